@@ -1,0 +1,412 @@
+"""Textbook BFV and BGV on whole integers, with no residue number system.
+
+Both schemes keep t * c(s) = f * m + t * e modulo Q, for a message m, an error e and a public unit f
+modulo t (KPZ, Appendix A). They differ only in the f of a fresh ciphertext and in the product.
+"""
+
+from __future__ import annotations
+
+import math
+import operator
+import random
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import zip_longest
+from typing import Any, SupportsIndex
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from . import polynomial as poly
+from .polynomial import Polynomial
+from .slots import Slots, is_prime
+
+_ERROR_DEVIATION = 3.19
+_MAX_INDEX = 2**18
+_MAX_PLAINTEXT_MODULUS = 2**60
+
+
+@dataclass(frozen=True)
+class Ciphertext:
+    """A ciphertext of the reference `Scheme`. Two are equal when they agree bit for bit.
+
+    Attributes
+    ----------
+    scheme : str
+        "bfv" or "bgv".
+    t : int
+        The plaintext modulus.
+    moduli : tuple of int
+        The primes whose product is Q.
+    factor : int
+        f, in [0, t).
+    parts : tuple of tuple of int
+        The two or three polynomials, centred modulo Q.
+    """
+
+    scheme: str
+    t: int
+    moduli: tuple[int, ...]
+    factor: int
+    parts: tuple[Polynomial, ...] = field(repr=False)
+
+    @property
+    def modulus(self) -> int:
+        """Q, the product of the moduli."""
+        return math.prod(self.moduli)
+
+    def residues(self) -> NDArray[np.uint64]:
+        """Return the coefficients modulo each prime, shaped (parts, primes, n)."""
+        return np.stack([poly.to_residues(part, self.moduli) for part in self.parts])
+
+
+class Scheme:
+    """BFV or BGV as the papers define them, to check the engine against.
+
+    This is for checking, never for protecting data: it holds the secret in the open, draws from a
+    predictable generator and accepts insecure parameters. Nor does it guard against noise, so an
+    exhausted ciphertext decrypts to a wrong value.
+
+    Plaintexts are integers of any size, taken modulo t: up to n coefficients, lowest first and
+    padded with zeros, or one scalar for a constant.
+
+    Parameters
+    ----------
+    scheme : {"bfv", "bgv"}
+        Which product to use.
+    t : int
+        The plaintext modulus, from 2 to 2^60 and coprime to the moduli.
+    m : int
+        The cyclotomic index, a power of two from 4 to 2^18. The ring is Z[X] / (X^n + 1), n = m/2.
+    moduli : sequence of int
+        The distinct primes of a fresh ciphertext, each below 2^64.
+    secret : sequence of int, optional
+        n coefficients from {-1, 0, 1}. They are drawn uniformly by default.
+    seed : int, optional
+        Makes the secret, encryption and key switching repeatable.
+
+    Raises
+    ------
+    ImportError
+        If the package was built without NTL.
+
+    Examples
+    --------
+    >>> bgv = Scheme("bgv", t=17, m=8, moduli=[2**31 - 1, 2**19 - 1])
+    >>> x = bgv.encrypt([1, 2])
+    >>> square = bgv.mod_switch(bgv.relinearize(bgv.multiply(x, x)))
+    >>> bgv.decrypt(square)
+    array([1, 4, 4, 0])
+    >>> square.moduli
+    (2147483647,)
+    """
+
+    def __init__(
+        self,
+        scheme: str,
+        t: int,
+        m: int,
+        moduli: Iterable[int],
+        secret: ArrayLike | None = None,
+        *,
+        seed: int | None = None,
+    ) -> None:
+        poly.require_ntl()
+        if not isinstance(scheme, str) or scheme not in ("bfv", "bgv"):
+            raise ValueError(f"scheme is {scheme!r}, but must be 'bfv' or 'bgv'")
+        self.scheme = scheme
+        self.t = _integer("t", t)
+        if not 2 <= self.t <= _MAX_PLAINTEXT_MODULUS:
+            raise ValueError(f"t is {t}, but must be from 2 to 2^60")
+        self.m = _integer("m", m)
+        if not 4 <= self.m <= _MAX_INDEX or self.m & (self.m - 1):
+            raise ValueError(f"m is {m}, but must be a power of two from 4 to 2^18")
+        self.n = self.m // 2
+        self.moduli = _primes(moduli, self.t)
+        self._random = random.Random(None if seed is None else _integer("seed", seed))
+        if secret is None:
+            secret = [self._random.randint(-1, 1) for _ in range(self.n)]
+        self.secret = _ternary(secret, self.n)
+
+    def __repr__(self) -> str:
+        """Show the parameters, without the secret."""
+        return f"Scheme({self.scheme!r}, t={self.t}, m={self.m}, moduli={self.moduli})"
+
+    def encrypt(self, coefficients: ArrayLike) -> Ciphertext:
+        """Encrypt under the secret key, with f = -Q mod t for BFV and f = 1 for BGV."""
+        q = math.prod(self.moduli)
+        factor = -q % self.t if self.scheme == "bfv" else 1
+        return self.add_plain(self._make(self._zero(q), self.moduli, factor), coefficients)
+
+    def adopt(self, x: Any) -> Ciphertext:
+        """Convert a `cyclotome.Ciphertext` of the same scheme, t and m, whatever its primes.
+
+        To decrypt the result, this scheme must have been made with ``secret=sk.coefficients()``.
+        """
+        if not all(hasattr(x, name) for name in ("params", "moduli", "factor", "residues")):
+            raise TypeError(f"adopt takes a cyclotome.Ciphertext, not {_type_name(x)}")
+        self._require_same(x.params.scheme, x.params.t, x.params.m)
+        moduli = _primes(x.moduli, self.t)
+        factor = _integer("factor", x.factor)
+        if not 0 < factor < self.t or math.gcd(factor, self.t) != 1:
+            raise ValueError(f"the factor {factor} is not a reduced unit modulo t={self.t}")
+        residues = x.residues()
+        if residues.shape not in [(parts, len(moduli), self.n) for parts in (2, 3)]:
+            raise ValueError(
+                f"the residues have shape {residues.shape}, not (2 or 3, {len(moduli)}, {self.n})"
+            )
+        if (residues >= np.array(moduli, dtype=np.uint64)[:, np.newaxis]).any():
+            raise ValueError("the residues are not reduced modulo their primes")
+        parts = (poly.from_residues(rows, moduli) for rows in residues.tolist())
+        return self._make(parts, moduli, factor)
+
+    def decrypt(self, x: Ciphertext, signed: bool = True) -> NDArray[np.int64]:
+        """Return the n coefficients, in (-t/2, t/2], or in [0, t) if not `signed`."""
+        return self._output(poly.scale(self._phase(x), pow(x.factor, -1, self.t)), signed)
+
+    def noise(self, x: Ciphertext) -> float:
+        """Return log2 of the infinity norm of v, or 0 if v is zero.
+
+        With w the centred value of t * c(s) modulo Q, v is (w - centred(w mod t)) / t.
+        """
+        w = self._phase(x)
+        largest = max(map(abs, map(operator.sub, w, poly.centre(w, self.t))))
+        return math.log2(max(1, largest // self.t))
+
+    def add(self, x: Ciphertext, y: Ciphertext) -> Ciphertext:
+        """Return x + y, under the primes that both have.
+
+        Where the factors would differ, one operand is first multiplied by their centred ratio: x
+        if it drops primes, since the drop shrinks the added noise again, and otherwise y.
+        """
+        moduli = self._shared_moduli(x, y)
+        if len(x.moduli) > len(moduli):
+            x, y = y, x
+        x = self._lower(x, moduli)
+        y = self._lower(self._with_factor(y, x.factor * (y.modulus // x.modulus)), moduli)
+        parts = (poly.add(a, b) for a, b in zip_longest(x.parts, y.parts, fillvalue=()))
+        return self._make(parts, moduli, x.factor)
+
+    def subtract(self, x: Ciphertext, y: Ciphertext) -> Ciphertext:
+        """Return x - y, matching primes and factors as `add` does."""
+        return self.add(x, self.negate(y))
+
+    def negate(self, x: Ciphertext) -> Ciphertext:
+        """Return -x."""
+        self._require_own(x)
+        return self._make((poly.scale(part, -1) for part in x.parts), x.moduli, x.factor)
+
+    def add_plain(self, x: Ciphertext, plaintext: ArrayLike) -> Ciphertext:
+        """Return x + plaintext, by adding centred(f * plaintext mod t) / t modulo Q to c0."""
+        self._require_own(x)
+        message = poly.centre(poly.scale(self._plaintext(plaintext), x.factor), self.t)
+        first = poly.add(x.parts[0], poly.scale(message, pow(self.t, -1, x.modulus)))
+        return self._make((first, *x.parts[1:]), x.moduli, x.factor)
+
+    def multiply_plain(self, x: Ciphertext, plaintext: ArrayLike) -> Ciphertext:
+        """Return x * plaintext, with the plaintext centred in (-t/2, t/2]."""
+        self._require_own(x)
+        operand = self._plaintext(plaintext)
+        parts = (poly.multiply(part, operand, self.m) for part in x.parts)
+        return self._make(parts, x.moduli, x.factor)
+
+    def multiply(self, x: Ciphertext, y: Ciphertext) -> Ciphertext:
+        """Return x * y in three parts, under the primes that both have.
+
+        That is t * tensor for BGV and round(t * tensor / Q) for BFV. An operand with three parts is
+        relinearized first.
+        """
+        moduli = self._shared_moduli(x, y)
+        x, y = (self._lower(self.relinearize(operand), moduli) for operand in (x, y))
+        low, left, right, high = (poly.multiply(a, b, self.m) for a in x.parts for b in y.parts)
+        parts = [poly.scale(part, self.t) for part in (low, poly.add(left, right), high)]
+        factor = x.factor * y.factor
+        if self.scheme == "bfv":
+            parts = [poly.divide_rounded(part, x.modulus) for part in parts]
+            factor *= pow(-x.modulus, -1, self.t)
+        return self._make(parts, moduli, factor)
+
+    def relinearize(self, x: Ciphertext) -> Ciphertext:
+        """Return x in two parts, by switching the third from s^2 to s."""
+        self._require_own(x)
+        if len(x.parts) == 2:
+            return x
+        c0, c1, c2 = x.parts
+        d0, d1 = self._switch_key(c2, poly.multiply(self.secret, self.secret, self.m), x.modulus)
+        return self._make((poly.add(c0, d0), poly.add(c1, d1)), x.moduli, x.factor)
+
+    def mod_switch(self, x: Ciphertext, count: int = 1) -> Ciphertext:
+        """Drop the last `count` primes in one rounding: round(c / D), for their product D."""
+        self._require_own(x)
+        kept = len(x.moduli) - _integer("count", count)
+        if not 1 <= kept <= len(x.moduli):
+            raise ValueError(
+                f"cannot drop {count} of {len(x.moduli)} primes: "
+                f"count must be from 0 to {len(x.moduli) - 1}"
+            )
+        return self._lower(x, x.moduli[:kept])
+
+    def automorphism(self, x: Ciphertext, k: int) -> Ciphertext:
+        """Apply X -> X^k for an odd k, and switch back to s. Three parts are relinearized first.
+
+        k = 5^j rotates both rows of slots left by j, and k = -1 swaps the rows.
+        """
+        k = _integer("k", k)
+        if k % 2 == 0:
+            raise ValueError(f"X -> X^k needs k coprime to m={self.m}, but k is {k}")
+        x = self.relinearize(x)
+        if k % self.m == 1:
+            return x
+        c0, c1, source = (poly.automorphism(a, k, self.m) for a in (*x.parts, self.secret))
+        d0, d1 = self._switch_key(c1, source, x.modulus)
+        return self._make((poly.add(c0, d0), d1), x.moduli, x.factor)
+
+    def encode_slots(self, values: ArrayLike, signed: bool = True) -> NDArray[np.int64]:
+        """Return the n coefficients of the plaintext with these slots.
+
+        t must be a prime that is 1 modulo m. The values are flat and padded with zeros, or shaped
+        (2, n/2). The result lies in (-t/2, t/2], or in [0, t) if not `signed`.
+
+        Examples
+        --------
+        >>> bfv = Scheme("bfv", t=17, m=8, moduli=[2**31 - 1])
+        >>> x = bfv.encrypt(bfv.encode_slots([[1, 2], [3, 4]]))
+        >>> bfv.decode_slots(bfv.decrypt(bfv.automorphism(x, 5)))
+        array([2, 1, 4, 3])
+        """
+        slots = poly.as_integers(values)
+        if slots.ndim != 1 and slots.shape != (2, self.n // 2):
+            raise ValueError(
+                f"slots have shape {slots.shape}, but must be flat or shaped {(2, self.n // 2)}"
+            )
+        return self._output(self._slots.encode(self._padded(slots.ravel())), signed)
+
+    def decode_slots(self, coefficients: ArrayLike, signed: bool = True) -> NDArray[np.int64]:
+        """Return the n slots of a plaintext, flat, in (-t/2, t/2], or in [0, t) if not `signed`."""
+        return self._output(self._slots.decode(self._padded(coefficients)), signed)
+
+    @cached_property
+    def _slots(self) -> Slots:
+        return Slots(self.t, self.n)
+
+    def _make(
+        self, parts: Iterable[Polynomial], moduli: tuple[int, ...], factor: int
+    ) -> Ciphertext:
+        centred = tuple(poly.centre(part, math.prod(moduli)) for part in parts)
+        return Ciphertext(self.scheme, self.t, moduli, factor % self.t, centred)
+
+    def _zero(self, q: int) -> tuple[Polynomial, Polynomial]:
+        """Draw (e - a * s, a), with a uniform modulo q and e a rounded Gaussian."""
+        a = tuple(self._random.randrange(q) for _ in range(self.n))
+        e = [round(self._random.gauss(0, _ERROR_DEVIATION)) for _ in range(self.n)]
+        return poly.add(e, poly.multiply(a, poly.scale(self.secret, -1), self.m)), a
+
+    def _switch_key(self, c: Polynomial, source: Polynomial, q: int) -> list[Polynomial]:
+        """Return (d0, d1) with d0 + d1 * s close to c * source modulo q (GHS, Section 3.1).
+
+        The key encrypts P * source modulo P * q, and is drawn afresh so as to fit any q. With
+        P = m * q its error adds less than the final rounding does.
+        """
+        p = self.m * q
+        b, a = self._zero(p * q)
+        key = (poly.add(b, poly.scale(source, p)), a)
+        return [poly.divide_rounded(poly.multiply(c, part, self.m), p) for part in key]
+
+    def _phase(self, x: Ciphertext) -> Polynomial:
+        """Return w, the centred value of t * c(s) modulo Q."""
+        self._require_own(x)
+        value = x.parts[-1]
+        for part in reversed(x.parts[:-1]):
+            value = poly.add(part, poly.multiply(value, self.secret, self.m))
+        return poly.centre(poly.scale(value, self.t), x.modulus)
+
+    def _lower(self, x: Ciphertext, moduli: tuple[int, ...]) -> Ciphertext:
+        """Round x to a subset of its primes."""
+        dropped = x.modulus // math.prod(moduli)
+        if dropped == 1:
+            return replace(x, moduli=moduli)
+        parts = (poly.divide_rounded(part, dropped) for part in x.parts)
+        return self._make(parts, moduli, x.factor * pow(dropped, -1, self.t))
+
+    def _with_factor(self, x: Ciphertext, factor: int) -> Ciphertext:
+        """Return the same message under another f."""
+        (ratio,) = poly.centre([factor * pow(x.factor, -1, self.t)], self.t)
+        if ratio == 1:
+            return x
+        return self._make((poly.scale(part, ratio) for part in x.parts), x.moduli, factor)
+
+    def _shared_moduli(self, x: Ciphertext, y: Ciphertext) -> tuple[int, ...]:
+        self._require_own(x)
+        self._require_own(y)
+        moduli = tuple(q for q in x.moduli if q in y.moduli)
+        if not moduli:
+            raise ValueError(f"the operands share no prime: they have {x.moduli} and {y.moduli}")
+        return moduli
+
+    def _plaintext(self, values: ArrayLike) -> Polynomial:
+        """Return up to n coefficients, centred modulo t."""
+        array = poly.as_integers(values)
+        if array.ndim > 1 or array.size > self.n:
+            raise ValueError(
+                f"the plaintext has shape {array.shape}, but must be flat, "
+                f"with at most n={self.n} values"
+            )
+        return poly.centre(array.ravel(), self.t)
+
+    def _padded(self, values: ArrayLike) -> Polynomial:
+        head = self._plaintext(values)
+        return head + (0,) * (self.n - len(head))
+
+    def _output(self, values: Iterable[int], signed: bool) -> NDArray[np.int64]:
+        centred = np.array(poly.centre(values, self.t), dtype=np.int64)
+        return centred if signed else centred % self.t
+
+    def _require_own(self, x: object) -> None:
+        if not isinstance(x, Ciphertext):
+            raise TypeError(
+                f"expected a ciphertext of the reference, not {_type_name(x)}. "
+                "Make one with encrypt, or with adopt from a cyclotome.Ciphertext."
+            )
+        self._require_same(x.scheme, x.t, 2 * len(x.parts[0]))
+
+    def _require_same(self, scheme: str, t: int, m: int) -> None:
+        if (scheme, t, m) != (self.scheme, self.t, self.m):
+            raise ValueError(
+                f"the ciphertext is {scheme} with t={t} and m={m}, "
+                f"but this scheme is {self.scheme} with t={self.t} and m={self.m}"
+            )
+
+
+def _type_name(value: object) -> str:
+    return f"{type(value).__module__}.{type(value).__qualname__}".removeprefix("builtins.")
+
+
+def _integer(name: str, value: SupportsIndex) -> int:
+    try:
+        return operator.index(value)
+    except TypeError:
+        raise TypeError(f"{name} is {value!r}, but must be an integer") from None
+
+
+def _primes(moduli: Iterable[int], t: int) -> tuple[int, ...]:
+    if not isinstance(moduli, Iterable):
+        raise TypeError(f"moduli is {moduli!r}, but must be a sequence of primes")
+    primes = tuple(_integer("a modulus", q) for q in moduli)
+    if not primes or len(set(primes)) != len(primes):
+        raise ValueError(f"the moduli are {primes}, but must be one or more distinct primes")
+    for q in primes:
+        if q >= 2**64 or not is_prime(q):
+            raise ValueError(f"the modulus {q} is not a prime below 2^64")
+        if t % q == 0:
+            raise ValueError(f"the modulus {q} divides t={t}, but must be coprime to it")
+    return primes
+
+
+def _ternary(secret: ArrayLike, n: int) -> Polynomial:
+    array = poly.as_integers(secret)
+    if array.shape != (n,):
+        raise ValueError(f"the secret has shape {array.shape}, but must have n={n} coefficients")
+    if not set(array) <= {-1, 0, 1}:
+        raise ValueError("the secret's coefficients must be -1, 0 or 1")
+    return tuple(array)

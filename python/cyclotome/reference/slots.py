@@ -1,0 +1,99 @@
+"""The slots of Z_t[X] / (X^n + 1), for a power of two n and a prime t = 1 mod 2n."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from itertools import accumulate, count, repeat
+
+import numpy as np
+from numpy.typing import NDArray
+
+# No composite below 2^64 is a strong probable prime to all of these bases.
+_BASES = (2, 3, 5, 7, 11, 13, 17, 19, 23, 29, 31, 37)
+
+
+def is_prime(number: int) -> bool:
+    """Test a number by Miller and Rabin's method, which is exact here below 2^64.
+
+    Examples
+    --------
+    >>> is_prime(65537), is_prime(2**32 + 1)
+    (True, False)
+    """
+    if number <= _BASES[-1]:
+        return number in _BASES
+    twos = ((number - 1) & (1 - number)).bit_length() - 1
+    odd = (number - 1) >> twos
+    return all(
+        pow(base, odd, number) == 1
+        or any(pow(base, odd << i, number) == number - 1 for i in range(twos))
+        for base in _BASES
+    )
+
+
+class Slots:
+    """The map between the n coefficients of a plaintext p and its n slots.
+
+    Slot (r, j) of the shape (2, n/2) is p(z^((-1)^r * 5^j)), where z is the smallest primitive
+    2n-th root of unity modulo t. Slots are flat, in C order, and all results lie in [0, t).
+
+    Examples
+    --------
+    >>> slots = Slots(t=17, n=4)
+    >>> slots.decode([0, 1, 0, 0])
+    [2, 15, 9, 8]
+    >>> slots.encode([2, 15, 9, 8])
+    [0, 1, 0, 0]
+    """
+
+    def __init__(self, t: int, n: int) -> None:
+        if n < 2 or n & (n - 1):
+            raise ValueError(f"n is {n}, but must be a power of two, at least 2")
+        m = 2 * n
+        if t % m != 1 or not is_prime(t):
+            raise ValueError(
+                f"t={t} gives no slots at n={n}: that takes a prime t = 1 mod {m}. "
+                "Work on coefficients instead."
+            )
+        self._t = t
+        self._n = n
+        # A root of X^n + 1 has order 2n, and its odd powers are all the others.
+        candidates = (pow(g, (t - 1) // m, t) for g in count(2))
+        root = next(z for z in candidates if pow(z, n, t) == t - 1)
+        smallest = min(_powers(root, m, t)[1::2])
+        self._powers = np.array(_powers(smallest, m, t), dtype=object)
+        row = _powers(5, n // 2, m)
+        # The value at z^(2i + 1) is output i of the transform.
+        self._outputs = np.array(row + [m - e for e in row]) // 2
+
+    def decode(self, coefficients: Sequence[int]) -> list[int]:
+        """Return the slots of the plaintext with these n coefficients."""
+        twisted = self._vector(coefficients) * self._powers[: self._n]
+        return list(_transform(twisted, self._powers[::2], self._t)[self._outputs])
+
+    def encode(self, slots: Sequence[int]) -> list[int]:
+        """Return the coefficients of the plaintext with these n slots."""
+        values = self._vector(slots)[np.argsort(self._outputs)]
+        inverses = np.roll(self._powers[::-1], 1)
+        twisted = _transform(values, inverses[::2], self._t) * pow(self._n, -1, self._t)
+        return list(twisted * inverses[: self._n] % self._t)
+
+    def _vector(self, values: Sequence[int]) -> NDArray[np.object_]:
+        if len(values) != self._n:
+            raise ValueError(f"got {len(values)} values, but n is {self._n}")
+        return np.array(values, dtype=object)
+
+
+def _powers(base: int, length: int, modulus: int) -> list[int]:
+    return list(accumulate(repeat(base, length - 1), lambda x, y: x * y % modulus, initial=1))
+
+
+def _transform(a: NDArray[np.object_], powers: NDArray[np.object_], t: int) -> NDArray[np.object_]:
+    """Evaluate a modulo t at `powers`, the n powers of a root of order n (Cooley and Tukey)."""
+    # With c columns left, column j holds the transform of a[j::c].
+    table = a.reshape(1, -1)
+    while half := table.shape[1] // 2:
+        even = table[:, :half]
+        odd = table[:, half:] * powers[: len(a) // 2 : half, np.newaxis] % t
+        table = np.concatenate([even + odd, even - odd])
+    return np.asarray(table.ravel() % t)

@@ -1,0 +1,137 @@
+"""Checks of encrypted results against the multiprecision reference."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from . import Ciphertext, EncryptedArray, Error, SecretKey
+from .reference.polynomial import as_integers, centre
+from .reference.scheme import Scheme
+
+__all__ = ["assert_matches"]
+
+_NOISE_TOLERANCE = 1e-6  # bits
+
+
+def assert_matches(sk: SecretKey, x: Ciphertext | EncryptedArray, expected: ArrayLike) -> None:
+    """Decrypt with the reference, and check the value, the measured noise and the noise bound.
+
+    Parameters
+    ----------
+    sk : SecretKey
+        The key that `x` is encrypted under.
+    x : Ciphertext or EncryptedArray
+        The result to check.
+    expected : array_like of int
+        Integers of any size, compared modulo t. For an `EncryptedArray` they have its shape. For a
+        `Ciphertext` they are flat and padded with zeros; slots may also be shaped (2, n/2).
+
+    Raises
+    ------
+    AssertionError
+        Unless the reference decrypts `x` to `expected`, ``sk.decrypt(x)`` and ``sk.noise(x)`` agree
+        with the reference, and that noise is at most ``x.noise_bound``.
+    ImportError
+        If the package was built without NTL.
+
+    Examples
+    --------
+    >>> import cyclotome as cy
+    >>> ctx, sk = cy.keygen(cy.Params.bgv(t=65537, depth=1), rotations=[])
+    >>> x = ctx.encrypt([1, 2, 3])
+    >>> assert_matches(sk, x * x, [1, 4, 9])
+    >>> assert_matches(sk, x * x, [1, 4, 8])
+    Traceback (most recent call last):
+        ...
+    AssertionError: 1 of 3 values differ modulo t=65537, first at [2]: decrypted 9, expected 8
+    """
+    __tracebackhide__ = True  # pytest then points at the caller
+    if not isinstance(sk, SecretKey):
+        raise TypeError(f"sk must be a SecretKey, not {type(sk).__name__}")
+    if not isinstance(x, (Ciphertext, EncryptedArray)):
+        raise TypeError(f"x must be a Ciphertext or an EncryptedArray, not {type(x).__name__}")
+    try:
+        engine_values, engine_noise = np.asarray(sk.decrypt(x)), sk.noise(x)
+    except Error as error:
+        raise AssertionError(f"the engine does not decrypt x with this key: {error}") from error
+
+    params = sk.params
+    scheme = Scheme(params.scheme, params.t, params.m, params.q, sk.coefficients())
+    chunks = x._chunks if isinstance(x, EncryptedArray) else (x,)
+    plaintexts, noises = zip(*(_open(scheme, chunk) for chunk in chunks), strict=True)
+    values = np.concatenate(plaintexts)
+    if isinstance(x, EncryptedArray):
+        values = values[: x.size].reshape(x.shape)
+
+    _check_values(values, _shaped_like(x, expected), params.t)
+    _check_engine_values(engine_values, values)
+    # Written so that a NaN fails.
+    if not abs(engine_noise - max(noises)) <= _NOISE_TOLERANCE:
+        raise AssertionError(
+            f"sk.noise gives {engine_noise:.7f} bits, but the reference measures {max(noises):.7f}"
+        )
+    _check_bound("x", max(noises), x.noise_bound)
+    # An array's largest bound could cover for a wrong one among the others.
+    for index, (chunk, noise) in enumerate(zip(chunks, noises, strict=True)):
+        _check_bound(f"ciphertext {index} of x", noise, chunk.noise_bound)
+
+
+def _open(scheme: Scheme, x: Ciphertext) -> tuple[NDArray[np.int64], float]:
+    """Return the slots or coefficients of x, and its noise."""
+    try:
+        adopted = scheme.adopt(x)
+    except ValueError as error:
+        raise AssertionError(f"the reference rejects x: {error}") from error
+    values = scheme.decrypt(adopted)
+    return scheme.decode_slots(values) if x._layout == "slots" else values, scheme.noise(adopted)
+
+
+def _shaped_like(x: Ciphertext | EncryptedArray, expected: ArrayLike) -> NDArray[np.object_]:
+    """Return the expected integers in the shape that x decrypts to."""
+    try:
+        wanted = as_integers(expected)
+    except (TypeError, ValueError) as error:
+        raise AssertionError(f"x holds integers, so it cannot match: {error}") from error
+    if isinstance(x, EncryptedArray):
+        if wanted.shape != x.shape:
+            raise AssertionError(f"x has shape {x.shape}, but expected has shape {wanted.shape}")
+        return wanted
+    n = x.params.n
+    in_rows = x._layout == "slots" and wanted.shape == (2, n // 2)
+    if not in_rows and (wanted.ndim != 1 or wanted.size > n):
+        raise AssertionError(f"x holds {n} {x._layout}, but expected has shape {wanted.shape}")
+    return np.concatenate([wanted.ravel(), np.zeros(n - wanted.size, dtype=object)])
+
+
+def _check_values(values: NDArray[np.int64], wanted: NDArray[np.object_], t: int) -> None:
+    reduced = np.array(centre(wanted.ravel(), t), dtype=np.int64).reshape(wanted.shape)
+    wrong = np.argwhere(values != reduced)
+    if len(wrong):
+        first = tuple(wrong[0])
+        residue = "" if wanted[first] == reduced[first] else f" (that is, {reduced[first]})"
+        raise AssertionError(
+            f"{len(wrong)} of {values.size} values differ modulo t={t}, first at "
+            f"{wrong[0].tolist()}: decrypted {values[first]}, expected {wanted[first]}{residue}"
+        )
+
+
+def _check_engine_values(engine: NDArray[Any], values: NDArray[np.int64]) -> None:
+    if engine.shape != values.shape:
+        raise AssertionError(
+            f"sk.decrypt gives shape {engine.shape}, but the reference gives {values.shape}"
+        )
+    wrong = np.argwhere(engine != values)
+    if len(wrong):
+        first = tuple(wrong[0])
+        raise AssertionError(
+            f"sk.decrypt gives {engine[first]} at {wrong[0].tolist()}, "
+            f"but the reference gives {values[first]}"
+        )
+
+
+def _check_bound(name: str, noise: float, bound: float) -> None:
+    if not noise <= bound:
+        raise AssertionError(f"{name} has {noise:.7f} bits of noise, above its bound {bound:.7f}")
