@@ -1,0 +1,48 @@
+"""Times contenders side by side, and checks every result."""
+
+from __future__ import annotations
+
+import platform
+import statistics
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+import cyclotome as cy
+
+
+@dataclass(frozen=True)
+class Contender:
+    """The timed work, and an untimed way to read its result as plain integers."""
+
+    run: Callable[[], Any]
+    read: Callable[[Any], ArrayLike]
+
+
+def race(contenders: Sequence[Contender], expected: ArrayLike, t: int, rounds: int) -> list[float]:
+    """Return each contender's median seconds. They take turns, after one round to warm up."""
+    seconds: list[list[float]] = [[] for _ in contenders]
+    for _ in range(1 + rounds):
+        for contender, times in zip(contenders, seconds, strict=True):
+            start = time.perf_counter()
+            result = contender.run()
+            times.append(time.perf_counter() - start)
+            values = np.asarray(contender.read(result), dtype=np.int64)
+            if not np.array_equal(values % t, np.asarray(expected) % t):
+                raise SystemExit(f"{contender.run.__qualname__} gave a wrong result.")
+            del result
+    return [statistics.median(times[1:]) for times in seconds]
+
+
+def machine() -> str:
+    """Describe where the timings come from."""
+    cpuinfo = Path("/proc/cpuinfo")
+    lines = cpuinfo.read_text().splitlines() if cpuinfo.exists() else []
+    names = (line.split(":")[1].strip() for line in lines if line.startswith("model name"))
+    cpu = next(names, platform.machine())
+    return f"{cpu}, {cy.isa()} kernels, Python {platform.python_version()}, one thread"

@@ -1,0 +1,41 @@
+# The engine: a static library that needs GMP and no Python.
+find_path(GMP_INCLUDE_DIR gmp.h)
+find_library(GMP_LIBRARY gmp)
+if(NOT GMP_INCLUDE_DIR OR NOT GMP_LIBRARY)
+  message(FATAL_ERROR "Cyclotome needs GMP. Install it with `apt-get install libgmp-dev`, "
+                      "`dnf install gmp-devel` or `brew install gmp`.")
+endif()
+find_package(Threads REQUIRED)
+
+file(GLOB engine_sources CONFIGURE_DEPENDS
+     base/*.cpp arith/*.cpp kernels/*.cpp random/*.cpp ring/*.cpp rlwe/*.cpp scheme/*.cpp)
+add_library(cyclotome STATIC ${engine_sources})
+target_compile_features(cyclotome PUBLIC cxx_std_20)
+target_include_directories(cyclotome PUBLIC . PRIVATE ${GMP_INCLUDE_DIR})
+target_link_libraries(cyclotome PRIVATE ${GMP_LIBRARY} Threads::Threads)
+# A fused multiply-add rounds differently, and every machine must give the same bits.
+target_compile_options(cyclotome PRIVATE -ffp-contract=off)
+
+# Instruction-set flags go on the kernel files alone, so that one build runs on every CPU.
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  file(GLOB ifma_sources CONFIGURE_DEPENDS kernels/avx512ifma/*.cpp)
+  target_sources(cyclotome PRIVATE ${ifma_sources})
+  set_source_files_properties(${ifma_sources}
+                              PROPERTIES COMPILE_OPTIONS "-mavx512f;-mavx512dq;-mavx512ifma")
+  target_compile_definitions(cyclotome PRIVATE CYCLOTOME_HAS_AVX512IFMA)
+endif()
+
+# The reference's big-integer polynomials. They link nothing of the engine.
+find_path(NTL_INCLUDE_DIR NTL/ZZX.h)
+find_library(NTL_LIBRARY ntl)
+if(NTL_INCLUDE_DIR AND NTL_LIBRARY)
+  file(GLOB ntl_sources CONFIGURE_DEPENDS ntl/*.cpp)
+  add_library(cyclotome_ntl STATIC ${ntl_sources})
+  target_compile_features(cyclotome_ntl PUBLIC cxx_std_20)
+  target_include_directories(cyclotome_ntl PUBLIC .)
+  target_include_directories(cyclotome_ntl SYSTEM PUBLIC ${NTL_INCLUDE_DIR} ${GMP_INCLUDE_DIR})
+  target_link_libraries(cyclotome_ntl PUBLIC ${NTL_LIBRARY} ${GMP_LIBRARY} Threads::Threads)
+else()
+  message(WARNING "NTL was not found, so cyclotome.reference.Scheme will be missing. "
+                  "Install it with `apt-get install libntl-dev` or `brew install ntl`.")
+endif()

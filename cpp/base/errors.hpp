@@ -1,0 +1,46 @@
+// The engine's errors. Each has a Python class of the same name.
+#pragma once
+
+#include <iomanip>
+#include <locale>
+#include <sstream>
+#include <stdexcept>
+#include <string>
+
+namespace cyclotome {
+
+struct Error : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+struct ParameterError : Error {
+  using Error::Error;
+};
+struct EncodingError : Error {
+  using Error::Error;
+};
+struct NoiseBudgetError : Error {
+  using Error::Error;
+};
+struct MissingKeyError : Error {
+  using Error::Error;
+};
+struct KeyMismatchError : Error {
+  using Error::Error;
+};
+
+// Joins the pieces of a message, with one decimal for reals.
+template <class... Pieces>
+std::string text(const Pieces&... pieces) {
+  std::ostringstream out;
+  out.imbue(std::locale::classic());
+  out << std::fixed << std::setprecision(1);
+  (out << ... << pieces);
+  return out.str();
+}
+
+// A precondition that release builds check too.
+inline void require(bool holds, const char* rule) {
+  if (!holds) throw std::invalid_argument(rule);
+}
+
+}  // namespace cyclotome

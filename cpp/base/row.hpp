@@ -1,0 +1,55 @@
+// Rows: the aligned, pooled buffers that hold all residues.
+#pragma once
+
+#include <span>
+
+#include "base/types.hpp"
+
+namespace cyclotome {
+
+// A secret row is wiped when it is released.
+enum class Secrecy : std::uint8_t { kPublic, kSecret };
+
+struct Slab;
+
+// Uninitialised words on a 64-byte boundary. Long rows come from a bounded pool, so that a steady
+// computation takes no page faults.
+class Row {
+ public:
+  Row() = default;
+  explicit Row(size_t size, Secrecy secrecy = Secrecy::kPublic);
+  Row(Row&& other) noexcept { swap(other); }
+  Row& operator=(Row&& other) noexcept {
+    swap(other);
+    return *this;
+  }
+  Row(const Row&) = delete;
+  Row& operator=(const Row&) = delete;
+  ~Row();
+
+  size_t size() const { return size_; }
+  Secrecy secrecy() const { return secrecy_; }
+  u64* data() { return words_; }
+  const u64* data() const { return words_; }
+  u64& operator[](size_t i) { return words_[i]; }
+  u64 operator[](size_t i) const { return words_[i]; }
+  std::span<u64> words() { return {words_, size_}; }
+  std::span<const u64> words() const { return {words_, size_}; }
+
+  // The same words as two's-complement integers.
+  std::span<i64> integers() { return {reinterpret_cast<i64*>(words_), size_}; }
+  std::span<const i64> integers() const { return {reinterpret_cast<const i64*>(words_), size_}; }
+
+ private:
+  void swap(Row& other) noexcept;
+
+  u64* words_ = nullptr;
+  size_t size_ = 0;
+  Slab* slab_ = nullptr;
+  Secrecy secrecy_ = Secrecy::kPublic;
+};
+
+// Zeroes memory in a way that the compiler cannot drop.
+void wipe(void* memory, size_t bytes);
+
+}  // namespace cyclotome

@@ -1,0 +1,79 @@
+// Arithmetic on eight 52-bit lanes, shared by the AVX-512 IFMA kernels alone.
+//
+// IFMA reads only the low 52 bits of a factor. A "loose" lane makes use of that: its value is its
+// low 52 bits, and the bits above are left as they fall.
+#pragma once
+
+#include <immintrin.h>
+
+#include "kernels/table.hpp"
+
+#define CYCLOTOME_INLINE [[gnu::always_inline]] inline
+
+namespace cyclotome::kernels::avx512ifma {
+
+using Lanes = __m512i;
+constexpr size_t kLanes = 8;
+constexpr int kWordBits = 52;
+
+CYCLOTOME_INLINE Lanes load(const void* from) { return _mm512_loadu_si512(from); }
+CYCLOTOME_INLINE void store(void* to, Lanes a) { _mm512_storeu_si512(to, a); }
+CYCLOTOME_INLINE Lanes splat(u64 a) { return _mm512_set1_epi64(static_cast<i64>(a)); }
+CYCLOTOME_INLINE Lanes zero() { return _mm512_setzero_si512(); }
+CYCLOTOME_INLINE Lanes plus(Lanes a, Lanes b) { return _mm512_add_epi64(a, b); }
+CYCLOTOME_INLINE Lanes minus(Lanes a, Lanes b) { return _mm512_sub_epi64(a, b); }
+
+// sum plus the low or the high 52 bits of a * b.
+CYCLOTOME_INLINE Lanes add_low(Lanes sum, Lanes a, Lanes b) {
+  return _mm512_madd52lo_epu64(sum, a, b);
+}
+CYCLOTOME_INLINE Lanes add_high(Lanes sum, Lanes a, Lanes b) {
+  return _mm512_madd52hi_epu64(sum, a, b);
+}
+
+// The value of a loose lane.
+CYCLOTOME_INLINE Lanes tighten(Lanes a) {
+  return _mm512_and_si512(a, splat((u64{1} << kWordBits) - 1));
+}
+
+// [0, 2 * bound) to [0, bound).
+CYCLOTOME_INLINE Lanes fold(Lanes a, Lanes bound) { return _mm512_min_epu64(a, minus(a, bound)); }
+
+// A Multiplier in each lane.
+struct Factor {
+  Lanes value;
+  Lanes quotient;
+};
+
+CYCLOTOME_INLINE Factor splat(Multiplier w) { return {splat(w.value), splat(w.quotient)}; }
+
+// A modulus below 2^50 in each lane.
+struct Field {
+  CYCLOTOME_INLINE explicit Field(u64 modulus)
+      : q(splat(modulus)),
+        minus_q(splat(0 - modulus)),
+        reciprocal(splat((u64{1} << kWordBits) / modulus)) {}
+
+  // sum + a * w, loose, where the product is taken in [0, 2q) (Shoup).
+  CYCLOTOME_INLINE Lanes add_product(Lanes sum, Lanes a, Factor w) const {
+    return add_low(add_low(sum, a, w.value), add_high(zero(), a, w.quotient), minus_q);
+  }
+  // Any loose value to a loose one in [0, 2q).
+  CYCLOTOME_INLINE Lanes shrink(Lanes a) const {
+    return add_low(a, add_high(zero(), a, reciprocal), minus_q);
+  }
+  // A loose value in [0, 2q) to [0, q).
+  CYCLOTOME_INLINE Lanes finish(Lanes a) const { return fold(tighten(a), q); }
+
+  Lanes q;
+  Lanes minus_q;
+  Lanes reciprocal;
+};
+
+void forward(u64* out, const u64* in, size_t n, u64 q, Twiddles roots);
+void inverse(u64* out, const u64* in, size_t n, u64 q, Twiddles roots, Multiplier scale,
+             Multiplier twisted);
+void chacha20(u64* out, const u32* state, size_t n);
+void invert_cdf(u64* words, size_t n, const u64* thresholds, size_t count);
+
+}  // namespace cyclotome::kernels::avx512ifma

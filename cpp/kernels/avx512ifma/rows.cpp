@@ -1,0 +1,121 @@
+// Element-wise kernels on AVX-512 IFMA, and the table of this instruction set.
+#include "kernels/avx512ifma/lanes.hpp"
+
+namespace cyclotome::kernels {
+namespace avx512ifma {
+namespace {
+
+void add(u64* out, const u64* a, const u64* b, size_t n, u64 q) {
+  for (size_t i = 0; i < n; i += kLanes) {
+    store(out + i, fold(plus(load(a + i), load(b + i)), splat(q)));
+  }
+}
+
+void subtract(u64* out, const u64* a, const u64* b, size_t n, u64 q) {
+  for (size_t i = 0; i < n; i += kLanes) {
+    store(out + i, fold(minus(plus(load(a + i), splat(q)), load(b + i)), splat(q)));
+  }
+}
+
+// Reduces low + 2^52 * high, a value below 2^104, with four multiplications.
+class WideReducer {
+ public:
+  explicit WideReducer(u64 q) : field_(q), twice_q_(splat(2 * q)), radix_(radix(q)) {}
+
+  CYCLOTOME_INLINE Lanes operator()(Lanes low, Lanes high) const {
+    high = plus(high, _mm512_srli_epi64(low, kWordBits));
+    // Each half's quotient is short by at most 1, which leaves less than 4q.
+    const Lanes quotient =
+        add_high(add_high(zero(), low, field_.reciprocal), high, radix_.quotient);
+    const Lanes rest = add_low(add_low(low, high, radix_.value), quotient, field_.minus_q);
+    return fold(fold(tighten(rest), twice_q_), field_.q);
+  }
+
+ private:
+  static Factor radix(u64 q) {
+    const u64 value = (u64{1} << kWordBits) % q;
+    return splat(Multiplier{value, static_cast<u64>((u128{value} << kWordBits) / q)});
+  }
+
+  Field field_;
+  Lanes twice_q_;
+  Factor radix_;
+};
+
+// Sums rows[term][i] * factor(term, i) unreduced. 104 bits hold 15 products and a residue.
+template <class FactorAt>
+CYCLOTOME_INLINE void accumulate(u64* out, const u64* const* rows, FactorAt factor, size_t count,
+                                 size_t n, u64 q) {
+  constexpr size_t kRun = 15;
+  constexpr size_t kWidth = 8;  // vectors in flight
+  const WideReducer reduce(q);
+  for (size_t at = 0; at < n; at += kWidth * kLanes) {
+    Lanes low[kWidth] = {};
+    for (size_t term = 0; term < count;) {
+      Lanes high[kWidth] = {};
+      for (const size_t end = term + kRun < count ? term + kRun : count; term < end; ++term) {
+#pragma GCC unroll 8
+        for (size_t i = 0; i < kWidth; ++i) {
+          Lanes a = load(rows[term] + at + (i * kLanes));
+          Lanes b = factor(term, at + (i * kLanes));
+          asm("" : "+v"(a), "+v"(b));  // or the compiler loads them once for each half
+          low[i] = add_low(low[i], a, b);
+          high[i] = add_high(high[i], a, b);
+        }
+      }
+#pragma GCC unroll 8
+      for (size_t i = 0; i < kWidth; ++i) low[i] = reduce(low[i], high[i]);
+    }
+#pragma GCC unroll 8
+    for (size_t i = 0; i < kWidth; ++i) store(out + at + (i * kLanes), low[i]);
+  }
+}
+
+void weighted_sum(u64* out, const u64* const* rows, const u64* weights, size_t count, size_t n,
+                  const Divisor& q) {
+  accumulate(
+      out, rows, [=](size_t term, size_t) { return splat(weights[term]); }, count, n, q.value);
+}
+
+void product_sum(u64* out, const u64* const* a, const u64* const* b, size_t count, size_t n,
+                 const Divisor& q) {
+  accumulate(out, a, [=](size_t term, size_t i) { return load(b[term] + i); }, count, n, q.value);
+}
+
+void rounded_sum(u64* out, const u64* const* rows, const double* weights, size_t count, size_t n) {
+  constexpr size_t kWidth = 4;
+  for (size_t at = 0; at < n; at += kWidth * kLanes) {
+    __m512d sums[kWidth];
+    for (__m512d& sum : sums) sum = _mm512_set1_pd(0.5);
+    for (size_t term = 0; term < count; ++term) {
+      const __m512d weight = _mm512_set1_pd(weights[term]);
+      for (size_t i = 0; i < kWidth; ++i) {
+        const __m512d value = _mm512_cvtepi64_pd(load(rows[term] + at + (i * kLanes)));
+        sums[i] = _mm512_add_pd(sums[i], _mm512_mul_pd(value, weight));
+      }
+    }
+    for (size_t i = 0; i < kWidth; ++i)
+      store(out + at + (i * kLanes), _mm512_cvttpd_epi64(sums[i]));
+  }
+}
+
+}  // namespace
+}  // namespace avx512ifma
+
+const Table kAvx512Ifma = {
+    .name = "avx512ifma",
+    .word_bits = avx512ifma::kWordBits,
+    .modulus_limit = u64{1} << 50,
+    .size_divisor = 128,
+    .forward = avx512ifma::forward,
+    .inverse = avx512ifma::inverse,
+    .add = avx512ifma::add,
+    .subtract = avx512ifma::subtract,
+    .weighted_sum = avx512ifma::weighted_sum,
+    .product_sum = avx512ifma::product_sum,
+    .rounded_sum = avx512ifma::rounded_sum,
+    .chacha20 = avx512ifma::chacha20,
+    .invert_cdf = avx512ifma::invert_cdf,
+};
+
+}  // namespace cyclotome::kernels

@@ -1,0 +1,28 @@
+// The run-time choice of kernels.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "arith/modulus.hpp"
+#include "kernels/table.hpp"
+
+namespace cyclotome::kernels {
+
+// The best set that the CPU has, or the best at or below the one that CYCLOTOME_ISA names. It is
+// chosen once. An unknown name is a ParameterError.
+const Table& active();
+
+// The names of the sets that this CPU can run, slowest first.
+std::vector<std::string> available();
+
+// The active set if it takes rows of n words below `largest_modulus`, and else the portable one.
+const Table& select(u64 largest_modulus, size_t n);
+
+inline Divisor divisor(const Modulus& q) { return {q.value(), q.reciprocal()}; }
+
+inline Multiplier multiplier(const Table& table, u64 value, u64 q) {
+  return {value, static_cast<u64>((u128{value} << table.word_bits) / q)};
+}
+
+}  // namespace cyclotome::kernels

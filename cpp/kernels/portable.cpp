@@ -1,0 +1,173 @@
+// Kernels in plain C++, for every CPU, every row length and moduli up to 2^60.
+#include <algorithm>
+#include <array>
+#include <bit>
+
+#include "kernels/table.hpp"
+
+namespace cyclotome::kernels {
+namespace {
+
+u64 high(u128 a) { return static_cast<u64>(a >> 64); }
+
+// Adds q to a value that is negative as a signed word.
+u64 lift(u64 a, u64 q) { return a + (q & static_cast<u64>(static_cast<i64>(a) >> 63)); }
+
+// [0, 2 * bound) to [0, bound).
+u64 fold(u64 a, u64 bound) { return lift(a - bound, bound); }
+
+// Any word times w, into [0, 2q).
+u64 multiply_lazily(u64 a, Multiplier w, u64 q) {
+  return (a * w.value) - (high(u128{a} * w.quotient) * q);
+}
+
+// Barrett's reduction. The estimate of the quotient is short by at most 3.
+u64 reduce(u128 a, const Divisor& q) {
+  const u64 quotient = (high(a) * high(q.reciprocal)) +
+                       high(u128{high(a)} * static_cast<u64>(q.reciprocal)) +
+                       high(u128{static_cast<u64>(a)} * high(q.reciprocal));
+  return fold(fold(static_cast<u64>(a) - (quotient * q.value), 2 * q.value), q.value);
+}
+
+// Cooley-Tukey with Harvey's lazy butterflies: values stay in [0, 4q).
+void forward(u64* out, const u64* in, size_t n, u64 q, Twiddles roots) {
+  for (size_t blocks = 1, half = n / 2; half > 0; blocks *= 2, half /= 2, in = out) {
+    for (size_t block = 0; block < blocks; ++block) {
+      const Multiplier w{roots.values[blocks + block], roots.quotients[blocks + block]};
+      for (size_t i = 2 * block * half, end = i + half; i < end; ++i) {
+        const u64 x = fold(in[i], 2 * q);
+        const u64 y = multiply_lazily(in[i + half], w, q);
+        out[i] = x + y;
+        out[i + half] = x + (2 * q) - y;
+      }
+    }
+  }
+  for (size_t i = 0; i < n; ++i) out[i] = fold(fold(out[i], 2 * q), q);
+}
+
+// Gentleman-Sande: values stay in [0, 2q), and the last layer takes the scale.
+void inverse(u64* out, const u64* in, size_t n, u64 q, Twiddles roots, Multiplier scale,
+             Multiplier twisted) {
+  for (size_t blocks = n / 2, half = 1; blocks > 1; blocks /= 2, half *= 2, in = out) {
+    for (size_t block = 0; block < blocks; ++block) {
+      const Multiplier w{roots.values[blocks + block], roots.quotients[blocks + block]};
+      for (size_t i = 2 * block * half, end = i + half; i < end; ++i) {
+        const u64 x = in[i];
+        const u64 y = in[i + half];
+        out[i] = fold(x + y, 2 * q);
+        out[i + half] = multiply_lazily(x + (2 * q) - y, w, q);
+      }
+    }
+  }
+  for (size_t i = 0, half = n / 2; i < half; ++i) {
+    const u64 x = in[i];
+    const u64 y = in[i + half];
+    out[i] = fold(multiply_lazily(x + y, scale, q), q);
+    out[i + half] = fold(multiply_lazily(x + (2 * q) - y, twisted, q), q);
+  }
+}
+
+void add(u64* out, const u64* a, const u64* b, size_t n, u64 q) {
+  for (size_t i = 0; i < n; ++i) out[i] = fold(a[i] + b[i], q);
+}
+
+void subtract(u64* out, const u64* a, const u64* b, size_t n, u64 q) {
+  for (size_t i = 0; i < n; ++i) out[i] = lift(a[i] - b[i], q);
+}
+
+// Sums rows[term][i] * factor(term, i). A double word holds 255 products and a residue.
+template <class Factor>
+void accumulate(u64* out, const u64* const* rows, Factor factor, size_t count, size_t n,
+                const Divisor q) {
+  constexpr size_t kRun = 255;
+  for (size_t i = 0; i < n; ++i) {
+    u64 residue = 0;
+    for (size_t first = 0; first < count; first += kRun) {
+      u128 sum = residue;
+      for (size_t term = first, end = std::min(count, first + kRun); term < end; ++term) {
+        sum += u128{rows[term][i]} * factor(term, i);
+      }
+      residue = reduce(sum, q);
+    }
+    out[i] = residue;
+  }
+}
+
+void weighted_sum(u64* out, const u64* const* rows, const u64* weights, size_t count, size_t n,
+                  const Divisor& q) {
+  accumulate(out, rows, [=](size_t term, size_t) { return weights[term]; }, count, n, q);
+}
+
+void product_sum(u64* out, const u64* const* a, const u64* const* b, size_t count, size_t n,
+                 const Divisor& q) {
+  accumulate(out, a, [=](size_t term, size_t i) { return b[term][i]; }, count, n, q);
+}
+
+void rounded_sum(u64* out, const u64* const* rows, const double* weights, size_t count, size_t n) {
+  for (size_t i = 0; i < n; ++i) {
+    double sum = 0.5;
+    for (size_t term = 0; term < count; ++term) {
+      sum += static_cast<double>(static_cast<i64>(rows[term][i])) * weights[term];
+    }
+    out[i] = static_cast<u64>(static_cast<i64>(sum));
+  }
+}
+
+using Block = std::array<u32, 16>;
+
+inline void quarter_round(Block& x, size_t a, size_t b, size_t c, size_t d) {
+  x[d] = std::rotl(x[d] ^ (x[a] += x[b]), 16);
+  x[b] = std::rotl(x[b] ^ (x[c] += x[d]), 12);
+  x[d] = std::rotl(x[d] ^ (x[a] += x[b]), 8);
+  x[b] = std::rotl(x[b] ^ (x[c] += x[d]), 7);
+}
+
+void chacha20(u64* out, const u32* state, size_t n) {
+  Block start;
+  std::copy_n(state, start.size(), start.begin());
+  for (const u64* end = out + n; out < end; out += 8, ++start[12]) {
+    Block x = start;
+    for (int round = 0; round < 10; ++round) {
+      quarter_round(x, 0, 4, 8, 12);
+      quarter_round(x, 1, 5, 9, 13);
+      quarter_round(x, 2, 6, 10, 14);
+      quarter_round(x, 3, 7, 11, 15);
+      quarter_round(x, 0, 5, 10, 15);
+      quarter_round(x, 1, 6, 11, 12);
+      quarter_round(x, 2, 7, 8, 13);
+      quarter_round(x, 3, 4, 9, 14);
+    }
+    for (size_t i = 0; i < 16; i += 2) {
+      out[i / 2] = (x[i] + start[i]) | (u64{x[i + 1] + start[i + 1]} << 32);
+    }
+  }
+}
+
+void invert_cdf(u64* words, size_t n, const u64* thresholds, size_t count) {
+  for (size_t i = 0; i < n; ++i) {
+    u64 magnitude = count;
+    for (size_t k = 0; k < count; ++k) magnitude -= ((words[i] >> 1) - thresholds[k]) >> 63;
+    const u64 sign = 0 - (words[i] & 1);
+    words[i] = (magnitude ^ sign) - sign;
+  }
+}
+
+}  // namespace
+
+const Table kPortable = {
+    .name = "portable",
+    .word_bits = 64,
+    .modulus_limit = (u64{1} << 60) + 1,
+    .size_divisor = 1,
+    .forward = forward,
+    .inverse = inverse,
+    .add = add,
+    .subtract = subtract,
+    .weighted_sum = weighted_sum,
+    .product_sum = product_sum,
+    .rounded_sum = rounded_sum,
+    .chacha20 = chacha20,
+    .invert_cdf = invert_cdf,
+};
+
+}  // namespace cyclotome::kernels

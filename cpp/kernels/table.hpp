@@ -1,0 +1,66 @@
+// The row functions that each instruction set provides. All sets give the same bits.
+//
+// Files built with instruction-set flags include only this header, which holds no code: the linker
+// could otherwise hand their copy of an inline function to a CPU that cannot run it.
+#pragma once
+
+#include "base/types.hpp"
+
+namespace cyclotome::kernels {
+
+// A modulus q of at most 2^60, and floor((2^128 - 1) / q).
+struct Divisor {
+  u64 value;
+  u128 reciprocal;
+};
+
+// A constant w < q, and Shoup's quotient floor(w * 2^word_bits / q).
+struct Multiplier {
+  u64 value;
+  u64 quotient;
+};
+
+// The multipliers z^bitreverse(i) for i < n, with z of order 2n, on 64-byte boundaries.
+struct Twiddles {
+  const u64* values;
+  const u64* quotients;
+};
+
+// Rows hold n words in [0, q) unless said. An output may be one of the inputs.
+struct Table {
+  const char* name;
+  int word_bits;        // of a Multiplier's quotient
+  u64 modulus_limit;    // every modulus, that of each input too, is below this
+  size_t size_divisor;  // n is a multiple of this
+
+  // Negacyclic transform for a power of two n: out[i] = in(z^(2 * bitreverse(i) + 1)).
+  void (*forward)(u64* out, const u64* in, size_t n, u64 q, Twiddles roots);
+  // Its inverse, times n * scale. The twiddles are those of 1/z, and twisted is scale times the
+  // second of them.
+  void (*inverse)(u64* out, const u64* in, size_t n, u64 q, Twiddles roots, Multiplier scale,
+                  Multiplier twisted);
+
+  void (*add)(u64* out, const u64* a, const u64* b, size_t n, u64 q);
+  void (*subtract)(u64* out, const u64* a, const u64* b, size_t n, u64 q);
+  // The sum of rows[i] * weights[i] over i < count. The rows may belong to other moduli.
+  void (*weighted_sum)(u64* out, const u64* const* rows, const u64* weights, size_t count, size_t n,
+                       const Divisor& q);
+  // The sum of a[i] * b[i] over i < count, element by element.
+  void (*product_sum)(u64* out, const u64* const* a, const u64* const* b, size_t count, size_t n,
+                      const Divisor& q);
+  // floor(1/2 + the sum of rows[i] * weights[i]) in doubles, added in order and never fused.
+  void (*rounded_sum)(u64* out, const u64* const* rows, const double* weights, size_t count,
+                      size_t n);
+
+  // ChaCha20 (RFC 8439) from this 16-word state, as n little-endian words, n a multiple of 128.
+  // The caller keeps the 32-bit block counter from wrapping.
+  void (*chacha20)(u64* out, const u32* state, size_t n);
+  // Turns uniform words into signed samples, in constant time. The lowest bit gives the sign, and
+  // the magnitude is the number of thresholds that the other 63 bits reach.
+  void (*invert_cdf)(u64* words, size_t n, const u64* thresholds, size_t count);
+};
+
+extern const Table kPortable;
+extern const Table kAvx512Ifma;
+
+}  // namespace cyclotome::kernels

@@ -1,0 +1,48 @@
+#include "random/samplers.hpp"
+
+#include <bit>
+
+#include "kernels/dispatch.hpp"
+
+namespace cyclotome {
+
+// round(2^63 * P(|x| <= k)) for k = 0, 1, ..., as long as that is below 2^63.
+const std::array<u64, kLargestError> kGaussianThresholds = {
+    0x1001f9a1b2ca9468, 0x2e7cf3ef07836cb6, 0x48ca7e85d834a57a, 0x5d5d51778f760881,
+    0x6bf35598550421b0, 0x7552dc90807bbed6, 0x7ac8820561a4c975, 0x7daa6596524b7ffd,
+    0x7f0b8114bba4ecb9, 0x7fa4a9fc5ea574e9, 0x7fe0e1077aef391a, 0x7ff6563f810f15d0,
+    0x7ffd4490999bc595, 0x7fff4c0804cd386e, 0x7fffd5e18e7fda18, 0x7ffff709c679c2ee,
+    0x7ffffe445c790f6c, 0x7fffffb20f7aa54a, 0x7ffffff3903d235d, 0x7ffffffe32b06d1d,
+    0x7fffffffc35125cc, 0x7ffffffff8c11765, 0x7fffffffff36fe33, 0x7fffffffffec3bf8,
+    0x7ffffffffffe3c8b, 0x7fffffffffffdb75, 0x7ffffffffffffd51, 0x7fffffffffffffd2,
+    0x7ffffffffffffffd};
+
+Row sample_gaussian(Stream& stream, size_t count) {
+  Row samples(count, Secrecy::kSecret);
+  stream.fill(samples.words());
+  kernels::select(0, count).invert_cdf(samples.data(), count, kGaussianThresholds.data(),
+                                       kGaussianThresholds.size());
+  return samples;
+}
+
+Row sample_ternary(Stream& stream, size_t count) {
+  Row samples(count, Secrecy::kSecret);
+  stream.fill(samples.words());
+  for (u64& word : samples.words()) word = static_cast<u64>((u128{word} * 3) >> 64) - 1;
+  return samples;
+}
+
+void sample_uniform(const Seed& seed, u64 modulus, std::span<u64> out) {
+  Stream stream(seed, modulus);
+  const u64 mask = std::bit_ceil(modulus) - 1;
+  std::array<u64, Stream::kBatchWords> batch{};
+  for (size_t kept = 0; kept < out.size();) {
+    stream.fill(batch);
+    for (size_t i = 0; i < batch.size() && kept < out.size(); ++i) {
+      out[kept] = batch[i] & mask;
+      kept += static_cast<size_t>(out[kept] < modulus);
+    }
+  }
+}
+
+}  // namespace cyclotome

@@ -1,0 +1,26 @@
+// The distributions of secrets, errors and masks.
+#pragma once
+
+#include <array>
+
+#include "base/row.hpp"
+#include "random/stream.hpp"
+
+namespace cyclotome {
+
+constexpr double kErrorDeviation = 3.19;
+// Larger errors have a probability below 2^-64 together, and are never drawn.
+constexpr size_t kLargestError = 29;
+extern const std::array<u64, kLargestError> kGaussianThresholds;
+
+// Discrete Gaussians, as signed words in a secret row. Constant time.
+Row sample_gaussian(Stream& stream, size_t count);
+
+// -1, 0 and 1 with equal odds (to 2^-64), as signed words in a secret row. Constant time.
+Row sample_ternary(Stream& stream, size_t count);
+
+// Public residues: the words of Stream(seed, modulus), cut to the modulus's bits, without those
+// that are too large. Each modulus has its own stream, so any row can be expanded alone.
+void sample_uniform(const Seed& seed, u64 modulus, std::span<u64> out);
+
+}  // namespace cyclotome

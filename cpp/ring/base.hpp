@@ -1,0 +1,52 @@
+// RNS bases.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "ring/ring.hpp"
+
+namespace cyclotome {
+
+// A prime with its transform.
+struct Prime {
+  Modulus modulus;
+  std::unique_ptr<const Transform> transform;
+
+  u64 value() const { return modulus.value(); }
+};
+
+// An ordered set of primes of one ring. Copies and subsets share the tables.
+class Base {
+ public:
+  Base(std::shared_ptr<const Ring> ring, std::span<const u64> primes);
+
+  const Ring& ring() const { return *ring_; }
+  size_t n() const { return ring_->n(); }
+  size_t size() const { return primes_.size(); }
+  const Prime& operator[](size_t i) const { return *primes_[i]; }
+  std::vector<u64> values() const;
+  std::optional<size_t> find(const Prime& prime) const;
+
+  // The primes at the positions that `keep` accepts.
+  template <class Predicate>
+  Base where(Predicate keep) const {
+    Base subset(ring_, {});
+    for (size_t i = 0; i < size(); ++i) {
+      if (keep(i)) subset.primes_.push_back(primes_[i]);
+    }
+    return subset;
+  }
+  Base slice(size_t first, size_t count) const;
+
+  friend Base operator|(const Base& a, const Base& b);  // a's primes, then the rest of b's
+  friend Base operator&(const Base& a, const Base& b);
+  friend Base operator-(const Base& a, const Base& b);
+
+ private:
+  std::shared_ptr<const Ring> ring_;
+  std::vector<std::shared_ptr<const Prime>> primes_;
+};
+
+}  // namespace cyclotome

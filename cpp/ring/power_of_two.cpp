@@ -1,0 +1,144 @@
+#include "ring/power_of_two.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <numbers>
+
+#include "arith/primes.hpp"
+#include "base/errors.hpp"
+#include "kernels/dispatch.hpp"
+#include "random/samplers.hpp"
+
+namespace cyclotome {
+namespace {
+
+u32 bit_reversed(size_t index, size_t n) {
+  return reverse_bits(static_cast<u32>(index), std::countr_zero(n));
+}
+
+// The powers of a root in the order that the kernels read them.
+class TwiddleTable {
+ public:
+  TwiddleTable(const kernels::Table& table, const Modulus& q, u64 root, size_t n)
+      : values_(n), quotients_(n) {
+    u64 power = 1;
+    for (size_t i = 0; i < n; ++i, power = q.multiply(power, root)) {
+      values_[bit_reversed(i, n)] = power;
+      quotients_[bit_reversed(i, n)] = kernels::multiplier(table, power, q.value()).quotient;
+    }
+  }
+
+  kernels::Twiddles view() const { return {values_.data(), quotients_.data()}; }
+
+ private:
+  Row values_;
+  Row quotients_;
+};
+
+class NegacyclicTransform final : public Transform {
+ public:
+  NegacyclicTransform(const Modulus& q, u64 root, size_t n)
+      : q_(q),
+        n_(n),
+        inverse_of_n_(q.inverse(n)),
+        kernels_(&kernels::select(q.value(), n)),
+        roots_(*kernels_, q, root, n),
+        inverse_roots_(*kernels_, q, q.inverse(root), n) {}
+
+  void forward(u64* out, const u64* in) const override {
+    kernels_->forward(out, in, n_, q_.value(), roots_.view());
+  }
+
+  void inverse(u64* out, const u64* in, u64 scale) const override {
+    const u64 plain = q_.multiply(scale, inverse_of_n_);
+    const u64 twisted = q_.multiply(plain, inverse_roots_.view().values[1]);
+    kernels_->inverse(out, in, n_, q_.value(), inverse_roots_.view(),
+                      kernels::multiplier(*kernels_, plain, q_.value()),
+                      kernels::multiplier(*kernels_, twisted, q_.value()));
+  }
+
+ private:
+  Modulus q_;
+  size_t n_;
+  u64 inverse_of_n_;
+  const kernels::Table* kernels_;
+  TwiddleTable roots_;
+  TwiddleTable inverse_roots_;
+};
+
+std::vector<u32> transform_order(size_t n) {
+  std::vector<u32> exponents(n);
+  for (size_t i = 0; i < n; ++i) exponents[i] = (2 * bit_reversed(i, n)) + 1;
+  return exponents;
+}
+
+class PowerOfTwoRing final : public Ring {
+ public:
+  explicit PowerOfTwoRing(const RingShape& shape)
+      : Ring(shape, transform_order(shape.n)), cosines_(shape.n), sines_(shape.n) {
+    for (size_t i = 0; i < n(); ++i) {
+      const double angle = std::numbers::pi * bit_reversed(i, n()) / static_cast<double>(n());
+      cosines_[i] = std::cos(angle);
+      sines_[i] = std::sin(angle);
+    }
+  }
+
+  std::unique_ptr<const Transform> transform(const Modulus& prime) const override {
+    return std::make_unique<NegacyclicTransform>(prime, smallest_root(prime, shape().m), n());
+  }
+
+  Row sample_error(Stream& stream) const override { return sample_gaussian(stream, n()); }
+
+  // The forward transform over the complex numbers. Its first layer reduces modulo X^(n/2) - i,
+  // which just reads the upper half as imaginary parts. The other branch holds the conjugates.
+  double canonical_norm(std::span<const i64> coefficients) const override {
+    require(coefficients.size() == n(), "a polynomial has n coefficients");
+    std::vector<double> values(coefficients.begin(), coefficients.end());
+    double* real = values.data();
+    double* imaginary = real + (n() / 2);
+    for (size_t blocks = 1, half = n() / 4; half > 0; blocks *= 2, half /= 2) {
+      for (size_t block = 0; block < blocks; ++block) {
+        const double cosine = cosines_[(2 * blocks) + block];
+        const double sine = sines_[(2 * blocks) + block];
+        for (size_t i = 2 * block * half, end = i + half; i < end; ++i) {
+          const double turned_real = (real[i + half] * cosine) - (imaginary[i + half] * sine);
+          const double turned_imaginary = (real[i + half] * sine) + (imaginary[i + half] * cosine);
+          real[i + half] = real[i] - turned_real;
+          imaginary[i + half] = imaginary[i] - turned_imaginary;
+          real[i] += turned_real;
+          imaginary[i] += turned_imaginary;
+        }
+      }
+    }
+    double largest = 0;
+    for (size_t i = 0; i < n() / 2; ++i) {
+      largest = std::max(largest, (real[i] * real[i]) + (imaginary[i] * imaginary[i]));
+    }
+    return std::sqrt(largest);
+  }
+
+ private:
+  std::vector<double> cosines_;
+  std::vector<double> sines_;
+};
+
+}  // namespace
+
+RingShape power_of_two_shape(size_t n) {
+  require(std::has_single_bit(n) && n >= kSmallestDegree && n <= kLargestDegree,
+          "n is a power of two from 4 to 2^17");
+  const auto degree = static_cast<double>(n);
+  return {.m = 2 * n,
+          .n = n,
+          .prime_step = 2 * n,
+          .error_deviation = kErrorDeviation * std::sqrt(degree),
+          // The coefficients that are all 1 reach the most, 1 / sin(pi / 2n).
+          .largest_norm = (2 * degree / std::numbers::pi) + 1};
+}
+
+std::shared_ptr<const Ring> power_of_two_ring(size_t n) {
+  return std::make_shared<PowerOfTwoRing>(power_of_two_shape(n));
+}
+
+}  // namespace cyclotome

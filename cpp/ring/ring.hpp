@@ -1,0 +1,64 @@
+// The ring Z[X] / Phi_m. All that differs between ring families is behind this interface.
+#pragma once
+
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "arith/modulus.hpp"
+#include "base/row.hpp"
+#include "random/stream.hpp"
+
+namespace cyclotome {
+
+// What parameter choice and the noise model need to know of a ring, without its tables.
+struct RingShape {
+  u64 m;
+  size_t n;                // phi(m)
+  u64 prime_step;          // a transform needs a prime that is 1 modulo this
+  double error_deviation;  // of a sampled error, at any primitive root of unity
+  double largest_norm;     // canonical, of a polynomial with coefficients in [-1, 1]
+};
+
+// Moves one row between coefficients and evaluations. Rows are in [0, q), and may be the same.
+class Transform {
+ public:
+  virtual ~Transform() = default;
+  virtual void forward(u64* out, const u64* in) const = 0;
+  // The coefficients times a scale below q, which costs nothing.
+  virtual void inverse(u64* out, const u64* in, u64 scale) const = 0;
+};
+
+// The evaluations of a(X^k) are those of a, taken at these positions.
+using Permutation = std::vector<u32>;
+
+class Ring {
+ public:
+  virtual ~Ring() = default;
+
+  const RingShape& shape() const { return shape_; }
+  size_t n() const { return shape_.n; }
+
+  // Where a row of evaluations holds a(z^exponent), for the smallest primitive m-th root z.
+  u32 position(u64 exponent) const;
+  Permutation automorphism(u64 k) const;
+
+  virtual std::unique_ptr<const Transform> transform(const Modulus& prime) const = 0;
+  // n small signed coefficients, spherical in the canonical embedding.
+  virtual Row sample_error(Stream& stream) const = 0;
+  // The largest |a(z)| over the complex primitive m-th roots z.
+  virtual double canonical_norm(std::span<const i64> coefficients) const = 0;
+
+ protected:
+  // Position i of a row of evaluations holds a(z^exponents[i]).
+  Ring(const RingShape& shape, std::vector<u32> exponents);
+
+  const std::vector<u32>& exponents() const { return exponents_; }
+
+ private:
+  RingShape shape_;
+  std::vector<u32> exponents_;
+  std::vector<u32> positions_;
+};
+
+}  // namespace cyclotome

@@ -1,0 +1,165 @@
+#include "scheme/context.hpp"
+
+#include "base/errors.hpp"
+
+namespace cyclotome {
+namespace {
+
+rlwe::PublicKey make_public_key(const SecretKey& secret_key) {
+  const Instance& instance = *secret_key.instance();
+  Stream stream = instance.stream();
+  return {secret_key.secret(), instance.q() | instance.p().slice(0, 1), stream};
+}
+
+i64 centre(i64 scalar, u64 t) {
+  const Modulus modulus(t);
+  return modulus.centre(modulus.reduce_signed(scalar));
+}
+
+}  // namespace
+
+Context::Context(const SecretKey& secret_key, std::span<const u64> automorphisms)
+    : instance_(secret_key.instance()), public_key_(make_public_key(secret_key)) {
+  const rlwe::Secret& secret = secret_key.secret();
+  const rlwe::Gadget& gadget = instance_->gadget();
+  Stream stream = instance_->stream();
+  relinearization_key_ = gadget.make_key(secret.square(instance_->q()), secret, stream);
+  for (const u64 k : automorphisms) automorphism_keys_.try_emplace(k, gadget, secret, k, stream);
+}
+
+const State& Context::state_of(const Ciphertext& x) const {
+  check_owner(x, instance_->fingerprint());
+  return x.state;
+}
+
+State Context::checked(const State& state, const char* operation) const {
+  model().check(state, operation);
+  return state;
+}
+
+// x with the primes and the factor of another state.
+std::vector<Sum> Context::move(const Ciphertext& x, const State& to) const {
+  const Base base = instance_->base(to.primes);
+  const i64 correction = model().correction(x.state, to);
+  std::vector<Sum> parts;
+  for (const Poly& part : x.parts) parts.push_back(rescale(part, x.base(), base, correction));
+  return parts;
+}
+
+Ciphertext Context::finish(std::span<const Sum> parts, const State& state) const {
+  return {rlwe::compute(parts, instance_->base(state.primes)), state, instance_->fingerprint()};
+}
+
+Ciphertext Context::encrypt(const Plaintext& message) const {
+  Stream stream = instance_->stream();
+  return instance_->seal(public_key_.encrypt_zero(instance_->q(), stream), message,
+                         model().fresh_public());
+}
+
+Ciphertext Context::add(const Ciphertext& a, const Ciphertext& b, bool subtract) const {
+  const Step step = model().add(state_of(a), state_of(b));
+  model().check(step.result, subtract ? "difference" : "sum");
+  std::vector<Sum> parts = move(a, step.left);
+  const std::vector<Sum> others = move(b, step.right);
+  parts.resize(step.result.parts);
+  for (size_t i = 0; i < others.size(); ++i) {
+    parts[i] = subtract ? std::move(parts[i]) - others[i] : std::move(parts[i]) + others[i];
+  }
+  return finish(parts, step.result);
+}
+
+// The addend is f * m, centred modulo t, and c0 takes it over t.
+Ciphertext Context::add_to_body(const Ciphertext& x, const Sum& addend, const State& state) const {
+  std::vector<Sum> parts(x.parts.begin(), x.parts.end());
+  parts[0] = std::move(parts[0]) + (Ratio({}, {state.t}) * addend);
+  return finish(parts, state);
+}
+
+Ciphertext Context::add(const Ciphertext& x, const Plaintext& plaintext, bool subtract) const {
+  instance_->check_fits(plaintext);
+  const State result = checked(model().add_plain(state_of(x)), subtract ? "difference" : "sum");
+  return add_to_body(x, Ratio(subtract ? -1 : 1) * plaintext.poly(result.factor, x.base()), result);
+}
+
+Ciphertext Context::add(const Ciphertext& x, i64 scalar) const {
+  const State result = checked(NoiseModel::add_scalar(state_of(x)), "sum");
+  const Modulus t(result.t);
+  const i64 constant = t.centre(t.multiply(t.reduce_signed(scalar), result.factor));
+  return add_to_body(x, Ratio(constant) * instance_->one(), result);
+}
+
+Ciphertext Context::multiply(const Ciphertext& x, i64 scalar) const {
+  const i64 factor = centre(scalar, state_of(x).t);
+  const State result = checked(NoiseModel::multiply_scalar(x.state, factor), "scalar product");
+  std::vector<Sum> parts;
+  for (const Poly& part : x.parts) parts.push_back(Ratio(factor) * part);
+  return finish(parts, result);
+}
+
+Ciphertext Context::multiply(const Ciphertext& x, const Plaintext& plaintext) const {
+  instance_->check_fits(plaintext);
+  const State prepared = model().prepare_plain_product(state_of(x));
+  const u64 scale = model().plain_scale(prepared);
+  const double norm = plaintext.norm(scale, x.base().ring());
+  const State state = checked(model().multiply_plain(prepared, norm), "plaintext product");
+
+  Ciphertext result = finish(move(x, prepared), state);
+  const Poly multiplier = plaintext.poly(scale, result.base());
+  for (Poly& part : result.parts) part = cyclotome::product(part.base(), part, multiplier);
+  return result;
+}
+
+Ciphertext Context::product(const Ciphertext& a, const Ciphertext& b, bool relinearized) const {
+  if (state_of(a).parts > 2 || state_of(b).parts > 2) {
+    return product(relinearize(a), relinearize(b), relinearized);
+  }
+  if (a.base().size() < state_of(b).primes.count()) return product(b, a, relinearized);
+  const Step step = model().tensor(a.state, b.state);
+  const State state =
+      checked(relinearized ? model().switch_key(step.result) : step.result, "product");
+
+  const Base base = instance_->base(state.primes);
+  Tensor parts;
+  if (model().parameters().options.scheme == Scheme::kBfv) {
+    parts = bfv_tensor(a.parts, b.parts, state.t, base, instance_->auxiliary(state.primes));
+  } else {
+    const std::vector<Poly> left = rlwe::compute(move(a, step.left), base);
+    parts = bgv_tensor(left, &a == &b ? left : rlwe::compute(move(b, step.right), base), state.t);
+  }
+  if (!relinearized) return finish(parts, state);
+  return {rlwe::relinearize(instance_->gadget(), relinearization_key_, parts, base), state,
+          a.fingerprint};
+}
+
+Ciphertext Context::multiply(const Ciphertext& a, const Ciphertext& b) const {
+  return product(a, b, true);
+}
+
+Ciphertext Context::tensor(const Ciphertext& a, const Ciphertext& b) const {
+  return product(a, b, false);
+}
+
+Ciphertext Context::relinearize(const Ciphertext& x) const {
+  if (state_of(x).parts == 2) return x;
+  const State state = checked(model().switch_key(x.state), "relinearization");
+  const std::vector<Sum> parts(x.parts.begin(), x.parts.end());
+  return {rlwe::relinearize(instance_->gadget(), relinearization_key_, parts, x.base()), state,
+          x.fingerprint};
+}
+
+Ciphertext Context::mod_switch(const Ciphertext& x) const {
+  const State state = checked(model().mod_switch(state_of(x)), "modulus switch");
+  return finish(move(x, state), state);
+}
+
+Ciphertext Context::automorphism(const Ciphertext& x, u64 k) const {
+  const auto key = automorphism_keys_.find(k);
+  if (key == automorphism_keys_.end()) {
+    throw MissingKeyError(text("There is no key for the automorphism X -> X^", k, "."));
+  }
+  const Ciphertext linear = relinearize(x);
+  const State state = checked(model().switch_key(linear.state), "rotation");
+  return {rlwe::automorphism(instance_->gadget(), key->second, linear.parts), state, x.fingerprint};
+}
+
+}  // namespace cyclotome

@@ -1,0 +1,54 @@
+// The public keys, and the operations on ciphertexts.
+#pragma once
+
+#include <map>
+
+#include "scheme/products.hpp"
+#include "scheme/secret_key.hpp"
+
+namespace cyclotome {
+
+// Immutable, and safe to share between threads. Each operation asks the noise model for a plan,
+// puts its result to the guard, and only then touches residues.
+class Context {
+ public:
+  // Makes the public key, the relinearization key, and a key for each X -> X^k listed.
+  Context(const SecretKey& secret_key, std::span<const u64> automorphisms);
+
+  const Instance& instance() const { return *instance_; }
+
+  Ciphertext encrypt(const Plaintext& message) const;
+
+  // a + b, or a - b.
+  Ciphertext add(const Ciphertext& a, const Ciphertext& b, bool subtract) const;
+  Ciphertext add(const Ciphertext& x, const Plaintext& plaintext, bool subtract) const;
+  Ciphertext add(const Ciphertext& x, i64 scalar) const;
+
+  // With relinearization.
+  Ciphertext multiply(const Ciphertext& a, const Ciphertext& b) const;
+  Ciphertext multiply(const Ciphertext& x, const Plaintext& plaintext) const;
+  Ciphertext multiply(const Ciphertext& x, i64 scalar) const;
+
+  // This and `automorphism` relinearize an operand of three parts first.
+  Ciphertext tensor(const Ciphertext& a, const Ciphertext& b) const;
+  Ciphertext relinearize(const Ciphertext& x) const;
+  Ciphertext mod_switch(const Ciphertext& x) const;
+  // Needs the key for exactly this k.
+  Ciphertext automorphism(const Ciphertext& x, u64 k) const;
+
+ private:
+  const NoiseModel& model() const { return instance_->model(); }
+  const State& state_of(const Ciphertext& x) const;
+  State checked(const State& state, const char* operation) const;
+  std::vector<Sum> move(const Ciphertext& x, const State& to) const;
+  Ciphertext finish(std::span<const Sum> parts, const State& state) const;
+  Ciphertext add_to_body(const Ciphertext& x, const Sum& addend, const State& state) const;
+  Ciphertext product(const Ciphertext& a, const Ciphertext& b, bool relinearized) const;
+
+  std::shared_ptr<const Instance> instance_;
+  rlwe::PublicKey public_key_;
+  rlwe::SwitchingKey relinearization_key_;
+  std::map<u64, rlwe::AutomorphismKey> automorphism_keys_;
+};
+
+}  // namespace cyclotome

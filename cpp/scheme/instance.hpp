@@ -1,0 +1,57 @@
+// What a context and its secret key share: the parameters' tables and the key pair's identity.
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "rlwe/key_switching.hpp"
+#include "scheme/ciphertext.hpp"
+#include "scheme/plaintext.hpp"
+#include "scheme/slots.hpp"
+
+namespace cyclotome {
+
+enum class Layout : std::uint8_t { kSlots, kCoefficients };
+
+class Instance {
+ public:
+  Instance(const Parameters& parameters, std::optional<Seed> insecure_seed);
+
+  const NoiseModel& model() const { return model_; }
+  const Base& q() const { return q_; }
+  const Base& p() const { return p_; }
+  const rlwe::Gadget& gadget() const { return gadget_; }
+  const Fingerprint& fingerprint() const { return fingerprint_; }
+  Stream stream() const { return entropy_.stream(); }
+
+  Base base(const PrimeSet& primes) const;
+  // The fewest auxiliary primes that match these in size, for a BFV product.
+  Base auxiliary(const PrimeSet& primes) const;
+  // The constant polynomial 1.
+  const Poly& one() const { return one_; }
+
+  // At most n integers of any size, padded with zeros.
+  std::unique_ptr<Plaintext> encode(std::span<const i64> values, Layout layout) const;
+  // The values that coefficients in [0, t) stand for.
+  Row decode(Row coefficients, Layout layout) const;
+  // Throws a KeyMismatchError unless the plaintext has this ring and this t.
+  void check_fits(const Plaintext& plaintext) const;
+  // Adds a message to an encryption of zero.
+  Ciphertext seal(rlwe::Pair zero, const Plaintext& message, const State& state) const;
+
+ private:
+  const SlotEncoder& slots() const;
+
+  NoiseModel model_;
+  std::shared_ptr<const Ring> ring_;
+  Base q_;
+  Base p_;
+  Base auxiliary_;
+  rlwe::Gadget gadget_;
+  Poly one_;
+  std::optional<SlotEncoder> slots_;
+  Entropy entropy_;
+  Fingerprint fingerprint_;
+};
+
+}  // namespace cyclotome

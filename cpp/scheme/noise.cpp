@@ -1,0 +1,251 @@
+#include "scheme/noise.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "arith/big.hpp"
+#include "base/errors.hpp"
+#include "ring/ratio.hpp"
+#include "rlwe/key_switching.hpp"
+
+namespace cyclotome {
+namespace {
+
+// Far above any modulus. It keeps bounds finite when the guard is off.
+constexpr double kLargestBound = 1e6;
+
+PrimeSet prefix(size_t count) { return ~(~PrimeSet() << count); }
+
+// The bound after a product with something of this norm. No bound is below 0, a norm of 1.
+double scaled(double bound, double norm) {
+  return norm > 0 ? std::clamp(bound + std::log2(norm), 0.0, kLargestBound) : 0;
+}
+
+}  // namespace
+
+NoiseModel::NoiseModel(Parameters parameters)
+    : parameters_(std::move(parameters)), bounds_(parameters_.ring), level_factors_{1} {
+  const auto& [q, levels] = parameters_.chain;
+  for (const u64 prime : q) log_primes_.push_back(std::log2(static_cast<double>(prime)));
+  size_t first = 0;
+  for (const size_t size : rlwe::digit_sizes(q.size(), parameters_.digits)) {
+    digits_.push_back(prefix(size) << first);
+    first += size;
+  }
+  // A level's factor is the one that a product from the level above arrives with (KPZ, section 4).
+  const Modulus t(parameters_.t());
+  for (size_t i = 1; i < levels.size(); ++i) {
+    const u64 above = level_factors_.back();
+    const Ratio ratio({above, above}, values(prefix(levels[i - 1]) & ~prefix(levels[i])));
+    level_factors_.push_back(ratio.modulo(t));
+  }
+}
+
+std::vector<u64> NoiseModel::values(const PrimeSet& primes) const {
+  std::vector<u64> values;
+  for (size_t i = 0; i < log_primes_.size(); ++i) {
+    if (primes[i]) values.push_back(parameters_.chain.q[i]);
+  }
+  return values;
+}
+
+double NoiseModel::log_q(const PrimeSet& primes) const {
+  double sum = 0;
+  for (size_t i = 0; i < log_primes_.size(); ++i) {
+    if (primes[i]) sum += log_primes_[i];
+  }
+  return sum;
+}
+
+void NoiseModel::check(const State& x, const char* operation) const {
+  if (budget(x) > 0 || !parameters_.options.guard) return;
+  throw NoiseBudgetError(text("This ", operation, " might not decrypt correctly: its noise could ",
+                              "reach ", x.bound, " bits, and the limit is ", limit(x),
+                              ". The parameters have depth=", parameters_.depth,
+                              ", additions=", parameters_.options.additions,
+                              " and spare_bits=", parameters_.options.spare_bits,
+                              "; raise the one that the computation outgrew."));
+}
+
+State NoiseModel::fresh(double bound) const {
+  const std::vector<u64>& q = parameters_.chain.q;
+  const u64 t = parameters_.t();
+  return {.t = t,
+          .factor = is_bgv() ? 1 : (Ratio(q, {}) * -1).modulo(Modulus(t)),
+          .primes = prefix(q.size()),
+          .parts = 2,
+          .bound = bound,
+          .multiplied = false};
+}
+
+State NoiseModel::fresh_public() const {
+  return fresh(bounds_.fresh_public(std::log2(static_cast<double>(parameters_.p.front()))));
+}
+
+State NoiseModel::fresh_secret() const { return fresh(bounds_.fresh_secret()); }
+
+// The factor that x would have at these primes, with no correction.
+u64 NoiseModel::factor_at(const State& x, const PrimeSet& primes) const {
+  const Ratio ratio(values(primes & ~x.primes), values(x.primes & ~primes));
+  return (ratio * static_cast<i64>(x.factor)).modulo(Modulus(x.t));
+}
+
+i64 NoiseModel::correction(const State& from, const State& to) const {
+  const Modulus t(from.t);
+  return t.centre(t.divide(to.factor, factor_at(from, to.primes)));
+}
+
+State NoiseModel::move(const State& x, const PrimeSet& primes, u64 factor) const {
+  State to = x;
+  to.primes = primes;
+  to.factor = factor;
+  to.bound = scaled(x.bound, std::abs(static_cast<double>(correction(x, to))));
+  if (primes != x.primes) {
+    to.bound = log_sum(to.bound + log_q(primes) - log_q(x.primes), bounds_.rounding(x.parts));
+    to.multiplied = false;
+  }
+  return to;
+}
+
+// One operand takes the other's primes and factor. That is the higher one, whose correction comes
+// before its drop; at one level, the one not yet multiplied, which has room for it; or else the
+// less noisy one.
+Step NoiseModel::add(const State& a, const State& b) const {
+  const auto eagerness = [](const State& x) {
+    return std::tuple(x.primes.count(), !x.multiplied, -x.bound);
+  };
+  const State& kept = eagerness(a) > eagerness(b) ? b : a;
+  Step step{move(a, kept.primes, kept.factor), move(b, kept.primes, kept.factor), kept};
+  step.result.parts = std::max(a.parts, b.parts);
+  step.result.bound = log_sum(step.left.bound, step.right.bound);
+  return step;
+}
+
+State NoiseModel::add_plain(State x) const {
+  x.bound = log_sum(x.bound, bounds_.message());
+  return x;
+}
+
+State NoiseModel::add_scalar(State x) {
+  x.bound = log_sum(x.bound, -1);
+  return x;
+}
+
+State NoiseModel::multiply_scalar(State x, i64 scalar) {
+  x.bound = scaled(x.bound, std::abs(static_cast<double>(scalar)));
+  return x;
+}
+
+// The primes of the next level down, or one prime fewer below the last level.
+size_t NoiseModel::level_below(size_t count) const {
+  const std::vector<size_t>& levels = parameters_.chain.levels;
+  const auto below = std::ranges::find_if(levels, [&](size_t level) { return level < count; });
+  return below == levels.end() ? count - 1 : *below;
+}
+
+// The primes with which x enters a product.
+size_t NoiseModel::settled_count(const State& x) const {
+  const size_t count = x.primes.count();
+  return x.multiplied && count > parameters_.chain.levels.back() ? level_below(count) : count;
+}
+
+// Drops to the first `count` primes, and to their level's factor if they form one.
+State NoiseModel::lower(const State& x, size_t count) const {
+  if (count == x.primes.count()) return x;
+  const std::vector<size_t>& levels = parameters_.chain.levels;
+  const auto level = std::ranges::find(levels, count);
+  return move(
+      x, prefix(count),
+      level == levels.end() ? factor_at(x, prefix(count)) : level_factors_[level - levels.begin()]);
+}
+
+State NoiseModel::mod_switch(const State& x) const {
+  if (x.primes.count() == 1) {
+    throw NoiseBudgetError("This ciphertext is on its last prime, so there is none to drop.");
+  }
+  return lower(x, level_below(x.primes.count()));
+}
+
+State NoiseModel::prepare_plain_product(const State& x) const { return lower(x, settled_count(x)); }
+
+// In BGV the plaintext takes its level's factor as a ciphertext would, so that the two kinds of
+// product can be added, and dropped, with no correction.
+u64 NoiseModel::plain_scale(const State& prepared) const {
+  return is_bgv() && !prepared.multiplied ? prepared.factor : 1;
+}
+
+State NoiseModel::multiply_plain(State prepared, double norm) const {
+  prepared.factor = Modulus(prepared.t).multiply(prepared.factor, plain_scale(prepared));
+  prepared.bound = scaled(prepared.bound, norm);
+  prepared.multiplied = is_bgv();
+  return prepared;
+}
+
+Step NoiseModel::bgv_tensor(const State& a, const State& b, size_t count) const {
+  Step step{lower(a, count), lower(b, count), {}};
+  step.result = {
+      .t = a.t,
+      .factor = Modulus(a.t).multiply(step.left.factor, step.right.factor),
+      .primes = prefix(count),
+      .parts = 3,
+      .bound = std::min(Bounds::bgv_tensor(step.left.bound, step.right.bound, a.t), kLargestBound),
+      .multiplied = true};
+  return step;
+}
+
+Step NoiseModel::bfv_tensor(const State& a, const State& b, size_t count) const {
+  Step step{a, lower(b, count), {}};
+  step.result = step.right;
+  const double left_bound = a.bound + log_q(prefix(count)) - log_q(a.primes);
+  const Ratio factor = Ratio({a.factor, step.right.factor}, values(a.primes)) * -1;
+  step.result.factor = factor.modulo(Modulus(a.t));
+  step.result.parts = 3;
+  step.result.bound = bounds_.bfv_tensor(left_bound, step.right.bound, a.t);
+  return step;
+}
+
+Step NoiseModel::tensor(const State& a, const State& b) const {
+  size_t count = std::min(settled_count(a), settled_count(b));
+  if (is_bgv()) {
+    // Noise beyond what the levels were sized for may be worth further drops.
+    Step step = bgv_tensor(a, b, count);
+    while (count > 1) {
+      count = level_below(count);
+      const Step lowered = bgv_tensor(a, b, count);
+      if (budget(lowered.result) <= budget(step.result)) break;
+      step = lowered;
+    }
+    return step;
+  }
+
+  // Key switches add the same noise at any modulus, so those that follow count against a drop.
+  const double switches = std::log2(static_cast<double>(1 + bounds_.rotation_switches()));
+  const auto budget_left = [&](const State& x) {
+    return limit(x) - log_sum(x.bound, switches + key_switch_bound(x.primes));
+  };
+  Step step = bfv_tensor(a, b, count);
+  if (parameters_.options.multiplication != Multiplication::kLeveled) return step;
+  const double least_budget = budget_left(step.result) - kDropTolerance;
+  while (--count > 0) {
+    const Step lowered = bfv_tensor(a, b, count);
+    if (budget_left(lowered.result) < least_budget) break;
+    step = lowered;
+  }
+  return step;
+}
+
+double NoiseModel::key_switch_bound(const PrimeSet& primes) const {
+  std::vector<double> log_digits;
+  for (const PrimeSet& digit : digits_) {
+    if ((digit & primes).any()) log_digits.push_back(log_q(digit & primes));
+  }
+  return bounds_.key_switch(log_digits, log2_product(parameters_.p));
+}
+
+State NoiseModel::switch_key(State x) const {
+  x.parts = 2;
+  x.bound = log_sum(x.bound, key_switch_bound(x.primes));
+  return x;
+}
+
+}  // namespace cyclotome

@@ -1,0 +1,69 @@
+#include "scheme/parameters.hpp"
+
+#include <bit>
+
+#include "base/errors.hpp"
+#include "ring/power_of_two.hpp"
+
+namespace cyclotome {
+namespace {
+
+constexpr i64 kMostDepth = 1000;
+constexpr i64 kMostSpareBits = 10000;
+constexpr i64 kMostAdditions = i64{1} << 60;
+
+void check_range(const char* name, i64 value, i64 least, i64 most) {
+  if (value < least || value > most) {
+    throw ParameterError(
+        text(name, "=", value, " is out of range: give a value from ", least, " to ", most, "."));
+  }
+}
+
+void check_sizes(const char* name, const std::vector<i64>& sizes) {
+  if (sizes.empty() || sizes.size() > kMostPrimes) {
+    throw ParameterError(
+        text(name, " lists ", sizes.size(), " primes: give from 1 to ", kMostPrimes, "."));
+  }
+  for (const i64 bits : sizes) {
+    if (bits < kLeastPrimeBits || bits > Modulus::kMostBits) {
+      throw ParameterError(text(name, " asks for a prime of ", bits, " bits: give sizes from ",
+                                kLeastPrimeBits, " to ", Modulus::kMostBits, "."));
+    }
+  }
+}
+
+}  // namespace
+
+void validate(const Options& options) {
+  if (options.t < 2 || options.t > i64{1} << Modulus::kMostBits) {
+    throw ParameterError(
+        text("t=", options.t, " is out of range: give a plaintext modulus from 2 to 2^60."));
+  }
+  if (!options.depth && !options.q_bits) {
+    throw ParameterError("Give depth, the number of multiplications in sequence, or q_bits.");
+  }
+  if (options.depth) check_range("depth", *options.depth, 0, kMostDepth);
+  check_range("additions", options.additions, 0, kMostAdditions);
+  check_range("spare_bits", options.spare_bits, 0, kMostSpareBits);
+  if (options.security && *options.security != 128 && *options.security != 192 &&
+      *options.security != 256) {
+    throw ParameterError(text("security=", *options.security, " is not in the security table: ",
+                              "give 128, 192 or 256, or None for an insecure experiment."));
+  }
+  if (options.n) {
+    check_range("n", *options.n, kSmallestDegree, kLargestDegree);
+    if (const auto n = static_cast<u64>(*options.n); !std::has_single_bit(n)) {
+      throw ParameterError(text("n=", n, " is not a power of two: give ", std::bit_floor(n), " or ",
+                                std::bit_ceil(n), ", or leave n unset."));
+    }
+  }
+  if (options.q_bits) check_sizes("q_bits", *options.q_bits);
+  if (options.p_bits) check_sizes("p_bits", *options.p_bits);
+  if (options.digits) check_range("digits", *options.digits, 1, kMostPrimes);
+  if (options.digits && options.q_bits && *options.digits > std::ssize(*options.q_bits)) {
+    throw ParameterError(text("Hybrid(", *options.digits, ") needs a prime for each digit, but ",
+                              "q_bits lists ", options.q_bits->size(), ". Use fewer digits."));
+  }
+}
+
+}  // namespace cyclotome

@@ -1,0 +1,55 @@
+// What a user asks for, and the parameters that answer it.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "ring/ring.hpp"
+
+namespace cyclotome {
+
+enum class Scheme : std::uint8_t { kBfv, kBgv };
+enum class Multiplication : std::uint8_t { kLeveled, kPOverQ };
+
+constexpr size_t kMostPrimes = 256;  // in Q, and in P
+constexpr int kLeastPrimeBits = 10;
+constexpr int kMostFastPrimeBits = 50;  // what the vector kernels take
+
+// Signed throughout, so that a wrong value reaches the check that names it.
+struct Options {
+  Scheme scheme = Scheme::kBfv;
+  i64 t = 0;
+  std::optional<i64> depth;
+  std::optional<i64> security = 128;
+  i64 additions = 8;
+  i64 spare_bits = 20;
+  std::optional<i64> n;
+  std::optional<std::vector<i64>> q_bits;
+  std::optional<std::vector<i64>> p_bits;
+  std::optional<i64> digits;
+  Multiplication multiplication = Multiplication::kLeveled;
+  bool guard = true;
+};
+
+// Throws a ParameterError for the first option that is out of range.
+void validate(const Options& options);
+
+// The ciphertext primes. They are dropped from the back.
+struct Chain {
+  std::vector<u64> q;
+  // How many primes a ciphertext has at each of BGV's levels, from the top. BFV has the top alone.
+  std::vector<size_t> levels;
+};
+
+struct Parameters {
+  Options options;
+  RingShape ring;
+  Chain chain;
+  std::vector<u64> p;
+  size_t digits;
+  size_t depth;
+
+  u64 t() const { return static_cast<u64>(options.t); }
+};
+
+}  // namespace cyclotome

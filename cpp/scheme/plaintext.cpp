@@ -1,0 +1,36 @@
+#include "scheme/plaintext.hpp"
+
+namespace cyclotome {
+
+Row Plaintext::centred(u64 scale) const {
+  Row row(n());
+  RowSum sum(t_, n());
+  sum.add(coefficients_.data(), t(), scale);
+  sum.write(row.data());
+  const Modulus t = t_;  // a copy, which the row cannot alias
+  for (u64& word : row.words()) word = static_cast<u64>(t.centre(word));
+  return row;
+}
+
+Lift Plaintext::lift(u64 scale) const { return {centred(scale), t()}; }
+
+template <class Key, class Value, class Compute>
+Value Plaintext::recall(Memory<Key, Value>& memory, const Key& key, Compute compute) const {
+  constexpr size_t kMostEntries = 16;
+  const std::scoped_lock lock(mutex_);
+  for (const auto& [known, value] : memory) {
+    if (known == key) return value;
+  }
+  if (memory.size() == kMostEntries) memory.pop_front();
+  return memory.emplace_back(key, compute()).second;
+}
+
+Poly Plaintext::poly(u64 scale, const Base& base) const {
+  return recall(polys_, {scale, base.values()}, [&] { return Sum(lift(scale)).poly(base); });
+}
+
+double Plaintext::norm(u64 scale, const Ring& ring) const {
+  return recall(norms_, scale, [&] { return ring.canonical_norm(centred(scale).integers()); });
+}
+
+}  // namespace cyclotome

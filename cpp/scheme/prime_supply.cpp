@@ -1,0 +1,56 @@
+#include "scheme/prime_supply.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "arith/primes.hpp"
+#include "base/errors.hpp"
+
+namespace cyclotome {
+
+void PrimeSupply::reset() {
+  for (auto& [bits, shelf] : shelves_) shelf.taken = 0;
+}
+
+std::optional<u64> PrimeSupply::peek(int bits) {
+  Shelf& shelf = shelves_[bits];
+  u64 high = shelf.found.empty() ? u64{1} << bits : shelf.found.back();
+  while (shelf.taken == shelf.found.size()) {
+    const std::optional<u64> prime = largest_prime(u64{1} << (bits - 1), high, step_);
+    if (!prime) return std::nullopt;
+    high = *prime;
+    if (std::ranges::none_of(avoided_, [&](u64 number) { return number % high == 0; })) {
+      shelf.found.push_back(high);
+    }
+  }
+  return shelf.found[shelf.taken];
+}
+
+u64 PrimeSupply::take(int bits) {
+  const std::optional<u64> prime = peek(bits);
+  if (!prime) {
+    throw ParameterError(text("Too many primes of ", bits, " bits: only ", shelves_[bits].taken,
+                              " are 1 modulo ", step_, " and coprime to t. Give larger sizes."));
+  }
+  ++shelves_[bits].taken;
+  return *prime;
+}
+
+u64 PrimeSupply::take_at_least(int bits, double least_log) {
+  for (bits = std::max(bits, kLeastPrimeBits);; ++bits) {
+    const std::optional<u64> prime = peek(bits);
+    if (prime && std::log2(static_cast<double>(*prime)) >= least_log) return take(bits);
+  }
+}
+
+std::vector<u64> PrimeSupply::cover(double bits, size_t extra) {
+  std::vector<u64> primes;
+  for (size_t left = static_cast<size_t>(std::ceil(bits / kSureBits)) + extra; left > 0; --left) {
+    const double share = bits / static_cast<double>(left);
+    primes.push_back(take_at_least(static_cast<int>(share) + 1, share));
+    bits -= std::log2(static_cast<double>(primes.back()));
+  }
+  return primes;
+}
+
+}  // namespace cyclotome

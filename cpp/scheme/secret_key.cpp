@@ -1,0 +1,49 @@
+#include "scheme/secret_key.hpp"
+
+#include "arith/big.hpp"
+
+namespace cyclotome {
+
+SecretKey::SecretKey(const Parameters& parameters, std::optional<Seed> insecure_seed)
+    : SecretKey(std::make_shared<const Instance>(parameters, insecure_seed)) {}
+
+SecretKey::SecretKey(const std::shared_ptr<const Instance>& instance, Stream stream)
+    : instance_(instance), secret_(instance->q() | instance->p(), stream) {}
+
+Ciphertext SecretKey::encrypt(const Plaintext& message) const {
+  Stream stream = instance_->stream();
+  return instance_->seal(rlwe::encrypt_zero(secret_, instance_->q(), stream), message,
+                         instance_->model().fresh_secret());
+}
+
+Sum SecretKey::scaled_phase(const Ciphertext& x) const {
+  check_owner(x, instance_->fingerprint());
+  return Ratio({x.state.t}, {}) * secret_.phase(x.parts);
+}
+
+// m = [t * c(s)]_Q / f modulo t: one exact base extension, from Q to t. Its doubles only add up
+// fractions y_i / q_i, so they suffice for primes and t of any size, as in KPZ, section 3.3.
+Row SecretKey::decrypt(const Ciphertext& x, Layout layout, bool centred) const {
+  const Modulus t(x.state.t);
+  const Lift lifted = scaled_phase(x).lift(x.base());
+  RowSum sum(t, x.base().n());
+  lifted.add_to(sum, t.inverse(x.state.factor));
+  Row coefficients(x.base().n(), Secrecy::kSecret);
+  sum.write(coefficients.data());
+
+  Row values = instance_->decode(std::move(coefficients), layout);
+  if (centred) {
+    for (u64& value : values.words()) value = static_cast<u64>(t.centre(value));
+  }
+  return values;
+}
+
+double SecretKey::noise(const Ciphertext& x) const {
+  const Base& base = x.base();
+  const Poly phase = scaled_phase(x).poly(base, Form::kCoefficients, Secrecy::kSecret);
+  std::vector<const u64*> rows;
+  for (size_t i = 0; i < base.size(); ++i) rows.push_back(phase.row(base[i])->data());
+  return log2_largest_quotient(base.values(), rows, base.n(), x.state.t);
+}
+
+}  // namespace cyclotome

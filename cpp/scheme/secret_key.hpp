@@ -1,0 +1,35 @@
+// The secret key, and all that needs it.
+#pragma once
+
+#include "scheme/instance.hpp"
+
+namespace cyclotome {
+
+class SecretKey {
+ public:
+  // A seed makes the keys and all encryptions repeatable, and so insecure.
+  explicit SecretKey(const Parameters& parameters,
+                     std::optional<Seed> insecure_seed = std::nullopt);
+
+  const std::shared_ptr<const Instance>& instance() const { return instance_; }
+  const rlwe::Secret& secret() const { return secret_; }
+
+  Ciphertext encrypt(const Plaintext& message) const;
+  // n signed words, in (-t/2, t/2] if centred and in [0, t) if not. Constant time.
+  Row decrypt(const Ciphertext& x, Layout layout, bool centred) const;
+  // log2 of the largest coefficient of the noise, or 0 if that is below 1.
+  double noise(const Ciphertext& x) const;
+
+ private:
+  SecretKey(const std::shared_ptr<const Instance>& instance, Stream stream);
+  explicit SecretKey(const std::shared_ptr<const Instance>& instance)
+      : SecretKey(instance, instance->stream()) {}
+
+  // t * c(s)
+  Sum scaled_phase(const Ciphertext& x) const;
+
+  std::shared_ptr<const Instance> instance_;
+  rlwe::Secret secret_;
+};
+
+}  // namespace cyclotome

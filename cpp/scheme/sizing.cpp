@@ -1,0 +1,116 @@
+#include "scheme/sizing.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "arith/big.hpp"
+#include "scheme/noise.hpp"
+
+namespace cyclotome {
+namespace {
+
+// What a level may lose to the leveled product: its own drop, and the roundings that follow.
+constexpr double kDropAllowance = 2 * kDropTolerance;
+
+// BGV's top level is its largest, since the fresh sum enters a product undivided. Where a few bits
+// would cost it another prime, it leaves them to the level below.
+double trimmed(double bits) {
+  constexpr double kMostLeft = 8;
+  const double whole = std::floor(bits / PrimeSupply::kSureBits) * PrimeSupply::kSureBits;
+  return whole > 0 && bits - whole <= kMostLeft ? whole - 0.01 : bits;
+}
+
+double log_of_first(const std::vector<u64>& q, size_t count) {
+  return log2_product(std::span(q).first(count));
+}
+
+}  // namespace
+
+WorstCircuit::WorstCircuit(const Options& options, const Bounds& bounds, double key_switch)
+    : bgv_(options.scheme == Scheme::kBgv),
+      t_(static_cast<u64>(options.t)),
+      log_terms_(std::log2(static_cast<double>(options.additions + 1))),
+      spare_bits_(static_cast<double>(options.spare_bits)),
+      bounds_(bounds),
+      key_switch_(key_switch) {}
+
+double WorstCircuit::level_sum(double term) const {
+  const double rotation = std::log2(static_cast<double>(bounds_.rotation_switches())) + key_switch_;
+  return log_terms_ + log_sum(term, rotation);
+}
+
+double WorstCircuit::fresh_sum() const {
+  return level_sum(std::max(bounds_.fresh_public(kLeastPrimeBits - 1), bounds_.fresh_secret()));
+}
+
+double WorstCircuit::next_sum(double operand) const {
+  if (bgv_) return level_sum(log_sum(Bounds::bgv_tensor(operand, operand, t_), key_switch_));
+  return level_sum(log_sum(bounds_.bfv_tensor(operand, operand, t_), key_switch_)) + kDropAllowance;
+}
+
+double WorstCircuit::bits_to_hold(double bound) const { return bound - Bounds::limit(0, t_); }
+
+// A BGV level divides its sum down to the size of a rounding, so that the next product starts from
+// twice that, which is the optimum (KPZ, Appendix C.1). The last sum is never dropped.
+std::optional<Chain> WorstCircuit::choose_chain(size_t depth, size_t extra, double most_bits,
+                                                PrimeSupply& supply) const {
+  std::vector<u64> top_first;
+  std::vector<size_t> dropped = {0};
+  const auto append = [&](const std::vector<u64>& primes) {
+    top_first.insert(top_first.end(), primes.begin(), primes.end());
+    most_bits -= log2_product(primes);
+  };
+  double bound = fresh_sum();
+  for (size_t level = 1; level <= depth && bound < most_bits; ++level) {
+    bound = next_sum(bound);
+    if (!bgv_ || level == depth) continue;
+    const double bits = bound - bounds_.rounding();
+    const std::vector<u64> primes = supply.cover(level == 1 && extra == 0 ? trimmed(bits) : bits);
+    append(primes);
+    dropped.push_back(top_first.size());
+    bound = log_sum(bound - log2_product(primes), bounds_.rounding());
+  }
+  const double last_bits = bits_to_hold(bound) + spare_bits_;
+  if (last_bits > most_bits) return std::nullopt;
+  append(supply.cover(last_bits, extra));
+  if (top_first.size() > kMostPrimes) return std::nullopt;
+
+  Chain chain{.q = {top_first.rbegin(), top_first.rend()}, .levels = {}};
+  for (const size_t count : dropped) chain.levels.push_back(chain.q.size() - count);
+  return chain;
+}
+
+// A BGV level takes primes until it undoes a bare product, while those below can still hold one.
+Chain WorstCircuit::group(std::vector<u64> q) const {
+  const double rounding = bounds_.rounding();
+  const double least_level = Bounds::bgv_tensor(rounding, rounding, t_) - rounding;
+  const double least_rest = bits_to_hold(Bounds::bgv_tensor(rounding + 1, rounding + 1, t_));
+  std::vector<size_t> levels = {q.size()};
+  for (size_t count = q.size() - 1; bgv_ && log_of_first(q, count) >= least_rest; --count) {
+    if (log_of_first(q, levels.back()) - log_of_first(q, count) >= least_level) {
+      levels.push_back(count);
+    }
+  }
+  return {std::move(q), std::move(levels)};
+}
+
+i64 WorstCircuit::depth(const Chain& chain) const {
+  double log_q = log2_product(chain.q);
+  const auto holds = [&](double bound) { return bits_to_hold(bound) + spare_bits_ <= log_q; };
+  double bound = fresh_sum();
+  if (!holds(bound)) return -1;
+  for (size_t done = 0;; ++done) {
+    const double operand = bound;
+    bound = next_sum(operand);
+    if (!holds(bound)) return static_cast<i64>(done);
+    if (!bgv_) continue;
+    if (done + 1 == chain.levels.size()) return static_cast<i64>(done) + 1;
+    const double level = log_q - log_of_first(chain.q, chain.levels[done + 1]);
+    // Operands this noisy would take the next level's primes at once.
+    if (2 * (operand - bounds_.rounding()) > level) return static_cast<i64>(done) + 1;
+    log_q -= level;
+    bound = log_sum(bound - level, bounds_.rounding());
+  }
+}
+
+}  // namespace cyclotome

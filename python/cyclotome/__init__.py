@@ -1,0 +1,56 @@
+"""Exact homomorphic encryption: BFV and BGV.
+
+>>> import cyclotome as cy
+>>> ctx, sk = cy.keygen(cy.Params.bgv(t=65537, depth=2))
+>>> x = ctx.encrypt([1, 2, 3])
+>>> sk.decrypt(x * x - 5)
+array([-4, -1,  4])
+"""
+
+from . import _core
+from ._array import EncryptedArray
+from ._ciphertext import Ciphertext, Plaintext
+from ._circuits import polyval, product
+from ._errors import (
+    EncodingError,
+    Error,
+    KeyMismatchError,
+    MissingKeyError,
+    NoiseBudgetError,
+    ParameterError,
+)
+from ._keys import Context, SecretKey, keygen
+from ._params import Hybrid, Params, batching_prime
+
+__all__ = [
+    "Ciphertext",
+    "Context",
+    "EncodingError",
+    "EncryptedArray",
+    "Error",
+    "Hybrid",
+    "KeyMismatchError",
+    "MissingKeyError",
+    "NoiseBudgetError",
+    "ParameterError",
+    "Params",
+    "Plaintext",
+    "SecretKey",
+    "batching_prime",
+    "isa",
+    "keygen",
+    "polyval",
+    "product",
+]
+
+
+def isa() -> str:
+    """Name the kernels in use: ``"avx512ifma"`` or ``"portable"``.
+
+    They are the best that the CPU has, at or below the set that the environment variable
+    ``CYCLOTOME_ISA`` names when the package is imported. All sets give the same results.
+    """
+    return _core.isa()
+
+
+isa()  # Fixes the choice now, and reports a misspelt CYCLOTOME_ISA before any work is done.

@@ -1,0 +1,156 @@
+"""Encrypted integer arrays of any shape and size."""
+
+from __future__ import annotations
+
+import functools
+import math
+import operator
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ._ciphertext import Ciphertext
+from ._encrypted import Encrypted, Operation
+from ._memory import ciphertext_bytes, usable_bytes
+from ._params import Params
+from ._values import Integers, is_plain, read_message, read_operand
+
+if TYPE_CHECKING:
+    from ._keys import Context
+
+Shape = tuple[int, ...]
+
+
+def read_array(values: object, params: Params, *, message: bool) -> Integers:
+    """Read an array whose ciphertexts fit in memory: a message to encrypt, or else an operand."""
+    most = usable_bytes() // ciphertext_bytes(params) * params.n
+    limit = f"this machine's memory holds the ciphertexts of {most}. Work on them in parts"
+    return (read_message if message else read_operand)(values, params.t, most, limit)
+
+
+def split(values: Integers, n: int) -> list[Integers]:
+    """Lay an array out as `EncryptedArray` does: the slots of each chunk, without the padding."""
+    if values.size == 1:
+        return [np.full(n, values.item(), dtype=np.int64)]
+    flat = values.reshape(-1)
+    return [flat[start : start + n] for start in range(0, max(flat.size, 1), n)]
+
+
+def join(chunks: Sequence[Integers], shape: Shape) -> Integers:
+    """Undo `split`, into a new array."""
+    size = math.prod(shape)
+    used = size - (len(chunks) - 1) * chunks[0].size
+    return np.concatenate([*chunks[:-1], chunks[-1][:used]]).reshape(shape)
+
+
+class EncryptedArray(Encrypted):
+    """An encrypted integer array, with NumPy's meaning modulo t. Make one with ``encrypt``.
+
+    ``+``, ``-``, ``*`` and ``**`` work element by element. The other operand is a plain integer, a
+    plain array that broadcasts to this shape, an encrypted array of this shape, or a single
+    encrypted element such as the result of `sum`.
+
+    Examples
+    --------
+    >>> import cyclotome as cy
+    >>> ctx, sk = cy.keygen(cy.Params.bfv(t=65537, depth=1))
+    >>> x = ctx.encrypt([[1, 2, 3], [4, 5, 6]])
+    >>> sk.decrypt(x * [1, 10, 100] - 1)
+    array([[  0,  19, 299],
+           [  3,  49, 599]])
+    >>> sk.decrypt((x * x).sum())
+    array(91)
+    """
+
+    # The elements lie in C order across the chunks' slots, but a single element fills every slot.
+    # The slots left over all hold `_padding`, or something unknown if that is None. It follows
+    # from plain operands alone, and lets `sum` take it off without a mask.
+    __slots__ = ("_chunks", "_padding", "_shape")
+
+    def __init__(
+        self, context: Context, chunks: Iterable[Ciphertext], shape: Shape, padding: int | None
+    ) -> None:
+        self._context = context
+        self._chunks = tuple(chunks)
+        self._shape = shape
+        self._padding = None if self.size == 1 else padding
+
+    @property
+    def shape(self) -> Shape:
+        """The length of each axis. Like the size, it is public."""
+        return self._shape
+
+    @property
+    def ndim(self) -> int:
+        """The number of axes."""
+        return len(self._shape)
+
+    @property
+    def size(self) -> int:
+        """The number of elements."""
+        return math.prod(self._shape)
+
+    def __len__(self) -> int:
+        if not self._shape:
+            raise TypeError("An array with no axes has no len().")
+        return self._shape[0]
+
+    def sum(self) -> EncryptedArray:
+        """Add all elements, into an array of shape ``()``.
+
+        It takes log2(n) rotations, and as many bits of noise budget. An array to which a single
+        encrypted element was added is masked first, which counts as a multiplication.
+        """
+        if self.size == 1:
+            return EncryptedArray(self._context, self._chunks, (), None)
+        *full, last = self._chunks
+        spare = len(self._chunks) * self.params.slots - self.size
+        if spare and self._padding is None:
+            last = last * np.ones(self.params.slots - spare, dtype=np.int64)
+        total = functools.reduce(operator.add, full, last).sum_slots()
+        if spare and self._padding:
+            total = total - spare * self._padding
+        return EncryptedArray(self._context, [total], (), None)
+
+    def __repr__(self) -> str:
+        return self._describe(f"shape={self._shape} ciphertexts={len(self._chunks)}")
+
+    def _ciphertexts(self) -> tuple[Ciphertext, ...]:
+        return self._chunks
+
+    def _spread(self, shape: Shape) -> Sequence[Ciphertext]:
+        """Return the chunks of this array, broadcast to a shape."""
+        size = math.prod(shape)
+        if self.size == size:
+            return self._chunks
+        if self.size != 1:
+            raise TypeError(
+                f"An encrypted array of shape {self._shape} cannot be broadcast to {shape}. "
+                "Broadcast the values before encrypting them."
+            )
+        return self._chunks * max(1, -(-size // self.params.slots))
+
+    def _apply(self, operation: Operation, other: object) -> EncryptedArray:
+        operands: Sequence[object]
+        if isinstance(other, EncryptedArray):
+            shape = np.broadcast_shapes(self._shape, other._shape)
+            chunks, operands, padding = self._spread(shape), other._spread(shape), other._padding
+        elif isinstance(other, Encrypted) or not is_plain(other):
+            return NotImplemented  # type: ignore[no-any-return]
+        else:
+            values = read_array(other, self.params, message=False)
+            shape = np.broadcast_shapes(self._shape, values.shape)
+            chunks = self._spread(shape)
+            if values.ndim == 0:
+                operands, padding = [int(values)] * len(chunks), int(values)
+            else:
+                operands, padding = split(np.broadcast_to(values, shape), self.params.slots), 0
+
+        if operation is operator.mul and 0 in (self._padding, padding):
+            padding = 0
+        elif self._padding is None or padding is None:
+            padding = None
+        else:
+            padding = operation(self._padding, padding) % self.params.t
+        return EncryptedArray(self._context, map(operation, chunks, operands), shape, padding)

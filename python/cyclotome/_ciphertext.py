@@ -1,0 +1,180 @@
+"""One RLWE ciphertext, and its encoded plain operands."""
+
+from __future__ import annotations
+
+import operator
+from typing import TYPE_CHECKING, Literal, SupportsIndex
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _core
+from ._encrypted import Encrypted, Operation
+from ._errors import EncodingError
+from ._immutable import Immutable
+from ._params import Params
+from ._values import Integers, is_plain, read_message, read_operand
+
+if TYPE_CHECKING:
+    from ._keys import Context
+
+Layout = Literal["slots", "coefficients"]
+
+
+def read_vector(values: object, params: Params, *, message: bool) -> Integers:
+    """Read the values of one ciphertext: a message to encrypt, or else an operand."""
+    limit = f"one ciphertext holds {params.n}. ctx.encrypt takes an array of any size"
+    array = (read_message if message else read_operand)(values, params.t, params.n, limit)
+    if array.squeeze().ndim > 1 and array.shape != params.slot_shape:
+        raise EncodingError(
+            f"Values of shape {array.shape} have no clear order in one ciphertext. Flatten them, "
+            "or use ctx.encrypt, which keeps any shape."
+        )
+    return array
+
+
+class Plaintext(Immutable):
+    """A plain operand for `Ciphertext`, whose transforms and norm are computed once.
+
+    Make one with `Context.encode_slots` or `Context.encode_coefficients`.
+    """
+
+    __slots__ = ("_engine", "_layout", "_params")
+
+    def __init__(self, context: Context, values: Integers, layout: Layout) -> None:
+        self._engine = context._engine.encode(values, layout == "slots")
+        self._layout = layout
+        self._params = context.params
+
+    def __repr__(self) -> str:
+        return f"<Plaintext {self._layout} t={self._params.t} n={self._params.n}>"
+
+
+class Ciphertext(Encrypted):
+    """One RLWE ciphertext, which holds either slots or the coefficients of a polynomial.
+
+    Make one with ``encrypt_slots`` or ``encrypt_coefficients``. It has ``+``, ``-``, ``*`` and
+    ``**``. A plain vector operand is padded with zeros, and is slots or a polynomial as the
+    ciphertext is. Relinearization and modulus switching are automatic.
+
+    Examples
+    --------
+    >>> import cyclotome as cy
+    >>> ctx, sk = cy.keygen(cy.Params.bfv(t=65537, depth=1))
+    >>> x = ctx.encrypt_slots([1, 2, 3])
+    >>> sk.decrypt((x * x).rotate(1))[:3]
+    array([4, 9, 0])
+    >>> y = ctx.encrypt_coefficients([1, 1])
+    >>> sk.decrypt(y * y)[:4]
+    array([1, 2, 1, 0])
+    """
+
+    __slots__ = ("_engine", "_layout")
+
+    def __init__(self, context: Context, engine: _core.Ciphertext, layout: Layout) -> None:
+        self._context = context
+        self._engine = engine
+        self._layout = layout
+
+    @property
+    def moduli(self) -> tuple[int, ...]:
+        """The primes that the ciphertext still has."""
+        return tuple(self._engine.moduli)
+
+    @property
+    def factor(self) -> int:
+        """The unit f for which ``t * (c0 + c1 * s) = f * m + t * e`` modulo its primes."""
+        return self._engine.factor
+
+    def residues(self) -> NDArray[np.uint64]:
+        """Copy out the coefficients, shaped (parts, primes, n)."""
+        return self._engine.residues()
+
+    def tensor(self, other: Ciphertext) -> Ciphertext:
+        """Multiply without relinearizing. The result has three parts, and takes every operation."""
+        if not isinstance(other, Ciphertext):
+            raise TypeError(f"tensor takes a Ciphertext, not a {type(other).__name__}.")
+        self._check_layout(other)
+        return self._like(self._context._engine.tensor(self._engine, other._engine))
+
+    def relinearize(self) -> Ciphertext:
+        """Return the same plaintext in two parts."""
+        return self._like(self._context._engine.relinearize(self._engine))
+
+    def mod_switch(self) -> Ciphertext:
+        """Return the same plaintext one level down in BGV, and one prime down in BFV."""
+        return self._like(self._context._engine.mod_switch(self._engine))
+
+    def automorphism(self, k: SupportsIndex) -> Ciphertext:
+        """Map X to X**k, for an odd ``k``."""
+        return self._follow(self._context._automorphisms.route(operator.index(k)))
+
+    def rotate(self, k: SupportsIndex, axis: SupportsIndex = -1) -> Ciphertext:
+        """Rotate the slots, as ``np.roll(slots.reshape(params.slot_shape), -k, axis)`` does."""
+        if self._layout != "slots":
+            raise TypeError("Only slots rotate. For coefficients, use automorphism or a monomial.")
+        keys = self._context._automorphisms
+        return self._follow(keys.rotation_route(operator.index(k), operator.index(axis)))
+
+    def sum_slots(self) -> Ciphertext:
+        """Return the sum of all slots, in every slot. It takes log2(n) rotations."""
+        if self._layout != "slots":
+            raise TypeError("A ciphertext of coefficients has no slots to sum.")
+        total = self.relinearize()
+        for axis, length in enumerate(self.params.slot_shape):
+            for power in range(length.bit_length() - 1):
+                total = total + total.rotate(2**power, axis)
+        return total
+
+    def __repr__(self) -> str:
+        return self._describe(
+            f"{self._layout} parts={self._engine.parts} primes={len(self.moduli)}"
+        )
+
+    @property
+    def _limit(self) -> float:
+        return self._context._engine.limit(self._engine)
+
+    def _ciphertexts(self) -> tuple[Ciphertext]:
+        return (self,)
+
+    def _like(self, engine: _core.Ciphertext) -> Ciphertext:
+        return Ciphertext(self._context, engine, self._layout)
+
+    def _follow(self, exponents: list[int]) -> Ciphertext:
+        x = self._engine
+        for k in exponents:
+            x = self._context._engine.automorphism(x, k)
+        return self._like(x)
+
+    def _check_layout(self, other: Ciphertext | Plaintext) -> None:
+        if other._layout != self._layout:
+            raise TypeError(
+                f"A ciphertext of {self._layout} cannot be combined with {other._layout}. "
+                "Encrypt and encode both in the same way."
+            )
+
+    def _apply(self, operation: Operation, other: object) -> Ciphertext:
+        if not isinstance(other, Ciphertext | Plaintext):
+            if isinstance(other, Encrypted) or not is_plain(other):
+                return NotImplemented  # type: ignore[no-any-return]
+            values = read_vector(other, self.params, message=False)
+            if values.ndim == 0:
+                return self._apply_scalar(operation, int(values) % self.params.t)
+            other = Plaintext(self._context, values, self._layout)
+
+        self._check_layout(other)
+        engine, x = self._context._engine, self._engine
+        if isinstance(other, Ciphertext):
+            if operation is operator.mul:
+                return self._like(engine.multiply(x, other._engine))
+            return self._like(engine.add(x, other._engine, operation is operator.sub))
+        if operation is operator.mul:
+            return self._like(engine.multiply_plain(x, other._engine))
+        return self._like(engine.add_plain(x, other._engine, operation is operator.sub))
+
+    def _apply_scalar(self, operation: Operation, scalar: int) -> Ciphertext:
+        engine = self._context._engine
+        if operation is operator.mul:
+            return self._like(engine.multiply_scalar(self._engine, scalar))
+        return self._like(engine.add_scalar(self._engine, operation(0, scalar)))

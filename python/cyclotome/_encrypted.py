@@ -1,0 +1,109 @@
+"""The operators and noise properties that both encrypted types have."""
+
+from __future__ import annotations
+
+import operator
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, NoReturn
+
+from ._immutable import Immutable
+from ._values import whole_number
+
+if TYPE_CHECKING:
+    from typing_extensions import Self
+
+    from ._ciphertext import Ciphertext
+    from ._keys import Context
+    from ._params import Params
+
+# One of operator.add, operator.sub and operator.mul.
+Operation = Callable[[Any, Any], Any]
+
+
+class Encrypted(Immutable, ABC):
+    """An encrypted value. Arithmetic is modulo t, and always makes a new value."""
+
+    __slots__ = ("_context",)
+    _context: Context
+
+    # With these, NumPy and pandas leave `array + x` to the reflected operators below.
+    __array_ufunc__ = None
+    __pandas_priority__ = 5000
+
+    @abstractmethod
+    def _ciphertexts(self) -> tuple[Ciphertext, ...]:
+        """Return the ciphertexts that hold the value."""
+
+    @abstractmethod
+    def _apply(self, operation: Operation, other: object) -> Self:
+        """Return ``operation(self, other)``, or NotImplemented for an operand of another type."""
+
+    @property
+    def params(self) -> Params:
+        """The parameters of the key pair."""
+        return self._context.params
+
+    @property
+    def noise_bound(self) -> float:
+        """log2 of a bound on the noise, at the current modulus. It needs no secret key."""
+        return max(x._engine.bound for x in self._ciphertexts())
+
+    @property
+    def noise_budget(self) -> float:
+        """The bits by which the noise bound may still grow."""
+        return min(x._limit - x._engine.bound for x in self._ciphertexts())
+
+    def __add__(self, other: object) -> Self:
+        return self._apply(operator.add, other)
+
+    def __sub__(self, other: object) -> Self:
+        return self._apply(operator.sub, other)
+
+    def __mul__(self, other: object) -> Self:
+        return self._apply(operator.mul, other)
+
+    __radd__ = __add__
+    __rmul__ = __mul__
+
+    def __rsub__(self, other: object) -> Self:
+        return (-self)._apply(operator.add, other)
+
+    def __neg__(self) -> Self:
+        return self * -1
+
+    def __pos__(self) -> Self:
+        return self
+
+    def __pow__(self, exponent: object) -> Self:
+        """Raise to a plain power, at the least depth."""
+        remaining = whole_number(exponent)
+        if remaining is None:
+            raise TypeError(f"An exponent is one plain integer, not a {type(exponent).__name__}.")
+        if remaining < 0:
+            raise ValueError("An encrypted value has no negative powers.")
+        square, power = self, None
+        while remaining:
+            if remaining & 1:
+                power = square if power is None else power * square
+            if remaining := remaining >> 1:
+                square = square * square
+        return self * 0 + 1 if power is None else power
+
+    def __eq__(self, other: object) -> NoReturn:
+        raise TypeError("Encrypted values cannot be compared. Decrypt them first.")
+
+    __hash__ = None  # type: ignore[assignment]
+
+    def __bool__(self) -> NoReturn:
+        raise TypeError("An encrypted value is neither true nor false. Decrypt it first.")
+
+    def __array__(self, dtype: object = None, copy: object = None) -> NoReturn:
+        # Else NumPy would wrap it as one object, and np.dot would multiply element by element.
+        raise TypeError("NumPy cannot read an encrypted value. Use its operators, or decrypt it.")
+
+    def _describe(self, what: str) -> str:
+        return (
+            f"<{type(self).__name__} {what} noise_budget={self.noise_budget:.1f} "
+            f"{self._context._summary()}>"
+        )

@@ -1,0 +1,37 @@
+"""The library's own errors."""
+
+
+class Error(Exception):
+    """The base of all of Cyclotome's errors."""
+
+    __module__ = "cyclotome"
+
+
+class ParameterError(Error, ValueError):
+    """The parameters are impossible or insecure."""
+
+    __module__ = "cyclotome"
+
+
+class EncodingError(Error, ValueError):
+    """The values cannot be encrypted or encoded."""
+
+    __module__ = "cyclotome"
+
+
+class NoiseBudgetError(Error):
+    """The operation's result might not decrypt correctly. Its operands are still good."""
+
+    __module__ = "cyclotome"
+
+
+class MissingKeyError(Error):
+    """The operation needs an evaluation key that was not generated."""
+
+    __module__ = "cyclotome"
+
+
+class KeyMismatchError(Error):
+    """The objects belong to different key pairs."""
+
+    __module__ = "cyclotome"

@@ -1,0 +1,236 @@
+"""Key generation, encryption and decryption."""
+
+from __future__ import annotations
+
+import hashlib
+import struct
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+
+from . import _core
+from ._array import EncryptedArray, join, read_array, split
+from ._automorphisms import Automorphisms
+from ._ciphertext import Ciphertext, Layout, Plaintext, read_vector
+from ._encrypted import Encrypted
+from ._errors import ParameterError
+from ._immutable import Immutable
+from ._memory import switching_key_bytes, usable_bytes
+from ._params import Params
+from ._values import Integers, whole_number
+
+
+class _Encryptor(Immutable, ABC):
+    """The three ways to encrypt, under the public key or under the secret key."""
+
+    __slots__ = ()
+
+    @abstractmethod
+    def _public(self) -> Context:
+        """Return the context that results belong to."""
+
+    @abstractmethod
+    def _encrypt(self, message: _core.Plaintext) -> _core.Ciphertext:
+        """Encrypt with this key."""
+
+    def _seal(self, values: Integers, layout: Layout) -> Ciphertext:
+        context = self._public()
+        message = Plaintext(context, values, layout)
+        return Ciphertext(context, self._encrypt(message._engine), layout)
+
+    def encrypt(self, values: object) -> EncryptedArray:
+        """Encrypt an integer array of any shape and size.
+
+        Parameters
+        ----------
+        values : array_like
+            Integers in (-t, t): of any integer dtype, bool, or floats with integer values, as an
+            array, a number, nested lists, a range, or a pandas column or frame.
+
+        Raises
+        ------
+        EncodingError
+            For any other value, which it names, or if ``t`` gives no slots.
+        """
+        context = self._public()
+        array = read_array(values, context.params, message=True)
+        chunks = (self._seal(chunk, "slots") for chunk in split(array, context.params.n))
+        return EncryptedArray(context, chunks, array.shape, 0)
+
+    def encrypt_slots(self, values: object) -> Ciphertext:
+        """Encrypt up to n values as the slots of one ciphertext, padded with zeros."""
+        return self._seal(read_vector(values, self._public().params, message=True), "slots")
+
+    def encrypt_coefficients(self, values: object) -> Ciphertext:
+        """Encrypt a polynomial of up to n coefficients, lowest first. It works for any ``t``."""
+        return self._seal(read_vector(values, self._public().params, message=True), "coefficients")
+
+
+class Context(_Encryptor):
+    """The public half of a key pair: the parameters, the public key and the evaluation keys.
+
+    Make one with `keygen`. It never holds the secret, and any number of threads may share it.
+    """
+
+    __slots__ = ("_automorphisms", "_engine", "_params", "_seeded")
+
+    def __init__(
+        self, params: Params, engine: _core.Context, automorphisms: Automorphisms, seeded: bool
+    ) -> None:
+        self._params = params
+        self._engine = engine
+        self._automorphisms = automorphisms
+        self._seeded = seeded
+
+    @property
+    def params(self) -> Params:
+        """The parameters."""
+        return self._params
+
+    @property
+    def fingerprint(self) -> str:
+        """A name for the key pair, in hexadecimal."""
+        return struct.pack("<4Q", *self._engine.fingerprint).hex()
+
+    def encode_slots(self, values: object) -> Plaintext:
+        """Encode an operand for ciphertexts of slots. Values of any size are reduced modulo t."""
+        return Plaintext(self, read_vector(values, self._params, message=False), "slots")
+
+    def encode_coefficients(self, values: object) -> Plaintext:
+        """Encode a polynomial operand, lowest coefficient first, reduced modulo t."""
+        return Plaintext(self, read_vector(values, self._params, message=False), "coefficients")
+
+    def __repr__(self) -> str:
+        keys = len(self._automorphisms.exponents)
+        return f"<Context depth={self._params.depth} rotation_keys={keys} {self._summary()}>"
+
+    def _summary(self) -> str:
+        params = self._params
+        insecure = " INSECURE" if self._seeded or params.security is None else ""
+        return f"{params.scheme.upper()} t={params.t} n={params.n} key={self.fingerprint[:8]}{insecure}"
+
+    def _public(self) -> Context:
+        return self
+
+    def _encrypt(self, message: _core.Plaintext) -> _core.Ciphertext:
+        return self._engine.encrypt(message)
+
+
+class SecretKey(_Encryptor):
+    """The secret half of a key pair. Make one with `keygen`.
+
+    It encrypts as a `Context` does, with less noise, and it alone decrypts.
+    """
+
+    __slots__ = ("_context", "_engine")
+
+    def __init__(self, context: Context, engine: _core.SecretKey) -> None:
+        self._context = context
+        self._engine = engine
+
+    @property
+    def params(self) -> Params:
+        """The parameters."""
+        return self._context.params
+
+    def decrypt(self, x: Ciphertext | EncryptedArray, signed: bool = True) -> Integers:
+        """Decrypt into a new int64 array.
+
+        Parameters
+        ----------
+        x : Ciphertext or EncryptedArray
+            An array gives its own shape. A ciphertext gives all n slots or coefficients, flat.
+        signed : bool, default True
+            Whether the values lie in (-t/2, t/2], or else in [0, t).
+        """
+        chunks = [
+            self._engine.decrypt(chunk._engine, chunk._layout == "slots", bool(signed))
+            for chunk in _ciphertexts(x)
+        ]
+        return join(chunks, x.shape) if isinstance(x, EncryptedArray) else chunks[0]
+
+    def noise(self, x: Ciphertext | EncryptedArray) -> float:
+        """Measure log2 of the noise's largest coefficient. Never share it: it leaks the key."""
+        return max(self._engine.noise(chunk._engine) for chunk in _ciphertexts(x))
+
+    def noise_budget(self, x: Ciphertext | EncryptedArray) -> float:
+        """Measure the bits by which the noise may still grow."""
+        return min(chunk._limit - self.noise(chunk) for chunk in _ciphertexts(x))
+
+    def coefficients(self) -> Integers:
+        """Copy out the secret: n coefficients in {-1, 0, 1}."""
+        return self._engine.coefficients()
+
+    def __repr__(self) -> str:
+        return f"<SecretKey {self._context._summary()}>"
+
+    def _public(self) -> Context:
+        return self._context
+
+    def _encrypt(self, message: _core.Plaintext) -> _core.Ciphertext:
+        return self._engine.encrypt(message)
+
+
+def _ciphertexts(x: object) -> tuple[Ciphertext, ...]:
+    if not isinstance(x, Encrypted):
+        raise TypeError(f"Expected a Ciphertext or an EncryptedArray, not a {type(x).__name__}.")
+    return x._ciphertexts()
+
+
+def _derive_seed(params: Params, insecure_seed: object) -> tuple[int, ...]:
+    """Hash in the ring and the moduli, so that keys which cannot work together never match."""
+    number = whole_number(insecure_seed)
+    if number is None:
+        raise ParameterError(
+            f"insecure_seed must be an integer, not a {type(insecure_seed).__name__}."
+        )
+    identity = (hex(number), params.scheme, params.t, params.n, params.q, params.p)
+    return struct.unpack("<4Q", hashlib.sha256(repr(identity).encode()).digest())
+
+
+def keygen(
+    params: Params,
+    rotations: Iterable[int] | None = None,
+    automorphisms: Iterable[int] = (),
+    insecure_seed: int | None = None,
+) -> tuple[Context, SecretKey]:
+    """Generate a key pair.
+
+    Parameters
+    ----------
+    params : Params
+    rotations : list of int, optional
+        The steps that get a key, and ``[]`` for none. The default is about ``2 * log2(n)`` keys,
+        from which every rotation and automorphism is composed.
+    automorphisms : list of int
+        Exponents k that get a key for X -> X**k. The key for -1 rotates along axis 0.
+    insecure_seed : int, optional
+        Makes the keys and the encryptions repeatable, and so worthless. For tests.
+
+    Returns
+    -------
+    context : Context
+        Public.
+    secret_key : SecretKey
+
+    Examples
+    --------
+    >>> import cyclotome as cy
+    >>> ctx, sk = cy.keygen(cy.Params.bfv(t=65537, depth=1), rotations=[1])
+    >>> sk.decrypt(ctx.encrypt_slots([5, 6, 7]).rotate(1))[:3]
+    array([6, 7, 0])
+    """
+    if not isinstance(params, Params):
+        raise TypeError(f"keygen takes a Params, not a {type(params).__name__}.")
+    keys = Automorphisms(params, rotations, automorphisms)
+    needed = (len(keys.exponents) + 1) * switching_key_bytes(params)
+    if needed > usable_bytes():
+        raise ParameterError(
+            f"{len(keys.exponents) + 1} evaluation keys would take {needed / 1e9:.1f} GB, and this "
+            f"machine has room for {usable_bytes() / 1e9:.1f}. List only the rotations that you "
+            "need, or use fewer digits."
+        )
+    seed = None if insecure_seed is None else _derive_seed(params, insecure_seed)
+    secret = _core.make_secret_key(params._engine, seed)
+    engine = _core.make_context(secret, sorted(keys.exponents))
+    context = Context(params, engine, keys, seeded=seed is not None)
+    return context, SecretKey(context, secret)

@@ -1,0 +1,1 @@
+from .scheme import Scheme

@@ -1,0 +1,47 @@
+// What the binding files share.
+#pragma once
+
+#include <pybind11/numpy.h>
+#include <pybind11/pybind11.h>
+#include <pybind11/stl.h>
+
+#include <algorithm>
+
+#include "base/errors.hpp"
+#include "ring/poly.hpp"
+
+namespace cyclotome::bindings {
+
+namespace py = pybind11;
+
+using Integers = py::array_t<i64, py::array::c_style>;
+using Words = py::array_t<u64, py::array::c_style>;
+using WithoutGil = py::call_guard<py::gil_scoped_release>;
+
+// A class whose objects come from the engine alone, so that none is ever uninitialised.
+template <class T>
+py::class_<T> engine_class(py::module_& module, const char* name) {
+  const py::custom_type_setup setup(
+      [](PyHeapTypeObject* type) { type->ht_type.tp_flags |= Py_TPFLAGS_DISALLOW_INSTANTIATION; });
+  return py::class_<T>(module, name, setup, py::is_final()).def("__reduce__", [](const T&) {
+    throw py::type_error("an engine object cannot be pickled");
+  });
+}
+
+inline Integers to_array(const Row& row) {
+  return Integers(static_cast<py::ssize_t>(row.size()), row.integers().data());
+}
+
+// Coefficients shaped (polynomials, primes, n).
+Words to_array(std::span<const Poly> polys);
+// From coefficients shaped (primes, n), which must be reduced.
+Poly to_poly(const Base& base, const Words& coefficients);
+
+void bind_errors(py::module_& module);
+void bind_kernels(py::module_& module);
+void bind_random(py::module_& module);
+void bind_ring(py::module_& module);
+void bind_rlwe(py::module_& module);
+void bind_scheme(py::module_& module);
+
+}  // namespace cyclotome::bindings

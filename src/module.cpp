@@ -1,0 +1,12 @@
+// cyclotome._core. The package uses the scheme layer; the layers below are bound for their tests.
+#include "bindings.hpp"
+
+PYBIND11_MODULE(_core, module) {
+  using namespace cyclotome::bindings;
+  bind_errors(module);
+  bind_kernels(module);
+  bind_random(module);
+  bind_ring(module);
+  bind_rlwe(module);
+  bind_scheme(module);
+}
