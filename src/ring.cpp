@@ -1,27 +1,33 @@
 // Rings, polynomials, base conversion and scaling. Polynomials cross as their coefficients.
 #include "bindings.hpp"
+#include "ring/lift.hpp"
 #include "ring/naive.hpp"
 #include "ring/power_of_two.hpp"
-#include "ring/sum.hpp"
 
 namespace cyclotome::bindings {
 namespace {
 
-Words to_matrix(const Poly& poly) { return to_array({&poly, 1})[py::int_(0)].cast<Words>(); }
-
-// Rows of coefficients or of evaluations, exactly as the polynomial holds them.
-Poly relabel(const Poly& poly, Form form) {
-  return {poly.base(), form, [&](const Prime& prime) { return poly.row(prime); }};
+Words to_matrix(const LazyParts& poly, const Base& base, Form form = Form::kCoefficients) {
+  Words matrix({base.size(), base.n()});
+  u64* out = matrix.mutable_data();
+  for (size_t i = 0; i < base.size(); ++i) {
+    out = std::ranges::copy(poly(base[i]).at(0).compute(form)->words(), out).out;
+  }
+  return matrix;
 }
 
-Poly evaluations(const Base& base, const Words& coefficients) {
-  return Sum(to_poly(base, coefficients)).poly(base);
-}
-
-std::vector<Poly> evaluations(const Base& base, const std::vector<Words>& polys) {
-  std::vector<Poly> all;
-  for (const Words& poly : polys) all.push_back(evaluations(base, poly));
-  return all;
+// The rows exactly as they are given, which must be reduced.
+Poly from_matrix(const Base& base, const Words& matrix) {
+  require(base.size() > 0 && matrix.ndim() == 2 &&
+              static_cast<size_t>(matrix.shape(0)) == base.size() &&
+              static_cast<size_t>(matrix.shape(1)) == base.n(),
+          "a polynomial is shaped (primes, n)");
+  return {base, [&](const Prime& prime) {
+            Row row(base.n());
+            std::copy_n(matrix.data(base.index(prime)), base.n(), row.data());
+            require(std::ranges::max(row.words()) < prime.value(), "a residue is below its prime");
+            return share(std::move(row));
+          }};
 }
 
 const Base& same_ring(const Base& base, const Base& other) {
@@ -34,29 +40,17 @@ const Base& same_ring(const Base& base, const Base& other) {
 Words to_array(std::span<const Poly> polys) {
   const Base& base = polys.front().base();
   Words array({polys.size(), base.size(), base.n()});
-  u64* out = array.mutable_data();
-  for (const Poly& poly : polys) {
-    const Poly coefficients = Sum(poly).poly(base, Form::kCoefficients);
-    for (size_t i = 0; i < base.size(); ++i) {
-      out = std::ranges::copy(coefficients.row(base[i])->words(), out).out;
-    }
-  }
+  for (size_t i = 0; i < polys.size(); ++i) array[py::int_(i)] = to_matrix(lazy({polys[i]}), base);
   return array;
 }
 
 Poly to_poly(const Base& base, const Words& coefficients) {
-  require(coefficients.ndim() == 2 && static_cast<size_t>(coefficients.shape(0)) == base.size() &&
-              static_cast<size_t>(coefficients.shape(1)) == base.n(),
-          "a polynomial is shaped (primes, n)");
-  const u64* in = coefficients.data();
-  std::vector<SharedRow> rows;
-  for (size_t i = 0; i < base.size(); ++i, in += base.n()) {
-    Row row(base.n());
-    std::copy_n(in, base.n(), row.data());
-    require(std::ranges::max(row.words()) < base[i].value(), "a residue is below its prime");
-    rows.push_back(share(std::move(row)));
-  }
-  return {base, Form::kCoefficients, std::move(rows)};
+  const Poly given = from_matrix(base, coefficients);
+  return {base, [&](const Prime& prime) {
+            Row row(base.n());
+            prime.transform->forward(row.data(), given.row(prime)->data());
+            return share(std::move(row));
+          }};
 }
 
 void bind_ring(py::module_& module) {
@@ -69,37 +63,51 @@ void bind_ring(py::module_& module) {
   engine_class<Base>(module, "Base")
       .def("forward",
            [](const Base& base, const Words& a) {
-             return to_matrix(relabel(evaluations(base, a), Form::kCoefficients));
+             return to_matrix(lazy({to_poly(base, a)}), base, Form::kEvaluations);
            })
-      .def("inverse",
-           [](const Base& base, const Words& a) {
-             return to_matrix(relabel(to_poly(base, a), Form::kEvaluations));
-           })
+      .def("inverse", [](const Base& base,
+                         const Words& a) { return to_matrix(lazy({from_matrix(base, a)}), base); })
       .def("position",
            [](const Base& base, u64 exponent) { return base.ring().position(exponent); })
       .def("weighted_sum",
            [](const Base& base, const std::vector<std::pair<i64, Words>>& terms) {
-             Sum sum;
-             for (const auto& [weight, a] : terms) sum = sum + (Ratio(weight) * to_poly(base, a));
-             return to_matrix(sum.poly(base, Form::kCoefficients));
+             const auto sum = [&](const Prime& prime) {
+               LazyRow row(prime, base.n());
+               for (const auto& [weight, a] : terms) row += weight * from_matrix(base, a).at(prime);
+               return LazyRows{row};
+             };
+             return to_matrix(sum, base, Form::kEvaluations);
            })
       .def("product_sum",
-           [](const Base& base, const std::vector<Words>& a, const std::vector<Words>& b) {
-             return to_matrix(product_sum(base, evaluations(base, a), evaluations(base, b)));
+           [](const Base& base, const std::vector<std::pair<Words, Words>>& terms) {
+             const auto sum = [&](const Prime& prime) {
+               std::array<std::vector<SharedRow>, 2> rows;
+               for (const auto& [a, b] : terms) {
+                 rows[0].push_back(from_matrix(base, a).row(prime));
+                 rows[1].push_back(from_matrix(base, b).row(prime));
+               }
+               return LazyRows{product_sum(prime, rows[0], rows[1])};
+             };
+             return to_matrix(sum, base, Form::kEvaluations);
            })
       .def("automorphism",
            [](const Base& base, const Words& a, u64 k) {
-             return to_matrix(permute(evaluations(base, a), base.ring().automorphism(k)));
+             const Poly given = to_poly(base, a);
+             const Permutation sources = base.ring().automorphism(k);
+             const Poly moved(
+                 base, [&](const Prime& prime) { return permute(*given.row(prime), sources); });
+             return to_matrix(lazy({moved}), base);
            })
       .def("extend",
            [](const Base& base, const Words& a, const Base& to, bool exact) {
-             return to_matrix(extend(evaluations(base, a), same_ring(base, to),
-                                     exact ? Extension::kExact : Extension::kApproximate));
+             const Precision precision = exact ? Precision::kExact : Precision::kApproximate;
+             return to_matrix(extend(lazy({to_poly(base, a)}), base, precision),
+                              same_ring(base, to));
            })
       .def("rescale",
            [](const Base& base, const Words& a, const Base& to, i64 multiplier) {
-             const Sum sum = rescale(evaluations(base, a), base, same_ring(base, to), multiplier);
-             return to_matrix(sum.poly(to));
+             return to_matrix(
+                 rescale(lazy({to_poly(base, a)}), base, same_ring(base, to), multiplier), to);
            })
       .def(
           "canonical_norm",

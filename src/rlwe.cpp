@@ -18,7 +18,8 @@ py::tuple with_secret(const Base& all, const Seed& seed, Work work) {
 void bind_rlwe(py::module_& module) {
   module.def("encrypt_zero", [](const Base& q, const Base& p, const Seed& seed) {
     return with_secret(q | p, seed, [&](const rlwe::Secret& secret, Stream& stream) {
-      return rlwe::compute(rlwe::PublicKey(secret, q | p, stream).encrypt_zero(q, stream), q);
+      require(q.size() > 0, "a ciphertext needs a prime");
+      return compute(rlwe::PublicKey(secret, q | p, stream).encrypt_zero(q, stream), q);
     });
   });
   // Switches c * s^2, for c modulo a subset of q.
@@ -26,8 +27,9 @@ void bind_rlwe(py::module_& module) {
                               const Words& c, const Seed& seed) {
     return with_secret(q | p, seed, [&](const rlwe::Secret& secret, Stream& stream) {
       const rlwe::Gadget gadget(q, p, digits);
-      const rlwe::SwitchingKey key = gadget.make_key(secret.square(q), secret, stream);
-      return rlwe::compute(gadget.switch_key(to_poly(subset, c), subset, key), subset);
+      const rlwe::SwitchingKey key = rlwe::make_relinearization_key(gadget, secret, stream);
+      require((subset | q).size() == q.size(), "the subset lies in q");
+      return compute(gadget.switch_key(lazy({to_poly(subset, c)}), subset, key), subset);
     });
   });
 }

@@ -51,8 +51,8 @@ double log2_product(std::span<const u64> factors) {
   return sum;
 }
 
-double log2_largest_quotient(std::span<const u64> primes, std::span<const u64* const> rows,
-                             size_t n, u64 divisor) {
+double log2_largest_quotient(std::span<const u64> primes, std::span<const SharedRow> rows,
+                             u64 divisor) {
   const size_t count = primes.size();
   Big product(count);
   product.set_product(primes);
@@ -68,9 +68,9 @@ double log2_largest_quotient(std::span<const u64> primes, std::span<const u64* c
   Big value(count + 2);
   Big negated(count + 2);
   Big largest(count + 2);
-  for (size_t j = 0; j < n; ++j) {
+  for (size_t j = 0; j < rows[0]->size(); ++j) {
     mpz_set_ui(value.get(), 0);
-    for (size_t i = 0; i < count; ++i) mpz_addmul_ui(value.get(), units[i]->get(), rows[i][j]);
+    for (size_t i = 0; i < count; ++i) mpz_addmul_ui(value.get(), units[i]->get(), (*rows[i])[j]);
     mpz_mod(value.get(), value.get(), product.get());
     mpz_sub(negated.get(), value.get(), product.get());
     if (mpz_cmpabs(negated.get(), value.get()) < 0) mpz_set(value.get(), negated.get());

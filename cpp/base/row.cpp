@@ -4,6 +4,7 @@
 #include <sys/mman.h>
 
 #include <algorithm>
+#include <bit>
 #include <cstring>
 #include <map>
 #include <memory>
@@ -34,20 +35,17 @@ struct Slab {
 #ifdef MADV_HUGEPAGE
     madvise(memory, kSlabBytes, MADV_HUGEPAGE);
 #endif
-    const size_t stride = ((words + 7) / 8 * 8) + kGapWords;
-    capacity = kSlabBytes / sizeof(u64) / stride;
-    for (size_t i = capacity; i-- > 0;) free.push_back(static_cast<u64*>(memory) + (i * stride));
   }
   Slab(const Slab&) = delete;
   Slab& operator=(const Slab&) = delete;
   ~Slab() { munmap(memory, kSlabBytes); }
 
-  bool idle() const { return free.size() == capacity; }
+  size_t stride() const { return ((row_words + 7) / 8 * 8) + kGapWords; }
+  size_t capacity() const { return kSlabBytes / sizeof(u64) / stride(); }
 
   size_t row_words;
   void* memory;
-  size_t capacity = 0;
-  std::vector<u64*> free;
+  size_t rows_out = 0;
 };
 
 namespace {
@@ -60,41 +58,46 @@ class Pool {
     return *pool;
   }
 
-  std::pair<Slab*, u64*> take(size_t words) {
+  using Place = std::pair<Slab*, u64*>;
+
+  // The row that came back last goes out first, since it may still be in the cache.
+  Place take(size_t words) {
     const std::scoped_lock lock(mutex_);
     Shelf& shelf = shelves_[words];
-    if (shelf.open.empty()) {
-      shelf.open.reserve(shelf.slab_count + 1);  // so that give() never allocates
-      shelf.open.push_back(new Slab(words));
-      ++shelf.slab_count;
-    } else if (shelf.open.back()->idle()) {
-      std::erase(idle_, shelf.open.back());
-    }
-    Slab* slab = shelf.open.back();
-    u64* row = slab->free.back();
-    slab->free.pop_back();
-    if (slab->free.empty()) shelf.open.pop_back();
-    return {slab, row};
+    if (shelf.free.empty()) stock(shelf, std::make_unique<Slab>(words));
+    const Place place = shelf.free.back();
+    shelf.free.pop_back();
+    if (place.first->rows_out++ == 0) std::erase(idle_, place.first);
+    return place;
   }
 
   void give(Slab* slab, u64* row) noexcept {
     const std::scoped_lock lock(mutex_);
-    if (slab->free.empty()) shelf_of(slab).open.push_back(slab);
-    slab->free.push_back(row);
-    if (slab->idle()) idle_.push_back(slab);
+    shelf_of(slab).free.emplace_back(slab, row);
+    if (--slab->rows_out == 0) idle_.push_back(slab);
     if (idle_.size() > kMostIdleSlabs) {
       const std::unique_ptr<Slab> oldest(idle_.front());
       idle_.erase(idle_.begin());
-      std::erase(shelf_of(oldest.get()).open, oldest.get());
-      --shelf_of(oldest.get()).slab_count;
+      Shelf& shelf = shelf_of(oldest.get());
+      shelf.row_count -=
+          std::erase_if(shelf.free, [&](Place at) { return at.first == oldest.get(); });
     }
   }
 
  private:
   struct Shelf {
-    std::vector<Slab*> open;  // the slabs with a free row
-    size_t slab_count = 0;
+    std::vector<Place> free;  // with room for all rows, so that give() never allocates
+    size_t row_count = 0;
   };
+
+  static void stock(Shelf& shelf, std::unique_ptr<Slab> fresh) {
+    shelf.free.reserve(std::bit_ceil(shelf.row_count + fresh->capacity()));
+    Slab* slab = fresh.release();
+    shelf.row_count += slab->capacity();
+    for (size_t i = slab->capacity(); i-- > 0;) {
+      shelf.free.emplace_back(slab, static_cast<u64*>(slab->memory) + (i * slab->stride()));
+    }
+  }
 
   Pool() {
     idle_.reserve(kMostIdleSlabs + 1);

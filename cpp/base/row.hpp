@@ -1,6 +1,7 @@
 // Rows: the aligned, pooled buffers that hold all residues.
 #pragma once
 
+#include <memory>
 #include <span>
 
 #include "base/types.hpp"
@@ -48,6 +49,11 @@ class Row {
   Slab* slab_ = nullptr;
   Secrecy secrecy_ = Secrecy::kPublic;
 };
+
+// A finished row, which any number of polynomials may hold.
+using SharedRow = std::shared_ptr<const Row>;
+
+inline SharedRow share(Row row) { return std::make_shared<const Row>(std::move(row)); }
 
 // Zeroes memory in a way that the compiler cannot drop.
 void wipe(void* memory, size_t bytes);

@@ -6,6 +6,7 @@
 
 namespace cyclotome {
 
+using std::ptrdiff_t;
 using std::size_t;
 using i64 = std::int64_t;
 using u32 = std::uint32_t;

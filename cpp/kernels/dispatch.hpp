@@ -21,8 +21,4 @@ const Table& select(u64 largest_modulus, size_t n);
 
 inline Divisor divisor(const Modulus& q) { return {q.value(), q.reciprocal()}; }
 
-inline Multiplier multiplier(const Table& table, u64 value, u64 q) {
-  return {value, static_cast<u64>((u128{value} << table.word_bits) / q)};
-}
-
 }  // namespace cyclotome::kernels

@@ -49,13 +49,13 @@ void forward(u64* out, const u64* in, size_t n, u64 q, Twiddles roots) {
 void inverse(u64* out, const u64* in, size_t n, u64 q, Twiddles roots, Multiplier scale,
              Multiplier twisted) {
   for (size_t blocks = n / 2, half = 1; blocks > 1; blocks /= 2, half *= 2, in = out) {
-    for (size_t block = 0; block < blocks; ++block) {
-      const Multiplier w{roots.values[blocks + block], roots.quotients[blocks + block]};
+    for (size_t block = 0, node = (2 * blocks) - 1; block < blocks; ++block, --node) {
+      const Multiplier w{roots.values[node], roots.quotients[node]};
       for (size_t i = 2 * block * half, end = i + half; i < end; ++i) {
         const u64 x = in[i];
         const u64 y = in[i + half];
         out[i] = fold(x + y, 2 * q);
-        out[i + half] = multiply_lazily(x + (2 * q) - y, w, q);
+        out[i + half] = multiply_lazily(y + (2 * q) - x, w, q);
       }
     }
   }
@@ -63,7 +63,7 @@ void inverse(u64* out, const u64* in, size_t n, u64 q, Twiddles roots, Multiplie
     const u64 x = in[i];
     const u64 y = in[i + half];
     out[i] = fold(multiply_lazily(x + y, scale, q), q);
-    out[i + half] = fold(multiply_lazily(x + (2 * q) - y, twisted, q), q);
+    out[i + half] = fold(multiply_lazily(y + (2 * q) - x, twisted, q), q);
   }
 }
 
@@ -73,6 +73,10 @@ void add(u64* out, const u64* a, const u64* b, size_t n, u64 q) {
 
 void subtract(u64* out, const u64* a, const u64* b, size_t n, u64 q) {
   for (size_t i = 0; i < n; ++i) out[i] = lift(a[i] - b[i], q);
+}
+
+void gather(u64* out, const u64* in, const u32* sources, size_t n) {
+  for (size_t i = 0; i < n; ++i) out[i] = in[sources[i]];
 }
 
 // Sums rows[term][i] * factor(term, i). A double word holds 255 products and a residue.
@@ -163,6 +167,7 @@ const Table kPortable = {
     .inverse = inverse,
     .add = add,
     .subtract = subtract,
+    .gather = gather,
     .weighted_sum = weighted_sum,
     .product_sum = product_sum,
     .rounded_sum = rounded_sum,

@@ -35,13 +35,15 @@ struct Table {
 
   // Negacyclic transform for a power of two n: out[i] = in(z^(2 * bitreverse(i) + 1)).
   void (*forward)(u64* out, const u64* in, size_t n, u64 q, Twiddles roots);
-  // Its inverse, times n * scale. The twiddles are those of 1/z, and twisted is scale times the
-  // second of them.
+  // Its inverse, times n * scale, where twisted is scale * z^(n/2). It reads the same twiddles,
+  // each layer's from the right: as z^n = -1, those are the negated inverses.
   void (*inverse)(u64* out, const u64* in, size_t n, u64 q, Twiddles roots, Multiplier scale,
                   Multiplier twisted);
 
   void (*add)(u64* out, const u64* a, const u64* b, size_t n, u64 q);
   void (*subtract)(u64* out, const u64* a, const u64* b, size_t n, u64 q);
+  // out[i] = in[sources[i]], for any words. The rows differ.
+  void (*gather)(u64* out, const u64* in, const u32* sources, size_t n);
   // The sum of rows[i] * weights[i] over i < count. The rows may belong to other moduli.
   void (*weighted_sum)(u64* out, const u64* const* rows, const u64* weights, size_t count, size_t n,
                        const Divisor& q);

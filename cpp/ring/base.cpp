@@ -28,6 +28,11 @@ std::optional<size_t> Base::find(const Prime& prime) const {
   return std::nullopt;
 }
 
+size_t Base::index(const Prime& prime) const {
+  if (const std::optional<size_t> i = find(prime)) return *i;
+  throw std::invalid_argument("the prime is not in the base");
+}
+
 Base Base::slice(size_t first, size_t count) const {
   return where([&](size_t i) { return i >= first && i - first < count; });
 }

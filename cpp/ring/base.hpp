@@ -28,6 +28,8 @@ class Base {
   const Prime& operator[](size_t i) const { return *primes_[i]; }
   std::vector<u64> values() const;
   std::optional<size_t> find(const Prime& prime) const;
+  // As find, for a prime that must be there.
+  size_t index(const Prime& prime) const;
 
   // The primes at the positions that `keep` accepts.
   template <class Predicate>

@@ -1,79 +1,102 @@
 #include "ring/poly.hpp"
 
+#include <algorithm>
+
 #include "base/errors.hpp"
 #include "kernels/dispatch.hpp"
 #include "random/samplers.hpp"
 
 namespace cyclotome {
-namespace {
 
-std::vector<const u64*> rows_at(const Prime& prime, std::span<const Poly> polys) {
-  std::vector<const u64*> rows;
-  for (const Poly& poly : polys) {
-    require(poly.form() == Form::kEvaluations, "a product takes evaluations");
-    rows.push_back(poly.row(prime)->data());
-  }
-  return rows;
-}
-
-}  // namespace
-
-Poly::Poly(Base base, Form form, std::vector<SharedRow> rows)
-    : base_(std::move(base)), form_(form), rows_(std::move(rows)) {
+Poly::Poly(Base base, std::vector<SharedRow> rows)
+    : base_(std::move(base)), rows_(std::move(rows)) {
   require(rows_.size() == base_.size(), "a polynomial has a row for each prime");
 }
 
-Poly::Poly(Base base, Form form, const std::function<SharedRow(const Prime&)>& make_row)
-    : base_(std::move(base)), form_(form), rows_(base_.size()) {
+Poly::Poly(Base base, const std::function<SharedRow(const Prime&)>& make_row)
+    : base_(std::move(base)), rows_(base_.size()) {
   for (size_t i = 0; i < rows_.size(); ++i) rows_[i] = make_row(base_[i]);
 }
 
-const SharedRow& Poly::row(const Prime& prime) const {
-  const std::optional<size_t> index = base_.find(prime);
-  if (!index) throw std::invalid_argument("the polynomial has no row for this prime");
-  return rows_[*index];
+LazyParts lazy(std::vector<Poly> parts) {
+  return [parts = std::move(parts)](const Prime& prime) {
+    LazyRows rows;
+    for (const Poly& part : parts) rows.push_back(part.at(prime));
+    return rows;
+  };
 }
 
-Row product_sum(const Prime& prime, size_t n, std::span<const u64* const> a,
-                std::span<const u64* const> b, Secrecy secrecy) {
-  require(a.size() == b.size(), "a sum of products takes pairs");
+LazyParts scale(LazyParts parts, Ratio weight) {
+  return [parts = std::move(parts), weight = std::move(weight)](const Prime& prime) {
+    LazyRows rows = parts(prime);
+    const u64 residue = weight.modulo(prime.modulus);
+    for (LazyRow& row : rows) row *= residue;
+    return rows;
+  };
+}
+
+LazyParts add(LazyParts a, LazyParts b) {
+  return [a = std::move(a), b = std::move(b)](const Prime& prime) {
+    LazyRows sums = a(prime);
+    const LazyRows others = b(prime);
+    for (size_t i = 0; i < others.size(); ++i) {
+      if (i < sums.size()) {
+        sums[i] += others[i];
+      } else {
+        sums.push_back(others[i]);
+      }
+    }
+    return sums;
+  };
+}
+
+std::vector<Poly> compute(const LazyParts& parts, const Base& base) {
+  std::vector<std::vector<SharedRow>> rows;
+  for (size_t i = 0; i < base.size(); ++i) {
+    const LazyRows here = parts(base[i]);
+    rows.resize(here.size());
+    for (size_t part = 0; part < here.size(); ++part) rows[part].push_back(here[part].publish());
+  }
+  std::vector<Poly> polys;
+  polys.reserve(rows.size());
+  for (std::vector<SharedRow>& part : rows) polys.emplace_back(base, std::move(part));
+  return polys;
+}
+
+LazyRow product_sum(const Prime& prime, std::span<const SharedRow> a,
+                    std::span<const SharedRow> b) {
+  require(!a.empty() && a.size() == b.size(), "a sum of products takes pairs");
+  std::vector<const u64*> left(a.size());
+  std::vector<const u64*> right(a.size());
+  Secrecy secrecy = Secrecy::kPublic;
+  for (size_t i = 0; i < a.size(); ++i) {
+    left[i] = a[i]->data();
+    right[i] = b[i]->data();
+    secrecy = std::max({secrecy, a[i]->secrecy(), b[i]->secrecy()});
+  }
+  const size_t n = a[0]->size();
   Row sum(n, secrecy);
   kernels::select(prime.value(), n)
-      .product_sum(sum.data(), a.data(), b.data(), a.size(), n, kernels::divisor(prime.modulus));
-  return sum;
+      .product_sum(sum.data(), left.data(), right.data(), a.size(), n,
+                   kernels::divisor(prime.modulus));
+  return {prime, share(std::move(sum))};
 }
 
-Poly product_sum(const Base& base, std::span<const Poly> a, std::span<const Poly> b,
-                 Secrecy secrecy) {
-  return {
-      base, Form::kEvaluations, [&](const Prime& prime) {
-        return share(product_sum(prime, base.n(), rows_at(prime, a), rows_at(prime, b), secrecy));
-      }};
+LazyRow product(const Prime& prime, const SharedRow& a, const SharedRow& b) {
+  return product_sum(prime, {&a, 1}, {&b, 1});
 }
 
-Poly product(const Base& base, const Poly& a, const Poly& b, Secrecy secrecy) {
-  return product_sum(base, {&a, 1}, {&b, 1}, secrecy);
+SharedRow permute(const Row& a, const Permutation& sources) {
+  require(sources.size() == a.size(), "an automorphism permutes n evaluations");
+  Row out(a.size(), a.secrecy());
+  kernels::select(0, a.size()).gather(out.data(), a.data(), sources.data(), a.size());
+  return share(std::move(out));
 }
 
-Poly permute(const Poly& a, const Permutation& sources) {
-  require(a.form() == Form::kEvaluations && sources.size() == a.base().n(),
-          "an automorphism permutes n evaluations");
-  return {a.base(), a.form(), [&](const Prime& prime) {
-            const Row& in = *a.row(prime);
-            Row out(in.size(), in.secrecy());
-            const u64* from = in.data();
-            u64* to = out.data();
-            for (const u32 source : sources) *to++ = from[source];
-            return share(std::move(out));
-          }};
-}
-
-Poly expand_seed(const Base& base, const Seed& seed) {
-  return {base, Form::kEvaluations, [&](const Prime& prime) {
-            Row row(base.n());
-            sample_uniform(seed, prime.value(), row.words());
-            return share(std::move(row));
-          }};
+SharedRow expand_seed(const Seed& seed, const Prime& prime, size_t n) {
+  Row row(n);
+  sample_uniform(seed, prime.value(), row.words());
+  return share(std::move(row));
 }
 
 }  // namespace cyclotome

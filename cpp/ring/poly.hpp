@@ -1,53 +1,52 @@
-// Polynomials in RNS form.
+// Polynomials in RNS form, finished and lazy.
 #pragma once
 
 #include <functional>
-#include <memory>
 #include <vector>
 
-#include "ring/base.hpp"
+#include "ring/lazy_row.hpp"
 
 namespace cyclotome {
 
-enum class Form : std::uint8_t { kCoefficients, kEvaluations };
-
-using SharedRow = std::shared_ptr<const Row>;
-
-inline SharedRow share(Row row) { return std::make_shared<const Row>(std::move(row)); }
-
-// An immutable polynomial: a row of residues for each prime of its base. Copies share the rows.
+// An immutable polynomial: a row of evaluations for each prime of its base. Copies share the rows.
 class Poly {
  public:
-  Poly(Base base, Form form, std::vector<SharedRow> rows);
+  Poly(Base base, std::vector<SharedRow> rows);
   // Makes each row from its prime.
-  Poly(Base base, Form form, const std::function<SharedRow(const Prime&)>& make_row);
+  Poly(Base base, const std::function<SharedRow(const Prime&)>& make_row);
 
   const Base& base() const { return base_; }
-  Form form() const { return form_; }
-  Secrecy secrecy() const { return rows_.empty() ? Secrecy::kPublic : rows_.front()->secrecy(); }
   // The prime must be in the base.
-  const SharedRow& row(const Prime& prime) const;
+  const SharedRow& row(const Prime& prime) const { return rows_[base_.index(prime)]; }
+  LazyRow at(const Prime& prime) const { return {prime, row(prime)}; }
 
  private:
   Base base_;
-  Form form_;
   std::vector<SharedRow> rows_;
 };
 
-// The sum of a[i] * b[i] over rows of evaluations.
-Row product_sum(const Prime& prime, size_t n, std::span<const u64* const> a,
-                std::span<const u64* const> b, Secrecy secrecy);
+// Polynomials that are not yet computed, such as a ciphertext's parts: a function from a prime to
+// their rows there. An operation is a chain of these, which runs one prime at a time, so a row goes
+// from step to step, and a prime's twiddles serve all the parts, while they are in the cache. Each
+// call may do real work, so a chain asks for each prime once.
+using LazyRows = std::vector<LazyRow>;
+using LazyParts = std::function<LazyRows(const Prime&)>;
 
-// The sum of a[i] * b[i] over `base`, for polynomials in evaluation form that cover it.
-Poly product_sum(const Base& base, std::span<const Poly> a, std::span<const Poly> b,
-                 Secrecy secrecy = Secrecy::kPublic);
+LazyParts lazy(std::vector<Poly> parts);
+LazyParts scale(LazyParts parts, Ratio weight);
+// Part by part. The longer operand's last parts stand alone.
+LazyParts add(LazyParts a, LazyParts b);
+// Runs the chain, into polynomials that are safe to publish.
+std::vector<Poly> compute(const LazyParts& parts, const Base& base);
 
-Poly product(const Base& base, const Poly& a, const Poly& b, Secrecy secrecy = Secrecy::kPublic);
+// The sum of a[i] * b[i], over rows of evaluations. It is secret if one of them is.
+LazyRow product_sum(const Prime& prime, std::span<const SharedRow> a, std::span<const SharedRow> b);
+LazyRow product(const Prime& prime, const SharedRow& a, const SharedRow& b);
 
-// a(X^k) in evaluation form, from the ring's permutation for k.
-Poly permute(const Poly& a, const Permutation& sources);
+// The evaluations of a(X^k), from the ring's permutation for k.
+SharedRow permute(const Row& a, const Permutation& sources);
 
-// The uniform polynomial that a public seed stands for, in evaluation form.
-Poly expand_seed(const Base& base, const Seed& seed);
+// The uniform evaluations that a public seed stands for.
+SharedRow expand_seed(const Seed& seed, const Prime& prime, size_t n);
 
 }  // namespace cyclotome

@@ -17,25 +17,6 @@ u32 bit_reversed(size_t index, size_t n) {
   return reverse_bits(static_cast<u32>(index), std::countr_zero(n));
 }
 
-// The powers of a root in the order that the kernels read them.
-class TwiddleTable {
- public:
-  TwiddleTable(const kernels::Table& table, const Modulus& q, u64 root, size_t n)
-      : values_(n), quotients_(n) {
-    u64 power = 1;
-    for (size_t i = 0; i < n; ++i, power = q.multiply(power, root)) {
-      values_[bit_reversed(i, n)] = power;
-      quotients_[bit_reversed(i, n)] = kernels::multiplier(table, power, q.value()).quotient;
-    }
-  }
-
-  kernels::Twiddles view() const { return {values_.data(), quotients_.data()}; }
-
- private:
-  Row values_;
-  Row quotients_;
-};
-
 class NegacyclicTransform final : public Transform {
  public:
   NegacyclicTransform(const Modulus& q, u64 root, size_t n)
@@ -43,28 +24,37 @@ class NegacyclicTransform final : public Transform {
         n_(n),
         inverse_of_n_(q.inverse(n)),
         kernels_(&kernels::select(q.value(), n)),
-        roots_(*kernels_, q, root, n),
-        inverse_roots_(*kernels_, q, q.inverse(root), n) {}
+        values_(n),
+        quotients_(n) {
+    u64 power = 1;
+    for (size_t i = 0; i < n; ++i, power = q.multiply(power, root)) {
+      values_[bit_reversed(i, n)] = power;
+      quotients_[bit_reversed(i, n)] = multiplier(power).quotient;
+    }
+  }
 
   void forward(u64* out, const u64* in) const override {
-    kernels_->forward(out, in, n_, q_.value(), roots_.view());
+    kernels_->forward(out, in, n_, q_.value(), twiddles());
   }
 
   void inverse(u64* out, const u64* in, u64 scale) const override {
     const u64 plain = q_.multiply(scale, inverse_of_n_);
-    const u64 twisted = q_.multiply(plain, inverse_roots_.view().values[1]);
-    kernels_->inverse(out, in, n_, q_.value(), inverse_roots_.view(),
-                      kernels::multiplier(*kernels_, plain, q_.value()),
-                      kernels::multiplier(*kernels_, twisted, q_.value()));
+    kernels_->inverse(out, in, n_, q_.value(), twiddles(), multiplier(plain),
+                      multiplier(q_.multiply(plain, values_[1])));
   }
 
  private:
+  kernels::Twiddles twiddles() const { return {values_.data(), quotients_.data()}; }
+  kernels::Multiplier multiplier(u64 value) const {
+    return {value, static_cast<u64>((u128{value} << kernels_->word_bits) / q_.value())};
+  }
+
   Modulus q_;
   size_t n_;
   u64 inverse_of_n_;
   const kernels::Table* kernels_;
-  TwiddleTable roots_;
-  TwiddleTable inverse_roots_;
+  Row values_;
+  Row quotients_;
 };
 
 std::vector<u32> transform_order(size_t n) {

@@ -24,7 +24,8 @@ Ratio operator*(Ratio a, const Ratio& b) {
 }
 
 u64 Ratio::modulo(const Modulus& q) const {
-  const u64 size = q.divide(product(above_, q), product(below_, q));
+  const u64 above = product(above_, q);
+  const u64 size = below_.empty() ? above : q.divide(above, product(below_, q));
   return negative_ ? q.negate(size) : size;
 }
 

@@ -6,22 +6,50 @@
 
 namespace cyclotome {
 
-void RowSum::add(const u64* row, u64 limit, u64 weight) {
-  rows_.push_back(row);
-  weights_.push_back(weight);
-  limit_ = std::max(limit_, limit);
+const RowSum::Term* RowSum::single() const {
+  return terms_.size() == 1 && terms_[0].limit <= modulus_.value() ? terms_.data() : nullptr;
+}
+
+Secrecy RowSum::secrecy() const {
+  Secrecy secrecy = Secrecy::kPublic;
+  for (const Term& term : terms_) secrecy = std::max(secrecy, term.row->secrecy());
+  return secrecy;
+}
+
+void RowSum::add(Term term) {
+  if (term.weight != 0) terms_.push_back(std::move(term));
+}
+
+RowSum& RowSum::operator+=(const RowSum& other) {
+  terms_.insert(terms_.end(), other.terms_.begin(), other.terms_.end());
+  return *this;
+}
+
+RowSum& RowSum::operator*=(u64 weight) {
+  if (weight == 0) terms_.clear();
+  for (Term& term : terms_) term.weight = modulus_.multiply(term.weight, weight);
+  return *this;
 }
 
 void RowSum::write(u64* out) const {
   const u64 q = modulus_.value();
-  const kernels::Table& table = kernels::select(limit_, n_);
-  const bool plain_pair = limit_ == q && size() == 2 && weights_[0] == 1;
-  if (plain_pair && weights_[1] == 1) {
-    table.add(out, rows_[0], rows_[1], n_, q);
-  } else if (plain_pair && weights_[1] == q - 1) {
-    table.subtract(out, rows_[0], rows_[1], n_, q);
+  u64 limit = q;
+  std::vector<const u64*> rows(terms_.size());
+  std::vector<u64> weights(terms_.size());
+  for (size_t i = 0; i < terms_.size(); ++i) {
+    limit = std::max(limit, terms_[i].limit);
+    rows[i] = terms_[i].row->data();
+    weights[i] = terms_[i].weight;
+  }
+  const kernels::Table& table = kernels::select(limit, n_);
+  const bool plain_pair = limit == q && rows.size() == 2 && weights[0] == 1;
+  if (plain_pair && weights[1] == 1) {
+    table.add(out, rows[0], rows[1], n_, q);
+  } else if (plain_pair && weights[1] == q - 1) {
+    table.subtract(out, rows[0], rows[1], n_, q);
   } else {
-    table.weighted_sum(out, rows_.data(), weights_.data(), size(), n_, kernels::divisor(modulus_));
+    table.weighted_sum(out, rows.data(), weights.data(), rows.size(), n_,
+                       kernels::divisor(modulus_));
   }
 }
 

@@ -4,27 +4,38 @@
 #include <vector>
 
 #include "arith/modulus.hpp"
+#include "base/row.hpp"
 
 namespace cyclotome {
 
 class RowSum {
  public:
-  RowSum(const Modulus& modulus, size_t n) : modulus_(modulus), n_(n), limit_(modulus.value()) {}
+  struct Term {
+    SharedRow row;
+    u64 limit;  // above the row's words
+    u64 weight;
+  };
 
-  const Modulus& modulus() const { return modulus_; }
-  size_t size() const { return rows_.size(); }
+  RowSum(const Modulus& modulus, size_t n) : modulus_(modulus), n_(n) {}
 
-  // The row's words are below `limit`, and the weight is below the modulus.
-  void add(const u64* row, u64 limit, u64 weight);
+  size_t n() const { return n_; }
+  bool empty() const { return terms_.empty(); }
+  // The only term, if there is just one and its row is reduced.
+  const Term* single() const;
+  Secrecy secrecy() const;
+
+  // Weights are below the modulus. A term of weight 0 costs nothing.
+  void add(Term term);
+  RowSum& operator+=(const RowSum& other);
+  RowSum& operator*=(u64 weight);
+
   // `out` may be one of the rows.
   void write(u64* out) const;
 
  private:
   Modulus modulus_;
   size_t n_;
-  u64 limit_;  // the largest so far
-  std::vector<const u64*> rows_;
-  std::vector<u64> weights_;
+  std::vector<Term> terms_;
 };
 
 }  // namespace cyclotome

@@ -19,23 +19,24 @@ struct SwitchingKey {
 // The digit groups of the ciphertext primes Q, and the special primes P.
 class Gadget {
  public:
+  using RowAt = std::function<SharedRow(const Prime&)>;
+
   Gadget(const Base& q, Base p, size_t digit_count);
 
-  SwitchingKey make_key(const Poly& old_secret, const Secret& secret, Stream& stream) const;
+  SwitchingKey make_key(const RowAt& old_secret, const Secret& secret, Stream& stream) const;
 
-  // Two parts whose phase is c * s' plus a small error, for c modulo any subset of Q.
-  Pair switch_key(const Sum& c, const Base& base, const SwitchingKey& key) const;
+  // Two parts whose phase is c * s' plus a small error, for one polynomial c modulo any subset of
+  // Q. The key must outlive them.
+  LazyParts switch_key(const LazyParts& c, const Base& base, const SwitchingKey& key) const;
 
  private:
   struct Digit {
     size_t index;
-    Base base;
-    Sum value;
+    LazyParts value;
   };
 
-  std::vector<Digit> decompose(const Sum& c, const Base& base) const;
-  static Pair inner_product(const Sum& c, std::span<const Digit> digits, const SwitchingKey& key,
-                            const Base& wide);
+  std::vector<Digit> decompose(const LazyParts& c, const Base& base) const;
+  static LazyParts inner_product(std::vector<Digit> digits, const SwitchingKey& key);
 
   std::vector<Base> groups_;
   Base special_;
@@ -50,9 +51,11 @@ struct AutomorphismKey {
   SwitchingKey key;
 };
 
-// Two parts with the phase of these three, under the key that switches s^2 to s.
-std::vector<Poly> relinearize(const Gadget& gadget, const SwitchingKey& key,
-                              std::span<const Sum> parts, const Base& base);
+SwitchingKey make_relinearization_key(const Gadget& gadget, const Secret& secret, Stream& stream);
+
+// Two parts with the phase of these three.
+std::vector<Poly> relinearize(const Gadget& gadget, const SwitchingKey& key, LazyParts parts,
+                              const Base& base);
 
 std::vector<Poly> automorphism(const Gadget& gadget, const AutomorphismKey& key,
                                std::span<const Poly> parts);

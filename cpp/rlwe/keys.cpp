@@ -1,63 +1,64 @@
 #include "rlwe/keys.hpp"
 
+#include <array>
+
 #include "base/errors.hpp"
 #include "random/samplers.hpp"
 
 namespace cyclotome::rlwe {
 namespace {
 
-// Above every coefficient of a secret or an error, in every ring.
-constexpr u64 kSmallLimit = u64{1} << 20;
-
-Sum error(const Base& base, Stream& stream) {
-  return Lift(base.ring().sample_error(stream), kSmallLimit);
+Lift sample_error(const Ring& ring, Stream& stream) {
+  constexpr u64 kLimit = u64{1} << 20;  // above every coefficient of an error, in every ring
+  return {ring.sample_error(stream), kLimit};
 }
 
-Poly ternary_poly(const Row& coefficients, const Base& base) {
-  return Sum(Lift(coefficients, 2)).poly(base, Form::kEvaluations, Secrecy::kSecret);
+Poly evaluate(const Lift& lift, const Base& base) {
+  return {base, [&](const Prime& prime) { return lift.at(prime).compute(); }};
 }
 
 }  // namespace
 
 Secret::Secret(const Base& base, Stream& stream)
     : coefficients_(share(sample_ternary(stream, base.n()))),
-      poly_(ternary_poly(*coefficients_, base)) {}
+      poly_(evaluate(Lift(*coefficients_, 2), base)) {}
 
-Poly Secret::square(const Base& base) const {
-  return product(base, poly_, poly_, Secrecy::kSecret);
+SharedRow Secret::square(const Prime& prime) const {
+  return product(prime, poly_.row(prime), poly_.row(prime)).compute();
 }
 
-Sum Secret::phase(std::span<const Poly> parts) const {
+LazyRow Secret::phase(std::span<const Poly> parts, const Prime& prime) const {
   require(parts.size() == 2 || parts.size() == 3, "a ciphertext has two or three parts");
-  const Base& base = parts.front().base();
-  std::vector<Poly> powers = {poly_};
-  if (parts.size() == 3) powers.push_back(square(base));
-  return Sum(parts.front()) + product_sum(base, parts.subspan(1), powers, Secrecy::kSecret);
+  std::vector<SharedRow> rows = {parts[1].row(prime)};
+  std::vector<SharedRow> powers = {poly_.row(prime)};
+  if (parts.size() == 3) {
+    rows.push_back(parts[2].row(prime));
+    powers.push_back(square(prime));
+  }
+  return parts[0].at(prime) + product_sum(prime, rows, powers);
 }
 
-Pair encrypt_zero(const Secret& secret, const Base& base, Stream& stream) {
-  const Poly mask = expand_seed(base, stream.seed());
-  return {error(base, stream) - product(base, mask, secret.poly(), Secrecy::kSecret), mask};
+LazyParts Secret::encrypt_zero(Stream& stream) const {
+  const Seed seed = stream.seed();
+  return [this, seed, error = sample_error(poly_.base().ring(), stream)](const Prime& prime) {
+    const SharedRow mask = expand_seed(seed, prime, poly_.base().n());
+    return LazyRows{error.at(prime) - product(prime, mask, poly_.row(prime)), {prime, mask}};
+  };
 }
 
 PublicKey::PublicKey(const Secret& secret, const Base& base, Stream& stream)
-    : parts_(compute(rlwe::encrypt_zero(secret, base, stream), base)) {}
+    : parts_(compute(secret.encrypt_zero(stream), base)) {}
 
-Pair PublicKey::encrypt_zero(const Base& base, Stream& stream) const {
-  const Base& wide = parts_.front().base();
-  const Poly ephemeral = ternary_poly(sample_ternary(stream, wide.n()), wide);
-  Pair zero;
-  for (size_t i = 0; i < zero.size(); ++i) {
-    const Sum masked = product(wide, parts_[i], ephemeral, Secrecy::kSecret);
-    zero[i] = rescale(masked + error(wide, stream), wide, base);
-  }
-  return zero;
-}
-
-std::vector<Poly> compute(std::span<const Sum> parts, const Base& base) {
-  std::vector<Poly> polys;
-  for (const Sum& part : parts) polys.push_back(part.poly(base));
-  return polys;
+LazyParts PublicKey::encrypt_zero(const Base& base, Stream& stream) const {
+  const Base& wide = parts_[0].base();
+  const Lift ternary(sample_ternary(stream, wide.n()), 2);
+  const std::array errors = {sample_error(wide.ring(), stream), sample_error(wide.ring(), stream)};
+  const auto masked = [this, ternary, errors](const Prime& prime) {
+    const SharedRow u = ternary.at(prime).compute();
+    return LazyRows{product(prime, parts_[0].row(prime), u) + errors[0].at(prime),
+                    product(prime, parts_[1].row(prime), u) + errors[1].at(prime)};
+  };
+  return rescale(masked, wide, base);
 }
 
 }  // namespace cyclotome::rlwe

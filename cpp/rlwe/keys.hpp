@@ -1,14 +1,12 @@
-// RLWE secrets, samples and encryptions of zero. This layer never sees a plaintext modulus.
+// RLWE secrets and encryptions of zero. This layer never sees a plaintext modulus.
 #pragma once
 
-#include <array>
-
 #include "random/stream.hpp"
-#include "ring/sum.hpp"
+#include "ring/lift.hpp"
 
 namespace cyclotome::rlwe {
 
-// A uniform ternary s.
+// A uniform ternary s. It must outlive the lazy parts that it gives.
 class Secret {
  public:
   // The base holds every prime that keys and ciphertexts will use.
@@ -16,21 +14,17 @@ class Secret {
 
   const Row& coefficients() const { return *coefficients_; }
   const Poly& poly() const { return poly_; }
-  Poly square(const Base& base) const;
+  SharedRow square(const Prime& prime) const;
 
   // c0 + c1 * s, and + c2 * s^2 if there is a third part.
-  Sum phase(std::span<const Poly> parts) const;
+  LazyRow phase(std::span<const Poly> parts, const Prime& prime) const;
+  // (e - a * s, a), with a expanded from a public seed.
+  LazyParts encrypt_zero(Stream& stream) const;
 
  private:
   SharedRow coefficients_;
   Poly poly_;
 };
-
-// Two parts with a small phase. They are left as sums, so that adding a message costs no transform.
-using Pair = std::array<Sum, 2>;
-
-// (e - a * s, a), with a expanded from a public seed.
-Pair encrypt_zero(const Secret& secret, const Base& base, Stream& stream);
 
 // An encryption of zero modulo the ciphertext primes and at least one more.
 class PublicKey {
@@ -39,12 +33,10 @@ class PublicKey {
 
   // (b * u + e0, a * u + e1) scaled down to `base`, which leaves little but the noise of that
   // rounding (KPZ, section 3.1).
-  Pair encrypt_zero(const Base& base, Stream& stream) const;
+  LazyParts encrypt_zero(const Base& base, Stream& stream) const;
 
  private:
   std::vector<Poly> parts_;
 };
-
-std::vector<Poly> compute(std::span<const Sum> parts, const Base& base);
 
 }  // namespace cyclotome::rlwe

@@ -23,7 +23,7 @@ Context::Context(const SecretKey& secret_key, std::span<const u64> automorphisms
   const rlwe::Secret& secret = secret_key.secret();
   const rlwe::Gadget& gadget = instance_->gadget();
   Stream stream = instance_->stream();
-  relinearization_key_ = gadget.make_key(secret.square(instance_->q()), secret, stream);
+  relinearization_key_ = rlwe::make_relinearization_key(gadget, secret, stream);
   for (const u64 k : automorphisms) automorphism_keys_.try_emplace(k, gadget, secret, k, stream);
 }
 
@@ -38,16 +38,13 @@ State Context::checked(const State& state, const char* operation) const {
 }
 
 // x with the primes and the factor of another state.
-std::vector<Sum> Context::move(const Ciphertext& x, const State& to) const {
-  const Base base = instance_->base(to.primes);
-  const i64 correction = model().correction(x.state, to);
-  std::vector<Sum> parts;
-  for (const Poly& part : x.parts) parts.push_back(rescale(part, x.base(), base, correction));
-  return parts;
+LazyParts Context::move(const Ciphertext& x, const State& to) const {
+  return rescale(lazy(x.parts), x.base(), instance_->base(to.primes),
+                 model().correction(x.state, to));
 }
 
-Ciphertext Context::finish(std::span<const Sum> parts, const State& state) const {
-  return {rlwe::compute(parts, instance_->base(state.primes)), state, instance_->fingerprint()};
+Ciphertext Context::finish(const LazyParts& parts, const State& state) const {
+  return {compute(parts, instance_->base(state.primes)), state, instance_->fingerprint()};
 }
 
 Ciphertext Context::encrypt(const Plaintext& message) const {
@@ -59,54 +56,50 @@ Ciphertext Context::encrypt(const Plaintext& message) const {
 Ciphertext Context::add(const Ciphertext& a, const Ciphertext& b, bool subtract) const {
   const Step step = model().add(state_of(a), state_of(b));
   model().check(step.result, subtract ? "difference" : "sum");
-  std::vector<Sum> parts = move(a, step.left);
-  const std::vector<Sum> others = move(b, step.right);
-  parts.resize(step.result.parts);
-  for (size_t i = 0; i < others.size(); ++i) {
-    parts[i] = subtract ? std::move(parts[i]) - others[i] : std::move(parts[i]) + others[i];
-  }
-  return finish(parts, step.result);
+  return finish(cyclotome::add(move(a, step.left), scale(move(b, step.right), subtract ? -1 : 1)),
+                step.result);
 }
 
-// The addend is f * m, centred modulo t, and c0 takes it over t.
-Ciphertext Context::add_to_body(const Ciphertext& x, const Sum& addend, const State& state) const {
-  std::vector<Sum> parts(x.parts.begin(), x.parts.end());
-  parts[0] = std::move(parts[0]) + (Ratio({}, {state.t}) * addend);
-  return finish(parts, state);
+// weight * addend is f * m, centred modulo t, and c0 takes it over t.
+Ciphertext Context::add_to_body(const Ciphertext& x, const Poly& addend, i64 weight,
+                                const State& state) const {
+  const LazyParts encoded = scale(lazy({addend}), Ratio({}, {state.t}) * weight);
+  return finish(cyclotome::add(lazy(x.parts), encoded), state);
 }
 
 Ciphertext Context::add(const Ciphertext& x, const Plaintext& plaintext, bool subtract) const {
   instance_->check_fits(plaintext);
   const State result = checked(model().add_plain(state_of(x)), subtract ? "difference" : "sum");
-  return add_to_body(x, Ratio(subtract ? -1 : 1) * plaintext.poly(result.factor, x.base()), result);
+  return add_to_body(x, plaintext.poly(result.factor, x.base()), subtract ? -1 : 1, result);
 }
 
 Ciphertext Context::add(const Ciphertext& x, i64 scalar) const {
   const State result = checked(NoiseModel::add_scalar(state_of(x)), "sum");
   const Modulus t(result.t);
   const i64 constant = t.centre(t.multiply(t.reduce_signed(scalar), result.factor));
-  return add_to_body(x, Ratio(constant) * instance_->one(), result);
+  return add_to_body(x, instance_->one(), constant, result);
 }
 
 Ciphertext Context::multiply(const Ciphertext& x, i64 scalar) const {
   const i64 factor = centre(scalar, state_of(x).t);
   const State result = checked(NoiseModel::multiply_scalar(x.state, factor), "scalar product");
-  std::vector<Sum> parts;
-  for (const Poly& part : x.parts) parts.push_back(Ratio(factor) * part);
-  return finish(parts, result);
+  return finish(scale(lazy(x.parts), factor), result);
 }
 
 Ciphertext Context::multiply(const Ciphertext& x, const Plaintext& plaintext) const {
   instance_->check_fits(plaintext);
   const State prepared = model().prepare_plain_product(state_of(x));
-  const u64 scale = model().plain_scale(prepared);
-  const double norm = plaintext.norm(scale, x.base().ring());
+  const u64 plain_scale = model().plain_scale(prepared);
+  const double norm = plaintext.norm(plain_scale, x.base().ring());
   const State state = checked(model().multiply_plain(prepared, norm), "plaintext product");
 
-  Ciphertext result = finish(move(x, prepared), state);
-  const Poly multiplier = plaintext.poly(scale, result.base());
-  for (Poly& part : result.parts) part = cyclotome::product(part.base(), part, multiplier);
-  return result;
+  const Poly multiplier = plaintext.poly(plain_scale, instance_->base(state.primes));
+  const auto parts = [&, moved = move(x, prepared)](const Prime& prime) {
+    LazyRows rows = moved(prime);
+    for (LazyRow& row : rows) row = cyclotome::product(prime, row.compute(), multiplier.row(prime));
+    return rows;
+  };
+  return finish(parts, state);
 }
 
 Ciphertext Context::product(const Ciphertext& a, const Ciphertext& b, bool relinearized) const {
@@ -119,16 +112,15 @@ Ciphertext Context::product(const Ciphertext& a, const Ciphertext& b, bool relin
       checked(relinearized ? model().switch_key(step.result) : step.result, "product");
 
   const Base base = instance_->base(state.primes);
-  Tensor parts;
+  LazyParts parts;
   if (model().parameters().options.scheme == Scheme::kBfv) {
     parts = bfv_tensor(a.parts, b.parts, state.t, base, instance_->auxiliary(state.primes));
   } else {
-    const std::vector<Poly> left = rlwe::compute(move(a, step.left), base);
-    parts = bgv_tensor(left, &a == &b ? left : rlwe::compute(move(b, step.right), base), state.t);
+    parts = bgv_tensor(move(a, step.left), &a == &b ? nullptr : move(b, step.right), state.t);
   }
   if (!relinearized) return finish(parts, state);
-  return {rlwe::relinearize(instance_->gadget(), relinearization_key_, parts, base), state,
-          a.fingerprint};
+  return {rlwe::relinearize(instance_->gadget(), relinearization_key_, std::move(parts), base),
+          state, a.fingerprint};
 }
 
 Ciphertext Context::multiply(const Ciphertext& a, const Ciphertext& b) const {
@@ -142,9 +134,8 @@ Ciphertext Context::tensor(const Ciphertext& a, const Ciphertext& b) const {
 Ciphertext Context::relinearize(const Ciphertext& x) const {
   if (state_of(x).parts == 2) return x;
   const State state = checked(model().switch_key(x.state), "relinearization");
-  const std::vector<Sum> parts(x.parts.begin(), x.parts.end());
-  return {rlwe::relinearize(instance_->gadget(), relinearization_key_, parts, x.base()), state,
-          x.fingerprint};
+  return {rlwe::relinearize(instance_->gadget(), relinearization_key_, lazy(x.parts), x.base()),
+          state, x.fingerprint};
 }
 
 Ciphertext Context::mod_switch(const Ciphertext& x) const {

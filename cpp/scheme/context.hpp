@@ -40,9 +40,10 @@ class Context {
   const NoiseModel& model() const { return instance_->model(); }
   const State& state_of(const Ciphertext& x) const;
   State checked(const State& state, const char* operation) const;
-  std::vector<Sum> move(const Ciphertext& x, const State& to) const;
-  Ciphertext finish(std::span<const Sum> parts, const State& state) const;
-  Ciphertext add_to_body(const Ciphertext& x, const Sum& addend, const State& state) const;
+  LazyParts move(const Ciphertext& x, const State& to) const;
+  Ciphertext finish(const LazyParts& parts, const State& state) const;
+  Ciphertext add_to_body(const Ciphertext& x, const Poly& addend, i64 weight,
+                         const State& state) const;
   Ciphertext product(const Ciphertext& a, const Ciphertext& b, bool relinearized) const;
 
   std::shared_ptr<const Instance> instance_;

@@ -31,7 +31,7 @@ std::vector<u64> auxiliary_primes(const Parameters& parameters) {
 Poly constant_one(const Base& base) {
   Row ones(base.n());
   std::ranges::fill(ones.words(), 1);
-  return {base, Form::kEvaluations, std::vector(base.size(), share(std::move(ones)))};
+  return {base, std::vector(base.size(), share(std::move(ones)))};
 }
 
 }  // namespace
@@ -101,10 +101,12 @@ void Instance::check_fits(const Plaintext& plaintext) const {
 }
 
 // [f * m]_t / t modulo Q. With BFV's factor that is round(Q * m / t) (KPZ, Remark 3.1).
-Ciphertext Instance::seal(rlwe::Pair zero, const Plaintext& message, const State& state) const {
+Ciphertext Instance::seal(LazyParts zero, const Plaintext& message, const State& state) const {
   check_fits(message);
-  zero[0] = std::move(zero[0]) + (Ratio({}, {state.t}) * message.lift(state.factor));
-  return {rlwe::compute(zero, q_), state, fingerprint_};
+  const auto encoded = [lift = message.lift(state.factor), t = state.t](const Prime& prime) {
+    return LazyRows{Ratio({}, {t}) * lift.at(prime)};
+  };
+  return {compute(add(std::move(zero), encoded), q_), state, fingerprint_};
 }
 
 }  // namespace cyclotome

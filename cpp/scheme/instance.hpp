@@ -37,7 +37,7 @@ class Instance {
   // Throws a KeyMismatchError unless the plaintext has this ring and this t.
   void check_fits(const Plaintext& plaintext) const;
   // Adds a message to an encryption of zero.
-  Ciphertext seal(rlwe::Pair zero, const Plaintext& message, const State& state) const;
+  Ciphertext seal(LazyParts zero, const Plaintext& message, const State& state) const;
 
  private:
   const SlotEncoder& slots() const;

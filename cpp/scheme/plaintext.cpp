@@ -5,7 +5,7 @@ namespace cyclotome {
 Row Plaintext::centred(u64 scale) const {
   Row row(n());
   RowSum sum(t_, n());
-  sum.add(coefficients_.data(), t(), scale);
+  sum.add({coefficients_, t(), scale});
   sum.write(row.data());
   const Modulus t = t_;  // a copy, which the row cannot alias
   for (u64& word : row.words()) word = static_cast<u64>(t.centre(word));
@@ -26,7 +26,10 @@ Value Plaintext::recall(Memory<Key, Value>& memory, const Key& key, Compute comp
 }
 
 Poly Plaintext::poly(u64 scale, const Base& base) const {
-  return recall(polys_, {scale, base.values()}, [&] { return Sum(lift(scale)).poly(base); });
+  return recall(polys_, {scale, base.values()}, [&] {
+    const Lift integers = lift(scale);
+    return Poly(base, [&](const Prime& prime) { return integers.at(prime).compute(); });
+  });
 }
 
 double Plaintext::norm(u64 scale, const Ring& ring) const {

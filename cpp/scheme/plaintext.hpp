@@ -4,7 +4,7 @@
 #include <deque>
 #include <mutex>
 
-#include "ring/sum.hpp"
+#include "ring/lift.hpp"
 
 namespace cyclotome {
 
@@ -12,9 +12,10 @@ namespace cyclotome {
 // the transforms and norms of the scales last asked for. Safe to share between threads.
 class Plaintext {
  public:
-  Plaintext(Row coefficients, const Modulus& t) : coefficients_(std::move(coefficients)), t_(t) {}
+  Plaintext(Row coefficients, const Modulus& t)
+      : coefficients_(share(std::move(coefficients))), t_(t) {}
 
-  size_t n() const { return coefficients_.size(); }
+  size_t n() const { return coefficients_->size(); }
   u64 t() const { return t_.value(); }
 
   Lift lift(u64 scale) const;
@@ -29,7 +30,7 @@ class Plaintext {
   Value recall(Memory<Key, Value>& memory, const Key& key, Compute compute) const;
   Row centred(u64 scale) const;
 
-  Row coefficients_;
+  SharedRow coefficients_;
   Modulus t_;
   mutable std::mutex mutex_;
   mutable Memory<std::pair<u64, std::vector<u64>>, Poly> polys_;

@@ -12,22 +12,22 @@ SecretKey::SecretKey(const std::shared_ptr<const Instance>& instance, Stream str
 
 Ciphertext SecretKey::encrypt(const Plaintext& message) const {
   Stream stream = instance_->stream();
-  return instance_->seal(rlwe::encrypt_zero(secret_, instance_->q(), stream), message,
-                         instance_->model().fresh_secret());
+  return instance_->seal(secret_.encrypt_zero(stream), message, instance_->model().fresh_secret());
 }
 
-Sum SecretKey::scaled_phase(const Ciphertext& x) const {
+LazyParts SecretKey::scaled_phase(const Ciphertext& x) const {
   check_owner(x, instance_->fingerprint());
-  return Ratio({x.state.t}, {}) * secret_.phase(x.parts);
+  return [&](const Prime& prime) {
+    return LazyRows{Ratio({x.state.t}, {}) * secret_.phase(x.parts, prime)};
+  };
 }
 
 // m = [t * c(s)]_Q / f modulo t: one exact base extension, from Q to t. Its doubles only add up
 // fractions y_i / q_i, so they suffice for primes and t of any size, as in KPZ, section 3.3.
 Row SecretKey::decrypt(const Ciphertext& x, Layout layout, bool centred) const {
   const Modulus t(x.state.t);
-  const Lift lifted = scaled_phase(x).lift(x.base());
-  RowSum sum(t, x.base().n());
-  lifted.add_to(sum, t.inverse(x.state.factor));
+  RowSum sum = Lift::of(scaled_phase(x), x.base())[0].modulo(t);
+  sum *= t.inverse(x.state.factor);
   Row coefficients(x.base().n(), Secrecy::kSecret);
   sum.write(coefficients.data());
 
@@ -40,10 +40,10 @@ Row SecretKey::decrypt(const Ciphertext& x, Layout layout, bool centred) const {
 
 double SecretKey::noise(const Ciphertext& x) const {
   const Base& base = x.base();
-  const Poly phase = scaled_phase(x).poly(base, Form::kCoefficients, Secrecy::kSecret);
-  std::vector<const u64*> rows;
-  for (size_t i = 0; i < base.size(); ++i) rows.push_back(phase.row(base[i])->data());
-  return log2_largest_quotient(base.values(), rows, base.n(), x.state.t);
+  const LazyParts phase = scaled_phase(x);
+  std::vector<SharedRow> rows(base.size());
+  for (size_t i = 0; i < base.size(); ++i) rows[i] = phase(base[i])[0].compute(Form::kCoefficients);
+  return log2_largest_quotient(base.values(), rows, x.state.t);
 }
 
 }  // namespace cyclotome

@@ -26,7 +26,7 @@ class SecretKey {
       : SecretKey(instance, instance->stream()) {}
 
   // t * c(s)
-  Sum scaled_phase(const Ciphertext& x) const;
+  LazyParts scaled_phase(const Ciphertext& x) const;
 
   std::shared_ptr<const Instance> instance_;
   rlwe::Secret secret_;

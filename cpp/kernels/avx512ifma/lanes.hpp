@@ -9,6 +9,7 @@
 #include "kernels/table.hpp"
 
 #define CYCLOTOME_INLINE [[gnu::always_inline]] inline
+#define CYCLOTOME_UNROLL _Pragma("GCC unroll 16")
 
 namespace cyclotome::kernels::avx512ifma {
 
@@ -22,6 +23,14 @@ CYCLOTOME_INLINE Lanes splat(u64 a) { return _mm512_set1_epi64(static_cast<i64>(
 CYCLOTOME_INLINE Lanes zero() { return _mm512_setzero_si512(); }
 CYCLOTOME_INLINE Lanes plus(Lanes a, Lanes b) { return _mm512_add_epi64(a, b); }
 CYCLOTOME_INLINE Lanes minus(Lanes a, Lanes b) { return _mm512_sub_epi64(a, b); }
+
+// Asks for `words` words at a distance from `base`. They need not exist: a prefetch never faults.
+CYCLOTOME_INLINE void prefetch(const u64* base, ptrdiff_t distance, size_t words) {
+  const auto first = reinterpret_cast<std::uintptr_t>(base) + (distance * sizeof(u64));
+  CYCLOTOME_UNROLL for (size_t i = 0; i < words; i += kLanes) {
+    __builtin_prefetch(reinterpret_cast<const void*>(first + (i * sizeof(u64))));
+  }
+}
 
 // sum plus the low or the high 52 bits of a * b.
 CYCLOTOME_INLINE Lanes add_low(Lanes sum, Lanes a, Lanes b) {

@@ -5,6 +5,9 @@ namespace cyclotome::kernels {
 namespace avx512ifma {
 namespace {
 
+// The CPU's own prefetching falls behind on many short streams.
+constexpr ptrdiff_t kWordsAhead = 256;
+
 void add(u64* out, const u64* a, const u64* b, size_t n, u64 q) {
   for (size_t i = 0; i < n; i += kLanes) {
     store(out + i, fold(plus(load(a + i), load(b + i)), splat(q)));
@@ -14,6 +17,21 @@ void add(u64* out, const u64* a, const u64* b, size_t n, u64 q) {
 void subtract(u64* out, const u64* a, const u64* b, size_t n, u64 q) {
   for (size_t i = 0; i < n; i += kLanes) {
     store(out + i, fold(minus(plus(load(a + i), splat(q)), load(b + i)), splat(q)));
+  }
+}
+
+// An automorphism of X^n + 1 only shuffles within each aligned eight words and moves them as one.
+// Their lines come in no order that the CPU could foresee.
+void gather(u64* out, const u64* in, const u32* sources, size_t n) {
+  constexpr size_t kAhead = 256;
+  for (size_t i = 0; i < n; i += kLanes) {
+    if (i + kAhead < n) prefetch(in, sources[i + kAhead], 1);
+    const Lanes indices =
+        _mm512_cvtepu32_epi64(_mm256_loadu_si256(reinterpret_cast<const __m256i*>(sources + i)));
+    const u64 first = sources[i] & ~(kLanes - 1);
+    const bool together = _mm512_cmpge_epu64_mask(minus(indices, splat(first)), splat(kLanes)) == 0;
+    store(out + i, together ? _mm512_permutexvar_epi64(indices, load(in + first))
+                            : _mm512_i64gather_epi64(indices, in, sizeof(u64)));
   }
 }
 
@@ -56,6 +74,7 @@ CYCLOTOME_INLINE void accumulate(u64* out, const u64* const* rows, FactorAt fact
       for (const size_t end = term + kRun < count ? term + kRun : count; term < end; ++term) {
 #pragma GCC unroll 8
         for (size_t i = 0; i < kWidth; ++i) {
+          prefetch(rows[term] + at + (i * kLanes), kWordsAhead, 1);
           Lanes a = load(rows[term] + at + (i * kLanes));
           Lanes b = factor(term, at + (i * kLanes));
           asm("" : "+v"(a), "+v"(b));  // or the compiler loads them once for each half
@@ -79,7 +98,11 @@ void weighted_sum(u64* out, const u64* const* rows, const u64* weights, size_t c
 
 void product_sum(u64* out, const u64* const* a, const u64* const* b, size_t count, size_t n,
                  const Divisor& q) {
-  accumulate(out, a, [=](size_t term, size_t i) { return load(b[term] + i); }, count, n, q.value);
+  const auto factor = [=](size_t term, size_t i) {
+    prefetch(b[term] + i, kWordsAhead, 1);
+    return load(b[term] + i);
+  };
+  accumulate(out, a, factor, count, n, q.value);
 }
 
 void rounded_sum(u64* out, const u64* const* rows, const double* weights, size_t count, size_t n) {
@@ -90,6 +113,7 @@ void rounded_sum(u64* out, const u64* const* rows, const double* weights, size_t
     for (size_t term = 0; term < count; ++term) {
       const __m512d weight = _mm512_set1_pd(weights[term]);
       for (size_t i = 0; i < kWidth; ++i) {
+        prefetch(rows[term] + at + (i * kLanes), kWordsAhead, 1);
         const __m512d value = _mm512_cvtepi64_pd(load(rows[term] + at + (i * kLanes)));
         sums[i] = _mm512_add_pd(sums[i], _mm512_mul_pd(value, weight));
       }
@@ -111,6 +135,7 @@ const Table kAvx512Ifma = {
     .inverse = avx512ifma::inverse,
     .add = avx512ifma::add,
     .subtract = avx512ifma::subtract,
+    .gather = avx512ifma::gather,
     .weighted_sum = avx512ifma::weighted_sum,
     .product_sum = avx512ifma::product_sum,
     .rounded_sum = avx512ifma::rounded_sum,

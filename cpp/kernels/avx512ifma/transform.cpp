@@ -9,14 +9,14 @@
 // between two reductions: 1 below 2^50, 2 below 2^49 and 4 below 2^47.
 #include "kernels/avx512ifma/lanes.hpp"
 
-#define CYCLOTOME_UNROLL _Pragma("GCC unroll 16")
-
 namespace cyclotome::kernels::avx512ifma {
 namespace {
 
 constexpr int kLeafLayers = 4;  // between vectors; three more lie within them
 constexpr int kLeafVectors = 1 << kLeafLayers;
+constexpr int kLeafPairs = kLeafVectors / 2;
 constexpr size_t kLeafWords = kLeafVectors * kLanes;
+constexpr ptrdiff_t kLeavesAhead = 2;  // for prefetching
 
 // How many layers the pass over a block of this size takes. Sixteen streams a page apart overflow
 // a set of the L1 cache, so only blocks that lie close together take four.
@@ -30,21 +30,23 @@ CYCLOTOME_INLINE Factor twiddle(Twiddles roots, size_t node) {
   return {splat(roots.values[node]), splat(roots.quotients[node])};
 }
 
-// 2, 4 or 8 consecutive words, repeated to fill the lanes.
-CYCLOTOME_INLINE Lanes repeat(const u64* from, int count) {
-  if (count == 2) {
-    return _mm512_broadcast_i64x2(_mm_loadu_si128(reinterpret_cast<const __m128i*>(from)));
-  }
-  if (count == 4) {
-    return _mm512_broadcast_i64x4(_mm256_loadu_si256(reinterpret_cast<const __m256i*>(from)));
-  }
-  return load(from);
+// The twiddles that lie `depth` layers below a node of sixteen words, repeated to fill the lanes.
+// These layers have 7/8 of the table, so they read only the quotients, and recover each value as
+// floor(quotient * q / 2^52) + 1.
+CYCLOTOME_INLINE Factor lane_twiddles(Twiddles roots, const Field& field, size_t node, int depth) {
+  const void* from = roots.quotients + (node << depth);
+  Lanes quotients = load(from);
+  if (depth == 1) quotients = _mm512_broadcast_i64x2(*static_cast<const __m128i*>(from));
+  if (depth == 2) quotients = _mm512_broadcast_i64x4(*static_cast<const __m256i*>(from));
+  return {add_high(splat(1), quotients, field.q), quotients};
 }
 
-// The twiddles of the nodes that lie `depth` layers below a node of sixteen words.
-CYCLOTOME_INLINE Factor lane_twiddles(Twiddles roots, size_t node, int depth) {
-  return {repeat(roots.values + (node << depth), 1 << depth),
-          repeat(roots.quotients + (node << depth), 1 << depth)};
+// Fetches the lane twiddles of a leaf that is soon to come.
+CYCLOTOME_INLINE void prefetch_twiddles(Twiddles roots, size_t leaf) {
+  CYCLOTOME_UNROLL for (int depth = 1; depth <= 3; ++depth) {
+    const ptrdiff_t words = ptrdiff_t{kLeafPairs} << depth;
+    prefetch(roots.quotients + (leaf * words), kLeavesAhead * words, words);
+  }
 }
 
 CYCLOTOME_INLINE void shuffle(Lanes& x, Lanes& y, Lanes into_x, Lanes into_y) {
@@ -60,17 +62,23 @@ CYCLOTOME_INLINE void interleave(Lanes& x, Lanes& y) {
           _mm512_setr_epi64(4, 12, 5, 13, 6, 14, 7, 15));
 }
 
-CYCLOTOME_INLINE void deinterleave(Lanes& x, Lanes& y) {
-  shuffle(x, y, _mm512_setr_epi64(0, 2, 4, 6, 8, 10, 12, 14),
-          _mm512_setr_epi64(1, 3, 5, 7, 9, 11, 13, 15));
+// Its inverse. `reversed` also reverses the sixteen words, which commutes with the shuffle.
+CYCLOTOME_INLINE void deinterleave(Lanes& x, Lanes& y, bool reversed) {
+  if (reversed) {
+    shuffle(x, y, _mm512_setr_epi64(15, 13, 11, 9, 7, 5, 3, 1),
+            _mm512_setr_epi64(14, 12, 10, 8, 6, 4, 2, 0));
+  } else {
+    shuffle(x, y, _mm512_setr_epi64(0, 2, 4, 6, 8, 10, 12, 14),
+            _mm512_setr_epi64(1, 3, 5, 7, 9, 11, 13, 15));
+  }
 }
 
-// Cooley-Tukey. A layer adds at most 2q to a value.
+// Cooley-Tukey. A layer moves a value by at most q either way.
 template <int Period>
 class Forward {
  public:
   Forward(u64 q, Twiddles roots)
-      : field_(q), twice_q_(splat(2 * q)), excess_(splat((u64{1} << 51) / q * q)), roots_(roots) {}
+      : field_(q), room_(splat(Period * q)), minus_room_(splat(0 - (Period * q))), roots_(roots) {}
 
   void block(u64* out, const u64* in, size_t size, size_t node) const {
     const int layers = pass_layers(size);
@@ -91,12 +99,13 @@ class Forward {
  private:
   CYCLOTOME_INLINE void butterfly(Lanes& x, Lanes& y, Factor w, int layer) const {
     if (layer % Period == 0) {
-      // From 2^51 up, take off the largest multiple of q below that: room for Period layers.
-      x = _mm512_mask_sub_epi64(x, _mm512_test_epi64_mask(x, splat(u64{1} << 51)), x, excess_);
+      // A step towards the middle of [0, 2^52) leaves room for Period layers at both ends.
+      const __mmask8 upper = _mm512_test_epi64_mask(x, splat(u64{1} << 51));
+      x = plus(x, _mm512_mask_blend_epi64(upper, room_, minus_room_));
     }
-    const Lanes doubled = plus(plus(x, twice_q_), x);
-    x = field_.add_product(x, y, w);
-    y = minus(doubled, x);
+    const Lanes product = field_.add_product(field_.minus_q, y, w);
+    y = minus(x, product);
+    x = plus(x, product);
   }
 
   template <int Layers>
@@ -126,14 +135,15 @@ class Forward {
   [[gnu::noinline]] void leaves(u64* out, const u64* in, size_t size, size_t node) const {
     const Forward local = *this;
     for (size_t at = 0; at < size; at += kLeafWords, ++node) {
+      prefetch_twiddles(local.roots_, node);
       Lanes v[kLeafVectors];
       CYCLOTOME_UNROLL for (int i = 0; i < kLeafVectors; ++i) v[i] = load(in + at + (i * kLanes));
       local.across<kLeafLayers>(v, node);
       CYCLOTOME_UNROLL for (int depth = 1; depth <= 3; ++depth) {
         CYCLOTOME_UNROLL for (int i = 0; i < kLeafVectors; i += 2) {
-          const size_t pair = ((node * kLeafVectors) + i) / 2;
+          const size_t pair = (node * kLeafPairs) + (i / 2);
           interleave(v[i], v[i + 1]);
-          local.butterfly(v[i], v[i + 1], lane_twiddles(local.roots_, pair, depth),
+          local.butterfly(v[i], v[i + 1], lane_twiddles(local.roots_, local.field_, pair, depth),
                           kLeafLayers + depth - 1);
         }
       }
@@ -145,12 +155,13 @@ class Forward {
   }
 
   Field field_;
-  Lanes twice_q_;
-  Lanes excess_;
+  Lanes room_;
+  Lanes minus_room_;
   Twiddles roots_;
 };
 
-// Gentleman-Sande. Values enter and leave a pass in [0, 2q), and a layer doubles the sums.
+// Gentleman-Sande. Values enter and leave a pass in [0, 2q), and a layer doubles the sums. Nodes
+// are numbered and visited from the right here, so that the twiddles are read in order.
 template <int Period>
 class Inverse {
  public:
@@ -161,11 +172,13 @@ class Inverse {
   void block(u64* out, const u64* in, size_t size, size_t node) const {
     const int layers = pass_layers(size);
     const size_t part = size >> layers;
-    if (part == kLeafWords) {
-      if (layers == 0) return leaves<Root>(out, in, size, node);
+    if (layers == 0) {
+      leaves<Root>(out, in, size, node);
+    } else if (part == kLeafWords) {
       leaves<false>(out, in, size, node << layers);
     } else {
-      for (size_t at = 0, child = node << layers; at < size; at += part, ++child) {
+      for (size_t at = size, child = node << layers; at > 0; ++child) {
+        at -= part;
         block<false>(out + at, in + at, part, child);
       }
     }
@@ -178,7 +191,7 @@ class Inverse {
  private:
   CYCLOTOME_INLINE void butterfly(Lanes& x, Lanes& y, Factor w, bool reduce) const {
     const Lanes sum = plus(x, y);
-    y = field_.add_product(zero(), minus(plus(x, offset_), y), w);
+    y = field_.add_product(zero(), minus(plus(y, offset_), x), w);
     x = reduce ? field_.shrink(sum) : sum;
   }
 
@@ -199,7 +212,7 @@ class Inverse {
         if (Root && layer == 0) {
           last_butterfly(v[i], v[i + half]);
         } else {
-          butterfly(v[i], v[i + half], twiddle(roots_, (node << layer) + group),
+          butterfly(v[i], v[i + half], twiddle(roots_, ((node + 1) << layer) - 1 - group),
                     layer % Period == 0);
         }
       }
@@ -218,22 +231,27 @@ class Inverse {
     }
   }
 
+  // Each sixteen words are reversed for the lane layers, to meet their twiddles in order.
   template <bool Root>
   [[gnu::noinline]] void leaves(u64* out, const u64* in, size_t size, size_t node) const {
     const Inverse local = *this;
-    for (size_t at = 0; at < size; at += kLeafWords, ++node) {
+    for (size_t at = size; at > 0; ++node) {
+      at -= kLeafWords;
+      prefetch_twiddles(local.roots_, node);
+      prefetch(in + at, -kLeavesAhead * ptrdiff_t{kLeafWords}, kLeafWords);
+      prefetch(out + at, -kLeavesAhead * ptrdiff_t{kLeafWords}, kLeafWords);
       Lanes v[kLeafVectors];
       CYCLOTOME_UNROLL for (int i = 0; i < kLeafVectors; ++i) {
         v[i] = load(in + at + (i * kLanes));
-        if (i % 2 == 1) deinterleave(v[i - 1], v[i]);
+        if (i % 2 == 1) deinterleave(v[i - 1], v[i], true);
       }
       CYCLOTOME_UNROLL for (int depth = 3; depth >= 1; --depth) {
         CYCLOTOME_UNROLL for (int i = 0; i < kLeafVectors; i += 2) {
-          const size_t pair = ((node * kLeafVectors) + i) / 2;
+          const size_t pair = ((node + 1) * kLeafPairs) - 1 - (i / 2);
           // The input is below q, so the first layer's sums are small enough as they are.
-          local.butterfly(v[i], v[i + 1], lane_twiddles(local.roots_, pair, depth),
+          local.butterfly(v[i + 1], v[i], lane_twiddles(local.roots_, local.field_, pair, depth),
                           depth != 3 && (kLeafLayers + depth - 1) % Period == 0);
-          deinterleave(v[i], v[i + 1]);
+          deinterleave(v[i], v[i + 1], depth == 1);
         }
       }
       local.across<kLeafLayers, Root>(v, node);

@@ -1,0 +1,69 @@
+#include "ring/lazy_row.hpp"
+
+#include <algorithm>
+
+namespace cyclotome {
+namespace {
+
+Form opposite(Form form) {
+  return form == Form::kCoefficients ? Form::kEvaluations : Form::kCoefficients;
+}
+
+}  // namespace
+
+LazyRow::LazyRow(const Prime& prime, size_t n)
+    : prime_(&prime), sides_{RowSum(prime.modulus, n), RowSum(prime.modulus, n)} {}
+
+LazyRow::LazyRow(const Prime& prime, Form form, RowSum sum) : LazyRow(prime, sum.n()) {
+  sides_[static_cast<size_t>(form)] = std::move(sum);
+}
+
+LazyRow::LazyRow(const Prime& prime, const SharedRow& row) : LazyRow(prime, row->size()) {
+  sides_[static_cast<size_t>(Form::kEvaluations)].add({row, prime.value(), 1});
+}
+
+LazyRow& LazyRow::operator+=(const LazyRow& other) {
+  for (size_t i = 0; i < sides_.size(); ++i) sides_[i] += other.sides_[i];
+  return *this;
+}
+
+LazyRow& LazyRow::operator*=(u64 weight) {
+  for (RowSum& sum : sides_) sum *= weight;
+  return *this;
+}
+
+// Writes the terms of the other form in this one, reading a single row in place where it can.
+void LazyRow::transform(Form to, u64* out) const {
+  const RowSum& sum = side(opposite(to));
+  const RowSum::Term* term = sum.single();
+  const bool direct = term != nullptr && (to == Form::kCoefficients || term->weight == 1);
+  if (!direct) sum.write(out);
+  const u64* in = direct ? term->row->data() : out;
+  if (to == Form::kEvaluations) {
+    prime_->transform->forward(out, in);
+  } else {
+    prime_->transform->inverse(out, in, direct ? term->weight : 1);
+  }
+}
+
+SharedRow LazyRow::compute(Form form) const {
+  return compute(form, std::max(sides_[0].secrecy(), sides_[1].secrecy()));
+}
+
+SharedRow LazyRow::compute(Form form, Secrecy secrecy) const {
+  const bool transforms = !side(opposite(form)).empty();
+  const RowSum::Term* term = side(form).single();
+  if (!transforms && term != nullptr && term->weight == 1) return term->row;
+
+  const auto out = std::make_shared<Row>(side(form).n(), secrecy);
+  RowSum sum = side(form);
+  if (transforms) {
+    transform(form, out->data());
+    if (sum.empty()) return out;
+    sum.add({out, prime_->value(), 1});
+  }
+  sum.write(out->data());
+  return out;
+}
+
+}  // namespace cyclotome
