@@ -24,19 +24,31 @@ class Contender:
     read: Callable[[Any], ArrayLike]
 
 
-def race(contenders: Sequence[Contender], expected: ArrayLike, t: int, rounds: int) -> list[float]:
-    """Return each contender's median seconds. They take turns, after one round to warm up."""
+@dataclass(frozen=True)
+class Timing:
+    """Seconds for one run."""
+
+    best: float
+    median: float
+
+
+def race(
+    contenders: Sequence[Contender], expected: ArrayLike, t: int, rounds: int, runs: int
+) -> list[Timing]:
+    """Let the contenders take turns of several runs each, after one round to warm up."""
     seconds: list[list[float]] = [[] for _ in contenders]
     for _ in range(1 + rounds):
         for contender, times in zip(contenders, seconds, strict=True):
-            start = time.perf_counter()
-            result = contender.run()
-            times.append(time.perf_counter() - start)
-            values = np.asarray(contender.read(result), dtype=np.int64)
-            if not np.array_equal(values % t, np.asarray(expected) % t):
-                raise SystemExit(f"{contender.run.__qualname__} gave a wrong result.")
-            del result
-    return [statistics.median(times[1:]) for times in seconds]
+            results = []
+            for _ in range(runs):
+                start = time.perf_counter()
+                results.append(contender.run())
+                times.append(time.perf_counter() - start)
+            for result in results:
+                values = np.asarray(contender.read(result), dtype=np.int64)
+                if not np.array_equal(values % t, np.asarray(expected) % t):
+                    raise SystemExit(f"{contender.run.__qualname__} gave a wrong result.")
+    return [Timing(min(times[runs:]), statistics.median(times[runs:])) for times in seconds]
 
 
 def machine() -> str:

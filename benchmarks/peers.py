@@ -116,33 +116,33 @@ def openfhe_job(scheme: str, target: int) -> Job:
     )
 
 
-def report(job: Job, peer: str, rounds: int) -> None:
-    name, target, ours, theirs, expected = job
-    our_time, their_time = race([ours, theirs], expected, T, rounds)
-    ratio = their_time / our_time
+def report(job: Job, peer: str, rounds: int, runs: int) -> None:
+    name, target, *contenders, expected = job
+    ours, theirs = race(contenders, expected, T, rounds, runs)
+    ratio = theirs.best / ours.best
     print(
-        f"| {name} | {1e3 * our_time:.2f} | {peer} | {1e3 * their_time:.1f} | {ratio:.1f} "
-        f"| {target}{'' if ratio >= target else ', missed'} |",
+        f"| {name} | {1e3 * ours.best:.2f} | {peer} | {1e3 * theirs.best:.1f} | {ratio:.1f} "
+        f"| {theirs.median / ours.median:.1f} | {target}{'' if ratio >= target else ', missed'} |",
         flush=True,
     )
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rounds", type=int, default=15, help="timed runs of each short job")
+    parser.add_argument("--rounds", type=int, default=8, help="turns that each library gets")
     parser.add_argument("--no-openfhe", action="store_true", help="leave out the long products")
     arguments = parser.parse_args()
 
     print(f"{machine()}; seal-python {version('seal-python')}, openfhe {version('openfhe')}\n")
-    print("| Work | Cyclotome, ms | Peer | Peer, ms | Ratio | Target |")
-    print("|---|--:|---|--:|--:|--:|")
+    print("| Work | Cyclotome, ms | Peer | Peer, ms | Ratio | Of medians | Target |")
+    print("|---|--:|---|--:|--:|--:|--:|")
     for scheme in ("bfv", "bgv"):
         for n, primes in SIZES.items():
             for job in seal_jobs(scheme, n, primes):
-                report(job, "seal-python", arguments.rounds)
+                report(job, "seal-python", arguments.rounds, runs=3)
     if not arguments.no_openfhe:
         for scheme, target in (("bfv", 8), ("bgv", 10)):
-            report(openfhe_job(scheme, target), "openfhe", max(1, arguments.rounds // 3))
+            report(openfhe_job(scheme, target), "openfhe", arguments.rounds, runs=1)
 
 
 if __name__ == "__main__":

@@ -20,8 +20,11 @@ target_compile_options(cyclotome PRIVATE -ffp-contract=off)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   file(GLOB ifma_sources CONFIGURE_DEPENDS kernels/avx512ifma/*.cpp)
   target_sources(cyclotome PRIVATE ${ifma_sources})
+  # GCC 12 takes the undefined vectors in its own intrinsics for uninitialised variables.
+  set(ifma_flags -mavx512f -mavx512dq -mavx512ifma
+                 $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized> -Wno-uninitialized)
   set_source_files_properties(${ifma_sources}
-                              PROPERTIES COMPILE_OPTIONS "-mavx512f;-mavx512dq;-mavx512ifma")
+                              PROPERTIES COMPILE_OPTIONS "${ifma_flags}")
   target_compile_definitions(cyclotome PRIVATE CYCLOTOME_HAS_AVX512IFMA)
 endif()
 

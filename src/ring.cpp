@@ -48,7 +48,7 @@ Poly to_poly(const Base& base, const Words& coefficients) {
   const Poly given = from_matrix(base, coefficients);
   return {base, [&](const Prime& prime) {
             Row row(base.n());
-            prime.transform->forward(row.data(), given.row(prime)->data());
+            prime.transform->forward(row.data(), given.row(prime)->data(), {});
             return share(std::move(row));
           }};
 }
@@ -101,8 +101,8 @@ void bind_ring(py::module_& module) {
       .def("extend",
            [](const Base& base, const Words& a, const Base& to, bool exact) {
              const Precision precision = exact ? Precision::kExact : Precision::kApproximate;
-             return to_matrix(extend(lazy({to_poly(base, a)}), base, precision),
-                              same_ring(base, to));
+             return to_matrix(
+                 extend(lazy({to_poly(base, a)}), base, same_ring(base, to), precision), to);
            })
       .def("rescale",
            [](const Base& base, const Words& a, const Base& to, i64 multiplier) {

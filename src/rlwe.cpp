@@ -29,7 +29,8 @@ void bind_rlwe(py::module_& module) {
       const rlwe::Gadget gadget(q, p, digits);
       const rlwe::SwitchingKey key = rlwe::make_relinearization_key(gadget, secret, stream);
       require((subset | q).size() == q.size(), "the subset lies in q");
-      return compute(gadget.switch_key(lazy({to_poly(subset, c)}), subset, key), subset);
+      return gadget.scale_down(gadget.switch_key(lazy({to_poly(subset, c)}), subset, key), lazy({}),
+                               subset, subset);
     });
   });
 }

@@ -96,6 +96,7 @@ void bind_context(py::module_& module) {
            WithoutGil())
       .def("multiply_scalar", py::overload_cast<In, i64>(&Context::multiply, py::const_),
            WithoutGil())
+      .def("multiply_onward", &Context::multiply_onward, WithoutGil())
       .def("tensor", &Context::tensor, WithoutGil())
       .def("relinearize", &Context::relinearize, WithoutGil())
       .def("mod_switch", &Context::mod_switch, WithoutGil())

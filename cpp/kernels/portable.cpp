@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <span>
 
 #include "kernels/table.hpp"
 
@@ -30,7 +31,7 @@ u64 reduce(u128 a, const Divisor& q) {
 }
 
 // Cooley-Tukey with Harvey's lazy butterflies: values stay in [0, 4q).
-void forward(u64* out, const u64* in, size_t n, u64 q, Twiddles roots) {
+void forward(u64* out, const u64* in, size_t n, u64 q, Twiddles roots, Upcoming /*upcoming*/) {
   for (size_t blocks = 1, half = n / 2; half > 0; blocks *= 2, half /= 2, in = out) {
     for (size_t block = 0; block < blocks; ++block) {
       const Multiplier w{roots.values[blocks + block], roots.quotients[blocks + block]};
@@ -47,7 +48,7 @@ void forward(u64* out, const u64* in, size_t n, u64 q, Twiddles roots) {
 
 // Gentleman-Sande: values stay in [0, 2q), and the last layer takes the scale.
 void inverse(u64* out, const u64* in, size_t n, u64 q, Twiddles roots, Multiplier scale,
-             Multiplier twisted) {
+             Multiplier twisted, Upcoming /*upcoming*/) {
   for (size_t blocks = n / 2, half = 1; blocks > 1; blocks /= 2, half *= 2, in = out) {
     for (size_t block = 0, node = (2 * blocks) - 1; block < blocks; ++block, --node) {
       const Multiplier w{roots.values[node], roots.quotients[node]};
@@ -97,9 +98,12 @@ void accumulate(u64* out, const u64* const* rows, Factor factor, size_t count, s
   }
 }
 
-void weighted_sum(u64* out, const u64* const* rows, const u64* weights, size_t count, size_t n,
-                  const Divisor& q) {
-  accumulate(out, rows, [=](size_t term, size_t) { return weights[term]; }, count, n, q);
+void weighted_sums(const Output* outputs, size_t output_count, const u64* const* rows, size_t count,
+                   size_t n) {
+  for (const Output& out : std::span(outputs, output_count)) {
+    const auto factor = [weights = out.weights](size_t term, size_t) { return weights[term]; };
+    accumulate(out.row, rows, factor, count, n, out.modulus);
+  }
 }
 
 void product_sum(u64* out, const u64* const* a, const u64* const* b, size_t count, size_t n,
@@ -168,7 +172,7 @@ const Table kPortable = {
     .add = add,
     .subtract = subtract,
     .gather = gather,
-    .weighted_sum = weighted_sum,
+    .weighted_sums = weighted_sums,
     .product_sum = product_sum,
     .rounded_sum = rounded_sum,
     .chacha20 = chacha20,

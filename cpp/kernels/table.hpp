@@ -26,6 +26,22 @@ struct Twiddles {
   const u64* quotients;
 };
 
+// Rows that the caller will read next, or null. A transform leaves the memory bus idle, so it may
+// bring them into the cache meanwhile.
+struct Upcoming {
+  const u64* first;
+  const u64* second;
+};
+
+// Where one weighted sum goes, with its weights, which are below its modulus.
+struct Output {
+  u64* row;
+  const u64* weights;
+  Divisor modulus;
+};
+
+constexpr size_t kLongestTransform = size_t{1} << 17;
+
 // Rows hold n words in [0, q) unless said. An output may be one of the inputs.
 struct Table {
   const char* name;
@@ -34,19 +50,20 @@ struct Table {
   size_t size_divisor;  // n is a multiple of this
 
   // Negacyclic transform for a power of two n: out[i] = in(z^(2 * bitreverse(i) + 1)).
-  void (*forward)(u64* out, const u64* in, size_t n, u64 q, Twiddles roots);
+  void (*forward)(u64* out, const u64* in, size_t n, u64 q, Twiddles roots, Upcoming upcoming);
   // Its inverse, times n * scale, where twisted is scale * z^(n/2). It reads the same twiddles,
   // each layer's from the right: as z^n = -1, those are the negated inverses.
   void (*inverse)(u64* out, const u64* in, size_t n, u64 q, Twiddles roots, Multiplier scale,
-                  Multiplier twisted);
+                  Multiplier twisted, Upcoming upcoming);
 
   void (*add)(u64* out, const u64* a, const u64* b, size_t n, u64 q);
   void (*subtract)(u64* out, const u64* a, const u64* b, size_t n, u64 q);
   // out[i] = in[sources[i]], for any words. The rows differ.
   void (*gather)(u64* out, const u64* in, const u32* sources, size_t n);
-  // The sum of rows[i] * weights[i] over i < count. The rows may belong to other moduli.
-  void (*weighted_sum)(u64* out, const u64* const* rows, const u64* weights, size_t count, size_t n,
-                       const Divisor& q);
+  // For each output, the sum of rows[i] * weights[i] over i < count. The rows may belong to other
+  // moduli, and are read from memory once. Only a lone output may be one of them.
+  void (*weighted_sums)(const Output* outputs, size_t output_count, const u64* const* rows,
+                        size_t count, size_t n);
   // The sum of a[i] * b[i] over i < count, element by element.
   void (*product_sum)(u64* out, const u64* const* a, const u64* const* b, size_t count, size_t n,
                       const Divisor& q);

@@ -18,8 +18,9 @@ LazyRow::LazyRow(const Prime& prime, Form form, RowSum sum) : LazyRow(prime, sum
   sides_[static_cast<size_t>(form)] = std::move(sum);
 }
 
-LazyRow::LazyRow(const Prime& prime, const SharedRow& row) : LazyRow(prime, row->size()) {
-  sides_[static_cast<size_t>(Form::kEvaluations)].add({row, prime.value(), 1});
+LazyRow::LazyRow(const Prime& prime, const SharedRow& row, Form form)
+    : LazyRow(prime, row->size()) {
+  sides_[static_cast<size_t>(form)].add({row, prime.value(), 1});
 }
 
 LazyRow& LazyRow::operator+=(const LazyRow& other) {
@@ -33,24 +34,45 @@ LazyRow& LazyRow::operator*=(u64 weight) {
 }
 
 // Writes the terms of the other form in this one, reading a single row in place where it can.
-void LazyRow::transform(Form to, u64* out) const {
+void LazyRow::transform(Form to, u64* out, kernels::Upcoming upcoming) const {
   const RowSum& sum = side(opposite(to));
   const RowSum::Term* term = sum.single();
   const bool direct = term != nullptr && (to == Form::kCoefficients || term->weight == 1);
   if (!direct) sum.write(out);
   const u64* in = direct ? term->row->data() : out;
   if (to == Form::kEvaluations) {
-    prime_->transform->forward(out, in);
+    prime_->transform->forward(out, in, upcoming);
   } else {
-    prime_->transform->inverse(out, in, direct ? term->weight : 1);
+    prime_->transform->inverse(out, in, direct ? term->weight : 1, upcoming);
   }
 }
 
-SharedRow LazyRow::compute(Form form) const {
-  return compute(form, std::max(sides_[0].secrecy(), sides_[1].secrecy()));
+bool LazyRow::is_ready() const {
+  const RowSum::Term* term = side(Form::kCoefficients).single();
+  return side(Form::kCoefficients).empty() ||
+         (term != nullptr && term->weight == 1 && side(Form::kEvaluations).empty());
 }
 
-SharedRow LazyRow::compute(Form form, Secrecy secrecy) const {
+kernels::Upcoming LazyRow::first_rows() const {
+  const RowSum& coefficients = side(Form::kCoefficients);
+  return (coefficients.empty() ? side(Form::kEvaluations) : coefficients).first_rows();
+}
+
+std::vector<SharedRow> compute(LazyRows rows, Form form) {
+  std::vector<SharedRow> computed(rows.size());
+  for (size_t i = 0; i < rows.size(); ++i) {
+    const LazyRow row = std::move(rows[i]);
+    computed[i] =
+        row.compute(form, i + 1 < rows.size() ? rows[i + 1].first_rows() : kernels::Upcoming{});
+  }
+  return computed;
+}
+
+SharedRow LazyRow::compute(Form form, kernels::Upcoming upcoming) const {
+  return compute(form, upcoming, std::max(sides_[0].secrecy(), sides_[1].secrecy()));
+}
+
+SharedRow LazyRow::compute(Form form, kernels::Upcoming upcoming, Secrecy secrecy) const {
   const bool transforms = !side(opposite(form)).empty();
   const RowSum::Term* term = side(form).single();
   if (!transforms && term != nullptr && term->weight == 1) return term->row;
@@ -58,7 +80,7 @@ SharedRow LazyRow::compute(Form form, Secrecy secrecy) const {
   const auto out = std::make_shared<Row>(side(form).n(), secrecy);
   RowSum sum = side(form);
   if (transforms) {
-    transform(form, out->data());
+    transform(form, out->data(), sum.empty() ? upcoming : sum.first_rows());
     if (sum.empty()) return out;
     sum.add({out, prime_->value(), 1});
   }

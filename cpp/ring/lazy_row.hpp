@@ -19,29 +19,34 @@ class LazyRow {
   // Zero. The prime must outlive the row.
   LazyRow(const Prime& prime, size_t n);
   LazyRow(const Prime& prime, Form form, RowSum sum);
-  // A row of evaluations.
-  LazyRow(const Prime& prime, const SharedRow& row);
+  LazyRow(const Prime& prime, const SharedRow& row, Form form = Form::kEvaluations);
 
   LazyRow& operator+=(const LazyRow& other);
   LazyRow& operator*=(u64 weight);
   LazyRow& operator*=(const Ratio& weight) { return *this *= weight.modulo(prime_->modulus); }
 
-  // Whether the evaluations are to be had without a transform.
-  bool is_evaluated() const { return side(Form::kCoefficients).empty(); }
+  // Whether the evaluations take no transform, or else nothing but one.
+  bool is_ready() const;
+  kernels::Upcoming first_rows() const;
 
   // The result is secret if a term is.
-  SharedRow compute(Form form = Form::kEvaluations) const;
+  SharedRow compute(Form form = Form::kEvaluations, kernels::Upcoming upcoming = {}) const;
   // For a result that is safe to publish, such as an encryption.
-  SharedRow publish() const { return compute(Form::kEvaluations, Secrecy::kPublic); }
+  SharedRow publish() const { return compute(Form::kEvaluations, {}, Secrecy::kPublic); }
 
  private:
   const RowSum& side(Form form) const { return sides_[static_cast<size_t>(form)]; }
-  SharedRow compute(Form form, Secrecy secrecy) const;
-  void transform(Form to, u64* out) const;
+  SharedRow compute(Form form, kernels::Upcoming upcoming, Secrecy secrecy) const;
+  void transform(Form to, u64* out, kernels::Upcoming upcoming) const;
 
   const Prime* prime_;
   std::array<RowSum, 2> sides_;
 };
+
+using LazyRows = std::vector<LazyRow>;
+
+// Computes them in turn. Each frees its terms when it is done, and fetches those of the next.
+std::vector<SharedRow> compute(LazyRows rows, Form form = Form::kEvaluations);
 
 inline LazyRow operator+(LazyRow a, const LazyRow& b) { return std::move(a += b); }
 inline LazyRow operator*(const Ratio& weight, LazyRow a) { return std::move(a *= weight); }

@@ -1,6 +1,7 @@
 #include "ring/lift.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "base/errors.hpp"
 #include "kernels/dispatch.hpp"
@@ -32,11 +33,10 @@ std::vector<Lift> Lift::of(const LazyParts& parts, const Base& base, Precision p
     const Modulus& q = base[i].modulus;
     const u64 weight = q.inverse(cofactors(moduli, q)[i]);
     LazyRows here = parts(base[i]);
-    rows.resize(here.size());
-    for (size_t part = 0; part < here.size(); ++part) {
-      LazyRow row = std::move(here[part]);  // so that its terms go as soon as it is computed
-      rows[part].push_back((row *= weight).compute(Form::kCoefficients));
-    }
+    for (LazyRow& row : here) row *= weight;
+    const std::vector<SharedRow> computed = compute(std::move(here), Form::kCoefficients);
+    rows.resize(computed.size());
+    for (size_t part = 0; part < rows.size(); ++part) rows[part].push_back(computed[part]);
   }
   std::vector<Lift> lifts;
   lifts.reserve(rows.size());
@@ -73,54 +73,99 @@ Lift::Lift(const Row& integers, u64 limit) : moduli_{limit} {
   overflow_ = share(std::move(overflow));
 }
 
+std::vector<RowSum::Term> Lift::terms(const Modulus& modulus, u64 weight) const {
+  const std::vector<u64> products = cofactors(moduli_, modulus);
+  std::vector<RowSum::Term> terms;
+  for (size_t i = 0; i < rows_.size(); ++i) {
+    terms.push_back({rows_[i], moduli_[i], modulus.multiply(products[i], weight)});
+  }
+  if (overflow_) {
+    const u64 minus_q = modulus.negate(products.back());
+    terms.push_back({overflow_, rows_.size() + 1, modulus.multiply(minus_q, weight)});
+  }
+  return terms;
+}
+
 RowSum Lift::modulo(const Modulus& modulus) const {
-  const std::vector<u64> weights = cofactors(moduli_, modulus);
   RowSum sum(modulus, rows_[0]->size());
-  for (size_t i = 0; i < rows_.size(); ++i) sum.add({rows_[i], moduli_[i], weights[i]});
-  if (overflow_) sum.add({overflow_, rows_.size() + 1, modulus.negate(weights.back())});
+  for (RowSum::Term& term : terms(modulus, 1)) sum.add(std::move(term));
   return sum;
 }
 
-LazyParts extend(const LazyParts& parts, const Base& base, Precision precision) {
-  // At the base's own primes, rows that come as evaluations save a transform.
-  std::vector<LazyRows> own(base.size());
+LazyRows Lift::spread(const Base& to, const Ratio& weight) const {
+  constexpr size_t kLeastLong = 4;
+  LazyRows results;
+  std::vector<const u64*> inputs;
+  std::vector<std::vector<u64>> weights(to.size());
+  std::vector<kernels::Output> outputs;
+  u64 limit = std::ranges::max(moduli_);
+  for (size_t j = 0; j < to.size(); ++j) {
+    const Modulus& p = to[j].modulus;
+    if (rows_.size() < kLeastLong || std::ranges::count(moduli_, p.value()) > 0) {
+      results.push_back(weight * at(to[j]));
+      continue;
+    }
+    inputs.clear();
+    for (const RowSum::Term& term : terms(p, weight.modulo(p))) {
+      inputs.push_back(term.row->data());
+      weights[j].push_back(term.weight);
+    }
+    const auto row = std::make_shared<Row>(to.n(), rows_[0]->secrecy());
+    outputs.push_back({row->data(), weights[j].data(), kernels::divisor(p)});
+    results.emplace_back(to[j], row, Form::kCoefficients);
+    limit = std::max(limit, p.value());
+  }
+  kernels::select(limit, to.n())
+      .weighted_sums(outputs.data(), outputs.size(), inputs.data(), inputs.size(), to.n());
+  return results;
+}
+
+LazyParts extend(const LazyParts& parts, const Base& from, const Base& to, Precision precision) {
+  // At the primes that they already have, rows that come ready save a transform or a pass.
+  std::vector<LazyRows> rows(to.size());
   const auto noting = [&](const Prime& prime) {
-    LazyRows rows = parts(prime);
-    if (std::ranges::all_of(rows, &LazyRow::is_evaluated)) own[base.index(prime)] = rows;
-    return rows;
+    LazyRows own = parts(prime);
+    const std::optional<size_t> j = to.find(prime);
+    if (j && std::ranges::all_of(own, &LazyRow::is_ready)) rows[*j] = own;
+    return own;
   };
-  std::vector<Lift> lifts = Lift::of(noting, base, precision);
-  return [base, own = std::move(own), lifts = std::move(lifts)](const Prime& prime) {
-    if (const auto i = base.find(prime); i && !own[*i].empty()) return own[*i];
-    LazyRows rows;
-    for (const Lift& lift : lifts) rows.push_back(lift.at(prime));
-    return rows;
-  };
+  std::vector<Lift> lifts = Lift::of(noting, from, precision);
+  const Base missing = to.where([&](size_t j) { return rows[j].empty(); });
+  for (Lift& lift : lifts) {
+    LazyRows spread = Lift(std::move(lift)).spread(missing);
+    for (size_t j = 0; j < missing.size(); ++j) {
+      rows[to.index(missing[j])].push_back(std::move(spread[j]));
+    }
+  }
+  return hand_out(to, std::move(rows));
 }
 
 // With N the multiplier times the primes gained and D the primes lost, round(N * x / D) is
-// (N * x - [N * x]_D) / D. At a prime that is gained, N * x vanishes.
+// N * x / D - [N * x]_D / D. At a prime that is gained, the first term vanishes.
 LazyParts rescale(LazyParts parts, const Base& from, const Base& to, i64 multiplier) {
   const Base lost = from - to;
   const Base kept = from & to;
   const Ratio raising = Ratio((to - from).values(), {}) * multiplier;
-  LazyParts raised = scale(std::move(parts), raising);
-  std::vector<Lift> remainders;
-  if (lost.size() > 0) remainders = Lift::of(raised, lost);
-  if (kept.size() == 0) raised = nullptr;  // and with it the rows that it holds
-
-  auto difference = [raised = std::move(raised), remainders = std::move(remainders),
-                     kept](const Prime& prime) {
-    // With nothing lost, a prime that is gained learns the number of parts from one that is kept.
-    const bool own = kept.find(prime).has_value();
-    const size_t count = own || !remainders.empty() ? remainders.size() : raised(kept[0]).size();
-    LazyRows rows = own ? raised(prime) : LazyRows(count, LazyRow(prime, kept.n()));
-    for (size_t i = 0; i < remainders.size(); ++i) {
-      rows[i] = std::move(rows[i]) - remainders[i].at(prime);
+  const Ratio lowering({}, lost.values());
+  std::vector<LazyRows> remainders(to.size());
+  if (lost.size() > 0) {
+    for (Lift& lift : Lift::of(scale(parts, raising), lost)) {
+      LazyRows spread = Lift(std::move(lift)).spread(to, lowering * -1);
+      for (size_t j = 0; j < to.size(); ++j) remainders[j].push_back(std::move(spread[j]));
     }
-    return rows;
-  };
-  return scale(std::move(difference), Ratio({}, lost.values()));
+  }
+  if (kept.size() == 0) return hand_out(to, std::move(remainders));
+  LazyParts quotients = scale(std::move(parts), raising * lowering);
+  if (kept.size() < to.size()) {
+    // The kept primes are asked first, to learn how many parts vanish at the others.
+    std::vector<LazyRows> rows(to.size());
+    for (size_t i = 0; i < kept.size(); ++i) rows[to.index(kept[i])] = quotients(kept[i]);
+    const size_t count = rows[to.index(kept[0])].size();
+    for (size_t j = 0; j < to.size(); ++j) rows[j].resize(count, LazyRow(to[j], to.n()));
+    quotients = hand_out(to, std::move(rows));
+  }
+  if (lost.size() == 0) return quotients;
+  return add(std::move(quotients), hand_out(to, std::move(remainders)));
 }
 
 }  // namespace cyclotome

@@ -30,7 +30,13 @@ class Lift {
     return {prime, Form::kCoefficients, modulo(prime.modulus)};
   }
 
+  // weight * x at each prime of `to`, in order. A long lift converts to all of them at once, so
+  // that its rows are read from memory once and not for each prime.
+  LazyRows spread(const Base& to, const Ratio& weight = 1) const;
+
  private:
+  std::vector<RowSum::Term> terms(const Modulus& modulus, u64 weight) const;
+
   Lift(std::vector<u64> moduli, std::vector<SharedRow> rows, Precision precision);
 
   std::vector<u64> moduli_;
@@ -38,8 +44,9 @@ class Lift {
   SharedRow overflow_;  // none in an approximate lift
 };
 
-// Base extension: the integers that the parts stand for modulo `base`, at any prime.
-LazyParts extend(const LazyParts& parts, const Base& base, Precision precision = Precision::kExact);
+// Base extension: the integers that the parts stand for modulo From, at the primes of To.
+LazyParts extend(const LazyParts& parts, const Base& from, const Base& to,
+                 Precision precision = Precision::kExact);
 
 // round(multiplier * To/From * x) modulo To, for parts modulo From and any two bases (KPZ, Appendix
 // E). It drops primes, switches to another base, and scales a product by t/P. Exact but for ties,

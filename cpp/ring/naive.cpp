@@ -57,8 +57,10 @@ class DenseTransform final : public Transform {
     }
   }
 
-  void forward(u64* out, const u64* in) const override { apply(evaluate_, out, in, 1); }
-  void inverse(u64* out, const u64* in, u64 scale) const override {
+  void forward(u64* out, const u64* in, kernels::Upcoming /*upcoming*/) const override {
+    apply(evaluate_, out, in, 1);
+  }
+  void inverse(u64* out, const u64* in, u64 scale, kernels::Upcoming /*upcoming*/) const override {
     apply(interpolate_, out, in, scale);
   }
 

@@ -1,6 +1,7 @@
 #include "ring/poly.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "base/errors.hpp"
 #include "kernels/dispatch.hpp"
@@ -22,6 +23,15 @@ LazyParts lazy(std::vector<Poly> parts) {
   return [parts = std::move(parts)](const Prime& prime) {
     LazyRows rows;
     for (const Poly& part : parts) rows.push_back(part.at(prime));
+    return rows;
+  };
+}
+
+LazyParts hand_out(Base base, std::vector<LazyRows> waiting) {
+  return [base = std::move(base), waiting = std::make_shared<std::vector<LazyRows>>(
+                                      std::move(waiting))](const Prime& prime) {
+    LazyRows rows = std::exchange((*waiting)[base.index(prime)], {});
+    require(!rows.empty(), "a chain asks for each prime once");
     return rows;
   };
 }

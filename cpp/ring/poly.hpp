@@ -29,10 +29,11 @@ class Poly {
 // their rows there. An operation is a chain of these, which runs one prime at a time, so a row goes
 // from step to step, and a prime's twiddles serve all the parts, while they are in the cache. Each
 // call may do real work, so a chain asks for each prime once.
-using LazyRows = std::vector<LazyRow>;
 using LazyParts = std::function<LazyRows(const Prime&)>;
 
 LazyParts lazy(std::vector<Poly> parts);
+// Gives up the rows that wait at each prime of the base, which are then freed as they are used.
+LazyParts hand_out(Base base, std::vector<LazyRows> waiting);
 LazyParts scale(LazyParts parts, Ratio weight);
 // Part by part. The longer operand's last parts stand alone.
 LazyParts add(LazyParts a, LazyParts b);

@@ -6,7 +6,7 @@
 namespace cyclotome {
 
 constexpr size_t kSmallestDegree = 4;
-constexpr size_t kLargestDegree = size_t{1} << 17;
+constexpr size_t kLargestDegree = kernels::kLongestTransform;
 
 RingShape power_of_two_shape(size_t n);
 

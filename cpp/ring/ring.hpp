@@ -7,6 +7,7 @@
 
 #include "arith/modulus.hpp"
 #include "base/row.hpp"
+#include "kernels/table.hpp"
 #include "random/stream.hpp"
 
 namespace cyclotome {
@@ -24,9 +25,9 @@ struct RingShape {
 class Transform {
  public:
   virtual ~Transform() = default;
-  virtual void forward(u64* out, const u64* in) const = 0;
+  virtual void forward(u64* out, const u64* in, kernels::Upcoming upcoming) const = 0;
   // The coefficients times a scale below q, which costs nothing.
-  virtual void inverse(u64* out, const u64* in, u64 scale) const = 0;
+  virtual void inverse(u64* out, const u64* in, u64 scale, kernels::Upcoming upcoming) const = 0;
 };
 
 // The evaluations of a(X^k) are those of a, taken at these positions.

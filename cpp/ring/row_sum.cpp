@@ -10,6 +10,11 @@ const RowSum::Term* RowSum::single() const {
   return terms_.size() == 1 && terms_[0].limit <= modulus_.value() ? terms_.data() : nullptr;
 }
 
+kernels::Upcoming RowSum::first_rows() const {
+  const auto row = [&](size_t i) { return i < terms_.size() ? terms_[i].row->data() : nullptr; };
+  return {row(0), row(1)};
+}
+
 Secrecy RowSum::secrecy() const {
   Secrecy secrecy = Secrecy::kPublic;
   for (const Term& term : terms_) secrecy = std::max(secrecy, term.row->secrecy());
@@ -48,8 +53,8 @@ void RowSum::write(u64* out) const {
   } else if (plain_pair && weights[1] == q - 1) {
     table.subtract(out, rows[0], rows[1], n_, q);
   } else {
-    table.weighted_sum(out, rows.data(), weights.data(), rows.size(), n_,
-                       kernels::divisor(modulus_));
+    const kernels::Output output{out, weights.data(), kernels::divisor(modulus_)};
+    table.weighted_sums(&output, 1, rows.data(), rows.size(), n_);
   }
 }
 

@@ -5,6 +5,7 @@
 
 #include "arith/modulus.hpp"
 #include "base/row.hpp"
+#include "kernels/table.hpp"
 
 namespace cyclotome {
 
@@ -22,6 +23,7 @@ class RowSum {
   bool empty() const { return terms_.empty(); }
   // The only term, if there is just one and its row is reduced.
   const Term* single() const;
+  kernels::Upcoming first_rows() const;
   Secrecy secrecy() const;
 
   // Weights are below the modulus. A term of weight 0 costs nothing.

@@ -39,14 +39,23 @@ SwitchingKey Gadget::make_key(const RowAt& old_secret, const Secret& secret, Str
 // 2. Inner product: multiply the digits into the key modulo QP.
 // 3. Scale down by P, which divides the digits' share of the error.
 LazyParts Gadget::switch_key(const LazyParts& c, const Base& base, const SwitchingKey& key) const {
-  return rescale(inner_product(decompose(c, base), key), base | special_, base);
+  return inner_product(decompose(c, base), key);
+}
+
+std::vector<Poly> Gadget::scale_down(LazyParts switched, LazyParts addend, const Base& from,
+                                     const Base& to, i64 multiplier) const {
+  const auto raised =
+      [&, scaled = scale(std::move(addend), Ratio(special_.values(), {}))](const Prime& prime) {
+        return from.find(prime) ? scaled(prime) : LazyRows{};
+      };
+  return compute(rescale(add(raised, std::move(switched)), from | special_, to, multiplier), to);
 }
 
 std::vector<Gadget::Digit> Gadget::decompose(const LazyParts& c, const Base& base) const {
   std::vector<Digit> digits;
   for (size_t j = 0; j < groups_.size(); ++j) {
     const Base present = groups_[j] & base;
-    if (present.size() > 0) digits.push_back({j, extend(c, present)});
+    if (present.size() > 0) digits.push_back({j, extend(c, present, base | special_)});
   }
   return digits;
 }
@@ -56,10 +65,11 @@ LazyParts Gadget::inner_product(std::vector<Digit> digits, const SwitchingKey& k
     std::vector<SharedRow> values;
     std::array<std::vector<SharedRow>, 2> key_rows;
     for (const Digit& digit : digits) {
-      values.push_back(digit.value(prime)[0].compute());
       for (size_t part = 0; part < key_rows.size(); ++part) {
         key_rows[part].push_back(key.digits[digit.index][part].row(prime));
       }
+      const kernels::Upcoming upcoming{key_rows[0].back()->data(), key_rows[1].back()->data()};
+      values.push_back(digit.value(prime)[0].compute(Form::kEvaluations, upcoming));
     }
     return LazyRows{product_sum(prime, values, key_rows[0]),
                     product_sum(prime, values, key_rows[1])};
@@ -77,19 +87,20 @@ SwitchingKey make_relinearization_key(const Gadget& gadget, const Secret& secret
 }
 
 std::vector<Poly> relinearize(const Gadget& gadget, const SwitchingKey& key, LazyParts parts,
-                              const Base& base) {
+                              const Base& from, const Base& to, i64 multiplier) {
   // The decomposition runs the chain for the last part, and the first two wait here.
-  std::vector<LazyRows> waiting(base.size());
+  std::vector<LazyRows> waiting(from.size());
   const auto last = [&](const Prime& prime) {
-    LazyRows& rows = waiting[base.index(prime)] = parts(prime);
+    LazyRows& rows = waiting[from.index(prime)] = parts(prime);
     require(rows.size() == 3, "relinearization takes three parts");
     LazyRows taken = {std::move(rows.back())};
     rows.pop_back();
     return taken;
   };
-  LazyParts switched = gadget.switch_key(last, base, key);
-  parts = [&](const Prime& prime) { return std::move(waiting[base.index(prime)]); };
-  return compute(add(std::move(parts), std::move(switched)), base);
+  LazyParts switched = gadget.switch_key(last, from, key);
+  parts = nullptr;
+  return gadget.scale_down(std::move(switched), hand_out(from, std::move(waiting)), from, to,
+                           multiplier);
 }
 
 std::vector<Poly> automorphism(const Gadget& gadget, const AutomorphismKey& key,
@@ -101,8 +112,8 @@ std::vector<Poly> automorphism(const Gadget& gadget, const AutomorphismKey& key,
     };
   };
   const Base& base = parts[0].base();
-  return compute(add(gadget.switch_key(permuted(parts[1]), base, key.key), permuted(parts[0])),
-                 base);
+  return gadget.scale_down(gadget.switch_key(permuted(parts[1]), base, key.key), permuted(parts[0]),
+                           base, base);
 }
 
 }  // namespace cyclotome::rlwe

@@ -26,8 +26,11 @@ class Gadget {
   SwitchingKey make_key(const RowAt& old_secret, const Secret& secret, Stream& stream) const;
 
   // Two parts whose phase is c * s' plus a small error, for one polynomial c modulo any subset of
-  // Q. The key must outlive them.
+  // Q. They are modulo `base` and P, and P times too large. The key must outlive them.
   LazyParts switch_key(const LazyParts& c, const Base& base, const SwitchingKey& key) const;
+  // round(multiplier * To/From * (addend + switched / P)), in one rounding (MG, section 3.7).
+  std::vector<Poly> scale_down(LazyParts switched, LazyParts addend, const Base& from,
+                               const Base& to, i64 multiplier = 1) const;
 
  private:
   struct Digit {
@@ -53,9 +56,9 @@ struct AutomorphismKey {
 
 SwitchingKey make_relinearization_key(const Gadget& gadget, const Secret& secret, Stream& stream);
 
-// Two parts with the phase of these three.
+// Two parts with the phase of these three, rescaled on the way if `to` is not `from`.
 std::vector<Poly> relinearize(const Gadget& gadget, const SwitchingKey& key, LazyParts parts,
-                              const Base& base);
+                              const Base& from, const Base& to, i64 multiplier = 1);
 
 std::vector<Poly> automorphism(const Gadget& gadget, const AutomorphismKey& key,
                                std::span<const Poly> parts);

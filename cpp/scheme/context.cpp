@@ -88,13 +88,13 @@ Ciphertext Context::multiply(const Ciphertext& x, i64 scalar) const {
 
 Ciphertext Context::multiply(const Ciphertext& x, const Plaintext& plaintext) const {
   instance_->check_fits(plaintext);
-  const State prepared = model().prepare_plain_product(state_of(x));
-  const u64 plain_scale = model().plain_scale(prepared);
+  const State settled = model().settle(state_of(x));
+  const u64 plain_scale = model().plain_scale(settled);
   const double norm = plaintext.norm(plain_scale, x.base().ring());
-  const State state = checked(model().multiply_plain(prepared, norm), "plaintext product");
+  const State state = checked(model().multiply_plain(settled, norm), "plaintext product");
 
   const Poly multiplier = plaintext.poly(plain_scale, instance_->base(state.primes));
-  const auto parts = [&, moved = move(x, prepared)](const Prime& prime) {
+  const auto parts = [&, moved = move(x, settled)](const Prime& prime) {
     LazyRows rows = moved(prime);
     for (LazyRow& row : rows) row = cyclotome::product(prime, row.compute(), multiplier.row(prime));
     return rows;
@@ -102,39 +102,45 @@ Ciphertext Context::multiply(const Ciphertext& x, const Plaintext& plaintext) co
   return finish(parts, state);
 }
 
-Ciphertext Context::product(const Ciphertext& a, const Ciphertext& b, bool relinearized) const {
+Ciphertext Context::product(const Ciphertext& a, const Ciphertext& b, Ending ending) const {
   if (state_of(a).parts > 2 || state_of(b).parts > 2) {
-    return product(relinearize(a), relinearize(b), relinearized);
+    return product(relinearize(a), relinearize(b), ending);
   }
-  if (a.base().size() < state_of(b).primes.count()) return product(b, a, relinearized);
+  if (a.base().size() < b.base().size()) return product(b, a, ending);
   const Step step = model().tensor(a.state, b.state);
+  const State whole =
+      checked(ending == Ending::kTensor ? step.result : model().switch_key(step.result), "product");
   const State state =
-      checked(relinearized ? model().switch_key(step.result) : step.result, "product");
+      ending == Ending::kSettled ? checked(model().settle(whole), "product") : whole;
 
-  const Base base = instance_->base(state.primes);
-  LazyParts parts;
-  if (model().parameters().options.scheme == Scheme::kBfv) {
-    parts = bfv_tensor(a.parts, b.parts, state.t, base, instance_->auxiliary(state.primes));
-  } else {
-    parts = bgv_tensor(move(a, step.left), &a == &b ? nullptr : move(b, step.right), state.t);
-  }
-  if (!relinearized) return finish(parts, state);
-  return {rlwe::relinearize(instance_->gadget(), relinearization_key_, std::move(parts), base),
+  const Base base = instance_->base(whole.primes);
+  LazyParts parts =
+      model().parameters().options.scheme == Scheme::kBfv
+          ? bfv_tensor(a.parts, b.parts, whole.t, base, instance_->auxiliary(whole.primes))
+          : bgv_tensor(move(a, step.left), &a == &b ? nullptr : move(b, step.right), whole.t);
+  if (ending == Ending::kTensor) return finish(parts, state);
+  return {rlwe::relinearize(instance_->gadget(), relinearization_key_, std::move(parts), base,
+                            instance_->base(state.primes), model().correction(whole, state)),
           state, a.fingerprint};
 }
 
 Ciphertext Context::multiply(const Ciphertext& a, const Ciphertext& b) const {
-  return product(a, b, true);
+  return product(a, b, Ending::kRelinearized);
+}
+
+Ciphertext Context::multiply_onward(const Ciphertext& a, const Ciphertext& b) const {
+  return product(a, b, Ending::kSettled);
 }
 
 Ciphertext Context::tensor(const Ciphertext& a, const Ciphertext& b) const {
-  return product(a, b, false);
+  return product(a, b, Ending::kTensor);
 }
 
 Ciphertext Context::relinearize(const Ciphertext& x) const {
   if (state_of(x).parts == 2) return x;
   const State state = checked(model().switch_key(x.state), "relinearization");
-  return {rlwe::relinearize(instance_->gadget(), relinearization_key_, lazy(x.parts), x.base()),
+  return {rlwe::relinearize(instance_->gadget(), relinearization_key_, lazy(x.parts), x.base(),
+                            x.base()),
           state, x.fingerprint};
 }
 

@@ -26,6 +26,9 @@ class Context {
 
   // With relinearization.
   Ciphertext multiply(const Ciphertext& a, const Ciphertext& b) const;
+  // For a result that goes straight into another product. BGV's drop, which would come before that
+  // one, then shares the relinearization's rounding.
+  Ciphertext multiply_onward(const Ciphertext& a, const Ciphertext& b) const;
   Ciphertext multiply(const Ciphertext& x, const Plaintext& plaintext) const;
   Ciphertext multiply(const Ciphertext& x, i64 scalar) const;
 
@@ -37,6 +40,8 @@ class Context {
   Ciphertext automorphism(const Ciphertext& x, u64 k) const;
 
  private:
+  enum class Ending : std::uint8_t { kTensor, kRelinearized, kSettled };
+
   const NoiseModel& model() const { return instance_->model(); }
   const State& state_of(const Ciphertext& x) const;
   State checked(const State& state, const char* operation) const;
@@ -44,7 +49,7 @@ class Context {
   Ciphertext finish(const LazyParts& parts, const State& state) const;
   Ciphertext add_to_body(const Ciphertext& x, const Poly& addend, i64 weight,
                          const State& state) const;
-  Ciphertext product(const Ciphertext& a, const Ciphertext& b, bool relinearized) const;
+  Ciphertext product(const Ciphertext& a, const Ciphertext& b, Ending ending) const;
 
   std::shared_ptr<const Instance> instance_;
   rlwe::PublicKey public_key_;

@@ -166,19 +166,19 @@ State NoiseModel::mod_switch(const State& x) const {
   return lower(x, level_below(x.primes.count()));
 }
 
-State NoiseModel::prepare_plain_product(const State& x) const { return lower(x, settled_count(x)); }
+State NoiseModel::settle(const State& x) const { return lower(x, settled_count(x)); }
 
 // In BGV the plaintext takes its level's factor as a ciphertext would, so that the two kinds of
 // product can be added, and dropped, with no correction.
-u64 NoiseModel::plain_scale(const State& prepared) const {
-  return is_bgv() && !prepared.multiplied ? prepared.factor : 1;
+u64 NoiseModel::plain_scale(const State& settled) const {
+  return is_bgv() && !settled.multiplied ? settled.factor : 1;
 }
 
-State NoiseModel::multiply_plain(State prepared, double norm) const {
-  prepared.factor = Modulus(prepared.t).multiply(prepared.factor, plain_scale(prepared));
-  prepared.bound = scaled(prepared.bound, norm);
-  prepared.multiplied = is_bgv();
-  return prepared;
+State NoiseModel::multiply_plain(State settled, double norm) const {
+  settled.factor = Modulus(settled.t).multiply(settled.factor, plain_scale(settled));
+  settled.bound = scaled(settled.bound, norm);
+  settled.multiplied = is_bgv();
+  return settled;
 }
 
 Step NoiseModel::bgv_tensor(const State& a, const State& b, size_t count) const {

@@ -52,11 +52,12 @@ class NoiseModel {
   static State add_scalar(State x);
   static State multiply_scalar(State x, i64 scalar);
 
-  // A plaintext product has three stages: x is prepared, the plaintext is multiplied by a scale
+  // x as it enters a product: in BGV, a level down if it is a product itself.
+  State settle(const State& x) const;
+  // A plaintext product has three stages: x is settled, the plaintext is multiplied by a scale
   // modulo t, and that polynomial's own canonical norm gives the result.
-  State prepare_plain_product(const State& x) const;
-  u64 plain_scale(const State& prepared) const;
-  State multiply_plain(State prepared, double norm) const;
+  u64 plain_scale(const State& settled) const;
+  State multiply_plain(State settled, double norm) const;
 
   // Both operands have two parts. In BFV the left one has at least as many primes as the right,
   // and goes straight to the auxiliary modulus, so its state stays as it is.

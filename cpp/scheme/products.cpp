@@ -1,30 +1,28 @@
 #include "scheme/products.hpp"
 
+#include <algorithm>
 #include <array>
+#include <iterator>
 
 namespace cyclotome {
 namespace {
 
-using RowPair = std::array<SharedRow, 2>;
-
-RowPair evaluate(const LazyParts& x, const Prime& prime) {
-  const LazyRows rows = x(prime);
-  return {rows[0].compute(), rows[1].compute()};
-}
-
 // (a0 * b0, a0 * b1 + a1 * b0, a1 * b1), with a for b if that is empty.
 LazyParts convolve(LazyParts a, LazyParts b) {
   return [a = std::move(a), b = std::move(b)](const Prime& prime) {
-    const RowPair x = evaluate(a, prime);
-    const RowPair y = b ? evaluate(b, prime) : x;
-    return LazyRows{product(prime, x[0], y[0]), product_sum(prime, x, RowPair{y[1], y[0]}),
+    LazyRows both = a(prime);
+    if (b) std::ranges::move(b(prime), std::back_inserter(both));
+    const std::vector<SharedRow> rows = compute(std::move(both));
+    const auto x = std::span(rows).first(2);
+    const auto y = std::span(rows).last(2);
+    return LazyRows{product(prime, x[0], y[0]), product_sum(prime, x, std::array{y[1], y[0]}),
                     product(prime, x[1], y[1])};
   };
 }
 
 // A ciphertext switched to a base, and extended from there.
-LazyParts raise(const std::vector<Poly>& x, const Base& base) {
-  return extend(rescale(lazy(x), x[0].base(), base), base);
+LazyParts raise(const std::vector<Poly>& x, const Base& base, const Base& wide) {
+  return extend(rescale(lazy(x), x[0].base(), base), base, wide);
 }
 
 }  // namespace
@@ -38,8 +36,9 @@ LazyParts bgv_tensor(LazyParts a, LazyParts b, u64 t) {
 // 3. Scale by t/R, into W.
 LazyParts bfv_tensor(const std::vector<Poly>& a, const std::vector<Poly>& b, u64 t,
                      const Base& working, const Base& auxiliary) {
-  LazyParts left = raise(a, auxiliary);
-  return rescale(convolve(std::move(left), raise(b, working)), working | auxiliary, working,
+  const Base wide = working | auxiliary;
+  LazyParts left = raise(a, auxiliary, wide);
+  return rescale(convolve(std::move(left), raise(b, working, wide)), wide, working,
                  static_cast<i64>(t));
 }
 

@@ -40,12 +40,12 @@ SlotEncoder::SlotEncoder(const Ring& ring, const Modulus& t)
 Row SlotEncoder::encode(const Row& slots) const {
   Row row(positions_.size());
   for (size_t i = 0; i < positions_.size(); ++i) row[positions_[i]] = slots[i];
-  transform_->inverse(row.data(), row.data(), 1);
+  transform_->inverse(row.data(), row.data(), 1, {});
   return row;
 }
 
 Row SlotEncoder::decode(Row coefficients) const {
-  transform_->forward(coefficients.data(), coefficients.data());
+  transform_->forward(coefficients.data(), coefficients.data(), {});
   Row slots(positions_.size(), coefficients.secrecy());
   for (size_t i = 0; i < positions_.size(); ++i) slots[i] = coefficients[positions_[i]];
   return slots;

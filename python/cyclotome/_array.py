@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ._ciphertext import Ciphertext
-from ._encrypted import Encrypted, Operation
+from ._encrypted import Encrypted, Operation, multiply_onward
 from ._memory import ciphertext_bytes, usable_bytes
 from ._params import Params
 from ._values import Integers, is_plain, read_message, read_operand
@@ -147,10 +147,11 @@ class EncryptedArray(Encrypted):
             else:
                 operands, padding = split(np.broadcast_to(values, shape), self.params.slots), 0
 
-        if operation is operator.mul and 0 in (self._padding, padding):
+        plain_operation = operator.mul if operation is multiply_onward else operation
+        if plain_operation is operator.mul and 0 in (self._padding, padding):
             padding = 0
         elif self._padding is None or padding is None:
             padding = None
         else:
-            padding = operation(self._padding, padding) % self.params.t
+            padding = plain_operation(self._padding, padding) % self.params.t
         return EncryptedArray(self._context, map(operation, chunks, operands), shape, padding)

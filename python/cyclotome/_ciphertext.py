@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _core
-from ._encrypted import Encrypted, Operation
+from ._encrypted import Encrypted, Operation, multiply_onward
 from ._errors import EncodingError
 from ._immutable import Immutable
 from ._params import Params
@@ -166,6 +166,8 @@ class Ciphertext(Encrypted):
         self._check_layout(other)
         engine, x = self._context._engine, self._engine
         if isinstance(other, Ciphertext):
+            if operation is multiply_onward:
+                return self._like(engine.multiply_onward(x, other._engine))
             if operation is operator.mul:
                 return self._like(engine.multiply(x, other._engine))
             return self._like(engine.add(x, other._engine, operation is operator.sub))

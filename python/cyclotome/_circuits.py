@@ -4,13 +4,10 @@ from __future__ import annotations
 
 import heapq
 from collections.abc import Iterable
-from typing import TypeVar
 
-from ._encrypted import Encrypted
+from ._encrypted import E, Encrypted, multiply_onward
 from ._errors import EncodingError
 from ._values import read_operand
-
-E = TypeVar("E", bound=Encrypted)
 
 _MOST_COEFFICIENTS = 2**20
 
@@ -41,7 +38,7 @@ def product(xs: Iterable[E]) -> E:
     heapq.heapify(heap)
     while len(heap) > 1:
         (_, order, x), (_, _, y) = heapq.heappop(heap), heapq.heappop(heap)
-        z = x * y
+        z = multiply_onward(x, y) if heap else x * y
         heapq.heappush(heap, (-z.noise_budget, order, z))
     return heap[0][2]
 

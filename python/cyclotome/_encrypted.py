@@ -5,7 +5,7 @@ from __future__ import annotations
 import operator
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
 
 from ._immutable import Immutable
 from ._values import whole_number
@@ -17,8 +17,15 @@ if TYPE_CHECKING:
     from ._keys import Context
     from ._params import Params
 
-# One of operator.add, operator.sub and operator.mul.
+# One of operator.add, operator.sub, operator.mul and multiply_onward.
 Operation = Callable[[Any, Any], Any]
+E = TypeVar("E", bound="Encrypted")
+
+
+def multiply_onward(x: E, y: E) -> E:
+    """Multiply two values whose product goes straight into another, which is faster in BGV."""
+    product = x._apply(multiply_onward, y)
+    return x * y if product is NotImplemented else product
 
 
 class Encrypted(Immutable, ABC):
@@ -83,12 +90,15 @@ class Encrypted(Immutable, ABC):
         if remaining < 0:
             raise ValueError("An encrypted value has no negative powers.")
         square, power = self, None
-        while remaining:
+        while remaining > 1:
             if remaining & 1:
-                power = square if power is None else power * square
-            if remaining := remaining >> 1:
-                square = square * square
-        return self * 0 + 1 if power is None else power
+                power = square if power is None else multiply_onward(power, square)
+            remaining >>= 1
+            last = remaining == 1 and power is None
+            square = square * square if last else multiply_onward(square, square)
+        if remaining == 0:
+            return self * 0 + 1
+        return square if power is None else power * square
 
     def __eq__(self, other: object) -> NoReturn:
         raise TypeError("Encrypted values cannot be compared. Decrypt them first.")

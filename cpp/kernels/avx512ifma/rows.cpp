@@ -35,74 +35,89 @@ void gather(u64* out, const u64* in, const u32* sources, size_t n) {
   }
 }
 
-// Reduces low + 2^52 * high, a value below 2^104, with four multiplications.
+// The constants that reduce low + 2^52 * high, a value below 2^104, in four multiplications.
 class WideReducer {
  public:
-  explicit WideReducer(u64 q) : field_(q), twice_q_(splat(2 * q)), radix_(radix(q)) {}
+  WideReducer() = default;
+  explicit WideReducer(u64 q)
+      : q_(q), reciprocal_((u64{1} << kWordBits) / q), radix_{(u64{1} << kWordBits) % q, 0} {
+    radix_.quotient = static_cast<u64>((u128{radix_.value} << kWordBits) / q);
+  }
 
   CYCLOTOME_INLINE Lanes operator()(Lanes low, Lanes high) const {
     high = plus(high, _mm512_srli_epi64(low, kWordBits));
     // Each half's quotient is short by at most 1, which leaves less than 4q.
     const Lanes quotient =
-        add_high(add_high(zero(), low, field_.reciprocal), high, radix_.quotient);
-    const Lanes rest = add_low(add_low(low, high, radix_.value), quotient, field_.minus_q);
-    return fold(fold(tighten(rest), twice_q_), field_.q);
+        add_high(add_high(zero(), low, splat(reciprocal_)), high, splat(radix_.quotient));
+    const Lanes rest = add_low(add_low(low, high, splat(radix_.value)), quotient, splat(0 - q_));
+    return fold(fold(tighten(rest), splat(2 * q_)), splat(q_));
   }
 
  private:
-  static Factor radix(u64 q) {
-    const u64 value = (u64{1} << kWordBits) % q;
-    return splat(Multiplier{value, static_cast<u64>((u128{value} << kWordBits) / q)});
-  }
-
-  Field field_;
-  Lanes twice_q_;
-  Factor radix_;
+  u64 q_;
+  u64 reciprocal_;
+  Multiplier radix_;
 };
 
-// Sums rows[term][i] * factor(term, i) unreduced. 104 bits hold 15 products and a residue.
+constexpr size_t kTileVectors = 8;
+constexpr size_t kTileWords = kTileVectors * kLanes;
+
+// One tile of the sum of rows[term][i] * factor(term, i), unreduced for as long as 104 bits hold
+// it: 15 products and a residue.
 template <class FactorAt>
 CYCLOTOME_INLINE void accumulate(u64* out, const u64* const* rows, FactorAt factor, size_t count,
-                                 size_t n, u64 q) {
+                                 size_t at, const WideReducer reduce) {
   constexpr size_t kRun = 15;
-  constexpr size_t kWidth = 8;  // vectors in flight
-  const WideReducer reduce(q);
-  for (size_t at = 0; at < n; at += kWidth * kLanes) {
-    Lanes low[kWidth] = {};
-    for (size_t term = 0; term < count;) {
-      Lanes high[kWidth] = {};
-      for (const size_t end = term + kRun < count ? term + kRun : count; term < end; ++term) {
-#pragma GCC unroll 8
-        for (size_t i = 0; i < kWidth; ++i) {
-          prefetch(rows[term] + at + (i * kLanes), kWordsAhead, 1);
-          Lanes a = load(rows[term] + at + (i * kLanes));
-          Lanes b = factor(term, at + (i * kLanes));
-          asm("" : "+v"(a), "+v"(b));  // or the compiler loads them once for each half
-          low[i] = add_low(low[i], a, b);
-          high[i] = add_high(high[i], a, b);
-        }
+  Lanes low[kTileVectors] = {};
+  for (size_t term = 0; term < count;) {
+    Lanes high[kTileVectors] = {};
+    for (const size_t end = term + kRun < count ? term + kRun : count; term < end; ++term) {
+      CYCLOTOME_UNROLL for (size_t i = 0; i < kTileVectors; ++i) {
+        Lanes a = load(rows[term] + at + (i * kLanes));
+        Lanes b = factor(term, at + (i * kLanes));
+        asm("" : "+v"(a), "+v"(b));  // or the compiler loads them once for each half
+        low[i] = add_low(low[i], a, b);
+        high[i] = add_high(high[i], a, b);
       }
-#pragma GCC unroll 8
-      for (size_t i = 0; i < kWidth; ++i) low[i] = reduce(low[i], high[i]);
     }
-#pragma GCC unroll 8
-    for (size_t i = 0; i < kWidth; ++i) store(out + at + (i * kLanes), low[i]);
+    CYCLOTOME_UNROLL for (size_t i = 0; i < kTileVectors; ++i) low[i] = reduce(low[i], high[i]);
   }
+  prefetch(out + at, kWordsAhead, kTileWords);
+  CYCLOTOME_UNROLL for (size_t i = 0; i < kTileVectors; ++i) store(out + at + (i * kLanes), low[i]);
 }
 
-void weighted_sum(u64* out, const u64* const* rows, const u64* weights, size_t count, size_t n,
-                  const Divisor& q) {
-  accumulate(
-      out, rows, [=](size_t term, size_t) { return splat(weights[term]); }, count, n, q.value);
+void weighted_sums(const Output* outputs, size_t output_count, const u64* const* rows, size_t count,
+                   size_t n) {
+  constexpr size_t kGroup = 16;  // outputs that share a tile
+  for (size_t first = 0; first < output_count; first += kGroup) {
+    const size_t size = output_count - first < kGroup ? output_count - first : kGroup;
+    const Output* group = outputs + first;
+    WideReducer reducers[kGroup];
+    for (size_t j = 0; j < size; ++j) reducers[j] = WideReducer(group[j].modulus.value);
+    for (size_t at = 0; at < n; at += kTileWords) {
+      for (size_t j = 0; j < size; ++j) {
+        // The outputs take turns to fetch the rows ahead.
+        for (size_t term = j; term < count; term += size) {
+          prefetch(rows[term] + at, kWordsAhead, kTileWords);
+        }
+        const auto factor = [weights = group[j].weights](size_t term, size_t) {
+          return splat(weights[term]);
+        };
+        accumulate(group[j].row, rows, factor, count, at, reducers[j]);
+      }
+    }
+  }
 }
 
 void product_sum(u64* out, const u64* const* a, const u64* const* b, size_t count, size_t n,
                  const Divisor& q) {
+  const WideReducer reducer(q.value);
   const auto factor = [=](size_t term, size_t i) {
+    prefetch(a[term] + i, kWordsAhead, 1);
     prefetch(b[term] + i, kWordsAhead, 1);
     return load(b[term] + i);
   };
-  accumulate(out, a, factor, count, n, q.value);
+  for (size_t at = 0; at < n; at += kTileWords) accumulate(out, a, factor, count, at, reducer);
 }
 
 void rounded_sum(u64* out, const u64* const* rows, const double* weights, size_t count, size_t n) {
@@ -136,7 +151,7 @@ const Table kAvx512Ifma = {
     .add = avx512ifma::add,
     .subtract = avx512ifma::subtract,
     .gather = avx512ifma::gather,
-    .weighted_sum = avx512ifma::weighted_sum,
+    .weighted_sums = avx512ifma::weighted_sums,
     .product_sum = avx512ifma::product_sum,
     .rounded_sum = avx512ifma::rounded_sum,
     .chacha20 = avx512ifma::chacha20,

@@ -6,7 +6,8 @@
 // words, whose last three layers pair lanes by shuffles.
 //
 // Values are loose. A smaller prime leaves more room below 2^52, so `Period` layers may pass
-// between two reductions: 1 below 2^50, 2 below 2^49 and 4 below 2^47.
+// between two reductions: 1 below 2^50 and 2 below 2^49. Below about 2^47, the inverse takes 4 and
+// the forward transform needs none.
 #include "kernels/avx512ifma/lanes.hpp"
 
 namespace cyclotome::kernels::avx512ifma {
@@ -20,7 +21,7 @@ constexpr ptrdiff_t kLeavesAhead = 2;  // for prefetching
 
 // How many layers the pass over a block of this size takes. Sixteen streams a page apart overflow
 // a set of the L1 cache, so only blocks that lie close together take four.
-int pass_layers(size_t size) {
+constexpr int pass_layers(size_t size) {
   const int layers = __builtin_ctzll(size / kLeafWords);
   if (layers <= 4) return layers;
   return layers <= 6 ? layers - 3 : 3;
@@ -49,6 +50,20 @@ CYCLOTOME_INLINE void prefetch_twiddles(Twiddles roots, size_t leaf) {
   }
 }
 
+// The upcoming rows, as distances from the output. Each is fetched over one sweep of the output.
+struct Lookahead {
+  Lookahead(const u64* out, Upcoming upcoming)
+      : first(distance(out, upcoming.first)), second(distance(out, upcoming.second)) {}
+
+  static ptrdiff_t distance(const u64* from, const u64* to) {
+    const auto address = [](const u64* row) { return reinterpret_cast<std::intptr_t>(row); };
+    return to == nullptr ? 0 : (address(to) - address(from)) / ptrdiff_t{sizeof(u64)};
+  }
+
+  ptrdiff_t first;
+  ptrdiff_t second;
+};
+
 CYCLOTOME_INLINE void shuffle(Lanes& x, Lanes& y, Lanes into_x, Lanes into_y) {
   const Lanes first = _mm512_permutex2var_epi64(x, into_x, y);
   y = _mm512_permutex2var_epi64(x, into_y, y);
@@ -73,32 +88,35 @@ CYCLOTOME_INLINE void deinterleave(Lanes& x, Lanes& y, bool reversed) {
   }
 }
 
-// Cooley-Tukey. A layer moves a value by at most q either way.
+constexpr int kNever = 64;
+
+// Cooley-Tukey. A layer moves a value by at most q either way, and `room` is that of all the
+// layers up to the next reduction.
 template <int Period>
 class Forward {
  public:
-  Forward(u64 q, Twiddles roots)
-      : field_(q), room_(splat(Period * q)), minus_room_(splat(0 - (Period * q))), roots_(roots) {}
+  Forward(u64 q, u64 room, Twiddles roots, Lookahead ahead)
+      : field_(q), room_(splat(room)), minus_room_(splat(0 - room)), roots_(roots), ahead_(ahead) {}
 
-  void block(u64* out, const u64* in, size_t size, size_t node) const {
-    const int layers = pass_layers(size);
-    if (layers == 1) pass<1>(out, in, size, node);
-    if (layers == 2) pass<2>(out, in, size, node);
-    if (layers == 3) pass<3>(out, in, size, node);
-    if (layers == 4) pass<4>(out, in, size, node);
-    const size_t part = size >> layers;
-    if (part == kLeafWords) {
-      leaves(out, layers == 0 ? in : out, size, node << layers);
-      return;
-    }
-    for (size_t at = 0, child = node << layers; at < size; at += part, ++child) {
-      block(out + at, out + at, part, child);
+  template <size_t Size, bool Root = true>
+  void block(u64* out, const u64* in, size_t node) const {
+    constexpr int kLayers = pass_layers(Size);
+    constexpr size_t kPart = Size >> kLayers;
+    if constexpr (kLayers > 0) pass<Size, kLayers, Root>(out, in, node);
+    if constexpr (kPart == kLeafWords) {
+      leaves<Root && kLayers == 0>(out, kLayers > 0 ? out : in, Size, node << kLayers);
+    } else {
+      for (size_t at = 0, child = node << kLayers; at < Size; at += kPart, ++child) {
+        block<kPart, false>(out + at, out + at, child);
+      }
     }
   }
 
  private:
-  CYCLOTOME_INLINE void butterfly(Lanes& x, Lanes& y, Factor w, int layer) const {
-    if (layer % Period == 0) {
+  CYCLOTOME_INLINE void butterfly(Lanes& x, Lanes& y, Factor w, int layer, bool first) const {
+    if (first) {
+      x = plus(x, room_);
+    } else if (Period != kNever && layer % Period == 0) {
       // A step towards the middle of [0, 2^52) leaves room for Period layers at both ends.
       const __mmask8 upper = _mm512_test_epi64_mask(x, splat(u64{1} << 51));
       x = plus(x, _mm512_mask_blend_epi64(upper, room_, minus_room_));
@@ -108,43 +126,50 @@ class Forward {
     x = plus(x, product);
   }
 
-  template <int Layers>
+  template <int Layers, bool Root>
   CYCLOTOME_INLINE void across(Lanes* v, size_t node) const {
     CYCLOTOME_UNROLL for (int layer = 0; layer < Layers; ++layer) {
       const int half = 1 << (Layers - 1 - layer);
       CYCLOTOME_UNROLL for (int pair = 0; pair < 1 << (Layers - 1); ++pair) {
         const int group = pair / half;
         const int i = pair + (group * half);
-        butterfly(v[i], v[i + half], twiddle(roots_, (node << layer) + group), layer);
+        butterfly(v[i], v[i + half], twiddle(roots_, (node << layer) + group), layer,
+                  Root && layer == 0);
       }
     }
   }
 
-  template <int Layers>
-  [[gnu::noinline]] void pass(u64* out, const u64* in, size_t size, size_t node) const {
+  template <size_t Size, int Layers, bool Root>
+  [[gnu::noinline]] void pass(u64* out, const u64* in, size_t node) const {
     const Forward local = *this;  // which no store can alias
-    const size_t stride = size >> Layers;
-    for (size_t at = 0; at < stride; at += kLanes) {
+    constexpr size_t kStride = Size >> Layers;
+    for (size_t at = 0; at < kStride; at += kLanes) {
+      if (kStride == kLeafWords) prefetch(out + (at << Layers), ahead_.first, kLanes << Layers);
       Lanes v[1 << Layers];
-      CYCLOTOME_UNROLL for (int i = 0; i < 1 << Layers; ++i) v[i] = load(in + at + (i * stride));
-      local.across<Layers>(v, node);
-      CYCLOTOME_UNROLL for (int i = 0; i < 1 << Layers; ++i) store(out + at + (i * stride), v[i]);
+      CYCLOTOME_UNROLL for (int i = 0; i < 1 << Layers; ++i) {
+        if (kStride > kLeafWords) prefetch(in + at + (i * kStride), 8 * kLanes, 1);
+        v[i] = load(in + at + (i * kStride));
+      }
+      local.across<Layers, Root>(v, node);
+      CYCLOTOME_UNROLL for (int i = 0; i < 1 << Layers; ++i) store(out + at + (i * kStride), v[i]);
     }
   }
 
+  template <bool Root>
   [[gnu::noinline]] void leaves(u64* out, const u64* in, size_t size, size_t node) const {
     const Forward local = *this;
     for (size_t at = 0; at < size; at += kLeafWords, ++node) {
       prefetch_twiddles(local.roots_, node);
+      prefetch(out + at, local.ahead_.second, kLeafWords);
       Lanes v[kLeafVectors];
       CYCLOTOME_UNROLL for (int i = 0; i < kLeafVectors; ++i) v[i] = load(in + at + (i * kLanes));
-      local.across<kLeafLayers>(v, node);
+      local.across<kLeafLayers, Root>(v, node);
       CYCLOTOME_UNROLL for (int depth = 1; depth <= 3; ++depth) {
         CYCLOTOME_UNROLL for (int i = 0; i < kLeafVectors; i += 2) {
           const size_t pair = (node * kLeafPairs) + (i / 2);
           interleave(v[i], v[i + 1]);
           local.butterfly(v[i], v[i + 1], lane_twiddles(local.roots_, local.field_, pair, depth),
-                          kLeafLayers + depth - 1);
+                          kLeafLayers + depth - 1, false);
         }
       }
       CYCLOTOME_UNROLL for (int i = 0; i < kLeafVectors; ++i) {
@@ -158,6 +183,7 @@ class Forward {
   Lanes room_;
   Lanes minus_room_;
   Twiddles roots_;
+  Lookahead ahead_;
 };
 
 // Gentleman-Sande. Values enter and leave a pass in [0, 2q), and a layer doubles the sums. Nodes
@@ -165,27 +191,27 @@ class Forward {
 template <int Period>
 class Inverse {
  public:
-  Inverse(u64 q, Twiddles roots, Multiplier scale, Multiplier twisted)
-      : field_(q), offset_(splat(q << Period)), roots_(roots), scale_(scale), twisted_(twisted) {}
+  Inverse(u64 q, Twiddles roots, Multiplier scale, Multiplier twisted, Lookahead ahead)
+      : field_(q),
+        offset_(splat(q << Period)),
+        roots_(roots),
+        scale_(scale),
+        twisted_(twisted),
+        ahead_(ahead) {}
 
-  template <bool Root>
-  void block(u64* out, const u64* in, size_t size, size_t node) const {
-    const int layers = pass_layers(size);
-    const size_t part = size >> layers;
-    if (layers == 0) {
-      leaves<Root>(out, in, size, node);
-    } else if (part == kLeafWords) {
-      leaves<false>(out, in, size, node << layers);
+  template <size_t Size, bool Root = true>
+  void block(u64* out, const u64* in, size_t node) const {
+    constexpr int kLayers = pass_layers(Size);
+    constexpr size_t kPart = Size >> kLayers;
+    if constexpr (kPart == kLeafWords) {
+      leaves<Root && kLayers == 0>(out, in, Size, node << kLayers);
     } else {
-      for (size_t at = size, child = node << layers; at > 0; ++child) {
-        at -= part;
-        block<false>(out + at, in + at, part, child);
+      for (size_t at = Size, child = node << kLayers; at > 0; ++child) {
+        at -= kPart;
+        block<kPart, false>(out + at, in + at, child);
       }
     }
-    if (layers == 1) pass<1, Root>(out, size, node);
-    if (layers == 2) pass<2, Root>(out, size, node);
-    if (layers == 3) pass<3, Root>(out, size, node);
-    if (layers == 4) pass<4, Root>(out, size, node);
+    if constexpr (kLayers > 0) pass<Size, kLayers, Root>(out, node);
   }
 
  private:
@@ -219,15 +245,19 @@ class Inverse {
     }
   }
 
-  template <int Layers, bool Root>
-  [[gnu::noinline]] void pass(u64* row, size_t size, size_t node) const {
+  template <size_t Size, int Layers, bool Root>
+  [[gnu::noinline]] void pass(u64* row, size_t node) const {
     const Inverse local = *this;  // which no store can alias
-    const size_t stride = size >> Layers;
-    for (size_t at = 0; at < stride; at += kLanes) {
+    constexpr size_t kStride = Size >> Layers;
+    for (u64* at = row; at < row + kStride; at += kLanes) {
+      if (Root || kStride == kLeafWords) {
+        prefetch(row + ((at - row) << Layers), Root ? ahead_.second : ahead_.first,
+                 kLanes << Layers);
+      }
       Lanes v[1 << Layers];
-      CYCLOTOME_UNROLL for (int i = 0; i < 1 << Layers; ++i) v[i] = load(row + at + (i * stride));
+      CYCLOTOME_UNROLL for (int i = 0; i < 1 << Layers; ++i) v[i] = load(at + (i * kStride));
       local.across<Layers, Root>(v, node);
-      CYCLOTOME_UNROLL for (int i = 0; i < 1 << Layers; ++i) store(row + at + (i * stride), v[i]);
+      CYCLOTOME_UNROLL for (int i = 0; i < 1 << Layers; ++i) store(at + (i * kStride), v[i]);
     }
   }
 
@@ -264,21 +294,43 @@ class Inverse {
   Twiddles roots_;
   Multiplier scale_;
   Multiplier twisted_;
+  Lookahead ahead_;
 };
+
+// Each size has its own code, whose strides are constants.
+template <size_t Size = kLeafWords, class Direction>
+void run(const Direction& direction, u64* out, const u64* in, size_t n) {
+  if (n == Size) {
+    direction.template block<Size>(out, in, 1);
+  } else if constexpr (Size < kLongestTransform) {
+    run<2 * Size>(direction, out, in, n);
+  }
+}
 
 }  // namespace
 
-void forward(u64* out, const u64* in, size_t n, u64 q, Twiddles roots) {
-  if (q >> 47 == 0) return Forward<4>(q, roots).block(out, in, n, 1);
-  if (q >> 49 == 0) return Forward<2>(q, roots).block(out, in, n, 1);
-  Forward<1>(q, roots).block(out, in, n, 1);
+void forward(u64* out, const u64* in, size_t n, u64 q, Twiddles roots, Upcoming upcoming) {
+  const Lookahead ahead(out, upcoming);
+  const u64 whole_room = __builtin_ctzll(n) * q;
+  if (((2 * whole_room) + q) >> kWordBits == 0) {
+    run(Forward<kNever>(q, whole_room, roots, ahead), out, in, n);
+  } else if (q >> 49 == 0) {
+    run(Forward<2>(q, 2 * q, roots, ahead), out, in, n);
+  } else {
+    run(Forward<1>(q, q, roots, ahead), out, in, n);
+  }
 }
 
 void inverse(u64* out, const u64* in, size_t n, u64 q, Twiddles roots, Multiplier scale,
-             Multiplier twisted) {
-  if (q >> 47 == 0) return Inverse<4>(q, roots, scale, twisted).block<true>(out, in, n, 1);
-  if (q >> 49 == 0) return Inverse<2>(q, roots, scale, twisted).block<true>(out, in, n, 1);
-  Inverse<1>(q, roots, scale, twisted).block<true>(out, in, n, 1);
+             Multiplier twisted, Upcoming upcoming) {
+  const Lookahead ahead(out, upcoming);
+  if (q >> 47 == 0) {
+    run(Inverse<4>(q, roots, scale, twisted, ahead), out, in, n);
+  } else if (q >> 49 == 0) {
+    run(Inverse<2>(q, roots, scale, twisted, ahead), out, in, n);
+  } else {
+    run(Inverse<1>(q, roots, scale, twisted, ahead), out, in, n);
+  }
 }
 
 }  // namespace cyclotome::kernels::avx512ifma
