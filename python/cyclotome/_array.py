@@ -142,8 +142,8 @@ class EncryptedArray(Encrypted):
             values = read_array(other, self.params, message=False)
             shape = np.broadcast_shapes(self._shape, values.shape)
             chunks = self._spread(shape)
-            if values.ndim == 0:
-                operands, padding = [int(values)] * len(chunks), int(values)
+            if values.size == 1:  # a scalar, which adds far less noise than a vector
+                operands, padding = [values.item()] * len(chunks), values.item()
             else:
                 operands, padding = split(np.broadcast_to(values, shape), self.params.slots), 0
 

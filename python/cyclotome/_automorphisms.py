@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import reprlib
 from collections.abc import Iterable
 
 from . import _core
@@ -14,7 +15,7 @@ def _integers(name: str, values: object, most: int) -> list[int]:
     integers = []
     for value in listed(name, values, most):
         if (integer := whole_number(value)) is None:
-            raise ParameterError(f"{name} must list integers, not a {type(value).__name__}.")
+            raise ParameterError(f"{name} must list integers, not {reprlib.repr(value)}.")
         integers.append(integer)
     return integers
 

@@ -1,11 +1,20 @@
-"""Reads integers in the forms that users hold them, and refuses everything else by name."""
+"""Reads integers in the forms that users hold them, and refuses everything else by name.
+
+NumPy converts only one container at a time here. Given a nest of them, it would look for a common
+dtype, and on the way round large integers, turn dates into numbers and drop masks.
+"""
 
 from __future__ import annotations
 
+import array
+import contextlib
+import math
 import numbers
 import operator
 import reprlib
+from collections.abc import Sequence
 from decimal import Decimal
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -14,71 +23,103 @@ from numpy.typing import NDArray
 from ._errors import EncodingError
 
 Integers = NDArray[np.int64]
+_Exact = NDArray[Any]  # int64, or Python integers
+_Indices = tuple[int, ...]
 
 _MOST_DIMENSIONS = 32
-_EXACT_FLOATS = 2.0**53
+_MOST_DECIMAL_DIGITS = 10**4
+_EXACT_FLOATS = np.float64(2**53)
+_BUFFERS = (bytearray, memoryview, array.array)
+_DTYPED = {float, *(np.dtype(code).type for code in "?bBhHiIlLqQefdg")}
 
 
 def whole_number(value: Any) -> int | None:
     """Return the integer that one value equals, or ``None`` if there is none."""
+    if type(value) is int:
+        return value
     if isinstance(value, np.ndarray) and value.ndim == 0:
         value = value[()]
-    if isinstance(value, np.timedelta64 | np.ndarray):
+    if isinstance(value, np.timedelta64 | np.ndarray) or _is_vast(value):
         return None
     if isinstance(value, np.bool_):
         return int(value)
-    if isinstance(value, numbers.Real | Decimal):
-        try:
+    try:
+        if isinstance(value, numbers.Real | Decimal):
             return int(value) if int(value) == value else None  # type: ignore[arg-type]
-        except (ValueError, OverflowError):  # NaN and infinity
-            return None
-    return operator.index(value) if hasattr(value, "__index__") else None
+        return operator.index(value)
+    except (TypeError, ValueError, OverflowError):  # no number, NaN and infinity
+        return None
 
 
 def is_plain(value: object) -> bool:
     """Tell whether a value is a number or an array of some kind, integer or not."""
-    if isinstance(value, numbers.Number | list | tuple | range | bytearray | memoryview):
-        return True
+    if isinstance(value, numbers.Number | Sequence):
+        return not isinstance(value, str | bytes)
     return any(hasattr(value, name) for name in ("__array__", "__index__", "tolist"))
 
 
 def read_message(values: object, t: int, most: int, limit: str) -> Integers:
     """Return at most ``most`` values to encrypt, all in (-t, t). ``limit`` explains ``most``."""
-    exact = _read(values, most, limit)
+    exact = _read(values, most, limit, ())
     if exact.size and (int(exact.min()) <= -t or int(exact.max()) >= t):
-        wrong = np.asarray(np.abs(exact.astype(object)) >= t)
+        index = int(np.argmax((exact <= -t) | (exact >= t)))
         advice = f"is outside (-t, t) for t={t}. Reduce it modulo t, or choose a larger t."
-        raise _refusal(exact, int(wrong.argmax()), advice)
+        raise _refusal(exact.item(index), _locate((), index, exact.shape), advice)
     return exact.astype(np.int64, copy=False)
 
 
 def read_operand(values: object, t: int, most: int, limit: str) -> Integers:
     """Return int64 values that are congruent modulo t to an operand's, which have any size."""
-    exact = _read(values, most, limit)
-    if np.can_cast(exact.dtype, np.int64):
-        return exact.astype(np.int64, copy=False)
-    return np.asarray(exact % (t if exact.dtype == object else np.uint64(t))).astype(np.int64)
+    exact = _read(values, most, limit, ())
+    return np.asarray(exact % t, dtype=np.int64) if exact.dtype == object else exact
 
 
-def _read(values: object, most: int, limit: str) -> NDArray[Any]:
-    """Return the values exactly: in an integer dtype, or as Python integers."""
+def _read(values: Any, most: int, limit: str, position: _Indices) -> _Exact:
+    """Return the values exactly. They lie at ``position`` within what the user gave."""
+    if _is_scalar(type(values)):
+        return _read_scalars([values], (), position)
+    shape = _outline(values, position)
+    _check_size(math.prod(shape), most, limit)
+    if _is_nest(type(values)):
+        return _read_nest(values, shape, most, limit, position)
     if isinstance(values, range):
-        _check_size(max(0, -((values.start - values.stop) // values.step)), most, limit)
-    _refuse_masked(values, ())
-    array = _as_array(values)
-    _check_size(array.size, most, limit)
-    if array.dtype.kind in "biu":
-        return array
-    if array.dtype.kind == "f":
-        small = np.abs(array) < np.float64(_EXACT_FLOATS)
-        if small.all() and (array == np.rint(array)).all():
-            return array.astype(np.int64)
-    if not isinstance(values, np.ndarray | np.generic):
-        # Finding one dtype for mixed values may have rounded integers, or made them strings.
-        array = _as_array(values, object)
-    elif array.dtype.kind not in "fO" and array.size:
-        raise _refusal(array, 0, f"is not an integer: its dtype is {array.dtype}.")
-    return _read_one_by_one(array)
+        return _pack(values)
+    converted = _as_array(values, position)
+    _check_size(converted.size, most, limit)
+    _check_dimensions(len(position) + converted.ndim)
+    return _read_container(values, converted, position)
+
+
+def _is_scalar(kind: type) -> bool:
+    if issubclass(kind, (int, float, str, bytes, np.generic)):
+        return True
+    return not (hasattr(kind, "__array__") or hasattr(kind, "__len__"))
+
+
+def _is_nest(kind: type) -> bool:
+    return issubclass(kind, Sequence) and not issubclass(kind, (str, bytes, range, *_BUFFERS))
+
+
+def _is_vast(value: object) -> bool:
+    """Tell a short Decimal such as 1e999999999, which would take hours to write out."""
+    return isinstance(value, Decimal) and value.adjusted() > _MOST_DECIMAL_DIGITS
+
+
+def _outline(values: Any, position: _Indices) -> _Indices:
+    """Return the shape that the first entries suggest, without reading the others."""
+    shape: list[int] = []
+    while _is_nest(type(values)):
+        shape.append(len(values))
+        _check_dimensions(len(position) + len(shape))
+        values = next(iter(values), None)
+    if isinstance(values, range):  # len() stops at 2**63
+        shape.append(max(0, -((values.start - values.stop) // values.step)))
+    elif isinstance(inner := getattr(values, "shape", None), tuple):
+        shape.extend(length for length in inner if isinstance(length, int))
+    elif isinstance(values, _BUFFERS):
+        shape.append(len(values))
+    _check_dimensions(len(position) + len(shape))
+    return tuple(shape)
 
 
 def _check_size(size: int, most: int, limit: str) -> None:
@@ -86,59 +127,132 @@ def _check_size(size: int, most: int, limit: str) -> None:
         raise EncodingError(f"{_show(size)} values are too many: {limit}.")
 
 
-def _as_array(values: Any, dtype: type | None = None) -> NDArray[Any]:
+def _check_dimensions(count: int) -> None:
+    if count > _MOST_DIMENSIONS:
+        raise EncodingError(f"The values are nested more than {_MOST_DIMENSIONS} deep.")
+
+
+def _read_nest(
+    values: Sequence[Any], outline: _Indices, most: int, limit: str, position: _Indices
+) -> _Exact:
+    """Flatten the levels that are regular lists, and read what they hold."""
+    items, shape = values, outline[:1]
+    while (kinds := set(map(type, items))) and all(map(_is_nest, kinds)):
+        if len(set(map(len, items))) > 1:
+            break
+        shape = outline[: len(shape) + 1]
+        _check_size(math.prod(shape), most, limit)
+        items = list(chain.from_iterable(items))
+
+    if len(kinds) == 1 and kinds <= _DTYPED:
+        return _read(np.array(items).reshape(shape), most, limit, position)
+    if kinds <= {int, bool}:
+        return _pack(items).reshape(shape)
+    if all(map(_is_scalar, kinds)):
+        return _read_scalars(items, shape, position)
+
+    parts: list[_Exact] = []
+    for index, item in enumerate(items):
+        where = _locate(position, index, shape)
+        parts.append(part := _read(item, most, limit, where))
+        _check_size(len(items) * parts[0].size, most, limit)
+        if part.shape != parts[0].shape:
+            raise EncodingError(
+                f"The values are not rectangular: {_show(item)}{_at(where)} has shape "
+                f"{part.shape}, but the entries before it have {parts[0].shape}. Pad them alike."
+            )
+    return np.stack(parts).reshape(shape + parts[0].shape)
+
+
+def _as_array(values: Any, position: _Indices) -> NDArray[Any]:
+    typed = isinstance(values, _BUFFERS) or hasattr(values, "__array__")
     try:
-        if dtype is not None and hasattr(values, "iloc"):  # a pandas frame converts by column
-            values = values.astype(dtype)
-        return np.asarray(values, dtype=dtype)
+        return np.asarray(values, dtype=None if typed else object)
     except (TypeError, ValueError) as error:
-        raise EncodingError(
-            f"{_show(values)} is not a rectangular array of integers: {error}"
-        ) from None
+        raise _refusal(values, position, f"is not an array of integers: {error}") from None
 
 
-def _refuse_masked(values: object, position: tuple[int, ...]) -> None:
-    """Look for masks at any depth, since NumPy's conversion would expose what lies under them."""
-    if isinstance(values, np.ma.MaskedArray) and not values.dtype.names:
-        if values.mask.any():
-            inner = np.unravel_index(np.ma.getmaskarray(values).argmax(), values.shape)
-            where = _at(position + tuple(map(int, inner)))
-            raise EncodingError(f"The value{where} is masked. Fill it in, or leave it out.")
-    elif isinstance(values, list | tuple):
-        if len(position) == _MOST_DIMENSIONS:
-            raise EncodingError(f"The values are nested more than {_MOST_DIMENSIONS} deep.")
-        nested = (list, tuple, np.ma.MaskedArray)
-        if any(issubclass(kind, nested) for kind in set(map(type, values))):
-            for index, item in enumerate(values):
-                _refuse_masked(item, (*position, index))
+def _read_container(values: Any, converted: NDArray[Any], position: _Indices) -> _Exact:
+    """Read one array, column or frame, given NumPy's conversion of it."""
+    kind, shape = converted.dtype.kind, converted.shape
+    if isinstance(values, np.ma.MaskedArray) and kind != "V" and values.mask.any():
+        where = _locate(position, int(values.mask.argmax()), shape)
+        raise EncodingError(f"The value{_at(where)} is masked. Fill it in, or leave it out.")
+    if converted.size == 0:
+        return np.empty(shape, dtype=np.int64)
+    if kind in "biu":
+        fits = np.can_cast(converted.dtype, np.int64) or int(converted.max()) < 2**63
+        return converted.astype(np.int64 if fits else object, copy=False)
+    if kind not in "fO":
+        reason = f"is not an integer: its dtype is {converted.dtype}."
+        raise _refusal(converted.flat[0], _locate(position, 0, shape), reason)
+
+    if kind == "f":
+        with np.errstate(invalid="ignore"):  # a signalling NaN
+            whole = np.isfinite(converted) & (converted == np.rint(converted))
+        if whole.all() and (np.abs(converted) < _EXACT_FLOATS).all():
+            return converted.astype(np.int64)
+        # A table's floats may be its integers rounded, or stand for its missing values.
+        if hasattr(values, "isna"):  # pandas, which converts to objects column by column
+            converted = np.asarray(values.astype(object))
+        elif hasattr(values, "columns") and whole.all():
+            index = int(np.argmax(np.abs(converted) >= _EXACT_FLOATS))
+            reason = "may have been rounded to a float. Give all columns one integer type."
+            raise _refusal(converted.flat[index], _locate(position, index, shape), reason)
+        if not whole.all():
+            index = int(whole.argmin())
+            raise _no_integer(converted.flat[index], _locate(position, index, shape))
+    return _read_scalars(list(converted.flat), shape, position)
 
 
-def _read_one_by_one(array: NDArray[Any]) -> NDArray[np.object_]:
-    integers = np.empty(array.size, dtype=object)
-    for index, value in enumerate(array.flat):
-        integers[index] = whole_number(value)
-        if integers[index] is None:
-            numeric = isinstance(value, numbers.Real | Decimal)
-            advice = "Round or scale it first." if numeric else "Give integers, in a list or array."
-            raise _refusal(array, index, f"is not an integer. {advice}")
-    return integers.reshape(array.shape)
+def _read_scalars(items: Sequence[object], shape: _Indices, position: _Indices) -> _Exact:
+    integers = list(map(whole_number, items))
+    if None in integers:
+        index = integers.index(None)
+        raise _no_integer(items[index], _locate(position, index, shape))
+    return _pack(integers).reshape(shape)
 
 
-def _refusal(array: NDArray[Any], index: int, reason: str) -> EncodingError:
-    position = tuple(map(int, np.unravel_index(index, array.shape)))
-    return EncodingError(f"The value {_show(array.flat[index])}{_at(position)} {reason}")
+def _pack(integers: Sequence[Any]) -> _Exact:
+    with contextlib.suppress(OverflowError):
+        return np.fromiter(integers, dtype=np.int64, count=len(integers))
+    return np.fromiter(map(int, integers), dtype=object, count=len(integers))
 
 
-def _at(position: tuple[int, ...]) -> str:
+def _locate(position: _Indices, index: int, shape: _Indices) -> _Indices:
+    return position + tuple(map(int, np.unravel_index(index, shape)))
+
+
+def _no_integer(value: Any, position: _Indices) -> EncodingError:
+    if _is_vast(value):
+        return _refusal(value, position, "has too many digits. Reduce it modulo t.")
+    advice = "Give integers, in a list or array."
+    if isinstance(value, numbers.Real | Decimal) and not isinstance(value, np.timedelta64):
+        try:
+            int(value)  # type: ignore[arg-type]
+            advice = "Round or scale it first."
+        except (ValueError, OverflowError):
+            advice = "Replace it, or leave it out."
+    return _refusal(value, position, f"is not an integer. {advice}")
+
+
+def _refusal(value: object, position: _Indices, reason: str) -> EncodingError:
+    return EncodingError(f"The value {_show(value)}{_at(position)} {reason}")
+
+
+def _at(position: _Indices) -> str:
     return f" at position {position[0] if len(position) == 1 else position}" if position else ""
 
 
 def _show(value: object) -> str:
     if isinstance(value, int) and value.bit_length() > 128:
-        return f"{'-' if value < 0 else ''}2**{value.bit_length() - 1} or more"
+        power = f"2**{value.bit_length() - 1}"
+        return f"-{power} or less" if value < 0 else f"{power} or more"
     if isinstance(value, np.generic):
         return repr(value.item()) if isinstance(value, np.character) else str(value)
+    shortener = reprlib.Repr()
+    shortener.maxlevel, shortener.maxother = 2, 60
     try:
-        return reprlib.repr(value)
+        return shortener.repr(value)
     except ValueError:  # it holds an integer that is too long to print
-        return f"This {type(value).__name__}"
+        return f"of type {type(value).__name__}"
