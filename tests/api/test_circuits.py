@@ -1,0 +1,113 @@
+"""cy.product and cy.polyval, on both encrypted types."""
+
+import math
+
+import numpy as np
+import pytest
+
+import cyclotome as cy
+
+T = 65537
+N = 128
+
+both_types = pytest.mark.parametrize("method", ["encrypt", "encrypt_slots"])
+
+
+def draw(shape):
+    return np.random.default_rng(0).integers(T, size=shape).astype(object)
+
+
+def check(sk, x, expected):
+    assert sk.decrypt(x, signed=False).tolist() == (expected % T).tolist()
+
+
+@pytest.fixture
+def tight_keys(make_keys):
+    """Keys with no room beyond their depth."""
+    return lambda depth, **options: make_keys(depth, n=N, spare_bits=0, rotations=[], **options)
+
+
+@both_types
+@pytest.mark.parametrize("count", [1, 2, 3, 5, 8, 13, 32])
+def test_a_product_fits_the_least_depth(tight_keys, method, count):
+    ctx, sk = tight_keys((count - 1).bit_length())
+    rows = draw((count, N))
+    check(sk, cy.product(map(getattr(ctx, method), rows)), math.prod(rows))
+
+
+@both_types
+@pytest.mark.parametrize("depths", [(3, 0, 0, 0, 0, 0, 0, 0, 0), (0, 3, 1, 0, 2), (2, 2, 1, 2, 1)])
+def test_deep_factors_join_last(tight_keys, method, depths):
+    ctx, sk = tight_keys(4)
+    pairs = list(zip(draw((len(depths), N)), depths, strict=True))
+    factors = [getattr(ctx, method)(row) ** 2**depth for row, depth in pairs]
+    check(sk, cy.product(factors), math.prod(row**2**depth for row, depth in pairs))
+    assert len(factors) == len(depths)
+
+
+def test_a_product_beyond_the_depth_is_refused(tight_keys):
+    ctx, _ = tight_keys(2)
+    with pytest.raises(cy.NoiseBudgetError):
+        cy.product([ctx.encrypt([2])] * 32)
+
+
+def test_a_product_of_arrays_broadcasts_and_sums(make_keys):
+    ctx, sk = make_keys(3)
+    x = ctx.encrypt([1, 2, 3])
+    assert sk.decrypt(cy.product([x + 1, ctx.encrypt(10), x - 5]).sum()) == -250
+
+
+def test_wrong_factors(ctx):
+    for empty in ([], iter(())):
+        with pytest.raises(ValueError, match="at least one"):
+            cy.product(empty)
+    x = ctx.encrypt([1])
+    for factors in ([x, 2], [2], [x, ctx.encrypt_slots([1])]):
+        with pytest.raises(TypeError):
+            cy.product(factors)
+
+
+@both_types
+@pytest.mark.parametrize(
+    "coefficients",
+    [
+        [0],
+        [7],
+        [0, 1],
+        [1, -2, 3],
+        [5, 0, 0, -1],
+        [0] * 8 + [1],
+        [1, 2] + [0] * 30,
+        [10**30, T + 1, -T - 2],
+        range(-4, 6),
+        np.array([1.0, 2.0, 3.0]),
+    ],
+)
+def test_polyval_fits_the_least_depth(tight_keys, method, coefficients):
+    terms = {k: int(c) for k, c in enumerate(coefficients) if c}
+    ctx, sk = tight_keys((max([1, *terms]) - 1).bit_length(), additions=32)
+    values = draw(N)
+    expected = sum((c * values**k for k, c in terms.items()), 0 * values)
+    check(sk, cy.polyval(coefficients, getattr(ctx, method)(values)), expected)
+
+
+def test_polyval_keeps_the_shape_and_hides_the_padding(ctx, sk):
+    y = cy.polyval([3, 0, 2], ctx.encrypt([[1, 2], [3, 4]]))
+    assert sk.decrypt(y).tolist() == [[5, 11], [21, 35]]
+    assert sk.decrypt(y.sum()) == 72
+
+
+def test_polyval_composes_polynomials(ctx, sk):
+    y = cy.polyval([5, 0, 1], ctx.encrypt_coefficients([1, 1]))
+    assert sk.decrypt(y)[:4].tolist() == [6, 2, 1, 0]
+
+
+@pytest.mark.parametrize("coefficients", [[], 3, [[1, 2]], [1, 0.5], "12", range(10**12)])
+def test_wrong_coefficients(ctx, coefficients):
+    with pytest.raises(cy.EncodingError):
+        cy.polyval(coefficients, ctx.encrypt([1]))
+
+
+def test_polyval_needs_an_encrypted_value():
+    with pytest.raises(TypeError, match="encrypted"):
+        cy.polyval([1, 2], [3])
