@@ -6,16 +6,13 @@ PIP := $(VENV)/bin/python -m pip --disable-pip-version-check --quiet
 
 CXX_FILES := $(shell find cpp src -name '*.[ch]pp')
 
-.PHONY: demo test test-slow lint format benchmark clean
+.PHONY: demo test lint format benchmark clean
 
 demo: $(VENV)/.package $(VENV)/.extra-demo
 	$(VENV)/bin/python examples/digits.py
 
 test: $(VENV)/.package $(VENV)/.extra-test
 	$(VENV)/bin/pytest
-
-test-slow: $(VENV)/.package $(VENV)/.extra-test
-	$(VENV)/bin/pytest -m slow
 
 lint: $(VENV)/.package $(VENV)/.extra-lint
 	$(VENV)/bin/ruff check

@@ -1,1 +1,11 @@
+"""An independent account of what the engine does, to check it against.
+
+`choose_params` and `NoiseModel` are pure Python. `Scheme` is the textbook scheme on NTL's big
+integers. None of them shares code with the engine.
+"""
+
+from .noise import Bound, NoiseModel
+from .parameters import choose_params
 from .scheme import Scheme
+
+__all__ = ["Bound", "NoiseModel", "Scheme", "choose_params"]

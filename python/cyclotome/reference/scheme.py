@@ -20,7 +20,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from . import polynomial as poly
 from .polynomial import Polynomial
-from .slots import Slots, is_prime
+from .primes import is_prime
+from .slots import Slots
 
 _ERROR_DEVIATION = 3.19
 _MAX_INDEX = 2**18

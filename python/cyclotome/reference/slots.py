@@ -8,27 +8,7 @@ from itertools import accumulate, count, repeat
 import numpy as np
 from numpy.typing import NDArray
 
-# No composite below 2^64 is a strong probable prime to all of these bases.
-_BASES = (2, 3, 5, 7, 11, 13, 17, 19, 23, 29, 31, 37)
-
-
-def is_prime(number: int) -> bool:
-    """Test a number by Miller and Rabin's method, which is exact here below 2^64.
-
-    Examples
-    --------
-    >>> is_prime(65537), is_prime(2**32 + 1)
-    (True, False)
-    """
-    if number <= _BASES[-1]:
-        return number in _BASES
-    twos = ((number - 1) & (1 - number)).bit_length() - 1
-    odd = (number - 1) >> twos
-    return all(
-        pow(base, odd, number) == 1
-        or any(pow(base, odd << i, number) == number - 1 for i in range(twos))
-        for base in _BASES
-    )
+from .primes import is_prime
 
 
 class Slots:

@@ -1,0 +1,96 @@
+"""Primes, and the order in which parameter choice takes them."""
+
+from __future__ import annotations
+
+import math
+from collections import Counter
+from collections.abc import Iterable, Iterator
+
+LEAST_BITS = 10
+MOST_FAST_BITS = 50
+SURE_BITS = MOST_FAST_BITS - 0.01
+
+# No composite below 2^64 is a strong probable prime to all of these bases.
+_BASES = (2, 3, 5, 7, 11, 13, 17, 19, 23, 29, 31, 37)
+
+
+def is_prime(number: int) -> bool:
+    """Test a number by Miller and Rabin's method, which is exact here below 2^64.
+
+    Examples
+    --------
+    >>> is_prime(65537), is_prime(2**32 + 1)
+    (True, False)
+    """
+    if number <= _BASES[-1]:
+        return number in _BASES
+    twos = ((number - 1) & (1 - number)).bit_length() - 1
+    odd = (number - 1) >> twos
+    return all(
+        pow(base, odd, number) == 1
+        or any(pow(base, odd << i, number) == number - 1 for i in range(twos))
+        for base in _BASES
+    )
+
+
+def log_product(primes: Iterable[int]) -> float:
+    """Add the primes' logarithms, in order."""
+    total = 0.0
+    for prime in primes:
+        total += math.log2(prime)
+    return total
+
+
+class Supply:
+    """Hands out distinct primes that are 1 modulo m and coprime to t, the largest of a size first.
+
+    Examples
+    --------
+    >>> supply = Supply(m=256, t=2)
+    >>> supply.take(14), supply.take(14)
+    (15361, 14593)
+    """
+
+    def __init__(self, m: int, t: int) -> None:
+        self._m = m
+        self._t = t
+        self._found: dict[int, tuple[list[int], Iterator[int]]] = {}
+        self._taken: Counter[int] = Counter()
+
+    def reset(self) -> None:
+        """Take all primes back."""
+        self._taken.clear()
+
+    def take(self, bits: int) -> int:
+        """Take a prime of exactly this size."""
+        prime = self._peek(bits)
+        if prime is None:
+            raise ValueError(f"too few primes of {bits} bits are 1 modulo {self._m}")
+        self._taken[bits] += 1
+        return prime
+
+    def take_at_least(self, bits: int, least_log: float = 0) -> int:
+        """Take a prime of this size, or of the next size that still has one large enough."""
+        bits = max(bits, LEAST_BITS)
+        while (prime := self._peek(bits)) is None or math.log2(prime) < least_log:
+            bits += 1
+        return self.take(bits)
+
+    def cover(self, bits: float, extra: int = 0) -> list[int]:
+        """Take the fewest fast primes, and `extra` more, that have this many bits together."""
+        primes = []
+        for left in range(math.ceil(bits / SURE_BITS) + extra, 0, -1):
+            primes.append(self.take_at_least(int(bits / left) + 1, bits / left))
+            bits -= math.log2(primes[-1])
+        return primes
+
+    def _peek(self, bits: int) -> int | None:
+        if bits not in self._found:
+            candidates = range((2**bits - 2) // self._m * self._m + 1, 2 ** (bits - 1), -self._m)
+            self._found[bits] = [], (p for p in candidates if self._t % p and is_prime(p))
+        found, rest = self._found[bits]
+        if self._taken[bits] == len(found):
+            if (prime := next(rest, None)) is None:
+                return None
+            found.append(prime)
+        return found[self._taken[bits]]

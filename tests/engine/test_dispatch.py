@@ -1,0 +1,59 @@
+"""The choice of kernels, and that every set gives the same bits."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from cyclotome import _core
+
+PROGRAM = """
+import hashlib
+import cyclotome as cy
+
+digest = hashlib.sha256()
+for make in (cy.Params.bfv, cy.Params.bgv):
+    for sizes in ([40] * 7, [49, 50, 60, 47, 48]):
+        ctx, sk = cy.keygen(make(65537, n=2048, q_bits=sizes, security=None), insecure_seed=1)
+        x, y = ctx.encrypt_slots(range(2048)), sk.encrypt_slots(range(-999, 999))
+        z = ((x * y + x).rotate(3) * range(99) - 5) ** 2
+        digest.update(z.residues().tobytes() + sk.decrypt(z).tobytes() + repr(z.noise_bound).encode())
+print(cy.isa(), digest.hexdigest())
+"""
+
+
+def run(isa, *arguments):
+    environment = os.environ | {"CYCLOTOME_ISA": isa}
+    command = [sys.executable, *arguments]
+    return subprocess.run(command, env=environment, capture_output=True, text=True, check=False)
+
+
+def test_every_set_gives_the_same_bits():
+    results = [run(isa, "-c", PROGRAM).stdout.split() for isa in _core.available_isas()]
+    assert [name for name, _ in results] == _core.available_isas()
+    assert len({digest for _, digest in results}) == 1
+
+
+@pytest.mark.parametrize("isa", [isa for isa in _core.available_isas() if isa != _core.isa()])
+def test_the_engine_tests_pass_on_the_other_sets(isa):
+    folder = Path(__file__).parent
+    result = run(isa, "-m", "pytest", "-qx", str(folder), "--ignore", __file__)
+    assert result.returncode == 0, result.stdout
+
+
+@pytest.mark.parametrize("isa", ["", "portable", "neon", "avx2", "avx512ifma"])
+def test_the_variable_sets_a_ceiling(isa):
+    best = _core.available_isas()[-1] if isa in ("", "avx512ifma") else "portable"
+    assert run(isa, "-c", "import cyclotome; print(cyclotome.isa())").stdout.strip() == best
+
+
+def test_an_unknown_set_is_an_error_on_import():
+    assert "ParameterError: CYCLOTOME_ISA=sse9" in run("sse9", "-c", "import cyclotome").stderr
+
+
+@pytest.mark.skipif(not Path("/proc/cpuinfo").exists(), reason="needs Linux's list of CPU flags")
+def test_the_vector_kernels_are_offered_exactly_where_the_cpu_has_them():
+    flags = set(Path("/proc/cpuinfo").read_text().split())
+    assert ("avx512ifma" in _core.available_isas()) == ({"avx512dq", "avx512ifma"} <= flags)

@@ -1,0 +1,198 @@
+"""Transforms, row arithmetic and base conversion, against big integers.
+
+The rings are X^n + 1 on either side of the vector kernels' least size, and the odd ring m = 15.
+"""
+
+import cmath
+import math
+from fractions import Fraction
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from cyclotome import _core
+from cyclotome.reference import polynomial as poly
+from support import draw_primes, random_residues, seeds
+
+# Each size at which the kernels change their way, and its neighbours.
+EDGES = [20, 46, 47, 48, 49, 50, 51, 60]
+rings = st.sampled_from([8, 15, 64, 256, 512])
+sizes = st.lists(st.sampled_from(EDGES) | st.integers(14, 50), min_size=1, max_size=7)
+fast_sizes = st.lists(st.sampled_from([30, 49, 50]), min_size=1, max_size=20)
+
+
+def make_base(m, primes):
+    return _core.naive_base(m, primes) if m % 2 else _core.power_of_two_base(m // 2, primes)
+
+
+def units(m):
+    return [k for k in range(m) if math.gcd(k, m) == 1]
+
+
+def random_poly(seed, primes, m):
+    """Residues, and the centred integers that they stand for."""
+    residues = random_residues(seed, primes, len(units(m)))
+    return residues, poly.from_residues(residues, primes)
+
+
+def clear_of_tie(fraction):
+    return abs(fraction % 1 - Fraction(1, 2)) > 2**-40
+
+
+@given(rings, sizes, seeds)
+def test_the_transform_evaluates_at_the_powers_of_the_smallest_root(m, sizes, seed):
+    (primes,) = draw_primes(m, sizes[:2])
+    base = make_base(m, primes)
+    residues, _ = random_poly(seed, primes, m)
+    for q, row, evaluations in zip(primes, residues.tolist(), base.forward(residues), strict=True):
+        candidates = (pow(g, (q - 1) // m, q) for g in range(2, q))
+        root = next(z for z in candidates if len({pow(z, k, q) for k in range(m)}) == m)
+        root = min(pow(root, k, q) for k in units(m))
+        for k in units(m)[:: 1 + m // 32]:
+            value = sum(c * pow(root, k * j, q) for j, c in enumerate(row)) % q
+            assert evaluations[base.position(k)] == value
+
+
+@pytest.mark.parametrize("log_n", range(2, 18))
+def test_transforms_of_every_size_multiply_sparse_polynomials(log_n):
+    n = 2**log_n
+    (primes,) = draw_primes(2 * n, [30, *EDGES[1:]])
+    base = _core.power_of_two_base(n, primes)
+    moduli = np.array(primes, dtype=np.uint64)[:, None]
+    binomial = np.zeros((len(primes), n), dtype=np.uint64)
+    binomial[:, [0, 3]] = 1
+    largest = np.repeat(moduli - np.uint64(1), n, axis=1)
+    for a in [largest, *(random_residues(seed, primes, n) for seed in range(3))]:
+        shifted = np.concatenate([moduli - a[:, -3:], a[:, :-3]], axis=1)  # times X^3
+        product = base.product_sum([(base.forward(a), base.forward(binomial))])
+        assert np.array_equal(base.inverse(product), (a + shifted) % moduli)
+        assert np.array_equal(base.forward(base.inverse(a)), a)
+
+
+@given(rings, sizes, seeds)
+def test_products_match_big_integers(m, sizes, seed):
+    (primes,) = draw_primes(m, sizes)
+    base = make_base(m, primes)
+    (a, whole_a), (b, whole_b) = (random_poly(seed + i, primes, m) for i in range(2))
+    product = base.inverse(base.product_sum([(base.forward(a), base.forward(b))]))
+    assert np.array_equal(product, poly.to_residues(poly.multiply(whole_a, whole_b, m), primes))
+
+
+@pytest.mark.parametrize("count", [1, 2, 15, 16, 31, 300])
+@pytest.mark.parametrize("seed", range(3))
+def test_long_sums_do_not_overflow(count, seed):
+    (primes,) = draw_primes(256, [12, 49, 50, 60])
+    base = make_base(256, primes)
+    moduli = np.array(primes, dtype=object)[:, None]
+    largest = np.repeat(moduli - 1, 128, axis=1).astype(np.uint64)
+    rows = [random_residues(seed * i, primes, 128) if seed else largest for i in range(count + 1)]
+    whole = [row.astype(object) for row in rows]
+    products = sum(whole[i] * whole[i + 1] for i in range(count))
+    assert (
+        base.product_sum([(rows[i], rows[i + 1]) for i in range(count)]) == products % moduli
+    ).all()
+    assert (base.weighted_sum([(-1, row) for row in rows]) == -sum(whole) % moduli).all()
+
+
+@given(
+    rings, sizes, seeds, st.lists(st.integers(-1, 1) | st.integers(-(2**63), 2**63 - 1), max_size=3)
+)
+def test_weighted_sums(m, sizes, seed, weights):
+    (primes,) = draw_primes(m, sizes)
+    terms = [
+        (weight, random_poly(seed + i, primes, m)[0]) for i, weight in enumerate([1, *weights])
+    ]
+    expected = sum(weight * rows.astype(object) for weight, rows in terms)
+    moduli = np.array(primes, dtype=object)[:, None]
+    assert (make_base(m, primes).weighted_sum(terms) == expected % moduli).all()
+
+
+@given(rings, sizes, seeds, st.data())
+def test_automorphisms(m, sizes, seed, data):
+    (primes,) = draw_primes(m, sizes)
+    residues, whole = random_poly(seed, primes, m)
+    k = data.draw(st.sampled_from(units(m)))
+    expected = poly.to_residues(poly.automorphism(whole, k, m), primes)
+    assert np.array_equal(make_base(m, primes).automorphism(residues, k), expected)
+
+
+@given(rings, sizes | fast_sizes, sizes | fast_sizes, seeds)
+def test_exact_extension_keeps_the_centred_integer(m, from_sizes, to_sizes, seed):
+    old, new = draw_primes(m, from_sizes, to_sizes)
+    residues, whole = random_poly(seed, old, m)
+    target = new + old[:1]
+    extended = make_base(m, old).extend(residues, make_base(m, target), True)
+    clear = [clear_of_tie(Fraction(x, math.prod(old))) for x in whole]
+    assert np.array_equal(extended[:, clear], poly.to_residues(whole, target)[:, clear])
+
+
+@pytest.mark.parametrize("bits", [49, 60])
+def test_at_a_tie_the_extension_gives_one_of_the_two_nearest_integers(bits):
+    old, new = draw_primes(256, [bits] * 3, [49] * 5)
+    q = math.prod(old)
+    whole = [sign * (q // 2 - k) for sign in (1, -1) for k in range(64)]
+    extended = make_base(256, old).extend(poly.to_residues(whole, old), make_base(256, new), True)
+    for x, result in zip(whole, poly.from_residues(extended, new), strict=True):
+        assert result in (x, x - q if x > 0 else x + q)
+
+
+@given(rings, sizes | fast_sizes, sizes, seeds)
+def test_approximate_extension_is_the_sum_of_the_crt_terms(m, from_sizes, to_sizes, seed):
+    old, new = draw_primes(m, from_sizes, to_sizes)
+    residues, whole = random_poly(seed, old, m)
+    q = math.prod(old)
+    sums = [sum(x * pow(q // p, -1, p) % p * (q // p) for p in old) for x in whole]
+    extended = make_base(m, old).extend(residues, make_base(m, new), False)
+    assert np.array_equal(extended, poly.to_residues(sums, new))
+
+
+@given(
+    rings, st.tuples(*[sizes | st.just([])] * 3), seeds, st.just(1) | st.integers(-(2**60), 2**60)
+)
+def test_switching_between_any_two_bases_rounds_exactly(m, size_lists, seed, multiplier):
+    lost, kept, gained = draw_primes(m, *size_lists)
+    if not (lost + kept and kept + gained):
+        return
+    old, new = lost + kept, gained + kept
+    residues, whole = random_poly(seed, old, m)
+    exact = [Fraction(x * multiplier * math.prod(gained), math.prod(lost)) for x in whole]
+    result = make_base(m, old).rescale(residues, make_base(m, new), multiplier)
+    clear = [clear_of_tie(x) for x in exact]
+    assert np.array_equal(
+        result[:, clear], poly.to_residues([round(x) for x in exact], new)[:, clear]
+    )
+
+
+@given(rings, seeds)
+def test_the_canonical_norm_is_the_largest_value_at_a_primitive_root(m, seed):
+    a = np.random.default_rng(seed).integers(-(2**59), 2**59, len(units(m)))
+    roots = [cmath.exp(2j * math.pi * k / m) for k in units(m)]
+    expected = np.abs(np.polynomial.polynomial.polyval(roots, a.astype(float))).max()
+    assert make_base(m, []).canonical_norm(a.tolist()) == pytest.approx(expected, rel=1e-10)
+
+
+@pytest.mark.parametrize(("m", "variance"), [(15, 15), (16, 8)])
+def test_errors_are_spherical_in_the_canonical_embedding(m, variance):
+    base = make_base(m, [])
+    errors = np.array([base.sample_error([seed, 0, 0, 0]) for seed in range(4000)])
+    roots = np.exp(2j * math.pi * np.array(units(m)) / m)
+    values = np.polynomial.polynomial.polyval(roots, errors.T)
+    covariance = values.T @ values.conj() / len(errors)
+    assert np.abs(covariance / (3.19**2 * variance) - np.eye(len(roots))).max() < 0.1
+
+
+def test_bad_arguments_are_errors():
+    base = make_base(16, [17, 97])
+    with pytest.raises(ValueError, match="shaped"):
+        base.forward(np.zeros((2, 4), dtype=np.uint64))
+    with pytest.raises(ValueError, match="below its prime"):
+        base.forward(np.full((2, 8), 17, dtype=np.uint64))
+    with pytest.raises(ValueError, match="one ring"):
+        base.extend(np.zeros((2, 8), dtype=np.uint64), make_base(32, [193]), True)
+    for primes in ([19], [17 * 97], [17, 17]):
+        with pytest.raises(ValueError, match="prime"):
+            make_base(16, primes)
+    with pytest.raises(TypeError):
+        _core.Base.__new__(_core.Base)

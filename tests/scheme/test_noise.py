@@ -1,0 +1,198 @@
+"""The noise bounds: equal to the reference's, above the measured noise, and enough for the depth."""
+
+import functools
+import math
+import operator
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy import special
+
+import cyclotome as cy
+from cyclotome.reference import NoiseModel
+from cyclotome.reference import polynomial as poly
+from cyclotome.reference.bounds import Bounds
+from support import SCHEMES, make_params, random_message, seeds, toy_keys
+
+key_pairs = st.builds(
+    lambda scheme, setting: toy_keys(scheme, **setting),
+    st.sampled_from(SCHEMES),
+    st.sampled_from(
+        [
+            {"t": 65537, "depth": 4},
+            {"t": 2, "depth": 5, "n": 16},
+            {"t": 2**60, "depth": 3, "n": 32},
+            {"t": 257, "depth": 2, "additions": 0, "spare_bits": 0},
+            {"t": 65537, "q_bits": (30, 60, 25, 45, 20), "p_bits": (30,), "n": 64},
+        ]
+    ),
+)
+OPERATIONS = ["add", "subtract", "multiply", "tensor", "relinearize", "mod_switch", "automorphism"]
+OPERATIONS += ["add_plain", "add_scalar", "multiply_plain", "multiply_scalar", "multiply_flat"]
+# An operation, its operands counted back from the newest value, and a seed for plain operands.
+steps = st.tuples(st.sampled_from(OPERATIONS), st.integers(1, 3), st.integers(1, 6), seeds)
+
+
+def interpret(name, model, params, seed):
+    """The operation on ciphertexts, on bounds and on plain polynomials."""
+    t, m = params.t, params.m
+    plain = [t // 2] * params.n if name == "multiply_flat" else random_message(seed, t, params.n)
+    plain = [int(c) for c in plain]
+    scalar = plain[0] >> seed % 64
+    constant = [scalar] + [0] * (params.n - 1)
+    times = functools.partial(poly.multiply, m=m)
+
+    def unary(engine, bound, value):
+        return (lambda x, _: engine(x)), (lambda x, _: bound(x)), (lambda x, _: value(x))
+
+    def unchanged(a):
+        return a
+
+    match name:
+        case "add":
+            return operator.add, model.add, poly.add
+        case "subtract":
+            return operator.sub, model.add, lambda a, b: poly.add(a, poly.scale(b, -1))
+        case "multiply":
+            return operator.mul, model.multiply, times
+        case "tensor":
+            return cy.Ciphertext.tensor, model.tensor, times
+        case "relinearize":
+            return unary(cy.Ciphertext.relinearize, model.relinearize, unchanged)
+        case "mod_switch":
+            return unary(cy.Ciphertext.mod_switch, model.mod_switch, unchanged)
+        case "automorphism":
+            return unary(
+                lambda x: x.automorphism(5),
+                model.automorphism,
+                lambda a: poly.automorphism(a, 5, m),
+            )
+        case "add_plain":
+            return unary(lambda x: x + plain, model.add_plain, lambda a: poly.add(a, plain))
+        case "add_scalar":
+            return unary(lambda x: x + scalar, model.add_scalar, lambda a: poly.add(a, constant))
+        case "multiply_scalar":
+            return unary(
+                lambda x: x * scalar,
+                lambda x: model.multiply_scalar(x, scalar),
+                lambda a: poly.scale(a, scalar),
+            )
+    return unary(
+        lambda x: x * plain, lambda x: model.multiply_plain(x, plain), lambda a: times(a, plain)
+    )
+
+
+@settings(max_examples=300)
+@given(key_pairs, st.lists(steps, min_size=6, max_size=25), seeds)
+def test_a_random_circuit_is_right_or_refused_and_the_model_foretells_which(keys, circuit, seed):
+    ctx, sk = keys
+    params, model = ctx.params, NoiseModel(ctx.params)
+    a, b = (random_message(seed + i, params.t, params.n) for i in range(2))
+    values = [
+        (sk.encrypt_coefficients(a), model.fresh(secret=True), a),
+        (ctx.encrypt_coefficients(b), model.fresh(), b),
+    ]
+    for name, left, right, plain_seed in circuit:
+        xs, bounds, plains = zip(
+            *(values[-min(i, len(values))] for i in (left, right)), strict=True
+        )
+        if name == "mod_switch" and len(xs[0].moduli) == 1:
+            continue
+        on_ciphertexts, on_bounds, on_plain = interpret(name, model, params, plain_seed)
+        bound = on_bounds(*bounds)
+        if model.budget(bound) <= 0:
+            with pytest.raises(cy.NoiseBudgetError):
+                on_ciphertexts(*xs)
+            continue
+        x, plain = on_ciphertexts(*xs), poly.centre(on_plain(*plains), params.t)
+        assert (x.moduli, x.factor) == (bound.moduli, bound.factor)
+        assert x.noise_bound == pytest.approx(bound, abs=1e-6)
+        assert x.noise_budget == pytest.approx(model.budget(bound), abs=1e-6)
+        assert sk.noise(x) <= x.noise_bound
+        assert sk.decrypt(x).tolist() == list(plain)
+        values.append((x, bound, plain))
+
+
+@settings(max_examples=60)
+@given(
+    st.sampled_from(SCHEMES),
+    st.sampled_from([2, 257, 65537, 2**40 + 1, 2**60]),
+    st.integers(0, 4),
+    st.sampled_from([0, 1, 8, 40]),
+    st.sampled_from([0, 20]),
+    st.booleans(),
+    st.data(),
+)
+def test_a_circuit_within_depth_and_additions_leaves_the_spare_bits(
+    scheme, t, depth, additions, spare_bits, give_primes, data
+):
+    options = {"additions": additions, "spare_bits": spare_bits, "n": 32, "security": None}
+    if give_primes:
+        bits = data.draw(st.sampled_from([30, 40, 49, 60]))
+        params = make_params(scheme, t, q_bits=[bits] * ((depth + 2) * 90 // bits), **options)
+    else:
+        params = make_params(scheme, t, depth, **options)
+    ctx, sk = cy.keygen(params, insecure_seed=0)
+    slowest = max(range(1, 64, 2), key=lambda k: len(ctx._automorphisms.route(k)))
+    flat = [t // 2] * 32
+    terms = [ctx.encrypt_coefficients(flat), sk.encrypt_coefficients(flat)]
+    sums = []
+    for _ in range(min(params.depth, 6) + 1):
+        if sums:
+            older = data.draw(st.sampled_from(sums))
+            terms = [sums[-1] * sums[-1], sums[-1] * flat, sums[-1] * older, older * flat, older]
+        terms = [x.automorphism(slowest) for x in terms]
+        kinds = data.draw(st.lists(st.sampled_from(range(len(terms))), min_size=1, max_size=3))
+        sums.append(
+            functools.reduce(
+                operator.add, (terms[kinds[i % len(kinds)]] for i in range(additions + 1))
+            )
+        )
+        assert sums[-1].noise_budget > 0
+    assert sums[-1].noise_budget >= spare_bits
+
+
+@pytest.mark.parametrize("n", [4, 1024, 16384, 2**17])
+def test_the_tails_have_the_stated_probability(n):
+    bounds = Bounds(n, 2)
+    x = bounds.product_tail
+    assert n * x * special.k1(2 * x) == pytest.approx(2**-43, rel=1e-3, abs=0)
+    assert n * x * special.k1(2 * x) <= 2**-43
+    assert n / 2 * math.exp(-(bounds.tail**2)) == pytest.approx(2**-43, rel=1e-9, abs=0)
+    assert 2**bounds.message >= 1 / (2 * math.sin(math.pi / (2 * n)))
+
+
+@pytest.mark.parametrize("scheme", SCHEMES)
+def test_a_fresh_bound_says_nothing_of_the_values(scheme):
+    for key in toy_keys(scheme, 65537, 1):
+        assert key.encrypt([0]).noise_bound == key.encrypt(range(128)).noise_bound
+
+
+@pytest.mark.parametrize("scheme", SCHEMES)
+def test_without_the_guard_noise_runs_past_its_limit(scheme):
+    ctx, sk = toy_keys(scheme, 65537, 2, guard=False)
+    x = ctx.encrypt_slots(range(128))
+    for _ in range(1100):
+        x = x * x
+    assert -math.inf < x.noise_budget < 0
+    assert sk.noise_budget(x) < 1
+    assert len(x.moduli) == 1
+
+
+@pytest.mark.parametrize("scheme", SCHEMES)
+def test_the_last_prime_cannot_be_dropped(scheme):
+    ctx, _ = toy_keys(scheme, 257, q_bits=(50, 50))
+    with pytest.raises(cy.NoiseBudgetError, match="last prime"):
+        ctx.encrypt_slots([1]).mod_switch().mod_switch()
+
+
+@pytest.mark.parametrize(("scheme", "most_gap"), [("bfv", 42), ("bgv", 20)])
+def test_the_bound_stays_near_the_noise_through_a_product_of_128(scheme, most_gap):
+    ctx, sk = cy.keygen(make_params(scheme, 65537, 7), rotations=[], insecure_seed=0)
+    factors = np.random.default_rng(0).integers(1, 65537, (128, ctx.params.n))
+    x = cy.product(map(ctx.encrypt_slots, factors))
+    expected = functools.reduce(lambda a, b: a * b % 65537, factors)
+    assert np.array_equal(sk.decrypt(x, signed=False), expected)
+    assert 0 < x.noise_bound - sk.noise(x) < most_gap

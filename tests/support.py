@@ -1,0 +1,52 @@
+"""What several test files share."""
+
+import functools
+
+import numpy as np
+from hypothesis import strategies as st
+
+import cyclotome as cy
+from cyclotome.reference import Scheme
+from cyclotome.reference.primes import Supply
+
+SCHEMES = ["bfv", "bgv"]
+seeds = st.integers(0, 2**32)
+
+
+def make_params(scheme, t, depth=None, **options):
+    return getattr(cy.Params, scheme)(t, depth, **options)
+
+
+@functools.cache
+def toy_keys(scheme, t, depth=None, n=128, **options):
+    """An insecure key pair, made once. n = 128 is the least that reaches the vector kernels."""
+    params = make_params(scheme, t, depth, n=n, security=None, **options)
+    return cy.keygen(params, insecure_seed=0)
+
+
+def textbook(sk):
+    params = sk.params
+    return Scheme(params.scheme, params.t, params.m, params.q, sk.coefficients(), seed=0)
+
+
+def draw_primes(m, *size_lists):
+    """Distinct primes that are 1 modulo m: a list for each list of sizes."""
+    supply = Supply(m, 1)
+    return [[supply.take_at_least(bits) for bits in sizes] for sizes in size_lists]
+
+
+def random_residues(seed, primes, n):
+    """Uniform rows, but for a share of the extremes 0 and q - 1 that the seed picks."""
+    random = np.random.default_rng(seed)
+    share = random.choice([0, 0.5, 1])
+    rows = []
+    for q in primes:
+        extremes = random.choice(np.array([0, q - 1, q - 1], dtype=np.uint64), n)
+        rows.append(
+            np.where(random.random(n) < share, extremes, random.integers(0, q, n, "uint64"))
+        )
+    return np.array(rows)
+
+
+def random_message(seed, t, n):
+    return np.random.default_rng(seed).integers(-((t - 1) // 2), t // 2, n, endpoint=True)

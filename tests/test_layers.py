@@ -1,0 +1,48 @@
+"""The layout's rules on who may depend on whom."""
+
+import ast
+import re
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parent.parent
+LAYERS = ["base", "arith", "kernels", "random", "ring", "rlwe", "scheme"]
+
+
+def includes(folder, pattern=r'"(\w+)/'):
+    files = sorted((ROOT / folder).rglob("*.[ch]pp"))
+    assert files
+    return {name for file in files for name in re.findall(f"#include {pattern}", file.read_text())}
+
+
+def test_every_folder_has_a_place_in_the_order():
+    assert {path.name for path in (ROOT / "cpp").iterdir() if path.is_dir()} == {*LAYERS, "ntl"}
+
+
+@pytest.mark.parametrize("layer", LAYERS)
+def test_a_layer_includes_only_those_below(layer):
+    assert includes(f"cpp/{layer}") <= set(LAYERS[: LAYERS.index(layer) + 1])
+
+
+def test_ntl_stands_apart_and_python_stays_out():
+    assert includes("cpp/ntl") == {"ntl"}
+    for layer in LAYERS:
+        assert not includes(f"cpp/{layer}", r"<(pybind11|Python|NTL)")
+
+
+def test_code_built_for_one_instruction_set_shares_no_inline_code():
+    allowed = {"immintrin.h", "kernels/table.hpp", "kernels/avx512ifma/lanes.hpp"}
+    assert includes("cpp/kernels/avx512ifma", r'[<"](.+)[>"]') <= allowed
+
+
+def test_the_reference_imports_only_the_ntl_module_of_the_package():
+    imported = set()
+    for file in (ROOT / "python/cyclotome/reference").glob("*.py"):
+        for node in ast.walk(ast.parse(file.read_text())):
+            if isinstance(node, ast.Import):
+                imported |= {alias.name for alias in node.names}
+            elif isinstance(node, ast.ImportFrom) and node.level != 1:
+                module = "cyclotome" if node.level else node.module
+                imported |= {f"{module}.{alias.name}" for alias in node.names}
+    assert {name for name in imported if name.startswith("cyclotome")} == {"cyclotome._ntl"}
