@@ -21,6 +21,7 @@ from ._errors import (
 )
 from ._keys import Context, SecretKey, keygen
 from ._params import Hybrid, Params, batching_prime
+from ._trace import trace
 
 __all__ = [
     "Ciphertext",
@@ -41,6 +42,7 @@ __all__ = [
     "keygen",
     "polyval",
     "product",
+    "trace",
 ]
 
 

@@ -12,8 +12,10 @@ import numpy as np
 
 from ._ciphertext import Ciphertext
 from ._encrypted import Encrypted, Operation, multiply_onward
+from ._html import encrypted_html
 from ._memory import ciphertext_bytes, usable_bytes
 from ._params import Params
+from ._trace import traced
 from ._values import Integers, is_plain, read_message, read_operand
 
 if TYPE_CHECKING:
@@ -96,6 +98,7 @@ class EncryptedArray(Encrypted):
             raise TypeError("An array with no axes has no len().")
         return self._shape[0]
 
+    @traced("sum")
     def sum(self) -> EncryptedArray:
         """Add all elements, into an array of shape ``()``.
 
@@ -115,6 +118,11 @@ class EncryptedArray(Encrypted):
 
     def __repr__(self) -> str:
         return self._describe(f"shape={self._shape} ciphertexts={len(self._chunks)}")
+
+    def _repr_html_(self) -> str:
+        count = len(self._chunks)
+        noun = "ciphertext" if count == 1 else "ciphertexts"
+        return encrypted_html(self, [f"shape {self._shape}", f"{count} {noun}"])
 
     def _ciphertexts(self) -> tuple[Ciphertext, ...]:
         return self._chunks

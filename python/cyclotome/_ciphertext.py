@@ -11,8 +11,10 @@ from numpy.typing import NDArray
 from . import _core
 from ._encrypted import Encrypted, Operation, multiply_onward
 from ._errors import EncodingError
+from ._html import encrypted_html
 from ._immutable import Immutable
 from ._params import Params
+from ._trace import traced
 from ._values import Integers, is_plain, read_message, read_operand
 
 if TYPE_CHECKING:
@@ -21,10 +23,15 @@ if TYPE_CHECKING:
 Layout = Literal["slots", "coefficients"]
 
 
-def read_vector(values: object, params: Params, *, message: bool) -> Integers:
+def read_vector(values: object, params: Params, layout: Layout, *, message: bool) -> Integers:
     """Read the values of one ciphertext: a message to encrypt, or else an operand."""
     limit = f"one ciphertext holds {params.n}. ctx.encrypt takes an array of any size"
     array = (read_message if message else read_operand)(values, params.t, params.n, limit)
+    if array.squeeze().ndim > 1 and layout == "coefficients":
+        raise EncodingError(
+            f"Values of shape {array.shape} are not the coefficients of one polynomial. "
+            "Give a flat list, lowest first."
+        )
     if array.squeeze().ndim > 1 and array.shape != params.slot_shape:
         raise EncodingError(
             f"Values of shape {array.shape} have no clear order in one ciphertext. Flatten them, "
@@ -90,25 +97,30 @@ class Ciphertext(Encrypted):
         """Copy out the coefficients, shaped (parts, primes, n)."""
         return self._engine.residues()
 
+    @traced("tensor")
     def tensor(self, other: Ciphertext) -> Ciphertext:
         """Multiply without relinearizing. The result has three parts, and takes every operation."""
         if not isinstance(other, Ciphertext):
-            raise TypeError(f"tensor takes a Ciphertext, not a {type(other).__name__}.")
+            raise TypeError(f"tensor takes a Ciphertext, but got {type(other).__name__}.")
         self._check_layout(other)
         return self._like(self._context._engine.tensor(self._engine, other._engine))
 
+    @traced("relinearize")
     def relinearize(self) -> Ciphertext:
         """Return the same plaintext in two parts."""
         return self._like(self._context._engine.relinearize(self._engine))
 
+    @traced("mod_switch")
     def mod_switch(self) -> Ciphertext:
         """Return the same plaintext one level down in BGV, and one prime down in BFV."""
         return self._like(self._context._engine.mod_switch(self._engine))
 
+    @traced("automorphism")
     def automorphism(self, k: SupportsIndex) -> Ciphertext:
         """Map X to X**k, for an odd ``k``."""
         return self._follow(self._context._automorphisms.route(operator.index(k)))
 
+    @traced("rotate")
     def rotate(self, k: SupportsIndex, axis: SupportsIndex = -1) -> Ciphertext:
         """Rotate the slots, as ``np.roll(slots.reshape(params.slot_shape), -k, axis)`` does."""
         if self._layout != "slots":
@@ -116,6 +128,7 @@ class Ciphertext(Encrypted):
         keys = self._context._automorphisms
         return self._follow(keys.rotation_route(operator.index(k), operator.index(axis)))
 
+    @traced("sum_slots")
     def sum_slots(self) -> Ciphertext:
         """Return the sum of all slots, in every slot. It takes log2(n) rotations."""
         if self._layout != "slots":
@@ -130,6 +143,9 @@ class Ciphertext(Encrypted):
         return self._describe(
             f"{self._layout} parts={self._engine.parts} primes={len(self.moduli)}"
         )
+
+    def _repr_html_(self) -> str:
+        return encrypted_html(self, [self._layout, f"{self._engine.parts} parts"])
 
     @property
     def _limit(self) -> float:
@@ -158,7 +174,7 @@ class Ciphertext(Encrypted):
         if not isinstance(other, Ciphertext | Plaintext):
             if isinstance(other, Encrypted) or not is_plain(other):
                 return NotImplemented  # type: ignore[no-any-return]
-            values = read_vector(other, self.params, message=False)
+            values = read_vector(other, self.params, self._layout, message=False)
             if values.ndim == 0:
                 return self._apply_scalar(operation, int(values) % self.params.t)
             other = Plaintext(self._context, values, self._layout)

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import operator
+import reprlib
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
 
 from ._immutable import Immutable
+from ._trace import active, record, traced
 from ._values import whole_number
 
 if TYPE_CHECKING:
@@ -24,8 +26,14 @@ E = TypeVar("E", bound="Encrypted")
 
 def multiply_onward(x: E, y: E) -> E:
     """Multiply two values whose product goes straight into another, which is faster in BGV."""
-    product = x._apply(multiply_onward, y)
+    product = x._operate("multiply", multiply_onward, y)
     return x * y if product is NotImplemented else product
+
+
+def _row_name(verb: str, operand: object) -> str:
+    if isinstance(operand, Encrypted):
+        return verb
+    return f"{verb}_plain" if whole_number(operand) is None else f"{verb}_scalar"
 
 
 class Encrypted(Immutable, ABC):
@@ -46,6 +54,16 @@ class Encrypted(Immutable, ABC):
     def _apply(self, operation: Operation, other: object) -> Self:
         """Return ``operation(self, other)``, or NotImplemented for an operand of another type."""
 
+    def _operate(self, verb: str, operation: Operation, other: object) -> Self:
+        """Apply an operation, as one row of any trace."""
+        if not active.get():
+            return self._apply(operation, other)
+        return record(_row_name(verb, other), lambda: self._apply(operation, other))
+
+    def _weakest(self) -> Ciphertext:
+        """Return the ciphertext with the least noise budget."""
+        return min(self._ciphertexts(), key=lambda x: x.noise_budget)
+
     @property
     def params(self) -> Params:
         """The parameters of the key pair."""
@@ -62,20 +80,21 @@ class Encrypted(Immutable, ABC):
         return min(x._limit - x._engine.bound for x in self._ciphertexts())
 
     def __add__(self, other: object) -> Self:
-        return self._apply(operator.add, other)
+        return self._operate("add", operator.add, other)
 
     def __sub__(self, other: object) -> Self:
-        return self._apply(operator.sub, other)
+        return self._operate("subtract", operator.sub, other)
 
     def __mul__(self, other: object) -> Self:
-        return self._apply(operator.mul, other)
+        return self._operate("multiply", operator.mul, other)
 
     __radd__ = __add__
     __rmul__ = __mul__
 
     def __rsub__(self, other: object) -> Self:
-        return (-self)._apply(operator.add, other)
+        return record(_row_name("subtract", other), lambda: (-self)._apply(operator.add, other))
 
+    @traced("negate")
     def __neg__(self) -> Self:
         return self * -1
 
@@ -86,7 +105,7 @@ class Encrypted(Immutable, ABC):
         """Raise to a plain power, at the least depth."""
         remaining = whole_number(exponent)
         if remaining is None:
-            raise TypeError(f"An exponent is one plain integer, not a {type(exponent).__name__}.")
+            raise TypeError(f"An exponent is one plain integer, not {reprlib.repr(exponent)}.")
         if remaining < 0:
             raise ValueError("An encrypted value has no negative powers.")
         square, power = self, None

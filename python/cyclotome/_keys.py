@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 import hashlib
+import reprlib
 import struct
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
+
+import numpy as np
 
 from . import _core
 from ._array import EncryptedArray, join, read_array, split
@@ -16,6 +19,7 @@ from ._errors import ParameterError
 from ._immutable import Immutable
 from ._memory import switching_key_bytes, usable_bytes
 from ._params import Params
+from ._trace import traced
 from ._values import Integers, whole_number
 
 
@@ -37,6 +41,7 @@ class _Encryptor(Immutable, ABC):
         message = Plaintext(context, values, layout)
         return Ciphertext(context, self._encrypt(message._engine), layout)
 
+    @traced("encrypt")
     def encrypt(self, values: object) -> EncryptedArray:
         """Encrypt an integer array of any shape and size.
 
@@ -56,13 +61,17 @@ class _Encryptor(Immutable, ABC):
         chunks = (self._seal(chunk, "slots") for chunk in split(array, context.params.n))
         return EncryptedArray(context, chunks, array.shape, 0)
 
+    @traced("encrypt")
     def encrypt_slots(self, values: object) -> Ciphertext:
         """Encrypt up to n values as the slots of one ciphertext, padded with zeros."""
-        return self._seal(read_vector(values, self._public().params, message=True), "slots")
+        vector = read_vector(values, self._public().params, "slots", message=True)
+        return self._seal(vector, "slots")
 
+    @traced("encrypt")
     def encrypt_coefficients(self, values: object) -> Ciphertext:
         """Encrypt a polynomial of up to n coefficients, lowest first. It works for any ``t``."""
-        return self._seal(read_vector(values, self._public().params, message=True), "coefficients")
+        vector = read_vector(values, self._public().params, "coefficients", message=True)
+        return self._seal(vector, "coefficients")
 
 
 class Context(_Encryptor):
@@ -93,20 +102,26 @@ class Context(_Encryptor):
 
     def encode_slots(self, values: object) -> Plaintext:
         """Encode an operand for ciphertexts of slots. Values of any size are reduced modulo t."""
-        return Plaintext(self, read_vector(values, self._params, message=False), "slots")
+        vector = read_vector(values, self._params, "slots", message=False)
+        return Plaintext(self, vector, "slots")
 
     def encode_coefficients(self, values: object) -> Plaintext:
         """Encode a polynomial operand, lowest coefficient first, reduced modulo t."""
-        return Plaintext(self, read_vector(values, self._params, message=False), "coefficients")
+        vector = read_vector(values, self._params, "coefficients", message=False)
+        return Plaintext(self, vector, "coefficients")
 
     def __repr__(self) -> str:
         keys = len(self._automorphisms.exponents)
         return f"<Context depth={self._params.depth} rotation_keys={keys} {self._summary()}>"
 
+    @property
+    def _insecure(self) -> bool:
+        return self._seeded or self._params.security is None
+
     def _summary(self) -> str:
         params = self._params
-        insecure = " INSECURE" if self._seeded or params.security is None else ""
-        return f"{params.scheme.upper()} t={params.t} n={params.n} key={self.fingerprint[:8]}{insecure}"
+        key = self.fingerprint[:8] + (" INSECURE" if self._insecure else "")
+        return f"{params.scheme.upper()} t={params.t} n={params.n} key={key}"
 
     def _public(self) -> Context:
         return self
@@ -172,16 +187,17 @@ class SecretKey(_Encryptor):
 
 def _ciphertexts(x: object) -> tuple[Ciphertext, ...]:
     if not isinstance(x, Encrypted):
-        raise TypeError(f"Expected a Ciphertext or an EncryptedArray, not a {type(x).__name__}.")
+        raise TypeError(f"Expected a Ciphertext or an EncryptedArray, but got {type(x).__name__}.")
     return x._ciphertexts()
 
 
 def _derive_seed(params: Params, insecure_seed: object) -> tuple[int, ...]:
     """Hash in the ring and the moduli, so that keys which cannot work together never match."""
     number = whole_number(insecure_seed)
-    if number is None:
+    if number is None or np.asarray(insecure_seed).dtype == bool:
         raise ParameterError(
-            f"insecure_seed must be an integer, not a {type(insecure_seed).__name__}."
+            f"insecure_seed must be an integer, not {reprlib.repr(insecure_seed)}. "
+            "Leave it out for secure keys."
         )
     identity = (hex(number), params.scheme, params.t, params.n, params.q, params.p)
     return struct.unpack("<4Q", hashlib.sha256(repr(identity).encode()).digest())
@@ -220,7 +236,7 @@ def keygen(
     array([6, 7, 0])
     """
     if not isinstance(params, Params):
-        raise TypeError(f"keygen takes a Params, not a {type(params).__name__}.")
+        raise TypeError(f"keygen takes a Params, but got {type(params).__name__}.")
     keys = Automorphisms(params, rotations, automorphisms)
     needed = (len(keys.exponents) + 1) * switching_key_bytes(params)
     if needed > usable_bytes():

@@ -1,0 +1,111 @@
+"""What Jupyter shows for parameters and encrypted values.
+
+Text keeps the page's colour, and every fill is translucent, so light and dark themes both work.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Sequence
+from html import escape
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from ._encrypted import Encrypted
+    from ._params import Params
+
+_BLUE = "rgba(50,130,230,.35)"
+_ORANGE = "rgba(240,150,30,.45)"
+_GREEN = "rgba(40,175,95,.45)"
+_GREY = "rgba(128,128,128,.45)"
+_WRAP = "display:flex;flex-wrap:wrap;align-items:baseline"
+_WARNING = "background:#b3261e;color:#fff;font-weight:bold;padding:0 .4em;border-radius:3px"
+
+
+def params_html(params: Params) -> str:
+    """Show the options, the security and the modulus chain."""
+    facts = [f"t = {params.t}", f"n = {params.n}", f"depth {params.depth}", f"{params.slots} slots"]
+    if params.multiplication:
+        facts += [f"{params.multiplication} product", f"{params.encoding} encoding"]
+    facts += [f"{params.noise_model} noise model", repr(params.key_switching)]
+    if not params.guard:
+        facts.append("guard off")
+    security = "not checked" if params.security is None else f"{params.security} bits"
+
+    q, p = params.q, params.p
+    if params.scheme == "bgv":
+        counts = sorted(params._levels)
+        spans = enumerate(zip([0, *counts], counts, strict=False))
+        chain = [_group(f"level {level}", q[low:high], _BLUE) for level, (low, high) in spans]
+    else:
+        chain = [_group("", q, _BLUE)]
+    return _card(
+        f"Params {params.scheme.upper()}",
+        params.security is None,
+        _facts(facts),
+        _facts([f"Security: {security}", f"log QP = {params.log_qp:.1f}"]),
+        _line(f"Q: {_modulus(q)}, dropped from the end"),
+        _box(f"{_WRAP};gap:3px", *chain),
+        _line(f"P: {_modulus(p)}, for key switching" if p else "P: no special primes"),
+        _group("", p, _ORANGE),
+    )
+
+
+def encrypted_html(x: Encrypted, details: Iterable[str]) -> str:
+    """Show the noise budget and the primes, of the ciphertext that has the least budget."""
+    params, weakest = x.params, x._weakest()
+    bound, limit, budget = weakest.noise_bound, weakest._limit, weakest.noise_budget
+    left = min(max(budget / limit, 0), 1) if limit > 0 else 0
+    verdict = f"{budget:.1f} bits left" if budget > 0 else f"exhausted by {abs(budget):.1f} bits"
+    key = f"key {x._context.fingerprint[:8]}"
+    return _card(
+        type(x).__name__,
+        x._context._insecure,
+        _facts([*details, params.scheme.upper(), f"t = {params.t}", f"n = {params.n}", key]),
+        _facts([f"Noise budget: {verdict}", f"bound {bound:.1f}", f"limit {limit:.1f}"]),
+        _box(
+            f"height:.8em;margin:.2em 0 .4em;border:1px solid {_GREY};border-radius:3px",
+            _box(f"height:100%;width:{100 * left:.1f}%;background:{_GREEN}"),
+        ),
+        _line(f"Modulus: {_modulus(weakest.moduli)}, of {params.log_q:.1f} when fresh"),
+        _group("", weakest.moduli, _BLUE),
+    )
+
+
+def _modulus(primes: Sequence[int]) -> str:
+    noun = "prime" if len(primes) == 1 else "primes"
+    return f"{len(primes)} {noun}, {math.log2(math.prod(primes)):.1f} bits"
+
+
+def _box(style: str, *children: str) -> str:
+    """Wrap children that are HTML already."""
+    return f'<div style="{style}">{"".join(children)}</div>'
+
+
+def _text(text: str, style: str = "", hint: str = "") -> str:
+    title = f' title="{escape(hint)}"' if hint else ""
+    return f'<span style="{style}"{title}>{escape(text)}</span> '
+
+
+def _line(text: str) -> str:
+    return _box("margin-top:.2em", _text(text))
+
+
+def _facts(facts: Iterable[str]) -> str:
+    return _line(" \N{MIDDLE DOT} ".join(facts))
+
+
+def _group(label: str, primes: Sequence[int], colour: str) -> str:
+    """Show each prime as its size in bits, and its value on hover."""
+    style = f"background:{colour};padding:0 .4em;border-radius:3px"
+    chips = [_text(str(prime.bit_length()), style, str(prime)) for prime in primes]
+    if not label:
+        return _box(f"{_WRAP};gap:3px", *chips)
+    frame = f"{_WRAP};gap:3px;padding:2px 4px;border:1px solid {_GREY};border-radius:4px"
+    return _box(frame, _text(label, "font-size:.85em"), *chips)
+
+
+def _card(title: str, insecure: bool, *children: str) -> str:
+    heading = _text(title, "font-weight:bold") + (_text("INSECURE", _WARNING) if insecure else "")
+    style = f"max-width:46em;padding:.6em .8em;border:1px solid {_GREY};border-radius:6px"
+    return _box(f"{style};line-height:1.5", _box("", heading), *children)
