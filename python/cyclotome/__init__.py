@@ -10,7 +10,7 @@ array([-4, -1,  4])
 from . import _core
 from ._array import EncryptedArray
 from ._ciphertext import Ciphertext, Plaintext
-from ._circuits import polyval, product
+from ._circuits import product
 from ._errors import (
     EncodingError,
     Error,
@@ -19,8 +19,10 @@ from ._errors import (
     NoiseBudgetError,
     ParameterError,
 )
+from ._inner_product import inner_product
 from ._keys import Context, SecretKey, keygen
 from ._params import Hybrid, Params, batching_prime
+from ._polyval import polyval
 from ._trace import trace
 
 __all__ = [
@@ -38,6 +40,7 @@ __all__ = [
     "Plaintext",
     "SecretKey",
     "batching_prime",
+    "inner_product",
     "isa",
     "keygen",
     "polyval",

@@ -46,6 +46,14 @@ def join(chunks: Sequence[Integers], shape: Shape) -> Integers:
     return np.concatenate([*chunks[:-1], chunks[-1][:used]]).reshape(shape)
 
 
+def _combine_padding(operation: Operation, a: int | None, b: int | None, t: int) -> int | None:
+    """Return what an operation leaves in the unused slots, where None is unknown."""
+    plain_operation = operator.mul if operation is multiply_onward else operation
+    if plain_operation is operator.mul and 0 in (a, b):
+        return 0
+    return None if a is None or b is None else int(plain_operation(a, b)) % t
+
+
 class EncryptedArray(Encrypted):
     """An encrypted integer array, with NumPy's meaning modulo t. Make one with ``encrypt``.
 
@@ -155,11 +163,20 @@ class EncryptedArray(Encrypted):
             else:
                 operands, padding = split(np.broadcast_to(values, shape), self.params.slots), 0
 
-        plain_operation = operator.mul if operation is multiply_onward else operation
-        if plain_operation is operator.mul and 0 in (self._padding, padding):
-            padding = 0
-        elif self._padding is None or padding is None:
-            padding = None
-        else:
-            padding = plain_operation(self._padding, padding) % self.params.t
+        padding = _combine_padding(operation, self._padding, padding, self.params.t)
         return EncryptedArray(self._context, map(operation, chunks, operands), shape, padding)
+
+    @classmethod
+    def _inner_product(
+        cls, pairs: Sequence[tuple[EncryptedArray, EncryptedArray]]
+    ) -> EncryptedArray:
+        context = pairs[0][0]._context
+        t = context.params.t
+        shape = np.broadcast_shapes(*{x._shape for pair in pairs for x in pair})
+        rows = [zip(x._spread(shape), y._spread(shape), strict=True) for x, y in pairs]
+        chunks = map(Ciphertext._inner_product, zip(*rows, strict=True))
+        padding: int | None = 0
+        for x, y in pairs:
+            term = _combine_padding(operator.mul, x._padding, y._padding, t)
+            padding = _combine_padding(operator.add, padding, term, t)
+        return EncryptedArray(context, chunks, shape, padding)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import operator
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Literal, SupportsIndex
 
 import numpy as np
@@ -190,6 +191,15 @@ class Ciphertext(Encrypted):
         if operation is operator.mul:
             return self._like(engine.multiply_plain(x, other._engine))
         return self._like(engine.add_plain(x, other._engine, operation is operator.sub))
+
+    @classmethod
+    def _inner_product(cls, pairs: Sequence[tuple[Ciphertext, Ciphertext]]) -> Ciphertext:
+        first = pairs[0][0]
+        for x, y in pairs:
+            first._check_layout(x)
+            first._check_layout(y)
+        xs, ys = [x._engine for x, _ in pairs], [y._engine for _, y in pairs]
+        return first._like(first._context._engine.inner_product(xs, ys))
 
     def _apply_scalar(self, operation: Operation, scalar: int) -> Ciphertext:
         engine = self._context._engine

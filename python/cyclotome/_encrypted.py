@@ -5,7 +5,7 @@ from __future__ import annotations
 import operator
 import reprlib
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
 
 from ._immutable import Immutable
@@ -53,6 +53,11 @@ class Encrypted(Immutable, ABC):
     @abstractmethod
     def _apply(self, operation: Operation, other: object) -> Self:
         """Return ``operation(self, other)``, or NotImplemented for an operand of another type."""
+
+    @classmethod
+    @abstractmethod
+    def _inner_product(cls, pairs: Sequence[tuple[Self, Self]]) -> Self:
+        """Return the sum of one or more products, scaled and relinearized once."""
 
     def _operate(self, verb: str, operation: Operation, other: object) -> Self:
         """Apply an operation, as one row of any trace."""

@@ -67,7 +67,9 @@ def noise(log: Any, ax: Axes | None = None) -> Axes:
 
     for index, each in enumerate(logs):
         for column, values in each.curves.items():
-            style = _STYLES[column] | ({"marker": ""} if len(values) > _MOST_MARKERS else {})
+            style = dict(_STYLES[column])
+            if len(values) > _MOST_MARKERS:
+                style["marker"] = ""
             if len(values) == 1:  # one point makes no line
                 style.setdefault("marker", "_")
             ax.plot(

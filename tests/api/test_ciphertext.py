@@ -238,3 +238,13 @@ def test_only_encrypted_values_decrypt(ctx, sk):
     for other in ([1], ctx.encode_slots([1]), None):
         with pytest.raises(TypeError, match="Expected a Ciphertext"):
             sk.decrypt(other)
+
+
+def test_coefficients_do_not_come_in_the_shape_of_slots(ctx, sk):
+    rows = np.ones(ctx.params.slot_shape, dtype=int)
+    x = ctx.encrypt_coefficients([1])
+    for use in (ctx.encrypt_coefficients, sk.encrypt_coefficients, ctx.encode_coefficients):
+        with pytest.raises(cy.EncodingError, match="flat list"):
+            use(rows)
+    with pytest.raises(cy.EncodingError, match="flat list"):
+        x * rows

@@ -111,3 +111,34 @@ def test_wrong_coefficients(ctx, coefficients):
 def test_polyval_needs_an_encrypted_value():
     with pytest.raises(TypeError, match="encrypted"):
         cy.polyval([1, 2], [3])
+
+
+def test_polyval_refuses_the_highest_coefficient_first(ctx):
+    with pytest.raises(cy.EncodingError, match="highest"):
+        cy.polyval(np.poly1d([1, 2, 3]), ctx.encrypt([1]))
+
+
+def count_products(ctx, sk, coefficients):
+    """Check a polynomial's values, and return how many products of ciphertexts it took."""
+    values = draw(N)
+    with cy.trace() as log:
+        y = cy.polyval(coefficients, ctx.encrypt(values))
+    check(sk, y, np.polyval(np.array(coefficients[::-1], dtype=object), values))
+    return sum(row["op"] == "multiply" for row in log)
+
+
+@pytest.mark.parametrize("depth", range(7))
+def test_the_defaults_hold_every_degree_with_any_coefficients(make_keys, depth):
+    ctx, sk = make_keys(depth, n=N, rotations=[])
+    for degree in range(2**depth // 2 + 1, 2**depth + 1):
+        for coefficients in ([T // 2] * (degree + 1), list(draw(degree + 1))):
+            assert count_products(ctx, sk, coefficients) <= 2 * math.sqrt(degree) + 2
+
+
+@pytest.mark.parametrize(
+    ("degrees", "products"),
+    [([64], 6), ([1, 2, 32, 64], 6), ([33], 6), ([3, 48], 7), (range(0, 65, 8), 7)],
+)
+def test_sparse_polynomials_skip_powers(make_keys, degrees, products):
+    ctx, sk = make_keys(6, n=N, rotations=[])
+    assert count_products(ctx, sk, [3 * (k in degrees) for k in range(100)]) == products

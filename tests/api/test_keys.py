@@ -172,3 +172,9 @@ def test_a_loop_of_products_does_not_grow(make_keys):
 
     warm = resident_after(500)
     assert resident_after(10_000) - warm < 2**20  # about 100 bytes a product
+
+
+@pytest.mark.parametrize("seed", [False, True, np.False_])
+def test_a_bool_is_no_seed(make_keys, seed):
+    with pytest.raises(cy.ParameterError, match="Leave it out"):
+        make_keys(seed=seed)

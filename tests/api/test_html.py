@@ -1,0 +1,54 @@
+"""What notebooks show."""
+
+from xml.etree import ElementTree
+
+import pytest
+
+import cyclotome as cy
+from cyclotome._html import encrypted_html, params_html
+
+
+def read(html):
+    """Return the text and the primes of well-formed markup."""
+    root = ElementTree.fromstring(html)
+    primes = tuple(int(chip.get("title")) for chip in root.iterfind(".//*[@title]"))
+    return "".join(root.itertext()), primes
+
+
+@pytest.mark.parametrize("options", [{"depth": 3}, {"depth": None, "q_bits": [40] * 200}])
+def test_parameters_show_the_whole_chain(make_params, options):
+    params = make_params(**options)
+    text, primes = read(params_html(params))
+    assert primes == params.q + params.p
+    assert text.count("level ") == (len(params._levels) if params.scheme == "bgv" else 0)
+    assert "INSECURE" in text
+
+
+def test_only_secure_objects_lack_the_warning(make_params):
+    params = make_params(0, n=None, security=192)
+    text, _ = read(params_html(params))
+    assert "192 bits" in text
+    assert "INSECURE" not in text
+    for seed in (None, 0):
+        ctx, _ = cy.keygen(params, rotations=[], insecure_seed=seed)
+        assert ("INSECURE" in ctx.encrypt([1])._repr_html_()) == (seed is not None)
+
+
+def test_encrypted_values_show_their_budget(ctx):
+    x, array = ctx.encrypt_slots([1]).mod_switch(), ctx.encrypt(range(40))
+    for value, moduli in ((x, x.moduli), (array, ctx.params.q)):
+        text, primes = read(value._repr_html_())
+        assert f"{value.noise_budget:.1f} bits left" in text
+        assert primes == moduli
+
+
+def test_an_exhausted_budget(make_keys):
+    ctx, _ = make_keys(1, guard=False)
+    html = (ctx.encrypt([2]) ** 256)._repr_html_()
+    assert "exhausted" in html
+    assert "width:0.0%" in html
+
+
+def test_text_is_escaped(ctx):
+    text, _ = read(encrypted_html(ctx.encrypt([1]), ["<b> & c"]))
+    assert "<b> & c" in text
