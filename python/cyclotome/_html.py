@@ -18,7 +18,8 @@ _BLUE = "rgba(50,130,230,.35)"
 _ORANGE = "rgba(240,150,30,.45)"
 _GREEN = "rgba(40,175,95,.45)"
 _GREY = "rgba(128,128,128,.45)"
-_WRAP = "display:flex;flex-wrap:wrap;align-items:baseline"
+_TILE = "display:inline-block;margin:1px;padding:0 .4em;border-radius:3px"
+_SCROLL = "max-height:14em;overflow-y:auto"
 _WARNING = "background:#b3261e;color:#fff;font-weight:bold;padding:0 .4em;border-radius:3px"
 
 
@@ -45,7 +46,7 @@ def params_html(params: Params) -> str:
         _facts(facts),
         _facts([f"Security: {security}", f"log QP = {params.log_qp:.1f}"]),
         _line(f"Q: {_modulus(q)}, dropped from the end"),
-        _box(f"{_WRAP};gap:3px", *chain),
+        _box(_SCROLL, *chain),
         _line(f"P: {_modulus(p)}, for key switching" if p else "P: no special primes"),
         _group("", p, _ORANGE),
     )
@@ -97,11 +98,11 @@ def _facts(facts: Iterable[str]) -> str:
 
 def _group(label: str, primes: Sequence[int], colour: str) -> str:
     """Show each prime as its size in bits, and its value on hover."""
-    style = f"background:{colour};padding:0 .4em;border-radius:3px"
+    style = f"{_TILE};background:{colour}"
     chips = [_text(str(prime.bit_length()), style, str(prime)) for prime in primes]
     if not label:
-        return _box(f"{_WRAP};gap:3px", *chips)
-    frame = f"{_WRAP};gap:3px;padding:2px 4px;border:1px solid {_GREY};border-radius:4px"
+        return _box("", *chips)
+    frame = f"{_TILE};border:1px solid {_GREY}"
     return _box(frame, _text(label, "font-size:.85em"), *chips)
 
 
