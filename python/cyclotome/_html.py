@@ -19,7 +19,7 @@ _ORANGE = "rgba(240,150,30,.45)"
 _GREEN = "rgba(40,175,95,.45)"
 _GREY = "rgba(128,128,128,.45)"
 _TILE = "display:inline-block;margin:1px;padding:0 .4em;border-radius:3px"
-_SCROLL = "max-height:14em;overflow-y:auto"
+_SCROLL = "max-height:14em;overflow:auto"
 _WARNING = "background:#b3261e;color:#fff;font-weight:bold;padding:0 .4em;border-radius:3px"
 
 
