@@ -1,6 +1,6 @@
 // Rings, polynomials, base conversion and scaling. Polynomials cross as their coefficients.
 #include "bindings.hpp"
-#include "ring/lift.hpp"
+#include "ring/conversion.hpp"
 #include "ring/naive.hpp"
 #include "ring/power_of_two.hpp"
 
@@ -30,9 +30,17 @@ Poly from_matrix(const Base& base, const Words& matrix) {
           }};
 }
 
-const Base& same_ring(const Base& base, const Base& other) {
+Base same_ring(const Base& base, const Base& other) {
   static_cast<void>(base | other);  // which checks it
   return other;
+}
+
+Lifter lifter(const std::string& name, u64 m) {
+  if (name == "exact") return Lift::exact;
+  if (name == "fast") return Lift::fast;
+  if (name == "shenoy-kumaresan") return Lift::shenoy_kumaresan;
+  require(name == "montgomery", "there is no such lift");
+  return [m](const LazyParts& parts, const Base& base) { return Lift::montgomery(parts, base, m); };
 }
 
 }  // namespace
@@ -98,17 +106,22 @@ void bind_ring(py::module_& module) {
                  base, [&](const Prime& prime) { return permute(*given.row(prime), sources); });
              return to_matrix(lazy({moved}), base);
            })
-      .def("extend",
-           [](const Base& base, const Words& a, const Base& to, bool exact) {
-             const Precision precision = exact ? Precision::kExact : Precision::kApproximate;
-             return to_matrix(
-                 extend(lazy({to_poly(base, a)}), base, same_ring(base, to), precision), to);
-           })
-      .def("rescale",
-           [](const Base& base, const Words& a, const Base& to, i64 multiplier) {
-             return to_matrix(
-                 rescale(lazy({to_poly(base, a)}), base, same_ring(base, to), multiplier), to);
-           })
+      .def(
+          "extend",
+          [](const Base& base, const Words& a, const Base& to, const std::string& lift, u64 m) {
+            return to_matrix(
+                extend(lazy({to_poly(base, a)}), base, same_ring(base, to), lifter(lift, m)), to);
+          },
+          py::arg("a"), py::arg("to"), py::arg("lift") = "exact", py::arg("m") = 0)
+      .def(
+          "rescale",
+          [](const Base& base, const Words& a, const Base& to, i64 multiplier,
+             const std::string& lift) {
+            return to_matrix(rescale(lazy({to_poly(base, a)}), base, same_ring(base, to),
+                                     multiplier, lifter(lift, 0)),
+                             to);
+          },
+          py::arg("a"), py::arg("to"), py::arg("multiplier"), py::arg("lift") = "exact")
       .def(
           "canonical_norm",
           [](const Base& base, const std::vector<i64>& a) { return base.ring().canonical_norm(a); })

@@ -9,6 +9,13 @@ namespace {
 using OptionalInteger = std::optional<i64>;
 using OptionalSizes = std::optional<std::vector<i64>>;
 
+// Choices cross as their positions in the engine's enumerations.
+template <class Choice>
+Choice choice(unsigned position, Choice last) {
+  require(position <= static_cast<unsigned>(last), "there is no such choice");
+  return static_cast<Choice>(position);
+}
+
 Layout layout(bool slots) { return slots ? Layout::kSlots : Layout::kCoefficients; }
 
 void bind_parameters(py::module_& module) {
@@ -20,21 +27,25 @@ void bind_parameters(py::module_& module) {
       .def_property_readonly("levels", [](const Parameters& x) { return x.chain.levels; })
       .def_property_readonly("has_slots",
                              [](const Parameters& x) { return has_slots(x.ring, x.t()); })
+      .def_property_readonly("drops_first", [](const Parameters& x) { return x.chain.drops_first; })
       .def_readonly("p", &Parameters::p)
       .def_readonly("digits", &Parameters::digits)
       .def_readonly("depth", &Parameters::depth);
   module.def(
       "choose_parameters",
-      [](bool bgv, i64 t, OptionalInteger depth, OptionalInteger security, i64 additions,
+      [](unsigned scheme, i64 t, OptionalInteger depth, OptionalInteger security, i64 additions,
          i64 spare_bits, OptionalInteger n, OptionalSizes q_bits, OptionalSizes p_bits,
-         OptionalInteger digits, bool leveled, bool guard) {
-        return choose_parameters({bgv ? Scheme::kBgv : Scheme::kBfv, t, depth, security, additions,
+         OptionalInteger digits, unsigned multiplication, unsigned encoding, unsigned noise_model,
+         bool guard, bool montgomery) {
+        return choose_parameters({choice(scheme, Scheme::kBgv), t, depth, security, additions,
                                   spare_bits, n, std::move(q_bits), std::move(p_bits), digits,
-                                  leveled ? Multiplication::kLeveled : Multiplication::kPOverQ,
-                                  guard});
+                                  choice(multiplication, Multiplication::kBehz),
+                                  choice(encoding, Encoding::kFloor),
+                                  choice(noise_model, Model::kExpansion), guard, montgomery});
       },
-      py::kw_only(), "bgv"_a, "t"_a, "depth"_a, "security"_a, "additions"_a, "spare_bits"_a, "n"_a,
-      "q_bits"_a, "p_bits"_a, "digits"_a, "leveled"_a, "guard"_a);
+      py::kw_only(), "scheme"_a, "t"_a, "depth"_a, "security"_a, "additions"_a, "spare_bits"_a,
+      "n"_a, "q_bits"_a, "p_bits"_a, "digits"_a, "multiplication"_a, "encoding"_a, "noise_model"_a,
+      "guard"_a, "montgomery"_a);
   module.def("batching_prime", batching_prime);
   module.attr("MOST_PRIMES") = kMostPrimes;
   module.attr("SLOT_GENERATOR") = kSlotGenerator;
@@ -97,6 +108,14 @@ void bind_context(py::module_& module) {
       .def("multiply_scalar", py::overload_cast<In, i64>(&Context::multiply, py::const_),
            WithoutGil())
       .def("multiply_onward", &Context::multiply_onward, WithoutGil())
+      .def("inner_product",
+           [](const Context& self, const std::vector<py::object>& a,
+              const std::vector<py::object>& b) {
+             const auto left = py::cast(a).cast<std::vector<const Ciphertext*>>();
+             const auto right = py::cast(b).cast<std::vector<const Ciphertext*>>();
+             const py::gil_scoped_release release;  // a and b keep the operands alive
+             return self.inner_product(left, right);
+           })
       .def("tensor", &Context::tensor, WithoutGil())
       .def("relinearize", &Context::relinearize, WithoutGil())
       .def("mod_switch", &Context::mod_switch, WithoutGil())

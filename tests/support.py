@@ -10,14 +10,23 @@ from cyclotome.reference import Scheme
 from cyclotome.reference.primes import Supply
 
 SCHEMES = ["bfv", "bgv"]
+PRODUCTS = ["leveled", "p-over-q", "hps", "behz"]
 seeds = st.integers(0, 2**32)
+# A scheme with options of its own.
+variants = st.just(("bgv", {})) | st.tuples(
+    st.just("bfv"),
+    st.fixed_dictionaries(
+        {"multiplication": st.sampled_from(PRODUCTS)},
+        optional={"encoding": st.just("floor"), "_montgomery": st.just(False)},
+    ),
+)
 
 
 def make_params(scheme, t, depth=None, **options):
     return getattr(cy.Params, scheme)(t, depth, **options)
 
 
-@functools.cache
+@functools.lru_cache(maxsize=64)
 def toy_keys(scheme, t, depth=None, n=128, **options):
     """An insecure key pair, made once. n = 128 is the least that reaches the vector kernels."""
     params = make_params(scheme, t, depth, n=n, security=None, **options)

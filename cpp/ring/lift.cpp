@@ -25,7 +25,7 @@ std::vector<u64> cofactors(std::span<const u64> moduli, const Modulus& modulus) 
 
 }  // namespace
 
-std::vector<Lift> Lift::of(const LazyParts& parts, const Base& base, Precision precision) {
+std::vector<Lift> Lift::fast(const LazyParts& parts, const Base& base) {
   require(base.size() > 0, "a lift needs a prime");
   const std::vector<u64> moduli = base.values();
   std::vector<std::vector<SharedRow>> rows;
@@ -40,13 +40,54 @@ std::vector<Lift> Lift::of(const LazyParts& parts, const Base& base, Precision p
   }
   std::vector<Lift> lifts;
   lifts.reserve(rows.size());
-  for (auto& part : rows) lifts.push_back(Lift(moduli, std::move(part), precision));
+  for (auto& part : rows) lifts.push_back(Lift(moduli, std::move(part)));
   return lifts;
 }
 
-Lift::Lift(std::vector<u64> moduli, std::vector<SharedRow> rows, Precision precision)
-    : moduli_(std::move(moduli)), rows_(std::move(rows)) {
-  if (precision == Precision::kApproximate) return;
+std::vector<Lift> Lift::exact(const LazyParts& parts, const Base& base) {
+  std::vector<Lift> lifts = fast(parts, base);
+  for (Lift& lift : lifts) lift.round_overflow();
+  return lifts;
+}
+
+std::vector<Lift> Lift::montgomery(const LazyParts& parts, const Base& base, u64 m) {
+  const Modulus modulus(m);
+  std::vector<Lift> lifts = fast(scale(parts, Ratio({m}, {})), base);
+  for (Lift& lift : lifts) {
+    lift.match_overflow(modulus, RowSum(modulus, base.n()));
+    lift.divisor_ = m;
+  }
+  return lifts;
+}
+
+std::vector<Lift> Lift::shenoy_kumaresan(const LazyParts& parts, const Base& base) {
+  require(base.size() >= 2, "this lift needs a prime to spare");
+  const Prime& spare = base[base.size() - 1];
+  std::vector<Lift> lifts = fast(parts, base.slice(0, base.size() - 1));
+  const std::vector<SharedRow> residues = compute(parts(spare), Form::kCoefficients);
+  for (size_t i = 0; i < lifts.size(); ++i) {
+    RowSum residue(spare.modulus, base.n());
+    residue.add({residues[i], spare.value(), 1});
+    lifts[i].match_overflow(spare.modulus, std::move(residue));
+  }
+  return lifts;
+}
+
+void Lift::match_overflow(const Modulus& modulus, RowSum residue) {
+  residue *= modulus.negate(1);
+  residue += modulo(modulus);
+  residue *= Ratio({}, moduli_).modulo(modulus);
+  Row overflow(residue.n(), rows_[0]->secrecy());
+  Row negative(residue.n(), rows_[0]->secrecy());
+  residue.write(overflow.data());
+  const u64 last_positive = modulus.value() / 2;
+  std::ranges::transform(overflow.words(), negative.data(),
+                         [=](u64 v) { return (last_positive - v) >> 63; });
+  overflow_ = {{share(std::move(overflow)), modulus.value(), 1},
+               {share(std::move(negative)), 2, -static_cast<i64>(modulus.value())}};
+}
+
+void Lift::round_overflow() {
   std::vector<const u64*> words(rows_.size());
   std::vector<double> reciprocals(rows_.size());
   for (size_t i = 0; i < rows_.size(); ++i) {
@@ -57,7 +98,7 @@ Lift::Lift(std::vector<u64> moduli, std::vector<SharedRow> rows, Precision preci
   Row overflow(n, rows_[0]->secrecy());
   kernels::select(0, n).rounded_sum(overflow.data(), words.data(), reciprocals.data(), words.size(),
                                     n);
-  overflow_ = share(std::move(overflow));
+  overflow_ = {{share(std::move(overflow)), rows_.size() + 1, 1}};
 }
 
 Lift::Lift(const Row& integers, u64 limit) : moduli_{limit} {
@@ -70,18 +111,19 @@ Lift::Lift(const Row& integers, u64 limit) : moduli_{limit} {
     residues[i] = integers[i] + (limit & (0 - negative));
   }
   rows_.push_back(share(std::move(residues)));
-  overflow_ = share(std::move(overflow));
+  overflow_ = {{share(std::move(overflow)), rows_.size() + 1, 1}};
 }
 
 std::vector<RowSum::Term> Lift::terms(const Modulus& modulus, u64 weight) const {
   const std::vector<u64> products = cofactors(moduli_, modulus);
+  if (divisor_ != 1) weight = modulus.divide(weight, divisor_);
   std::vector<RowSum::Term> terms;
   for (size_t i = 0; i < rows_.size(); ++i) {
     terms.push_back({rows_[i], moduli_[i], modulus.multiply(products[i], weight)});
   }
-  if (overflow_) {
-    const u64 minus_q = modulus.negate(products.back());
-    terms.push_back({overflow_, rows_.size() + 1, modulus.multiply(minus_q, weight)});
+  const u64 minus_q = modulus.multiply(modulus.negate(products.back()), weight);
+  for (const auto& [row, limit, multiple] : overflow_) {
+    terms.push_back({row, limit, modulus.multiply(minus_q, modulus.reduce_signed(multiple))});
   }
   return terms;
 }
@@ -98,7 +140,7 @@ LazyRows Lift::spread(const Base& to, const Ratio& weight) const {
   std::vector<const u64*> inputs;
   std::vector<std::vector<u64>> weights(to.size());
   std::vector<kernels::Output> outputs;
-  u64 limit = std::ranges::max(moduli_);
+  u64 limit = 0;
   for (size_t j = 0; j < to.size(); ++j) {
     const Modulus& p = to[j].modulus;
     if (rows_.size() < kLeastLong || std::ranges::count(moduli_, p.value()) > 0) {
@@ -109,6 +151,7 @@ LazyRows Lift::spread(const Base& to, const Ratio& weight) const {
     for (const RowSum::Term& term : terms(p, weight.modulo(p))) {
       inputs.push_back(term.row->data());
       weights[j].push_back(term.weight);
+      limit = std::max(limit, term.limit);
     }
     const auto row = std::make_shared<Row>(to.n(), rows_[0]->secrecy());
     outputs.push_back({row->data(), weights[j].data(), kernels::divisor(p)});
@@ -118,54 +161,6 @@ LazyRows Lift::spread(const Base& to, const Ratio& weight) const {
   kernels::select(limit, to.n())
       .weighted_sums(outputs.data(), outputs.size(), inputs.data(), inputs.size(), to.n());
   return results;
-}
-
-LazyParts extend(const LazyParts& parts, const Base& from, const Base& to, Precision precision) {
-  // At the primes that they already have, rows that come ready save a transform or a pass.
-  std::vector<LazyRows> rows(to.size());
-  const auto noting = [&](const Prime& prime) {
-    LazyRows own = parts(prime);
-    const std::optional<size_t> j = to.find(prime);
-    if (j && std::ranges::all_of(own, &LazyRow::is_ready)) rows[*j] = own;
-    return own;
-  };
-  std::vector<Lift> lifts = Lift::of(noting, from, precision);
-  const Base missing = to.where([&](size_t j) { return rows[j].empty(); });
-  for (Lift& lift : lifts) {
-    LazyRows spread = Lift(std::move(lift)).spread(missing);
-    for (size_t j = 0; j < missing.size(); ++j) {
-      rows[to.index(missing[j])].push_back(std::move(spread[j]));
-    }
-  }
-  return hand_out(to, std::move(rows));
-}
-
-// With N the multiplier times the primes gained and D the primes lost, round(N * x / D) is
-// N * x / D - [N * x]_D / D. At a prime that is gained, the first term vanishes.
-LazyParts rescale(LazyParts parts, const Base& from, const Base& to, i64 multiplier) {
-  const Base lost = from - to;
-  const Base kept = from & to;
-  const Ratio raising = Ratio((to - from).values(), {}) * multiplier;
-  const Ratio lowering({}, lost.values());
-  std::vector<LazyRows> remainders(to.size());
-  if (lost.size() > 0) {
-    for (Lift& lift : Lift::of(scale(parts, raising), lost)) {
-      LazyRows spread = Lift(std::move(lift)).spread(to, lowering * -1);
-      for (size_t j = 0; j < to.size(); ++j) remainders[j].push_back(std::move(spread[j]));
-    }
-  }
-  if (kept.size() == 0) return hand_out(to, std::move(remainders));
-  LazyParts quotients = scale(std::move(parts), raising * lowering);
-  if (kept.size() < to.size()) {
-    // The kept primes are asked first, to learn how many parts vanish at the others.
-    std::vector<LazyRows> rows(to.size());
-    for (size_t i = 0; i < kept.size(); ++i) rows[to.index(kept[i])] = quotients(kept[i]);
-    const size_t count = rows[to.index(kept[0])].size();
-    for (size_t j = 0; j < to.size(); ++j) rows[j].resize(count, LazyRow(to[j], to.n()));
-    quotients = hand_out(to, std::move(rows));
-  }
-  if (lost.size() == 0) return quotients;
-  return add(std::move(quotients), hand_out(to, std::move(remainders)));
 }
 
 }  // namespace cyclotome

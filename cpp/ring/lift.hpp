@@ -7,21 +7,24 @@
 
 namespace cyclotome {
 
-enum class Precision : std::uint8_t {
-  // The representative in (-Q/2, Q/2]. The overflow is rounded in doubles (Halevi, Polyakov and
-  // Shoup), so a value within k^2 * 2^-52 * Q of either end may come out at the other.
-  kExact,
-  // The representative in [0, Q), plus u * Q for some u in [0, k) (BEHZ's fast conversion).
-  kApproximate,
-};
-
-// Holds x = sum(y_i * Q/q_i) - v * Q as the rows y_i = x / (Q/q_i) mod q_i and the overflow v.
+// Holds sum(y_i * Q/q_i) - v * Q, for the rows y_i = x / (Q/q_i) mod q_i of k primes. The ways to
+// lift differ only in how they find the overflow v. All are in constant time.
 class Lift {
  public:
-  // Each of the parts modulo the base, as integers.
-  static std::vector<Lift> of(const LazyParts& parts, const Base& base,
-                              Precision precision = Precision::kExact);
-  // Signed coefficients in [-limit, limit), for a limit of at most 2^60. Constant time.
+  // v = 0: the representative in [0, Q), plus less than k times Q (BEHZ's fast conversion).
+  static std::vector<Lift> fast(const LazyParts& parts, const Base& base);
+  // The representative in (-Q/2, Q/2]. v is rounded in doubles (Halevi, Polyakov and Shoup), so a
+  // value within k^2 * 2^-52 * Q of either end may come out at the other.
+  static std::vector<Lift> exact(const LazyParts& parts, const Base& base);
+  // A representative in [-Q/2, Q/2 + kQ/m], for any m coprime to Q and to the targets. It lifts
+  // m * x, and takes the v that makes that divisible by m. This is BEHZ's small Montgomery
+  // reduction (Algorithm 2), and for m = gamma the correction in their decryption (Algorithm 1).
+  static std::vector<Lift> montgomery(const LazyParts& parts, const Base& base, u64 m);
+  // The centred x itself, if it is below a quarter of the base. The last prime is not lifted, but
+  // gives v (Shenoy and Kumaresan; BEHZ, Lemma 6).
+  static std::vector<Lift> shenoy_kumaresan(const LazyParts& parts, const Base& base);
+
+  // Signed coefficients in [-limit, limit), for a limit of at most 2^60.
   Lift(const Row& integers, u64 limit);
 
   // The coefficients modulo anything.
@@ -29,28 +32,31 @@ class Lift {
   LazyRow at(const Prime& prime) const {
     return {prime, Form::kCoefficients, modulo(prime.modulus)};
   }
-
   // weight * x at each prime of `to`, in order. A long lift converts to all of them at once, so
   // that its rows are read from memory once and not for each prime.
   LazyRows spread(const Base& to, const Ratio& weight = 1) const;
 
  private:
-  std::vector<RowSum::Term> terms(const Modulus& modulus, u64 weight) const;
+  struct Overflow {
+    SharedRow row;
+    u64 limit;
+    i64 multiple;  // of the row, in v
+  };
 
-  Lift(std::vector<u64> moduli, std::vector<SharedRow> rows, Precision precision);
+  Lift(std::vector<u64> moduli, std::vector<SharedRow> rows)
+      : moduli_(std::move(moduli)), rows_(std::move(rows)) {}
+
+  void round_overflow();
+  // Takes the centred v for which the lift is congruent to `residue`.
+  void match_overflow(const Modulus& modulus, RowSum residue);
+  std::vector<RowSum::Term> terms(const Modulus& modulus, u64 weight) const;
 
   std::vector<u64> moduli_;
   std::vector<SharedRow> rows_;
-  SharedRow overflow_;  // none in an approximate lift
+  std::vector<Overflow> overflow_;
+  u64 divisor_ = 1;  // of the whole
 };
 
-// Base extension: the integers that the parts stand for modulo From, at the primes of To.
-LazyParts extend(const LazyParts& parts, const Base& from, const Base& to,
-                 Precision precision = Precision::kExact);
-
-// round(multiplier * To/From * x) modulo To, for parts modulo From and any two bases (KPZ, Appendix
-// E). It drops primes, switches to another base, and scales a product by t/P. Exact but for ties,
-// as Precision::kExact says.
-LazyParts rescale(LazyParts parts, const Base& from, const Base& to, i64 multiplier = 1);
+using Lifter = std::function<std::vector<Lift>(const LazyParts&, const Base&)>;
 
 }  // namespace cyclotome

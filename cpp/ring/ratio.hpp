@@ -9,7 +9,7 @@ namespace cyclotome {
 
 class Ratio {
  public:
-  Ratio(i64 integer = 1);  // NOLINT(google-explicit-constructor): an integer is a ratio
+  Ratio(i64 integer = 1);  // NOLINT(misc-explicit-constructor): an integer is a ratio
   Ratio(std::vector<u64> above, std::vector<u64> below)
       : above_(std::move(above)), below_(std::move(below)) {}
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "random/stream.hpp"
-#include "ring/lift.hpp"
+#include "ring/conversion.hpp"
 
 namespace cyclotome::rlwe {
 
@@ -26,7 +26,7 @@ class Secret {
   Poly poly_;
 };
 
-// An encryption of zero modulo the ciphertext primes and at least one more.
+// An encryption of zero modulo the ciphertext primes, and usually one more.
 class PublicKey {
  public:
   PublicKey(const Secret& secret, const Base& base, Stream& stream);

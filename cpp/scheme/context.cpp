@@ -1,5 +1,8 @@
 #include "scheme/context.hpp"
 
+#include <deque>
+#include <utility>
+
 #include "base/errors.hpp"
 
 namespace cyclotome {
@@ -8,7 +11,8 @@ namespace {
 rlwe::PublicKey make_public_key(const SecretKey& secret_key) {
   const Instance& instance = *secret_key.instance();
   Stream stream = instance.stream();
-  return {secret_key.secret(), instance.q() | instance.p().slice(0, 1), stream};
+  const bool rescaled = instance.model().parameters().options.encoding == Encoding::kRounded;
+  return {secret_key.secret(), instance.q() | instance.p().slice(0, rescaled ? 1 : 0), stream};
 }
 
 i64 centre(i64 scalar, u64 t) {
@@ -60,23 +64,26 @@ Ciphertext Context::add(const Ciphertext& a, const Ciphertext& b, bool subtract)
                 step.result);
 }
 
-// weight * addend is f * m, centred modulo t, and c0 takes it over t.
-Ciphertext Context::add_to_body(const Ciphertext& x, const Poly& addend, i64 weight,
+// weight * addend is the message, scaled and centred as its embedding asks.
+Ciphertext Context::add_to_body(const Ciphertext& x, const Poly& addend, const Ratio& weight,
                                 const State& state) const {
-  const LazyParts encoded = scale(lazy({addend}), Ratio({}, {state.t}) * weight);
+  const LazyParts encoded =
+      scale(lazy({addend}), Ratio({}, {state.t}) * weight * model().embedding(state).weight);
   return finish(cyclotome::add(lazy(x.parts), encoded), state);
 }
 
 Ciphertext Context::add(const Ciphertext& x, const Plaintext& plaintext, bool subtract) const {
   instance_->check_fits(plaintext);
   const State result = checked(model().add_plain(state_of(x)), subtract ? "difference" : "sum");
-  return add_to_body(x, plaintext.poly(result.factor, x.base()), subtract ? -1 : 1, result);
+  return add_to_body(x, plaintext.poly(model().embedding(result).scale, x.base()),
+                     subtract ? -1 : 1, result);
 }
 
 Ciphertext Context::add(const Ciphertext& x, i64 scalar) const {
-  const State result = checked(NoiseModel::add_scalar(state_of(x)), "sum");
+  const State result = checked(model().add_scalar(state_of(x)), "sum");
   const Modulus t(result.t);
-  const i64 constant = t.centre(t.multiply(t.reduce_signed(scalar), result.factor));
+  const i64 constant =
+      t.centre(t.multiply(t.reduce_signed(scalar), model().embedding(result).scale));
   return add_to_body(x, instance_->one(), constant, result);
 }
 
@@ -90,7 +97,7 @@ Ciphertext Context::multiply(const Ciphertext& x, const Plaintext& plaintext) co
   instance_->check_fits(plaintext);
   const State settled = model().settle(state_of(x));
   const u64 plain_scale = model().plain_scale(settled);
-  const double norm = plaintext.norm(plain_scale, x.base().ring());
+  const double norm = plaintext.norm(plain_scale, x.base().ring(), model());
   const State state = checked(model().multiply_plain(settled, norm), "plaintext product");
 
   const Poly multiplier = plaintext.poly(plain_scale, instance_->base(state.primes));
@@ -102,38 +109,74 @@ Ciphertext Context::multiply(const Ciphertext& x, const Plaintext& plaintext) co
   return finish(parts, state);
 }
 
-Ciphertext Context::product(const Ciphertext& a, const Ciphertext& b, Ending ending) const {
-  if (state_of(a).parts > 2 || state_of(b).parts > 2) {
-    return product(relinearize(a), relinearize(b), ending);
+// The products are summed before they are scaled: by t/W in BFV, and by t in BGV.
+LazyParts Context::tensor_sum(const Operands& pairs, const ProductPlan& plan) const {
+  const Options& options = model().parameters().options;
+  const Base base = instance_->base(plan.result.primes);
+  std::optional<BfvProduct> bfv;
+  if (options.scheme == Scheme::kBfv) {
+    bfv.emplace(options, plan.result.t, base, instance_->auxiliary(), pairs.size());
   }
-  if (a.base().size() < b.base().size()) return product(b, a, ending);
-  const Step step = model().tensor(a.state, b.state);
-  const State whole =
-      checked(ending == Ending::kTensor ? step.result : model().switch_key(step.result), "product");
+  LazyParts sum;
+  for (size_t i = 0; i < pairs.size(); ++i) {
+    const auto [a, b] = pairs[i];
+    const Step& step = plan.steps[i];
+    // Each product is added in as it is made, so that memory does not grow with their number.
+    if (sum) sum = lazy(compute(std::exchange(sum, nullptr), bfv ? bfv->wide() : base));
+    LazyParts term = bfv ? bfv->raised_tensor(a->parts, b->parts)
+                         : convolve(move(*a, step.left), a == b ? nullptr : move(*b, step.right));
+    term = scale(std::move(term), model().correction(step.result, plan.result));
+    sum = sum ? cyclotome::add(std::move(sum), std::move(term)) : std::move(term);
+  }
+  return bfv ? bfv->scale_down(std::move(sum)) : scale(std::move(sum), Ratio({plan.result.t}, {}));
+}
+
+Ciphertext Context::product(Operands pairs, Ending ending) const {
+  std::deque<Ciphertext> relinearized;
+  std::vector<std::pair<State, State>> states;
+  for (auto& [a, b] : pairs) {
+    for (const Ciphertext** x : {&a, &b}) {
+      if (state_of(**x).parts > 2) *x = &relinearized.emplace_back(relinearize(**x));
+    }
+    if (a->base().size() < b->base().size()) std::swap(a, b);
+    states.emplace_back(a->state, b->state);
+  }
+  const ProductPlan plan = model().tensor(states);
+  if (ending == Ending::kTensor) {
+    model().check(plan.result, "product");
+    return finish(tensor_sum(pairs, plan), plan.result);
+  }
+  const State whole = checked(model().switch_key(plan.result), "product");
   const State state =
       ending == Ending::kSettled ? checked(model().settle(whole), "product") : whole;
-
-  const Base base = instance_->base(whole.primes);
-  LazyParts parts =
-      model().parameters().options.scheme == Scheme::kBfv
-          ? bfv_tensor(a.parts, b.parts, whole.t, base, instance_->auxiliary(whole.primes))
-          : bgv_tensor(move(a, step.left), &a == &b ? nullptr : move(b, step.right), whole.t);
-  if (ending == Ending::kTensor) return finish(parts, state);
-  return {rlwe::relinearize(instance_->gadget(), relinearization_key_, std::move(parts), base,
-                            instance_->base(state.primes), model().correction(whole, state)),
-          state, a.fingerprint};
+  return {rlwe::relinearize(instance_->gadget(), relinearization_key_, tensor_sum(pairs, plan),
+                            instance_->base(whole.primes), instance_->base(state.primes),
+                            model().correction(whole, state)),
+          state, instance_->fingerprint()};
 }
 
 Ciphertext Context::multiply(const Ciphertext& a, const Ciphertext& b) const {
-  return product(a, b, Ending::kRelinearized);
+  return product({{&a, &b}}, Ending::kRelinearized);
 }
 
 Ciphertext Context::multiply_onward(const Ciphertext& a, const Ciphertext& b) const {
-  return product(a, b, Ending::kSettled);
+  return product({{&a, &b}}, Ending::kSettled);
 }
 
 Ciphertext Context::tensor(const Ciphertext& a, const Ciphertext& b) const {
-  return product(a, b, Ending::kTensor);
+  return product({{&a, &b}}, Ending::kTensor);
+}
+
+Ciphertext Context::inner_product(std::span<const Ciphertext* const> a,
+                                  std::span<const Ciphertext* const> b) const {
+  require(a.size() == b.size() && a.size() <= kMostProducts,
+          "an inner product takes up to 2^20 pairs");
+  Operands pairs;
+  for (size_t i = 0; i < a.size(); ++i) {
+    require(a[i] != nullptr && b[i] != nullptr, "an inner product takes ciphertexts");
+    pairs.emplace_back(a[i], b[i]);
+  }
+  return product(std::move(pairs), Ending::kRelinearized);
 }
 
 Ciphertext Context::relinearize(const Ciphertext& x) const {

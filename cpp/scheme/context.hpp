@@ -32,6 +32,10 @@ class Context {
   Ciphertext multiply(const Ciphertext& x, const Plaintext& plaintext) const;
   Ciphertext multiply(const Ciphertext& x, i64 scalar) const;
 
+  // The sum of a[i] * b[i], with one scaling and one relinearization.
+  Ciphertext inner_product(std::span<const Ciphertext* const> a,
+                           std::span<const Ciphertext* const> b) const;
+
   // This and `automorphism` relinearize an operand of three parts first.
   Ciphertext tensor(const Ciphertext& a, const Ciphertext& b) const;
   Ciphertext relinearize(const Ciphertext& x) const;
@@ -41,15 +45,17 @@ class Context {
 
  private:
   enum class Ending : std::uint8_t { kTensor, kRelinearized, kSettled };
+  using Operands = std::vector<std::pair<const Ciphertext*, const Ciphertext*>>;
 
   const NoiseModel& model() const { return instance_->model(); }
   const State& state_of(const Ciphertext& x) const;
   State checked(const State& state, const char* operation) const;
   LazyParts move(const Ciphertext& x, const State& to) const;
   Ciphertext finish(const LazyParts& parts, const State& state) const;
-  Ciphertext add_to_body(const Ciphertext& x, const Poly& addend, i64 weight,
+  Ciphertext add_to_body(const Ciphertext& x, const Poly& addend, const Ratio& weight,
                          const State& state) const;
-  Ciphertext product(const Ciphertext& a, const Ciphertext& b, Ending ending) const;
+  LazyParts tensor_sum(const Operands& pairs, const ProductPlan& plan) const;
+  Ciphertext product(Operands pairs, Ending ending) const;
 
   std::shared_ptr<const Instance> instance_;
   rlwe::PublicKey public_key_;

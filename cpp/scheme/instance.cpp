@@ -1,32 +1,13 @@
 #include "scheme/instance.hpp"
 
 #include <algorithm>
-#include <cmath>
 
-#include "arith/big.hpp"
 #include "base/errors.hpp"
 #include "ring/power_of_two.hpp"
-#include "scheme/prime_supply.hpp"
+#include "scheme/products.hpp"
 
 namespace cyclotome {
 namespace {
-
-// BFV's auxiliary primes: as few as match Q, and then as small as that allows. No key lives on
-// them, so they do not count against the security limit.
-std::vector<u64> auxiliary_primes(const Parameters& parameters) {
-  if (parameters.options.scheme != Scheme::kBfv) return {};
-  std::vector<u64> avoided = parameters.chain.q;
-  avoided.push_back(parameters.t());
-  PrimeSupply supply(parameters.ring, std::move(avoided));
-  const double log_q = log2_product(parameters.chain.q);
-  const double least_log = log_q - (kAuxiliarySlack / 2);
-  const double bits = std::ceil(least_log / std::ceil(least_log / kMostFastPrimeBits));
-  std::vector<u64> primes;
-  while (log2_product(primes) < least_log) {
-    primes.push_back(supply.take_at_least(std::max(static_cast<int>(bits), 47)));
-  }
-  return primes;
-}
 
 Poly constant_one(const Base& base) {
   Row ones(base.n());
@@ -51,15 +32,6 @@ Instance::Instance(const Parameters& parameters, std::optional<Seed> insecure_se
 
 Base Instance::base(const PrimeSet& primes) const {
   return q_.where([&](size_t i) { return primes[i]; });
-}
-
-Base Instance::auxiliary(const PrimeSet& primes) const {
-  double missing = model_.log_q(primes) - kAuxiliarySlack;
-  return auxiliary_.where([&](size_t i) {
-    const bool needed = missing > 0;
-    missing -= std::log2(static_cast<double>(auxiliary_[i].value()));
-    return needed;
-  });
 }
 
 const SlotEncoder& Instance::slots() const {
@@ -100,11 +72,12 @@ void Instance::check_fits(const Plaintext& plaintext) const {
                               " and n=", ring_->n(), ". Encode it with the ciphertext's context."));
 }
 
-// [f * m]_t / t modulo Q. With BFV's factor that is round(Q * m / t) (KPZ, Remark 3.1).
 Ciphertext Instance::seal(LazyParts zero, const Plaintext& message, const State& state) const {
   check_fits(message);
-  const auto encoded = [lift = message.lift(state.factor), t = state.t](const Prime& prime) {
-    return LazyRows{Ratio({}, {t}) * lift.at(prime)};
+  const Embedding embedding = model_.embedding(state);
+  const Ratio weight = Ratio({}, {state.t}) * embedding.weight;
+  const auto encoded = [&, lift = message.lift(embedding.scale)](const Prime& prime) {
+    return LazyRows{weight * lift.at(prime)};
   };
   return {compute(add(std::move(zero), encoded), q_), state, fingerprint_};
 }

@@ -25,8 +25,8 @@ class Instance {
   Stream stream() const { return entropy_.stream(); }
 
   Base base(const PrimeSet& primes) const;
-  // The fewest auxiliary primes that match these in size, for a BFV product.
-  Base auxiliary(const PrimeSet& primes) const;
+  // BFV's auxiliary primes, of which a product takes the first few.
+  const Base& auxiliary() const { return auxiliary_; }
   // The constant polynomial 1.
   const Poly& one() const { return one_; }
 

@@ -24,8 +24,10 @@ double scaled(double bound, double norm) {
 }  // namespace
 
 NoiseModel::NoiseModel(Parameters parameters)
-    : parameters_(std::move(parameters)), bounds_(parameters_.ring), level_factors_{1} {
-  const auto& [q, levels] = parameters_.chain;
+    : parameters_(std::move(parameters)),
+      bounds_(parameters_.ring, parameters_.options),
+      level_factors_{1} {
+  const auto& [q, levels, drops_first] = parameters_.chain;
   for (const u64 prime : q) log_primes_.push_back(std::log2(static_cast<double>(prime)));
   size_t first = 0;
   for (const size_t size : rlwe::digit_sizes(q.size(), parameters_.digits)) {
@@ -67,22 +69,39 @@ void NoiseModel::check(const State& x, const char* operation) const {
                               "; raise the one that the computation outgrew."));
 }
 
-State NoiseModel::fresh(double bound) const {
+State NoiseModel::fresh() const {
   const std::vector<u64>& q = parameters_.chain.q;
   const u64 t = parameters_.t();
   return {.t = t,
           .factor = is_bgv() ? 1 : (Ratio(q, {}) * -1).modulo(Modulus(t)),
           .primes = prefix(q.size()),
           .parts = 2,
-          .bound = bound,
-          .multiplied = false};
+          .bound = 0,
+          .multiplied = parameters_.chain.drops_first};
+}
+
+// With BFV's factor, [f * m]_t / t is round(Q * m / t) modulo Q (KPZ, Remark 3.1), and
+// (f - t) * m / t is floor(Q / t) * m.
+Embedding NoiseModel::embedding(const State& x) const {
+  if (parameters_.options.encoding == Encoding::kRounded) return {.scale = x.factor, .weight = 1};
+  return {.scale = 1, .weight = -static_cast<i64>(x.t - x.factor)};
+}
+
+double NoiseModel::log_weight(const State& x) const {
+  return std::log2(std::abs(static_cast<double>(embedding(x).weight)));
 }
 
 State NoiseModel::fresh_public() const {
-  return fresh(bounds_.fresh_public(std::log2(static_cast<double>(parameters_.p.front()))));
+  State x = fresh();
+  x.bound = bounds_.fresh_public(log_weight(x), std::log2(static_cast<double>(parameters_.p[0])));
+  return x;
 }
 
-State NoiseModel::fresh_secret() const { return fresh(bounds_.fresh_secret()); }
+State NoiseModel::fresh_secret() const {
+  State x = fresh();
+  x.bound = bounds_.fresh_secret(log_weight(x));
+  return x;
+}
 
 // The factor that x would have at these primes, with no correction.
 u64 NoiseModel::factor_at(const State& x, const PrimeSet& primes) const {
@@ -122,12 +141,12 @@ Step NoiseModel::add(const State& a, const State& b) const {
 }
 
 State NoiseModel::add_plain(State x) const {
-  x.bound = log_sum(x.bound, bounds_.message());
+  x.bound = log_sum(x.bound, norm().message() + log_weight(x));
   return x;
 }
 
-State NoiseModel::add_scalar(State x) {
-  x.bound = log_sum(x.bound, -1);
+State NoiseModel::add_scalar(State x) const {
+  x.bound = log_sum(x.bound, log_weight(x) - 1);
   return x;
 }
 
@@ -188,50 +207,72 @@ Step NoiseModel::bgv_tensor(const State& a, const State& b, size_t count) const 
       .factor = Modulus(a.t).multiply(step.left.factor, step.right.factor),
       .primes = prefix(count),
       .parts = 3,
-      .bound = std::min(Bounds::bgv_tensor(step.left.bound, step.right.bound, a.t), kLargestBound),
+      .bound = std::min(bounds_.bgv_tensor(step.left.bound, step.right.bound, a.t), kLargestBound),
       .multiplied = true};
   return step;
 }
 
 Step NoiseModel::bfv_tensor(const State& a, const State& b, size_t count) const {
-  Step step{a, lower(b, count), {}};
+  Step step{parameters_.options.switches_operand() ? a : lower(a, count), lower(b, count), {}};
   step.result = step.right;
-  const double left_bound = a.bound + log_q(prefix(count)) - log_q(a.primes);
+  const double left_bound = step.left.bound + log_q(prefix(count)) - log_q(step.left.primes);
   const Ratio factor = Ratio({a.factor, step.right.factor}, values(a.primes)) * -1;
   step.result.factor = factor.modulo(Modulus(a.t));
   step.result.parts = 3;
-  step.result.bound = bounds_.bfv_tensor(left_bound, step.right.bound, a.t);
+  step.result.bound = bounds_.bfv_tensor(left_bound, step.right.bound, a.t, count);
   return step;
 }
 
-Step NoiseModel::tensor(const State& a, const State& b) const {
-  size_t count = std::min(settled_count(a), settled_count(b));
-  if (is_bgv()) {
-    // Noise beyond what the levels were sized for may be worth further drops.
-    Step step = bgv_tensor(a, b, count);
-    while (count > 1) {
-      count = level_below(count);
-      const Step lowered = bgv_tensor(a, b, count);
-      if (budget(lowered.result) <= budget(step.result)) break;
-      step = lowered;
-    }
-    return step;
+// The noisiest product keeps its factor.
+ProductPlan NoiseModel::tensor_at(Pairs pairs, size_t count) const {
+  ProductPlan plan;
+  for (const auto& [a, b] : pairs) {
+    plan.steps.push_back(is_bgv() ? bgv_tensor(a, b, count) : bfv_tensor(a, b, count));
   }
+  const auto noisiest =
+      std::ranges::max_element(plan.steps, {}, [](const Step& step) { return step.result.bound; });
+  plan.result = noisiest->result;
+  for (const Step& step : plan.steps) {
+    if (&step == &*noisiest) continue;
+    const State term = move(step.result, plan.result.primes, plan.result.factor);
+    plan.result.bound = log_sum(plan.result.bound, term.bound);
+  }
+  return plan;
+}
 
-  // Key switches add the same noise at any modulus, so those that follow count against a drop.
+// Key switches add the same noise at any modulus, so those that follow count against a drop.
+size_t NoiseModel::leveled_count(Pairs pairs, size_t count) const {
+  std::vector cushioned(pairs.begin(), pairs.end());
+  for (auto& [a, b] : cushioned) {
+    for (State* x : {&a, &b}) x->bound = std::max(x->bound - norm().cushion(), 0.0);
+  }
   const double switches = std::log2(static_cast<double>(1 + bounds_.rotation_switches()));
-  const auto budget_left = [&](const State& x) {
+  const auto budget_left = [&](size_t primes) {
+    const State x = tensor_at(cushioned, primes).result;
     return limit(x) - log_sum(x.bound, switches + key_switch_bound(x.primes));
   };
-  Step step = bfv_tensor(a, b, count);
-  if (parameters_.options.multiplication != Multiplication::kLeveled) return step;
-  const double least_budget = budget_left(step.result) - kDropTolerance;
-  while (--count > 0) {
-    const Step lowered = bfv_tensor(a, b, count);
-    if (budget_left(lowered.result) < least_budget) break;
-    step = lowered;
+  const double least_budget = budget_left(count) - kDropTolerance;
+  while (count > 1 && budget_left(count - 1) >= least_budget) --count;
+  return count;
+}
+
+ProductPlan NoiseModel::tensor(Pairs pairs) const {
+  require(!pairs.empty(), "a product needs operands");
+  size_t count = kMostPrimes;
+  for (const auto& [a, b] : pairs) count = std::min({count, settled_count(a), settled_count(b)});
+  if (!is_bgv()) {
+    const bool leveled = parameters_.options.multiplication == Multiplication::kLeveled;
+    return tensor_at(pairs, leveled ? leveled_count(pairs, count) : count);
   }
-  return step;
+  // Noise beyond what the levels were sized for may be worth further drops.
+  ProductPlan plan = tensor_at(pairs, count);
+  while (count > 1) {
+    count = level_below(count);
+    ProductPlan lowered = tensor_at(pairs, count);
+    if (budget(lowered.result) <= budget(plan.result)) break;
+    plan = std::move(lowered);
+  }
+  return plan;
 }
 
 double NoiseModel::key_switch_bound(const PrimeSet& primes) const {

@@ -30,11 +30,26 @@ struct Step {
   State result;
 };
 
+// A sum of products, to be scaled and relinearized once. Each step's result is corrected to the
+// factor of the whole.
+struct ProductPlan {
+  std::vector<Step> steps;
+  State result;
+};
+
+// A message m goes into c0 as weight * [scale * m]_t / t, with the residue centred.
+struct Embedding {
+  u64 scale;
+  i64 weight;
+};
+
 // A leveled BFV product drops primes for as long as that costs less budget than this, in bits.
 constexpr double kDropTolerance = 1.0 / 16;
 
 class NoiseModel {
  public:
+  using Pairs = std::span<const std::pair<State, State>>;
+
   explicit NoiseModel(Parameters parameters);
 
   const Parameters& parameters() const { return parameters_; }
@@ -45,23 +60,25 @@ class NoiseModel {
   // The guard. Throws a NoiseBudgetError that names the operation if x might not decrypt.
   void check(const State& x, const char* operation) const;
 
+  const Norm& norm() const { return bounds_.norm(); }
+  Embedding embedding(const State& x) const;
   State fresh_public() const;
   State fresh_secret() const;
   Step add(const State& a, const State& b) const;
   State add_plain(State x) const;
-  static State add_scalar(State x);
+  State add_scalar(State x) const;
   static State multiply_scalar(State x, i64 scalar);
 
   // x as it enters a product: in BGV, a level down if it is a product itself.
   State settle(const State& x) const;
   // A plaintext product has three stages: x is settled, the plaintext is multiplied by a scale
-  // modulo t, and that polynomial's own canonical norm gives the result.
+  // modulo t, and that polynomial's own norm gives the result.
   u64 plain_scale(const State& settled) const;
   State multiply_plain(State settled, double norm) const;
 
-  // Both operands have two parts. In BFV the left one has at least as many primes as the right,
-  // and goes straight to the auxiliary modulus, so its state stays as it is.
-  Step tensor(const State& a, const State& b) const;
+  // All operands have two parts. In KPZ's products for BFV, the left one of a pair goes straight to
+  // the auxiliary modulus, so it should be the one with more primes, and its state stays as it is.
+  ProductPlan tensor(Pairs pairs) const;
   // A relinearization or an automorphism.
   State switch_key(State x) const;
   // One level down in BGV, and one prime down otherwise. The last prime is a NoiseBudgetError.
@@ -72,7 +89,8 @@ class NoiseModel {
 
  private:
   bool is_bgv() const { return parameters_.options.scheme == Scheme::kBgv; }
-  State fresh(double bound) const;
+  State fresh() const;
+  double log_weight(const State& x) const;
   double key_switch_bound(const PrimeSet& primes) const;
   u64 factor_at(const State& x, const PrimeSet& primes) const;
   State move(const State& x, const PrimeSet& primes, u64 factor) const;
@@ -82,6 +100,8 @@ class NoiseModel {
   State lower(const State& x, size_t count) const;
   Step bgv_tensor(const State& a, const State& b, size_t count) const;
   Step bfv_tensor(const State& a, const State& b, size_t count) const;
+  ProductPlan tensor_at(Pairs pairs, size_t count) const;
+  size_t leveled_count(Pairs pairs, size_t count) const;
 
   Parameters parameters_;
   Bounds bounds_;

@@ -57,6 +57,9 @@ void validate(const Options& options) {
                                 std::bit_ceil(n), ", or leave n unset."));
     }
   }
+  require(options.scheme == Scheme::kBfv ||
+              (options.switches_operand() && options.encoding == Encoding::kRounded),
+          "BGV has one product and one encoding");
   if (options.q_bits) check_sizes("q_bits", *options.q_bits);
   if (options.p_bits) check_sizes("p_bits", *options.p_bits);
   if (options.digits) check_range("digits", *options.digits, 1, kMostPrimes);

@@ -9,7 +9,9 @@
 namespace cyclotome {
 
 enum class Scheme : std::uint8_t { kBfv, kBgv };
-enum class Multiplication : std::uint8_t { kLeveled, kPOverQ };
+enum class Multiplication : std::uint8_t { kLeveled, kPOverQ, kHps, kBehz };
+enum class Encoding : std::uint8_t { kRounded, kFloor };
+enum class Model : std::uint8_t { kCanonical, kExpansion };
 
 constexpr size_t kMostPrimes = 256;  // in Q, and in P
 constexpr int kLeastPrimeBits = 10;
@@ -28,7 +30,15 @@ struct Options {
   std::optional<std::vector<i64>> p_bits;
   std::optional<i64> digits;
   Multiplication multiplication = Multiplication::kLeveled;
+  Encoding encoding = Encoding::kRounded;
+  Model model = Model::kCanonical;
   bool guard = true;
+  bool montgomery = true;  // BEHZ's reduction, which an experiment may leave out
+
+  // Whether a product switches one operand to the auxiliary modulus, as KPZ's two do.
+  bool switches_operand() const {
+    return multiplication == Multiplication::kLeveled || multiplication == Multiplication::kPOverQ;
+  }
 };
 
 // Throws a ParameterError for the first option that is out of range.
@@ -39,6 +49,8 @@ struct Chain {
   std::vector<u64> q;
   // How many primes a ciphertext has at each of BGV's levels, from the top. BFV has the top alone.
   std::vector<size_t> levels;
+  // Whether the top level only divides the fresh noise, before the first product (KPZ's q_(L+1)).
+  bool drops_first = false;
 };
 
 struct Parameters {

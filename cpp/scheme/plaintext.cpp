@@ -32,8 +32,9 @@ Poly Plaintext::poly(u64 scale, const Base& base) const {
   });
 }
 
-double Plaintext::norm(u64 scale, const Ring& ring) const {
-  return recall(norms_, scale, [&] { return ring.canonical_norm(centred(scale).integers()); });
+double Plaintext::norm(u64 scale, const Ring& ring, const NoiseModel& model) const {
+  return recall(norms_, {scale, model.parameters().options.model},
+                [&] { return model.norm().of_plaintext(ring, centred(scale).integers()); });
 }
 
 }  // namespace cyclotome

@@ -5,6 +5,7 @@
 #include <mutex>
 
 #include "ring/lift.hpp"
+#include "scheme/noise.hpp"
 
 namespace cyclotome {
 
@@ -20,7 +21,7 @@ class Plaintext {
 
   Lift lift(u64 scale) const;
   Poly poly(u64 scale, const Base& base) const;
-  double norm(u64 scale, const Ring& ring) const;
+  double norm(u64 scale, const Ring& ring, const NoiseModel& model) const;
 
  private:
   template <class Key, class Value>
@@ -34,7 +35,7 @@ class Plaintext {
   Modulus t_;
   mutable std::mutex mutex_;
   mutable Memory<std::pair<u64, std::vector<u64>>, Poly> polys_;
-  mutable Memory<u64, double> norms_;
+  mutable Memory<std::pair<u64, Model>, double> norms_;
 };
 
 }  // namespace cyclotome

@@ -2,12 +2,37 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <iterator>
+
+#include "arith/big.hpp"
+#include "base/errors.hpp"
+#include "scheme/bounds.hpp"
+#include "scheme/prime_supply.hpp"
 
 namespace cyclotome {
 namespace {
 
-// (a0 * b0, a0 * b1 + a1 * b0, a1 * b1), with a for b if that is empty.
+// BEHZ's m with a tilde. What it leaves of the overflow, k / m, is far below kAuxiliarySlack.
+constexpr u64 kMontgomeryModulus = u64{1} << 32;
+
+// The bits by which R must pass W to hold the scaled sum of `count` products with a factor of 4 to
+// spare. A part has up to 2n products of coefficients, which reach W/2, or k * W if unreduced.
+double extra_bits(const Options& options, u64 t, size_t n, size_t primes, size_t count) {
+  const double largest = options.montgomery ? 0.51 : static_cast<double>(primes);
+  return std::log2(8 * static_cast<double>(t) * static_cast<double>(n * count) * largest * largest);
+}
+
+// The fewest first primes that have this many bits.
+Base cover(const Base& primes, double bits, size_t least) {
+  size_t count = least;
+  while (count < primes.size() && log2_product(primes.slice(0, count).values()) < bits) ++count;
+  return primes.slice(0, count);
+}
+
+}  // namespace
+
+// (a0 * b0, a0 * b1 + a1 * b0, a1 * b1)
 LazyParts convolve(LazyParts a, LazyParts b) {
   return [a = std::move(a), b = std::move(b)](const Prime& prime) {
     LazyRows both = a(prime);
@@ -20,26 +45,77 @@ LazyParts convolve(LazyParts a, LazyParts b) {
   };
 }
 
-// A ciphertext switched to a base, and extended from there.
-LazyParts raise(const std::vector<Poly>& x, const Base& base, const Base& wide) {
-  return extend(rescale(lazy(x), x[0].base(), base), base, wide);
+// As few as one product needs and then as small as that allows, and more for the longest sum.
+std::vector<u64> auxiliary_primes(const Parameters& parameters) {
+  const Options& options = parameters.options;
+  if (options.scheme != Scheme::kBfv) return {};
+  const std::vector<u64>& q = parameters.chain.q;
+  const auto log_r = [&](size_t count) {
+    return log2_product(q) +
+           extra_bits(options, parameters.t(), parameters.ring.n, q.size(), count);
+  };
+  const double one =
+      options.switches_operand() ? log2_product(q) - (kAuxiliarySlack / 2) : log_r(1);
+  const double bits = std::max(std::ceil(one / std::ceil(one / kMostFastPrimeBits)), 46.0);
+
+  std::vector<u64> avoided = q;
+  avoided.push_back(parameters.t());
+  PrimeSupply supply(parameters.ring, std::move(avoided));
+  std::vector<u64> primes;
+  while (primes.size() < 2 || log2_product(primes) < log_r(kMostProducts)) {
+    primes.push_back(supply.take_at_least(static_cast<int>(bits)));
+  }
+  return primes;
 }
 
-}  // namespace
-
-LazyParts bgv_tensor(LazyParts a, LazyParts b, u64 t) {
-  return scale(convolve(std::move(a), std::move(b)), Ratio({t}, {}));
+BfvProduct::BfvProduct(const Options& options, u64 t, Base working, const Base& auxiliary,
+                       size_t count)
+    : method_(options.switches_operand() ? Multiplication::kPOverQ : options.multiplication),
+      montgomery_(options.montgomery),
+      t_(static_cast<i64>(t)),
+      working_(std::move(working)),
+      auxiliary_(auxiliary),
+      wide_(working_) {
+  require(count <= kMostProducts, "at most 2^20 products share one scaling");
+  const double log_w = log2_product(working_.values());
+  auxiliary_ =
+      cover(auxiliary, log_w + extra_bits(options, t, working_.n(), working_.size(), count),
+            method_ == Multiplication::kBehz ? 2 : 1);
+  if (method_ == Multiplication::kPOverQ) {
+    // HPS raises a pair with fewer transforms, unless its R is much longer, and with less noise.
+    // So it serves long sums, where its dearer scaling does not count.
+    const Base matching = cover(auxiliary, log_w - kAuxiliarySlack, 1);
+    if (count > 2 && 2 * auxiliary_.size() <= (2 * matching.size()) + working_.size()) {
+      method_ = Multiplication::kHps;
+    } else {
+      auxiliary_ = matching;
+    }
+  }
+  wide_ = working_ | auxiliary_;
 }
 
-// 1. Switch a to R and b to the working base W, and extend both to WR.
-// 2. Multiply. The operands' overflows meet in a multiple of WR, which vanishes.
-// 3. Scale by t/R, into W.
-LazyParts bfv_tensor(const std::vector<Poly>& a, const std::vector<Poly>& b, u64 t,
-                     const Base& working, const Base& auxiliary) {
-  const Base wide = working | auxiliary;
-  LazyParts left = raise(a, auxiliary, wide);
-  return rescale(convolve(std::move(left), raise(b, working, wide)), wide, working,
-                 static_cast<i64>(t));
+// Switches x to a base, and extends it from there.
+LazyParts BfvProduct::raise(const std::vector<Poly>& x, const Base& base) const {
+  const auto lift = [&](const LazyParts& parts, const Base& from) {
+    if (method_ != Multiplication::kBehz) return Lift::exact(parts, from);
+    return montgomery_ ? Lift::montgomery(parts, from, kMontgomeryModulus)
+                       : Lift::fast(parts, from);
+  };
+  return extend(rescale(lazy(x), x[0].base(), base), base, wide_, lift);
+}
+
+// In P-over-Q, the operands' overflows meet in a multiple of WR, which vanishes (KPZ, section 3.2).
+LazyParts BfvProduct::raised_tensor(const std::vector<Poly>& a, const std::vector<Poly>& b) const {
+  const bool switches = method_ == Multiplication::kPOverQ;
+  LazyParts left = raise(a, switches ? auxiliary_ : working_);
+  return convolve(std::move(left), &a == &b && !switches ? nullptr : raise(b, working_));
+}
+
+LazyParts BfvProduct::scale_down(LazyParts tensor) const {
+  if (method_ == Multiplication::kPOverQ) return rescale(std::move(tensor), wide_, working_, t_);
+  const bool behz = method_ == Multiplication::kBehz;
+  return extend(rescale(std::move(tensor), wide_, auxiliary_, t_, behz ? Lift::fast : Lift::exact),
+                auxiliary_, working_, behz ? Lift::shenoy_kumaresan : Lift::exact);
 }
 
 }  // namespace cyclotome

@@ -1,16 +1,50 @@
-// The tensor products, where BFV and BGV differ. Operands have two parts, and results three.
+// The tensor products, where the schemes and BFV's variants differ. Operands have two parts, and
+// results three.
 #pragma once
 
-#include "ring/lift.hpp"
+#include "ring/conversion.hpp"
+#include "scheme/parameters.hpp"
 
 namespace cyclotome {
 
-// t * (a x b), or t * (a x a) if b is empty.
-LazyParts bgv_tensor(LazyParts a, LazyParts b, u64 t);
+// The most products that one scaling may sum.
+constexpr size_t kMostProducts = size_t{1} << 20;
 
-// KPZ's P-over-Q product (Algorithms 2 and 3), with R for their P. The result is modulo `working`,
-// a subset of b's base, and the auxiliary base R is about as large as that.
-LazyParts bfv_tensor(const std::vector<Poly>& a, const std::vector<Poly>& b, u64 t,
-                     const Base& working, const Base& auxiliary);
+// a x b, or a x a if b is empty. BGV's product is t times this.
+LazyParts convolve(LazyParts a, LazyParts b);
+
+// Enough primes for any BFV product, and none for BGV. No key lives on them, so they do not count
+// against the security limit.
+std::vector<u64> auxiliary_primes(const Parameters& parameters);
+
+// round(t/W * a x b) modulo a working base W, by way of an auxiliary base R.
+//
+//             raises a by      raises b by    scales by                      R is about
+//   P-over-Q  R/Q, extension   extension      t/R, into W                    W
+//   HPS       extension        extension      t/W into R, extension          t * n * W
+//   BEHZ      Montgomery       Montgomery     floor, Shenoy-Kumaresan        t * n * W
+//
+// Raised products can be summed before they are scaled (KPZ, Appendix F).
+class BfvProduct {
+ public:
+  // For a sum of `count` products. R is taken from the front of `auxiliary`.
+  BfvProduct(const Options& options, u64 t, Base working, const Base& auxiliary, size_t count);
+
+  // W and R.
+  const Base& wide() const { return wide_; }
+  // The operands' bases hold W. They may be the same object.
+  LazyParts raised_tensor(const std::vector<Poly>& a, const std::vector<Poly>& b) const;
+  LazyParts scale_down(LazyParts tensor) const;
+
+ private:
+  LazyParts raise(const std::vector<Poly>& x, const Base& base) const;
+
+  Multiplication method_;
+  bool montgomery_;
+  i64 t_;
+  Base working_;
+  Base auxiliary_;
+  Base wide_;
+};
 
 }  // namespace cyclotome

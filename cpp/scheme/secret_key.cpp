@@ -1,8 +1,20 @@
 #include "scheme/secret_key.hpp"
 
 #include "arith/big.hpp"
+#include "arith/primes.hpp"
 
 namespace cyclotome {
+namespace {
+
+// A prime that does not divide t, and is 3 modulo 4, so no transform prime. It costs k / gamma of
+// the noise limit (BEHZ, Theorem 1), which is well within the limit's margin.
+u64 gamma_for(u64 t) {
+  u64 candidate = (u64{1} << 40) - 1;
+  while (t % candidate == 0 || !is_prime(candidate)) candidate -= 4;
+  return candidate;
+}
+
+}  // namespace
 
 SecretKey::SecretKey(const Parameters& parameters, std::optional<Seed> insecure_seed)
     : SecretKey(std::make_shared<const Instance>(parameters, insecure_seed)) {}
@@ -24,9 +36,14 @@ LazyParts SecretKey::scaled_phase(const Ciphertext& x) const {
 
 // m = [t * c(s)]_Q / f modulo t: one exact base extension, from Q to t. Its doubles only add up
 // fractions y_i / q_i, so they suffice for primes and t of any size, as in KPZ, section 3.3.
+// BEHZ need no doubles: they correct a fast conversion by its residue modulo gamma.
 Row SecretKey::decrypt(const Ciphertext& x, Layout layout, bool centred) const {
   const Modulus t(x.state.t);
-  RowSum sum = Lift::of(scaled_phase(x), x.base())[0].modulo(t);
+  const bool behz = instance_->model().parameters().options.multiplication == Multiplication::kBehz;
+  const std::vector<Lift> lifts =
+      behz ? Lift::montgomery(scaled_phase(x), x.base(), gamma_for(t.value()))
+           : Lift::exact(scaled_phase(x), x.base());
+  RowSum sum = lifts[0].modulo(t);
   sum *= t.inverse(x.state.factor);
   Row coefficients(x.base().n(), Secrecy::kSecret);
   sum.write(coefficients.data());

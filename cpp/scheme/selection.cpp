@@ -55,7 +55,7 @@ class Search {
       : options_(options),
         ring_(power_of_two_shape(n)),
         limit_(limit),
-        bounds_(ring_),
+        bounds_(ring_, options),
         supply_(ring_, {static_cast<u64>(options.t)}) {}
 
   std::optional<Parameters> best() {
@@ -64,7 +64,7 @@ class Search {
       return std::pair(cost(x), log2_product(x.chain.q));
     };
     for (size_t extra = 0; extra <= (options_.q_bits ? 0 : kMostExtraPrimes); ++extra) {
-      const std::optional<Chain> least = make_chain(bounds_.rounding(), extra);
+      const std::optional<Chain> least = make_chain(bounds_.rounding(), 1, extra);
       if (!least) break;
       // The last try gives every prime a digit, however many they come to be.
       const size_t tries = options_.digits ? 1 : least->q.size() + 1;
@@ -76,12 +76,13 @@ class Search {
     return best;
   }
 
-  // Q grows with the noise of a key switch, and that noise with Q's digits, so go round until
-  // they agree.
+  // Q grows with the noise of a key switch and of BEHZ's product, and those with Q's digits and
+  // primes, so go round until they agree.
   std::optional<Parameters> fit(size_t digits, size_t extra) {
     double assumed = bounds_.rounding();
+    size_t primes = 1;
     for (int round = 0; round < kMostRounds; ++round) {
-      const std::optional<Chain> chain = make_chain(assumed, extra);
+      const std::optional<Chain> chain = make_chain(assumed, primes, extra);
       if (!chain) break;
       Parameters found{options_, ring_, *chain, {}, std::min(digits, chain->q.size()), 0};
       const std::vector<double> logs = log_digits(chain->q, found.digits);
@@ -92,9 +93,10 @@ class Search {
 
       const double actual = bounds_.key_switch(logs, log2_product(found.p));
       if (options_.q_bits) {
-        held_depth_ = WorstCircuit(options_, bounds_, actual).depth(*chain);
-      } else if (actual > assumed) {
-        assumed = actual + 0.125;
+        held_depth_ = WorstCircuit(options_, bounds_, actual, chain->q.size()).depth(*chain);
+      } else if (actual > assumed || chain->q.size() > primes) {
+        if (actual > assumed) assumed = actual + 0.125;
+        primes = std::max(primes, chain->q.size());
         continue;
       }
       found.depth = static_cast<size_t>(options_.depth.value_or(std::max<i64>(held_depth_, 0)));
@@ -110,22 +112,22 @@ class Search {
   bool suffices(const Parameters& found) const {
     if (!options_.q_bits) return true;
     if (options_.depth) return held_depth_ >= *options_.depth;
-    const double fresh = bounds_.fresh_public(std::log2(static_cast<double>(found.p.front())));
-    return std::max(fresh, bounds_.fresh_secret()) <
+    return bounds_.worst_fresh(std::log2(static_cast<double>(found.p.front()))) <
            Bounds::limit(log2_product(found.chain.q), found.t());
   }
 
  private:
-  std::optional<Chain> make_chain(double key_switch, size_t extra) {
+  std::optional<Chain> make_chain(double key_switch, size_t primes, size_t extra) {
     supply_.reset();
-    const WorstCircuit circuit(options_, bounds_, key_switch);
+    const WorstCircuit circuit(options_, bounds_, key_switch, primes);
     if (!options_.q_bits) {
       const auto depth = static_cast<size_t>(options_.depth.value_or(0));
       return circuit.choose_chain(depth, extra, std::min(limit_, kNoLimit / 2), supply_);
     }
     std::vector<u64> q(options_.q_bits->size());
-    for (size_t i = q.size(); i-- > 0;)
+    for (size_t i = q.size(); i-- > 0;) {
       q[i] = supply_.take(static_cast<int>((*options_.q_bits)[i]));
+    }
     return circuit.group(std::move(q));
   }
 
@@ -192,6 +194,12 @@ std::string way_out(Options options) {
   return options.q_bits ? "Give fewer or smaller primes." : "Lower depth, t or spare_bits.";
 }
 
+std::string what_is_held(const Options& options, i64 depth) {
+  if (!options.depth) return "no ciphertext";
+  if (depth < 0) return "no depth with these additions and spare_bits";
+  return text("depth ", depth, ", not ", *options.depth);
+}
+
 // Repeats the search without the security limit, to see what stood in the way.
 std::string explain_failure(const Options& options) {
   const std::string request = options.q_bits
@@ -204,12 +212,9 @@ std::string explain_failure(const Options& options) {
     const std::optional<Parameters> found = unlimited.fit(unlimited.most_digits(), 0);
     if (!found) break;
     if (!unlimited.suffices(*found)) {
-      const i64 held = unlimited.held_depth();
       return text("q_bits gives ", product_bits(found->chain.q),
                   " modulus bits, which at t=", options.t, " and n=", n, " hold ",
-                  !options.depth ? "no ciphertext"
-                  : held < 0     ? "no depth with these additions and spare_bits"
-                                 : text("depth ", held, ", not ", *options.depth),
+                  what_is_held(options, unlimited.held_depth()),
                   ". Give more primes, or give depth alone.");
     }
     if (n != degrees.back()) continue;

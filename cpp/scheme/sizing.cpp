@@ -26,32 +26,40 @@ double log_of_first(const std::vector<u64>& q, size_t count) {
 
 }  // namespace
 
-WorstCircuit::WorstCircuit(const Options& options, const Bounds& bounds, double key_switch)
+WorstCircuit::WorstCircuit(const Options& options, const Bounds& bounds, double key_switch,
+                           size_t primes)
     : bgv_(options.scheme == Scheme::kBgv),
+      kpz_levels_(bgv_ && options.model == Model::kExpansion),
+      drop_allowance_(options.multiplication == Multiplication::kLeveled ? kDropAllowance : 0),
       t_(static_cast<u64>(options.t)),
       log_terms_(std::log2(static_cast<double>(options.additions + 1))),
       spare_bits_(static_cast<double>(options.spare_bits)),
-      bounds_(bounds),
-      key_switch_(key_switch) {}
+      bounds_(&bounds),
+      key_switch_(key_switch),
+      primes_(primes) {}
 
 double WorstCircuit::level_sum(double term) const {
-  const double rotation = std::log2(static_cast<double>(bounds_.rotation_switches())) + key_switch_;
+  const double rotation =
+      std::log2(static_cast<double>(bounds_->rotation_switches())) + key_switch_;
   return log_terms_ + log_sum(term, rotation);
 }
 
 double WorstCircuit::fresh_sum() const {
-  return level_sum(std::max(bounds_.fresh_public(kLeastPrimeBits - 1), bounds_.fresh_secret()));
+  return level_sum(bounds_->worst_fresh(kLeastPrimeBits - 1));
 }
 
 double WorstCircuit::next_sum(double operand) const {
-  if (bgv_) return level_sum(log_sum(Bounds::bgv_tensor(operand, operand, t_), key_switch_));
-  return level_sum(log_sum(bounds_.bfv_tensor(operand, operand, t_), key_switch_)) + kDropAllowance;
+  if (bgv_) return level_sum(log_sum(bounds_->bgv_tensor(operand, operand, t_), key_switch_));
+  return level_sum(log_sum(bounds_->bfv_tensor(operand, operand, t_, primes_), key_switch_)) +
+         drop_allowance_;
 }
 
 double WorstCircuit::bits_to_hold(double bound) const { return bound - Bounds::limit(0, t_); }
 
 // A BGV level divides its sum down to the size of a rounding, so that the next product starts from
-// twice that, which is the optimum (KPZ, Appendix C.1). The last sum is never dropped.
+// twice that, which is the optimum (KPZ, Appendix C.1). The last sum is never dropped, so its level
+// merges with the primes below. KPZ's own chain has that level too, and one for the fresh sum, and
+// takes every operand to be as noisy as the optimum: their (13) and (14).
 std::optional<Chain> WorstCircuit::choose_chain(size_t depth, size_t extra, double most_bits,
                                                 PrimeSupply& supply) const {
   std::vector<u64> top_first;
@@ -60,31 +68,38 @@ std::optional<Chain> WorstCircuit::choose_chain(size_t depth, size_t extra, doub
     top_first.insert(top_first.end(), primes.begin(), primes.end());
     most_bits -= log2_product(primes);
   };
-  double bound = fresh_sum();
-  for (size_t level = 1; level <= depth && bound < most_bits; ++level) {
-    bound = next_sum(bound);
-    if (!bgv_ || level == depth) continue;
-    const double bits = bound - bounds_.rounding();
-    const std::vector<u64> primes = supply.cover(level == 1 && extra == 0 ? trimmed(bits) : bits);
+  const double rounding = bounds_->rounding();
+  const auto divide = [&](double sum, double bits) {
+    const std::vector<u64> primes = supply.cover(std::max(bits, 1.0));
     append(primes);
     dropped.push_back(top_first.size());
-    bound = log_sum(bound - log2_product(primes), bounds_.rounding());
+    return kpz_levels_ ? rounding + 1 : log_sum(sum - log2_product(primes), rounding);
+  };
+  double bound = fresh_sum();
+  if (kpz_levels_) bound = divide(bound, bound - rounding);
+  for (size_t level = 1; level <= depth && bound < most_bits; ++level) {
+    bound = next_sum(bound);
+    if (kpz_levels_ || (bgv_ && level < depth)) {
+      const bool trims = !kpz_levels_ && level == 1 && extra == 0;
+      bound = divide(bound, trims ? trimmed(bound - rounding) : bound - rounding);
+    }
   }
   const double last_bits = bits_to_hold(bound) + spare_bits_;
   if (last_bits > most_bits) return std::nullopt;
   append(supply.cover(last_bits, extra));
   if (top_first.size() > kMostPrimes) return std::nullopt;
 
-  Chain chain{.q = {top_first.rbegin(), top_first.rend()}, .levels = {}};
+  Chain chain{
+      .q = {top_first.rbegin(), top_first.rend()}, .levels = {}, .drops_first = kpz_levels_};
   for (const size_t count : dropped) chain.levels.push_back(chain.q.size() - count);
   return chain;
 }
 
 // A BGV level takes primes until it undoes a bare product, while those below can still hold one.
 Chain WorstCircuit::group(std::vector<u64> q) const {
-  const double rounding = bounds_.rounding();
-  const double least_level = Bounds::bgv_tensor(rounding, rounding, t_) - rounding;
-  const double least_rest = bits_to_hold(Bounds::bgv_tensor(rounding + 1, rounding + 1, t_));
+  const double rounding = bounds_->rounding();
+  const double least_level = bounds_->bgv_tensor(rounding, rounding, t_) - rounding;
+  const double least_rest = bits_to_hold(bounds_->bgv_tensor(rounding + 1, rounding + 1, t_));
   std::vector<size_t> levels = {q.size()};
   for (size_t count = q.size() - 1; bgv_ && log_of_first(q, count) >= least_rest; --count) {
     if (log_of_first(q, levels.back()) - log_of_first(q, count) >= least_level) {
@@ -107,9 +122,9 @@ i64 WorstCircuit::depth(const Chain& chain) const {
     if (done + 1 == chain.levels.size()) return static_cast<i64>(done) + 1;
     const double level = log_q - log_of_first(chain.q, chain.levels[done + 1]);
     // Operands this noisy would take the next level's primes at once.
-    if (2 * (operand - bounds_.rounding()) > level) return static_cast<i64>(done) + 1;
+    if (2 * (operand - bounds_->rounding()) > level) return static_cast<i64>(done) + 1;
     log_q -= level;
-    bound = log_sum(bound - level, bounds_.rounding());
+    bound = log_sum(bound - level, bounds_->rounding());
   }
 }
 

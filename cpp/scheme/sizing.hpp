@@ -13,8 +13,8 @@ namespace cyclotome {
 // rotated. A product of ciphertexts is noisier than one with any plaintext, so it stands for both.
 class WorstCircuit {
  public:
-  // `key_switch` bounds what one key switch adds.
-  WorstCircuit(const Options& options, const Bounds& bounds, double key_switch);
+  // `key_switch` bounds what one key switch adds, and `primes` how many there are in Q.
+  WorstCircuit(const Options& options, const Bounds& bounds, double key_switch, size_t primes);
 
   // The smallest chain that holds the circuit, with `extra` more primes than need be. None if it
   // would pass `most_bits`.
@@ -32,11 +32,14 @@ class WorstCircuit {
   double bits_to_hold(double bound) const;
 
   bool bgv_;
+  bool kpz_levels_;
+  double drop_allowance_;
   u64 t_;
   double log_terms_;
   double spare_bits_;
-  Bounds bounds_;
+  const Bounds* bounds_;
   double key_switch_;
+  size_t primes_;
 };
 
 }  // namespace cyclotome

@@ -20,4 +20,4 @@ class Immutable:
         return self
 
     def __reduce__(self) -> NoReturn:
-        raise TypeError(f"A {type(self).__name__} cannot be pickled.")
+        raise TypeError(f"{type(self).__name__} objects cannot be pickled.")

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, Literal, SupportsIndex, TypedDict
 
 from . import _core
 from ._errors import ParameterError
+from ._html import params_html
 from ._immutable import Immutable
 from ._values import whole_number
 
@@ -30,7 +31,8 @@ def integer_option(name: str, value: object) -> int:
 
 def listed(name: str, values: object, most: int) -> list[object]:
     """Return the entries of an option that is a list."""
-    if isinstance(values, str | bytes) or not isinstance(values, Iterable):
+    single = isinstance(values, str | bytes) or getattr(values, "ndim", 1) == 0
+    if single or not isinstance(values, Iterable):
         raise ParameterError(f"{name} must be a list of integers, not {reprlib.repr(values)}.")
     entries = list(islice(values, most + 1))
     if len(entries) > most:
@@ -63,12 +65,12 @@ class _Options(TypedDict, total=False):
     p_bits: Iterable[int] | None
     key_switching: Hybrid | None
     guard: bool
-    noise_model: Literal["canonical"]
+    noise_model: Literal["canonical", "expansion"]
 
 
 class _BfvOptions(_Options, total=False):
-    multiplication: Literal["leveled", "p-over-q"]
-    encoding: Literal["rounded"]
+    multiplication: Literal["leveled", "p-over-q", "hps", "behz"]
+    encoding: Literal["rounded", "floor"]
 
 
 _DEFAULTS = {
@@ -82,10 +84,15 @@ _DEFAULTS = {
     "p_bits": None,
     "key_switching": None,
     "guard": True,
+    "_montgomery": True,  # False leaves the reduction out of BEHZ's product, for an experiment
 }
-# The first choice is the default.
-_CHOICES = {"noise_model": ("canonical",)}
-_BFV_CHOICES = {"multiplication": ("leveled", "p-over-q"), "encoding": ("rounded",)}
+# In the order of the engine's enumerations. The first choice is the default.
+_SCHEMES = ("bfv", "bgv")
+_CHOICES: dict[str, tuple[str, ...]] = {"noise_model": ("canonical", "expansion")}
+_BFV_CHOICES: dict[str, tuple[str, ...]] = {
+    "multiplication": ("leveled", "p-over-q", "hps", "behz"),
+    "encoding": ("rounded", "floor"),
+}
 
 
 def _complete(scheme: str, given: dict[str, Any]) -> dict[str, Any]:
@@ -95,7 +102,8 @@ def _complete(scheme: str, given: dict[str, Any]) -> dict[str, Any]:
     for name in given.keys() - options.keys():
         if name in _BFV_CHOICES:
             raise ParameterError(f"{name} is an option of BFV. Leave it out, or use Params.bfv.")
-        raise TypeError(f"{name!r} is not an option. The options are {', '.join(options)}.")
+        known = ", ".join(option for option in options if not option.startswith("_"))
+        raise TypeError(f"{name!r} is not an option. The options are {known}.")
     options |= given
 
     for name, values in choices.items():
@@ -148,12 +156,15 @@ class Params(Immutable):
         The number of digits.
     guard : bool, default True
         ``False`` lets noise run past its limit, after which results are garbage.
-    noise_model : {"canonical"}
-        The bounds behind parameter choice and the guard.
-    multiplication : {"leveled", "p-over-q"}
-        BFV only. The leveled product drops the primes that noise has made useless.
-    encoding : {"rounded"}
-        BFV only. A message is encoded as the integer nearest to ``Q * m / t``.
+    noise_model : {"canonical", "expansion"}
+        The bounds behind parameter choice and the guard. "expansion" is KPZ's estimate, with their
+        choice of moduli. It gives a smaller Q, but some circuits break it.
+    multiplication : {"leveled", "p-over-q", "hps", "behz"}
+        BFV only. The first two are KPZ's, and the leveled one drops the primes that noise has made
+        useless. "behz" also decrypts as that paper does.
+    encoding : {"rounded", "floor"}
+        BFV only. A message is the integer nearest to ``Q * m / t``, or the original ``Q // t * m``
+        with an encryption that is not rescaled.
 
     Examples
     --------
@@ -167,33 +178,50 @@ class Params(Immutable):
 
     __slots__ = ("_engine", "_options", "_scheme")
 
-    def __init__(self, scheme: Literal["bfv", "bgv"], given: dict[str, Any]) -> None:
+    _engine: _core.Parameters
+    _options: dict[str, Any]
+    _scheme: Literal["bfv", "bgv"]
+
+    def __init__(self, *arguments: object, **options: object) -> None:
+        raise TypeError("Choose a scheme: call Params.bfv(t, depth) or Params.bgv(t, depth).")
+
+    @classmethod
+    def _choose(cls, scheme: Literal["bfv", "bgv"], given: dict[str, Any]) -> Params:
         options = _complete(scheme, given)
         method = options["key_switching"]
         as_given = ("t", "depth", "security", "additions", "spare_bits", "n", "q_bits", "p_bits")
-        self._scheme = scheme
-        self._options = options
-        self._engine = _core.choose_parameters(
-            bgv=scheme == "bgv",
+        choices = {
+            name: values.index(options.get(name, values[0]))
+            for name, values in (_CHOICES | _BFV_CHOICES).items()
+        }
+        params = cls.__new__(cls)
+        params._scheme = scheme
+        params._options = options
+        params._engine = _core.choose_parameters(
+            scheme=_SCHEMES.index(scheme),
             digits=None if method is None else method.digits,
-            leveled=options.get("multiplication") == "leveled",
             guard=options["guard"],
+            montgomery=bool(options["_montgomery"]),
             **{name: options[name] for name in as_given},
+            multiplication=choices["multiplication"],
+            encoding=choices["encoding"],
+            noise_model=choices["noise_model"],
         )
+        return params
 
     @classmethod
     def bfv(cls, t: int, depth: int | None = None, **options: Unpack[_BfvOptions]) -> Params:
         """Choose parameters for BFV. See `Params` for the options."""
-        return cls("bfv", {"t": t, "depth": depth, **options})
+        return cls._choose("bfv", {"t": t, "depth": depth, **options})
 
     @classmethod
     def bgv(cls, t: int, depth: int | None = None, **options: Unpack[_Options]) -> Params:
         """Choose parameters for BGV. See `Params` for the options."""
-        return cls("bgv", {"t": t, "depth": depth, **options})
+        return cls._choose("bgv", {"t": t, "depth": depth, **options})
 
     def replace(self, **options: Any) -> Params:
         """Vary some options, and choose afresh whatever was never given."""
-        return Params(self._scheme, self._options | options)
+        return Params._choose(self._scheme, self._options | options)
 
     @property
     def scheme(self) -> Literal["bfv", "bgv"]:
@@ -306,9 +334,18 @@ class Params(Immutable):
         """The number of primes at each of BGV's levels, from the top."""
         return tuple(self._engine.levels)
 
+    @property
+    def _drops_first(self) -> bool:
+        """Whether BGV's top level only divides the fresh noise, as KPZ's q_(L+1) does."""
+        return self._engine.drops_first
+
+    @property
+    def _montgomery(self) -> bool:
+        return bool(self._options["_montgomery"])
+
     def _in_effect(self) -> tuple[object, ...]:
         options = (getattr(self, name) for name in self._options)
-        return (self.scheme, self.q, self.p, self._levels, *options)
+        return (self.scheme, self.q, self.p, self._levels, self._drops_first, *options)
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Params):
@@ -317,6 +354,9 @@ class Params(Immutable):
 
     def __hash__(self) -> int:
         return hash(self._in_effect())
+
+    def _repr_html_(self) -> str:
+        return params_html(self)
 
     def __repr__(self) -> str:
         facts = [
@@ -328,6 +368,8 @@ class Params(Immutable):
             f"primes={len(self.q)}+{len(self.p)}",
             f"digits={self.key_switching.digits}",
             *([f"multiplication={self.multiplication}"] if self.multiplication else []),
+            *(["encoding=floor"] if self.encoding == "floor" else []),
+            *(["noise_model=expansion"] if self.noise_model == "expansion" else []),
             *([] if self.guard else ["guard=False"]),
             "INSECURE" if self.security is None else f"security={self.security}",
         ]

@@ -14,12 +14,14 @@ import hashlib
 import cyclotome as cy
 
 digest = hashlib.sha256()
-for make in (cy.Params.bfv, cy.Params.bgv):
+products = [cy.Params.bfv(65537, 0, multiplication=name) for name in ("leveled", "hps", "behz")]
+for params in [cy.Params.bgv(65537, 0), *products]:
     for sizes in ([40] * 7, [49, 50, 60, 47, 48]):
-        ctx, sk = cy.keygen(make(65537, n=2048, q_bits=sizes, security=None), insecure_seed=1)
+        ctx, sk = cy.keygen(params.replace(n=2048, q_bits=sizes, security=None), insecure_seed=1)
         x, y = ctx.encrypt_slots(range(2048)), sk.encrypt_slots(range(-999, 999))
         z = ((x * y + x).rotate(3) * range(99) - 5) ** 2
-        digest.update(z.residues().tobytes() + sk.decrypt(z).tobytes() + repr(z.noise_bound).encode())
+        digest.update(z.residues().tobytes() + sk.decrypt(z).tobytes())
+        digest.update(repr(z.noise_bound).encode())
 print(cy.isa(), digest.hexdigest())
 """
 

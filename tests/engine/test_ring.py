@@ -37,6 +37,12 @@ def random_poly(seed, primes, m):
     return residues, poly.from_residues(residues, primes)
 
 
+def crt_sum(x, primes):
+    """x modulo the primes' product, by the Chinese remainder theorem without its last reduction."""
+    q = math.prod(primes)
+    return sum(x * pow(q // p, -1, p) % p * (q // p) for p in primes)
+
+
 def clear_of_tie(fraction):
     return abs(fraction % 1 - Fraction(1, 2)) > 2**-40
 
@@ -123,7 +129,7 @@ def test_exact_extension_keeps_the_centred_integer(m, from_sizes, to_sizes, seed
     old, new = draw_primes(m, from_sizes, to_sizes)
     residues, whole = random_poly(seed, old, m)
     target = new + old[:1]
-    extended = make_base(m, old).extend(residues, make_base(m, target), True)
+    extended = make_base(m, old).extend(residues, make_base(m, target))
     clear = [clear_of_tie(Fraction(x, math.prod(old))) for x in whole]
     assert np.array_equal(extended[:, clear], poly.to_residues(whole, target)[:, clear])
 
@@ -133,7 +139,7 @@ def test_at_a_tie_the_extension_gives_one_of_the_two_nearest_integers(bits):
     old, new = draw_primes(256, [bits] * 3, [49] * 5)
     q = math.prod(old)
     whole = [sign * (q // 2 - k) for sign in (1, -1) for k in range(64)]
-    extended = make_base(256, old).extend(poly.to_residues(whole, old), make_base(256, new), True)
+    extended = make_base(256, old).extend(poly.to_residues(whole, old), make_base(256, new))
     for x, result in zip(whole, poly.from_residues(extended, new), strict=True):
         assert result in (x, x - q if x > 0 else x + q)
 
@@ -142,9 +148,8 @@ def test_at_a_tie_the_extension_gives_one_of_the_two_nearest_integers(bits):
 def test_approximate_extension_is_the_sum_of_the_crt_terms(m, from_sizes, to_sizes, seed):
     old, new = draw_primes(m, from_sizes, to_sizes)
     residues, whole = random_poly(seed, old, m)
-    q = math.prod(old)
-    sums = [sum(x * pow(q // p, -1, p) % p * (q // p) for p in old) for x in whole]
-    extended = make_base(m, old).extend(residues, make_base(m, new), False)
+    sums = [crt_sum(x, old) for x in whole]
+    extended = make_base(m, old).extend(residues, make_base(m, new), "fast")
     assert np.array_equal(extended, poly.to_residues(sums, new))
 
 
@@ -163,6 +168,40 @@ def test_switching_between_any_two_bases_rounds_exactly(m, size_lists, seed, mul
     assert np.array_equal(
         result[:, clear], poly.to_residues([round(x) for x in exact], new)[:, clear]
     )
+
+
+@given(rings, sizes | fast_sizes, sizes, seeds, st.sampled_from([2**8, 2**32, 2**40 - 213]))
+def test_the_small_montgomery_reduction_is_behz_algorithm_2(m, from_sizes, to_sizes, seed, small):
+    old, new = draw_primes(m, from_sizes, to_sizes)
+    residues, whole = random_poly(seed, old, m)
+    q = math.prod(old)
+    converted = [crt_sum(small * x, old) for x in whole]
+    overflows = poly.centre([y * pow(q, -1, small) for y in converted], small)
+    reduced = [(y - v * q) // small for y, v in zip(converted, overflows, strict=True)]
+    assert all((r - x) % q == 0 for r, x in zip(reduced, whole, strict=True))
+    assert all(-q <= 2 * r <= q + 2 * len(old) * q // small for r in reduced)
+    extended = make_base(m, old).extend(residues, make_base(m, new), "montgomery", small)
+    assert np.array_equal(extended, poly.to_residues(reduced, new))
+
+
+@given(rings, sizes | fast_sizes, sizes, seeds)
+def test_shenoy_kumaresan_is_exact_up_to_a_quarter_of_the_base(m, from_sizes, to_sizes, seed):
+    old, new = draw_primes(m, [*from_sizes, 20], to_sizes)
+    quarter = math.prod(old) // 4
+    whole = [quarter, -quarter, *(x // 2 for x in random_poly(seed, old, m)[1][2:])]
+    residues = poly.to_residues(whole, old)
+    extended = make_base(m, old).extend(residues, make_base(m, new), "shenoy-kumaresan")
+    assert np.array_equal(extended, poly.to_residues(whole, new))
+
+
+@given(rings, sizes | fast_sizes, sizes, seeds, st.integers(2, 2**60))
+def test_the_rns_floor_falls_short_by_the_fast_conversion_s_overflow(m, lost, kept, seed, t):
+    lost, kept = draw_primes(m, lost, kept)
+    residues, whole = random_poly(seed, lost + kept, m)
+    q = math.prod(lost)
+    floors = [t * x // q - crt_sum(t * x, lost) // q for x in whole]
+    result = make_base(m, lost + kept).rescale(residues, make_base(m, kept), t, "fast")
+    assert np.array_equal(result, poly.to_residues(floors, kept))
 
 
 @given(rings, seeds)
@@ -190,7 +229,7 @@ def test_bad_arguments_are_errors():
     with pytest.raises(ValueError, match="below its prime"):
         base.forward(np.full((2, 8), 17, dtype=np.uint64))
     with pytest.raises(ValueError, match="one ring"):
-        base.extend(np.zeros((2, 8), dtype=np.uint64), make_base(32, [193]), True)
+        base.extend(np.zeros((2, 8), dtype=np.uint64), make_base(32, [193]))
     for primes in ([19], [17 * 97], [17, 17]):
         with pytest.raises(ValueError, match="prime"):
             make_base(16, primes)

@@ -1,4 +1,4 @@
-"""Each operation beside the textbook scheme: bit for bit where it is exact, else within its error."""
+"""Each operation beside the textbook scheme: bit for bit if it is exact, else within its error."""
 
 import math
 

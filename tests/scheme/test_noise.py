@@ -1,4 +1,4 @@
-"""The noise bounds: equal to the reference's, above the measured noise, and enough for the depth."""
+"""The noise bounds: equal to the reference's, above the true noise, and enough for the depth."""
 
 import functools
 import math
@@ -13,12 +13,16 @@ from scipy import special
 import cyclotome as cy
 from cyclotome.reference import NoiseModel
 from cyclotome.reference import polynomial as poly
-from cyclotome.reference.bounds import Bounds
-from support import SCHEMES, make_params, random_message, seeds, toy_keys
+from cyclotome.reference.bounds import Canonical
+from support import SCHEMES, make_params, random_message, seeds, toy_keys, variants
 
+models = st.sampled_from(["canonical", "expansion"])
 key_pairs = st.builds(
-    lambda scheme, setting: toy_keys(scheme, **setting),
-    st.sampled_from(SCHEMES),
+    lambda variant, model, setting: toy_keys(
+        variant[0], noise_model=model, **variant[1], **setting
+    ),
+    variants,
+    models,
     st.sampled_from(
         [
             {"t": 65537, "depth": 4},
@@ -31,6 +35,7 @@ key_pairs = st.builds(
 )
 OPERATIONS = ["add", "subtract", "multiply", "tensor", "relinearize", "mod_switch", "automorphism"]
 OPERATIONS += ["add_plain", "add_scalar", "multiply_plain", "multiply_scalar", "multiply_flat"]
+OPERATIONS += ["inner_product"]
 # An operation, its operands counted back from the newest value, and a seed for plain operands.
 steps = st.tuples(st.sampled_from(OPERATIONS), st.integers(1, 3), st.integers(1, 6), seeds)
 
@@ -59,6 +64,12 @@ def interpret(name, model, params, seed):
             return operator.mul, model.multiply, times
         case "tensor":
             return cy.Ciphertext.tensor, model.tensor, times
+        case "inner_product":
+            return (
+                lambda x, y: cy.inner_product([x, x, y], [y, x, y]),
+                lambda x, y: model.inner_product([x, x, y], [y, x, y]),
+                lambda a, b: poly.add(times(a, poly.add(a, b)), times(b, b)),
+            )
         case "relinearize":
             return unary(cy.Ciphertext.relinearize, model.relinearize, unchanged)
         case "mod_switch":
@@ -84,7 +95,7 @@ def interpret(name, model, params, seed):
     )
 
 
-@settings(max_examples=300)
+@settings(max_examples=800)
 @given(key_pairs, st.lists(steps, min_size=6, max_size=25), seeds)
 def test_a_random_circuit_is_right_or_refused_and_the_model_foretells_which(keys, circuit, seed):
     ctx, sk = keys
@@ -110,14 +121,16 @@ def test_a_random_circuit_is_right_or_refused_and_the_model_foretells_which(keys
         assert (x.moduli, x.factor) == (bound.moduli, bound.factor)
         assert x.noise_bound == pytest.approx(bound, abs=1e-6)
         assert x.noise_budget == pytest.approx(model.budget(bound), abs=1e-6)
-        assert sk.noise(x) <= x.noise_bound
-        assert sk.decrypt(x).tolist() == list(plain)
+        if params.noise_model == "canonical":  # the other is an estimate
+            assert sk.noise(x) <= x.noise_bound
+            assert sk.decrypt(x).tolist() == list(plain)
         values.append((x, bound, plain))
 
 
-@settings(max_examples=60)
+@settings(max_examples=200)
 @given(
-    st.sampled_from(SCHEMES),
+    variants,
+    models,
     st.sampled_from([2, 257, 65537, 2**40 + 1, 2**60]),
     st.integers(0, 4),
     st.sampled_from([0, 1, 8, 40]),
@@ -126,12 +139,13 @@ def test_a_random_circuit_is_right_or_refused_and_the_model_foretells_which(keys
     st.data(),
 )
 def test_a_circuit_within_depth_and_additions_leaves_the_spare_bits(
-    scheme, t, depth, additions, spare_bits, give_primes, data
+    variant, model, t, depth, additions, spare_bits, give_primes, data
 ):
-    options = {"additions": additions, "spare_bits": spare_bits, "n": 32, "security": None}
+    scheme, options = variant[0], variant[1] | {"n": 32, "security": None, "noise_model": model}
+    options |= {"additions": additions, "spare_bits": spare_bits}
     if give_primes:
         bits = data.draw(st.sampled_from([30, 40, 49, 60]))
-        params = make_params(scheme, t, q_bits=[bits] * ((depth + 2) * 90 // bits), **options)
+        params = make_params(scheme, t, q_bits=[bits] * ((depth + 3) * 90 // bits), **options)
     else:
         params = make_params(scheme, t, depth, **options)
     ctx, sk = cy.keygen(params, insecure_seed=0)
@@ -156,7 +170,7 @@ def test_a_circuit_within_depth_and_additions_leaves_the_spare_bits(
 
 @pytest.mark.parametrize("n", [4, 1024, 16384, 2**17])
 def test_the_tails_have_the_stated_probability(n):
-    bounds = Bounds(n, 2)
+    bounds = Canonical(n)
     x = bounds.product_tail
     assert n * x * special.k1(2 * x) == pytest.approx(2**-43, rel=1e-3, abs=0)
     assert n * x * special.k1(2 * x) <= 2**-43

@@ -1,6 +1,7 @@
-"""Parameter choice: equal to the reference's, within the security table, and clear when it fails."""
+"""Parameter choice: equal to the reference's, within the security table, and clear on failure."""
 
 import copy
+import itertools
 import math
 
 import numpy as np
@@ -11,7 +12,7 @@ from hypothesis import strategies as st
 import cyclotome as cy
 from cyclotome import reference
 from cyclotome.reference.primes import is_prime
-from support import SCHEMES, make_params
+from support import SCHEMES, make_params, variants
 
 # Bossuat et al., ePrint 2024/463, Table 5.2, by log2(n).
 LIMITS = {
@@ -28,6 +29,7 @@ options = st.fixed_dictionaries(
     {},
     optional={
         "security": st.sampled_from([None, 128, 192, 256]),
+        "noise_model": st.sampled_from(["canonical", "expansion"]),
         "additions": st.integers(0, 1000),
         "spare_bits": st.integers(0, 60),
         "n": st.sampled_from([4, 64, 4096, 8192, 16384, 65536]),
@@ -39,8 +41,9 @@ options = st.fixed_dictionaries(
 
 
 @settings(max_examples=400)
-@given(schemes, plain_moduli, st.none() | st.integers(0, 3) | st.integers(0, 14), options)
-def test_the_engine_and_the_reference_choose_alike(scheme, t, depth, options):
+@given(variants, plain_moduli, st.none() | st.integers(0, 3) | st.integers(0, 14), options)
+def test_the_engine_and_the_reference_choose_alike(variant, t, depth, options):
+    scheme, options = variant[0], variant[1] | options
     try:
         params = make_params(scheme, t, depth, **options)
     except cy.ParameterError:
@@ -48,7 +51,7 @@ def test_the_engine_and_the_reference_choose_alike(scheme, t, depth, options):
             reference.choose_params(scheme, t, depth, **options)
         return
     chosen = reference.choose_params(scheme, t, depth, **options)
-    for name in ("n", "q", "p", "depth", "_levels"):
+    for name in ("n", "q", "p", "depth", "_levels", "_drops_first"):
         assert getattr(params, name) == getattr(chosen, name)
     assert params.key_switching.digits == chosen.key_switching.digits
 
@@ -124,6 +127,7 @@ def test_the_repr_tells_the_choice_and_warns():
         ({"depth": 1, "key_switching": 3}, "cy.Hybrid"),
         ({"depth": 1, "noise_model": "average"}, "'canonical'"),
         ({"q_bits": 40}, "list of integers"),
+        ({"q_bits": np.array(40)}, "list of integers"),
         ({"q_bits": []}, "lists 0 primes"),
         ({"q_bits": range(10**12)}, "too long"),
         ({"q_bits": [61]}, "61 bits"),
@@ -145,6 +149,22 @@ def test_foreign_options_are_refused():
         cy.Params.bgv(65537, 1, multiplication="leveled")
     with pytest.raises(TypeError, match="'dept' is not an option"):
         cy.Params.bfv(65537, dept=1)
+    with pytest.raises(TypeError, match=r"Params\.bfv"):
+        cy.Params(65537, 1)
+
+
+@pytest.mark.parametrize("t", [65537, 2**30 - 2**18 + 1])
+@pytest.mark.parametrize("additions", [0, 15])
+def test_the_expansion_model_gives_bgv_the_moduli_of_kpz_section_4(t, additions):
+    params = cy.Params.bgv(t, 4, noise_model="expansion", additions=additions, spare_bits=0)
+    delta = 2 * math.sqrt(params.n)
+    constant = 1 + delta
+    least = 2 * (additions + 1) * delta * t / 2 * (2 * constant + 2 + 1 / constant)  # their (14)
+    moduli = [math.prod(params.q[:count]) for count in params._levels]
+    _, *ratios = [above // below for above, below in itertools.pairwise(moduli)]
+    assert len(ratios) == 4
+    assert all(least < ratio < 2 * least for ratio in ratios)
+    assert 2 * t * constant + t < moduli[-1] < 4 * t * constant  # their (13)
 
 
 @pytest.mark.parametrize(("bits", "n"), [(17, 2**15), (30, 2**15), (60, 2**17), (5, 4)])

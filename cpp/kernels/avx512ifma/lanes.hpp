@@ -28,6 +28,7 @@ CYCLOTOME_INLINE Lanes minus(Lanes a, Lanes b) { return _mm512_sub_epi64(a, b); 
 CYCLOTOME_INLINE void prefetch(const u64* base, ptrdiff_t distance, size_t words) {
   const auto first = reinterpret_cast<std::uintptr_t>(base) + (distance * sizeof(u64));
   CYCLOTOME_UNROLL for (size_t i = 0; i < words; i += kLanes) {
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): a pointer past the row would be undefined
     __builtin_prefetch(reinterpret_cast<const void*>(first + (i * sizeof(u64))));
   }
 }

@@ -1,10 +1,13 @@
-"""The formulas of the canonical noise model, as docs/noise.md derives them. All are in bits."""
+"""The formulas of the noise models, as docs/noise.md derives them. All are in bits."""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Sequence
 from functools import reduce
+from typing import Any
+
+import numpy as np
 
 ERROR_DEVIATION = 3.19
 AUXILIARY_SLACK = 1 / 64
@@ -29,11 +32,13 @@ def runs(primes: Sequence[int], digits: int) -> list[Sequence[int]]:
     return [primes[starts[j] : starts[j + 1]] for j in range(digits)]
 
 
-class Bounds:
-    """What each step adds to the canonical norm of the noise, in the ring X**n + 1."""
+class Canonical:
+    """How large the random polynomials are in the canonical embedding of X**n + 1."""
 
-    def __init__(self, n: int, t: int) -> None:
-        self._log_t = math.log2(t)
+    cushion = 0.0
+
+    def __init__(self, n: int) -> None:
+        self._n = n
         self._error = ERROR_DEVIATION * math.sqrt(n)
         self._secret = math.sqrt(2 * n / 3)
         self._uniform = math.sqrt(n / 12)
@@ -43,33 +48,112 @@ class Bounds:
             x = math.log(n * math.sqrt(math.pi * x / 4) * (1 + 3 / (16 * x)) / _FAILURE) / 2
         self.product_tail = x
         self.message = math.log2(n / math.pi + 1 / 2)
-        self.rotation_switches = (n.bit_length() - 1) // 2 + 1
+        self.error = math.log2(self.tail * self._error)
+        self.public_errors = math.log2(x * self._error * math.sqrt(1 + 2 * self._secret**2))
 
     def rounding(self, parts: int = 2) -> float:
         """Bound r0 + r1 * s, and r2 * s**2 if there are three parts."""
         norm = self.product_tail * self._uniform * math.sqrt(1 + self._secret**2)
         return math.log2(norm if parts == 2 else norm * (1 + self.tail * self._secret))
 
-    def fresh_secret(self) -> float:
-        """Bound an encryption under the secret key."""
-        return log_sum(math.log2(self.tail * self._error), self.message)
+    def overflow(self, parts: int, count: int) -> float:
+        """Bound the same, with each r a sum of `count` terms in [0, 1]."""
+        powers = sum((self.tail * self._secret) ** i for i in range(parts))
+        mean = math.log2(count * powers) + self.message
+        return log_sum(math.log2(count) / 2 + self.rounding(parts), mean)
 
-    def fresh_public(self, log_p: float) -> float:
+    def digit_errors(self, log_digits: Sequence[float]) -> float:
+        """Bound the sum of digit * e."""
+        log_digit = log_sum(*(2 * digit for digit in log_digits)) / 2
+        return math.log2(self.product_tail * self._uniform * self._error) + log_digit
+
+    def bfv_growth(self, log_t: float, phase: float) -> float:
+        """Bound what a BFV product multiplies an operand's noise by."""
+        return log_sum(log_t + phase, -1)
+
+    def bgv_tensor(self, log_t: float, a: float, b: float) -> float:
+        """Bound BGV's product."""
+        return log_t + a + b
+
+    def of_plaintext(self, coefficients: Sequence[int]) -> float:
+        """Return a plaintext's norm, not in bits."""
+        values = np.fft.fft(np.array(coefficients, dtype=float), 2 * self._n)
+        return float(np.abs(values[1::2]).max())
+
+
+class Expansion:
+    """The same sizes by KPZ's estimate of the largest coefficient, with delta = 2 * sqrt(n)."""
+
+    cushion = 30.0
+    message = -1.0
+    error = math.log2(6 * ERROR_DEVIATION)
+
+    def __init__(self, n: int) -> None:
+        self._delta = 2 * math.sqrt(n)
+        self.public_errors = self.error + math.log2(2 * self._delta + 1)
+
+    def rounding(self, parts: int = 2) -> float:
+        return math.log2(sum(self._delta**i for i in range(parts)) / 2)
+
+    def overflow(self, parts: int, count: int) -> float:
+        return self.rounding(parts) + math.log2(2 * count)
+
+    def digit_errors(self, log_digits: Sequence[float]) -> float:
+        return self.error + math.log2(self._delta / 2) + log_sum(*log_digits)
+
+    def bfv_growth(self, log_t: float, phase: float) -> float:
+        return math.log2(self._delta) + log_t + log_sum(phase, 1)
+
+    def bgv_tensor(self, log_t: float, a: float, b: float) -> float:
+        return math.log2(self._delta / 2) + log_t + log_sum(1 + a + b, a, b, 0)
+
+    def of_plaintext(self, coefficients: Sequence[int]) -> float:
+        return float(sum(map(abs, coefficients)))
+
+
+class Bounds:
+    """The noise that each step leaves, under the options that `params` holds as attributes."""
+
+    def __init__(self, n: int, params: Any) -> None:
+        self.norm = Canonical(n) if params.noise_model == "canonical" else Expansion(n)
+        self.rounding = self.norm.rounding
+        self.rotation_switches = (n.bit_length() - 1) // 2 + 1
+        self.switches_operand = params.multiplication not in ("hps", "behz")
+        self._log_t = math.log2(params.t)
+        self._floor = params.encoding == "floor"
+        self._behz = params.multiplication == "behz"
+        self._montgomery = params._montgomery
+
+    def fresh_secret(self, log_weight: float) -> float:
+        """Bound an encryption under the secret key."""
+        return log_sum(self.norm.error, self.norm.message + log_weight)
+
+    def fresh_public(self, log_weight: float, log_p: float) -> float:
         """Bound an encryption under the public key, scaled down by a prime of log_p bits."""
-        errors = self.product_tail * self._error * math.sqrt(1 + 2 * self._secret**2)
-        return log_sum(math.log2(errors) - log_p, self.rounding(), self.message)
+        errors = self.norm.public_errors
+        if not self._floor:
+            errors = log_sum(errors - log_p, self.rounding())
+        return log_sum(errors, self.norm.message + log_weight)
+
+    def worst_fresh(self, log_p: float) -> float:
+        """Bound either encryption, under any modulus."""
+        log_weight = self._log_t if self._floor else 0
+        return max(self.fresh_secret(log_weight), self.fresh_public(log_weight, log_p))
 
     def key_switch(self, log_digits: Sequence[float], log_p: float) -> float:
         """Bound what a key switch adds."""
-        log_digit = log_sum(*(2 * digit for digit in log_digits)) / 2
-        errors = math.log2(self.product_tail * self._uniform * self._error) + log_digit - log_p
-        return log_sum(errors, self.rounding())
+        return log_sum(self.norm.digit_errors(log_digits) - log_p, self.rounding())
 
-    def bfv_tensor(self, a: float, b: float) -> float:
+    def bfv_tensor(self, a: float, b: float, primes: int) -> float:
         """Bound BFV's product of operands whose bounds are at the result's modulus."""
-        operands = log_sum(a, b, self.rounding() + AUXILIARY_SLACK)
-        return log_sum(log_sum(self._log_t + self.rounding(), -1) + operands, self.rounding(3))
+        operands, phase, scaling = log_sum(a, b), self.rounding(), self.rounding(3)
+        if self.switches_operand:
+            operands = log_sum(operands, self.rounding() + AUXILIARY_SLACK)
+        if self._behz:
+            phase = phase + AUXILIARY_SLACK if self._montgomery else self.norm.overflow(2, primes)
+            scaling = self.norm.overflow(3, primes)
+        return log_sum(self.norm.bfv_growth(self._log_t, phase) + operands, scaling)
 
     def bgv_tensor(self, a: float, b: float) -> float:
         """Bound BGV's product."""
-        return self._log_t + a + b
+        return self.norm.bgv_tensor(self._log_t, a, b)

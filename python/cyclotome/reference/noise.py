@@ -7,8 +7,6 @@ from collections.abc import Iterable
 from itertools import pairwise
 from typing import Any
 
-import numpy as np
-
 from .bounds import DROP_TOLERANCE, Bounds, limit, log_sum, runs
 from .primes import log_product
 
@@ -84,11 +82,12 @@ class NoiseModel:
         self._bgv = params.scheme == "bgv"
         self._leveled = params.multiplication == "leveled"
         self._t: int = params.t
-        self._n: int = params.n
+        self._floor = params.encoding == "floor"
+        self._drops_first: bool = params._drops_first
         self._q: tuple[int, ...] = tuple(params.q)
         self._p: tuple[int, ...] = tuple(params.p)
         self._digits = runs(self._q, params.key_switching.digits)
-        self._bounds = Bounds(self._n, self._t)
+        self._bounds = Bounds(params.n, params)
         # The factor of each level, by its number of primes.
         self._factors = {len(self._q): 1}
         for above, below in pairwise(params._levels):
@@ -104,9 +103,10 @@ class NoiseModel:
 
     def fresh(self, secret: bool = False) -> Bound:
         """Bound an encryption under the public key, or under the secret key."""
+        log_weight = self._log_weight(self._state(0))
         if secret:
-            return self._state(self._bounds.fresh_secret())
-        return self._state(self._bounds.fresh_public(math.log2(self._p[0])))
+            return self._state(self._bounds.fresh_secret(log_weight))
+        return self._state(self._bounds.fresh_public(log_weight, math.log2(self._p[0])))
 
     def add(self, x: float, y: float) -> Bound:
         """Bound a sum or a difference of ciphertexts."""
@@ -117,30 +117,33 @@ class NoiseModel:
 
     def add_plain(self, x: float) -> Bound:
         """Bound a sum with any plain vector."""
-        return self._state(x)._with(log_sum(x, self._bounds.message))
+        x = self._state(x)
+        return x._with(log_sum(x, self._bounds.norm.message + self._log_weight(x)))
 
     def add_scalar(self, x: float) -> Bound:
         """Bound a sum with any plain integer."""
-        return self._state(x)._with(log_sum(x, -1))
+        x = self._state(x)
+        return x._with(log_sum(x, self._log_weight(x) - 1))
 
     def multiply_scalar(self, x: float, scalar: int) -> Bound:
         """Bound a product with a plain integer."""
         return self._state(x)._with(_scaled(x, abs(self._centre(scalar))))
 
     def multiply_plain(self, x: float, coefficients: Iterable[int]) -> Bound:
-        """Bound a product with a plain polynomial, which counts with its own canonical norm."""
+        """Bound a product with a plain polynomial, which counts with its own norm."""
         x = self._state(x)
         x = self._lower(x, self._settled_count(x))
         scale = x.factor if self._bgv and not x.multiplied else 1
-        scaled = np.array([self._centre(int(c) * scale) for c in coefficients], dtype=float)
-        norm = np.abs(np.fft.fft(scaled, 2 * self._n)[1::2]).max()
+        norm = self._bounds.norm.of_plaintext([self._centre(int(c) * scale) for c in coefficients])
         return x._with(_scaled(x, norm), factor=x.factor * scale % self._t, multiplied=self._bgv)
 
     def tensor(self, x: float, y: float) -> Bound:
         """Bound a product of ciphertexts, before its relinearization."""
-        x, y = sorted(map(self.relinearize, (x, y)), key=lambda z: -len(z.moduli))
-        count = min(self._settled_count(x), self._settled_count(y))
-        return (self._bgv_tensor if self._bgv else self._bfv_tensor)(x, y, count)
+        return self._tensor_sum([x], [y])
+
+    def inner_product(self, xs: Iterable[float], ys: Iterable[float]) -> Bound:
+        """Bound a sum of products that is scaled and relinearized once."""
+        return self.relinearize(self._tensor_sum(xs, ys))
 
     def relinearize(self, x: float) -> Bound:
         """Bound a relinearization, which leaves two parts as they are."""
@@ -169,7 +172,12 @@ class NoiseModel:
     def _state(self, x: float) -> Bound:
         if isinstance(x, Bound):
             return x
-        return Bound(x, self._q, 1 if self._bgv else -math.prod(self._q) % self._t, 2, False)
+        factor = 1 if self._bgv else -math.prod(self._q) % self._t
+        return Bound(x, self._q, factor, 2, self._drops_first)
+
+    def _log_weight(self, x: Bound) -> float:
+        """Return the bits by which the floor encoding's error, (Q mod t) * m / t, is the larger."""
+        return math.log2(self._t - x.factor) if self._floor else 0
 
     def _centre(self, value: int) -> int:
         value %= self._t
@@ -209,36 +217,54 @@ class NoiseModel:
     def _switch_key(self, x: Bound) -> Bound:
         return x._with(log_sum(x, self._key_switch_bound(x)), parts=2)
 
-    def _bgv_tensor(self, x: Bound, y: Bound, count: int) -> Bound:
-        """Multiply at this level, or lower for as long as that leaves more budget."""
-
-        def at(count: int) -> Bound:
-            a, b = self._lower(x, count), self._lower(y, count)
-            bits = self._bounds.bgv_tensor(a, b)
-            return Bound(bits, a.moduli, a.factor * b.factor % self._t, 3, True)
-
-        best = at(count)
-        while count > 1:
+    def _tensor_sum(self, xs: Iterable[float], ys: Iterable[float]) -> Bound:
+        pairs = [
+            sorted(map(self.relinearize, pair), key=lambda z: -len(z.moduli))
+            for pair in zip(xs, ys, strict=True)
+        ]
+        count = min(self._settled_count(z) for pair in pairs for z in pair)
+        if not self._bgv:
+            return self._tensor_at(
+                pairs, self._leveled_count(pairs, count) if self._leveled else count
+            )
+        best = self._tensor_at(pairs, count)
+        while count > 1:  # BGV goes lower for as long as that leaves more budget
             count = self._level_below(count)
-            if self.budget(at(count)) <= self.budget(best):
+            lowered = self._tensor_at(pairs, count)
+            if self.budget(lowered) <= self.budget(best):
                 break
-            best = at(count)
+            best = lowered
         return best
 
-    def _bfv_tensor(self, x: Bound, y: Bound, count: int) -> Bound:
-        """Multiply at the fewest primes that cost next to no budget, if the product is leveled."""
+    def _leveled_count(self, pairs: list[list[Bound]], count: int) -> int:
+        """Return the fewest primes that cost BFV next to no budget."""
+        cushion = self._bounds.norm.cushion
+        cushioned = [[z._with(max(z - cushion, 0)) for z in pair] for pair in pairs]
 
-        def at(count: int) -> Bound:
-            b = self._lower(y, count)
-            a = x + log_product(b.moduli) - log_product(x.moduli)
-            factor = self._divide(-x.factor * b.factor, x.moduli)
-            return Bound(self._bounds.bfv_tensor(a, b), b.moduli, factor, 3, False)
-
-        def budget_left(z: Bound) -> float:
+        def budget_left(count: int) -> float:
+            z = self._tensor_at(cushioned, count)
             switches = math.log2(1 + self._bounds.rotation_switches) + self._key_switch_bound(z)
             return self.limit(z) - log_sum(z, switches)
 
-        least = budget_left(at(count)) - DROP_TOLERANCE
-        while self._leveled and count > 1 and budget_left(at(count - 1)) >= least:
+        least = budget_left(count) - DROP_TOLERANCE
+        while count > 1 and budget_left(count - 1) >= least:
             count -= 1
-        return at(count)
+        return count
+
+    def _tensor_at(self, pairs: list[list[Bound]], count: int) -> Bound:
+        tensor = self._bgv_tensor if self._bgv else self._bfv_tensor
+        products = [tensor(x, y, count) for x, y in pairs]
+        noisiest = max(products)
+        return noisiest._with(log_sum(*(self._move(z, count, noisiest.factor) for z in products)))
+
+    def _bgv_tensor(self, x: Bound, y: Bound, count: int) -> Bound:
+        x, y = self._lower(x, count), self._lower(y, count)
+        return Bound(
+            self._bounds.bgv_tensor(x, y), x.moduli, x.factor * y.factor % self._t, 3, True
+        )
+
+    def _bfv_tensor(self, x: Bound, y: Bound, count: int) -> Bound:
+        x, y = x if self._bounds.switches_operand else self._lower(x, count), self._lower(y, count)
+        left = x + log_product(y.moduli) - log_product(x.moduli)
+        factor = self._divide(-x.factor * y.factor, x.moduli)
+        return Bound(self._bounds.bfv_tensor(left, y, count), y.moduli, factor, 3, False)

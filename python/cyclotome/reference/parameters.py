@@ -38,8 +38,12 @@ class Parameters:
     q: tuple[int, ...]
     p: tuple[int, ...]
     key_switching: Digits
+    noise_model: str
     multiplication: str | None
+    encoding: str | None
     _levels: tuple[int, ...]
+    _drops_first: bool
+    _montgomery: bool
 
     @property
     def m(self) -> int:
@@ -63,6 +67,7 @@ class _Request:
     noise_model: str = "canonical"
     multiplication: str = "leveled"
     encoding: str = "rounded"
+    _montgomery: bool = True
 
     def __post_init__(self) -> None:
         sizes = [
@@ -78,9 +83,12 @@ class _Request:
             "n is a power of two from 4 to 2^17": self.n in (None, *(2**k for k in range(2, 18))),
             "primes have 10 to 60 bits": all(LEAST_BITS <= bits <= 60 for bits in sizes),
             "each digit has a prime": self.q_bits is None or (self.digits or 1) <= len(self.q_bits),
-            "noise_model is 'canonical'": self.noise_model == "canonical",
-            "multiplication is known": self.multiplication in ("leveled", "p-over-q"),
-            "encoding is 'rounded'": self.encoding == "rounded",
+            "noise_model is known": self.noise_model in ("canonical", "expansion"),
+            "multiplication is known": self.multiplication
+            in ("leveled", "p-over-q", "hps", "behz"),
+            "encoding is known": self.encoding in ("rounded", "floor"),
+            "only BFV has variants": self.scheme == "bfv"
+            or (self.multiplication, self.encoding) == ("leveled", "rounded"),
         }
         for rule, holds in rules.items():
             if not holds:
@@ -105,7 +113,7 @@ class _Search:
     def __init__(self, request: _Request, n: int) -> None:
         self._request = request
         self._n = n
-        self._bounds = Bounds(n, request.t)
+        self._bounds = Bounds(n, request)
         self._supply = Supply(2 * n, request.t)
         self._limit = _NO_LIMIT
         if request.security is not None:
@@ -115,7 +123,7 @@ class _Search:
     def candidates(self) -> Iterator[Parameters]:
         request = self._request
         for extra in range(3 if request.q_bits is None else 1):
-            least = self._chain(self._bounds.rounding(), extra)
+            least = self._chain(self._bounds.rounding(), 1, extra)
             if least is None:
                 return
             choices = [*range(1, len(least.q) + 1), MOST_PRIMES]
@@ -123,16 +131,10 @@ class _Search:
                 if found := self._fit(digits, extra):
                     yield found
 
-    def _circuit(self, key_switch: float) -> WorstCircuit:
-        request = self._request
-        bgv = request.scheme == "bgv"
-        return WorstCircuit(
-            bgv, request.t, request.additions, request.spare_bits, self._bounds, key_switch
-        )
-
-    def _chain(self, key_switch: float, extra: int) -> Chain | None:
+    def _chain(self, key_switch: float, primes: int, extra: int) -> Chain | None:
         self._supply.reset()
-        circuit, sizes = self._circuit(key_switch), self._request.q_bits
+        circuit = WorstCircuit(self._request, self._bounds, key_switch, primes)
+        sizes = self._request.q_bits
         if sizes is None:
             most_bits = min(self._limit, _NO_LIMIT // 2)
             return circuit.choose_chain(self._request.depth or 0, extra, most_bits, self._supply)
@@ -150,9 +152,9 @@ class _Search:
     def _fit(self, most_digits: int, extra: int) -> Parameters | None:
         """Grow Q and the noise of a key switch together, until they agree."""
         request = self._request
-        assumed = self._bounds.rounding()
+        assumed, primes = self._bounds.rounding(), 1
         for _ in range(12):
-            if (chain := self._chain(assumed, extra)) is None:
+            if (chain := self._chain(assumed, primes, extra)) is None:
                 return None
             digits = min(most_digits, len(chain.q))
             logs = [log_product(digit) for digit in runs(chain.q, digits)]
@@ -165,32 +167,38 @@ class _Search:
             ):
                 return None
             actual = self._bounds.key_switch(logs, log_product(p))
-            if request.q_bits is None and actual > assumed:
-                assumed = actual + 0.125
+            if request.q_bits is None and (actual > assumed or len(chain.q) > primes):
+                assumed = actual + 0.125 if actual > assumed else assumed
+                primes = max(primes, len(chain.q))
                 continue
             depth = request.depth if request.q_bits is None else self._depth(chain, p, actual)
             if depth is None:
                 return None
-            multiplication = request.multiplication if request.scheme == "bfv" else None
+            bfv = request.scheme == "bfv"
             return Parameters(
-                request.scheme,
-                request.t,
-                depth,
-                self._n,
-                chain.q,
-                p,
-                Digits(digits),
-                multiplication,
-                chain.levels,
+                scheme=request.scheme,
+                t=request.t,
+                depth=depth,
+                n=self._n,
+                q=chain.q,
+                p=p,
+                key_switching=Digits(digits),
+                noise_model=request.noise_model,
+                multiplication=request.multiplication if bfv else None,
+                encoding=request.encoding if bfv else None,
+                _levels=chain.levels,
+                _drops_first=chain.drops_first,
+                _montgomery=request._montgomery,
             )
         return None
 
     def _depth(self, chain: Chain, p: tuple[int, ...], key_switch: float) -> int | None:
         """Return the depth in effect for given primes, or None if they are too few."""
-        held, asked = self._circuit(key_switch).depth(chain), self._request.depth
+        held = WorstCircuit(self._request, self._bounds, key_switch, len(chain.q)).depth(chain)
+        asked = self._request.depth
         if asked is not None:
             return asked if held >= asked else None
-        fresh = max(self._bounds.fresh_public(math.log2(p[0])), self._bounds.fresh_secret())
+        fresh = self._bounds.worst_fresh(math.log2(p[0]))
         return max(held, 0) if fresh < limit(log_product(chain.q), self._request.t) else None
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass
 from itertools import count
+from typing import Any
 
 from .bounds import DROP_TOLERANCE, Bounds, limit, log_sum
 from .primes import LEAST_BITS, SURE_BITS, Supply, log_product
@@ -18,48 +19,54 @@ class Chain:
 
     q: tuple[int, ...]
     levels: tuple[int, ...]
+    drops_first: bool = False
 
 
 @dataclass(frozen=True)
 class WorstCircuit:
     """Each level sums additions + 1 relinearized and rotated products of the level before."""
 
-    bgv: bool
-    t: int
-    additions: int
-    spare_bits: int
+    request: Any
     bounds: Bounds
     key_switch: float
+    primes: int
+
+    @property
+    def bgv(self) -> bool:
+        return bool(self.request.scheme == "bgv")
 
     def choose_chain(
         self, depth: int, extra: int, most_bits: float, supply: Supply
     ) -> Chain | None:
         """Return the smallest chain that holds the circuit, with `extra` more primes."""
         rounding = self.bounds.rounding()
+        as_kpz = self.bgv and self.request.noise_model == "expansion"
         top_first: list[int] = []
         dropped = [0]
         bound = self._fresh_sum()
-        for level in range(1, depth + 1):
-            if bound >= most_bits:
-                return None
-            bound = self._next_sum(bound)
-            if self.bgv and level < depth:
-                bits = bound - rounding
+        for level in range(depth + 1):
+            if level > 0:
+                if bound >= most_bits:
+                    return None
+                bound = self._next_sum(bound)
+            if as_kpz or (self.bgv and 0 < level < depth):
+                bits = max(bound - rounding, 1)
                 whole = math.floor(bits / SURE_BITS) * SURE_BITS
-                if level == 1 and extra == 0 and whole > 0 and bits - whole <= 8:
+                if not as_kpz and level == 1 and extra == 0 and whole > 0 and bits - whole <= 8:
                     bits = whole - 0.01  # the next level takes the rest, which saves a prime
                 primes = supply.cover(bits)
                 top_first += primes
                 dropped.append(len(top_first))
                 most_bits -= log_product(primes)
-                bound = log_sum(bound - log_product(primes), rounding)
-        last_bits = self._bits_to_hold(bound) + self.spare_bits
+                bound = rounding + 1 if as_kpz else log_sum(bound - log_product(primes), rounding)
+        last_bits = self._bits_to_hold(bound) + self.request.spare_bits
         if last_bits > most_bits:
             return None
         top_first += supply.cover(last_bits, extra)
         if len(top_first) > MOST_PRIMES:
             return None
-        return Chain(tuple(reversed(top_first)), tuple(len(top_first) - k for k in dropped))
+        levels = tuple(len(top_first) - k for k in dropped)
+        return Chain(tuple(reversed(top_first)), levels, as_kpz)
 
     def group(self, q: tuple[int, ...]) -> Chain:
         """Group given primes into levels that each undo a bare product."""
@@ -82,11 +89,11 @@ class WorstCircuit:
         rounding = self.bounds.rounding()
         log_q = log_product(chain.q)
         bound = self._fresh_sum()
-        if self._bits_to_hold(bound) + self.spare_bits > log_q:
+        if self._bits_to_hold(bound) + self.request.spare_bits > log_q:
             return -1
         for done in count():
             operand, bound = bound, self._next_sum(bound)
-            if self._bits_to_hold(bound) + self.spare_bits > log_q:
+            if self._bits_to_hold(bound) + self.request.spare_bits > log_q:
                 break
             if self.bgv:
                 if done + 1 == len(chain.levels):
@@ -100,16 +107,19 @@ class WorstCircuit:
 
     def _level_sum(self, term: float) -> float:
         rotation = math.log2(self.bounds.rotation_switches) + self.key_switch
-        return math.log2(self.additions + 1) + log_sum(term, rotation)
+        return math.log2(self.request.additions + 1) + log_sum(term, rotation)
 
     def _fresh_sum(self) -> float:
-        bounds = self.bounds
-        return self._level_sum(max(bounds.fresh_public(LEAST_BITS - 1), bounds.fresh_secret()))
+        return self._level_sum(self.bounds.worst_fresh(LEAST_BITS - 1))
 
     def _next_sum(self, operand: float) -> float:
-        tensor = self.bounds.bgv_tensor if self.bgv else self.bounds.bfv_tensor
-        total = self._level_sum(log_sum(tensor(operand, operand), self.key_switch))
-        return total if self.bgv else total + 2 * DROP_TOLERANCE
+        if self.bgv:
+            return self._level_sum(
+                log_sum(self.bounds.bgv_tensor(operand, operand), self.key_switch)
+            )
+        product = self.bounds.bfv_tensor(operand, operand, self.primes)
+        allowance = 2 * DROP_TOLERANCE if self.request.multiplication == "leveled" else 0
+        return self._level_sum(log_sum(product, self.key_switch)) + allowance
 
     def _bits_to_hold(self, bound: float) -> float:
-        return bound - limit(0, self.t)
+        return bound - limit(0, self.request.t)

@@ -1,0 +1,147 @@
+#include "scheme/norm.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+
+#include "random/samplers.hpp"
+
+namespace cyclotome {
+namespace {
+
+// log2 of the sum of 2^(power * log), over the power.
+double log_norm(std::span<const double> logs, double power) {
+  double sum = power * logs.front();
+  for (const double log : logs.subspan(1)) sum = log_sum(sum, power * log);
+  return sum / power;
+}
+
+class CanonicalNorm final : public Norm {
+ public:
+  explicit CanonicalNorm(const RingShape& ring)
+      : error_(ring.error_deviation),
+        secret_(std::sqrt(2 * static_cast<double>(ring.n) / 3)),
+        uniform_(std::sqrt(static_cast<double>(ring.n) / 12)),
+        tail_(std::sqrt(std::log(static_cast<double>(ring.n) / 2 / kFailure))),
+        product_tail_(product_tail(static_cast<double>(ring.n))),
+        flat_(ring.largest_norm) {}
+
+  // The third part is (r2 * s) * s.
+  double rounding(size_t parts) const override {
+    const double two_parts = product_tail_ * uniform_ * std::sqrt(1 + (secret_ * secret_));
+    return std::log2(parts == 2 ? two_parts : two_parts * (1 + (tail_ * secret_)));
+  }
+
+  // Around their mean, the terms add up as roundings do. The mean is a flat polynomial.
+  double overflow(size_t parts, size_t count) const override {
+    const double log_count = std::log2(static_cast<double>(count));
+    const double s = tail_ * secret_;
+    return log_sum((log_count / 2) + rounding(parts),
+                   log_count + message() + std::log2(1 + s + (parts == 2 ? 0 : s * s)));
+  }
+
+  double message() const override { return std::log2(flat_ / 2); }
+  double error() const override { return std::log2(tail_ * error_); }
+
+  double public_errors() const override {
+    return std::log2(product_tail_ * error_ * std::sqrt(1 + (2 * secret_ * secret_)));
+  }
+
+  // The digits' variances add.
+  double digit_errors(std::span<const double> log_digits) const override {
+    return std::log2(product_tail_ * uniform_ * error_) + log_norm(log_digits, 2);
+  }
+
+  // t * (v * c'(s)/Q + v' * c(s)/Q) - t * v * v'/Q, where t * v/Q is below 1/2.
+  double bfv_growth(double log_t, double phase) const override {
+    return log_sum(log_t + phase, -1);
+  }
+  double bgv_tensor(double log_t, double a, double b) const override { return log_t + a + b; }
+
+  double of_plaintext(const Ring& ring, std::span<const i64> coefficients) const override {
+    return ring.canonical_norm(coefficients);
+  }
+
+  double cushion() const override { return 0; }
+
+ private:
+  // Each tail bound fails this rarely, and an operation relies on at most eight: 2^-40 together.
+  static constexpr double kFailure = 0x1p-43;
+
+  // Solves n * x * K1(2x) = kFailure from above, by K1(z) <= sqrt(pi / 2z) * e^-z * (1 + 3 / 8z).
+  static double product_tail(double n) {
+    double x = 64;
+    for (int i = 0; i < 8; ++i) {
+      x = std::log(n * std::sqrt(std::numbers::pi * x / 4) * (1 + (3 / (16 * x))) / kFailure) / 2;
+    }
+    return x;
+  }
+
+  // The deviations, at any root of unity, of an error, of the secret and of a rounding.
+  double error_;
+  double secret_;
+  double uniform_;
+  // Multiples of the deviation that no root passes: for a Gaussian, and for a product of two.
+  double tail_;
+  double product_tail_;
+  double flat_;
+};
+
+// KPZ, sections 2.2 and 3.1 and Appendix B.1.3, with B_key = 1 and B_err = 6 sigma.
+class ExpansionNorm final : public Norm {
+ public:
+  explicit ExpansionNorm(const RingShape& ring)
+      : delta_(2 * std::sqrt(static_cast<double>(ring.n))) {}
+
+  double rounding(size_t parts) const override {
+    return std::log2((1 + delta_ + (parts == 2 ? 0 : delta_ * delta_)) / 2);
+  }
+  double overflow(size_t parts, size_t count) const override {
+    return rounding(parts) + std::log2(2 * static_cast<double>(count));
+  }
+  double message() const override { return -1; }
+  double error() const override { return std::log2(6 * kErrorDeviation); }
+  double public_errors() const override { return error() + std::log2((2 * delta_) + 1); }
+
+  double digit_errors(std::span<const double> log_digits) const override {
+    return error() + std::log2(delta_ / 2) + log_norm(log_digits, 1);
+  }
+
+  // Half of their C1 = delta * t * (5 + delta), for each operand.
+  double bfv_growth(double log_t, double phase) const override {
+    return std::log2(delta_) + log_t + log_sum(phase, 1);
+  }
+  // delta * t/2 * (2 * a * b + a + b + 1)
+  double bgv_tensor(double log_t, double a, double b) const override {
+    return std::log2(delta_ / 2) + log_t + log_sum(log_sum(1 + a + b, a), log_sum(b, 0));
+  }
+
+  // The sum of the sizes, which is a true bound. delta would fail for equal coefficients.
+  double of_plaintext(const Ring& /*ring*/, std::span<const i64> coefficients) const override {
+    double sum = 0;
+    for (const i64 coefficient : coefficients) sum += std::abs(static_cast<double>(coefficient));
+    return sum;
+  }
+
+  // So that a drop by the bound does not raise the true noise (KPZ, Appendix D).
+  double cushion() const override { return 30; }
+
+ private:
+  double delta_;
+};
+
+}  // namespace
+
+double log_sum(double a, double b) {
+  return std::max(a, b) + std::log2(1 + std::exp2(-std::abs(a - b)));
+}
+
+std::unique_ptr<const Norm> canonical_norm(const RingShape& ring) {
+  return std::make_unique<CanonicalNorm>(ring);
+}
+
+std::unique_ptr<const Norm> expansion_norm(const RingShape& ring) {
+  return std::make_unique<ExpansionNorm>(ring);
+}
+
+}  // namespace cyclotome
