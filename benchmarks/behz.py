@@ -28,8 +28,9 @@ _WIDEST_PRIME = 60  # theirs have up to 62 bits
 def keys(t: int, n: int, q_bits: list[int], **options: Any) -> tuple[cy.Context, cy.SecretKey]:
     """Make keys for BEHZ's scheme. Their rings aim at 80 bits, which is below every limit here."""
     options |= {"multiplication": "behz", "encoding": "floor", "security": None, "guard": False}
-    sizing = {"noise_model": "expansion", "additions": 0, "spare_bits": 0}
-    params = cy.Params.bfv(t, n=n, q_bits=q_bits, key_switching=cy.Hybrid(3), **sizing, **options)
+    options |= {"noise_model": "expansion", "additions": 0, "spare_bits": 0}
+    digits = cy.Hybrid(min(3, len(q_bits)))
+    params = cy.Params.bfv(t, n=n, q_bits=q_bits, key_switching=digits, **options)
     return cy.keygen(params, rotations=[], insecure_seed=0)
 
 

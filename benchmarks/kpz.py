@@ -58,13 +58,13 @@ def summary(results: Mapping[Row, Result]) -> str:
     return "\n".join(lines)
 
 
-def print_tables(rows: Sequence[Row], match: str | None, seed: int) -> dict[Row, Result]:
+def print_tables(rows: Sequence[Row], their_ring: bool, seed: int) -> dict[Row, Result]:
     """Run and print the rows, table by table."""
     results = {}
     for circuit, table in groupby(rows, lambda row: row.circuit):
         print(f"\n## Table {TABLES[circuit]}: {circuit} (ours / theirs)\n\n{heading(*COLUMNS)}")
         for row in table:
-            results[row] = run(row, match, seed)
+            results[row] = run(row, their_ring, seed)
             print(comparison(row, results[row]), flush=True)
     print(f"\n## Summary\n\n{summary(results)}")
     return results
@@ -76,9 +76,7 @@ def print_figure(moduli: Iterable[int], path: Path) -> None:
     print(f"\n## Figure 1 (ms for the first / last product)\n\n{columns}")
     curves: kpz_figure.Curves = {}
     for t in moduli:
-        curves[t] = {
-            variant: kpz_figure.milliseconds(variant, t) for variant in kpz_figure.VARIANTS
-        }
+        curves[t] = kpz_figure.milliseconds(t)
         ends = (f"{times[0]:.1f} / {times[-1]:.1f}" for times in curves[t].values())
         gain = curves[t]["hps"][-1] / curves[t]["bfv-new-lvl"][-1]
         print(line([PLAINTEXT_MODULI[t], *ends, f"{gain:.1f} (KPZ: 3 to 4)"]), flush=True)
@@ -100,9 +98,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     parser.add_argument("--k", nargs="+", type=int, help="the size of the circuit")
     parser.add_argument("--variant", nargs="+", choices=VARIANTS)
     parser.add_argument(
-        "--match",
-        choices=["ring", "primes"],
-        help="impose their N, or their N and BFV's prime sizes, with no security limit",
+        "--their-ring", action="store_true", help="impose their N, with no security limit"
     )
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--png", type=Path, default=Path("build/kpz-figure-1.png"))
@@ -115,7 +111,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
         parser.error("no row of the tables has all of these values")
     print(f"Ours: {machine()}. Theirs: PALISADE 1.10.4, one thread of an i7-9700.")
     if rows:
-        print_tables(rows, options.match, options.seed)
+        print_tables(rows, options.their_ring, options.seed)
     if "figure" in options.only:
         print_figure(options.t or PLAINTEXT_MODULI, options.png)
 

@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-import functools
-import operator
 from itertools import islice
 from typing import TYPE_CHECKING
 
 import cyclotome as cy
 from harness import Contender, race
-from kpz_rows import PLAINTEXT_MODULI, chain, variant_params
+from kpz_rows import chain, variant_params
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -19,18 +17,27 @@ Curves = dict[int, dict[str, list[float]]]
 
 VARIANTS = ("hps", "bfv-new", "bfv-new-lvl", "bgv-new")
 COLOURS = {"hps": "C0", "bfv-new": "C1", "bfv-new-lvl": "C2", "bgv-new": "C3", "behz": "C4"}
+TITLES = {2: "$t = 2$", 65537: "$t = 2^{16} + 1$", 1073479681: "$t = 2^{30} - 2^{18} + 1$"}
 
 
-def milliseconds(variant: str, t: int, n: int = 2**15, runs: int = 5) -> list[float]:
+def milliseconds(t: int, n: int = 2**15, rounds: int = 4) -> dict[str, list[float]]:
     """Time each relinearized product in a circuit of depth 20 at t = 2, or else of depth 10."""
     depth = 20 if t == 2 else 10
-    params = variant_params(variant, t, depth, n=n, security=None, key_switching=cy.Hybrid(3))
-    ctx, sk = cy.keygen(params, rotations=[], insecure_seed=0)
-    times = []
-    for x, y, expected in islice(chain(ctx), depth):
-        product = functools.wraps(operator.mul)(functools.partial(operator.mul, x, y))
-        (timing,) = race([Contender(product, sk.decrypt)], expected.values, t, 1, runs)
-        times.append(1000 * timing.best)
+    options = {"n": n, "security": None, "key_switching": cy.Hybrid(3)}
+    keys = [
+        cy.keygen(variant_params(variant, t, depth, **options), rotations=[], insecure_seed=0)
+        for variant in VARIANTS
+    ]
+    times: dict[str, list[float]] = {variant: [] for variant in VARIANTS}
+    for level in islice(zip(*(chain(ctx) for ctx, _ in keys), strict=True), depth):
+        contenders = [
+            Contender(lambda x=x, y=y: x * y, sk.decrypt)
+            for (x, y, _), (_, sk) in zip(level, keys, strict=True)
+        ]
+        _, _, expected = level[0]  # the chains share their seed, and so their messages
+        timings = race(contenders, expected.values, t, rounds, runs=2)
+        for variant, timing in zip(VARIANTS, timings, strict=True):
+            times[variant].append(1000 * timing.best)
     return times
 
 
@@ -44,7 +51,7 @@ def draw(curves: Curves) -> Figure:
         for variant, times in panel.items():
             depths = range(1, len(times) + 1)
             ax.plot(depths, times, "o-", ms=3.5, color=COLOURS[variant], label=variant)
-        ax.set(title=f"t = {PLAINTEXT_MODULI[t]}", xlabel="depth of the product")
+        ax.set(title=TITLES[t], xlabel="depth of the product")
         ax.set_ylim(0, 1.08 * max(map(max, panel.values())))
         ax.locator_params("x", integer=True, steps=[1, 2, 5, 10])
         ax.grid(alpha=0.3)

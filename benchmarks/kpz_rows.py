@@ -119,18 +119,13 @@ def variant_params(variant: str, t: int, depth: int, terms: int = 1, **options: 
     return cy.Params.bfv(t, depth, additions=0, spare_bits=sum_bits, **bfv, **options)
 
 
-def row_params(row: Row, match: str | None = None) -> cy.Params:
-    """Choose a row's parameters. `match` imposes their "ring", or their ring and "primes"."""
+def row_params(row: Row, their_ring: bool = False) -> cy.Params:
+    """Choose a row's parameters. `their_ring` imposes their N, with no security limit."""
     digits = _ONE_DIGIT_A_PRIME if row.digits == "L" else int(row.digits)
     options: dict[str, Any] = {"key_switching": cy.Hybrid(digits)}
-    if match:
+    if their_ring:
         options |= {"n": 2**row.theirs.log_n, "security": None}
-    params = variant_params(row.variant, row.t, row.depth, row.terms, **options)
-    if match == "primes" and not row.bgv:  # the tables do not give BGV's whole chain
-        return params.replace(
-            depth=None, q_bits=[row.log_qi] * (int(row.theirs.log_q) // row.log_qi)
-        )
-    return params
+    return variant_params(row.variant, row.t, row.depth, row.terms, **options)
 
 
 def table_log_q(params: cy.Params) -> float:
@@ -205,9 +200,9 @@ _INNER_PRODUCTS: dict[str, Callable[[Sequence[Any]], Any]] = {
 }
 
 
-def run(row: Row, match: str | None = None, seed: int = 0) -> Result:
+def run(row: Row, their_ring: bool = False, seed: int = 0) -> Result:
     """Run a row once on uniform messages, and check the result. Only the circuit is timed."""
-    params = row_params(row, match)
+    params = row_params(row, their_ring)
     rng = np.random.default_rng(seed)
     circuit: Callable[[Sequence[Any]], Any]
     if row.circuit == "product":
