@@ -6,13 +6,16 @@ PIP := $(VENV)/bin/python -m pip --disable-pip-version-check --quiet
 
 CXX_FILES := $(shell find cpp src -name '*.[ch]pp')
 
-.PHONY: demo test lint format benchmark clean
+.PHONY: demo test notebooks lint format benchmark clean
 
 demo: $(VENV)/.package $(VENV)/.extra-demo
 	$(VENV)/bin/python examples/digits.py
 
 test: $(VENV)/.package $(VENV)/.extra-test
 	$(VENV)/bin/pytest
+
+notebooks: $(VENV)/.package $(VENV)/.extra-notebooks
+	$(VENV)/bin/python scripts/run-notebooks.py $(WRITE)
 
 lint: $(VENV)/.package $(VENV)/.extra-lint
 	$(VENV)/bin/ruff check
@@ -29,6 +32,7 @@ format: $(VENV)/.extra-lint
 
 benchmark: $(VENV)/.package $(VENV)/.extra-benchmark
 	$(VENV)/bin/python benchmarks/peers.py
+	$(VENV)/bin/python benchmarks/inner_product.py
 
 clean:
 	rm -rf build $(VENV)

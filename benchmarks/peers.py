@@ -7,7 +7,10 @@ from __future__ import annotations
 
 import argparse
 import os
+import statistics
+import timeit
 from collections.abc import Callable, Iterator
+from functools import partial
 from importlib.metadata import version
 from typing import Any
 
@@ -127,6 +130,30 @@ def report(job: Job, peer: str, rounds: int, runs: int) -> None:
     )
 
 
+def report_choice() -> None:
+    """Time the choice of parameters, from shallow circuits to the deepest that a ring holds."""
+    requests = [
+        (2, 1),
+        (2, 40),
+        (2, 110),
+        (T, 1),
+        (T, 7),
+        (T, 20),
+        (T, 80),
+        (2**60, 5),
+        (2**60, 38),
+    ]
+    seconds = [
+        min(timeit.repeat(partial(make, t, depth), number=1, repeat=3))
+        for make in (cy.Params.bfv, cy.Params.bgv)
+        for t, depth in requests
+    ]
+    print(
+        f"\nChoosing parameters: median {1e3 * statistics.median(seconds):.1f} ms, "
+        f"slowest {1e3 * max(seconds):.1f} ms, over {len(seconds)} requests (target: 50 ms)"
+    )
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=8, help="turns that each library gets")
@@ -143,6 +170,7 @@ def main() -> None:
     if not arguments.no_openfhe:
         for scheme, target in (("bfv", 8), ("bgv", 10)):
             report(openfhe_job(scheme, target), "openfhe", arguments.rounds, runs=1)
+    report_choice()
 
 
 if __name__ == "__main__":

@@ -94,7 +94,7 @@ void bind_ring(py::module_& module) {
                  rows[0].push_back(from_matrix(base, a).row(prime));
                  rows[1].push_back(from_matrix(base, b).row(prime));
                }
-               return LazyRows{product_sum(prime, rows[0], rows[1])};
+               return product_sums(prime, {{rows[0], rows[1]}});
              };
              return to_matrix(sum, base, Form::kEvaluations);
            })

@@ -82,11 +82,11 @@ void gather(u64* out, const u64* in, const u32* sources, size_t n) {
 
 // Sums rows[term][i] * factor(term, i). A double word holds 255 products and a residue.
 template <class Factor>
-void accumulate(u64* out, const u64* const* rows, Factor factor, size_t count, size_t n,
-                const Divisor q) {
+void accumulate(u64* out, const u64* addend, const u64* const* rows, Factor factor, size_t count,
+                size_t n, const Divisor q) {
   constexpr size_t kRun = 255;
   for (size_t i = 0; i < n; ++i) {
-    u64 residue = 0;
+    u64 residue = addend != nullptr ? addend[i] : 0;
     for (size_t first = 0; first < count; first += kRun) {
       u128 sum = residue;
       for (size_t term = first, end = std::min(count, first + kRun); term < end; ++term) {
@@ -102,13 +102,15 @@ void weighted_sums(const Output* outputs, size_t output_count, const u64* const*
                    size_t n) {
   for (const Output& out : std::span(outputs, output_count)) {
     const auto factor = [weights = out.weights](size_t term, size_t) { return weights[term]; };
-    accumulate(out.row, rows, factor, count, n, out.modulus);
+    accumulate(out.row, nullptr, rows, factor, count, n, out.modulus);
   }
 }
 
-void product_sum(u64* out, const u64* const* a, const u64* const* b, size_t count, size_t n,
-                 const Divisor& q) {
-  accumulate(out, a, [=](size_t term, size_t i) { return b[term][i]; }, count, n, q);
+void product_sums(const Products* sums, size_t sum_count, size_t n, const Divisor& q) {
+  for (const Products& sum : std::span(sums, sum_count)) {
+    const auto factor = [b = sum.b](size_t term, size_t i) { return b[term][i]; };
+    accumulate(sum.row, sum.addend, sum.a, factor, sum.count, n, q);
+  }
 }
 
 void rounded_sum(u64* out, const u64* const* rows, const double* weights, size_t count, size_t n) {
@@ -173,7 +175,7 @@ const Table kPortable = {
     .subtract = subtract,
     .gather = gather,
     .weighted_sums = weighted_sums,
-    .product_sum = product_sum,
+    .product_sums = product_sums,
     .rounded_sum = rounded_sum,
     .chacha20 = chacha20,
     .invert_cdf = invert_cdf,

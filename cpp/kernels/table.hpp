@@ -40,6 +40,15 @@ struct Output {
   Divisor modulus;
 };
 
+// row = addend + the sum of a[i] * b[i] over i < count, element by element. The addend may be null.
+struct Products {
+  u64* row;
+  const u64* addend;
+  const u64* const* a;
+  const u64* const* b;
+  size_t count;
+};
+
 constexpr size_t kLongestTransform = size_t{1} << 17;
 
 // Rows hold n words in [0, q) unless said. An output may be one of the inputs.
@@ -64,9 +73,8 @@ struct Table {
   // moduli, and are read from memory once. Only a lone output may be one of them.
   void (*weighted_sums)(const Output* outputs, size_t output_count, const u64* const* rows,
                         size_t count, size_t n);
-  // The sum of a[i] * b[i] over i < count, element by element.
-  void (*product_sum)(u64* out, const u64* const* a, const u64* const* b, size_t count, size_t n,
-                      const Divisor& q);
+  // Several sums of products, whose shared factors are read from memory once.
+  void (*product_sums)(const Products* sums, size_t sum_count, size_t n, const Divisor& q);
   // floor(1/2 + the sum of rows[i] * weights[i]) in doubles, added in order and never fused.
   void (*rounded_sum)(u64* out, const u64* const* rows, const double* weights, size_t count,
                       size_t n);

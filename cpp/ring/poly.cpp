@@ -73,27 +73,34 @@ std::vector<Poly> compute(const LazyParts& parts, const Base& base) {
   return polys;
 }
 
-LazyRow product_sum(const Prime& prime, std::span<const SharedRow> a,
-                    std::span<const SharedRow> b) {
-  require(!a.empty() && a.size() == b.size(), "a sum of products takes pairs");
-  std::vector<const u64*> left(a.size());
-  std::vector<const u64*> right(a.size());
-  Secrecy secrecy = Secrecy::kPublic;
-  for (size_t i = 0; i < a.size(); ++i) {
-    left[i] = a[i]->data();
-    right[i] = b[i]->data();
-    secrecy = std::max({secrecy, a[i]->secrecy(), b[i]->secrecy()});
+LazyRows product_sums(const Prime& prime, const std::vector<Products>& sums) {
+  LazyRows results;
+  std::vector<std::vector<const u64*>> factors(sums.size());
+  std::vector<kernels::Products> jobs;
+  size_t n = 0;
+  for (const auto& [a, b, addend] : sums) {
+    require(!a.empty() && a.size() == b.size(), "a sum of products takes pairs");
+    n = a[0]->size();
+    std::vector<const u64*>& words = factors[jobs.size()];
+    Secrecy secrecy = Secrecy::kPublic;
+    for (const std::vector<SharedRow>* side : {&a, &b}) {
+      for (const SharedRow& row : *side) {
+        words.push_back(row->data());
+        secrecy = std::max(secrecy, row->secrecy());
+      }
+    }
+    const auto out = std::make_shared<Row>(n, secrecy);
+    jobs.push_back({out->data(), addend ? addend->data() : nullptr, words.data(),
+                    words.data() + a.size(), a.size()});
+    results.emplace_back(prime, out);
   }
-  const size_t n = a[0]->size();
-  Row sum(n, secrecy);
   kernels::select(prime.value(), n)
-      .product_sum(sum.data(), left.data(), right.data(), a.size(), n,
-                   kernels::divisor(prime.modulus));
-  return {prime, share(std::move(sum))};
+      .product_sums(jobs.data(), jobs.size(), n, kernels::divisor(prime.modulus));
+  return results;
 }
 
 LazyRow product(const Prime& prime, const SharedRow& a, const SharedRow& b) {
-  return product_sum(prime, {&a, 1}, {&b, 1});
+  return product_sums(prime, {{{a}, {b}}})[0];
 }
 
 SharedRow permute(const Row& a, const Permutation& sources) {

@@ -40,8 +40,15 @@ LazyParts add(LazyParts a, LazyParts b);
 // Runs the chain, into polynomials that are safe to publish.
 std::vector<Poly> compute(const LazyParts& parts, const Base& base);
 
-// The sum of a[i] * b[i], over rows of evaluations. It is secret if one of them is.
-LazyRow product_sum(const Prime& prime, std::span<const SharedRow> a, std::span<const SharedRow> b);
+// addend + the sum of a[i] * b[i], over rows of evaluations. It is secret if a factor is.
+struct Products {
+  std::vector<SharedRow> a;
+  std::vector<SharedRow> b;
+  SharedRow addend = nullptr;
+};
+
+// All in one pass.
+LazyRows product_sums(const Prime& prime, const std::vector<Products>& sums);
 LazyRow product(const Prime& prime, const SharedRow& a, const SharedRow& b);
 
 // The evaluations of a(X^k), from the ring's permutation for k.

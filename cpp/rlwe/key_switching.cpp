@@ -71,8 +71,7 @@ LazyParts Gadget::inner_product(std::vector<Digit> digits, const SwitchingKey& k
       const kernels::Upcoming upcoming{key_rows[0].back()->data(), key_rows[1].back()->data()};
       values.push_back(digit.value(prime)[0].compute(Form::kEvaluations, upcoming));
     }
-    return LazyRows{product_sum(prime, values, key_rows[0]),
-                    product_sum(prime, values, key_rows[1])};
+    return product_sums(prime, {{values, key_rows[0]}, {values, key_rows[1]}});
   };
 }
 

@@ -29,13 +29,12 @@ SharedRow Secret::square(const Prime& prime) const {
 
 LazyRow Secret::phase(std::span<const Poly> parts, const Prime& prime) const {
   require(parts.size() == 2 || parts.size() == 3, "a ciphertext has two or three parts");
-  std::vector<SharedRow> rows = {parts[1].row(prime)};
-  std::vector<SharedRow> powers = {poly_.row(prime)};
+  Products sum{{parts[1].row(prime)}, {poly_.row(prime)}, parts[0].row(prime)};
   if (parts.size() == 3) {
-    rows.push_back(parts[2].row(prime));
-    powers.push_back(square(prime));
+    sum.a.push_back(parts[2].row(prime));
+    sum.b.push_back(square(prime));
   }
-  return parts[0].at(prime) + product_sum(prime, rows, powers);
+  return product_sums(prime, {sum})[0];
 }
 
 LazyParts Secret::encrypt_zero(Stream& stream) const {

@@ -8,6 +8,16 @@
 namespace cyclotome {
 namespace {
 
+constexpr const char* kRoomForSums = "spare_bits, or additions if products follow";
+constexpr Operation kSum{"sum", kRoomForSums};
+constexpr Operation kDifference{"difference", kRoomForSums};
+constexpr Operation kScalarProduct{"scalar product", kRoomForSums};
+constexpr Operation kRotation{"rotation", kRoomForSums};
+constexpr Operation kRelinearization{"relinearization", "spare_bits"};
+constexpr Operation kDrop{"modulus switch", "spare_bits, or keep the prime"};
+constexpr Operation kProduct{"product", "depth, or additions if long sums came before"};
+constexpr Operation kPlainProduct{"plaintext product", kProduct.options};
+
 rlwe::PublicKey make_public_key(const SecretKey& secret_key) {
   const Instance& instance = *secret_key.instance();
   Stream stream = instance.stream();
@@ -36,7 +46,7 @@ const State& Context::state_of(const Ciphertext& x) const {
   return x.state;
 }
 
-State Context::checked(const State& state, const char* operation) const {
+State Context::checked(const State& state, const Operation& operation) const {
   model().check(state, operation);
   return state;
 }
@@ -59,7 +69,7 @@ Ciphertext Context::encrypt(const Plaintext& message) const {
 
 Ciphertext Context::add(const Ciphertext& a, const Ciphertext& b, bool subtract) const {
   const Step step = model().add(state_of(a), state_of(b));
-  model().check(step.result, subtract ? "difference" : "sum");
+  model().check(step.result, subtract ? kDifference : kSum);
   return finish(cyclotome::add(move(a, step.left), scale(move(b, step.right), subtract ? -1 : 1)),
                 step.result);
 }
@@ -74,13 +84,13 @@ Ciphertext Context::add_to_body(const Ciphertext& x, const Poly& addend, const R
 
 Ciphertext Context::add(const Ciphertext& x, const Plaintext& plaintext, bool subtract) const {
   instance_->check_fits(plaintext);
-  const State result = checked(model().add_plain(state_of(x)), subtract ? "difference" : "sum");
+  const State result = checked(model().add_plain(state_of(x)), subtract ? kDifference : kSum);
   return add_to_body(x, plaintext.poly(model().embedding(result).scale, x.base()),
                      subtract ? -1 : 1, result);
 }
 
 Ciphertext Context::add(const Ciphertext& x, i64 scalar) const {
-  const State result = checked(model().add_scalar(state_of(x)), "sum");
+  const State result = checked(model().add_scalar(state_of(x)), kSum);
   const Modulus t(result.t);
   const i64 constant =
       t.centre(t.multiply(t.reduce_signed(scalar), model().embedding(result).scale));
@@ -89,7 +99,7 @@ Ciphertext Context::add(const Ciphertext& x, i64 scalar) const {
 
 Ciphertext Context::multiply(const Ciphertext& x, i64 scalar) const {
   const i64 factor = centre(scalar, state_of(x).t);
-  const State result = checked(NoiseModel::multiply_scalar(x.state, factor), "scalar product");
+  const State result = checked(NoiseModel::multiply_scalar(x.state, factor), kScalarProduct);
   return finish(scale(lazy(x.parts), factor), result);
 }
 
@@ -98,7 +108,7 @@ Ciphertext Context::multiply(const Ciphertext& x, const Plaintext& plaintext) co
   const State settled = model().settle(state_of(x));
   const u64 plain_scale = model().plain_scale(settled);
   const double norm = plaintext.norm(plain_scale, x.base().ring(), model());
-  const State state = checked(model().multiply_plain(settled, norm), "plaintext product");
+  const State state = checked(model().multiply_plain(settled, norm), kPlainProduct);
 
   const Poly multiplier = plaintext.poly(plain_scale, instance_->base(state.primes));
   const auto parts = [&, moved = move(x, settled)](const Prime& prime) {
@@ -119,14 +129,20 @@ LazyParts Context::tensor_sum(const Operands& pairs, const ProductPlan& plan) co
   }
   LazyParts sum;
   for (size_t i = 0; i < pairs.size(); ++i) {
+    // Each product is added in as it is made, so that memory does not grow with their number.
+    std::vector<Poly> earlier;
+    if (sum) earlier = compute(std::exchange(sum, nullptr), bfv ? bfv->wide() : base);
     const auto [a, b] = pairs[i];
     const Step& step = plan.steps[i];
-    // Each product is added in as it is made, so that memory does not grow with their number.
-    if (sum) sum = lazy(compute(std::exchange(sum, nullptr), bfv ? bfv->wide() : base));
-    LazyParts term = bfv ? bfv->raised_tensor(a->parts, b->parts)
-                         : convolve(move(*a, step.left), a == b ? nullptr : move(*b, step.right));
-    term = scale(std::move(term), model().correction(step.result, plan.result));
-    sum = sum ? cyclotome::add(std::move(sum), std::move(term)) : std::move(term);
+    if (bfv) {
+      auto [left, right] = bfv->raise(a->parts, b->parts);
+      sum = convolve(std::move(left), std::move(right), std::move(earlier));
+    } else {
+      const i64 correction = model().correction(step.result, plan.result);
+      sum =
+          convolve(scale(move(*a, step.left), correction),
+                   a == b && correction == 1 ? nullptr : move(*b, step.right), std::move(earlier));
+    }
   }
   return bfv ? bfv->scale_down(std::move(sum)) : scale(std::move(sum), Ratio({plan.result.t}, {}));
 }
@@ -143,12 +159,11 @@ Ciphertext Context::product(Operands pairs, Ending ending) const {
   }
   const ProductPlan plan = model().tensor(states);
   if (ending == Ending::kTensor) {
-    model().check(plan.result, "product");
+    model().check(plan.result, kProduct);
     return finish(tensor_sum(pairs, plan), plan.result);
   }
-  const State whole = checked(model().switch_key(plan.result), "product");
-  const State state =
-      ending == Ending::kSettled ? checked(model().settle(whole), "product") : whole;
+  const State whole = checked(model().switch_key(plan.result), kProduct);
+  const State state = ending == Ending::kSettled ? checked(model().settle(whole), kProduct) : whole;
   return {rlwe::relinearize(instance_->gadget(), relinearization_key_, tensor_sum(pairs, plan),
                             instance_->base(whole.primes), instance_->base(state.primes),
                             model().correction(whole, state)),
@@ -181,14 +196,14 @@ Ciphertext Context::inner_product(std::span<const Ciphertext* const> a,
 
 Ciphertext Context::relinearize(const Ciphertext& x) const {
   if (state_of(x).parts == 2) return x;
-  const State state = checked(model().switch_key(x.state), "relinearization");
+  const State state = checked(model().switch_key(x.state), kRelinearization);
   return {rlwe::relinearize(instance_->gadget(), relinearization_key_, lazy(x.parts), x.base(),
                             x.base()),
           state, x.fingerprint};
 }
 
 Ciphertext Context::mod_switch(const Ciphertext& x) const {
-  const State state = checked(model().mod_switch(state_of(x)), "modulus switch");
+  const State state = checked(model().mod_switch(state_of(x)), kDrop);
   return finish(move(x, state), state);
 }
 
@@ -198,7 +213,7 @@ Ciphertext Context::automorphism(const Ciphertext& x, u64 k) const {
     throw MissingKeyError(text("There is no key for the automorphism X -> X^", k, "."));
   }
   const Ciphertext linear = relinearize(x);
-  const State state = checked(model().switch_key(linear.state), "rotation");
+  const State state = checked(model().switch_key(linear.state), kRotation);
   return {rlwe::automorphism(instance_->gadget(), key->second, linear.parts), state, x.fingerprint};
 }
 

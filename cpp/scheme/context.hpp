@@ -49,7 +49,7 @@ class Context {
 
   const NoiseModel& model() const { return instance_->model(); }
   const State& state_of(const Ciphertext& x) const;
-  State checked(const State& state, const char* operation) const;
+  State checked(const State& state, const Operation& operation) const;
   LazyParts move(const Ciphertext& x, const State& to) const;
   Ciphertext finish(const LazyParts& parts, const State& state) const;
   Ciphertext add_to_body(const Ciphertext& x, const Poly& addend, const Ratio& weight,

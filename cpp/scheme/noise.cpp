@@ -59,14 +59,13 @@ double NoiseModel::log_q(const PrimeSet& primes) const {
   return sum;
 }
 
-void NoiseModel::check(const State& x, const char* operation) const {
+void NoiseModel::check(const State& x, const Operation& operation) const {
   if (budget(x) > 0 || !parameters_.options.guard) return;
-  throw NoiseBudgetError(text("This ", operation, " might not decrypt correctly: its noise could ",
-                              "reach ", x.bound, " bits, and the limit is ", limit(x),
-                              ". The parameters have depth=", parameters_.depth,
-                              ", additions=", parameters_.options.additions,
-                              " and spare_bits=", parameters_.options.spare_bits,
-                              "; raise the one that the computation outgrew."));
+  throw NoiseBudgetError(text(
+      "This ", operation.name, " might not decrypt correctly: its noise could ", "reach ", x.bound,
+      " bits, and the limit is ", limit(x), ". The parameters have depth=", parameters_.depth,
+      ", additions=", parameters_.options.additions,
+      " and spare_bits=", parameters_.options.spare_bits, ". Raise ", operation.options, "."));
 }
 
 State NoiseModel::fresh() const {

@@ -43,6 +43,12 @@ struct Embedding {
   i64 weight;
 };
 
+// How the guard speaks of an operation, and which options make room for it.
+struct Operation {
+  const char* name;
+  const char* options;
+};
+
 // A leveled BFV product drops primes for as long as that costs less budget than this, in bits.
 constexpr double kDropTolerance = 1.0 / 16;
 
@@ -58,7 +64,7 @@ class NoiseModel {
   double limit(const State& x) const { return Bounds::limit(log_q(x.primes), x.t); }
   double budget(const State& x) const { return limit(x) - x.bound; }
   // The guard. Throws a NoiseBudgetError that names the operation if x might not decrypt.
-  void check(const State& x, const char* operation) const;
+  void check(const State& x, const Operation& operation) const;
 
   const Norm& norm() const { return bounds_.norm(); }
   Embedding embedding(const State& x) const;

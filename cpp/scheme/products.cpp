@@ -1,7 +1,6 @@
 #include "scheme/products.hpp"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <iterator>
 
@@ -33,19 +32,22 @@ Base cover(const Base& primes, double bits, size_t least) {
 }  // namespace
 
 // (a0 * b0, a0 * b1 + a1 * b0, a1 * b1)
-LazyParts convolve(LazyParts a, LazyParts b) {
-  return [a = std::move(a), b = std::move(b)](const Prime& prime) {
+LazyParts convolve(LazyParts a, LazyParts b, std::vector<Poly> sum) {
+  return [a = std::move(a), b = std::move(b), sum = std::move(sum)](const Prime& prime) {
     LazyRows both = a(prime);
     if (b) std::ranges::move(b(prime), std::back_inserter(both));
     const std::vector<SharedRow> rows = compute(std::move(both));
     const auto x = std::span(rows).first(2);
     const auto y = std::span(rows).last(2);
-    return LazyRows{product(prime, x[0], y[0]), product_sum(prime, x, std::array{y[1], y[0]}),
-                    product(prime, x[1], y[1])};
+    const auto addend = [&](size_t part) { return sum.empty() ? nullptr : sum[part].row(prime); };
+    return product_sums(prime, {{{x[0]}, {y[0]}, addend(0)},
+                                {{x[0], x[1]}, {y[1], y[0]}, addend(1)},
+                                {{x[1]}, {y[1]}, addend(2)}});
   };
 }
 
-// As few as one product needs and then as small as that allows, and more for the longest sum.
+// Smaller primes transform faster, down to 46 bits. So these are as small as they can be without
+// one more being needed, for one product or for a sum of a few hundred.
 std::vector<u64> auxiliary_primes(const Parameters& parameters) {
   const Options& options = parameters.options;
   if (options.scheme != Scheme::kBfv) return {};
@@ -56,7 +58,10 @@ std::vector<u64> auxiliary_primes(const Parameters& parameters) {
   };
   const double one =
       options.switches_operand() ? log2_product(q) - (kAuxiliarySlack / 2) : log_r(1);
-  const double bits = std::max(std::ceil(one / std::ceil(one / kMostFastPrimeBits)), 46.0);
+  const auto share_of = [](double all) {
+    return std::ceil(all / std::ceil(all / kMostFastPrimeBits));
+  };
+  const double bits = std::max({share_of(one), share_of(log_r(256)), 46.0});
 
   std::vector<u64> avoided = q;
   avoided.push_back(parameters.t());
@@ -95,7 +100,7 @@ BfvProduct::BfvProduct(const Options& options, u64 t, Base working, const Base& 
 }
 
 // Switches x to a base, and extends it from there.
-LazyParts BfvProduct::raise(const std::vector<Poly>& x, const Base& base) const {
+LazyParts BfvProduct::raise_through(const std::vector<Poly>& x, const Base& base) const {
   const auto lift = [&](const LazyParts& parts, const Base& from) {
     if (method_ != Multiplication::kBehz) return Lift::exact(parts, from);
     return montgomery_ ? Lift::montgomery(parts, from, kMontgomeryModulus)
@@ -105,10 +110,11 @@ LazyParts BfvProduct::raise(const std::vector<Poly>& x, const Base& base) const 
 }
 
 // In P-over-Q, the operands' overflows meet in a multiple of WR, which vanishes (KPZ, section 3.2).
-LazyParts BfvProduct::raised_tensor(const std::vector<Poly>& a, const std::vector<Poly>& b) const {
+std::pair<LazyParts, LazyParts> BfvProduct::raise(const std::vector<Poly>& a,
+                                                  const std::vector<Poly>& b) const {
   const bool switches = method_ == Multiplication::kPOverQ;
-  LazyParts left = raise(a, switches ? auxiliary_ : working_);
-  return convolve(std::move(left), &a == &b && !switches ? nullptr : raise(b, working_));
+  return {raise_through(a, switches ? auxiliary_ : working_),
+          &a == &b && !switches ? nullptr : raise_through(b, working_)};
 }
 
 LazyParts BfvProduct::scale_down(LazyParts tensor) const {

@@ -10,8 +10,8 @@ namespace cyclotome {
 // The most products that one scaling may sum.
 constexpr size_t kMostProducts = size_t{1} << 20;
 
-// a x b, or a x a if b is empty. BGV's product is t times this.
-LazyParts convolve(LazyParts a, LazyParts b);
+// a x b, or a x a if b is empty, plus `sum` unless that is. BGV's product is t times this.
+LazyParts convolve(LazyParts a, LazyParts b, std::vector<Poly> sum);
 
 // Enough primes for any BFV product, and none for BGV. No key lives on them, so they do not count
 // against the security limit.
@@ -32,12 +32,13 @@ class BfvProduct {
 
   // W and R.
   const Base& wide() const { return wide_; }
-  // The operands' bases hold W. They may be the same object.
-  LazyParts raised_tensor(const std::vector<Poly>& a, const std::vector<Poly>& b) const;
+  // Operands for `convolve`, modulo W and R. The given ones hold W, and may be the same object.
+  std::pair<LazyParts, LazyParts> raise(const std::vector<Poly>& a,
+                                        const std::vector<Poly>& b) const;
   LazyParts scale_down(LazyParts tensor) const;
 
  private:
-  LazyParts raise(const std::vector<Poly>& x, const Base& base) const;
+  LazyParts raise_through(const std::vector<Poly>& x, const Base& base) const;
 
   Multiplication method_;
   bool montgomery_;

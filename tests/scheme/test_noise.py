@@ -1,6 +1,7 @@
 """The noise bounds: equal to the reference's, above the true noise, and enough for the depth."""
 
 import functools
+import itertools
 import math
 import operator
 
@@ -158,12 +159,12 @@ def test_a_circuit_within_depth_and_additions_leaves_the_spare_bits(
             older = data.draw(st.sampled_from(sums))
             terms = [sums[-1] * sums[-1], sums[-1] * flat, sums[-1] * older, older * flat, older]
         terms = [x.automorphism(slowest) for x in terms]
-        kinds = data.draw(st.lists(st.sampled_from(range(len(terms))), min_size=1, max_size=3))
-        sums.append(
-            functools.reduce(
-                operator.add, (terms[kinds[i % len(kinds)]] for i in range(additions + 1))
-            )
+        # One of the first three terms makes it a new level, and the rest are of any kind.
+        first = data.draw(st.sampled_from(terms[:3]))
+        others = itertools.cycle(
+            data.draw(st.lists(st.sampled_from(terms), min_size=1, max_size=3))
         )
+        sums.append(functools.reduce(operator.add, [*itertools.islice(others, additions), first]))
         assert sums[-1].noise_budget > 0
     assert sums[-1].noise_budget >= spare_bits
 
@@ -193,6 +194,16 @@ def test_without_the_guard_noise_runs_past_its_limit(scheme):
     assert -math.inf < x.noise_budget < 0
     assert sk.noise_budget(x) < 1
     assert len(x.moduli) == 1
+
+
+@pytest.mark.parametrize("scheme", SCHEMES)
+def test_the_guard_names_the_option_that_was_outgrown(scheme):
+    ctx, _ = toy_keys(scheme, 65537, 1, additions=0, spare_bits=0)
+    square = ctx.encrypt_slots([2]) ** 2
+    with pytest.raises(cy.NoiseBudgetError, match=r"product .* depth=1.* Raise depth"):
+        square * square
+    with pytest.raises(cy.NoiseBudgetError, match=r"sum .* Raise spare_bits"):
+        square.sum_slots().sum_slots()
 
 
 @pytest.mark.parametrize("scheme", SCHEMES)

@@ -65,10 +65,16 @@ constexpr size_t kTileWords = kTileVectors * kLanes;
 // One tile of the sum of rows[term][i] * factor(term, i), unreduced for as long as 104 bits hold
 // it: 15 products and a residue.
 template <class FactorAt>
-CYCLOTOME_INLINE void accumulate(u64* out, const u64* const* rows, FactorAt factor, size_t count,
-                                 size_t at, const WideReducer reduce) {
+CYCLOTOME_INLINE void accumulate(u64* out, const u64* addend, const u64* const* rows,
+                                 FactorAt factor, size_t count, size_t at,
+                                 const WideReducer reduce) {
   constexpr size_t kRun = 15;
   Lanes low[kTileVectors] = {};
+  if (addend != nullptr) {
+    prefetch(addend + at, kWordsAhead, kTileWords);
+    CYCLOTOME_UNROLL for (size_t i = 0; i < kTileVectors; ++i) low[i] =
+        load(addend + at + (i * kLanes));
+  }
   for (size_t term = 0; term < count;) {
     Lanes high[kTileVectors] = {};
     for (const size_t end = term + kRun < count ? term + kRun : count; term < end; ++term) {
@@ -103,21 +109,24 @@ void weighted_sums(const Output* outputs, size_t output_count, const u64* const*
         const auto factor = [weights = group[j].weights](size_t term, size_t) {
           return splat(weights[term]);
         };
-        accumulate(group[j].row, rows, factor, count, at, reducers[j]);
+        accumulate(group[j].row, nullptr, rows, factor, count, at, reducers[j]);
       }
     }
   }
 }
 
-void product_sum(u64* out, const u64* const* a, const u64* const* b, size_t count, size_t n,
-                 const Divisor& q) {
+void product_sums(const Products* sums, size_t sum_count, size_t n, const Divisor& q) {
   const WideReducer reducer(q.value);
-  const auto factor = [=](size_t term, size_t i) {
-    prefetch(a[term] + i, kWordsAhead, 1);
-    prefetch(b[term] + i, kWordsAhead, 1);
-    return load(b[term] + i);
-  };
-  for (size_t at = 0; at < n; at += kTileWords) accumulate(out, a, factor, count, at, reducer);
+  for (size_t at = 0; at < n; at += kTileWords) {
+    for (const Products* sum = sums; sum < sums + sum_count; ++sum) {
+      const auto factor = [a = sum->a, b = sum->b](size_t term, size_t i) {
+        prefetch(a[term] + i, kWordsAhead, 1);
+        prefetch(b[term] + i, kWordsAhead, 1);
+        return load(b[term] + i);
+      };
+      accumulate(sum->row, sum->addend, sum->a, factor, sum->count, at, reducer);
+    }
+  }
 }
 
 void rounded_sum(u64* out, const u64* const* rows, const double* weights, size_t count, size_t n) {
@@ -152,7 +161,7 @@ const Table kAvx512Ifma = {
     .subtract = avx512ifma::subtract,
     .gather = avx512ifma::gather,
     .weighted_sums = avx512ifma::weighted_sums,
-    .product_sum = avx512ifma::product_sum,
+    .product_sums = avx512ifma::product_sums,
     .rounded_sum = avx512ifma::rounded_sum,
     .chacha20 = avx512ifma::chacha20,
     .invert_cdf = avx512ifma::invert_cdf,
