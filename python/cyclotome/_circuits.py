@@ -11,7 +11,8 @@ from ._encrypted import E, Encrypted, multiply_onward
 def product(xs: Iterable[E]) -> E:
     """Multiply encrypted values, at the least depth.
 
-    The two with the most noise budget go first, so factors that are already deep join last.
+    Factors with the most noise budget go first, so those that are already deep join last. Equally
+    deep ones are multiplied as they come, so few partial products are in memory at a time.
 
     Examples
     --------
@@ -20,13 +21,20 @@ def product(xs: Iterable[E]) -> E:
     >>> sk.decrypt(cy.product(ctx.encrypt([k, -1]) for k in range(1, 5)))
     array([24,  1])
     """
-    heap = []
-    for order, x in enumerate(xs):
+    waiting: dict[float, E] = {}  # by budget
+    newest: list[E] = []  # held back, since it may belong to the last product
+    for x in xs:
         if not isinstance(x, Encrypted):
             raise TypeError(f"product works on encrypted values, but got {type(x).__name__}.")
-        heap.append((-x.noise_budget, order, x))
-    if not heap:
+        for carry in newest:
+            while carry.noise_budget in waiting:
+                carry = multiply_onward(waiting.pop(carry.noise_budget), carry)
+            waiting[carry.noise_budget] = carry
+        newest = [x]
+    if not newest:
         raise ValueError("product needs at least one factor.")
+
+    heap = [(-x.noise_budget, order, x) for order, x in enumerate([*waiting.values(), *newest])]
     heapq.heapify(heap)
     while len(heap) > 1:
         (_, order, x), (_, _, y) = heapq.heappop(heap), heapq.heappop(heap)

@@ -1,6 +1,7 @@
 """cy.product and cy.polyval, on both encrypted types."""
 
 import math
+import weakref
 
 import numpy as np
 import pytest
@@ -142,3 +143,19 @@ def test_the_defaults_hold_every_degree_with_any_coefficients(make_keys, depth):
 def test_sparse_polynomials_skip_powers(make_keys, degrees, products):
     ctx, sk = make_keys(6, n=N, rotations=[])
     assert count_products(ctx, sk, [3 * (k in degrees) for k in range(100)]) == products
+
+
+def test_product_lets_go_of_the_factors_that_a_generator_gives():
+    ctx, sk = cy.keygen(cy.Params.bgv(65537, 6, n=16, security=None), rotations=[])
+    references, most_alive = [], 0
+
+    def factors():
+        nonlocal most_alive
+        for _ in range(64):
+            x = ctx.encrypt_slots([3])
+            references.append(weakref.ref(x))
+            most_alive = max(most_alive, sum(ref() is not None for ref in references))
+            yield x
+
+    assert sk.decrypt(cy.product(factors()), signed=False)[0] == pow(3, 64, 65537)
+    assert most_alive <= 4
