@@ -6,9 +6,9 @@ import functools
 import operator
 
 import numpy as np
-from harness import Contender, machine, race
 
 import cyclotome as cy
+from harness import Contender, machine, race
 
 T = 65537
 PAIRS = 128

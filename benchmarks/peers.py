@@ -16,9 +16,9 @@ from typing import Any
 
 import numpy as np
 import seal
-from harness import Contender, machine, race
 
 import cyclotome as cy
+from harness import Contender, machine, race
 
 T = 65537
 SIZES = {8192: 3, 16384: 6, 32768: 12}  # n, and the number of 49-bit ciphertext primes

@@ -4,6 +4,7 @@
 #include <bit>
 #include <span>
 
+#include "base/row.hpp"
 #include "kernels/table.hpp"
 
 namespace cyclotome::kernels {
@@ -134,9 +135,10 @@ inline void quarter_round(Block& x, size_t a, size_t b, size_t c, size_t d) {
 
 void chacha20(u64* out, const u32* state, size_t n) {
   Block start;
+  Block x;
   std::copy_n(state, start.size(), start.begin());
   for (const u64* end = out + n; out < end; out += 8, ++start[12]) {
-    Block x = start;
+    x = start;
     for (int round = 0; round < 10; ++round) {
       quarter_round(x, 0, 4, 8, 12);
       quarter_round(x, 1, 5, 9, 13);
@@ -151,6 +153,8 @@ void chacha20(u64* out, const u32* state, size_t n) {
       out[i / 2] = (x[i] + start[i]) | (u64{x[i + 1] + start[i + 1]} << 32);
     }
   }
+  wipe(start.data(), sizeof start);
+  wipe(x.data(), sizeof x);
 }
 
 void invert_cdf(u64* words, size_t n, const u64* thresholds, size_t count) {

@@ -27,6 +27,8 @@ Instance::Instance(const Parameters& parameters, std::optional<Seed> insecure_se
       one_(constant_one(q_)),
       entropy_(insecure_seed),
       fingerprint_(entropy_.stream().seed()) {
+  // One seed gives one secret under either noise model, but their bounds must never meet.
+  fingerprint_[0] ^= static_cast<u64>(parameters.options.model);
   if (has_slots(parameters.ring, parameters.t())) slots_.emplace(*ring_, Modulus(parameters.t()));
 }
 

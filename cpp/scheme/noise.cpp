@@ -263,9 +263,10 @@ ProductPlan NoiseModel::tensor(Pairs pairs) const {
     const bool leveled = parameters_.options.multiplication == Multiplication::kLeveled;
     return tensor_at(pairs, leveled ? leveled_count(pairs, count) : count);
   }
-  // Noise beyond what the levels were sized for may be worth further drops.
+  // Noise beyond what the levels were sized for may be worth further drops. Below the last level
+  // there is no common factor, so that is only for a product that would fail where it is.
   ProductPlan plan = tensor_at(pairs, count);
-  while (count > 1) {
+  while (count > 1 && (count > parameters_.chain.levels.back() || budget(plan.result) <= 0)) {
     count = level_below(count);
     ProductPlan lowered = tensor_at(pairs, count);
     if (budget(lowered.result) <= budget(plan.result)) break;

@@ -14,10 +14,12 @@ from ._circuits import product
 from ._errors import (
     EncodingError,
     Error,
+    FormatError,
     KeyMismatchError,
     MissingKeyError,
     NoiseBudgetError,
     ParameterError,
+    RangeError,
 )
 from ._inner_product import inner_product
 from ._keys import Context, SecretKey, keygen
@@ -31,6 +33,7 @@ __all__ = [
     "EncodingError",
     "EncryptedArray",
     "Error",
+    "FormatError",
     "Hybrid",
     "KeyMismatchError",
     "MissingKeyError",
@@ -38,6 +41,7 @@ __all__ = [
     "ParameterError",
     "Params",
     "Plaintext",
+    "RangeError",
     "SecretKey",
     "batching_prime",
     "inner_product",

@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import math
 import operator
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -22,6 +22,8 @@ if TYPE_CHECKING:
     from ._keys import Context
 
 Shape = tuple[int, ...]
+# What the unused slots of an array hold. A ciphertext holds it in every slot.
+Padding = int | Ciphertext
 
 
 def read_array(values: object, params: Params, *, message: bool) -> Integers:
@@ -46,12 +48,15 @@ def join(chunks: Sequence[Integers], shape: Shape) -> Integers:
     return np.concatenate([*chunks[:-1], chunks[-1][:used]]).reshape(shape)
 
 
-def _combine_padding(operation: Operation, a: int | None, b: int | None, t: int) -> int | None:
-    """Return what an operation leaves in the unused slots, where None is unknown."""
-    plain_operation = operator.mul if operation is multiply_onward else operation
-    if plain_operation is operator.mul and 0 in (a, b):
+def _combine_padding(operation: Operation, a: Padding, b: Padding, t: int) -> Padding:
+    """Return what an operation leaves in the unused slots."""
+    known = [x for x in (a, b) if isinstance(x, int)]
+    if operation is multiply_onward and known:
+        operation = operator.mul
+    if operation is operator.mul and 0 in known:
         return 0
-    return None if a is None or b is None else int(plain_operation(a, b)) % t
+    result: Padding = operation(a, b)
+    return result % t if isinstance(result, int) else result
 
 
 class EncryptedArray(Encrypted):
@@ -74,17 +79,29 @@ class EncryptedArray(Encrypted):
     """
 
     # The elements lie in C order across the chunks' slots, but a single element fills every slot.
-    # The slots left over all hold `_padding`, or something unknown if that is None. It follows
-    # from plain operands alone, and lets `sum` take it off without a mask.
+    # The slots left over all hold `_padding`, which `sum` takes off without a mask. It is a plain
+    # integer until a single encrypted element is added to the array.
     __slots__ = ("_chunks", "_padding", "_shape")
 
     def __init__(
-        self, context: Context, chunks: Iterable[Ciphertext], shape: Shape, padding: int | None
+        self,
+        context: Context,
+        chunks: Iterable[Ciphertext],
+        shape: Shape,
+        padding: Callable[[], Padding] = lambda: 0,
     ) -> None:
         self._context = context
         self._chunks = tuple(chunks)
         self._shape = shape
-        self._padding = None if self.size == 1 else padding
+        self._padding: Padding = 0
+        if self.size == 1:
+            self._padding = self._chunks[0]
+        elif self._spare_slots:
+            self._padding = padding()
+
+    @property
+    def _spare_slots(self) -> int:
+        return len(self._chunks) * self.params.slots - self.size
 
     @property
     def shape(self) -> Shape:
@@ -110,19 +127,14 @@ class EncryptedArray(Encrypted):
     def sum(self) -> EncryptedArray:
         """Add all elements, into an array of shape ``()``.
 
-        It takes log2(n) rotations, and as many bits of noise budget. An array to which a single
-        encrypted element was added is masked first, which counts as a multiplication.
+        It takes log2(n) rotations, and about as many bits of noise budget.
         """
         if self.size == 1:
-            return EncryptedArray(self._context, self._chunks, (), None)
-        *full, last = self._chunks
-        spare = len(self._chunks) * self.params.slots - self.size
-        if spare and self._padding is None:
-            last = last * np.ones(self.params.slots - spare, dtype=np.int64)
-        total = functools.reduce(operator.add, full, last).sum_slots()
-        if spare and self._padding:
-            total = total - spare * self._padding
-        return EncryptedArray(self._context, [total], (), None)
+            return EncryptedArray(self._context, self._chunks, ())
+        total = functools.reduce(operator.add, self._chunks).sum_slots()
+        if isinstance(self._padding, Ciphertext) or self._padding:
+            total = total - self._padding * self._spare_slots
+        return EncryptedArray(self._context, [total], ())
 
     def __repr__(self) -> str:
         return self._describe(f"shape={self._shape} ciphertexts={len(self._chunks)}")
@@ -149,6 +161,7 @@ class EncryptedArray(Encrypted):
 
     def _apply(self, operation: Operation, other: object) -> EncryptedArray:
         operands: Sequence[object]
+        padding: Padding
         if isinstance(other, EncryptedArray):
             shape = np.broadcast_shapes(self._shape, other._shape)
             chunks, operands, padding = self._spread(shape), other._spread(shape), other._padding
@@ -163,8 +176,11 @@ class EncryptedArray(Encrypted):
             else:
                 operands, padding = split(np.broadcast_to(values, shape), self.params.slots), 0
 
-        padding = _combine_padding(operation, self._padding, padding, self.params.t)
-        return EncryptedArray(self._context, map(operation, chunks, operands), shape, padding)
+        results = map(operation, chunks, operands)
+        left_over = functools.partial(
+            _combine_padding, operation, self._padding, padding, self.params.t
+        )
+        return EncryptedArray(self._context, results, shape, left_over)
 
     @classmethod
     def _inner_product(
@@ -175,8 +191,9 @@ class EncryptedArray(Encrypted):
         shape = np.broadcast_shapes(*{x._shape for pair in pairs for x in pair})
         rows = [zip(x._spread(shape), y._spread(shape), strict=True) for x, y in pairs]
         chunks = map(Ciphertext._inner_product, zip(*rows, strict=True))
-        padding: int | None = 0
-        for x, y in pairs:
-            term = _combine_padding(operator.mul, x._padding, y._padding, t)
-            padding = _combine_padding(operator.add, padding, term, t)
-        return EncryptedArray(context, chunks, shape, padding)
+
+        def left_over() -> Padding:
+            terms = (_combine_padding(operator.mul, x._padding, y._padding, t) for x, y in pairs)
+            return functools.reduce(lambda a, b: _combine_padding(operator.add, a, b, t), terms)
+
+        return EncryptedArray(context, chunks, shape, left_over)

@@ -25,6 +25,18 @@ class NoiseBudgetError(Error):
     __module__ = "cyclotome"
 
 
+class RangeError(Error):
+    """A result might wrap around t, or a range is missing."""
+
+    __module__ = "cyclotome"
+
+
+class FormatError(Error, ValueError):
+    """Stored data is damaged, foreign or too new."""
+
+    __module__ = "cyclotome"
+
+
 class MissingKeyError(Error):
     """The operation needs an evaluation key that was not generated."""
 

@@ -59,7 +59,7 @@ class _Encryptor(Immutable, ABC):
         context = self._public()
         array = read_array(values, context.params, message=True)
         chunks = (self._seal(chunk, "slots") for chunk in split(array, context.params.n))
-        return EncryptedArray(context, chunks, array.shape, 0)
+        return EncryptedArray(context, chunks, array.shape)
 
     @traced("encrypt")
     def encrypt_slots(self, values: object) -> Ciphertext:

@@ -99,6 +99,8 @@ def _complete(scheme: str, given: dict[str, Any]) -> dict[str, Any]:
     """Return every option in a clean form. The engine checks the ranges."""
     choices = _CHOICES | (_BFV_CHOICES if scheme == "bfv" else {})
     options: dict[str, Any] = _DEFAULTS | {name: values[0] for name, values in choices.items()}
+    if scheme == "bgv":  # whose attributes for BFV's options are None
+        given = {name: x for name, x in given.items() if x is not None or name not in _BFV_CHOICES}
     for name in given.keys() - options.keys():
         if name in _BFV_CHOICES:
             raise ParameterError(f"{name} is an option of BFV. Leave it out, or use Params.bfv.")

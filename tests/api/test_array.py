@@ -189,3 +189,17 @@ def test_arrays_on_rings_of_different_sizes_do_not_mix(make_keys):
     x, y = (make_keys(n=n)[0].encrypt(range(20)) for n in (8, 16))
     with pytest.raises(cy.KeyMismatchError):
         x + y
+
+
+@pytest.mark.parametrize("make_params", [cy.Params.bfv, cy.Params.bgv])
+@pytest.mark.parametrize("size", [0, 3, 64, 100])
+def test_a_closing_sum_needs_no_depth_after_an_encrypted_element_was_added(make_params, size):
+    ctx, sk = cy.keygen(make_params(65537, depth=1, n=64, security=None), insecure_seed=0)
+    values = np.arange(size) % 7
+    x, mean = ctx.encrypt(values), ctx.encrypt(2)
+    assert sk.decrypt(((x - mean) ** 2).sum()) == ((values - 2) ** 2).sum()
+    assert sk.decrypt((mean * mean - x * x + 1).sum()) == (5 - values**2).sum()
+    assert (
+        sk.decrypt(cy.inner_product([x + mean, mean], [x + 1, mean]).sum())
+        == ((values + 2) * (values + 1) + 4).sum()
+    )

@@ -17,7 +17,8 @@ from cyclotome.reference import polynomial as poly
 from cyclotome.reference.bounds import Canonical
 from support import SCHEMES, make_params, random_message, seeds, toy_keys, variants
 
-models = st.sampled_from(["canonical", "expansion"])
+MODELS = ["canonical", "expansion"]
+models = st.sampled_from(MODELS)
 key_pairs = st.builds(
     lambda variant, model, setting: toy_keys(
         variant[0], noise_model=model, **variant[1], **setting
@@ -169,6 +170,25 @@ def test_a_circuit_within_depth_and_additions_leaves_the_spare_bits(
     assert sums[-1].noise_budget >= spare_bits
 
 
+@pytest.mark.parametrize(
+    ("bits", "options"),
+    [
+        (50, {"p_bits": [20], "spare_bits": 0}),
+        (60, {"p_bits": [20], "additions": 64}),
+        (40, {"additions": 2**20, "spare_bits": 0}),
+        (50, {"q_bits": [30] * 7, "additions": 32767}),
+    ],
+)
+def test_bgv_s_last_products_keep_one_level_whatever_their_noise(bits, options):
+    params = cy.Params.bgv(cy.batching_prime(bits), 1, **options)
+    ctx, sk = cy.keygen(params, rotations=[1], insecure_seed=0)
+    x, terms = ctx.encrypt_slots([1, 2]), params.additions + 1
+    noisy = x.rotate(1) * terms
+    total = noisy * noisy + noisy * x * (terms - 1)
+    assert total.noise_budget >= params.spare_bits
+    assert sk.decrypt(total, signed=False)[0] == (4 * terms**2 + 2 * terms * (terms - 1)) % params.t
+
+
 @pytest.mark.parametrize("n", [4, 1024, 16384, 2**17])
 def test_the_tails_have_the_stated_probability(n):
     bounds = Canonical(n)
@@ -204,6 +224,13 @@ def test_the_guard_names_the_option_that_was_outgrown(scheme):
         square * square
     with pytest.raises(cy.NoiseBudgetError, match=r"sum .* Raise spare_bits"):
         square.sum_slots().sum_slots()
+
+
+def test_bounds_of_the_two_models_never_meet():
+    keys = [toy_keys("bfv", 65537, q_bits=(49, 49), noise_model=name) for name in MODELS]
+    x, y = (ctx.encrypt([1]) for ctx, _ in keys)
+    with pytest.raises(cy.KeyMismatchError):
+        x + y
 
 
 @pytest.mark.parametrize("scheme", SCHEMES)

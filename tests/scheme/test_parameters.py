@@ -90,7 +90,7 @@ def test_options_are_attributes_and_lead_back_to_the_same_parameters(scheme):
     assert (params.scheme, params.t, params.depth, params.additions) == (scheme, 65537, 4, 3)
     assert (params.spare_bits, params.security, params.guard) == (11, 192, True)
     assert (params.m, params.slots) == (2 * params.n, params.n)
-    names = ["n", "q_bits", "p_bits", "key_switching"]
+    names = ["n", "q_bits", "p_bits", "key_switching", "multiplication", "encoding"]
     again = params.replace(**{name: getattr(params, name) for name in names})
     assert again == params
     assert hash(again) == hash(params)

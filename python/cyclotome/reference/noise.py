@@ -228,7 +228,8 @@ class NoiseModel:
                 pairs, self._leveled_count(pairs, count) if self._leveled else count
             )
         best = self._tensor_at(pairs, count)
-        while count > 1:  # BGV goes lower for as long as that leaves more budget
+        # BGV goes lower while that leaves more budget, but past its last level only in need.
+        while count > 1 and (count > min(self._factors) or self.budget(best) <= 0):
             count = self._level_below(count)
             lowered = self._tensor_at(pairs, count)
             if self.budget(lowered) <= self.budget(best):
