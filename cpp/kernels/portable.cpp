@@ -32,7 +32,7 @@ u64 reduce(u128 a, const Divisor& q) {
 }
 
 // Cooley-Tukey with Harvey's lazy butterflies: values stay in [0, 4q).
-void forward(u64* out, const u64* in, size_t n, u64 q, Twiddles roots, Upcoming /*upcoming*/) {
+void forward(u64* out, const u64* in, size_t n, u64 q, Twiddles roots, Sequel /*sequel*/) {
   for (size_t blocks = 1, half = n / 2; half > 0; blocks *= 2, half /= 2, in = out) {
     for (size_t block = 0; block < blocks; ++block) {
       const Multiplier w{roots.values[blocks + block], roots.quotients[blocks + block]};
@@ -49,7 +49,7 @@ void forward(u64* out, const u64* in, size_t n, u64 q, Twiddles roots, Upcoming 
 
 // Gentleman-Sande: values stay in [0, 2q), and the last layer takes the scale.
 void inverse(u64* out, const u64* in, size_t n, u64 q, Twiddles roots, Multiplier scale,
-             Multiplier twisted, Upcoming /*upcoming*/) {
+             Multiplier twisted, Sequel /*sequel*/) {
   for (size_t blocks = n / 2, half = 1; blocks > 1; blocks /= 2, half *= 2, in = out) {
     for (size_t block = 0, node = (2 * blocks) - 1; block < blocks; ++block, --node) {
       const Multiplier w{roots.values[node], roots.quotients[node]};

@@ -26,11 +26,15 @@ struct Twiddles {
   const u64* quotients;
 };
 
-// Rows that the caller will read next, or null. A transform leaves the memory bus idle, so it may
-// bring them into the cache meanwhile.
-struct Upcoming {
+// What follows a transform, which it may use to be faster.
+struct Sequel {
+  // Rows that will be read next, or null. A transform leaves the memory bus idle, so it may bring
+  // them into the cache meanwhile.
   const u64* first;
   const u64* second;
+  // The result will only be a factor in product_sums, of at most three terms if the other factor is
+  // such a result too. So it need not be reduced, as long as those sums come out right.
+  bool only_a_factor;
 };
 
 // Where one weighted sum goes, with its weights, which are below its modulus.
@@ -59,11 +63,11 @@ struct Table {
   size_t size_divisor;  // n is a multiple of this
 
   // Negacyclic transform for a power of two n: out[i] = in(z^(2 * bitreverse(i) + 1)).
-  void (*forward)(u64* out, const u64* in, size_t n, u64 q, Twiddles roots, Upcoming upcoming);
+  void (*forward)(u64* out, const u64* in, size_t n, u64 q, Twiddles roots, Sequel sequel);
   // Its inverse, times n * scale, where twisted is scale * z^(n/2). It reads the same twiddles,
   // each layer's from the right: as z^n = -1, those are the negated inverses.
   void (*inverse)(u64* out, const u64* in, size_t n, u64 q, Twiddles roots, Multiplier scale,
-                  Multiplier twisted, Upcoming upcoming);
+                  Multiplier twisted, Sequel sequel);
 
   void (*add)(u64* out, const u64* a, const u64* b, size_t n, u64 q);
   void (*subtract)(u64* out, const u64* a, const u64* b, size_t n, u64 q);

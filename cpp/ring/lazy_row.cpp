@@ -34,16 +34,16 @@ LazyRow& LazyRow::operator*=(u64 weight) {
 }
 
 // Writes the terms of the other form in this one, reading a single row in place where it can.
-void LazyRow::transform(Form to, u64* out, kernels::Upcoming upcoming) const {
+void LazyRow::transform(Form to, u64* out, kernels::Sequel sequel) const {
   const RowSum& sum = side(opposite(to));
   const RowSum::Term* term = sum.single();
   const bool direct = term != nullptr && (to == Form::kCoefficients || term->weight == 1);
   if (!direct) sum.write(out);
   const u64* in = direct ? term->row->data() : out;
   if (to == Form::kEvaluations) {
-    prime_->transform->forward(out, in, upcoming);
+    prime_->transform->forward(out, in, sequel);
   } else {
-    prime_->transform->inverse(out, in, direct ? term->weight : 1, upcoming);
+    prime_->transform->inverse(out, in, direct ? term->weight : 1, sequel);
   }
 }
 
@@ -53,26 +53,29 @@ bool LazyRow::is_ready() const {
          (term != nullptr && term->weight == 1 && side(Form::kEvaluations).empty());
 }
 
-kernels::Upcoming LazyRow::first_rows() const {
+kernels::Sequel LazyRow::first_rows() const {
   const RowSum& coefficients = side(Form::kCoefficients);
   return (coefficients.empty() ? side(Form::kEvaluations) : coefficients).first_rows();
 }
 
-std::vector<SharedRow> compute(LazyRows rows, Form form) {
+std::vector<SharedRow> compute(LazyRows rows, Form form, bool only_factors) {
+  const auto first_read = [&](size_t i) {
+    if (i < rows.size()) return rows[i].first_rows().first;
+    return i == rows.size() ? rows.back().successor() : nullptr;
+  };
   std::vector<SharedRow> computed(rows.size());
   for (size_t i = 0; i < rows.size(); ++i) {
-    const LazyRow row = std::move(rows[i]);
-    computed[i] =
-        row.compute(form, i + 1 < rows.size() ? rows[i + 1].first_rows() : kernels::Upcoming{});
+    const kernels::Sequel sequel{first_read(i + 1), first_read(i + 2), only_factors};
+    computed[i] = LazyRow(std::move(rows[i])).compute(form, sequel);
   }
   return computed;
 }
 
-SharedRow LazyRow::compute(Form form, kernels::Upcoming upcoming) const {
-  return compute(form, upcoming, std::max(sides_[0].secrecy(), sides_[1].secrecy()));
+SharedRow LazyRow::compute(Form form, kernels::Sequel sequel) const {
+  return compute(form, sequel, std::max(sides_[0].secrecy(), sides_[1].secrecy()));
 }
 
-SharedRow LazyRow::compute(Form form, kernels::Upcoming upcoming, Secrecy secrecy) const {
+SharedRow LazyRow::compute(Form form, kernels::Sequel sequel, Secrecy secrecy) const {
   const bool transforms = !side(opposite(form)).empty();
   const RowSum::Term* term = side(form).single();
   if (!transforms && term != nullptr && term->weight == 1) return term->row;
@@ -80,7 +83,7 @@ SharedRow LazyRow::compute(Form form, kernels::Upcoming upcoming, Secrecy secrec
   const auto out = std::make_shared<Row>(side(form).n(), secrecy);
   RowSum sum = side(form);
   if (transforms) {
-    transform(form, out->data(), sum.empty() ? upcoming : sum.first_rows());
+    transform(form, out->data(), sum.empty() ? sequel : sum.first_rows());
     if (sum.empty()) return out;
     sum.add({out, prime_->value(), 1});
   }

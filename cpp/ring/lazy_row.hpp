@@ -27,26 +27,31 @@ class LazyRow {
 
   // Whether the evaluations take no transform, or else nothing but one.
   bool is_ready() const;
-  kernels::Upcoming first_rows() const;
+  kernels::Sequel first_rows() const;
+  // Names a row that will be read soon after this one is computed. It is only ever prefetched.
+  void precede(const u64* row) { successor_ = row; }
+  const u64* successor() const { return successor_; }
 
   // The result is secret if a term is.
-  SharedRow compute(Form form = Form::kEvaluations, kernels::Upcoming upcoming = {}) const;
+  SharedRow compute(Form form = Form::kEvaluations, kernels::Sequel sequel = {}) const;
   // For a result that is safe to publish, such as an encryption.
   SharedRow publish() const { return compute(Form::kEvaluations, {}, Secrecy::kPublic); }
 
  private:
   const RowSum& side(Form form) const { return sides_[static_cast<size_t>(form)]; }
-  SharedRow compute(Form form, kernels::Upcoming upcoming, Secrecy secrecy) const;
-  void transform(Form to, u64* out, kernels::Upcoming upcoming) const;
+  SharedRow compute(Form form, kernels::Sequel sequel, Secrecy secrecy) const;
+  void transform(Form to, u64* out, kernels::Sequel sequel) const;
 
   const Prime* prime_;
   std::array<RowSum, 2> sides_;
+  const u64* successor_ = nullptr;
 };
 
 using LazyRows = std::vector<LazyRow>;
 
-// Computes them in turn. Each frees its terms when it is done, and fetches those of the next.
-std::vector<SharedRow> compute(LazyRows rows, Form form = Form::kEvaluations);
+// Computes them in turn. Each frees its terms when it is done, and fetches those of the next. For
+// `only_factors`, see kernels::Sequel.
+std::vector<SharedRow> compute(LazyRows rows, Form form, bool only_factors = false);
 
 inline LazyRow operator+(LazyRow a, const LazyRow& b) { return std::move(a += b); }
 inline LazyRow operator*(const Ratio& weight, LazyRow a) { return std::move(a *= weight); }

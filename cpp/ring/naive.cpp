@@ -57,10 +57,10 @@ class DenseTransform final : public Transform {
     }
   }
 
-  void forward(u64* out, const u64* in, kernels::Upcoming /*upcoming*/) const override {
+  void forward(u64* out, const u64* in, kernels::Sequel /*sequel*/) const override {
     apply(evaluate_, out, in, 1);
   }
-  void inverse(u64* out, const u64* in, u64 scale, kernels::Upcoming /*upcoming*/) const override {
+  void inverse(u64* out, const u64* in, u64 scale, kernels::Sequel /*sequel*/) const override {
     apply(interpolate_, out, in, scale);
   }
 

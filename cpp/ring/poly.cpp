@@ -23,6 +23,11 @@ LazyParts lazy(std::vector<Poly> parts) {
   return [parts = std::move(parts)](const Prime& prime) {
     LazyRows rows;
     for (const Poly& part : parts) rows.push_back(part.at(prime));
+    if (parts.empty()) return rows;
+    const Base& base = parts[0].base();
+    if (const size_t next = base.index(prime) + 1; next < base.size()) {
+      rows.back().precede(parts[0].row(base[next])->data());
+    }
     return rows;
   };
 }
@@ -30,8 +35,12 @@ LazyParts lazy(std::vector<Poly> parts) {
 LazyParts hand_out(Base base, std::vector<LazyRows> waiting) {
   return [base = std::move(base), waiting = std::make_shared<std::vector<LazyRows>>(
                                       std::move(waiting))](const Prime& prime) {
-    LazyRows rows = std::exchange((*waiting)[base.index(prime)], {});
+    const size_t i = base.index(prime);
+    LazyRows rows = std::exchange((*waiting)[i], {});
     require(!rows.empty(), "a chain asks for each prime once");
+    if (i + 1 < base.size() && !(*waiting)[i + 1].empty()) {
+      rows.back().precede((*waiting)[i + 1][0].first_rows().first);
+    }
     return rows;
   };
 }

@@ -33,14 +33,14 @@ class NegacyclicTransform final : public Transform {
     }
   }
 
-  void forward(u64* out, const u64* in, kernels::Upcoming upcoming) const override {
-    kernels_->forward(out, in, n_, q_.value(), twiddles(), upcoming);
+  void forward(u64* out, const u64* in, kernels::Sequel sequel) const override {
+    kernels_->forward(out, in, n_, q_.value(), twiddles(), sequel);
   }
 
-  void inverse(u64* out, const u64* in, u64 scale, kernels::Upcoming upcoming) const override {
+  void inverse(u64* out, const u64* in, u64 scale, kernels::Sequel sequel) const override {
     const u64 plain = q_.multiply(scale, inverse_of_n_);
     kernels_->inverse(out, in, n_, q_.value(), twiddles(), multiplier(plain),
-                      multiplier(q_.multiply(plain, values_[1])), upcoming);
+                      multiplier(q_.multiply(plain, values_[1])), sequel);
   }
 
  private:

@@ -25,9 +25,9 @@ struct RingShape {
 class Transform {
  public:
   virtual ~Transform() = default;
-  virtual void forward(u64* out, const u64* in, kernels::Upcoming upcoming) const = 0;
+  virtual void forward(u64* out, const u64* in, kernels::Sequel sequel) const = 0;
   // The coefficients times a scale below q, which costs nothing.
-  virtual void inverse(u64* out, const u64* in, u64 scale, kernels::Upcoming upcoming) const = 0;
+  virtual void inverse(u64* out, const u64* in, u64 scale, kernels::Sequel sequel) const = 0;
 };
 
 // The evaluations of a(X^k) are those of a, taken at these positions.

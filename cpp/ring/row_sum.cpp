@@ -10,9 +10,9 @@ const RowSum::Term* RowSum::single() const {
   return terms_.size() == 1 && terms_[0].limit <= modulus_.value() ? terms_.data() : nullptr;
 }
 
-kernels::Upcoming RowSum::first_rows() const {
+kernels::Sequel RowSum::first_rows() const {
   const auto row = [&](size_t i) { return i < terms_.size() ? terms_[i].row->data() : nullptr; };
-  return {row(0), row(1)};
+  return {row(0), row(1), false};
 }
 
 Secrecy RowSum::secrecy() const {

@@ -23,7 +23,7 @@ class RowSum {
   bool empty() const { return terms_.empty(); }
   // The only term, if there is just one and its row is reduced.
   const Term* single() const;
-  kernels::Upcoming first_rows() const;
+  kernels::Sequel first_rows() const;
   Secrecy secrecy() const;
 
   // Weights are below the modulus. A term of weight 0 costs nothing.

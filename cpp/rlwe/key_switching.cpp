@@ -68,8 +68,8 @@ LazyParts Gadget::inner_product(std::vector<Digit> digits, const SwitchingKey& k
       for (size_t part = 0; part < key_rows.size(); ++part) {
         key_rows[part].push_back(key.digits[digit.index][part].row(prime));
       }
-      const kernels::Upcoming upcoming{key_rows[0].back()->data(), key_rows[1].back()->data()};
-      values.push_back(digit.value(prime)[0].compute(Form::kEvaluations, upcoming));
+      const kernels::Sequel sequel{key_rows[0].back()->data(), key_rows[1].back()->data(), true};
+      values.push_back(digit.value(prime)[0].compute(Form::kEvaluations, sequel));
     }
     return product_sums(prime, {{values, key_rows[0]}, {values, key_rows[1]}});
   };

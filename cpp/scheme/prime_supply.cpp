@@ -16,7 +16,9 @@ std::optional<u64> PrimeSupply::peek(int bits) {
   Shelf& shelf = shelves_[bits];
   u64 high = shelf.found.empty() ? u64{1} << bits : shelf.found.back();
   while (shelf.taken == shelf.found.size()) {
-    const std::optional<u64> prime = largest_prime(u64{1} << (bits - 1), high, step_);
+    const std::optional<u64> prime =
+        shelf.complete ? std::nullopt : largest_prime(u64{1} << (bits - 1), high, step_);
+    shelf.complete = !prime;
     if (!prime) return std::nullopt;
     high = *prime;
     if (std::ranges::none_of(avoided_, [&](u64 number) { return number % high == 0; })) {

@@ -34,6 +34,7 @@ class PrimeSupply {
   struct Shelf {
     std::vector<u64> found;
     size_t taken = 0;
+    bool complete = false;  // there are no more to find
   };
 
   std::optional<u64> peek(int bits);

@@ -36,7 +36,7 @@ LazyParts convolve(LazyParts a, LazyParts b, std::vector<Poly> sum) {
   return [a = std::move(a), b = std::move(b), sum = std::move(sum)](const Prime& prime) {
     LazyRows both = a(prime);
     if (b) std::ranges::move(b(prime), std::back_inserter(both));
-    const std::vector<SharedRow> rows = compute(std::move(both));
+    const std::vector<SharedRow> rows = compute(std::move(both), Form::kEvaluations, true);
     const auto x = std::span(rows).first(2);
     const auto y = std::span(rows).last(2);
     const auto addend = [&](size_t part) { return sum.empty() ? nullptr : sum[part].row(prime); };

@@ -170,6 +170,17 @@ def test_any_number_of_digits(scheme, digits):
     assert_matches(sk, (x**8).rotate(1), [2**8, 3**8])
 
 
+@pytest.mark.parametrize("n", [128, 4096])
+@pytest.mark.parametrize("bits", range(45, 49))
+def test_factors_left_unreduced_by_the_transform_never_overflow(n, bits):
+    options = {"n": n, "q_bits": (bits,) * 17, "key_switching": cy.Hybrid(17)}
+    ctx, sk = toy_keys("bfv", 65537, multiplication="hps", **options)
+    scheme, x = textbook(sk), ctx.encrypt_slots([2, 3]).mod_switch()
+    whole = scheme.adopt(x)
+    assert_same_bits(x.tensor(x), scheme.multiply(whole, whole))
+    assert_matches(sk, cy.inner_product([x] * 5, [x] * 5), [20, 45])
+
+
 @pytest.mark.parametrize("scheme", SCHEMES)
 def test_a_secure_ring(scheme):
     ctx, sk = cy.keygen(make_params(scheme, 65537, 4), rotations=[1], insecure_seed=0)

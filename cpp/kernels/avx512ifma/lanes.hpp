@@ -80,9 +80,9 @@ struct Field {
   Lanes reciprocal;
 };
 
-void forward(u64* out, const u64* in, size_t n, u64 q, Twiddles roots, Upcoming upcoming);
+void forward(u64* out, const u64* in, size_t n, u64 q, Twiddles roots, Sequel sequel);
 void inverse(u64* out, const u64* in, size_t n, u64 q, Twiddles roots, Multiplier scale,
-             Multiplier twisted, Upcoming upcoming);
+             Multiplier twisted, Sequel sequel);
 void chacha20(u64* out, const u32* state, size_t n);
 void invert_cdf(u64* words, size_t n, const u64* thresholds, size_t count);
 

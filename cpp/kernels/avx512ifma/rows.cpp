@@ -6,7 +6,7 @@ namespace avx512ifma {
 namespace {
 
 // The CPU's own prefetching falls behind on many short streams.
-constexpr ptrdiff_t kWordsAhead = 256;
+constexpr ptrdiff_t kWordsAhead = 128;
 
 void add(u64* out, const u64* a, const u64* b, size_t n, u64 q) {
   for (size_t i = 0; i < n; i += kLanes) {

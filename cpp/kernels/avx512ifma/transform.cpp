@@ -50,10 +50,11 @@ CYCLOTOME_INLINE void prefetch_twiddles(Twiddles roots, size_t leaf) {
   }
 }
 
-// The upcoming rows, as distances from the output. Each is fetched over one sweep of the output.
+// The rows that come next, as distances from the output. Each is fetched over one sweep of the
+// output.
 struct Lookahead {
-  Lookahead(const u64* out, Upcoming upcoming)
-      : first(distance(out, upcoming.first)), second(distance(out, upcoming.second)) {}
+  Lookahead(const u64* out, Sequel sequel)
+      : first(distance(out, sequel.first)), second(distance(out, sequel.second)) {}
 
   static ptrdiff_t distance(const u64* from, const u64* to) {
     const auto address = [](const u64* row) { return reinterpret_cast<std::intptr_t>(row); };
@@ -92,7 +93,7 @@ constexpr int kNever = 64;
 
 // Cooley-Tukey. A layer moves a value by at most q either way, and `room` is that of all the
 // layers up to the next reduction.
-template <int Period>
+template <int Period, bool Reduces = true>
 class Forward {
  public:
   Forward(u64 q, u64 room, Twiddles roots, Lookahead ahead)
@@ -174,7 +175,8 @@ class Forward {
       }
       CYCLOTOME_UNROLL for (int i = 0; i < kLeafVectors; ++i) {
         if (i % 2 == 0) interleave(v[i], v[i + 1]);
-        store(out + at + (i * kLanes), local.field_.finish(local.field_.shrink(v[i])));
+        store(out + at + (i * kLanes),
+              Reduces ? local.field_.finish(local.field_.shrink(v[i])) : v[i]);
       }
     }
   }
@@ -309,10 +311,14 @@ void run(const Direction& direction, u64* out, const u64* in, size_t n) {
 
 }  // namespace
 
-void forward(u64* out, const u64* in, size_t n, u64 q, Twiddles roots, Upcoming upcoming) {
-  const Lookahead ahead(out, upcoming);
+void forward(u64* out, const u64* in, size_t n, u64 q, Twiddles roots, Sequel sequel) {
+  const Lookahead ahead(out, sequel);
   const u64 whole_room = __builtin_ctzll(n) * q;
-  if (((2 * whole_room) + q) >> kWordBits == 0) {
+  const u64 largest = (2 * whole_room) + q;
+  if (sequel.only_a_factor && largest >> (kWordBits - 1) == 0) {
+    // Loose values below 2^51, with q below 2^48: the sums stay within their 104 bits.
+    run(Forward<kNever, false>(q, whole_room, roots, ahead), out, in, n);
+  } else if (largest >> kWordBits == 0) {
     run(Forward<kNever>(q, whole_room, roots, ahead), out, in, n);
   } else if (q >> 49 == 0) {
     run(Forward<2>(q, 2 * q, roots, ahead), out, in, n);
@@ -322,8 +328,8 @@ void forward(u64* out, const u64* in, size_t n, u64 q, Twiddles roots, Upcoming 
 }
 
 void inverse(u64* out, const u64* in, size_t n, u64 q, Twiddles roots, Multiplier scale,
-             Multiplier twisted, Upcoming upcoming) {
-  const Lookahead ahead(out, upcoming);
+             Multiplier twisted, Sequel sequel) {
+  const Lookahead ahead(out, sequel);
   if (q >> 47 == 0) {
     run(Inverse<4>(q, roots, scale, twisted, ahead), out, in, n);
   } else if (q >> 49 == 0) {
