@@ -25,14 +25,16 @@ def report(params: cy.Params) -> None:
     eager, lazy = race(contenders, (a * b).sum(axis=0), T, rounds=8, runs=1)
     print(
         f"| {params.scheme.upper()} {params.multiplication or ''} | {params.depth} | {params.n} "
+        f"| {len(params.q)} "
         f"| {1e3 * eager.best:.0f} | {1e3 * lazy.best:.0f} | {eager.best / lazy.best:.1f} |"
     )
 
 
 def main() -> None:
     print(f"{machine()}\n")
-    print("| Product | Depth | n | Multiply and add, ms | `inner_product`, ms | Ratio |")
-    print("|---|--:|--:|--:|--:|--:|")
+    print("| Product | Depth | n | Primes | Multiply and add, ms | `inner_product`, ms | Ratio |")
+    print("|---|--:|--:|--:|--:|--:|--:|")
+    report(cy.Params.bfv(T, 1))  # two primes, where scaling and relinearizing cost least
     for depth in (1, 3, 7):
         report(cy.Params.bfv(T, depth, additions=PAIRS - 1))
     for name in ("hps", "behz"):
