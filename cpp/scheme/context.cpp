@@ -149,11 +149,14 @@ LazyParts Context::tensor_sum(const Operands& pairs, const ProductPlan& plan) co
 
 Ciphertext Context::product(Operands pairs, Ending ending) const {
   std::deque<Ciphertext> relinearized;
+  const auto in_two_parts = [&](const Ciphertext* x) {
+    return state_of(*x).parts == 2 ? x : &relinearized.emplace_back(relinearize(*x));
+  };
   std::vector<std::pair<State, State>> states;
   for (auto& [a, b] : pairs) {
-    for (const Ciphertext** x : {&a, &b}) {
-      if (state_of(**x).parts > 2) *x = &relinearized.emplace_back(relinearize(**x));
-    }
+    const bool square = a == b;
+    a = in_two_parts(a);
+    b = square ? a : in_two_parts(b);
     if (a->base().size() < b->base().size()) std::swap(a, b);
     states.emplace_back(a->state, b->state);
   }

@@ -6,12 +6,17 @@
 namespace cyclotome {
 namespace {
 
-// A prime that does not divide t, and is 3 modulo 4, so no transform prime. It costs k / gamma of
-// the noise limit (BEHZ, Theorem 1), which is well within the limit's margin.
-u64 gamma_for(u64 t) {
-  u64 candidate = (u64{1} << 40) - 1;
-  while (t % candidate == 0 || !is_prime(candidate)) candidate -= 4;
-  return candidate;
+// The exact lift's doubles only add up fractions y_i / q_i, so they suffice for primes and t of any
+// size, as in KPZ, section 3.3. BEHZ need no doubles: they correct a fast conversion modulo gamma.
+Lifter decryption_lifter(const Parameters& parameters) {
+  if (parameters.options.multiplication != Multiplication::kBehz) return Lift::exact;
+  // A prime that does not divide t, and is 3 modulo 4, so no transform prime. It costs k / gamma of
+  // the noise limit (BEHZ, Theorem 1), which is well within the limit's margin.
+  u64 gamma = (u64{1} << 40) - 1;
+  while (parameters.t() % gamma == 0 || !is_prime(gamma)) gamma -= 4;
+  return [gamma](const LazyParts& parts, const Base& base) {
+    return Lift::montgomery(parts, base, gamma);
+  };
 }
 
 }  // namespace
@@ -20,7 +25,9 @@ SecretKey::SecretKey(const Parameters& parameters, std::optional<Seed> insecure_
     : SecretKey(std::make_shared<const Instance>(parameters, insecure_seed)) {}
 
 SecretKey::SecretKey(const std::shared_ptr<const Instance>& instance, Stream stream)
-    : instance_(instance), secret_(instance->q() | instance->p(), stream) {}
+    : instance_(instance),
+      secret_(instance->q() | instance->p(), stream),
+      lifter_(decryption_lifter(instance->model().parameters())) {}
 
 Ciphertext SecretKey::encrypt(const Plaintext& message) const {
   Stream stream = instance_->stream();
@@ -34,16 +41,10 @@ LazyParts SecretKey::scaled_phase(const Ciphertext& x) const {
   };
 }
 
-// m = [t * c(s)]_Q / f modulo t: one exact base extension, from Q to t. Its doubles only add up
-// fractions y_i / q_i, so they suffice for primes and t of any size, as in KPZ, section 3.3.
-// BEHZ need no doubles: they correct a fast conversion by its residue modulo gamma.
+// m = [t * c(s)]_Q / f modulo t: one base extension, from Q to t.
 Row SecretKey::decrypt(const Ciphertext& x, Layout layout, bool centred) const {
   const Modulus t(x.state.t);
-  const bool behz = instance_->model().parameters().options.multiplication == Multiplication::kBehz;
-  const std::vector<Lift> lifts =
-      behz ? Lift::montgomery(scaled_phase(x), x.base(), gamma_for(t.value()))
-           : Lift::exact(scaled_phase(x), x.base());
-  RowSum sum = lifts[0].modulo(t);
+  RowSum sum = lifter_(scaled_phase(x), x.base())[0].modulo(t);
   sum *= t.inverse(x.state.factor);
   Row coefficients(x.base().n(), Secrecy::kSecret);
   sum.write(coefficients.data());

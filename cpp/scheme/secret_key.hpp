@@ -30,6 +30,7 @@ class SecretKey {
 
   std::shared_ptr<const Instance> instance_;
   rlwe::Secret secret_;
+  Lifter lifter_;  // for decryption
 };
 
 }  // namespace cyclotome
