@@ -77,6 +77,10 @@ void subtract(u64* out, const u64* a, const u64* b, size_t n, u64 q) {
   for (size_t i = 0; i < n; ++i) out[i] = lift(a[i] - b[i], q);
 }
 
+void add_where(u64* out, const u64* a, const u64* bits, u64 w, size_t n, u64 q) {
+  for (size_t i = 0; i < n; ++i) out[i] = fold(fold(a[i], q) + (w & (0 - bits[i])), q);
+}
+
 void gather(u64* out, const u64* in, const u32* sources, size_t n) {
   for (size_t i = 0; i < n; ++i) out[i] = in[sources[i]];
 }
@@ -177,6 +181,7 @@ const Table kPortable = {
     .inverse = inverse,
     .add = add,
     .subtract = subtract,
+    .add_where = add_where,
     .gather = gather,
     .weighted_sums = weighted_sums,
     .product_sums = product_sums,

@@ -71,6 +71,9 @@ struct Table {
 
   void (*add)(u64* out, const u64* a, const u64* b, size_t n, u64 q);
   void (*subtract)(u64* out, const u64* a, const u64* b, size_t n, u64 q);
+  // a + bits * w, for a row a in [0, 2q), a row of zeros and ones, and w below q. That moves a
+  // centred residue to another modulus with no multiplication.
+  void (*add_where)(u64* out, const u64* a, const u64* bits, u64 w, size_t n, u64 q);
   // out[i] = in[sources[i]], for any words. The rows differ.
   void (*gather)(u64* out, const u64* in, const u32* sources, size_t n);
   // For each output, the sum of rows[i] * weights[i] over i < count. The rows may belong to other

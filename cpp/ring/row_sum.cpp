@@ -47,11 +47,16 @@ void RowSum::write(u64* out) const {
     weights[i] = terms_[i].weight;
   }
   const kernels::Table& table = kernels::select(limit, n_);
-  const bool plain_pair = limit == q && rows.size() == 2 && weights[0] == 1;
-  if (plain_pair && weights[1] == 1) {
-    table.add(out, rows[0], rows[1], n_, q);
-  } else if (plain_pair && weights[1] == q - 1) {
+  const auto plain = [&](const Term& term) { return term.limit <= q && term.weight == 1; };
+  const bool pair = rows.size() == 2 && weights[0] == 1;
+  if (pair && limit == q && weights[1] == q - 1) {
     table.subtract(out, rows[0], rows[1], n_, q);
+  } else if (pair && terms_[1].limit == 2 && limit <= 2 * q) {
+    table.add_where(out, rows[0], rows[1], weights[1], n_, q);
+  } else if ((pair || rows.size() == 3) && std::ranges::all_of(terms_, plain)) {
+    // The last row goes first, since it may be `out`.
+    table.add(out, rows.back(), rows[0], n_, q);
+    if (!pair) table.add(out, out, rows[1], n_, q);
   } else {
     const kernels::Output output{out, weights.data(), kernels::divisor(modulus_)};
     table.weighted_sums(&output, 1, rows.data(), rows.size(), n_);

@@ -31,7 +31,7 @@ class RowSum {
   RowSum& operator+=(const RowSum& other);
   RowSum& operator*=(u64 weight);
 
-  // `out` may be one of the rows.
+  // `out` may be the last row.
   void write(u64* out) const;
 
  private:

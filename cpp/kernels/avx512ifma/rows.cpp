@@ -20,6 +20,13 @@ void subtract(u64* out, const u64* a, const u64* b, size_t n, u64 q) {
   }
 }
 
+void add_where(u64* out, const u64* a, const u64* bits, u64 w, size_t n, u64 q) {
+  for (size_t i = 0; i < n; i += kLanes) {
+    const Lanes addend = _mm512_and_si512(splat(w), minus(zero(), load(bits + i)));
+    store(out + i, fold(plus(fold(load(a + i), splat(q)), addend), splat(q)));
+  }
+}
+
 // An automorphism of X^n + 1 only shuffles within each aligned eight words and moves them as one.
 // Their lines come in no order that the CPU could foresee.
 void gather(u64* out, const u64* in, const u32* sources, size_t n) {
@@ -159,6 +166,7 @@ const Table kAvx512Ifma = {
     .inverse = avx512ifma::inverse,
     .add = avx512ifma::add,
     .subtract = avx512ifma::subtract,
+    .add_where = avx512ifma::add_where,
     .gather = avx512ifma::gather,
     .weighted_sums = avx512ifma::weighted_sums,
     .product_sums = avx512ifma::product_sums,
