@@ -38,10 +38,12 @@ Words to_array(std::span<const Poly> polys);
 Poly to_poly(const Base& base, const Words& coefficients);
 
 void bind_errors(py::module_& module);
+void bind_threads(py::module_& module);
 void bind_kernels(py::module_& module);
 void bind_random(py::module_& module);
 void bind_ring(py::module_& module);
 void bind_rlwe(py::module_& module);
+void bind_parameters(py::module_& module);
 void bind_scheme(py::module_& module);
 
 }  // namespace cyclotome::bindings

@@ -4,9 +4,11 @@
 PYBIND11_MODULE(_core, module) {
   using namespace cyclotome::bindings;
   bind_errors(module);
+  bind_threads(module);
   bind_kernels(module);
   bind_random(module);
   bind_ring(module);
   bind_rlwe(module);
+  bind_parameters(module);
   bind_scheme(module);
 }

@@ -1,55 +1,11 @@
-// Parameters, keys, plaintexts and ciphertexts.
+// Keys, plaintexts and ciphertexts.
 #include "bindings.hpp"
 #include "scheme/context.hpp"
-#include "scheme/selection.hpp"
 
 namespace cyclotome::bindings {
 namespace {
 
-using OptionalInteger = std::optional<i64>;
-using OptionalSizes = std::optional<std::vector<i64>>;
-
-// Choices cross as their positions in the engine's enumerations.
-template <class Choice>
-Choice choice(unsigned position, Choice last) {
-  require(position <= static_cast<unsigned>(last), "there is no such choice");
-  return static_cast<Choice>(position);
-}
-
 Layout layout(bool slots) { return slots ? Layout::kSlots : Layout::kCoefficients; }
-
-void bind_parameters(py::module_& module) {
-  using py::literals::operator""_a;
-  engine_class<Parameters>(module, "Parameters")
-      .def_property_readonly("n", [](const Parameters& x) { return x.ring.n; })
-      .def_property_readonly("m", [](const Parameters& x) { return x.ring.m; })
-      .def_property_readonly("q", [](const Parameters& x) { return x.chain.q; })
-      .def_property_readonly("levels", [](const Parameters& x) { return x.chain.levels; })
-      .def_property_readonly("has_slots",
-                             [](const Parameters& x) { return has_slots(x.ring, x.t()); })
-      .def_property_readonly("drops_first", [](const Parameters& x) { return x.chain.drops_first; })
-      .def_readonly("p", &Parameters::p)
-      .def_readonly("digits", &Parameters::digits)
-      .def_readonly("depth", &Parameters::depth);
-  module.def(
-      "choose_parameters",
-      [](unsigned scheme, i64 t, OptionalInteger depth, OptionalInteger security, i64 additions,
-         i64 spare_bits, OptionalInteger n, OptionalSizes q_bits, OptionalSizes p_bits,
-         OptionalInteger digits, unsigned multiplication, unsigned encoding, unsigned noise_model,
-         bool guard, bool montgomery) {
-        return choose_parameters({choice(scheme, Scheme::kBgv), t, depth, security, additions,
-                                  spare_bits, n, std::move(q_bits), std::move(p_bits), digits,
-                                  choice(multiplication, Multiplication::kBehz),
-                                  choice(encoding, Encoding::kFloor),
-                                  choice(noise_model, Model::kExpansion), guard, montgomery});
-      },
-      py::kw_only(), "scheme"_a, "t"_a, "depth"_a, "security"_a, "additions"_a, "spare_bits"_a,
-      "n"_a, "q_bits"_a, "p_bits"_a, "digits"_a, "multiplication"_a, "encoding"_a, "noise_model"_a,
-      "guard"_a, "montgomery"_a);
-  module.def("batching_prime", batching_prime);
-  module.attr("MOST_PRIMES") = kMostPrimes;
-  module.attr("SLOT_GENERATOR") = kSlotGenerator;
-}
 
 void bind_values(py::module_& module) {
   engine_class<Plaintext>(module, "Plaintext");
@@ -90,6 +46,8 @@ void bind_context(py::module_& module) {
   engine_class<Context>(module, "Context")
       .def_property_readonly("fingerprint",
                              [](const Context& x) { return x.instance().fingerprint(); })
+      .def_property_readonly("transforms_run",
+                             [](const Context& x) { return x.instance().transforms_run(); })
       .def("limit",
            [](const Context& self, In x) { return self.instance().model().limit(x.state); })
       .def("encode",
@@ -119,7 +77,18 @@ void bind_context(py::module_& module) {
       .def("tensor", &Context::tensor, WithoutGil())
       .def("relinearize", &Context::relinearize, WithoutGil())
       .def("mod_switch", &Context::mod_switch, WithoutGil())
-      .def("automorphism", &Context::automorphism, WithoutGil());
+      .def(
+          "automorphisms",
+          [](const Context& self, In x, const std::vector<u64>& exponents) {
+            return self.automorphisms(x, exponents);
+          },
+          WithoutGil())
+      .def("linear_map", [](const Context& self, In x,
+                            const std::vector<std::pair<u64, py::object>>& terms) {
+        const auto held = py::cast(terms).cast<std::vector<std::pair<u64, const Plaintext*>>>();
+        const py::gil_scoped_release release;  // terms keeps the plaintexts alive
+        return self.linear_map(x, held);
+      });
   module.def(
       "make_context",
       [](const SecretKey& key, const std::vector<u64>& automorphisms) {
@@ -131,7 +100,6 @@ void bind_context(py::module_& module) {
 }  // namespace
 
 void bind_scheme(py::module_& module) {
-  bind_parameters(module);
   bind_values(module);
   bind_secret_key(module);
   bind_context(module);

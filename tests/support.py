@@ -12,13 +12,23 @@ from cyclotome.reference.primes import Supply
 SCHEMES = ["bfv", "bgv"]
 PRODUCTS = ["leveled", "p-over-q", "hps", "behz"]
 seeds = st.integers(0, 2**32)
+METHODS = [cy.Hybrid(2), cy.GHS(), cy.BV(), cy.BV(9), cy.DoubleDecomposition(3, 2)]
+# BGV's ways to drop primes.
+LEVELS = [
+    {"modulus_switching": switching, "packed_levels": packed}
+    for switching in ("static", "dynamic")
+    for packed in (False, True)
+]
 # A scheme with options of its own.
-variants = st.just(("bgv", {})) | st.tuples(
+variants = st.tuples(st.just("bgv"), st.sampled_from([{}, *LEVELS])) | st.tuples(
     st.just("bfv"),
     st.fixed_dictionaries(
         {"multiplication": st.sampled_from(PRODUCTS)},
         optional={"encoding": st.just("floor"), "_montgomery": st.just(False)},
     ),
+)
+key_options = st.fixed_dictionaries(
+    {}, optional={"key_switching": st.sampled_from(METHODS), "second_key": st.just(True)}
 )
 
 

@@ -18,7 +18,9 @@ namespace {
 
 constexpr size_t kLineBytes = 64;
 constexpr size_t kSlabBytes = size_t{8} << 20;
-constexpr size_t kMostIdleSlabs = 64;
+// Idle slabs are kept up to this many, or twice those in use: the temporaries of an operation are
+// smaller than its key and operands together.
+constexpr size_t kIdleSlabsKept = 64;
 constexpr size_t kLeastPooledWords = 1024;
 constexpr size_t kMostPooledWords = size_t{1} << 17;
 // Rows of a power-of-two size would all start in one cache set; this gap spreads them.
@@ -75,7 +77,8 @@ class Pool {
     const std::scoped_lock lock(mutex_);
     shelf_of(slab).free.emplace_back(slab, row);
     if (--slab->rows_out == 0) idle_.push_back(slab);
-    if (idle_.size() > kMostIdleSlabs) {
+    while (idle_.size() > std::max(kIdleSlabsKept, 2 * (slab_count_ - idle_.size()))) {
+      --slab_count_;
       const std::unique_ptr<Slab> oldest(idle_.front());
       idle_.erase(idle_.begin());
       Shelf& shelf = shelf_of(oldest.get());
@@ -90,9 +93,11 @@ class Pool {
     size_t row_count = 0;
   };
 
-  static void stock(Shelf& shelf, std::unique_ptr<Slab> fresh) {
+  void stock(Shelf& shelf, std::unique_ptr<Slab> fresh) {
+    idle_.reserve(std::bit_ceil(slab_count_ + 1));
     shelf.free.reserve(std::bit_ceil(shelf.row_count + fresh->capacity()));
     Slab* slab = fresh.release();
+    ++slab_count_;
     shelf.row_count += slab->capacity();
     for (size_t i = slab->capacity(); i-- > 0;) {
       shelf.free.emplace_back(slab, static_cast<u64*>(slab->memory) + (i * slab->stride()));
@@ -100,7 +105,6 @@ class Pool {
   }
 
   Pool() {
-    idle_.reserve(kMostIdleSlabs + 1);
     const auto unlock = [] { instance().mutex_.unlock(); };
     pthread_atfork([] { instance().mutex_.lock(); }, unlock, unlock);
   }
@@ -110,6 +114,7 @@ class Pool {
   std::mutex mutex_;
   std::map<size_t, Shelf> shelves_;  // by row size
   std::vector<Slab*> idle_;          // oldest first
+  size_t slab_count_ = 0;
 };
 
 }  // namespace

@@ -3,15 +3,22 @@
 #include <algorithm>
 
 #include "base/errors.hpp"
+#include "base/threads.hpp"
 
 namespace cyclotome {
 
-Base::Base(std::shared_ptr<const Ring> ring, std::span<const u64> primes) : ring_(std::move(ring)) {
-  for (const u64 value : primes) {
-    require(std::ranges::count(primes, value) == 1, "the primes of a base differ");
-    const Modulus modulus(value);
-    primes_.push_back(std::make_shared<const Prime>(Prime{modulus, ring_->transform(modulus)}));
-  }
+Base::Base(std::shared_ptr<const Ring> ring, std::span<const u64> primes)
+    : ring_(std::move(ring)), primes_(primes.size()) {
+  for_each_row(size(), n(), [&](size_t i) {
+    require(std::ranges::count(primes, primes[i]) == 1, "the primes of a base differ");
+    primes_[i] = std::make_shared<const Prime>(*ring_, primes[i]);
+  });
+}
+
+u64 Base::transforms_run() const {
+  u64 count = 0;
+  for (const auto& prime : primes_) count += prime->transforms_run;
+  return count;
 }
 
 std::vector<u64> Base::values() const {

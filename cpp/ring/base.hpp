@@ -1,6 +1,7 @@
 // RNS bases.
 #pragma once
 
+#include <atomic>
 #include <memory>
 #include <optional>
 #include <vector>
@@ -11,10 +12,13 @@ namespace cyclotome {
 
 // A prime with its transform.
 struct Prime {
-  Modulus modulus;
-  std::unique_ptr<const Transform> transform;
+  Prime(const Ring& ring, u64 value) : modulus(value), transform(ring.transform(modulus)) {}
 
   u64 value() const { return modulus.value(); }
+
+  Modulus modulus;
+  std::unique_ptr<const Transform> transform;
+  mutable std::atomic<u64> transforms_run = 0;  // to hold the cost model to the facts
 };
 
 // An ordered set of primes of one ring. Copies and subsets share the tables.
@@ -24,9 +28,12 @@ class Base {
 
   const Ring& ring() const { return *ring_; }
   size_t n() const { return ring_->n(); }
+  // Other primes of the same ring.
+  Base sibling(std::span<const u64> primes) const { return {ring_, primes}; }
   size_t size() const { return primes_.size(); }
   const Prime& operator[](size_t i) const { return *primes_[i]; }
   std::vector<u64> values() const;
+  u64 transforms_run() const;
   std::optional<size_t> find(const Prime& prime) const;
   // As find, for a prime that must be there.
   size_t index(const Prime& prime) const;

@@ -40,6 +40,7 @@ void LazyRow::transform(Form to, u64* out, kernels::Sequel sequel) const {
   const bool direct = term != nullptr && (to == Form::kCoefficients || term->weight == 1);
   if (!direct) sum.write(out);
   const u64* in = direct ? term->row->data() : out;
+  prime_->transforms_run.fetch_add(1, std::memory_order_relaxed);
   if (to == Form::kEvaluations) {
     prime_->transform->forward(out, in, sequel);
   } else {

@@ -35,7 +35,9 @@ class LazyRow {
   // The result is secret if a term is.
   SharedRow compute(Form form = Form::kEvaluations, kernels::Sequel sequel = {}) const;
   // For a result that is safe to publish, such as an encryption.
-  SharedRow publish() const { return compute(Form::kEvaluations, {}, Secrecy::kPublic); }
+  SharedRow publish(Form form = Form::kEvaluations) const {
+    return compute(form, {}, Secrecy::kPublic);
+  }
 
  private:
   const RowSum& side(Form form) const { return sides_[static_cast<size_t>(form)]; }

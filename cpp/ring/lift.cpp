@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "base/errors.hpp"
+#include "base/threads.hpp"
 #include "kernels/dispatch.hpp"
 
 namespace cyclotome {
@@ -28,19 +29,15 @@ std::vector<u64> cofactors(std::span<const u64> moduli, const Modulus& modulus) 
 std::vector<Lift> Lift::fast(const LazyParts& parts, const Base& base) {
   require(base.size() > 0, "a lift needs a prime");
   const std::vector<u64> moduli = base.values();
-  std::vector<std::vector<SharedRow>> rows;
-  for (size_t i = 0; i < base.size(); ++i) {
+  const auto weighted = [&](size_t i) {
     const Modulus& q = base[i].modulus;
     const u64 weight = q.inverse(cofactors(moduli, q)[i]);
     LazyRows here = parts(base[i]);
     for (LazyRow& row : here) row *= weight;
-    const std::vector<SharedRow> computed = compute(std::move(here), Form::kCoefficients);
-    rows.resize(computed.size());
-    for (size_t part = 0; part < rows.size(); ++part) rows[part].push_back(computed[part]);
-  }
+    return compute(std::move(here), Form::kCoefficients);
+  };
   std::vector<Lift> lifts;
-  lifts.reserve(rows.size());
-  for (auto& part : rows) lifts.push_back(Lift(moduli, std::move(part)));
+  for (auto& rows : rows_by_part(base, weighted)) lifts.push_back(Lift(moduli, std::move(rows)));
   return lifts;
 }
 
@@ -88,16 +85,15 @@ void Lift::match_overflow(const Modulus& modulus, RowSum residue) {
 }
 
 void Lift::round_overflow() {
-  std::vector<const u64*> words(rows_.size());
-  std::vector<double> reciprocals(rows_.size());
-  for (size_t i = 0; i < rows_.size(); ++i) {
-    words[i] = rows_[i]->data();
-    reciprocals[i] = 1 / static_cast<double>(moduli_[i]);
-  }
-  const size_t n = rows_[0]->size();
-  Row overflow(n, rows_[0]->secrecy());
-  kernels::select(0, n).rounded_sum(overflow.data(), words.data(), reciprocals.data(), words.size(),
-                                    n);
+  std::vector<double> reciprocals;
+  for (const u64 q : moduli_) reciprocals.push_back(1 / static_cast<double>(q));
+  Row overflow(rows_[0]->size(), rows_[0]->secrecy());
+  for_each_strip(overflow.size(), [&](size_t first, size_t size) {
+    std::vector<const u64*> words;
+    for (const SharedRow& row : rows_) words.push_back(row->data() + first);
+    kernels::select(0, size).rounded_sum(overflow.data() + first, words.data(), reciprocals.data(),
+                                         words.size(), size);
+  });
   overflow_ = {{share(std::move(overflow)), rows_.size() + 1, 1}};
 }
 
@@ -135,7 +131,6 @@ RowSum Lift::modulo(const Modulus& modulus) const {
 }
 
 LazyRows Lift::spread(const Base& to, const Ratio& weight) const {
-  constexpr size_t kLeastLong = 4;
   LazyRows results;
   std::vector<const u64*> inputs;
   std::vector<std::vector<u64>> weights(to.size());
@@ -158,9 +153,20 @@ LazyRows Lift::spread(const Base& to, const Ratio& weight) const {
     results.emplace_back(to[j], row, Form::kCoefficients);
     limit = std::max(limit, p.value());
   }
-  kernels::select(limit, to.n())
-      .weighted_sums(outputs.data(), outputs.size(), inputs.data(), inputs.size(), to.n());
+  if (outputs.empty()) return results;
+  for_each_strip(to.n(), [&](size_t first, size_t size) {
+    std::vector<const u64*> from = inputs;
+    std::vector<kernels::Output> into = outputs;
+    for (const u64*& row : from) row += first;
+    for (kernels::Output& output : into) output.row += first;
+    kernels::select(limit, size)
+        .weighted_sums(into.data(), into.size(), from.data(), from.size(), size);
+  });
   return results;
+}
+
+LazyParts lazy(Lift lift) {
+  return [lift = std::move(lift)](const Prime& prime) { return LazyRows{lift.at(prime)}; };
 }
 
 }  // namespace cyclotome

@@ -11,6 +11,8 @@ namespace cyclotome {
 // lift differ only in how they find the overflow v. All are in constant time.
 class Lift {
  public:
+  static constexpr size_t kLeastLong = 4;  // primes, for `spread`
+
   // v = 0: the representative in [0, Q), plus less than k times Q (BEHZ's fast conversion).
   static std::vector<Lift> fast(const LazyParts& parts, const Base& base);
   // The representative in (-Q/2, Q/2]. v is rounded in doubles (Halevi, Polyakov and Shoup), so a
@@ -56,6 +58,9 @@ class Lift {
   std::vector<Overflow> overflow_;
   u64 divisor_ = 1;  // of the whole
 };
+
+// One part.
+LazyParts lazy(Lift lift);
 
 using Lifter = std::function<std::vector<Lift>(const LazyParts&, const Base&)>;
 

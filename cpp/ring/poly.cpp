@@ -4,19 +4,20 @@
 #include <utility>
 
 #include "base/errors.hpp"
+#include "base/threads.hpp"
 #include "kernels/dispatch.hpp"
 #include "random/samplers.hpp"
 
 namespace cyclotome {
 
-Poly::Poly(Base base, std::vector<SharedRow> rows)
-    : base_(std::move(base)), rows_(std::move(rows)) {
+Poly::Poly(Base base, std::vector<SharedRow> rows, Form form)
+    : base_(std::move(base)), rows_(std::move(rows)), form_(form) {
   require(rows_.size() == base_.size(), "a polynomial has a row for each prime");
 }
 
 Poly::Poly(Base base, const std::function<SharedRow(const Prime&)>& make_row)
     : base_(std::move(base)), rows_(base_.size()) {
-  for (size_t i = 0; i < rows_.size(); ++i) rows_[i] = make_row(base_[i]);
+  for_each_row(rows_.size(), base_.n(), [&](size_t i) { rows_[i] = make_row(base_[i]); });
 }
 
 LazyParts lazy(std::vector<Poly> parts) {
@@ -33,14 +34,14 @@ LazyParts lazy(std::vector<Poly> parts) {
 }
 
 LazyParts hand_out(Base base, std::vector<LazyRows> waiting) {
+  for (size_t i = 1; i < waiting.size(); ++i) {
+    if (waiting[i - 1].empty() || waiting[i].empty()) continue;
+    waiting[i - 1].back().precede(waiting[i][0].first_rows().first);
+  }
   return [base = std::move(base), waiting = std::make_shared<std::vector<LazyRows>>(
                                       std::move(waiting))](const Prime& prime) {
-    const size_t i = base.index(prime);
-    LazyRows rows = std::exchange((*waiting)[i], {});
+    LazyRows rows = std::exchange((*waiting)[base.index(prime)], {});
     require(!rows.empty(), "a chain asks for each prime once");
-    if (i + 1 < base.size() && !(*waiting)[i + 1].empty()) {
-      rows.back().precede((*waiting)[i + 1][0].first_rows().first);
-    }
     return rows;
   };
 }
@@ -69,16 +70,26 @@ LazyParts add(LazyParts a, LazyParts b) {
   };
 }
 
-std::vector<Poly> compute(const LazyParts& parts, const Base& base) {
-  std::vector<std::vector<SharedRow>> rows;
-  for (size_t i = 0; i < base.size(); ++i) {
-    const LazyRows here = parts(base[i]);
-    rows.resize(here.size());
-    for (size_t part = 0; part < here.size(); ++part) rows[part].push_back(here[part].publish());
+std::vector<std::vector<SharedRow>> rows_by_part(
+    const Base& base, const std::function<std::vector<SharedRow>(size_t)>& rows_at) {
+  std::vector<std::vector<SharedRow>> by_prime(base.size());
+  for_each_row(base.size(), base.n(), [&](size_t i) { by_prime[i] = rows_at(i); });
+  std::vector<std::vector<SharedRow>> parts;
+  for (std::vector<SharedRow>& rows : by_prime) {
+    parts.resize(rows.size());
+    for (size_t part = 0; part < rows.size(); ++part) parts[part].push_back(std::move(rows[part]));
   }
+  return parts;
+}
+
+std::vector<Poly> compute(const LazyParts& parts, const Base& base, Form form) {
+  const auto published = [&](size_t i) {
+    std::vector<SharedRow> rows;
+    for (const LazyRow& row : parts(base[i])) rows.push_back(row.publish(form));
+    return rows;
+  };
   std::vector<Poly> polys;
-  polys.reserve(rows.size());
-  for (std::vector<SharedRow>& part : rows) polys.emplace_back(base, std::move(part));
+  for (auto& rows : rows_by_part(base, published)) polys.emplace_back(base, std::move(rows), form);
   return polys;
 }
 
@@ -117,6 +128,14 @@ SharedRow permute(const Row& a, const Permutation& sources) {
   Row out(a.size(), a.secrecy());
   kernels::select(0, a.size()).gather(out.data(), a.data(), sources.data(), a.size());
   return share(std::move(out));
+}
+
+LazyParts permute(LazyParts parts, const Permutation& sources) {
+  return [parts = std::move(parts), &sources](const Prime& prime) {
+    LazyRows rows = parts(prime);
+    for (LazyRow& row : rows) row = {prime, permute(*row.compute(), sources)};
+    return rows;
+  };
 }
 
 SharedRow expand_seed(const Seed& seed, const Prime& prime, size_t n) {

@@ -8,27 +8,30 @@
 
 namespace cyclotome {
 
-// An immutable polynomial: a row of evaluations for each prime of its base. Copies share the rows.
+// An immutable polynomial: a row for each prime of its base, of evaluations unless said. Copies
+// share the rows.
 class Poly {
  public:
-  Poly(Base base, std::vector<SharedRow> rows);
-  // Makes each row from its prime.
+  Poly(Base base, std::vector<SharedRow> rows, Form form = Form::kEvaluations);
+  // Makes each row from its prime, on any thread.
   Poly(Base base, const std::function<SharedRow(const Prime&)>& make_row);
 
   const Base& base() const { return base_; }
   // The prime must be in the base.
   const SharedRow& row(const Prime& prime) const { return rows_[base_.index(prime)]; }
-  LazyRow at(const Prime& prime) const { return {prime, row(prime)}; }
+  LazyRow at(const Prime& prime) const { return {prime, row(prime), form_}; }
 
  private:
   Base base_;
   std::vector<SharedRow> rows_;
+  Form form_ = Form::kEvaluations;
 };
 
 // Polynomials that are not yet computed, such as a ciphertext's parts: a function from a prime to
 // their rows there. An operation is a chain of these, which runs one prime at a time, so a row goes
 // from step to step, and a prime's twiddles serve all the parts, while they are in the cache. Each
-// call may do real work, so a chain asks for each prime once.
+// call may do real work, so a chain asks for each prime once. Different primes may be asked for on
+// different threads at once.
 using LazyParts = std::function<LazyRows(const Prime&)>;
 
 LazyParts lazy(std::vector<Poly> parts);
@@ -38,7 +41,10 @@ LazyParts scale(LazyParts parts, Ratio weight);
 // Part by part. The longer operand's last parts stand alone.
 LazyParts add(LazyParts a, LazyParts b);
 // Runs the chain, into polynomials that are safe to publish.
-std::vector<Poly> compute(const LazyParts& parts, const Base& base);
+std::vector<Poly> compute(const LazyParts& parts, const Base& base, Form form = Form::kEvaluations);
+// The rows of each part, from a function that makes those of all parts at one prime.
+std::vector<std::vector<SharedRow>> rows_by_part(
+    const Base& base, const std::function<std::vector<SharedRow>(size_t)>& rows_at);
 
 // addend + the sum of a[i] * b[i], over rows of evaluations. It is secret if a factor is.
 struct Products {
@@ -53,6 +59,7 @@ LazyRow product(const Prime& prime, const SharedRow& a, const SharedRow& b);
 
 // The evaluations of a(X^k), from the ring's permutation for k.
 SharedRow permute(const Row& a, const Permutation& sources);
+LazyParts permute(LazyParts parts, const Permutation& sources);  // which must outlive them
 
 // The uniform evaluations that a public seed stands for.
 SharedRow expand_seed(const Seed& seed, const Prime& prime, size_t n);

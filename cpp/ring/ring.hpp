@@ -12,6 +12,10 @@
 
 namespace cyclotome {
 
+constexpr int kMostFastPrimeBits = 50;  // what the vector kernels take
+// Thousands of the largest fast primes have this many bits, in any ring.
+constexpr double kSureFastBits = kMostFastPrimeBits - 0.01;
+
 // What parameter choice and the noise model need to know of a ring, without its tables.
 struct RingShape {
   u64 m;

@@ -8,16 +8,23 @@
 namespace cyclotome::rlwe {
 namespace {
 
-Lift sample_error(const Ring& ring, Stream& stream) {
-  constexpr u64 kLimit = u64{1} << 20;  // above every coefficient of an error, in every ring
-  return {ring.sample_error(stream), kLimit};
-}
-
 Poly evaluate(const Lift& lift, const Base& base) {
   return {base, [&](const Prime& prime) { return lift.at(prime).compute(); }};
 }
 
 }  // namespace
+
+LazyParts sample_error(const Ring& ring, Stream& stream) {
+  constexpr u64 kLimit = u64{1} << 20;  // above every coefficient of an error, in every ring
+  return lazy(Lift(ring.sample_error(stream), kLimit));
+}
+
+LazyParts mask(LazyParts x, Poly secret, Stream& stream) {
+  return [x = std::move(x), secret = std::move(secret), seed = stream.seed()](const Prime& prime) {
+    const SharedRow a = expand_seed(seed, prime, secret.base().n());
+    return LazyRows{x(prime)[0] - product(prime, a, secret.row(prime)), {prime, a}};
+  };
+}
 
 Secret::Secret(const Base& base, Stream& stream)
     : coefficients_(share(sample_ternary(stream, base.n()))),
@@ -38,11 +45,7 @@ LazyRow Secret::phase(std::span<const Poly> parts, const Prime& prime) const {
 }
 
 LazyParts Secret::encrypt_zero(Stream& stream) const {
-  const Seed seed = stream.seed();
-  return [this, seed, error = sample_error(poly_.base().ring(), stream)](const Prime& prime) {
-    const SharedRow mask = expand_seed(seed, prime, poly_.base().n());
-    return LazyRows{error.at(prime) - product(prime, mask, poly_.row(prime)), {prime, mask}};
-  };
+  return mask(sample_error(poly_.base().ring(), stream), poly_, stream);
 }
 
 PublicKey::PublicKey(const Secret& secret, const Base& base, Stream& stream)
@@ -54,8 +57,8 @@ LazyParts PublicKey::encrypt_zero(const Base& base, Stream& stream) const {
   const std::array errors = {sample_error(wide.ring(), stream), sample_error(wide.ring(), stream)};
   const auto masked = [this, ternary, errors](const Prime& prime) {
     const SharedRow u = ternary.at(prime).compute();
-    return LazyRows{product(prime, parts_[0].row(prime), u) + errors[0].at(prime),
-                    product(prime, parts_[1].row(prime), u) + errors[1].at(prime)};
+    return LazyRows{product(prime, parts_[0].row(prime), u) + errors[0](prime)[0],
+                    product(prime, parts_[1].row(prime), u) + errors[1](prime)[0]};
   };
   return rescale(masked, wide, base);
 }

@@ -6,7 +6,13 @@
 
 namespace cyclotome::rlwe {
 
-// A uniform ternary s. It must outlive the lazy parts that it gives.
+// One part.
+LazyParts sample_error(const Ring& ring, Stream& stream);
+
+// (x - a * s, a) for one part x, with a expanded from a public seed.
+LazyParts mask(LazyParts x, Poly secret, Stream& stream);
+
+// A uniform ternary s.
 class Secret {
  public:
   // The base holds every prime that keys and ciphertexts will use.
@@ -18,7 +24,6 @@ class Secret {
 
   // c0 + c1 * s, and + c2 * s^2 if there is a third part.
   LazyRow phase(std::span<const Poly> parts, const Prime& prime) const;
-  // (e - a * s, a), with a expanded from a public seed.
   LazyParts encrypt_zero(Stream& stream) const;
 
  private:

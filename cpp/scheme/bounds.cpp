@@ -22,7 +22,7 @@ double Bounds::fresh_secret(double log_weight) const {
 }
 
 double Bounds::fresh_public(double log_weight, double log_p) const {
-  const double errors = options_.encoding == Encoding::kFloor
+  const double errors = options_.encoding == Encoding::kFloor || log_p == 0
                             ? norm_->public_errors()
                             : log_sum(norm_->public_errors() - log_p, rounding());
   return log_sum(errors, norm_->message() + log_weight);
@@ -33,9 +33,16 @@ double Bounds::worst_fresh(double log_p) const {
   return std::max(fresh_secret(log_weight), fresh_public(log_weight, log_p));
 }
 
-double Bounds::key_switch(std::span<const double> log_digits, double log_p) const {
-  return log_sum(norm_->digit_errors(log_digits) - log_p, rounding());
+double Bounds::key_errors(std::span<const double> log_digits, double log_p) const {
+  return norm_->digit_errors(log_digits) - log_p;
 }
+
+double Bounds::key_switch(std::span<const double> log_digits, double log_p) const {
+  const double errors = key_errors(log_digits, log_p);
+  return log_p == 0 ? errors : log_sum(errors, rounding());
+}
+
+double Bounds::correction() const { return log_of(options_.t / 2); }
 
 // Each operand's noise grows with the other's c(s)/Q, which is distributed as a rounding if the
 // parts are centred. KPZ's products round one operand on its way to the auxiliary modulus. BEHZ's

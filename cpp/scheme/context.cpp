@@ -17,6 +17,7 @@ constexpr Operation kRelinearization{"relinearization", "spare_bits"};
 constexpr Operation kDrop{"modulus switch", "spare_bits, or keep the prime"};
 constexpr Operation kProduct{"product", "depth, or additions if long sums came before"};
 constexpr Operation kPlainProduct{"plaintext product", kProduct.options};
+constexpr Operation kLinearMap{"linear map", "depth, or additions for its terms"};
 
 rlwe::PublicKey make_public_key(const SecretKey& secret_key) {
   const Instance& instance = *secret_key.instance();
@@ -35,10 +36,18 @@ i64 centre(i64 scalar, u64 t) {
 Context::Context(const SecretKey& secret_key, std::span<const u64> automorphisms)
     : instance_(secret_key.instance()), public_key_(make_public_key(secret_key)) {
   const rlwe::Secret& secret = secret_key.secret();
-  const rlwe::Gadget& gadget = instance_->gadget();
   Stream stream = instance_->stream();
-  relinearization_key_ = rlwe::make_relinearization_key(gadget, secret, stream);
-  for (const u64 k : automorphisms) automorphism_keys_.try_emplace(k, gadget, secret, k, stream);
+  for (const rlwe::Gadget& gadget : instance_->gadgets()) {
+    KeySet& keys = key_sets_.emplace_back(
+        KeySet{&gadget, rlwe::make_relinearization_key(gadget, secret, stream), {}});
+    for (const u64 k : automorphisms) keys.automorphisms.try_emplace(k, gadget, secret, k, stream);
+  }
+}
+
+const rlwe::AutomorphismKey& Context::KeySet::automorphism(u64 k) const {
+  const auto key = automorphisms.find(k);
+  if (key != automorphisms.end()) return key->second;
+  throw MissingKeyError(text("There is no key for the automorphism X -> X^", k, "."));
 }
 
 const State& Context::state_of(const Ciphertext& x) const {
@@ -51,14 +60,25 @@ State Context::checked(const State& state, const Operation& operation) const {
   return state;
 }
 
-// x with the primes and the factor of another state.
+// The parts with the primes and the factor of another state.
+LazyParts Context::move(LazyParts parts, const State& from, const State& to) const {
+  if (from.rung == to.rung && from.factor == to.factor) return parts;
+  return rescale(std::move(parts), instance_->base(from), instance_->base(to),
+                 model().correction(from, to));
+}
+
 LazyParts Context::move(const Ciphertext& x, const State& to) const {
-  return rescale(lazy(x.parts), x.base(), instance_->base(to.primes),
-                 model().correction(x.state, to));
+  return move(lazy(x.parts), x.state, to);
+}
+
+std::vector<Poly> Context::parts_at(const Ciphertext& x, const State& to) const {
+  if (x.state.rung == to.rung) return x.parts;
+  const Base base = instance_->base(to);
+  return compute(rescale(lazy(x.parts), x.base(), base), base);
 }
 
 Ciphertext Context::finish(const LazyParts& parts, const State& state) const {
-  return {compute(parts, instance_->base(state.primes)), state, instance_->fingerprint()};
+  return {compute(parts, instance_->base(state)), state, instance_->fingerprint()};
 }
 
 Ciphertext Context::encrypt(const Plaintext& message) const {
@@ -110,7 +130,7 @@ Ciphertext Context::multiply(const Ciphertext& x, const Plaintext& plaintext) co
   const double norm = plaintext.norm(plain_scale, x.base().ring(), model());
   const State state = checked(model().multiply_plain(settled, norm), kPlainProduct);
 
-  const Poly multiplier = plaintext.poly(plain_scale, instance_->base(state.primes));
+  const Poly multiplier = plaintext.poly(plain_scale, instance_->base(state));
   const auto parts = [&, moved = move(x, settled)](const Prime& prime) {
     LazyRows rows = moved(prime);
     for (LazyRow& row : rows) row = cyclotome::product(prime, row.compute(), multiplier.row(prime));
@@ -122,7 +142,7 @@ Ciphertext Context::multiply(const Ciphertext& x, const Plaintext& plaintext) co
 // The products are summed before they are scaled: by t/W in BFV, and by t in BGV.
 LazyParts Context::tensor_sum(const Operands& pairs, const ProductPlan& plan) const {
   const Options& options = model().parameters().options;
-  const Base base = instance_->base(plan.result.primes);
+  const Base base = instance_->base(plan.result);
   std::optional<BfvProduct> bfv;
   if (options.scheme == Scheme::kBfv) {
     bfv.emplace(options, plan.result.t, base, instance_->auxiliary(), pairs.size());
@@ -165,12 +185,20 @@ Ciphertext Context::product(Operands pairs, Ending ending) const {
     model().check(plan.result, kProduct);
     return finish(tensor_sum(pairs, plan), plan.result);
   }
-  const State whole = checked(model().switch_key(plan.result), kProduct);
-  const State state = ending == Ending::kSettled ? checked(model().settle(whole), kProduct) : whole;
-  return {rlwe::relinearize(instance_->gadget(), relinearization_key_, tensor_sum(pairs, plan),
-                            instance_->base(whole.primes), instance_->base(state.primes),
-                            model().correction(whole, state)),
-          state, instance_->fingerprint()};
+  SwitchPlan last = model().relinearize(plan.result);
+  model().check(last.result, kProduct);
+  if (ending == Ending::kSettled) last.result = checked(model().settle(last.result), kProduct);
+  return switch_square(tensor_sum(pairs, plan), plan.result, last);
+}
+
+Ciphertext Context::switch_square(LazyParts parts, const State& from,
+                                  const SwitchPlan& plan) const {
+  const KeySet& keys = keys_for(plan.operand);
+  return finish(rlwe::relinearize(*keys.gadget, keys.relinearization,
+                                  move(std::move(parts), from, plan.operand),
+                                  instance_->base(plan.operand), instance_->base(plan.result),
+                                  model().correction(plan.operand, plan.result)),
+                plan.result);
 }
 
 Ciphertext Context::multiply(const Ciphertext& a, const Ciphertext& b) const {
@@ -199,10 +227,9 @@ Ciphertext Context::inner_product(std::span<const Ciphertext* const> a,
 
 Ciphertext Context::relinearize(const Ciphertext& x) const {
   if (state_of(x).parts == 2) return x;
-  const State state = checked(model().switch_key(x.state), kRelinearization);
-  return {rlwe::relinearize(instance_->gadget(), relinearization_key_, lazy(x.parts), x.base(),
-                            x.base()),
-          state, x.fingerprint};
+  const SwitchPlan plan = model().relinearize(x.state);
+  model().check(plan.result, kRelinearization);
+  return switch_square(lazy(x.parts), x.state, plan);
 }
 
 Ciphertext Context::mod_switch(const Ciphertext& x) const {
@@ -210,14 +237,46 @@ Ciphertext Context::mod_switch(const Ciphertext& x) const {
   return finish(move(x, state), state);
 }
 
-Ciphertext Context::automorphism(const Ciphertext& x, u64 k) const {
-  const auto key = automorphism_keys_.find(k);
-  if (key == automorphism_keys_.end()) {
-    throw MissingKeyError(text("There is no key for the automorphism X -> X^", k, "."));
+std::vector<Ciphertext> Context::automorphisms(const Ciphertext& x,
+                                               std::span<const u64> exponents) const {
+  if (state_of(x).parts == 3) return automorphisms(relinearize(x), exponents);
+  const SwitchPlan plan = model().automorphism(x.state);
+  const KeySet& keys = keys_for(plan.operand);
+  std::vector<const rlwe::AutomorphismKey*> chosen;
+  for (const u64 k : exponents) chosen.push_back(&keys.automorphism(k));
+  model().check(plan.result, kRotation);
+
+  std::vector<Ciphertext> images;
+  for (auto& parts : rlwe::automorphisms(*keys.gadget, chosen, parts_at(x, plan.operand))) {
+    images.push_back({std::move(parts), plan.result, x.fingerprint});
   }
-  const Ciphertext linear = relinearize(x);
-  const State state = checked(model().switch_key(linear.state), kRotation);
-  return {rlwe::automorphism(instance_->gadget(), key->second, linear.parts), state, x.fingerprint};
+  return images;
+}
+
+Ciphertext Context::linear_map(const Ciphertext& x,
+                               std::span<const std::pair<u64, const Plaintext*>> terms) const {
+  if (state_of(x).parts == 3) return linear_map(relinearize(x), terms);
+  const u64 plain_scale = model().plain_scale(model().settle(x.state));
+  std::vector<MapWeight> weights;
+  for (const auto& [k, plaintext] : terms) {
+    require(plaintext != nullptr, "a linear map takes plaintexts");
+    instance_->check_fits(*plaintext);
+    weights.push_back({plaintext->norm(plain_scale, x.base().ring(), model()), k != 1});
+  }
+  const SwitchPlan plan = model().linear_map(x.state, weights);
+  model().check(plan.result, kLinearMap);
+
+  const KeySet& keys = keys_for(plan.operand);
+  const Base base = instance_->base(plan.operand);
+  std::vector<rlwe::MapTerm> keyed;
+  for (const auto& [k, plaintext] : terms) {
+    keyed.push_back({k == 1 ? nullptr : &keys.automorphism(k),
+                     plaintext->poly(plain_scale, k == 1 ? base : base | keys.gadget->special())});
+  }
+  return {
+      rlwe::linear_map(*keys.gadget, keyed, parts_at(x, plan.operand), instance_->base(plan.result),
+                       model().correction(plan.operand, plan.result)),
+      plan.result, x.fingerprint};
 }
 
 }  // namespace cyclotome

@@ -36,21 +36,37 @@ class Context {
   Ciphertext inner_product(std::span<const Ciphertext* const> a,
                            std::span<const Ciphertext* const> b) const;
 
-  // This and `automorphism` relinearize an operand of three parts first.
+  // This and the automorphisms relinearize an operand of three parts first.
   Ciphertext tensor(const Ciphertext& a, const Ciphertext& b) const;
   Ciphertext relinearize(const Ciphertext& x) const;
   Ciphertext mod_switch(const Ciphertext& x) const;
-  // Needs the key for exactly this k.
-  Ciphertext automorphism(const Ciphertext& x, u64 k) const;
+  // X -> X^k for each k, from one decomposition. Each k needs its own key.
+  std::vector<Ciphertext> automorphisms(const Ciphertext& x, std::span<const u64> exponents) const;
+  // The sum of plaintext * x(X^k), with one decomposition and one rounding. Some k is not 1.
+  Ciphertext linear_map(const Ciphertext& x,
+                        std::span<const std::pair<u64, const Plaintext*>> terms) const;
 
  private:
   enum class Ending : std::uint8_t { kTensor, kRelinearized, kSettled };
   using Operands = std::vector<std::pair<const Ciphertext*, const Ciphertext*>>;
 
+  struct KeySet {
+    const rlwe::Gadget* gadget;
+    rlwe::SwitchingKey relinearization;
+    std::map<u64, rlwe::AutomorphismKey> automorphisms;
+
+    const rlwe::AutomorphismKey& automorphism(u64 k) const;
+  };
+
+  const KeySet& keys_for(const State& x) const { return key_sets_[model().key_set(x)]; }
   const NoiseModel& model() const { return instance_->model(); }
   const State& state_of(const Ciphertext& x) const;
   State checked(const State& state, const Operation& operation) const;
+  LazyParts move(LazyParts parts, const State& from, const State& to) const;
   LazyParts move(const Ciphertext& x, const State& to) const;
+  // x's parts at the primes of `to`, with no correction.
+  std::vector<Poly> parts_at(const Ciphertext& x, const State& to) const;
+  Ciphertext switch_square(LazyParts parts, const State& from, const SwitchPlan& plan) const;
   Ciphertext finish(const LazyParts& parts, const State& state) const;
   Ciphertext add_to_body(const Ciphertext& x, const Poly& addend, const Ratio& weight,
                          const State& state) const;
@@ -59,8 +75,7 @@ class Context {
 
   std::shared_ptr<const Instance> instance_;
   rlwe::PublicKey public_key_;
-  rlwe::SwitchingKey relinearization_key_;
-  std::map<u64, rlwe::AutomorphismKey> automorphism_keys_;
+  std::vector<KeySet> key_sets_;
 };
 
 }  // namespace cyclotome

@@ -21,19 +21,33 @@ Instance::Instance(const Parameters& parameters, std::optional<Seed> insecure_se
     : model_(parameters),
       ring_(power_of_two_ring(parameters.ring.n)),
       q_(ring_, parameters.chain.q),
-      p_(ring_, parameters.p),
+      p_(ring_, parameters.p()),
       auxiliary_(ring_, auxiliary_primes(parameters)),
-      gadget_(q_, p_, parameters.digits),
       one_(constant_one(q_)),
       entropy_(insecure_seed),
       fingerprint_(entropy_.stream().seed()) {
-  // One seed gives one secret under either noise model, but their bounds must never meet.
-  fingerprint_[0] ^= static_cast<u64>(parameters.options.model);
+  // One seed gives one secret under any noise model and levels, but their states must never meet.
+  const Options& options = parameters.options;
+  fingerprint_[0] ^= static_cast<u64>(options.model) | (options.dynamic ? 2 : 0) |
+                     (parameters.chain.packed ? 4 : 0);
+  const Base all = p_ | q_;
+  for (const KeyPlan& plan : parameters.keys) {
+    const auto is_special = [&](size_t i) {
+      return std::ranges::count(plan.special, all[i].value());
+    };
+    gadgets_.emplace_back(q_.slice(0, plan.reach), all.where(is_special), plan.shape);
+  }
   if (has_slots(parameters.ring, parameters.t())) slots_.emplace(*ring_, Modulus(parameters.t()));
 }
 
-Base Instance::base(const PrimeSet& primes) const {
-  return q_.where([&](size_t i) { return primes[i]; });
+Base Instance::base(const State& state) const {
+  return q_.where([&primes = model_.primes(state)](size_t i) { return primes[i]; });
+}
+
+u64 Instance::transforms_run() const {
+  u64 count = q_.transforms_run() + p_.transforms_run() + auxiliary_.transforms_run();
+  for (const rlwe::Gadget& gadget : gadgets_) count += gadget.transforms_run();
+  return count;
 }
 
 const SlotEncoder& Instance::slots() const {

@@ -20,11 +20,13 @@ class Instance {
   const NoiseModel& model() const { return model_; }
   const Base& q() const { return q_; }
   const Base& p() const { return p_; }
-  const rlwe::Gadget& gadget() const { return gadget_; }
+  // One for each of the parameters' sets of keys.
+  const std::vector<rlwe::Gadget>& gadgets() const { return gadgets_; }
   const Fingerprint& fingerprint() const { return fingerprint_; }
   Stream stream() const { return entropy_.stream(); }
 
-  Base base(const PrimeSet& primes) const;
+  Base base(const State& state) const;
+  u64 transforms_run() const;
   // BFV's auxiliary primes, of which a product takes the first few.
   const Base& auxiliary() const { return auxiliary_; }
   // The constant polynomial 1.
@@ -47,7 +49,7 @@ class Instance {
   Base q_;
   Base p_;
   Base auxiliary_;
-  rlwe::Gadget gadget_;
+  std::vector<rlwe::Gadget> gadgets_;
   Poly one_;
   std::optional<SlotEncoder> slots_;
   Entropy entropy_;

@@ -2,25 +2,26 @@
 // It holds no residues, so the same functions serve the guard and any dry run of a circuit.
 #pragma once
 
-#include <bitset>
+#include <functional>
 #include <vector>
 
 #include "scheme/bounds.hpp"
-#include "scheme/parameters.hpp"
+#include "scheme/digits.hpp"
 
 namespace cyclotome {
-
-// Bit i stands for the chain's prime i.
-using PrimeSet = std::bitset<kMostPrimes>;
 
 // A ciphertext keeps t * c(s) = factor * m + t * e modulo its primes.
 struct State {
   u64 t;
   u64 factor;
-  PrimeSet primes;
+  size_t rung;  // which names its primes
   size_t parts;
   double bound;
   bool multiplied;  // since its last drop; BGV then drops a level before the next product
+  // Under dynamic switching: the level at which static switching would have it, and whether it has
+  // left that level's primes and factor. It then has the budget to go back (see dynamic.cpp).
+  size_t level;
+  bool adrift;
 };
 
 // The states that two operands are brought to, and the state of the result.
@@ -37,6 +38,18 @@ struct ProductPlan {
   State result;
 };
 
+// The state in which a key is switched, and that of the result, whose drop shares the rounding.
+struct SwitchPlan {
+  State operand;
+  State result;
+};
+
+// A term of a linear map: its plaintext's norm, and whether it takes an automorphism.
+struct MapWeight {
+  double norm;
+  bool switches;
+};
+
 // A message m goes into c0 as weight * [scale * m]_t / t, with the residue centred.
 struct Embedding {
   u64 scale;
@@ -49,8 +62,10 @@ struct Operation {
   const char* options;
 };
 
-// A leveled BFV product drops primes for as long as that costs less budget than this, in bits.
+// Leveled BFV drops primes for as long as that costs less budget than this, in bits: before a
+// product, and around a key switch.
 constexpr double kDropTolerance = 1.0 / 16;
+constexpr double kTrimTolerance = 1.0 / 64;
 
 class NoiseModel {
  public:
@@ -59,9 +74,10 @@ class NoiseModel {
   explicit NoiseModel(Parameters parameters);
 
   const Parameters& parameters() const { return parameters_; }
-  std::vector<u64> values(const PrimeSet& primes) const;
-  double log_q(const PrimeSet& primes) const;
-  double limit(const State& x) const { return Bounds::limit(log_q(x.primes), x.t); }
+  const PrimeSet& primes(const State& x) const { return ladder_.primes(x.rung); }
+  // Which of the parameters' sets of keys serves x.
+  size_t key_set(const State& x) const { return switches_[x.rung].key_set; }
+  double limit(const State& x) const { return Bounds::limit(ladder_.log_q(x.rung), x.t); }
   double budget(const State& x) const { return limit(x) - x.bound; }
   // The guard. Throws a NoiseBudgetError that names the operation if x might not decrypt.
   void check(const State& x, const Operation& operation) const;
@@ -76,7 +92,7 @@ class NoiseModel {
   static State multiply_scalar(State x, i64 scalar);
 
   // x as it enters a product: in BGV, a level down if it is a product itself.
-  State settle(const State& x) const;
+  State settle(State x) const;
   // A plaintext product has three stages: x is settled, the plaintext is multiplied by a scale
   // modulo t, and that polynomial's own norm gives the result.
   u64 plain_scale(const State& settled) const;
@@ -85,8 +101,10 @@ class NoiseModel {
   // All operands have two parts. In KPZ's products for BFV, the left one of a pair goes straight to
   // the auxiliary modulus, so it should be the one with more primes, and its state stays as it is.
   ProductPlan tensor(Pairs pairs) const;
-  // A relinearization or an automorphism.
-  State switch_key(State x) const;
+  SwitchPlan relinearize(const State& x) const;
+  SwitchPlan automorphism(const State& x) const;
+  // The plaintexts have the scale for the settled x, whose drop comes last.
+  SwitchPlan linear_map(const State& x, std::span<const MapWeight> terms) const;
   // One level down in BGV, and one prime down otherwise. The last prime is a NoiseBudgetError.
   State mod_switch(const State& x) const;
 
@@ -94,26 +112,48 @@ class NoiseModel {
   i64 correction(const State& from, const State& to) const;
 
  private:
+  // What a key switch adds at one rung, before its rounding and in all.
+  struct SwitchNoise {
+    size_t key_set;
+    double errors;
+    double total;
+  };
+  using Lowering = std::function<State(const State&)>;
+
   bool is_bgv() const { return parameters_.options.scheme == Scheme::kBgv; }
+  bool is_leveled() const;
+  const std::vector<size_t>& levels() const { return parameters_.chain.levels; }
   State fresh() const;
   double log_weight(const State& x) const;
-  double key_switch_bound(const PrimeSet& primes) const;
-  u64 factor_at(const State& x, const PrimeSet& primes) const;
-  State move(const State& x, const PrimeSet& primes, u64 factor) const;
+  std::vector<u64> values(const PrimeSet& primes) const;
+  u64 factor_at(const State& x, size_t rung) const;
+  State move(const State& x, size_t rung, u64 factor) const;
+  static const State& keeper(const State& a, const State& b);
+  Step add_as(const State& a, const State& b, const State& kept) const;
+  State switch_key(State x) const;
+  ProductPlan sum_products(std::vector<Step> steps) const;
+  ProductPlan bgv_tensor(Pairs pairs, const Lowering& lowering) const;
+  ProductPlan bfv_tensor(Pairs pairs, size_t rung) const;
 
-  size_t level_below(size_t count) const;
-  size_t settled_count(const State& x) const;
-  State lower(const State& x, size_t count) const;
-  Step bgv_tensor(const State& a, const State& b, size_t count) const;
-  Step bfv_tensor(const State& a, const State& b, size_t count) const;
-  ProductPlan tensor_at(Pairs pairs, size_t count) const;
-  size_t leveled_count(Pairs pairs, size_t count) const;
+  // When primes go (levels.cpp).
+  double lasting_budget(const State& x) const;
+  size_t level_below(size_t rung) const;
+  size_t settled_rung(const State& x) const;
+  State lower(const State& x, size_t rung) const;
+  State cushioned(State x) const;
+  size_t descend(size_t rung, double tolerance, const std::function<State(size_t)>& at) const;
+  State trim(const State& x) const;
+
+  // BGV's dynamic switching (dynamic.cpp).
+  State home(const State& x) const;
+  Step dynamic_add(const State& a, const State& b) const;
+  ProductPlan dynamic_tensor(Pairs pairs) const;
 
   Parameters parameters_;
   Bounds bounds_;
-  std::vector<double> log_primes_;
-  std::vector<PrimeSet> digits_;
-  std::vector<u64> level_factors_;  // beside the chain's levels
+  Ladder ladder_;
+  std::vector<SwitchNoise> switches_;  // by rung
+  std::vector<u64> level_factors_;     // beside the chain's levels
 };
 
 }  // namespace cyclotome

@@ -32,6 +32,24 @@ void check_sizes(const char* name, const std::vector<i64>& sizes) {
   }
 }
 
+void check_key_switching(const Options& options) {
+  require(options.bv ? !options.digits && !options.key_digits : !options.base_bits,
+          "BV alone has a radix, and it has a digit for each prime");
+  const bool no_special = options.p_bits && options.p_bits->empty();
+  if (options.p_bits && options.bv != no_special && (options.bv || options.digits)) {
+    throw ParameterError(options.bv ? "BV has no special prime: leave p_bits unset, or use Hybrid."
+                                    : "p_bits lists 0 primes, which only cy.BV() can do without.");
+  }
+  if (options.p_bits && !no_special) check_sizes("p_bits", *options.p_bits);
+  if (options.base_bits) check_range("base_bits", *options.base_bits, 1, Modulus::kMostBits);
+  if (options.digits) check_range("digits", *options.digits, 1, kMostPrimes);
+  if (options.key_digits) check_range("key_digits", *options.key_digits, 1, 2 * kMostPrimes);
+  if (options.digits && options.q_bits && *options.digits > std::ssize(*options.q_bits)) {
+    throw ParameterError(text(*options.digits, " digits need a prime each, but q_bits lists ",
+                              options.q_bits->size(), ". Use fewer digits."));
+  }
+}
+
 }  // namespace
 
 void validate(const Options& options) {
@@ -61,12 +79,9 @@ void validate(const Options& options) {
               (options.switches_operand() && options.encoding == Encoding::kRounded),
           "BGV has one product and one encoding");
   if (options.q_bits) check_sizes("q_bits", *options.q_bits);
-  if (options.p_bits) check_sizes("p_bits", *options.p_bits);
-  if (options.digits) check_range("digits", *options.digits, 1, kMostPrimes);
-  if (options.digits && options.q_bits && *options.digits > std::ssize(*options.q_bits)) {
-    throw ParameterError(text("Hybrid(", *options.digits, ") needs a prime for each digit, but ",
-                              "q_bits lists ", options.q_bits->size(), ". Use fewer digits."));
-  }
+  require(options.scheme == Scheme::kBgv || (!options.packed_levels && !options.dynamic),
+          "BFV has no levels");
+  check_key_switching(options);
 }
 
 }  // namespace cyclotome

@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "ring/ring.hpp"
+#include "rlwe/gadget_shape.hpp"
 
 namespace cyclotome {
 
@@ -15,7 +15,6 @@ enum class Model : std::uint8_t { kCanonical, kExpansion };
 
 constexpr size_t kMostPrimes = 256;  // in Q, and in P
 constexpr int kLeastPrimeBits = 10;
-constexpr int kMostFastPrimeBits = 50;  // what the vector kernels take
 
 // Signed throughout, so that a wrong value reaches the check that names it.
 struct Options {
@@ -29,6 +28,12 @@ struct Options {
   std::optional<std::vector<i64>> q_bits;
   std::optional<std::vector<i64>> p_bits;
   std::optional<i64> digits;
+  std::optional<i64> key_digits;
+  std::optional<i64> base_bits;
+  bool bv = false;
+  bool second_key = false;
+  std::optional<bool> packed_levels;
+  bool dynamic = false;  // BGV's modulus switching
   Multiplication multiplication = Multiplication::kLeveled;
   Encoding encoding = Encoding::kRounded;
   Model model = Model::kCanonical;
@@ -44,24 +49,33 @@ struct Options {
 // Throws a ParameterError for the first option that is out of range.
 void validate(const Options& options);
 
-// The ciphertext primes. They are dropped from the back.
+// The ciphertext primes.
 struct Chain {
   std::vector<u64> q;
-  // How many primes a ciphertext has at each of BGV's levels, from the top. BFV has the top alone.
+  // The rung of each of BGV's levels on the primes' Ladder, from the top. BFV has the top alone.
   std::vector<size_t> levels;
   // Whether the top level only divides the fresh noise, before the first product (KPZ's q_(L+1)).
   bool drops_first = false;
+  bool packed = false;
+};
+
+// One set of evaluation keys.
+struct KeyPlan {
+  size_t reach;  // it serves ciphertexts within this many first primes of Q
+  std::vector<u64> special;
+  rlwe::GadgetShape shape;
 };
 
 struct Parameters {
   Options options;
   RingShape ring;
   Chain chain;
-  std::vector<u64> p;
-  size_t digits;
+  // The first serves every ciphertext. A second one is used wherever it reaches.
+  std::vector<KeyPlan> keys;
   size_t depth;
 
   u64 t() const { return static_cast<u64>(options.t); }
+  const std::vector<u64>& p() const { return keys.front().special; }
 };
 
 }  // namespace cyclotome

@@ -38,6 +38,12 @@ u64 PrimeSupply::take(int bits) {
   return *prime;
 }
 
+std::vector<u64> PrimeSupply::take_all(std::span<const i64> sizes) {
+  std::vector<u64> primes(sizes.size());
+  for (size_t i = sizes.size(); i-- > 0;) primes[i] = take(static_cast<int>(sizes[i]));
+  return primes;
+}
+
 u64 PrimeSupply::take_at_least(int bits, double least_log) {
   for (bits = std::max(bits, kLeastPrimeBits);; ++bits) {
     const std::optional<u64> prime = peek(bits);
@@ -47,7 +53,8 @@ u64 PrimeSupply::take_at_least(int bits, double least_log) {
 
 std::vector<u64> PrimeSupply::cover(double bits, size_t extra) {
   std::vector<u64> primes;
-  for (size_t left = static_cast<size_t>(std::ceil(bits / kSureBits)) + extra; left > 0; --left) {
+  for (size_t left = static_cast<size_t>(std::ceil(bits / kSureFastBits)) + extra; left > 0;
+       --left) {
     const double share = bits / static_cast<double>(left);
     primes.push_back(take_at_least(static_cast<int>(share) + 1, share));
     bits -= std::log2(static_cast<double>(primes.back()));

@@ -12,9 +12,6 @@ namespace cyclotome {
 // The primes of each size come largest first, so the sizes alone decide the primes.
 class PrimeSupply {
  public:
-  // The most that `cover` asks of one prime. Thousands of the largest fast primes have this many.
-  static constexpr double kSureBits = kMostFastPrimeBits - 0.01;
-
   // No prime will divide an avoided number.
   PrimeSupply(const RingShape& ring, std::vector<u64> avoided)
       : step_(ring.prime_step), avoided_(std::move(avoided)) {}
@@ -24,6 +21,8 @@ class PrimeSupply {
 
   // A prime of exactly this size, or a ParameterError if they have run out.
   u64 take(int bits);
+  // One of each size, where the last of a size is its largest.
+  std::vector<u64> take_all(std::span<const i64> sizes);
   // A prime of this size or, if they have run out, of the next size that has one.
   u64 take_at_least(int bits, double least_log = 0);
   // Primes of about equal size whose product has at least `bits` bits: the fewest that the vector

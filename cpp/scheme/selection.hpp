@@ -5,7 +5,7 @@
 
 namespace cyclotome {
 
-// The smallest secure ring that holds the circuit, and in it the primes and digits of least cost.
+// The secure ring, primes and method of key switching that hold the circuit at the least cost.
 // The choice is the same on every CPU. Throws a ParameterError that says what would work.
 Parameters choose_parameters(const Options& options);
 

@@ -9,14 +9,14 @@
 namespace cyclotome {
 namespace {
 
-// What a level may lose to the leveled product: its own drop, and the roundings that follow.
+// What a level may lose to drops that go by the bound, and to the roundings that follow.
 constexpr double kDropAllowance = 2 * kDropTolerance;
 
 // BGV's top level is its largest, since the fresh sum enters a product undivided. Where a few bits
 // would cost it another prime, it leaves them to the level below.
 double trimmed(double bits) {
   constexpr double kMostLeft = 8;
-  const double whole = std::floor(bits / PrimeSupply::kSureBits) * PrimeSupply::kSureBits;
+  const double whole = std::floor(bits / kSureFastBits) * kSureFastBits;
   return whole > 0 && bits - whole <= kMostLeft ? whole - 0.01 : bits;
 }
 
@@ -26,42 +26,47 @@ double log_of_first(const std::vector<u64>& q, size_t count) {
 
 }  // namespace
 
-WorstCircuit::WorstCircuit(const Options& options, const Bounds& bounds, double key_switch,
-                           size_t primes)
+WorstCircuit::WorstCircuit(const Options& options, const Bounds& bounds, const Assumptions& assumed)
     : bgv_(options.scheme == Scheme::kBgv),
       kpz_levels_(bgv_ && options.model == Model::kExpansion),
-      drop_allowance_(options.multiplication == Multiplication::kLeveled ? kDropAllowance : 0),
+      drop_allowance_((bgv_ ? options.dynamic : options.multiplication == Multiplication::kLeveled)
+                          ? kDropAllowance
+                          : 0),
+      headroom_(options.dynamic ? bounds.correction() : 0),
       t_(static_cast<u64>(options.t)),
       log_terms_(std::log2(static_cast<double>(options.additions + 1))),
       spare_bits_(static_cast<double>(options.spare_bits)),
       bounds_(&bounds),
-      key_switch_(key_switch),
-      primes_(primes) {}
+      assumed_(assumed) {}
 
 double WorstCircuit::level_sum(double term) const {
   const double rotation =
-      std::log2(static_cast<double>(bounds_->rotation_switches())) + key_switch_;
+      std::log2(static_cast<double>(bounds_->rotation_switches())) + assumed_.key_switch;
   return log_terms_ + log_sum(term, rotation);
 }
 
 double WorstCircuit::fresh_sum() const {
-  return level_sum(bounds_->worst_fresh(kLeastPrimeBits - 1));
+  return level_sum(bounds_->worst_fresh(assumed_.special ? kLeastPrimeBits - 1 : 0));
 }
 
 double WorstCircuit::next_sum(double operand) const {
-  if (bgv_) return level_sum(log_sum(bounds_->bgv_tensor(operand, operand, t_), key_switch_));
-  return level_sum(log_sum(bounds_->bfv_tensor(operand, operand, t_, primes_), key_switch_)) +
-         drop_allowance_;
+  const double product = bgv_ ? bounds_->bgv_tensor(operand, operand, t_)
+                              : bounds_->bfv_tensor(operand, operand, t_, assumed_.primes);
+  return level_sum(log_sum(product, assumed_.key_switch)) + drop_allowance_;
 }
 
-double WorstCircuit::bits_to_hold(double bound) const { return bound - Bounds::limit(0, t_); }
+std::optional<Chain> WorstCircuit::choose_chain(size_t depth, Cut cut, double most_bits,
+                                                PrimeSupply& supply) const {
+  return cut.packed ? packed_chain(depth, cut.extra, most_bits, supply)
+                    : plain_chain(depth, cut.extra, most_bits, supply);
+}
 
 // A BGV level divides its sum down to the size of a rounding, so that the next product starts from
 // twice that, which is the optimum (KPZ, Appendix C.1). The last sum is never dropped, so its level
 // merges with the primes below. KPZ's own chain has that level too, and one for the fresh sum, and
 // takes every operand to be as noisy as the optimum: their (13) and (14).
-std::optional<Chain> WorstCircuit::choose_chain(size_t depth, size_t extra, double most_bits,
-                                                PrimeSupply& supply) const {
+std::optional<Chain> WorstCircuit::plain_chain(size_t depth, size_t extra, double most_bits,
+                                               PrimeSupply& supply) const {
   std::vector<u64> top_first;
   std::vector<size_t> dropped = {0};
   const auto append = [&](const std::vector<u64>& primes) {
@@ -84,7 +89,7 @@ std::optional<Chain> WorstCircuit::choose_chain(size_t depth, size_t extra, doub
       bound = divide(bound, trims ? trimmed(bound - rounding) : bound - rounding);
     }
   }
-  const double last_bits = bits_to_hold(bound) + spare_bits_;
+  const double last_bits = bits_to_hold(bound);
   if (last_bits > most_bits) return std::nullopt;
   append(supply.cover(last_bits, extra));
   if (top_first.size() > kMostPrimes) return std::nullopt;
@@ -96,10 +101,12 @@ std::optional<Chain> WorstCircuit::choose_chain(size_t depth, size_t extra, doub
 }
 
 // A BGV level takes primes until it undoes a bare product, while those below can still hold one.
-Chain WorstCircuit::group(std::vector<u64> q) const {
+Chain WorstCircuit::group(std::vector<u64> q, bool packed) const {
+  if (packed) return {.q = q, .levels = pack(Ladder(q, true), 0).first, .packed = true};
   const double rounding = bounds_->rounding();
   const double least_level = bounds_->bgv_tensor(rounding, rounding, t_) - rounding;
-  const double least_rest = bits_to_hold(bounds_->bgv_tensor(rounding + 1, rounding + 1, t_));
+  const double least_rest =
+      bounds_->bgv_tensor(rounding + 1, rounding + 1, t_) - Bounds::limit(0, t_);
   std::vector<size_t> levels = {q.size()};
   for (size_t count = q.size() - 1; bgv_ && log_of_first(q, count) >= least_rest; --count) {
     if (log_of_first(q, levels.back()) - log_of_first(q, count) >= least_level) {
@@ -110,8 +117,9 @@ Chain WorstCircuit::group(std::vector<u64> q) const {
 }
 
 i64 WorstCircuit::depth(const Chain& chain) const {
-  double log_q = log2_product(chain.q);
-  const auto holds = [&](double bound) { return bits_to_hold(bound) + spare_bits_ <= log_q; };
+  const Ladder ladder(chain.q, chain.packed);
+  double log_q = ladder.log_q(chain.levels.front());
+  const auto holds = [&](double bound) { return bits_to_hold(bound) <= log_q; };
   double bound = fresh_sum();
   if (!holds(bound)) return -1;
   for (size_t done = 0;; ++done) {
@@ -120,7 +128,7 @@ i64 WorstCircuit::depth(const Chain& chain) const {
     if (!holds(bound)) return static_cast<i64>(done);
     if (!bgv_) continue;
     if (done + 1 == chain.levels.size()) return static_cast<i64>(done) + 1;
-    const double level = log_q - log_of_first(chain.q, chain.levels[done + 1]);
+    const double level = log_q - ladder.log_q(chain.levels[done + 1]);
     // Operands this noisy would take the next level's primes at once.
     if (2 * (operand - bounds_->rounding()) > level) return static_cast<i64>(done) + 1;
     log_q -= level;

@@ -22,14 +22,19 @@ from ._errors import (
     RangeError,
 )
 from ._inner_product import inner_product
+from ._key_switching import BV, GHS, DoubleDecomposition, Hybrid
 from ._keys import Context, SecretKey, keygen
-from ._params import Hybrid, Params, batching_prime
+from ._params import Params, batching_prime
 from ._polyval import polyval
+from ._threads import set_threads
 from ._trace import trace
 
 __all__ = [
+    "BV",
+    "GHS",
     "Ciphertext",
     "Context",
+    "DoubleDecomposition",
     "EncodingError",
     "EncryptedArray",
     "Error",
@@ -49,12 +54,13 @@ __all__ = [
     "keygen",
     "polyval",
     "product",
+    "set_threads",
     "trace",
 ]
 
 
 def isa() -> str:
-    """Name the kernels in use: ``"avx512ifma"`` or ``"portable"``.
+    """Name the kernels in use: ``"avx512ifma"``, ``"avx2"``, ``"neon"`` or ``"portable"``.
 
     They are the best that the CPU has, at or below the set that the environment variable
     ``CYCLOTOME_ISA`` names when the package is imported. All sets give the same results.

@@ -15,6 +15,7 @@ from ._encrypted import Encrypted, Operation, multiply_onward
 from ._html import encrypted_html
 from ._memory import ciphertext_bytes, usable_bytes
 from ._params import Params
+from ._threads import parallel_map
 from ._trace import traced
 from ._values import Integers, is_plain, read_message, read_operand
 
@@ -176,7 +177,7 @@ class EncryptedArray(Encrypted):
             else:
                 operands, padding = split(np.broadcast_to(values, shape), self.params.slots), 0
 
-        results = map(operation, chunks, operands)
+        results = parallel_map(self.params.n, operation, chunks, operands)
         left_over = functools.partial(
             _combine_padding, operation, self._padding, padding, self.params.t
         )
@@ -190,7 +191,7 @@ class EncryptedArray(Encrypted):
         t = context.params.t
         shape = np.broadcast_shapes(*{x._shape for pair in pairs for x in pair})
         rows = [zip(x._spread(shape), y._spread(shape), strict=True) for x, y in pairs]
-        chunks = map(Ciphertext._inner_product, zip(*rows, strict=True))
+        chunks = parallel_map(context.params.n, Ciphertext._inner_product, zip(*rows, strict=True))
 
         def left_over() -> Padding:
             terms = (_combine_padding(operator.mul, x._padding, y._padding, t) for x, y in pairs)

@@ -7,8 +7,9 @@ from collections.abc import Iterable
 
 from . import _core
 from ._errors import MissingKeyError, ParameterError
-from ._params import Params, listed
-from ._values import whole_number
+from ._hoisting import Route
+from ._params import Params
+from ._values import listed, whole_number
 
 
 def _integers(name: str, values: object, most: int) -> list[int]:
@@ -53,12 +54,12 @@ class Automorphisms:
             steps = _integers("rotations", rotations, 2**20)
         self.exponents = frozenset(exponents + [self._exponent(step) for step in steps]) - {1}
 
-    def route(self, k: int) -> list[int]:
+    def route(self, k: int) -> Route:
         """Return exponents that have keys and multiply to k."""
         k = self._unit(k)
         return self._route(k, f"X -> X^{k}", f"automorphisms=[{k}]")
 
-    def rotation_route(self, step: int, axis: int) -> list[int]:
+    def rotation_route(self, step: int, axis: int) -> Route:
         """Return the route of a rotation along an axis of the slots."""
         if axis in (0, -2):
             k = self._m - 1 if step % 2 else 1
@@ -68,11 +69,11 @@ class Automorphisms:
         shown = step if step.bit_length() < 64 else step % self._length
         return self._route(self._exponent(step), f"a rotation by {shown}", f"rotations=[{shown}]")
 
-    def _route(self, k: int, what: str, argument: str) -> list[int]:
+    def _route(self, k: int, what: str, argument: str) -> Route:
         if k == 1:
-            return []
+            return ()
         if k in self.exponents:
-            return [k]
+            return (k,)
         if not self._composes:
             raise MissingKeyError(
                 f"There is no key for {what}. Add {argument} to keygen, or leave rotations unset "
@@ -80,8 +81,8 @@ class Automorphisms:
             )
         swaps = k % 4 == 3  # the powers of g are the exponents that are 1 modulo 4
         step = self._step(self._m - k if swaps else k)
-        route = [self._exponent(term) for term in _signed_powers(step, self._length)]
-        return [*route, self._m - 1] if swaps else route
+        route = tuple(self._exponent(term) for term in _signed_powers(step, self._length))
+        return (*route, self._m - 1) if swaps else route
 
     def _unit(self, k: int) -> int:
         if k % 2 == 0:

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, Literal, SupportsIndex
+import reprlib
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, Literal, SupportsIndex
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,11 +13,13 @@ from numpy.typing import NDArray
 from . import _core
 from ._encrypted import Encrypted, Operation, multiply_onward
 from ._errors import EncodingError
+from ._hoisting import Route, follow, linear_map
 from ._html import encrypted_html
 from ._immutable import Immutable
+from ._memory import ciphertext_bytes, usable_bytes
 from ._params import Params
-from ._trace import traced
-from ._values import Integers, is_plain, read_message, read_operand
+from ._trace import record, traced
+from ._values import Integers, is_plain, listed, read_message, read_operand
 
 if TYPE_CHECKING:
     from ._keys import Context
@@ -124,10 +127,58 @@ class Ciphertext(Encrypted):
     @traced("rotate")
     def rotate(self, k: SupportsIndex, axis: SupportsIndex = -1) -> Ciphertext:
         """Rotate the slots, as ``np.roll(slots.reshape(params.slot_shape), -k, axis)`` does."""
-        if self._layout != "slots":
-            raise TypeError("Only slots rotate. For coefficients, use automorphism or a monomial.")
-        keys = self._context._automorphisms
-        return self._follow(keys.rotation_route(operator.index(k), operator.index(axis)))
+        return self._follow(self._rotation_routes([k], axis)[0])
+
+    def rotate_many(
+        self, steps: Iterable[SupportsIndex], axis: SupportsIndex = -1
+    ) -> list[Ciphertext]:
+        """Return ``[self.rotate(k, axis) for k in steps]``, faster.
+
+        The rotations share one decomposition, which is more than half of a key switch. Steps with
+        keys of their own gain most.
+
+        Examples
+        --------
+        >>> import cyclotome as cy
+        >>> ctx, sk = cy.keygen(cy.Params.bfv(t=65537, depth=1), rotations=[1, 2])
+        >>> [sk.decrypt(x)[:3] for x in ctx.encrypt_slots([5, 6, 7]).rotate_many([1, 2])]
+        [array([6, 7, 0]), array([7, 0, 0])]
+        """
+        most = min(usable_bytes() // ciphertext_bytes(self.params), 2**20)
+        routes = self._rotation_routes(listed("steps", steps, most), axis)
+        rotations: list[Ciphertext] = []
+
+        def weakest() -> Ciphertext:
+            rotations.extend(map(self._like, follow(self._context._engine, self._engine, routes)))
+            return min(rotations, key=lambda x: x.noise_budget, default=self)
+
+        record("rotate_many", weakest)
+        return rotations
+
+    @traced("linear_map")
+    def linear_map(self, terms: Mapping[int, object]) -> Ciphertext:
+        """Return the sum of ``plaintext * self.automorphism(k)`` over ``{k: plaintext}``, faster.
+
+        The terms share one decomposition and one rounding. It takes one level, and counts as a sum
+        of ``len(terms)`` terms. A plaintext is any plain operand, and a `Plaintext` is the fastest
+        for a map that is used again. ``rotate(step)`` is the automorphism ``5**step``.
+
+        Examples
+        --------
+        >>> import cyclotome as cy
+        >>> ctx, sk = cy.keygen(cy.Params.bgv(t=65537, depth=1), rotations=[1])
+        >>> x = ctx.encrypt_slots([5, 6, 7])
+        >>> sk.decrypt(x.linear_map({1: [1, 1, 1], 5: [10, 100, 0]}))[:3]
+        array([ 65, 706,   7])
+        """
+        if not isinstance(terms, Mapping):
+            raise TypeError(f"linear_map takes {{k: plaintext}}, not {reprlib.repr(terms)}.")
+        if not terms:
+            raise ValueError("linear_map needs at least one term.")
+        routes = [self._context._automorphisms.route(operator.index(k)) for k in terms]
+        plaintexts = [self._multiplier(value)._engine for value in terms.values()]
+        paired = zip(routes, plaintexts, strict=True)
+        return self._like(linear_map(self._context._engine, self._engine, paired))
 
     @traced("sum_slots")
     def sum_slots(self) -> Ciphertext:
@@ -158,11 +209,27 @@ class Ciphertext(Encrypted):
     def _like(self, engine: _core.Ciphertext) -> Ciphertext:
         return Ciphertext(self._context, engine, self._layout)
 
-    def _follow(self, exponents: list[int]) -> Ciphertext:
+    def _follow(self, route: Route) -> Ciphertext:
         x = self._engine
-        for k in exponents:
-            x = self._context._engine.automorphism(x, k)
+        for k in route:
+            [x] = self._context._engine.automorphisms(x, [k])
         return self._like(x)
+
+    def _rotation_routes(self, steps: Iterable[Any], axis: SupportsIndex) -> list[Route]:
+        if self._layout != "slots":
+            raise TypeError("Only slots rotate. For coefficients, use automorphism or a monomial.")
+        keys = self._context._automorphisms
+        return [keys.rotation_route(operator.index(k), operator.index(axis)) for k in steps]
+
+    def _multiplier(self, value: object) -> Plaintext:
+        """Encode a term of a linear map, where an integer is the constant polynomial."""
+        if isinstance(value, Plaintext):
+            self._check_layout(value)
+            return value
+        if isinstance(value, Encrypted) or not is_plain(value):
+            raise TypeError(f"linear_map takes plain operands, but got {type(value).__name__}.")
+        values = read_vector(value, self.params, self._layout, message=False)
+        return Plaintext(self._context, values, self._layout if values.ndim else "coefficients")
 
     def _check_layout(self, other: Ciphertext | Plaintext) -> None:
         if other._layout != self._layout:

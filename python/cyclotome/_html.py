@@ -29,12 +29,18 @@ def params_html(params: Params) -> str:
     if params.multiplication:
         facts += [f"{params.multiplication} product", f"{params.encoding} encoding"]
     facts += [f"{params.noise_model} noise model", repr(params.key_switching)]
+    if params.modulus_switching:
+        facts.append(f"{params.modulus_switching} modulus switching")
+    if params.second_key:
+        facts.append("second keys")
     if not params.guard:
         facts.append("guard off")
     security = "not checked" if params.security is None else f"{params.security} bits"
 
     q, p = params.q, params.p
-    if params.scheme == "bgv":
+    if params.packed_levels:
+        chain = [_group("swapped", q[:4], _BLUE), *([_group("", q[4:], _BLUE)] if q[4:] else [])]
+    elif params.scheme == "bgv":
         counts = sorted(params._levels)
         spans = enumerate(zip([0, *counts], counts, strict=False))
         chain = [_group(f"level {level}", q[low:high], _BLUE) for level, (low, high) in spans]

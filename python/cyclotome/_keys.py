@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import hashlib
 import reprlib
 import struct
@@ -19,6 +20,7 @@ from ._errors import ParameterError
 from ._immutable import Immutable
 from ._memory import switching_key_bytes, usable_bytes
 from ._params import Params
+from ._threads import parallel_map
 from ._trace import traced
 from ._values import Integers, whole_number
 
@@ -58,7 +60,11 @@ class _Encryptor(Immutable, ABC):
         """
         context = self._public()
         array = read_array(values, context.params, message=True)
-        chunks = (self._seal(chunk, "slots") for chunk in split(array, context.params.n))
+        n = context.params.n
+        seal = functools.partial(self._seal, layout="slots")
+        # A seed numbers its encryptions, so they must come in order.
+        in_order = context._seeded
+        chunks = map(seal, split(array, n)) if in_order else parallel_map(n, seal, split(array, n))
         return EncryptedArray(context, chunks, array.shape)
 
     @traced("encrypt")
@@ -157,10 +163,11 @@ class SecretKey(_Encryptor):
         signed : bool, default True
             Whether the values lie in (-t/2, t/2], or else in [0, t).
         """
-        chunks = [
-            self._engine.decrypt(chunk._engine, chunk._layout == "slots", bool(signed))
-            for chunk in _ciphertexts(x)
-        ]
+
+        def decrypt(chunk: Ciphertext) -> Integers:
+            return self._engine.decrypt(chunk._engine, chunk._layout == "slots", bool(signed))
+
+        chunks = parallel_map(self.params.n, decrypt, _ciphertexts(x))
         return join(chunks, x.shape) if isinstance(x, EncryptedArray) else chunks[0]
 
     def noise(self, x: Ciphertext | EncryptedArray) -> float:

@@ -16,5 +16,5 @@ def ciphertext_bytes(params: Params) -> int:
 
 
 def switching_key_bytes(params: Params) -> int:
-    """Return the size of one relinearization or rotation key."""
-    return 2 * params.key_switching.digits * len(params.q + params.p) * 8 * params.n
+    """Return the size of one relinearization or rotation key, with its second if it has one."""
+    return sum(work.key_rows for work in params._engine.switch_work) * 8 * params.n

@@ -3,131 +3,17 @@
 from __future__ import annotations
 
 import math
-import reprlib
-from collections.abc import Iterable
-from dataclasses import dataclass
-from itertools import islice
-from typing import TYPE_CHECKING, Any, Literal, SupportsIndex, TypedDict
+from typing import TYPE_CHECKING, Any, Literal, SupportsIndex
 
 from . import _core
-from ._errors import ParameterError
 from ._html import params_html
 from ._immutable import Immutable
-from ._values import whole_number
+from ._key_switching import GHS, KeySwitching, method_of
+from ._options import BfvOptions, BgvOptions, choose, complete
+from ._values import integer_option
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
-
-
-def integer_option(name: str, value: object) -> int:
-    """Return an option as an integer that the engine can take, which then checks its range."""
-    number = None if isinstance(value, bool) else whole_number(value)
-    if number is None:
-        raise ParameterError(f"{name} must be an integer, not {reprlib.repr(value)}.")
-    if number.bit_length() > 63:
-        raise ParameterError(f"{name} is far out of range: it has {number.bit_length()} bits.")
-    return number
-
-
-def listed(name: str, values: object, most: int) -> list[object]:
-    """Return the entries of an option that is a list."""
-    single = isinstance(values, str | bytes) or getattr(values, "ndim", 1) == 0
-    if single or not isinstance(values, Iterable):
-        raise ParameterError(f"{name} must be a list of integers, not {reprlib.repr(values)}.")
-    entries = list(islice(values, most + 1))
-    if len(entries) > most:
-        raise ParameterError(f"{name} is too long: give at most {most} entries.")
-    return entries
-
-
-@dataclass(frozen=True)
-class Hybrid:
-    """Hybrid key switching, with the ciphertext primes in ``digits`` groups.
-
-    Fewer digits give smaller keys and need more special primes, which count against the security
-    limit. Where the library chooses fewer primes than ``digits``, each prime is a digit.
-    """
-
-    digits: int
-
-    def __post_init__(self) -> None:
-        object.__setattr__(self, "digits", integer_option("digits", self.digits))
-        if self.digits < 1:
-            raise ParameterError(f"Hybrid({self.digits}) has no digits: give 1 or more.")
-
-
-class _Options(TypedDict, total=False):
-    security: int | None
-    additions: int
-    spare_bits: int
-    n: int | None
-    q_bits: Iterable[int] | None
-    p_bits: Iterable[int] | None
-    key_switching: Hybrid | None
-    guard: bool
-    noise_model: Literal["canonical", "expansion"]
-
-
-class _BfvOptions(_Options, total=False):
-    multiplication: Literal["leveled", "p-over-q", "hps", "behz"]
-    encoding: Literal["rounded", "floor"]
-
-
-_DEFAULTS = {
-    "t": None,
-    "depth": None,
-    "security": 128,
-    "additions": 8,
-    "spare_bits": 20,
-    "n": None,
-    "q_bits": None,
-    "p_bits": None,
-    "key_switching": None,
-    "guard": True,
-    "_montgomery": True,  # False leaves the reduction out of BEHZ's product, for an experiment
-}
-# In the order of the engine's enumerations. The first choice is the default.
-_SCHEMES = ("bfv", "bgv")
-_CHOICES: dict[str, tuple[str, ...]] = {"noise_model": ("canonical", "expansion")}
-_BFV_CHOICES: dict[str, tuple[str, ...]] = {
-    "multiplication": ("leveled", "p-over-q", "hps", "behz"),
-    "encoding": ("rounded", "floor"),
-}
-
-
-def _complete(scheme: str, given: dict[str, Any]) -> dict[str, Any]:
-    """Return every option in a clean form. The engine checks the ranges."""
-    choices = _CHOICES | (_BFV_CHOICES if scheme == "bfv" else {})
-    options: dict[str, Any] = _DEFAULTS | {name: values[0] for name, values in choices.items()}
-    if scheme == "bgv":  # whose attributes for BFV's options are None
-        given = {name: x for name, x in given.items() if x is not None or name not in _BFV_CHOICES}
-    for name in given.keys() - options.keys():
-        if name in _BFV_CHOICES:
-            raise ParameterError(f"{name} is an option of BFV. Leave it out, or use Params.bfv.")
-        known = ", ".join(option for option in options if not option.startswith("_"))
-        raise TypeError(f"{name!r} is not an option. The options are {known}.")
-    options |= given
-
-    for name, values in choices.items():
-        if not isinstance(options[name], str) or options[name] not in values:
-            known = " or ".join(map(repr, values))
-            raise ParameterError(f"{name}={reprlib.repr(options[name])} is unknown: give {known}.")
-    for name in ("t", "additions", "spare_bits"):
-        options[name] = integer_option(name, options[name])
-    for name in ("depth", "security", "n"):
-        if options[name] is not None:
-            options[name] = integer_option(name, options[name])
-    for name in ("q_bits", "p_bits"):
-        if options[name] is not None:
-            sizes = listed(name, options[name], _core.MOST_PRIMES)
-            options[name] = tuple(integer_option(f"Each of {name}", size) for size in sizes)
-    if not isinstance(options["key_switching"], Hybrid | None):
-        shown = reprlib.repr(options["key_switching"])
-        raise ParameterError(f"key_switching={shown} is not a method: give cy.Hybrid(digits).")
-    if whole_number(options["guard"]) not in (0, 1):
-        raise ParameterError(f"guard must be True or False, not {reprlib.repr(options['guard'])}.")
-    options["guard"] = bool(options["guard"])
-    return options
 
 
 class Params(Immutable):
@@ -154,8 +40,11 @@ class Params(Immutable):
         The degree of the ring, a power of two from 4 to 2**17.
     q_bits, p_bits : list of int, optional
         The sizes of the ciphertext primes and of the special primes, from 10 to 60 bits.
-    key_switching : Hybrid, optional
-        The number of digits.
+    key_switching : Hybrid, GHS, BV or DoubleDecomposition, optional
+        The method, with its digits. The default is the fastest that fits the security limit.
+    second_key : bool, default False
+        Adds a second set of evaluation keys for ciphertexts that have dropped primes. Those primes
+        serve it as special ones, so it has fewer digits and is faster.
     guard : bool, default True
         ``False`` lets noise run past its limit, after which results are garbage.
     noise_model : {"canonical", "expansion"}
@@ -167,6 +56,12 @@ class Params(Immutable):
     encoding : {"rounded", "floor"}
         BFV only. A message is the integer nearest to ``Q * m / t``, or the original ``Q // t * m``
         with an encryption that is not rescaled.
+    modulus_switching : {"static", "dynamic"}
+        BGV only. A product is one level below its operands, or else at whatever modulus leaves it
+        the most noise budget, which is slower and may reach beyond ``depth``.
+    packed_levels : bool, optional
+        BGV only. Whether levels share large primes, with a few smaller ones swapped in and out, or
+        have primes of their own. The default is whichever is faster.
 
     Examples
     --------
@@ -189,35 +84,19 @@ class Params(Immutable):
 
     @classmethod
     def _choose(cls, scheme: Literal["bfv", "bgv"], given: dict[str, Any]) -> Params:
-        options = _complete(scheme, given)
-        method = options["key_switching"]
-        as_given = ("t", "depth", "security", "additions", "spare_bits", "n", "q_bits", "p_bits")
-        choices = {
-            name: values.index(options.get(name, values[0]))
-            for name, values in (_CHOICES | _BFV_CHOICES).items()
-        }
         params = cls.__new__(cls)
         params._scheme = scheme
-        params._options = options
-        params._engine = _core.choose_parameters(
-            scheme=_SCHEMES.index(scheme),
-            digits=None if method is None else method.digits,
-            guard=options["guard"],
-            montgomery=bool(options["_montgomery"]),
-            **{name: options[name] for name in as_given},
-            multiplication=choices["multiplication"],
-            encoding=choices["encoding"],
-            noise_model=choices["noise_model"],
-        )
+        params._options = complete(scheme, given)
+        params._engine = choose(scheme, params._options)
         return params
 
     @classmethod
-    def bfv(cls, t: int, depth: int | None = None, **options: Unpack[_BfvOptions]) -> Params:
+    def bfv(cls, t: int, depth: int | None = None, **options: Unpack[BfvOptions]) -> Params:
         """Choose parameters for BFV. See `Params` for the options."""
         return cls._choose("bfv", {"t": t, "depth": depth, **options})
 
     @classmethod
-    def bgv(cls, t: int, depth: int | None = None, **options: Unpack[_Options]) -> Params:
+    def bgv(cls, t: int, depth: int | None = None, **options: Unpack[BgvOptions]) -> Params:
         """Choose parameters for BGV. See `Params` for the options."""
         return cls._choose("bgv", {"t": t, "depth": depth, **options})
 
@@ -277,9 +156,25 @@ class Params(Immutable):
         return self._options.get("encoding")
 
     @property
-    def key_switching(self) -> Hybrid:
+    def modulus_switching(self) -> str | None:
+        """BGV's way to choose a product's modulus, and ``None`` for BFV."""
+        return self._options.get("modulus_switching")
+
+    @property
+    def packed_levels(self) -> bool | None:
+        """Whether BGV's levels share their primes, and ``None`` for BFV."""
+        return self._engine.packed if self._scheme == "bgv" else None
+
+    @property
+    def key_switching(self) -> KeySwitching:
         """The method of key switching."""
-        return Hybrid(self._engine.digits)
+        given = self._options["key_switching"]
+        return given if isinstance(given, GHS) else method_of(self._engine.keys[0])
+
+    @property
+    def second_key(self) -> bool:
+        """Whether lower levels get keys of their own, if any with fewer digits are faster."""
+        return bool(self._options["second_key"])
 
     @property
     def n(self) -> int:
@@ -303,13 +198,13 @@ class Params(Immutable):
 
     @property
     def q(self) -> tuple[int, ...]:
-        """The ciphertext primes. They are dropped from the back."""
+        """The ciphertext primes. They go from the back, but packed levels swap the first four."""
         return tuple(self._engine.q)
 
     @property
     def p(self) -> tuple[int, ...]:
         """The special primes, which only keys have."""
-        return tuple(self._engine.p)
+        return tuple(self._engine.keys[0].special)
 
     @property
     def q_bits(self) -> tuple[int, ...]:
@@ -333,8 +228,14 @@ class Params(Immutable):
 
     @property
     def _levels(self) -> tuple[int, ...]:
-        """The number of primes at each of BGV's levels, from the top."""
+        """The rung of each of BGV's levels, from the top: its number of primes, unless packed."""
         return tuple(self._engine.levels)
+
+    @property
+    def _second_keys(self) -> tuple[int, tuple[int, ...], int] | None:
+        """How many first primes of Q the second keys serve, their special primes and digits."""
+        plans = ((x.reach, tuple(x.special), x.digits) for x in self._engine.keys[1:])
+        return next(plans, None)
 
     @property
     def _drops_first(self) -> bool:
@@ -368,7 +269,10 @@ class Params(Immutable):
             f"log_q={self.log_q:.1f}",
             f"log_qp={self.log_qp:.1f}",
             f"primes={len(self.q)}+{len(self.p)}",
-            f"digits={self.key_switching.digits}",
+            f"key_switching={self.key_switching}",
+            *(["second_key=True"] if self.second_key else []),
+            *(["packed_levels=True"] if self.packed_levels else []),
+            *(["modulus_switching=dynamic"] if self.modulus_switching == "dynamic" else []),
             *([f"multiplication={self.multiplication}"] if self.multiplication else []),
             *(["encoding=floor"] if self.encoding == "floor" else []),
             *(["noise_model=expansion"] if self.noise_model == "expansion" else []),

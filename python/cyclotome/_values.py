@@ -12,15 +12,15 @@ import math
 import numbers
 import operator
 import reprlib
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from decimal import Decimal
-from itertools import chain
+from itertools import chain, islice
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ._errors import EncodingError
+from ._errors import EncodingError, ParameterError
 
 Integers = NDArray[np.int64]
 _Exact = NDArray[Any]  # int64, or Python integers
@@ -256,3 +256,24 @@ def _show(value: object) -> str:
         return shortener.repr(value)
     except ValueError:  # it holds an integer that is too long to print
         return f"of type {type(value).__name__}"
+
+
+def integer_option(name: str, value: object) -> int:
+    """Return an option as an integer that the engine can take, which then checks its range."""
+    number = None if isinstance(value, bool) else whole_number(value)
+    if number is None:
+        raise ParameterError(f"{name} must be an integer, not {reprlib.repr(value)}.")
+    if number.bit_length() > 63:
+        raise ParameterError(f"{name} is far out of range: it has {number.bit_length()} bits.")
+    return number
+
+
+def listed(name: str, values: object, most: int) -> list[object]:
+    """Return the entries of an option that is a list."""
+    single = isinstance(values, str | bytes) or getattr(values, "ndim", 1) == 0
+    if single or not isinstance(values, Iterable):
+        raise ParameterError(f"{name} must be a list of integers, not {reprlib.repr(values)}.")
+    entries = list(islice(values, most + 1))
+    if len(entries) > most:
+        raise ParameterError(f"{name} is too long: give at most {most} entries.")
+    return entries

@@ -125,13 +125,27 @@ def test_a_long_polynomial(make_keys, n):
     assert first(sk, cy.polyval([1] * 49, ctx.encrypt([2]))) == -3
 
 
+@pytest.mark.parametrize(
+    ("scheme", "n", "depth"), [("bfv", 1024, 0), ("bgv", 1024, 0), ("bfv", 2048, 1)]
+)
+def test_rings_with_no_room_for_a_special_prime(scheme, n, depth):
+    params = getattr(cy.Params, scheme)(2, depth, n=n, spare_bits=0)
+    assert (params.p, type(params.key_switching)) == ((), cy.BV)
+    ctx, sk = cy.keygen(params)
+    bits = np.random.default_rng(0).integers(2, size=n)
+    x = ctx.encrypt_coefficients(bits)
+    assert np.array_equal(sk.decrypt(x.automorphism(683).automorphism(pow(683, -1, 2 * n))), bits)
+    if depth:  # squaring modulo 2 is X -> X^2
+        assert np.array_equal(sk.decrypt(x * x)[::2], bits[: n // 2] ^ bits[n // 2 :])
+
+
 def test_a_plaintext_product_at_the_edge_is_always_right_or_always_refused(make_keys):
     t, n = 1032193, 2048
     rng = np.random.default_rng(0)
     factor = rng.integers(t, size=n)
     verdicts = []
-    for bits in range(48, 61, 2):
-        ctx, sk = make_keys(None, t=t, n=n, q_bits=[bits], rotations=[])
+    for bits, security in [(48, 128), (53, 128), (56, None), (60, None)]:
+        ctx, sk = make_keys(None, t=t, n=n, q_bits=[bits], security=security, rotations=[])
         outcomes = set()
         for _ in range(100):
             values = rng.integers(t, size=n)

@@ -1,5 +1,6 @@
 """Encryptions of zero and key switching, with their phases taken on big integers."""
 
+import itertools
 import math
 
 import numpy as np
@@ -37,20 +38,102 @@ def test_a_rescaled_encryption_of_zero_has_only_the_noise_of_a_rounding(m):
     assert size(poly.from_residues(parts[1], q), q) > math.prod(q) // 8
 
 
+SIZES = [45, 30, 60, 49, 50]
+SUBSETS = [[0, 1, 2, 3, 4], [0, 1, 2], [1, 4], [0]]
+FORMS = list(itertools.product([False, True], repeat=2))
+
+
+def switcher(m, digits, present, *, special=True, **shape):
+    """A switcher loaded with random parts, their phase, and their primes and the special ones."""
+    special_count = math.ceil((max(map(sum, runs(SIZES, digits))) + 8) / 50) if special else 0
+    q, p = draw_primes(m, SIZES, [50] * special_count)
+    subset = [q[i] for i in present]
+    made = _core.make_switcher(*bases(m, q, p), SEED, digits, **shape)
+    random = np.random.default_rng(0)
+    uniform = np.array([random.integers(0, prime, RINGS[m], "uint64") for prime in subset])
+    parts = [random_residues(1, subset, RINGS[m]), random_residues(4, subset, RINGS[m]), uniform]
+    made.load(subset, parts)
+    square = poly.multiply(made.secret, made.secret, m)
+    last = poly.multiply(poly.from_residues(parts[2], subset), square, m)
+    return made, poly.add(phase(parts[:2], made.secret, subset, m), last), subset, p
+
+
+def error_of(made, wanted, primes, m):
+    return size(
+        poly.add(phase(made.result(), made.secret, primes, m), poly.scale(wanted, -1)), primes
+    )
+
+
 @pytest.mark.parametrize("m", RINGS)
 @pytest.mark.parametrize("digits", range(1, 6))
-@pytest.mark.parametrize("present", [[0, 1, 2, 3, 4], [0, 1, 2], [4, 1], [0]])
+@pytest.mark.parametrize("present", SUBSETS)
 def test_key_switching_keeps_the_phase_on_any_subset_of_the_primes(m, digits, present):
-    sizes = [45, 30, 60, 49, 50]
-    special_count = math.ceil((max(map(sum, runs(sizes, digits))) + 8) / 50)
-    q, p = draw_primes(m, sizes, [50] * special_count)
-    subset = [q[i] for i in present]
-    c = random_residues(1, subset, RINGS[m])
-    q_base, p_base, subset_base = bases(m, q, p, subset)
-    secret, parts = _core.switch_key(q_base, p_base, digits, subset_base, c, SEED)
+    made, wanted, primes, _ = switcher(m, digits, present)
+    made.run(primes)
+    assert error_of(made, wanted, primes, m) <= 2 * math.sqrt(m)
 
-    square = poly.multiply(secret, secret, m)
-    wanted = poly.multiply(poly.from_residues(c, subset), square, m)
-    error = poly.add(phase(parts, secret, subset, m), poly.scale(wanted, -1))
-    assert size(error, subset) <= 2 * math.sqrt(m)
-    assert np.any(parts[1])
+
+@pytest.mark.parametrize("m", RINGS)
+@pytest.mark.parametrize("base_bits", [0, 1, 2, 7, 15, 29, 30, 59, 60])
+@pytest.mark.parametrize("present", SUBSETS[:2])
+def test_bv_s_error_follows_its_digits(m, base_bits, present):
+    made, wanted, primes, _ = switcher(m, 5, present, special=False, base_bits=base_bits)
+    made.run(primes)
+    digit = 2 ** (base_bits or 60)
+    count = sum(math.ceil(SIZES[i] / (base_bits or 60)) for i in present)
+    assert digit / 4 < error_of(made, wanted, primes, m) < 10 * digit * math.sqrt(m * count)
+
+
+@pytest.mark.parametrize("m", RINGS)
+@pytest.mark.parametrize(("digits", "key_digits"), [(1, 1), (2, 3), (3, 2), (5, 4), (5, 7)])
+@pytest.mark.parametrize("present", SUBSETS)
+def test_a_double_decomposition_gives_the_bits_of_the_single_one(m, digits, key_digits, present):
+    single, _, primes, _ = switcher(m, digits, present)
+    double, *_ = switcher(m, digits, present, key_digits=key_digits)
+    single.run(primes)
+    double.run(primes)
+    assert np.array_equal(double.result(), single.result())
+
+
+@pytest.mark.parametrize("digits", [1, 2, 5])
+@pytest.mark.parametrize("folded", [True, False])
+def test_any_forms_give_the_same_result_at_the_same_count_of_transforms(digits, folded):
+    made, wanted, primes, p = switcher(512, digits, SUBSETS[0], folded=folded)
+    results = []
+    for forms in FORMS:
+        before = made.transforms_run
+        made.run(primes, *forms)
+        if folded:  # MG, section 3.2
+            assert made.transforms_run - before == (digits + 2) * (len(primes) + len(p))
+        results.append(made.result())
+    assert all(np.array_equal(result, results[0]) for result in results)
+    assert error_of(made, wanted, primes, 512) <= 2 * math.sqrt(512)
+
+
+@pytest.mark.parametrize("m", RINGS)
+@pytest.mark.parametrize("forms", FORMS)
+@pytest.mark.parametrize("shape", [{}, {"key_digits": 3}, {"folded": False}], ids=str)
+def test_primes_are_swapped_within_the_key_switch(m, forms, shape):
+    made, wanted, primes, _ = switcher(m, 2, [2, 3, 4], **shape)
+    [q] = draw_primes(m, SIZES)
+    made.run(q[:3], *forms)
+    above, below = math.prod(q[:3]), math.prod(primes)
+    scaled = [(2 * above * c + below) // (2 * below) for c in wanted]
+    assert error_of(made, scaled, q[:3], m) <= 2 * math.sqrt(m)
+
+
+@pytest.mark.parametrize(
+    "shape",
+    [
+        {"digits": 0},
+        {"digits": 6},
+        {"digits": 2, "key_digits": 9},
+        {"digits": 2, "base_bits": 8},
+        {"digits": 5, "base_bits": -1},
+        {"digits": 5, "base_bits": 61},
+    ],
+    ids=str,
+)
+def test_an_impossible_gadget_is_refused(shape):
+    with pytest.raises(ValueError, match=r"digit needs a prime|radix"):
+        _core.make_switcher(*bases(32, *draw_primes(32, SIZES, [50])), SEED, **shape)

@@ -18,6 +18,10 @@ SETTINGS = {
     "tiny ring": {"t": 1000, "depth": 3, "n": 4},
     "t=2^60": {"t": 2**60, "depth": 3},
     "59-bit t": {"t": cy.batching_prime(59), "depth": 3, "key_switching": cy.Hybrid(3)},
+    "GHS": {"t": 65537, "depth": 3, "key_switching": cy.GHS()},
+    "BV": {"t": 65537, "depth": 3, "key_switching": cy.BV()},
+    "BV with a radix": {"t": 257, "depth": 3, "key_switching": cy.BV(11)},
+    "double": {"t": 65537, "depth": 3, "key_switching": cy.DoubleDecomposition(4, 3)},
     "unequal primes": {"t": 786433, "q_bits": (60, 30, 51, 50, 47, 60), "p_bits": (60, 20, 55)},
 }
 few = settings(max_examples=4)
@@ -74,8 +78,8 @@ def test_a_drop_is_an_exact_rounding(keys, seed):
     _, _, x, y = encrypt_two(keys, seed)
     for z in (x, x.tensor(y)):
         lower = z.mod_switch()
-        count = len(z.moduli) - len(lower.moduli)
-        assert_same_bits(lower, scheme.mod_switch(scheme.adopt(z), count))
+        assert math.prod(lower.moduli) < math.prod(z.moduli)
+        assert_same_bits(lower, scheme.mod_switch(scheme.adopt(z), to=lower.moduli))
 
 
 @few
@@ -130,19 +134,21 @@ def test_operands_at_different_levels(keys, seed):
 
 
 @pytest.mark.parametrize("t", [2, 65537, 2**60])
-def test_bgv_keeps_one_factor_for_each_level(t):
-    ctx, _ = toy_keys("bgv", t, 5)
+@pytest.mark.parametrize("packed", [False, True])
+def test_bgv_keeps_one_factor_for_each_level(t, packed):
+    ctx, _ = toy_keys("bgv", t, 5, packed_levels=packed)
     fresh = lowered = product = plain_product = ctx.encrypt_coefficients([1, 1])
     for level in ctx.params._levels[1:]:
         lowered = lowered.mod_switch()
         product = (product * product).mod_switch()
         plain_product = (plain_product * [1, 1]).mod_switch()
-        assert lowered.moduli == product.moduli == plain_product.moduli == fresh.moduli[:level]
+        assert lowered.moduli == product.moduli == plain_product.moduli
+        assert packed or lowered.moduli == fresh.moduli[:level]
         assert lowered.factor == product.factor == plain_product.factor
 
 
 def test_a_bgv_level_spans_several_primes_when_t_is_large():
-    ctx, _ = toy_keys("bgv", 2**60, 5)
+    ctx, _ = toy_keys("bgv", 2**60, 5, packed_levels=False)
     x = ctx.encrypt_coefficients([3])
     assert len(x.moduli) - len(x.mod_switch().moduli) == 2
     assert max(ctx.params.q_bits) <= 50

@@ -10,6 +10,8 @@ from support import PRODUCTS, make_params, random_message
 N = 1024
 VARIANTS = [("bgv", {}), *(("bfv", {"multiplication": name}) for name in PRODUCTS)]
 VARIANTS += [("bfv", {"multiplication": "behz", "encoding": "floor", "_montgomery": False})]
+VARIANTS += [("bgv", {"modulus_switching": "dynamic"}), ("bgv", {"key_switching": cy.BV(2)})]
+VARIANTS += [("bfv", {"key_switching": cy.BV(), "second_key": True})]
 
 
 def times(a, b):
@@ -47,12 +49,16 @@ def step(name, x, a, sk):
                 rotations(x, cy.Ciphertext.automorphism, cy.Ciphertext.__add__),
                 rotations(a, lambda b, k: poly.automorphism(b, k, 2 * N), poly.add),
             )
+        case "linear maps":
+            terms = {1: flat, 5: aimed_at_the_secret(sk)}
+            image = poly.automorphism(a, 5, 2 * N)
+            return x.linear_map(terms), poly.add(times(a, flat), times(image, terms[5]))
     plain = flat if name == "flat plaintext" else aimed_at_the_secret(sk)
     return x * plain, times(a, plain)
 
 
 CIRCUITS = ["squares", "doubling", "doubled squares", "lazy squares", "rotations"]
-CIRCUITS += ["flat plaintext", "aimed plaintext"]
+CIRCUITS += ["flat plaintext", "aimed plaintext", "linear maps"]
 
 
 @pytest.mark.parametrize("circuit", CIRCUITS)

@@ -15,16 +15,23 @@ import cyclotome as cy
 from cyclotome.reference import NoiseModel
 from cyclotome.reference import polynomial as poly
 from cyclotome.reference.bounds import Canonical
-from support import SCHEMES, make_params, random_message, seeds, toy_keys, variants
+from support import SCHEMES, key_options, make_params, random_message, seeds, toy_keys, variants
 
 MODELS = ["canonical", "expansion"]
 models = st.sampled_from(MODELS)
+
+
+def some_keys(variant, model, switching, setting):
+    if "p_bits" in setting and isinstance(switching.get("key_switching"), cy.BV):
+        setting = setting | {"p_bits": None}
+    return toy_keys(variant[0], noise_model=model, **variant[1], **switching, **setting)
+
+
 key_pairs = st.builds(
-    lambda variant, model, setting: toy_keys(
-        variant[0], noise_model=model, **variant[1], **setting
-    ),
+    some_keys,
     variants,
     models,
+    key_options,
     st.sampled_from(
         [
             {"t": 65537, "depth": 4},
@@ -37,7 +44,7 @@ key_pairs = st.builds(
 )
 OPERATIONS = ["add", "subtract", "multiply", "tensor", "relinearize", "mod_switch", "automorphism"]
 OPERATIONS += ["add_plain", "add_scalar", "multiply_plain", "multiply_scalar", "multiply_flat"]
-OPERATIONS += ["inner_product"]
+OPERATIONS += ["inner_product", "linear_map"]
 # An operation, its operands counted back from the newest value, and a seed for plain operands.
 steps = st.tuples(st.sampled_from(OPERATIONS), st.integers(1, 3), st.integers(1, 6), seeds)
 
@@ -82,6 +89,15 @@ def interpret(name, model, params, seed):
                 model.automorphism,
                 lambda a: poly.automorphism(a, 5, m),
             )
+        case "linear_map":
+            terms = {5: plain, -1: plain[::-1]} | ({1: constant} if seed % 2 else {})
+            return unary(
+                lambda x: x.linear_map(terms),
+                lambda x: model.linear_map(x, terms),
+                lambda a: functools.reduce(
+                    poly.add, (times(poly.automorphism(a, k % m, m), b) for k, b in terms.items())
+                ),
+            )
         case "add_plain":
             return unary(lambda x: x + plain, model.add_plain, lambda a: poly.add(a, plain))
         case "add_scalar":
@@ -97,7 +113,7 @@ def interpret(name, model, params, seed):
     )
 
 
-@settings(max_examples=800)
+@settings(max_examples=1000)
 @given(key_pairs, st.lists(steps, min_size=6, max_size=25), seeds)
 def test_a_random_circuit_is_right_or_refused_and_the_model_foretells_which(keys, circuit, seed):
     ctx, sk = keys
@@ -129,10 +145,11 @@ def test_a_random_circuit_is_right_or_refused_and_the_model_foretells_which(keys
         values.append((x, bound, plain))
 
 
-@settings(max_examples=200)
+@settings(max_examples=500)
 @given(
     variants,
     models,
+    key_options,
     st.sampled_from([2, 257, 65537, 2**40 + 1, 2**60]),
     st.integers(0, 4),
     st.sampled_from([0, 1, 8, 40]),
@@ -141,13 +158,13 @@ def test_a_random_circuit_is_right_or_refused_and_the_model_foretells_which(keys
     st.data(),
 )
 def test_a_circuit_within_depth_and_additions_leaves_the_spare_bits(
-    variant, model, t, depth, additions, spare_bits, give_primes, data
+    variant, model, switching, t, depth, additions, spare_bits, give_primes, data
 ):
     scheme, options = variant[0], variant[1] | {"n": 32, "security": None, "noise_model": model}
-    options |= {"additions": additions, "spare_bits": spare_bits}
+    options |= switching | {"additions": additions, "spare_bits": spare_bits}
     if give_primes:
         bits = data.draw(st.sampled_from([30, 40, 49, 60]))
-        params = make_params(scheme, t, q_bits=[bits] * ((depth + 3) * 90 // bits), **options)
+        params = make_params(scheme, t, q_bits=[bits] * ((depth + 4) * 90 // bits), **options)
     else:
         params = make_params(scheme, t, depth, **options)
     ctx, sk = cy.keygen(params, insecure_seed=0)
@@ -159,6 +176,7 @@ def test_a_circuit_within_depth_and_additions_leaves_the_spare_bits(
         if sums:
             older = data.draw(st.sampled_from(sums))
             terms = [sums[-1] * sums[-1], sums[-1] * flat, sums[-1] * older, older * flat, older]
+            terms.append(sums[-1].linear_map({5: flat}))
         terms = [x.automorphism(slowest) for x in terms]
         # One of the first three terms makes it a new level, and the rest are of any kind.
         first = data.draw(st.sampled_from(terms[:3]))

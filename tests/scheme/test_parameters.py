@@ -35,12 +35,25 @@ options = st.fixed_dictionaries(
         "n": st.sampled_from([4, 64, 4096, 8192, 16384, 65536]),
         "q_bits": sizes,
         "p_bits": sizes,
-        "key_switching": st.builds(cy.Hybrid, st.integers(1, 5)),
+        "key_switching": st.builds(cy.Hybrid, st.integers(1, 5))
+        | st.builds(cy.GHS)
+        | st.builds(cy.BV, st.none() | st.integers(1, 60))
+        | st.builds(cy.DoubleDecomposition, st.integers(1, 5), st.integers(1, 9)),
+        "second_key": st.booleans(),
     },
 )
 
 
-@settings(max_examples=400)
+def assert_alike(params, chosen):
+    names = ["n", "q", "p", "depth", "packed_levels", "_levels", "_drops_first", "_second_keys"]
+    for name in names:
+        assert getattr(params, name) == getattr(chosen, name)
+    for name, value in vars(params.key_switching).items():
+        assert value == getattr(chosen.key_switching, name)
+    assert chosen.key_switching.key_digits == getattr(params.key_switching, "key_digits", None)
+
+
+@settings(max_examples=500)
 @given(variants, plain_moduli, st.none() | st.integers(0, 3) | st.integers(0, 14), options)
 def test_the_engine_and_the_reference_choose_alike(variant, t, depth, options):
     scheme, options = variant[0], variant[1] | options
@@ -50,10 +63,7 @@ def test_the_engine_and_the_reference_choose_alike(variant, t, depth, options):
         with pytest.raises(ValueError, match=r"no ring|rule|too few"):
             reference.choose_params(scheme, t, depth, **options)
         return
-    chosen = reference.choose_params(scheme, t, depth, **options)
-    for name in ("n", "q", "p", "depth", "_levels", "_drops_first"):
-        assert getattr(params, name) == getattr(chosen, name)
-    assert params.key_switching.digits == chosen.key_switching.digits
+    assert_alike(params, reference.choose_params(scheme, t, depth, **options))
 
 
 @settings(max_examples=150)
@@ -91,6 +101,7 @@ def test_options_are_attributes_and_lead_back_to_the_same_parameters(scheme):
     assert (params.spare_bits, params.security, params.guard) == (11, 192, True)
     assert (params.m, params.slots) == (2 * params.n, params.n)
     names = ["n", "q_bits", "p_bits", "key_switching", "multiplication", "encoding"]
+    names += ["second_key", "modulus_switching", "packed_levels"]
     again = params.replace(**{name: getattr(params, name) for name in names})
     assert again == params
     assert hash(again) == hash(params)

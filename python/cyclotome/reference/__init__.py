@@ -4,8 +4,9 @@
 integers. None of them shares code with the engine.
 """
 
-from .noise import Bound, NoiseModel
+from .noise import NoiseModel
 from .parameters import choose_params
 from .scheme import Scheme
+from .state import Bound
 
 __all__ = ["Bound", "NoiseModel", "Scheme", "choose_params"]

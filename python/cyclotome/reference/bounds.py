@@ -12,6 +12,7 @@ import numpy as np
 ERROR_DEVIATION = 3.19
 AUXILIARY_SLACK = 1 / 64
 DROP_TOLERANCE = 1 / 16
+TRIM_TOLERANCE = 1 / 64
 _FAILURE = 2.0**-43
 
 
@@ -119,6 +120,7 @@ class Bounds:
         self.rounding = self.norm.rounding
         self.rotation_switches = (n.bit_length() - 1) // 2 + 1
         self.switches_operand = params.multiplication not in ("hps", "behz")
+        self.correction = math.log2(params.t // 2)  # the most that a change of factor costs
         self._log_t = math.log2(params.t)
         self._floor = params.encoding == "floor"
         self._behz = params.multiplication == "behz"
@@ -129,9 +131,9 @@ class Bounds:
         return log_sum(self.norm.error, self.norm.message + log_weight)
 
     def fresh_public(self, log_weight: float, log_p: float) -> float:
-        """Bound an encryption under the public key, scaled down by a prime of log_p bits."""
+        """Bound an encryption under the public key, scaled down by any prime of log_p bits."""
         errors = self.norm.public_errors
-        if not self._floor:
+        if log_p and not self._floor:
             errors = log_sum(errors - log_p, self.rounding())
         return log_sum(errors, self.norm.message + log_weight)
 
@@ -140,9 +142,14 @@ class Bounds:
         log_weight = self._log_t if self._floor else 0
         return max(self.fresh_secret(log_weight), self.fresh_public(log_weight, log_p))
 
+    def key_errors(self, log_digits: Sequence[float], log_p: float) -> float:
+        """Bound what a key switch adds before its rounding."""
+        return self.norm.digit_errors(log_digits) - log_p
+
     def key_switch(self, log_digits: Sequence[float], log_p: float) -> float:
-        """Bound what a key switch adds."""
-        return log_sum(self.norm.digit_errors(log_digits) - log_p, self.rounding())
+        """Bound what a key switch adds. With no P it does not round."""
+        errors = self.key_errors(log_digits, log_p)
+        return log_sum(errors, self.rounding()) if log_p else errors
 
     def bfv_tensor(self, a: float, b: float, primes: int) -> float:
         """Bound BFV's product of operands whose bounds are at the result's modulus."""

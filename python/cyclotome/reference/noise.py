@@ -3,58 +3,13 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable
-from itertools import pairwise
+from collections.abc import Iterable, Mapping
 from typing import Any
 
-from .bounds import DROP_TOLERANCE, Bounds, limit, log_sum, runs
+from .bounds import log_sum
+from .policies import policy
 from .primes import log_product
-
-_LARGEST_BOUND = 1e6
-
-
-class Bound(float):
-    """A noise bound in bits, with the rest of a ciphertext's public state.
-
-    Attributes
-    ----------
-    moduli : tuple of int
-        The primes that the ciphertext has.
-    factor : int
-        Its unit f modulo t.
-    parts : int
-        Two, or three before relinearization.
-    multiplied : bool
-        Whether BGV drops it a level before its next product.
-    """
-
-    __slots__ = ("factor", "moduli", "multiplied", "parts")
-    moduli: tuple[int, ...]
-    factor: int
-    parts: int
-    multiplied: bool
-
-    def __new__(
-        cls, bits: float, moduli: tuple[int, ...], factor: int, parts: int, multiplied: bool
-    ) -> Bound:
-        bound = super().__new__(cls, min(bits, _LARGEST_BOUND))
-        bound.moduli, bound.factor, bound.parts, bound.multiplied = (
-            moduli,
-            factor,
-            parts,
-            multiplied,
-        )
-        return bound
-
-    def __getnewargs__(self) -> tuple[Any, ...]:
-        return float(self), self.moduli, self.factor, self.parts, self.multiplied
-
-    def _with(self, bits: float, **changes: Any) -> Bound:
-        return Bound(bits, **{name: getattr(self, name) for name in self.__slots__} | changes)
-
-
-def _scaled(bits: float, norm: float) -> float:
-    return max(bits + math.log2(norm), 0) if norm else 0
+from .state import Bound, scaled
 
 
 class NoiseModel:
@@ -79,23 +34,16 @@ class NoiseModel:
     """
 
     def __init__(self, params: Any) -> None:
-        self._bgv = params.scheme == "bgv"
-        self._leveled = params.multiplication == "leveled"
+        self._policy = policy(params)
+        self._bounds = self._policy.bounds
+        self._m: int = params.m
         self._t: int = params.t
         self._floor = params.encoding == "floor"
-        self._drops_first: bool = params._drops_first
-        self._q: tuple[int, ...] = tuple(params.q)
-        self._p: tuple[int, ...] = tuple(params.p)
-        self._digits = runs(self._q, params.key_switching.digits)
-        self._bounds = Bounds(params.n, params)
-        # The factor of each level, by its number of primes.
-        self._factors = {len(self._q): 1}
-        for above, below in pairwise(params._levels):
-            self._factors[below] = self._divide(self._factors[above] ** 2, self._q[below:above])
+        self._log_p = log_product(params.p[:1])
 
     def limit(self, x: float) -> float:
         """Return the bound below which x decrypts."""
-        return limit(log_product(self._state(x).moduli), self._t)
+        return self._policy.limit(self._state(x))
 
     def budget(self, x: float) -> float:
         """Return the bits left. The guard refuses a result for which that is not positive."""
@@ -106,14 +54,11 @@ class NoiseModel:
         log_weight = self._log_weight(self._state(0))
         if secret:
             return self._state(self._bounds.fresh_secret(log_weight))
-        return self._state(self._bounds.fresh_public(log_weight, math.log2(self._p[0])))
+        return self._state(self._bounds.fresh_public(log_weight, self._log_p))
 
     def add(self, x: float, y: float) -> Bound:
         """Bound a sum or a difference of ciphertexts."""
-        x, y = self._state(x), self._state(y)
-        kept = min(x, y, key=lambda z: (len(z.moduli), not z.multiplied, -z))
-        terms = (self._move(z, len(kept.moduli), kept.factor) for z in (x, y))
-        return kept._with(log_sum(*terms), parts=max(x.parts, y.parts))
+        return self._policy.add(self._state(x), self._state(y))
 
     def add_plain(self, x: float) -> Bound:
         """Bound a sum with any plain vector."""
@@ -127,15 +72,27 @@ class NoiseModel:
 
     def multiply_scalar(self, x: float, scalar: int) -> Bound:
         """Bound a product with a plain integer."""
-        return self._state(x)._with(_scaled(x, abs(self._centre(scalar))))
+        return self._state(x)._with(scaled(x, abs(self._policy.centre(scalar))))
 
     def multiply_plain(self, x: float, coefficients: Iterable[int]) -> Bound:
         """Bound a product with a plain polynomial, which counts with its own norm."""
-        x = self._state(x)
-        x = self._lower(x, self._settled_count(x))
-        scale = x.factor if self._bgv and not x.multiplied else 1
-        norm = self._bounds.norm.of_plaintext([self._centre(int(c) * scale) for c in coefficients])
-        return x._with(_scaled(x, norm), factor=x.factor * scale % self._t, multiplied=self._bgv)
+        x = self._policy.settle(self._state(x))
+        return self._multiplied(x, scaled(x, self._norm(x, coefficients)))
+
+    def linear_map(self, x: float, terms: Mapping[int, Iterable[int]]) -> Bound:
+        """Bound a map from exponents to plain polynomials, where each has a key of its own."""
+        x = self._policy.trim(self.relinearize(x))
+        settled = self._policy.settle(x)
+        norms = {k: self._norm(settled, coefficients) for k, coefficients in terms.items()}
+        switched = sum(norm for k, norm in norms.items() if k % self._m != 1)
+        log_digits, log_p = self._policy.digits(x)
+        errors = scaled(self._bounds.key_errors(log_digits, log_p), switched)
+        # The sum takes the drop that x would have, in the rounding of the key switch.
+        total = x._with(log_sum(scaled(x, sum(norms.values())), errors))
+        bits: float = self._policy.move(total, self._policy.rung(settled), settled.factor)
+        if settled.moduli == x.moduli and log_p:
+            bits = log_sum(bits, self._bounds.rounding())
+        return self._policy.trim(self._multiplied(settled, bits))
 
     def tensor(self, x: float, y: float) -> Bound:
         """Bound a product of ciphertexts, before its relinearization."""
@@ -148,7 +105,7 @@ class NoiseModel:
     def relinearize(self, x: float) -> Bound:
         """Bound a relinearization, which leaves two parts as they are."""
         x = self._state(x)
-        return x if x.parts == 2 else self._switch_key(x)
+        return x if x.parts == 2 else self._policy.trim(self._switch_key(x))
 
     def multiply(self, x: float, y: float) -> Bound:
         """Bound a product of ciphertexts."""
@@ -167,105 +124,36 @@ class NoiseModel:
         x = self._state(x)
         if len(x.moduli) == 1:
             raise ValueError("the ciphertext is on its last prime")
-        return self._lower(x, self._level_below(len(x.moduli)))
+        return self._policy.mod_switch(x)
 
     def _state(self, x: float) -> Bound:
-        if isinstance(x, Bound):
-            return x
-        factor = 1 if self._bgv else -math.prod(self._q) % self._t
-        return Bound(x, self._q, factor, 2, self._drops_first)
+        return x if isinstance(x, Bound) else self._policy.noiseless._with(x)
 
     def _log_weight(self, x: Bound) -> float:
         """Return the bits by which the floor encoding's error, (Q mod t) * m / t, is the larger."""
         return math.log2(self._t - x.factor) if self._floor else 0
 
-    def _centre(self, value: int) -> int:
-        value %= self._t
-        return value - self._t if value > self._t // 2 else value
+    def _scale(self, settled: Bound) -> int:
+        """Return a plaintext's scale: in BGV, the factor that a ciphertext of its level has."""
+        on_level = self._policy.bgv and not settled.multiplied and not settled.adrift
+        return settled.factor if on_level else 1
 
-    def _divide(self, value: int, primes: Iterable[int]) -> int:
-        return value * pow(math.prod(primes), -1, self._t) % self._t
+    def _norm(self, settled: Bound, coefficients: Iterable[int]) -> float:
+        scale = self._scale(settled)
+        centred = [self._policy.centre(int(c) * scale) for c in coefficients]
+        return self._bounds.norm.of_plaintext(centred)
 
-    def _move(self, x: Bound, count: int, factor: int) -> Bound:
-        """Multiply by whatever leads to this factor, and drop to `count` primes."""
-        natural = self._divide(x.factor, x.moduli[count:])
-        bits = _scaled(x, abs(self._centre(self._divide(factor, [natural]))))
-        if count == len(x.moduli):
-            return x._with(bits, factor=factor)
-        bits += log_product(x.moduli[:count]) - log_product(x.moduli)
-        bits = log_sum(bits, self._bounds.rounding(x.parts))
-        return Bound(bits, x.moduli[:count], factor, x.parts, False)
-
-    def _lower(self, x: Bound, count: int) -> Bound:
-        if count == len(x.moduli):
-            return x
-        natural = self._divide(x.factor, x.moduli[count:])
-        return self._move(x, count, self._factors.get(count, natural))
-
-    def _level_below(self, count: int) -> int:
-        return max((level for level in self._factors if level < count), default=count - 1)
-
-    def _settled_count(self, x: Bound) -> int:
-        count = len(x.moduli)
-        return self._level_below(count) if x.multiplied and count > min(self._factors) else count
-
-    def _key_switch_bound(self, x: Bound) -> float:
-        present = ([p for p in digit if p in x.moduli] for digit in self._digits)
-        logs = [log_product(digit) for digit in present if digit]
-        return self._bounds.key_switch(logs, log_product(self._p))
+    def _multiplied(self, settled: Bound, bits: float) -> Bound:
+        factor = settled.factor * self._scale(settled) % self._t
+        return settled._with(bits, factor=factor, multiplied=self._policy.bgv)
 
     def _switch_key(self, x: Bound) -> Bound:
-        return x._with(log_sum(x, self._key_switch_bound(x)), parts=2)
+        x = self._policy.trim(x)
+        return x._with(log_sum(x, self._bounds.key_switch(*self._policy.digits(x))), parts=2)
 
     def _tensor_sum(self, xs: Iterable[float], ys: Iterable[float]) -> Bound:
         pairs = [
             sorted(map(self.relinearize, pair), key=lambda z: -len(z.moduli))
             for pair in zip(xs, ys, strict=True)
         ]
-        count = min(self._settled_count(z) for pair in pairs for z in pair)
-        if not self._bgv:
-            return self._tensor_at(
-                pairs, self._leveled_count(pairs, count) if self._leveled else count
-            )
-        best = self._tensor_at(pairs, count)
-        # BGV goes lower while that leaves more budget, but past its last level only in need.
-        while count > 1 and (count > min(self._factors) or self.budget(best) <= 0):
-            count = self._level_below(count)
-            lowered = self._tensor_at(pairs, count)
-            if self.budget(lowered) <= self.budget(best):
-                break
-            best = lowered
-        return best
-
-    def _leveled_count(self, pairs: list[list[Bound]], count: int) -> int:
-        """Return the fewest primes that cost BFV next to no budget."""
-        cushion = self._bounds.norm.cushion
-        cushioned = [[z._with(max(z - cushion, 0)) for z in pair] for pair in pairs]
-
-        def budget_left(count: int) -> float:
-            z = self._tensor_at(cushioned, count)
-            switches = math.log2(1 + self._bounds.rotation_switches) + self._key_switch_bound(z)
-            return self.limit(z) - log_sum(z, switches)
-
-        least = budget_left(count) - DROP_TOLERANCE
-        while count > 1 and budget_left(count - 1) >= least:
-            count -= 1
-        return count
-
-    def _tensor_at(self, pairs: list[list[Bound]], count: int) -> Bound:
-        tensor = self._bgv_tensor if self._bgv else self._bfv_tensor
-        products = [tensor(x, y, count) for x, y in pairs]
-        noisiest = max(products)
-        return noisiest._with(log_sum(*(self._move(z, count, noisiest.factor) for z in products)))
-
-    def _bgv_tensor(self, x: Bound, y: Bound, count: int) -> Bound:
-        x, y = self._lower(x, count), self._lower(y, count)
-        return Bound(
-            self._bounds.bgv_tensor(x, y), x.moduli, x.factor * y.factor % self._t, 3, True
-        )
-
-    def _bfv_tensor(self, x: Bound, y: Bound, count: int) -> Bound:
-        x, y = x if self._bounds.switches_operand else self._lower(x, count), self._lower(y, count)
-        left = x + log_product(y.moduli) - log_product(x.moduli)
-        factor = self._divide(-x.factor * y.factor, x.moduli)
-        return Bound(self._bounds.bfv_tensor(left, y, count), y.moduli, factor, 3, False)
+        return self._policy.tensor(pairs)

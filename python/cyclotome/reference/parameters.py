@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from .bounds import Bounds, limit, runs
-from .primes import LEAST_BITS, MOST_FAST_BITS, Supply, log_product
-from .sizing import MOST_PRIMES, Chain, WorstCircuit
+from .bounds import Bounds
+from .keys import second_keys
+from .ladder import ladder
+from .primes import LEAST_BITS, is_prime
+from .search import NO_LIMIT, Found, RingSearch
 
 # The most bits of QP at n = 2^10 to 2^17: Bossuat et al., ePrint 2024/463, Table 5.2.
 _SECURITY_TABLE = {
@@ -18,13 +19,14 @@ _SECURITY_TABLE = {
     256: (0, 27, 56, 114, 230, 462, 929, 1866),
 }
 _DEGREES = [2**k for k in range(10, 18)]
-_NO_LIMIT = 2 * MOST_PRIMES * 60
 
 
-class Digits(NamedTuple):
-    """Stands for `cyclotome.Hybrid`."""
+class Method(NamedTuple):
+    """Stands for `cyclotome.Hybrid` and its like, with None for what a method lacks."""
 
-    digits: int
+    digits: int | None
+    base_bits: int | None
+    key_digits: int | None
 
 
 @dataclass(frozen=True)
@@ -37,11 +39,15 @@ class Parameters:
     n: int
     q: tuple[int, ...]
     p: tuple[int, ...]
-    key_switching: Digits
+    key_switching: Method
     noise_model: str
     multiplication: str | None
     encoding: str | None
+    modulus_switching: str | None
+    packed_levels: bool | None
+    additions: int
     _levels: tuple[int, ...]
+    _second_keys: tuple[int, tuple[int, ...], int] | None
     _drops_first: bool
     _montgomery: bool
 
@@ -63,6 +69,9 @@ class _Request:
     q_bits: Sequence[int] | None = None
     p_bits: Sequence[int] | None = None
     key_switching: Any = None
+    second_key: bool = False
+    modulus_switching: str = "static"
+    packed_levels: bool | None = None
     guard: bool = True
     noise_model: str = "canonical"
     multiplication: str = "leveled"
@@ -70,9 +79,10 @@ class _Request:
     _montgomery: bool = True
 
     def __post_init__(self) -> None:
-        sizes = [
-            bits for given in (self.q_bits, self.p_bits) if given is not None for bits in given
-        ]
+        for name in ("q_bits", "p_bits"):
+            if (given := getattr(self, name)) is not None:
+                object.__setattr__(self, name, tuple(map(int, given)))
+        sizes = [*(self.q_bits or ()), *(self.p_bits or ())]
         rules = {
             "scheme is 'bfv' or 'bgv'": self.scheme in ("bfv", "bgv"),
             "t lies from 2 to 2^60": 2 <= self.t <= 2**60,
@@ -83,6 +93,13 @@ class _Request:
             "n is a power of two from 4 to 2^17": self.n in (None, *(2**k for k in range(2, 18))),
             "primes have 10 to 60 bits": all(LEAST_BITS <= bits <= 60 for bits in sizes),
             "each digit has a prime": self.q_bits is None or (self.digits or 1) <= len(self.q_bits),
+            "q_bits lists a prime": self.q_bits != (),
+            "BV alone has no special prime": self.p_bits is None
+            or self.key_switching is None
+            or self.bv == (self.p_bits == ()),
+            "modulus_switching is known": self.modulus_switching in ("static", "dynamic"),
+            "only BGV has levels": self.scheme == "bgv"
+            or (self.modulus_switching, self.packed_levels) == ("static", None),
             "noise_model is known": self.noise_model in ("canonical", "expansion"),
             "multiplication is known": self.multiplication
             in ("leveled", "p-over-q", "hps", "behz"),
@@ -95,111 +112,65 @@ class _Request:
                 raise ValueError(f"the options break a rule: {rule}")
 
     @property
+    def bv(self) -> bool:
+        return type(self.key_switching).__name__ == "BV"
+
+    @property
     def digits(self) -> int | None:
-        return None if self.key_switching is None else int(self.key_switching.digits)
+        """The number of digits that is given. GHS has one."""
+        if self.key_switching is None or self.bv:
+            return None
+        return int(getattr(self.key_switching, "digits", 1))
 
 
-def _rank(params: Parameters) -> tuple[int, float]:
-    """Order by the time of a product, in row multiplications, and then by the size of Q."""
-    k, s, d = len(params.q), len(params.p), params.key_switching.digits
-    key_switch = (14 * (d + 2) + k + 8 * d) * (k + s) + 2 * s * k
-    product = 14 * 4 * k if params.scheme == "bgv" else 14 * 14 * k + 9 * k * k
-    return key_switch + product, log_product(params.q)
+def _search(request: _Request) -> Found | None:
+    """Take the smallest ring that fits, or the next if it is faster and t keeps its slots there."""
+
+    def best_in(n: int) -> Found | None:
+        if request.security is None:
+            return RingSearch(request, n, NO_LIMIT).best()
+        limits = dict(zip(_DEGREES, _SECURITY_TABLE[request.security], strict=True))
+        return RingSearch(request, n, limits.get(n, 0)).best()
+
+    if request.n is not None or request.security is None:
+        return best_in(int(request.n or _DEGREES[0]))
+    first = next(filter(None, map(best_in, _DEGREES)), None)
+    if first is None or first.n == _DEGREES[-1]:
+        return first
+    if is_prime(request.t) and request.t % (4 * first.n) == 2 * first.n + 1:
+        return first
+    return min(filter(None, [first, best_in(2 * first.n)]), key=lambda x: x.cost)
 
 
-class _Search:
-    """The candidates within one ring."""
-
-    def __init__(self, request: _Request, n: int) -> None:
-        self._request = request
-        self._n = n
-        self._bounds = Bounds(n, request)
-        self._supply = Supply(2 * n, request.t)
-        self._limit = _NO_LIMIT
-        if request.security is not None:
-            limits = dict(zip(_DEGREES, _SECURITY_TABLE[request.security], strict=True))
-            self._limit = limits.get(n, 0)
-
-    def candidates(self) -> Iterator[Parameters]:
-        request = self._request
-        for extra in range(3 if request.q_bits is None else 1):
-            least = self._chain(self._bounds.rounding(), 1, extra)
-            if least is None:
-                return
-            choices = [*range(1, len(least.q) + 1), MOST_PRIMES]
-            for digits in choices if request.digits is None else [request.digits]:
-                if found := self._fit(digits, extra):
-                    yield found
-
-    def _chain(self, key_switch: float, primes: int, extra: int) -> Chain | None:
-        self._supply.reset()
-        circuit = WorstCircuit(self._request, self._bounds, key_switch, primes)
-        sizes = self._request.q_bits
-        if sizes is None:
-            most_bits = min(self._limit, _NO_LIMIT // 2)
-            return circuit.choose_chain(self._request.depth or 0, extra, most_bits, self._supply)
-        top_first = [self._supply.take(int(bits)) for bits in reversed(sizes)]
-        return circuit.group(tuple(reversed(top_first)))
-
-    def _special_primes(self, log_digit: float, room: int) -> tuple[int, ...]:
-        if self._request.p_bits is not None:
-            return tuple(self._supply.take(int(bits)) for bits in self._request.p_bits)
-        digit = math.ceil(log_digit)
-        count = max(1, math.ceil(min(digit, room) / MOST_FAST_BITS))
-        bits = max(0, min(digit + 4, count * MOST_FAST_BITS, room))
-        return tuple(self._supply.take_at_least((bits + i) // count) for i in range(count))
-
-    def _fit(self, most_digits: int, extra: int) -> Parameters | None:
-        """Grow Q and the noise of a key switch together, until they agree."""
-        request = self._request
-        assumed, primes = self._bounds.rounding(), 1
-        for _ in range(12):
-            if (chain := self._chain(assumed, primes, extra)) is None:
-                return None
-            digits = min(most_digits, len(chain.q))
-            logs = [log_product(digit) for digit in runs(chain.q, digits)]
-            p = self._special_primes(max(logs), self._limit - math.prod(chain.q).bit_length())
-            may_fall_short = (request.digits is not None or digits == len(chain.q)) and any(
-                given is not None for given in (request.depth, request.n, request.p_bits)
-            )
-            if math.prod(chain.q + p).bit_length() > self._limit or (
-                log_product(p) < max(logs) - 1 and not may_fall_short
-            ):
-                return None
-            actual = self._bounds.key_switch(logs, log_product(p))
-            if request.q_bits is None and (actual > assumed or len(chain.q) > primes):
-                assumed = actual + 0.125 if actual > assumed else assumed
-                primes = max(primes, len(chain.q))
-                continue
-            depth = request.depth if request.q_bits is None else self._depth(chain, p, actual)
-            if depth is None:
-                return None
-            bfv = request.scheme == "bfv"
-            return Parameters(
-                scheme=request.scheme,
-                t=request.t,
-                depth=depth,
-                n=self._n,
-                q=chain.q,
-                p=p,
-                key_switching=Digits(digits),
-                noise_model=request.noise_model,
-                multiplication=request.multiplication if bfv else None,
-                encoding=request.encoding if bfv else None,
-                _levels=chain.levels,
-                _drops_first=chain.drops_first,
-                _montgomery=request._montgomery,
-            )
-        return None
-
-    def _depth(self, chain: Chain, p: tuple[int, ...], key_switch: float) -> int | None:
-        """Return the depth in effect for given primes, or None if they are too few."""
-        held = WorstCircuit(self._request, self._bounds, key_switch, len(chain.q)).depth(chain)
-        asked = self._request.depth
-        if asked is not None:
-            return asked if held >= asked else None
-        fresh = self._bounds.worst_fresh(math.log2(p[0]))
-        return max(held, 0) if fresh < limit(log_product(chain.q), self._request.t) else None
+def _describe(request: _Request, found: Found) -> Parameters:
+    n, chain, keys, depth, _ = found
+    bfv = request.scheme == "bfv"
+    second = None
+    if request.second_key:
+        rungs = ladder(chain.q, chain.packed)
+        levels = rungs[1:] if bfv else [rungs[level] for level in chain.levels]
+        second = second_keys(keys, n, Bounds(n, request), [rung.moduli for rung in levels])
+    return Parameters(
+        scheme=request.scheme,
+        t=request.t,
+        depth=depth,
+        n=n,
+        q=chain.q,
+        p=keys.p,
+        key_switching=Method(
+            keys.digits if keys.p else None, keys.base_bits or None, keys.key_digits or None
+        ),
+        noise_model=request.noise_model,
+        multiplication=request.multiplication if bfv else None,
+        encoding=request.encoding if bfv else None,
+        modulus_switching=None if bfv else request.modulus_switching,
+        packed_levels=None if bfv else chain.packed,
+        additions=request.additions,
+        _levels=chain.levels,
+        _second_keys=None if second is None else (len(second.q), second.p, second.digits),
+        _drops_first=chain.drops_first,
+        _montgomery=request._montgomery,
+    )
 
 
 def choose_params(scheme: str, t: int, depth: int | None = None, **options: Any) -> Parameters:
@@ -217,8 +188,6 @@ def choose_params(scheme: str, t: int, depth: int | None = None, **options: Any)
     True
     """
     request = _Request(scheme, int(t), depth, **options)
-    degrees = _DEGREES if request.security is not None else _DEGREES[:1]
-    for n in degrees if request.n is None else [int(request.n)]:
-        if best := min(_Search(request, n).candidates(), key=_rank, default=None):
-            return best
+    if found := _search(request):
+        return _describe(request, found)
     raise ValueError(f"no ring holds t={t} and depth={depth} with these options")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 LEAST_BITS = 10
 MOST_FAST_BITS = 50
@@ -68,6 +68,10 @@ class Supply:
             raise ValueError(f"too few primes of {bits} bits are 1 modulo {self._m}")
         self._taken[bits] += 1
         return prime
+
+    def take_all(self, sizes: Sequence[int]) -> tuple[int, ...]:
+        """Take one of each size, where the last of a size is its largest."""
+        return tuple(reversed([self.take(bits) for bits in reversed(sizes)]))
 
     def take_at_least(self, bits: int, least_log: float = 0) -> int:
         """Take a prime of this size, or of the next size that still has one large enough."""

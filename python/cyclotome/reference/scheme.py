@@ -10,7 +10,7 @@ import math
 import operator
 import random
 from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import zip_longest
 from typing import Any, SupportsIndex
@@ -182,10 +182,10 @@ class Scheme:
         if it drops primes, since the drop shrinks the added noise again, and otherwise y.
         """
         moduli = self._shared_moduli(x, y)
-        if len(x.moduli) > len(moduli):
+        if x.modulus > y.modulus:
             x, y = y, x
-        x = self._lower(x, moduli)
-        y = self._lower(self._with_factor(y, x.factor * (y.modulus // x.modulus)), moduli)
+        factor = x.factor * y.modulus * pow(x.modulus, -1, self.t)
+        y = self._lower(self._with_factor(y, factor), moduli)
         parts = (poly.add(a, b) for a, b in zip_longest(x.parts, y.parts, fillvalue=()))
         return self._make(parts, moduli, x.factor)
 
@@ -237,9 +237,13 @@ class Scheme:
         d0, d1 = self._switch_key(c2, poly.multiply(self.secret, self.secret, self.m), x.modulus)
         return self._make((poly.add(c0, d0), poly.add(c1, d1)), x.moduli, x.factor)
 
-    def mod_switch(self, x: Ciphertext, count: int = 1) -> Ciphertext:
-        """Drop the last `count` primes in one rounding: round(c / D), for their product D."""
+    def mod_switch(
+        self, x: Ciphertext, count: int = 1, *, to: Iterable[int] | None = None
+    ) -> Ciphertext:
+        """Drop the last `count` primes, or move `to` any others, in one rounding of c * To / Q."""
         self._require_own(x)
+        if to is not None:
+            return self._lower(x, _primes(to, self.t))
         kept = len(x.moduli) - _integer("count", count)
         if not 1 <= kept <= len(x.moduli):
             raise ValueError(
@@ -323,12 +327,10 @@ class Scheme:
         return poly.centre(poly.scale(value, self.t), x.modulus)
 
     def _lower(self, x: Ciphertext, moduli: tuple[int, ...]) -> Ciphertext:
-        """Round x to a subset of its primes."""
-        dropped = x.modulus // math.prod(moduli)
-        if dropped == 1:
-            return replace(x, moduli=moduli)
-        parts = (poly.divide_rounded(part, dropped) for part in x.parts)
-        return self._make(parts, moduli, x.factor * pow(dropped, -1, self.t))
+        """Round x to other primes."""
+        above, below = math.prod(moduli), x.modulus
+        parts = (poly.divide_rounded(poly.scale(part, above), below) for part in x.parts)
+        return self._make(parts, moduli, x.factor * above * pow(below, -1, self.t))
 
     def _with_factor(self, x: Ciphertext, factor: int) -> Ciphertext:
         """Return the same message under another f."""
@@ -340,10 +342,9 @@ class Scheme:
     def _shared_moduli(self, x: Ciphertext, y: Ciphertext) -> tuple[int, ...]:
         self._require_own(x)
         self._require_own(y)
-        moduli = tuple(q for q in x.moduli if q in y.moduli)
-        if not moduli:
+        if set(x.moduli).isdisjoint(y.moduli):
             raise ValueError(f"the operands share no prime: they have {x.moduli} and {y.moduli}")
-        return moduli
+        return min(x, y, key=lambda z: z.modulus).moduli
 
     def _plaintext(self, values: ArrayLike) -> Polynomial:
         """Return up to n coefficients, centred modulo t."""

@@ -5,9 +5,10 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass
 from itertools import count
-from typing import Any
+from typing import Any, NamedTuple
 
 from .bounds import DROP_TOLERANCE, Bounds, limit, log_sum
+from .ladder import Rung, ladder
 from .primes import LEAST_BITS, SURE_BITS, Supply, log_product
 
 MOST_PRIMES = 256
@@ -15,11 +16,19 @@ MOST_PRIMES = 256
 
 @dataclass(frozen=True)
 class Chain:
-    """The ciphertext primes, and how many of them each level has, from the top."""
+    """The ciphertext primes, and each level's rung on their ladder, from the top."""
 
     q: tuple[int, ...]
     levels: tuple[int, ...]
     drops_first: bool = False
+    packed: bool = False
+
+
+class Cut(NamedTuple):
+    """How primes are sized: packed with `extra` small ones, or else with `extra` more."""
+
+    packed: bool
+    extra: int
 
 
 @dataclass(frozen=True)
@@ -30,15 +39,29 @@ class WorstCircuit:
     bounds: Bounds
     key_switch: float
     primes: int
+    special: bool
 
     @property
     def bgv(self) -> bool:
         return bool(self.request.scheme == "bgv")
 
-    def choose_chain(
+    @property
+    def dynamic(self) -> bool:
+        return bool(self.request.modulus_switching == "dynamic")
+
+    @property
+    def headroom(self) -> float:
+        """Return the bits above the top level, with which dynamic switching may leave the levels."""
+        return self.bounds.correction if self.dynamic else 0
+
+    def choose_chain(self, depth: int, cut: Cut, most_bits: float, supply: Supply) -> Chain | None:
+        """Return the smallest chain that holds the circuit."""
+        choose = self._packed_chain if cut.packed else self._plain_chain
+        return choose(depth, cut.extra, most_bits, supply)
+
+    def _plain_chain(
         self, depth: int, extra: int, most_bits: float, supply: Supply
     ) -> Chain | None:
-        """Return the smallest chain that holds the circuit, with `extra` more primes."""
         rounding = self.bounds.rounding()
         as_kpz = self.bgv and self.request.noise_model == "expansion"
         top_first: list[int] = []
@@ -59,7 +82,7 @@ class WorstCircuit:
                 dropped.append(len(top_first))
                 most_bits -= log_product(primes)
                 bound = rounding + 1 if as_kpz else log_sum(bound - log_product(primes), rounding)
-        last_bits = self._bits_to_hold(bound) + self.request.spare_bits
+        last_bits = self._needs(bound)
         if last_bits > most_bits:
             return None
         top_first += supply.cover(last_bits, extra)
@@ -68,11 +91,51 @@ class WorstCircuit:
         levels = tuple(len(top_first) - k for k in dropped)
         return Chain(tuple(reversed(top_first)), levels, as_kpz)
 
-    def group(self, q: tuple[int, ...]) -> Chain:
-        """Group given primes into levels that each undo a bare product."""
+    def _packed_chain(self, depth: int, small: int, most: float, supply: Supply) -> Chain | None:
+        """Start from the modulus that exact drops need, and add what the ladder's steps lose."""
+        level = self._next_sum(self.bounds.rounding() + 1) - self.bounds.rounding()
+        first = self._next_sum(self._fresh_sum()) if depth else self._fresh_sum()
+        bits = self.headroom + self._needs(first) + max(depth - 1, 0) * level
+        for _ in range(12):
+            if bits > most or len(q := _packed_primes(bits, small, supply)) > MOST_PRIMES:
+                break
+            levels, lack = self._pack(ladder(q, True), depth)
+            if lack <= 0:
+                return Chain(q, levels, packed=True)
+            bits = log_product(q) + max(lack + max(depth - len(levels) - 1, 0) * level, 0.5)
+        return None
+
+    def _pack(self, rungs: list[Rung], depth: int) -> tuple[tuple[int, ...], float]:
+        """Return the levels that leave the most budget, and what the last product lacks."""
+        logs = [rung.log_q for rung in rungs]
+        roomy = [rung for rung in range(1, len(logs)) if logs[-1] - logs[rung] >= self.headroom]
+        levels = [max(roomy, default=len(logs) - 1)]
+        total = self._next_sum(self._fresh_sum())
+        lack = self._needs(total if depth else self._fresh_sum()) - logs[levels[0]]
+
+        def operand(rung: int) -> float:
+            return log_sum(total + logs[rung] - logs[levels[-1]], self.bounds.rounding())
+
+        while (rung := levels[-1] - 1) > 0:
+            while rung > 1 and logs[rung - 1] - 2 * operand(rung - 1) > logs[rung] - 2 * operand(
+                rung
+            ):
+                rung -= 1
+            total = self._next_sum(operand(rung))
+            if len(levels) < depth:
+                lack = self._needs(total) - logs[rung]
+            if self._needs(total) > logs[rung]:
+                break
+            levels.append(rung)
+        return tuple(levels), max(lack, 1) if len(levels) < depth else lack
+
+    def group(self, q: tuple[int, ...], packed: bool) -> Chain:
+        """Group given primes into levels. Unless packed, each undoes a bare product."""
+        if packed:
+            return Chain(q, self._pack(ladder(q, True), 0)[0], packed=True)
         rounding = self.bounds.rounding()
         least_level = self.bounds.bgv_tensor(rounding, rounding) - rounding
-        least_rest = self._bits_to_hold(self.bounds.bgv_tensor(rounding + 1, rounding + 1))
+        least_rest = self.bounds.bgv_tensor(rounding + 1, rounding + 1) - limit(0, self.request.t)
         levels = [len(q)]
         for size in range(len(q) - 1, 0, -1):
             rest = log_product(q[:size])
@@ -87,18 +150,19 @@ class WorstCircuit:
     def depth(self, chain: Chain) -> int:
         """Return the depth that a chain holds, or -1 if the fresh sum is too much."""
         rounding = self.bounds.rounding()
-        log_q = log_product(chain.q)
+        rungs = ladder(chain.q, chain.packed)
+        log_q = rungs[chain.levels[0]].log_q
         bound = self._fresh_sum()
-        if self._bits_to_hold(bound) + self.request.spare_bits > log_q:
+        if self._needs(bound) > log_q:
             return -1
         for done in count():
             operand, bound = bound, self._next_sum(bound)
-            if self._bits_to_hold(bound) + self.request.spare_bits > log_q:
+            if self._needs(bound) > log_q:
                 break
             if self.bgv:
                 if done + 1 == len(chain.levels):
                     return done + 1
-                level = log_q - log_product(chain.q[: chain.levels[done + 1]])
+                level = log_q - rungs[chain.levels[done + 1]].log_q
                 if 2 * (operand - rounding) > level:
                     return done + 1
                 log_q -= level
@@ -110,16 +174,28 @@ class WorstCircuit:
         return math.log2(self.request.additions + 1) + log_sum(term, rotation)
 
     def _fresh_sum(self) -> float:
-        return self._level_sum(self.bounds.worst_fresh(LEAST_BITS - 1))
+        return self._level_sum(self.bounds.worst_fresh(LEAST_BITS - 1 if self.special else 0))
 
     def _next_sum(self, operand: float) -> float:
         if self.bgv:
-            return self._level_sum(
-                log_sum(self.bounds.bgv_tensor(operand, operand), self.key_switch)
-            )
-        product = self.bounds.bfv_tensor(operand, operand, self.primes)
-        allowance = 2 * DROP_TOLERANCE if self.request.multiplication == "leveled" else 0
-        return self._level_sum(log_sum(product, self.key_switch)) + allowance
+            product, by_bound = self.bounds.bgv_tensor(operand, operand), self.dynamic
+        else:
+            product = self.bounds.bfv_tensor(operand, operand, self.primes)
+            by_bound = self.request.multiplication == "leveled"
+        return self._level_sum(log_sum(product, self.key_switch)) + by_bound * 2 * DROP_TOLERANCE
 
-    def _bits_to_hold(self, bound: float) -> float:
-        return bound - limit(0, self.request.t)
+    def _needs(self, bound: float) -> float:
+        """Return the modulus bits that hold a bound, with the spare ones."""
+        return bound - limit(0, self.request.t) + int(self.request.spare_bits)
+
+
+def _packed_primes(bits: float, small: int, supply: Supply) -> tuple[int, ...]:
+    """Take large primes, and `small` ones that are 1/2, 3/4, 7/8 and 15/16 of their size."""
+    supply.reset()
+    small = min(small, int(bits / SURE_BITS))
+    shortfall = 1 - 2.0**-small
+    large = bits / (math.ceil(bits / SURE_BITS + shortfall) - shortfall)
+    q = [supply.take_at_least(math.ceil(large * (1 - 2.0**-i))) for i in range(1, small + 1)]
+    q += supply.cover(max(bits - log_product(q), 1))
+    supply.reset()
+    return supply.take_all([prime.bit_length() for prime in q])

@@ -1,0 +1,224 @@
+#include "rlwe/gadget.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <iterator>
+
+#include "arith/big.hpp"
+#include "arith/primes.hpp"
+#include "base/errors.hpp"
+#include "base/threads.hpp"
+#include "rlwe/radix.hpp"
+
+namespace cyclotome::rlwe {
+namespace {
+
+std::vector<Base> split(const Base& base, size_t count) {
+  const std::vector<u64> values = base.values();
+  std::vector<Base> groups;
+  for (const auto run : runs(values, count)) {
+    groups.push_back(base.slice(run.data() - values.data(), run.size()));
+  }
+  return groups;
+}
+
+// They hold no secret that Q and P do not, so they are free of the security limit.
+std::vector<u64> exact_primes(const Base& q, const Base& p, const GadgetShape& shape) {
+  if (shape.key_digits == 0) return {};
+  const RingShape& ring = q.ring().shape();
+  const double bits = exact_bits(ring, q.values(), p.values(), shape);
+  const double share = bits / static_cast<double>(exact_prime_count(bits));
+  u64 limit =
+      u64{1} << std::clamp(static_cast<int>(std::ceil(share + 0.01)), 40, kMostFastPrimeBits);
+  std::vector<u64> primes;
+  while (log2_product(primes) < bits) {
+    const std::optional<u64> prime = largest_prime(2, limit, ring.prime_step);
+    if (!prime) throw ParameterError("This ring has too few primes for a double decomposition.");
+    limit = primes.emplace_back(*prime);
+  }
+  return primes;
+}
+
+// Computes each row in the form that is asked for, so that no later constant merges with it.
+LazyParts unfold(LazyParts parts, Form form) {
+  return [parts = std::move(parts), form](const Prime& prime) {
+    LazyRows rows = parts(prime);
+    for (LazyRow& row : rows) row = {prime, row.compute(form), form};
+    return rows;
+  };
+}
+
+std::vector<Lift> lift_unfolded(const LazyParts& parts, const Base& base) {
+  return Lift::exact(unfold(parts, Form::kCoefficients), base);
+}
+
+// The sums of digit * key at one prime, for some parts of the key. The first takes the addend.
+LazyRows multiply_key(const Decomposition& decomposition, const SwitchingKey& key,
+                      std::span<const size_t> parts, const Prime& prime, SharedRow addend) {
+  std::vector<Products> sums(parts.size());
+  sums[0].addend = std::move(addend);
+  for (const auto& [index, value] : decomposition.digits) {
+    for (size_t i = 0; i < parts.size(); ++i) {
+      sums[i].b.push_back(key.digits[index][parts[i]].row(prime));
+    }
+    const kernels::Sequel sequel{sums[0].b.back()->data(), sums[1].b.back()->data(), true};
+    const SharedRow digit = value(prime)[0].compute(Form::kEvaluations, sequel);
+    for (Products& sum : sums) sum.a.push_back(digit);
+  }
+  return product_sums(prime, sums);
+}
+
+}  // namespace
+
+Gadget::Gadget(Base q, Base p, const GadgetShape& shape)
+    : q_(std::move(q)),
+      special_(std::move(p)),
+      shape_(shape),
+      lifter_(shape.folded ? Lifter(Lift::exact) : lift_unfolded),
+      exact_(q_.sibling(exact_primes(q_, special_, shape))) {
+  require((q_ & special_).size() == 0, "no prime is in both Q and P");
+  require(shape.base_bits == 0 || (shape.digits == q_.size() && shape.key_digits == 0 &&
+                                   shape.base_bits > 0 && shape.base_bits <= Modulus::kMostBits),
+          "a radix of up to 60 bits cuts single primes, in a single decomposition");
+  size_t first = 0;
+  for (Base& primes : split(q_, shape.digits)) {
+    const size_t pieces = piece_count(primes[0].value(), shape.base_bits);
+    groups_.push_back({std::move(primes), first, pieces});
+    first += pieces;
+  }
+  if (shape.key_digits > 0) key_groups_ = split(q_ | special_, shape.key_digits);
+}
+
+LazyParts Gadget::times_at_q(LazyParts parts, const Ratio& weight) const {
+  return [this, parts = std::move(parts), weight](const Prime& prime) {
+    LazyRows rows = parts(prime);
+    if (special_.find(prime)) return rows;
+    const u64 residue = weight.modulo(prime.modulus);
+    for (LazyRow& row : rows) row *= residue;
+    return rows;
+  };
+}
+
+// Dividing by P leaves the mask uniform, so folding only has to scale the error.
+SwitchingKey Gadget::make_key(const RowAt& old_secret, const Poly& secret, Stream& stream) const {
+  const Ratio p(special_.values(), {});
+  const Ratio folding = shape_.folded ? Ratio({}, special_.values()) : 1;
+  SwitchingKey key;
+  for (const Group& group : groups_) {
+    for (size_t piece = 0; piece < group.pieces; ++piece) {
+      const Ratio place = folding * p * (i64{1} << (piece * shape_.base_bits));
+      const auto payload = [&](const Prime& prime) {
+        if (!group.primes.find(prime)) return LazyRows{};
+        return LazyRows{place * LazyRow(prime, old_secret(prime))};
+      };
+      const LazyParts error = times_at_q(sample_error(q_.ring(), stream), folding);
+      std::vector<Poly> parts = compute(mask(add(error, payload), secret, stream), q_ | special_);
+      key.digits.push_back(key_groups_.empty() ? std::move(parts) : decompose_key(parts));
+    }
+  }
+  return key;
+}
+
+std::vector<Poly> Gadget::decompose_key(const std::vector<Poly>& parts) const {
+  std::vector<Poly> lifted;
+  for (const Base& group : key_groups_) {
+    std::ranges::move(compute(extend(lazy(parts), group, exact_), exact_),
+                      std::back_inserter(lifted));
+  }
+  return lifted;
+}
+
+Decomposition Gadget::decompose(const LazyParts& c, const Base& base) const {
+  const Base targets = working(base);
+  std::vector<std::vector<LazyParts>> pieces(groups_.size());
+  const auto lift_group = [&](size_t j) {
+    const Base present = groups_[j].primes & base;
+    if (present.size() == 0) return;
+    pieces[j] = groups_[j].pieces == 1 ? std::vector{extend(c, present, targets, lifter_)}
+                                       : cut(c(present[0])[0], present[0], shape_.base_bits);
+  };
+  // A long group has work enough for the threads within it.
+  if (groups_[0].primes.size() < Lift::kLeastLong) {
+    for_each_row(groups_.size(), base.n(), lift_group);
+  } else {
+    for (size_t j = 0; j < groups_.size(); ++j) lift_group(j);
+  }
+
+  Decomposition decomposition{base, {}};
+  for (size_t j = 0; j < groups_.size(); ++j) {
+    for (size_t i = 0; i < pieces[j].size(); ++i) {
+      decomposition.digits.push_back({groups_[j].first_digit + i, std::move(pieces[j][i])});
+    }
+  }
+  return decomposition;
+}
+
+Decomposition Gadget::hoist(Decomposition decomposition) const {
+  const Base targets = working(decomposition.base);
+  auto rows = rows_by_part(targets, [&](size_t i) {
+    LazyRows here;
+    for (const auto& digit : decomposition.digits) here.push_back(digit.value(targets[i])[0]);
+    return compute(std::move(here), Form::kEvaluations, true);
+  });
+  for (size_t j = 0; j < rows.size(); ++j) {
+    decomposition.digits[j].value = lazy({Poly(targets, std::move(rows[j]))});
+  }
+  return decomposition;
+}
+
+LazyParts Gadget::inner_product(Decomposition decomposition, const SwitchingKey& key,
+                                const Poly* body) const {
+  const auto body_at = [this, body](const Prime& prime) {
+    return body == nullptr || special_.find(prime) ? nullptr : body->row(prime);
+  };
+  const bool takes_body = shape_.folded && key_groups_.empty();
+  LazyParts sums;
+  if (key_groups_.empty()) {
+    sums = [=, decomposition = std::move(decomposition), &key](const Prime& prime) {
+      return multiply_key(decomposition, key, std::array<size_t, 2>{0, 1}, prime,
+                          takes_body ? body_at(prime) : nullptr);
+    };
+  } else {
+    sums = recompose(std::move(decomposition), key);
+  }
+  if (takes_body) return sums;
+  if (!shape_.folded) sums = times_at_q(std::move(sums), Ratio({}, special_.values()));
+  return add(std::move(sums), [body_at](const Prime& prime) {
+    const SharedRow row = body_at(prime);
+    return row ? LazyRows{{prime, row}} : LazyRows{};
+  });
+}
+
+// The sums for one key group are exact integers, so they reduce modulo the primes of that group.
+LazyParts Gadget::recompose(Decomposition decomposition, const SwitchingKey& key) const {
+  const Base all = decomposition.base | special_;
+  std::vector<size_t> parts;
+  for (size_t part = 0; part < 2 * key_groups_.size(); ++part) {
+    if ((key_groups_[part / 2] & all).size() > 0) parts.push_back(part);
+  }
+  const std::vector<Lift> sums = lifter_(
+      [&](const Prime& prime) { return multiply_key(decomposition, key, parts, prime, nullptr); },
+      exact_);
+  std::vector<LazyRows> rows(all.size());
+  for (size_t i = 0; i < parts.size(); ++i) {
+    const Base group = key_groups_[parts[i] / 2] & all;
+    LazyRows spread = sums[i].spread(group);
+    for (size_t j = 0; j < group.size(); ++j) {
+      rows[all.index(group[j])].push_back(std::move(spread[j]));
+    }
+  }
+  return hand_out(all, std::move(rows));
+}
+
+LazyParts Gadget::scale_down(LazyParts switched, LazyParts addend, const Base& from, const Base& to,
+                             i64 multiplier) const {
+  if (addend) {
+    switched = add(std::move(switched), [this, addend = std::move(addend)](const Prime& prime) {
+      return special_.find(prime) ? LazyRows{} : addend(prime);
+    });
+  }
+  return rescale(times_at_q(std::move(switched), Ratio(special_.values(), {})), from | special_, to,
+                 multiplier, lifter_);
+}
+
+}  // namespace cyclotome::rlwe

@@ -1,0 +1,84 @@
+// Key switching in full RNS, for BV, GHS and their hybrid (KPZ, Appendix B).
+//
+// 1. Decompose: lift c modulo each group of primes to a centred integer polynomial.
+// 2. Inner product: multiply the digits into the key modulo QP.
+// 3. Scale down by P, which divides the digits' share of the error.
+//
+// Hoisting shares the first step, and delays the last. Between the last two, rows at the primes of
+// Q are already divided by P, as that constant is folded into the key (MG, section 3.3).
+#pragma once
+
+#include <vector>
+
+#include "rlwe/gadget_shape.hpp"
+#include "rlwe/keys.hpp"
+
+namespace cyclotome::rlwe {
+
+// For each digit j, an encryption modulo QP of P * g_j * s', where s' is the old secret, and g_j is
+// the digit's place value modulo the primes of its group and 0 modulo the others. A decomposed key
+// holds those two parts modulo each key group in turn, lifted to the exact base.
+struct SwitchingKey {
+  std::vector<std::vector<Poly>> digits;
+};
+
+// The digits of one polynomial. They can meet one key, or any number once they are hoisted.
+struct Decomposition {
+  struct Digit {
+    size_t index;
+    LazyParts value;
+  };
+
+  Base base;  // the polynomial's
+  std::vector<Digit> digits;
+};
+
+// Lazy parts that it gives refer to it and to their key, which must outlive them.
+class Gadget {
+ public:
+  using RowAt = std::function<SharedRow(const Prime&)>;
+
+  Gadget(Base q, Base p, const GadgetShape& shape);
+
+  const Base& special() const { return special_; }
+  // Those that it runs on primes of its own, which only a double decomposition has.
+  u64 transforms_run() const { return exact_.transforms_run(); }
+
+  SwitchingKey make_key(const RowAt& old_secret, const Poly& secret, Stream& stream) const;
+
+  // For one polynomial c modulo any subset of Q, in either form.
+  Decomposition decompose(const LazyParts& c, const Base& base) const;
+  Decomposition hoist(Decomposition decomposition) const;
+  // Two parts modulo c's base and P, whose phase is `body` + c * s' plus a small error once they
+  // are scaled down. The body is a polynomial of evaluations, or null.
+  LazyParts inner_product(Decomposition decomposition, const SwitchingKey& key,
+                          const Poly* body = nullptr) const;
+  // round(multiplier * To/From * (addend + switched)), in one rounding (MG, section 3.7). The
+  // addend is modulo From, or null. Whatever the forms of both and of the result, each of its rows
+  // takes one transform (MG, section 3.1).
+  LazyParts scale_down(LazyParts switched, LazyParts addend, const Base& from, const Base& to,
+                       i64 multiplier = 1) const;
+
+ private:
+  struct Group {
+    Base primes;
+    size_t first_digit;
+    size_t pieces;
+  };
+
+  // Where digits meet the key.
+  Base working(const Base& base) const { return key_groups_.empty() ? base | special_ : exact_; }
+  std::vector<Poly> decompose_key(const std::vector<Poly>& parts) const;
+  LazyParts recompose(Decomposition decomposition, const SwitchingKey& key) const;
+  LazyParts times_at_q(LazyParts parts, const Ratio& weight) const;
+
+  Base q_;
+  Base special_;
+  GadgetShape shape_;
+  Lifter lifter_;
+  std::vector<Group> groups_;
+  std::vector<Base> key_groups_;
+  Base exact_;  // MG's E
+};
+
+}  // namespace cyclotome::rlwe

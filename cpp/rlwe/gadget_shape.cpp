@@ -1,0 +1,48 @@
+#include "rlwe/gadget_shape.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+
+#include "arith/big.hpp"
+#include "base/errors.hpp"
+
+namespace cyclotome::rlwe {
+namespace {
+
+double largest_run(std::span<const u64> primes, size_t count) {
+  double largest = 0;
+  for (const auto run : runs(primes, count)) largest = std::max(largest, log2_product(run));
+  return largest;
+}
+
+}  // namespace
+
+std::vector<std::span<const u64>> runs(std::span<const u64> primes, size_t count) {
+  require(count >= 1 && count <= primes.size(), "each digit needs a prime");
+  std::vector<std::span<const u64>> groups;
+  for (size_t left = count; left > 0; --left) {
+    groups.push_back(primes.first((primes.size() + left - 1) / left));
+    primes = primes.subspan(groups.back().size());
+  }
+  return groups;
+}
+
+size_t piece_count(u64 prime, int base_bits) {
+  return base_bits == 0 ? 1 : (std::bit_width(prime) + base_bits - 1) / base_bits;
+}
+
+// A coefficient is a sum of fewer than digits * m products of two centred residues.
+double exact_bits(const RingShape& ring, std::span<const u64> q, std::span<const u64> p,
+                  const GadgetShape& shape) {
+  std::vector<u64> all(q.begin(), q.end());
+  all.insert(all.end(), p.begin(), p.end());
+  return largest_run(q, shape.digits) + largest_run(all, shape.key_digits) +
+         std::log2(static_cast<double>(shape.digits * ring.m));
+}
+
+size_t exact_prime_count(double bits) {
+  return static_cast<size_t>(std::ceil(bits / kSureFastBits));
+}
+
+}  // namespace cyclotome::rlwe

@@ -1,0 +1,35 @@
+// How a gadget divides the primes, which the noise and cost models need without its tables.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "ring/ring.hpp"
+
+namespace cyclotome::rlwe {
+
+// Hybrid key switching has `digits` groups of ciphertext primes, and special primes. GHS is the
+// case of one group, and BV that of a group for each prime and no special prime.
+struct GadgetShape {
+  size_t digits = 1;
+  // If not 0, each group is one prime, whose residues are cut further into digits of this size.
+  int base_bits = 0;
+  // If not 0, the key is decomposed too, into this many groups of QP (MG, sections 2.8 and 4).
+  size_t key_digits = 0;
+  // False gives each constant a pass of its own, to measure what folding gains (MG, section 3.3).
+  bool folded = true;
+};
+
+// The primes in `count` runs: as even as can be, the longer ones first.
+std::vector<std::span<const u64>> runs(std::span<const u64> primes, size_t count);
+
+// The digits that a residue modulo this prime is cut into.
+size_t piece_count(u64 prime, int base_bits);
+
+// The bits of a modulus that holds the products of digits and key digits as integers, with a factor
+// of 4 to spare, and the number of primes that it takes.
+double exact_bits(const RingShape& ring, std::span<const u64> q, std::span<const u64> p,
+                  const GadgetShape& shape);
+size_t exact_prime_count(double bits);
+
+}  // namespace cyclotome::rlwe

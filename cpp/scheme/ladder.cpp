@@ -1,0 +1,43 @@
+#include "scheme/ladder.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace cyclotome {
+
+Ladder::Ladder(std::span<const u64> q, bool packed) {
+  constexpr double kLeastStep = 0.5;
+  std::vector<double> logs;
+  for (const u64 prime : q) logs.push_back(std::log2(static_cast<double>(prime)));
+
+  // Each subset of the swapped primes, with each prefix of the others.
+  const size_t swapped = packed ? std::min(kMostSwapped, q.size()) : 0;
+  std::vector<Rung> sets;
+  for (size_t subset = 0; subset < size_t{1} << swapped; ++subset) {
+    Rung set{{}, 0, 0};
+    for (size_t i = 0; i < q.size(); ++i) {
+      if (i >= swapped || (subset >> i & 1) != 0) {
+        set = {set.primes.set(i), set.count + 1, set.log_q + logs[i]};
+      }
+      if (i + 1 >= swapped && set.count > 0) sets.push_back(set);
+    }
+  }
+
+  // A set is no use if a larger one has fewer primes, or as many and is hardly larger.
+  std::ranges::stable_sort(sets, std::ranges::greater(), &Rung::log_q);
+  for (const Rung& set : sets) {
+    if (rungs_.empty() || set.count < rungs_.back().count ||
+        (set.count == rungs_.back().count && set.log_q < rungs_.back().log_q - kLeastStep)) {
+      rungs_.push_back(set);
+    }
+  }
+  std::ranges::reverse(rungs_);
+}
+
+size_t Ladder::shorter(size_t rung) const {
+  const size_t count = rungs_[rung - 1].count;
+  while (rung > 0 && rungs_[rung - 1].count == count) --rung;
+  return rung;
+}
+
+}  // namespace cyclotome

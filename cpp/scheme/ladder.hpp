@@ -1,0 +1,42 @@
+// The moduli that a ciphertext can have.
+#pragma once
+
+#include <bitset>
+#include <span>
+#include <vector>
+
+#include "scheme/parameters.hpp"
+
+namespace cyclotome {
+
+// Bit i stands for the chain's prime i.
+using PrimeSet = std::bitset<kMostPrimes>;
+
+inline PrimeSet prefix(size_t count) { return ~(~PrimeSet() << count); }
+
+// Sets of ciphertext primes, numbered by size from 1 up to all of Q. Rung k is the first k primes,
+// unless levels are packed. Then the first few primes are swapped in and out, so that a step is
+// much smaller than a prime, and the rest can all be large (MG, section 3.7; KPZ, Remark 5.1).
+class Ladder {
+ public:
+  static constexpr size_t kMostSwapped = 4;
+
+  Ladder(std::span<const u64> q, bool packed);
+
+  size_t top() const { return rungs_.size(); }
+  const PrimeSet& primes(size_t rung) const { return rungs_[rung - 1].primes; }
+  double log_q(size_t rung) const { return rungs_[rung - 1].log_q; }
+  // The highest rung that has fewer primes than this one, or 0 if there is none.
+  size_t shorter(size_t rung) const;
+
+ private:
+  struct Rung {
+    PrimeSet primes;
+    size_t count;
+    double log_q;
+  };
+
+  std::vector<Rung> rungs_;
+};
+
+}  // namespace cyclotome

@@ -1,0 +1,121 @@
+"""The options of `Params`, as users type them and as the engine takes them."""
+
+from __future__ import annotations
+
+import reprlib
+from collections.abc import Iterable
+from typing import Any, Literal, TypedDict
+
+from . import _core
+from ._errors import ParameterError
+from ._key_switching import KeySwitching, engine_options
+from ._values import integer_option, listed, whole_number
+
+
+class _Options(TypedDict, total=False):
+    security: int | None
+    additions: int
+    spare_bits: int
+    n: int | None
+    q_bits: Iterable[int] | None
+    p_bits: Iterable[int] | None
+    key_switching: KeySwitching | None
+    second_key: bool
+    guard: bool
+    noise_model: Literal["canonical", "expansion"]
+
+
+class BfvOptions(_Options, total=False):
+    multiplication: Literal["leveled", "p-over-q", "hps", "behz"]
+    encoding: Literal["rounded", "floor"]
+
+
+class BgvOptions(_Options, total=False):
+    modulus_switching: Literal["static", "dynamic"]
+    packed_levels: bool | None
+
+
+# In the order of the engine's enumerations.
+_CHOICES = {
+    "scheme": ("bfv", "bgv"),
+    "noise_model": ("canonical", "expansion"),
+    "multiplication": ("leveled", "p-over-q", "hps", "behz"),
+    "encoding": ("rounded", "floor"),
+    "modulus_switching": ("static", "dynamic"),
+}
+_DEFAULTS = {
+    "t": None,
+    "depth": None,
+    "security": 128,
+    "additions": 8,
+    "spare_bits": 20,
+    "n": None,
+    "q_bits": None,
+    "p_bits": None,
+    "key_switching": None,
+    "second_key": False,
+    "guard": True,
+    "noise_model": "canonical",
+    "_montgomery": True,  # False leaves the reduction out of BEHZ's product, for an experiment
+}
+_OWN_DEFAULTS: dict[str, dict[str, object]] = {
+    "bfv": {"multiplication": "leveled", "encoding": "rounded"},
+    "bgv": {"modulus_switching": "static", "packed_levels": None},
+}
+
+
+def complete(scheme: str, given: dict[str, Any]) -> dict[str, Any]:
+    """Return every option in a clean form. The engine checks the ranges."""
+    other = "bgv" if scheme == "bfv" else "bfv"
+    options: dict[str, Any] = _DEFAULTS | _OWN_DEFAULTS[scheme]
+    for name, value in given.items():
+        if name in options:
+            options[name] = value
+        elif name not in _OWN_DEFAULTS[other]:
+            known = ", ".join(option for option in options if not option.startswith("_"))
+            raise TypeError(f"{name!r} is not an option. The options are {known}.")
+        elif value is not None:  # which is what that attribute holds in this scheme
+            raise ParameterError(
+                f"{name} is an option of {other.upper()}. Leave it out, or use Params.{other}."
+            )
+
+    for name in filter(options.__contains__, _CHOICES):
+        if not isinstance(options[name], str) or options[name] not in _CHOICES[name]:
+            known = " or ".join(map(repr, _CHOICES[name]))
+            raise ParameterError(f"{name}={reprlib.repr(options[name])} is unknown: give {known}.")
+    for name in ("t", "additions", "spare_bits"):
+        options[name] = integer_option(name, options[name])
+    for name in ("depth", "security", "n"):
+        if options[name] is not None:
+            options[name] = integer_option(name, options[name])
+    for name in ("q_bits", "p_bits"):
+        if options[name] is not None:
+            sizes = listed(name, options[name], _core.MOST_PRIMES)
+            options[name] = tuple(integer_option(f"Each of {name}", size) for size in sizes)
+    for name in ("guard", "second_key", "packed_levels"):
+        if name != "packed_levels" or options.get(name) is not None:
+            options[name] = _flag(name, options[name])
+    if not isinstance(options["key_switching"], KeySwitching | None):
+        raise ParameterError(
+            f"key_switching={reprlib.repr(options['key_switching'])} is not a method: give "
+            "cy.Hybrid(digits), cy.GHS(), cy.BV() or cy.DoubleDecomposition(digits, key_digits)."
+        )
+    return options
+
+
+def choose(scheme: str, options: dict[str, Any]) -> _core.Parameters:
+    """Let the engine choose what complete options leave open."""
+    options = _OWN_DEFAULTS["bfv"] | _OWN_DEFAULTS["bgv"] | options | {"scheme": scheme}
+    options |= {name: values.index(options[name]) for name, values in _CHOICES.items()}
+    return _core.choose_parameters(
+        dynamic=bool(options.pop("modulus_switching")),
+        montgomery=bool(options.pop("_montgomery")),
+        **engine_options(options.pop("key_switching")),
+        **options,
+    )
+
+
+def _flag(name: str, value: object) -> bool:
+    if whole_number(value) not in (0, 1):
+        raise ParameterError(f"{name} must be True or False, not {reprlib.repr(value)}.")
+    return bool(value)

@@ -1,0 +1,146 @@
+"""When primes go: on fixed levels, in leveled BFV, and under BGV's dynamic switching."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from .bounds import DROP_TOLERANCE, TRIM_TOLERANCE
+from .primes import log_product
+from .state import Bound, Moves, Pairs
+
+
+class Static(Moves):
+    """BGV drops a level before a product. BFV has one level, and drops only when it is told to."""
+
+    def add(self, x: Bound, y: Bound) -> Bound:
+        return self.add_as(x, y, self.keeper(x, y))
+
+    def settle(self, x: Bound) -> Bound:
+        """Return x as it enters a product with a plaintext."""
+        return self.lower(x, self._settled_rung(x))
+
+    def trim(self, x: Bound) -> Bound:
+        """Return x as it enters or leaves a key switch."""
+        return x
+
+    def mod_switch(self, x: Bound) -> Bound:
+        return self.lower(x, self._level_below(self.rung(x)))
+
+    def tensor(self, pairs: Pairs) -> Bound:
+        rung = min(self._settled_rung(z) for pair in pairs for z in pair)
+        if not self.bgv:
+            return self.bfv_tensor(pairs, rung)
+        best = self.bgv_tensor(pairs, partial(self.lower, rung=rung))
+        # BGV goes lower while that leaves more budget, but past its last level only in need.
+        while self._level_below(rung) and (rung > self.levels[-1] or self.limit(best) <= best):
+            rung = self._level_below(rung)
+            lowered = self.bgv_tensor(pairs, partial(self.lower, rung=rung))
+            if self.limit(lowered) - lowered <= self.limit(best) - best:
+                break
+            best = lowered
+        return best
+
+    def _level_below(self, rung: int) -> int:
+        """Return the next level or, below the last, the highest rung with fewer primes."""
+        if rung > self.levels[-1]:
+            return max(level for level in self.levels if level < rung)
+        count = len(self.rungs[rung].moduli)
+        return max(lower for lower in range(rung) if len(self.rungs[lower].moduli) < count)
+
+    def _settled_rung(self, x: Bound) -> int:
+        rung = self.rung(x)
+        return self._level_below(rung) if x.multiplied and rung > self.levels[-1] else rung
+
+
+class Leveled(Static):
+    """BFV works on the fewest primes that cost next to no budget."""
+
+    def trim(self, x: Bound) -> Bound:
+        at = partial(self.lower, self._cushioned(x))
+        return self.lower(x, self._descend(self.rung(x), TRIM_TOLERANCE, at))
+
+    def tensor(self, pairs: Pairs) -> Bound:
+        at = partial(self.bfv_tensor, [[self._cushioned(z) for z in pair] for pair in pairs])
+        highest = min(self.rung(z) for pair in pairs for z in pair)
+        return self.bfv_tensor(pairs, self._descend(highest, DROP_TOLERANCE, at))
+
+    def _cushioned(self, x: Bound) -> Bound:
+        return x._with(max(x - self.bounds.norm.cushion, 0))
+
+    def _descend(self, rung: int, tolerance: float, at: Callable[[int], Bound]) -> int:
+        least = self.lasting_budget(at(rung)) - tolerance
+        while rung > 1 and self.lasting_budget(at(rung - 1)) >= least:
+            rung -= 1
+        return rung
+
+
+class Dynamic(Static):
+    """A product takes the best rung, if that gains enough to pay for the way back to its level."""
+
+    def __init__(self, params: Any) -> None:
+        super().__init__(params)
+        self._log_terms = math.log2(params.additions + 1)
+
+    def add(self, x: Bound, y: Bound) -> Bound:
+        if not x.adrift and not y.adrift:
+            return super().add(x, y)
+        kept = self.keeper(x, y)
+        moved = y if kept is x else x
+        target = self.rung(kept), kept.factor
+        free = (moved.adrift and self.correction(moved, *target) == 1) or (
+            self.move(moved, *target) <= kept - 4 - self._log_terms
+        )
+        if max(x.level, y.level) < len(self.levels) and not (kept.adrift and free):
+            return self.add_as(x, y, self.keeper(self._home(x), self._home(y)))
+        deeper = max(x, y, key=lambda z: (z.level + z.multiplied, z.level))
+        total = self.add_as(x, y, kept)
+        return total._with(total, level=deeper.level, multiplied=deeper.multiplied, adrift=True)
+
+    def settle(self, x: Bound) -> Bound:
+        if not x.adrift:
+            return super().settle(x)
+        return x._with(x, level=min(x.level + x.multiplied, len(self.levels)), multiplied=False)
+
+    def mod_switch(self, x: Bound) -> Bound:
+        rung = self.rung(x)
+        if x.adrift and x.level + 1 < len(self.levels):
+            rung = min(rung, self.levels[x.level])
+        return self.lower(x, self._level_below(rung))
+
+    def tensor(self, pairs: Pairs) -> Bound:
+        operands = [z for pair in pairs for z in pair]
+        level = min(max(z.level + z.multiplied for z in operands), len(self.levels))
+        highest = min(operands, key=self.rung)
+        least_log = log_product(highest.moduli) - max(operands)
+        top = self.rung(highest)
+        rungs = [r for r in range(top, 0, -1) if r == top or self.rungs[r + 1].log_q >= least_log]
+        products = (self.bgv_tensor(pairs, partial(self._drift, rung=rung)) for rung in rungs)
+        best, adrift = max(products, key=self.lasting_budget), True
+
+        if level < len(self.levels):
+            to_level = partial(self.move, rung=self.levels[level], factor=self.factors[level])
+            scheduled = self.bgv_tensor(pairs, to_level)
+            gain = self.lasting_budget(best) - self.lasting_budget(scheduled)
+            if gain < self.bounds.correction and scheduled < self.limit(scheduled):
+                best, adrift = scheduled, self.bounds.correction == 0
+        return best._with(best, level=level, adrift=adrift)
+
+    def _drift(self, x: Bound, rung: int) -> Bound:
+        return self.move(x, rung, self.natural_factor(x, rung))
+
+    def _home(self, x: Bound) -> Bound:
+        if not x.adrift:
+            return x
+        factor = self.factors[x.level] ** (2 if x.multiplied else 1) % self.t
+        at_home = self.move(x, self.levels[x.level], factor)
+        return at_home._with(at_home, multiplied=x.multiplied, adrift=False)
+
+
+def policy(params: Any) -> Static:
+    """Return the policy that these parameters ask for."""
+    if params.modulus_switching == "dynamic":
+        return Dynamic(params)
+    return Leveled(params) if params.multiplication == "leveled" else Static(params)

@@ -1,0 +1,168 @@
+"""The search for primes and a method of key switching, within one ring."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import islice, pairwise
+from typing import Any, NamedTuple
+
+from .bounds import Bounds, limit
+from .keys import Keys, digit_counts, drop_cost, product_cost
+from .ladder import MOST_SWAPPED, ladder
+from .primes import MOST_FAST_BITS, Supply, log_product
+from .sizing import MOST_PRIMES, Chain, Cut, WorstCircuit
+
+NO_LIMIT = 2 * MOST_PRIMES * 60
+_RADIX_BITS = (0, 25, 17, 13, 10, 8, 7, 6, 5, 4, 3, 2, 1)
+
+
+class Found(NamedTuple):
+    """Parameters that fit."""
+
+    n: int
+    chain: Chain
+    keys: Keys
+    depth: int
+    cost: int = 0
+
+
+class RingSearch:
+    """The candidates within one ring, whose QP may have `most_bits`."""
+
+    def __init__(self, request: Any, n: int, most_bits: int) -> None:
+        self._request = request
+        self._n = n
+        self._most_bits = most_bits
+        self._bounds = Bounds(n, request)
+        self._supply = Supply(2 * n, request.t)
+
+    def best(self) -> Found | None:
+        """Return the cheapest, and among equals the smallest Q. BV is for when no P fits."""
+        request = self._request
+        families = [self._bv] if request.bv or request.p_bits == () else [self._hybrid]
+        unconstrained = request.key_switching is None and request.p_bits is None
+        if unconstrained and (request.depth is not None or request.n is not None):
+            families.append(self._bv)
+        for family in families:
+            found: list[Found] = []
+            for cut in self._cuts():
+                if not found or request.q_bits is None:  # given primes are packed only in need
+                    found += [self._priced(x) for x in family(cut) if x is not None]
+            if found:
+                return min(found, key=lambda x: (x.cost, log_product(x.chain.q)))
+        return None
+
+    def _cuts(self) -> list[Cut]:
+        request = self._request
+        dynamic, given = request.modulus_switching == "dynamic", request.q_bits is not None
+        if request.packed_levels is not None:
+            packings = [bool(request.packed_levels)]
+        elif request.scheme == "bfv" or (request.depth or 0) < 2:
+            packings = [False]
+        elif dynamic and not given:
+            packings = [True]
+        else:
+            packings = [False] if request.noise_model == "expansion" else [False, True]
+        extras = {
+            False: [0] if given else [0, 1, 2],
+            True: [MOST_SWAPPED] if given or dynamic else [MOST_SWAPPED, 2, 1, 0],
+        }
+        return [Cut(packed, extra) for packed in packings for extra in extras[packed]]
+
+    def _hybrid(self, cut: Cut) -> Iterator[Found | None]:
+        if self._request.digits is not None:
+            yield self._fit(cut, self._request.digits, True)
+        elif least := self._chain(self._bounds.rounding(), 1, True, cut):
+            counts = [*digit_counts(len(least.q)), MOST_PRIMES]
+            yield from islice(filter(None, (self._fit(cut, d, True) for d in counts)), 4)
+
+    def _bv(self, cut: Cut) -> Iterator[Found | None]:
+        request = self._request
+        if request.bv:
+            yield self._fit(cut, MOST_PRIMES, False, request.key_switching.base_bits or 0)
+        elif self._chain(self._bounds.rounding(), 1, False, cut):
+            for bits in _RADIX_BITS:
+                found = self._fit(cut, MOST_PRIMES, False, bits)
+                # With no depth to go by, a key switch may take a quarter of the budget.
+                if found and request.depth is None and bits > 1:
+                    most = limit(log_product(found.chain.q), request.t)
+                    if 4 * found.keys.noise(self._bounds) > 3 * self._bounds.worst_fresh(0) + most:
+                        continue
+                yield found
+
+    def _priced(self, found: Found) -> Found:
+        """Count a product and a rotation at each level, under the cheapest key decomposition."""
+        request, n, keys = self._request, self._n, found.keys
+        rungs = ladder(found.chain.q, found.chain.packed)
+        levels = [rungs[level].moduli for level in found.chain.levels[: request.depth or 1]]
+        primes = len(keys.q + keys.p)
+        counts = [min(getattr(request.key_switching, "key_digits", 0), primes)]
+        if request.digits is None and keys.p and keys.digits >= 6:
+            counts += digit_counts(primes)
+
+        drops = sum(2 * drop_cost(n, *step) for step in pairwise([keys.q, *levels]))
+        products = sum(product_cost(request.scheme, n, len(x)) for x in levels)
+
+        def cost(keys: Keys) -> int:
+            return drops + products + sum(2 * keys.cost(n, x) for x in levels)
+
+        cheapest = min((replace(keys, key_digits=count) for count in counts), key=cost)
+        return found._replace(keys=cheapest, cost=cost(cheapest))
+
+    def _chain(self, key_switch: float, primes: int, special: bool, cut: Cut) -> Chain | None:
+        self._supply.reset()
+        request = self._request
+        if request.q_bits is not None:
+            return Chain(self._supply.take_all(request.q_bits), ())
+        circuit = WorstCircuit(request, self._bounds, key_switch, primes, special)
+        most_bits = min(self._most_bits, NO_LIMIT // 2)
+        return circuit.choose_chain(request.depth or 0, cut, most_bits, self._supply)
+
+    def _special_primes(self, log_digit: float, room: int) -> tuple[int, ...]:
+        if self._request.p_bits is not None:
+            return tuple(self._supply.take(bits) for bits in self._request.p_bits)
+        digit = math.ceil(log_digit)
+        count = max(1, math.ceil(min(digit, room) / MOST_FAST_BITS))
+        bits = max(0, min(digit + 4, count * MOST_FAST_BITS, room))
+        return tuple(self._supply.take_at_least((bits + i) // count) for i in range(count))
+
+    def _fit(self, cut: Cut, most_digits: int, special: bool, base_bits: int = 0) -> Found | None:
+        """Grow Q and the noise of a key switch together, until they agree."""
+        request = self._request
+        assumed, primes = self._bounds.rounding(), 1
+        for _ in range(12):
+            if (chain := self._chain(assumed, primes, special, cut)) is None:
+                return None
+            keys = Keys(chain.q, (), min(most_digits, len(chain.q)), base_bits)
+            if special:
+                log_digit = max(keys.log_digits(chain.q))
+                room = self._most_bits - math.prod(chain.q).bit_length()
+                keys = replace(keys, p=self._special_primes(log_digit, room))
+                may_fall_short = (request.digits or keys.digits == len(chain.q)) and any(
+                    given is not None for given in (request.depth, request.n, request.p_bits)
+                )
+                if log_product(keys.p) < log_digit - 1 and not may_fall_short:
+                    return None
+            if math.prod(keys.q + keys.p).bit_length() > self._most_bits:
+                return None
+            if request.q_bits is not None:
+                return self._with_given_primes(keys, cut)
+            actual = keys.noise(self._bounds)
+            if actual <= assumed and (len(chain.q) <= primes or request.multiplication != "behz"):
+                return Found(self._n, chain, keys, request.depth)
+            assumed = actual + 0.125 if actual > assumed else assumed
+            primes = max(primes, len(chain.q))
+        return None
+
+    def _with_given_primes(self, keys: Keys, cut: Cut) -> Found | None:
+        """Form the levels, unless the primes are too few for the depth or for a ciphertext."""
+        request, bounds = self._request, self._bounds
+        circuit = WorstCircuit(request, bounds, keys.noise(bounds), len(keys.q), bool(keys.p))
+        chain = circuit.group(keys.q, cut.packed)
+        held = circuit.depth(chain)
+        if request.depth is not None:
+            return Found(self._n, chain, keys, request.depth) if held >= request.depth else None
+        fits = bounds.worst_fresh(log_product(keys.p[:1])) < limit(log_product(keys.q), request.t)
+        return Found(self._n, chain, keys, max(held, 0)) if fits else None

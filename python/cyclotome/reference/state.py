@@ -1,0 +1,164 @@
+"""A ciphertext's public state, and how it changes with the primes."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
+
+from .bounds import Bounds, limit, log_sum
+from .keys import key_sets
+from .ladder import ladder
+from .primes import log_product
+
+_LARGEST_BOUND = 1e6
+
+
+class Bound(float):
+    """A noise bound in bits, with the rest of a ciphertext's public state.
+
+    Attributes
+    ----------
+    moduli : tuple of int
+        The primes that the ciphertext has.
+    factor : int
+        Its unit f modulo t.
+    parts : int
+        Two, or three before relinearization.
+    multiplied : bool
+        Whether BGV drops it a level before its next product.
+    level : int
+        Under dynamic switching, the level at which static switching would have it.
+    adrift : bool
+        Whether dynamic switching has taken it from that level's primes and factor.
+    """
+
+    __slots__ = ("adrift", "factor", "level", "moduli", "multiplied", "parts")
+    moduli: tuple[int, ...]
+    factor: int
+    parts: int
+    multiplied: bool
+    level: int
+    adrift: bool
+
+    def __new__(cls, bits: float, **state: Any) -> Bound:
+        bound = super().__new__(cls, min(bits, _LARGEST_BOUND))
+        for name, value in state.items():
+            setattr(bound, name, value)
+        return bound
+
+    def _with(self, bits: float, **changes: Any) -> Bound:
+        return Bound(bits, **{name: getattr(self, name) for name in self.__slots__} | changes)
+
+
+Pairs = Sequence[Sequence[Bound]]
+
+
+def scaled(bits: float, norm: float) -> float:
+    """Return a bound after a product with something of this norm."""
+    return max(bits + math.log2(norm), 0) if norm else 0
+
+
+class Moves:
+    """The steps that every policy for dropping primes is made of."""
+
+    def __init__(self, params: Any) -> None:
+        self.t: int = params.t
+        self.bgv: bool = params.scheme == "bgv"
+        self.bounds = Bounds(params.n, params)
+        self.rungs = ladder(params.q, bool(params.packed_levels))
+        self.levels: tuple[int, ...] = params._levels
+        self._numbers = {rung.moduli: number for number, rung in enumerate(self.rungs)}
+        self._keys = key_sets(params)
+
+        headroom = self.rungs[-1].log_q - self.rungs[self.levels[0]].log_q
+        self.noiseless = Bound(
+            0,
+            moduli=tuple(params.q),
+            factor=1 if self.bgv else -math.prod(params.q) % self.t,
+            parts=2,
+            multiplied=params._drops_first,
+            level=0,
+            adrift=params.modulus_switching == "dynamic" and headroom >= self.bounds.correction,
+        )
+        # Each level has the factor that a product from the level above arrives with.
+        self.factors: list[int] = []
+        x = self.noiseless
+        for rung in self.levels:
+            self.factors.append(self.natural_factor(x, rung))
+            x = x._with(0, moduli=self.rungs[rung].moduli, factor=self.factors[-1] ** 2)
+
+    def rung(self, x: Bound) -> int:
+        return self._numbers[x.moduli]
+
+    def limit(self, x: Bound) -> float:
+        return limit(log_product(x.moduli), self.t)
+
+    def centre(self, value: int) -> int:
+        value %= self.t
+        return value - self.t if value > self.t // 2 else value
+
+    def divide(self, value: int, numbers: Iterable[int]) -> int:
+        return value * pow(math.prod(numbers), -1, self.t) % self.t
+
+    def natural_factor(self, x: Bound, rung: int) -> int:
+        return self.divide(x.factor * math.prod(self.rungs[rung].moduli), x.moduli)
+
+    def correction(self, x: Bound, rung: int, factor: int) -> int:
+        """Return the size of what x is multiplied by, to reach this factor at this rung."""
+        return abs(self.centre(self.divide(factor, [self.natural_factor(x, rung)])))
+
+    def move(self, x: Bound, rung: int, factor: int) -> Bound:
+        bits = scaled(x, self.correction(x, rung, factor))
+        moduli, log_q = self.rungs[rung]
+        if moduli == x.moduli:
+            return x._with(bits, factor=factor)
+        bits = log_sum(bits + log_q - log_product(x.moduli), self.bounds.rounding(x.parts))
+        return x._with(bits, moduli=moduli, factor=factor, multiplied=False)
+
+    def lower(self, x: Bound, rung: int) -> Bound:
+        """Drop to a rung, and to its level's factor if it is a level."""
+        if rung == self.rung(x):
+            return x
+        level = (*self.levels, rung).index(rung)
+        x = self.move(x, rung, (*self.factors, self.natural_factor(x, rung))[level])
+        return x._with(x, level=level, adrift=x.adrift and self.bounds.correction == 0)
+
+    def keeper(self, x: Bound, y: Bound) -> Bound:
+        """Return the term of a sum that keeps its primes and its factor."""
+        return min(x, y, key=lambda z: (self.rung(z), not z.multiplied, -z))
+
+    def add_as(self, x: Bound, y: Bound, kept: Bound) -> Bound:
+        terms = (self.move(z, self.rung(kept), kept.factor) for z in (x, y))
+        return kept._with(log_sum(*terms), parts=max(x.parts, y.parts))
+
+    def digits(self, x: Bound) -> tuple[list[float], float]:
+        """Return the sizes of x's digits and of P, under the keys that serve it."""
+        keys = next(keys for keys in reversed(self._keys) if keys.serves(x.moduli))
+        return keys.log_digits(x.moduli), log_product(keys.p)
+
+    def lasting_budget(self, x: Bound) -> float:
+        """Return the budget that is left after the key switches that may follow."""
+        switches = math.log2(1 + self.bounds.rotation_switches)
+        return self.limit(x) - log_sum(x, switches + self.bounds.key_switch(*self.digits(x)))
+
+    def bgv_tensor(self, pairs: Pairs, lowering: Callable[[Bound], Bound]) -> Bound:
+        def product(x: Bound, y: Bound) -> Bound:
+            factor = x.factor * y.factor % self.t
+            return x._with(self.bounds.bgv_tensor(x, y), factor=factor, parts=3, multiplied=True)
+
+        return self._sum([product(*map(lowering, pair)) for pair in pairs])
+
+    def bfv_tensor(self, pairs: Pairs, rung: int) -> Bound:
+        def product(x: Bound, y: Bound) -> Bound:
+            x, y = x if self.bounds.switches_operand else self.lower(x, rung), self.lower(y, rung)
+            left = x + log_product(y.moduli) - log_product(x.moduli)
+            factor = self.divide(-x.factor * y.factor, x.moduli)
+            return y._with(self.bounds.bfv_tensor(left, y, len(y.moduli)), factor=factor, parts=3)
+
+        return self._sum([product(*pair) for pair in pairs])
+
+    def _sum(self, products: list[Bound]) -> Bound:
+        noisiest = max(products)
+        terms = (self.move(z, self.rung(noisiest), noisiest.factor) for z in products)
+        return noisiest._with(log_sum(*terms))

@@ -1,0 +1,91 @@
+// Parameters, and their choice.
+#include "bindings.hpp"
+#include "scheme/cost.hpp"
+#include "scheme/selection.hpp"
+#include "scheme/slots.hpp"
+
+namespace cyclotome::bindings {
+namespace {
+
+// Choices cross as their positions in the engine's enumerations.
+template <class Choice>
+Choice choice(py::handle value, Choice last) {
+  const auto position = value.cast<unsigned>();
+  require(position <= static_cast<unsigned>(last), "there is no such choice");
+  return static_cast<Choice>(position);
+}
+
+Options read_options(const py::kwargs& given) {
+  Options options;
+  const auto read = [&]<class T>(const char* name, T& option) { option = given[name].cast<T>(); };
+  options.scheme = choice(given["scheme"], Scheme::kBgv);
+  options.multiplication = choice(given["multiplication"], Multiplication::kBehz);
+  options.encoding = choice(given["encoding"], Encoding::kFloor);
+  options.model = choice(given["noise_model"], Model::kExpansion);
+  read("t", options.t);
+  read("depth", options.depth);
+  read("security", options.security);
+  read("additions", options.additions);
+  read("spare_bits", options.spare_bits);
+  read("n", options.n);
+  read("q_bits", options.q_bits);
+  read("p_bits", options.p_bits);
+  read("digits", options.digits);
+  read("key_digits", options.key_digits);
+  read("base_bits", options.base_bits);
+  read("bv", options.bv);
+  read("second_key", options.second_key);
+  read("packed_levels", options.packed_levels);
+  read("dynamic", options.dynamic);
+  read("guard", options.guard);
+  read("montgomery", options.montgomery);
+  return options;
+}
+
+// The work of a key switch with each set of keys, at all the primes that it reaches.
+std::vector<Work> full_switches(const Parameters& x) {
+  std::vector<Work> works;
+  for (const KeyPlan& plan : x.keys) works.push_back(SwitchCosts(x, plan).work(prefix(plan.reach)));
+  return works;
+}
+
+}  // namespace
+
+void bind_parameters(py::module_& module) {
+  engine_class<Work>(module, "Work")
+      .def_readonly("transforms", &Work::transforms)
+      .def_readonly("multiplications", &Work::multiplications)
+      .def_readonly("key_rows", &Work::key_rows)
+      .def("cost", &Work::cost);
+  engine_class<KeyPlan>(module, "KeyPlan")
+      .def_readonly("reach", &KeyPlan::reach)
+      .def_readonly("special", &KeyPlan::special)
+      .def_property_readonly("digits", [](const KeyPlan& x) { return x.shape.digits; })
+      .def_property_readonly("base_bits", [](const KeyPlan& x) { return x.shape.base_bits; })
+      .def_property_readonly("key_digits", [](const KeyPlan& x) { return x.shape.key_digits; });
+  engine_class<Parameters>(module, "Parameters")
+      .def_property_readonly("n", [](const Parameters& x) { return x.ring.n; })
+      .def_property_readonly("m", [](const Parameters& x) { return x.ring.m; })
+      .def_property_readonly("q", [](const Parameters& x) { return x.chain.q; })
+      .def_property_readonly("levels", [](const Parameters& x) { return x.chain.levels; })
+      .def_property_readonly("packed", [](const Parameters& x) { return x.chain.packed; })
+      .def_property_readonly("has_slots",
+                             [](const Parameters& x) { return has_slots(x.ring, x.t()); })
+      .def_property_readonly("drops_first", [](const Parameters& x) { return x.chain.drops_first; })
+      .def_property_readonly("keys", [](const Parameters& x) { return x.keys; })
+      .def_property_readonly("switch_work", full_switches)
+      .def_property_readonly(
+          "product_work",
+          [](const Parameters& x) { return product_work(x.options.scheme, x.chain.q.size()); })
+      .def_property_readonly(
+          "cost",
+          [](const Parameters& x) { return circuit_cost(x, Ladder(x.chain.q, x.chain.packed)); })
+      .def_readonly("depth", &Parameters::depth);
+  module.def("choose_parameters",
+             [](const py::kwargs& given) { return choose_parameters(read_options(given)); });
+  module.def("batching_prime", batching_prime);
+  module.attr("MOST_PRIMES") = kMostPrimes;
+  module.attr("SLOT_GENERATOR") = kSlotGenerator;
+}
+
+}  // namespace cyclotome::bindings

@@ -1,0 +1,22 @@
+// The thread pool.
+#include "base/threads.hpp"
+
+#include "bindings.hpp"
+
+namespace cyclotome::bindings {
+
+void bind_threads(py::module_& module) {
+  module.attr("MOST_THREADS") = kMostThreads;
+  module.def("thread_count", thread_count);
+  module.def("set_thread_count", set_thread_count);
+  // The tasks run at once wherever they release the GIL, as the engine's operations do.
+  module.def("for_each_row", [](size_t count, size_t n, const py::function& task) {
+    const py::gil_scoped_release release;
+    for_each_row(count, n, [&](size_t i) {
+      const py::gil_scoped_acquire acquire;
+      task(i);
+    });
+  });
+}
+
+}  // namespace cyclotome::bindings
