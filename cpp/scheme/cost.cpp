@@ -14,7 +14,8 @@ u64 Work::cost(size_t n) const {
 }
 
 SwitchCosts::SwitchCosts(const Parameters& parameters, const KeyPlan& plan)
-    : digits_(parameters.chain.q, plan),
+    : n_(parameters.ring.n),
+      digits_(parameters.chain.q, plan),
       special_(plan.special.size()),
       key_digits_(plan.shape.key_digits) {
   if (key_digits_ == 0) return;
@@ -81,7 +82,7 @@ u64 circuit_cost(const Parameters& parameters, const Ladder& ladder) {
     const PrimeSet& primes = ladder.primes(rung);
     cost += (2 * drop_work(ladder.primes(std::exchange(above, rung)), primes).cost(n)) +
             product_work(parameters.options.scheme, primes.count()).cost(n) +
-            (2 * switches.work(primes).cost(n));
+            (2 * switches.cost(primes));
   }
   return cost;
 }

@@ -20,11 +20,15 @@ class SwitchCosts {
  public:
   SwitchCosts(const Parameters& parameters, const KeyPlan& plan);
 
-  bool serves(const PrimeSet& primes) const { return digits_.serves(primes); }
   // One key switch of a ciphertext with these primes.
   Work work(const PrimeSet& primes) const;
+  // The largest number if the keys do not reach them all.
+  u64 cost(const PrimeSet& primes) const {
+    return digits_.serves(primes) ? work(primes).cost(n_) : ~u64{0};
+  }
 
  private:
+  size_t n_;
   Digits digits_;
   size_t special_;
   size_t exact_ = 0;

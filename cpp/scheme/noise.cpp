@@ -5,6 +5,7 @@
 
 #include "base/errors.hpp"
 #include "ring/ratio.hpp"
+#include "scheme/cost.hpp"
 
 namespace cyclotome {
 namespace {
@@ -24,10 +25,15 @@ NoiseModel::NoiseModel(Parameters parameters)
       bounds_(parameters_.ring, parameters_.options),
       ladder_(parameters_.chain.q, parameters_.chain.packed),
       switches_(ladder_.top() + 1) {
+  // Each rung takes the keys that are cheapest there.
+  std::vector<u64> least(ladder_.top() + 1, ~u64{0});
   for (size_t set = 0; set < parameters_.keys.size(); ++set) {
+    const SwitchCosts costs(parameters_, parameters_.keys[set]);
     const Digits digits(parameters_.chain.q, parameters_.keys[set]);
     for (size_t rung = 1; rung <= ladder_.top(); ++rung) {
-      if (!digits.serves(ladder_.primes(rung))) continue;
+      const u64 cost = costs.cost(ladder_.primes(rung));
+      if (cost >= least[rung]) continue;
+      least[rung] = cost;
       const std::vector<double> logs = digits.log_digits(ladder_.primes(rung));
       switches_[rung] = {set, bounds_.key_errors(logs, digits.log_p()),
                          bounds_.key_switch(logs, digits.log_p())};

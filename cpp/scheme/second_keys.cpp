@@ -25,7 +25,7 @@ std::optional<KeyPlan> plan_second_keys(const Parameters& parameters, const Boun
     u64 cost = 0;
     for (const size_t rung : rungs) {
       const PrimeSet& primes = ladder.primes(rung);
-      cost += (second.serves(primes) ? second : first).work(primes).cost(parameters.ring.n);
+      cost += std::min(first.cost(primes), second.cost(primes));
     }
     return cost;
   };

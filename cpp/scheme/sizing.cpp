@@ -100,17 +100,21 @@ std::optional<Chain> WorstCircuit::plain_chain(size_t depth, size_t extra, doubl
   return chain;
 }
 
-// A BGV level takes primes until it undoes a bare product, while those below can still hold one.
+// A BGV level takes primes until it undoes a bare product or a key switch, while those below can
+// still hold a product. The first also undoes the noise that the fresh sum brings into a square.
 Chain WorstCircuit::group(std::vector<u64> q, bool packed) const {
   if (packed) return {.q = q, .levels = pack(Ladder(q, true), 0).first, .packed = true};
   const double rounding = bounds_->rounding();
-  const double least_level = bounds_->bgv_tensor(rounding, rounding, t_) - rounding;
+  const double least_level =
+      std::max(bounds_->bgv_tensor(rounding, rounding, t_), assumed_.key_switch) - rounding;
+  double least = std::max(least_level, 2 * (fresh_sum() - rounding));
   const double least_rest =
       bounds_->bgv_tensor(rounding + 1, rounding + 1, t_) - Bounds::limit(0, t_);
   std::vector<size_t> levels = {q.size()};
   for (size_t count = q.size() - 1; bgv_ && log_of_first(q, count) >= least_rest; --count) {
-    if (log_of_first(q, levels.back()) - log_of_first(q, count) >= least_level) {
+    if (log_of_first(q, levels.back()) - log_of_first(q, count) >= least) {
       levels.push_back(count);
+      least = least_level;
     }
   }
   return {std::move(q), std::move(levels)};

@@ -33,7 +33,7 @@ def follow(
 def linear_map(
     engine: _core.Context, x: _core.Ciphertext, terms: Iterable[tuple[Route, _core.Plaintext]]
 ) -> _core.Ciphertext:
-    """Return the sum of plaintext * image. Routes that differ in their last step alone are hoisted."""
+    """Return the sum of plaintext * image. Routes that part at their last step are hoisted."""
     groups: defaultdict[Route, list[tuple[int, _core.Plaintext]]] = defaultdict(list)
     for route, plaintext in terms:
         groups[route[:-1]].append((route[-1] if route else 1, plaintext))

@@ -105,7 +105,7 @@ def complete(scheme: str, given: dict[str, Any]) -> dict[str, Any]:
 
 def choose(scheme: str, options: dict[str, Any]) -> _core.Parameters:
     """Let the engine choose what complete options leave open."""
-    options = _OWN_DEFAULTS["bfv"] | _OWN_DEFAULTS["bgv"] | options | {"scheme": scheme}
+    options = {**_OWN_DEFAULTS["bfv"], **_OWN_DEFAULTS["bgv"], **options, "scheme": scheme}
     options |= {name: values.index(options[name]) for name, values in _CHOICES.items()}
     return _core.choose_parameters(
         dynamic=bool(options.pop("modulus_switching")),

@@ -148,7 +148,7 @@ def test_moduli_need_not_be_a_prefix(scheme, messages):
     a, b, _ = messages
     other = Scheme(scheme.scheme, scheme.t, 2 * N, (8191, *MODULI[:0:-1]), scheme.secret, seed=3)
     x, y = scheme.encrypt(a), scheme.adopt(engine_like(other, other.encrypt(b)))
-    assert scheme.add(x, y).moduli == MODULI[1:]
+    assert scheme.add(x, y).moduli == other.moduli  # the smaller modulus
     check(scheme, scheme.add(x, y), a + b)
     check(scheme, scheme.multiply(y, x), product(a, b))
     check(scheme, scheme.relinearize(scheme.multiply(y, y)), product(b, b))

@@ -2,6 +2,7 @@
 
 import math
 
+import numpy as np
 import pytest
 
 import cyclotome as cy
@@ -70,17 +71,19 @@ def test_a_larger_ring_is_never_taken_at_the_price_of_the_slots():
 
 
 @pytest.mark.parametrize("scheme", SCHEMES)
-@pytest.mark.parametrize("method", [cy.Hybrid(9), cy.BV(20)], ids=str)
+@pytest.mark.parametrize("method", [cy.Hybrid(20), cy.BV(20)], ids=str)
 def test_second_keys_switch_lower_levels_with_fewer_transforms(scheme, method):
     counts, budgets = [], []
     for second_key in (False, True):
-        ctx, sk = toy_keys(scheme, T, 8, key_switching=method, second_key=second_key)
+        ctx, sk = toy_keys(scheme, T, 14, key_switching=method, second_key=second_key)
         assert ctx.params.second_key is second_key
-        x = ctx.encrypt_slots([0, 3]) ** 32
-        counts.append(transforms(ctx, lambda x=x: x.rotate(1)))
-        budgets.append(x.noise_budget)
-        assert_matches(sk, x.rotate(1) ** 8, [pow(3, 256, T)])
-    assert counts[1] < 0.8 * counts[0]
+        xs = [ctx.encrypt_slots([0, 3]) ** 2**level for level in range(13)]
+        counts.append(np.array([transforms(ctx, lambda x=x: x.rotate(1)) for x in xs]))
+        budgets.append(xs[-1].noise_budget)
+        for level, x in enumerate(xs):
+            assert_matches(sk, x.rotate(1), [pow(3, 2**level, T)])
+    assert min(counts[1] / counts[0]) < 0.75
+    assert sum(counts[1]) < 0.95 * sum(counts[0])
     assert budgets[1] > budgets[0] - 0.2
 
 

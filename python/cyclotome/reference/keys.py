@@ -50,7 +50,7 @@ class Keys:
         return set(moduli) <= set(self.q)
 
     def log_digits(self, moduli: Collection[int]) -> list[float]:
-        """Return each digit's size. One in a radix B has the variance of a modulus sqrt(B^2 + 2)."""
+        """Return each digit's size. One in a radix B varies as a residue modulo sqrt(B^2 + 2)."""
         radix = math.log2(4**self.base_bits + 2) / 2
         return [
             radix if pieces > 1 else log_product(present)
@@ -97,11 +97,17 @@ def key_sets(params: Any) -> list[Keys]:
     """Return the sets of keys of `cyclotome.Params`, or of what `choose_params` gives."""
     q, p, method = tuple(params.q), tuple(params.p), params.key_switching
     digits = getattr(method, "digits", 1) if p else len(q)
-    sets = [Keys(q, p, digits, getattr(method, "base_bits", None) or 0)]
+    base_bits, key_digits = (getattr(method, x, None) or 0 for x in ("base_bits", "key_digits"))
+    sets = [Keys(q, p, digits, base_bits, key_digits)]
     if params._second_keys is not None:
         reach, special, digits = params._second_keys
         sets.append(Keys(q[:reach], special, digits))
     return sets
+
+
+def cheapest(sets: Iterable[Keys], n: int, moduli: Collection[int]) -> Keys:
+    """Return the keys that a ciphertext with these primes is switched with."""
+    return min((keys for keys in sets if keys.serves(moduli)), key=lambda x: x.cost(n, moduli))
 
 
 def second_keys(
@@ -110,7 +116,7 @@ def second_keys(
     """Find the cheapest keys for the lower levels that are no noisier, with lost primes in P."""
 
     def cost(keys: Keys) -> int:
-        return sum((keys if keys.serves(x) else first).cost(n, x) for x in levels)
+        return sum(cheapest([first, keys], n, x).cost(n, x) for x in levels)
 
     def candidates() -> Iterator[Keys]:
         most_noise, step = first.noise(bounds), -(-len(first.q) // 16)

@@ -51,7 +51,7 @@ class WorstCircuit:
 
     @property
     def headroom(self) -> float:
-        """Return the bits above the top level, with which dynamic switching may leave the levels."""
+        """Return the bits above the top level, which let dynamic switching leave the levels."""
         return self.bounds.correction if self.dynamic else 0
 
     def choose_chain(self, depth: int, cut: Cut, most_bits: float, supply: Supply) -> Chain | None:
@@ -130,21 +130,19 @@ class WorstCircuit:
         return tuple(levels), max(lack, 1) if len(levels) < depth else lack
 
     def group(self, q: tuple[int, ...], packed: bool) -> Chain:
-        """Group given primes into levels. Unless packed, each undoes a bare product."""
+        """Group given primes into levels. Unless packed, each undoes a bare product or switch."""
         if packed:
             return Chain(q, self._pack(ladder(q, True), 0)[0], packed=True)
         rounding = self.bounds.rounding()
-        least_level = self.bounds.bgv_tensor(rounding, rounding) - rounding
+        least_level = max(self.bounds.bgv_tensor(rounding, rounding), self.key_switch) - rounding
+        least = max(least_level, 2 * (self._fresh_sum() - rounding))
         least_rest = self.bounds.bgv_tensor(rounding + 1, rounding + 1) - limit(0, self.request.t)
         levels = [len(q)]
         for size in range(len(q) - 1, 0, -1):
             rest = log_product(q[:size])
-            if (
-                self.bgv
-                and rest >= least_rest
-                and log_product(q[: levels[-1]]) - rest >= least_level
-            ):
+            if self.bgv and rest >= least_rest and log_product(q[: levels[-1]]) - rest >= least:
                 levels.append(size)
+                least = least_level
         return Chain(q, tuple(levels))
 
     def depth(self, chain: Chain) -> int:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from .bounds import Bounds, limit, log_sum
-from .keys import key_sets
+from .keys import cheapest, key_sets
 from .ladder import ladder
 from .primes import log_product
 
@@ -134,7 +134,7 @@ class Moves:
 
     def digits(self, x: Bound) -> tuple[list[float], float]:
         """Return the sizes of x's digits and of P, under the keys that serve it."""
-        keys = next(keys for keys in reversed(self._keys) if keys.serves(x.moduli))
+        keys = cheapest(self._keys, self.params.n, x.moduli)
         return keys.log_digits(x.moduli), log_product(keys.p)
 
     def lasting_budget(self, x: Bound) -> float:
