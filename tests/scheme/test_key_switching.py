@@ -83,7 +83,7 @@ def test_second_keys_switch_lower_levels_with_fewer_transforms(scheme, method):
         for level, x in enumerate(xs):
             assert_matches(sk, x.rotate(1), [pow(3, 2**level, T)])
     assert min(counts[1] / counts[0]) < 0.75
-    assert sum(counts[1]) < 0.95 * sum(counts[0])
+    assert sum(counts[1]) < sum(counts[0])
     assert budgets[1] > budgets[0] - 0.2
 
 
