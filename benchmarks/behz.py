@@ -17,8 +17,7 @@ import numpy as np
 import cyclotome as cy
 from cyclotome import _ntl, reference
 from cyclotome.reference import polynomial as poly
-from harness import Contender, machine, race
-from kpz import heading, line
+from harness import Contender, heading, line, prepare, race
 from kpz_rows import chain
 
 _T = 2**10
@@ -131,7 +130,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     parser.add_argument("--log-n", nargs="+", type=int, choices=sizes, default=sizes)
     parser.add_argument("--rounds", type=int, choices=range(1, 10), default=2)
     options = parser.parse_args(arguments)
-    print(f"Ours: {machine()}. Theirs: NFLlib on an i7-4810MQ.")
+    print(f"Ours: {prepare()}. Theirs: NFLlib on an i7-4810MQ.")
     if options.only != "noise":
         print_speed(options.log_n, options.rounds)
     if options.only != "speed":

@@ -5,7 +5,7 @@ from __future__ import annotations
 import platform
 import statistics
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -51,10 +51,21 @@ def race(
     return [Timing(min(times[runs:]), statistics.median(times[runs:])) for times in seconds]
 
 
-def machine() -> str:
-    """Describe where the timings come from."""
+def prepare() -> str:
+    """Keep the engine to one thread, and describe where the timings come from."""
+    cy.set_threads(1)
     cpuinfo = Path("/proc/cpuinfo")
     lines = cpuinfo.read_text().splitlines() if cpuinfo.exists() else []
     names = (line.split(":")[1].strip() for line in lines if line.startswith("model name"))
     cpu = next(names, platform.machine())
     return f"{cpu}, {cy.isa()} kernels, Python {platform.python_version()}, one thread"
+
+
+def line(cells: Iterable[object]) -> str:
+    """Format a line of a Markdown table."""
+    return "| " + " | ".join(map(str, cells)) + " |"
+
+
+def heading(*columns: str) -> str:
+    """Format the top of a Markdown table."""
+    return line(columns) + "\n" + "|---" * len(columns) + "|"

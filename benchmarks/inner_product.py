@@ -8,7 +8,7 @@ import operator
 import numpy as np
 
 import cyclotome as cy
-from harness import Contender, machine, race
+from harness import Contender, prepare, race
 
 T = 65537
 PAIRS = 128
@@ -31,7 +31,7 @@ def report(params: cy.Params) -> None:
 
 
 def main() -> None:
-    print(f"{machine()}\n")
+    print(f"{prepare()}\n")
     print("| Product | Depth | n | Primes | Multiply and add, ms | `inner_product`, ms | Ratio |")
     print("|---|--:|--:|--:|--:|--:|--:|")
     report(cy.Params.bfv(T, 1))  # two primes, where scaling and relinearizing cost least

@@ -12,20 +12,10 @@ from itertools import groupby
 from pathlib import Path
 
 import kpz_figure
-from harness import machine
+from harness import heading, line, prepare
 from kpz_rows import PLAINTEXT_MODULI, TABLES, VARIANTS, Result, Row, load, run
 
 COLUMNS = ("t", "digits", "k", "variant", "log N", "log Q", "log e", "seconds", "outside")
-
-
-def line(cells: Iterable[object]) -> str:
-    """Format a line of a Markdown table."""
-    return "| " + " | ".join(map(str, cells)) + " |"
-
-
-def heading(*columns: str) -> str:
-    """Format the top of a Markdown table."""
-    return line(columns) + "\n" + "|---" * len(columns) + "|"
 
 
 def comparison(row: Row, ours: Result) -> str:
@@ -109,7 +99,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     rows = load(circuit=circuits, **selection)
     if circuits and not rows:
         parser.error("no row of the tables has all of these values")
-    print(f"Ours: {machine()}. Theirs: PALISADE 1.10.4, one thread of an i7-9700.")
+    print(f"Ours: {prepare()}. Theirs: PALISADE 1.10.4, one thread of an i7-9700.")
     if rows:
         print_tables(rows, options.their_ring, options.seed)
     if "figure" in options.only:

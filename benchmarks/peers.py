@@ -18,12 +18,15 @@ import numpy as np
 import seal
 
 import cyclotome as cy
-from harness import Contender, machine, race
+from harness import Contender, prepare, race
 
 T = 65537
 SIZES = {8192: 3, 16384: 6, 32768: 12}  # n, and the number of 49-bit ciphertext primes
 FACTORS = 128
 RANDOM = np.random.default_rng(0)
+
+# The least ratio for a product or a rotation, and for their geometric mean.
+LEAST, MEAN = (7, 10) if cy.isa() == "avx512ifma" else (2, 3)
 
 # The work, the ratio aimed at, our way and the peer's, and the right answer.
 Job = tuple[str, int, Contender, Contender, Any]
@@ -69,13 +72,13 @@ def seal_jobs(scheme: str, n: int, primes: int) -> Iterator[Job]:
 
     yield job(
         "rotate",
-        6,
+        LEAST,
         lambda: x.rotate(1),
         lambda: evaluator.rotate_rows(their_x, 1, rotation_keys),
         np.roll(a.reshape(2, -1), -1, axis=1).ravel(),
     )
     if scheme == "bfv":
-        yield job("multiply", 6, lambda: x * y, multiply, a * b)
+        yield job("multiply", LEAST, lambda: x * y, multiply, a * b)
         yield job("encrypt", 4, lambda: ctx.encrypt_slots(a), lambda: encrypt(a), a)
         yield job("decrypt", 4, lambda: sk.decrypt(x), lambda: decrypt(their_x), a)
 
@@ -119,7 +122,7 @@ def openfhe_job(scheme: str, target: int) -> Job:
     )
 
 
-def report(job: Job, peer: str, rounds: int, runs: int) -> None:
+def report(job: Job, peer: str, rounds: int, runs: int) -> float:
     name, target, *contenders, expected = job
     ours, theirs = race(contenders, expected, T, rounds, runs)
     ratio = theirs.best / ours.best
@@ -128,6 +131,7 @@ def report(job: Job, peer: str, rounds: int, runs: int) -> None:
         f"| {theirs.median / ours.median:.1f} | {target}{'' if ratio >= target else ', missed'} |",
         flush=True,
     )
+    return ratio
 
 
 def report_choice() -> None:
@@ -160,16 +164,21 @@ def main() -> None:
     parser.add_argument("--no-openfhe", action="store_true", help="leave out the long products")
     arguments = parser.parse_args()
 
-    print(f"{machine()}; seal-python {version('seal-python')}, openfhe {version('openfhe')}\n")
+    peers = ["seal-python"] if arguments.no_openfhe else ["seal-python", "openfhe"]
+    print(prepare(), *(f"{peer} {version(peer)}" for peer in peers), sep="; ", end="\n\n")
     print("| Work | Cyclotome, ms | Peer | Peer, ms | Ratio | Of medians | Target |")
     print("|---|--:|---|--:|--:|--:|--:|")
-    for scheme in ("bfv", "bgv"):
-        for n, primes in SIZES.items():
-            for job in seal_jobs(scheme, n, primes):
-                report(job, "seal-python", arguments.rounds, runs=3)
+    ratios = {
+        job[0]: report(job, "seal-python", arguments.rounds, runs=3)
+        for scheme in ("bfv", "bgv")
+        for n, primes in SIZES.items()
+        for job in seal_jobs(scheme, n, primes)
+    }
     if not arguments.no_openfhe:
-        for scheme, target in (("bfv", 8), ("bgv", 10)):
+        for scheme, target in (("bfv", 12), ("bgv", 15)):
             report(openfhe_job(scheme, target), "openfhe", arguments.rounds, runs=1)
+    mean = statistics.geometric_mean(x for name, x in ratios.items() if "crypt" not in name)
+    print(f"\nProducts and rotations: a geometric mean of {mean:.1f} (target: {MEAN})")
     report_choice()
 
 

@@ -1,4 +1,4 @@
-"""A sample of the experiments of KPZ and BEHZ, against their printed figures."""
+"""A sample of the experiments of KPZ, BEHZ and MG, against their printed figures."""
 
 import dataclasses
 from collections import Counter
@@ -11,6 +11,8 @@ import cyclotome as cy
 import kpz
 import kpz_figure
 import kpz_rows
+import mg
+import mg_switch
 
 LARGE = 2**30 - 2**18 + 1
 SAMPLE = [
@@ -90,3 +92,26 @@ def test_the_montgomery_reduction_saves_about_a_third_of_the_noise_bits():
     assert len(reduced) > len(plain) >= 11
     savings = [1 - a / b for a, b in zip(reduced, plain, strict=False)]
     assert np.mean(savings) == pytest.approx(0.32, abs=0.05)
+
+
+@pytest.mark.parametrize("table", mg.COLUMNS)
+def test_mg_s_tables_run_with_their_figures_beside(capsys, table):
+    log_n = 15 if table == "8" else 14
+    mg.main(["--only", table, "--log-n", str(log_n), "--rounds", "1"])
+    theirs = {"5": "/ 4.7 |", "6": "/ 5.9 |", "7": "/ 3.6 |", "8": "/ 80.7 |", "9": "/ 9.0 |"}
+    assert theirs[table] in capsys.readouterr().out
+
+
+def test_mg_s_figure_is_drawn(tmp_path):
+    path = tmp_path / "figure.png"
+    mg.main(["--only", "figure", "--log-n", "14", "--rounds", "1", "--png", str(path)])
+    assert path.read_bytes().startswith(b"\x89PNG")
+
+
+def test_a_wrong_key_switch_stops_the_run():
+    switch = mg_switch.Switch(mg_switch.Setting(8, (40, 40, 40), 2))
+    switch.run((True, False))
+    switch.check()
+    switch._wanted += 2**30
+    with pytest.raises(SystemExit, match="wrong result"):
+        switch.check()

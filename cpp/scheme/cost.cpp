@@ -6,7 +6,7 @@
 
 namespace cyclotome {
 
-// A transform takes as long as log2(n) multiplications. benchmarks/cost_model.py checks the
+// A transform takes as long as log2(n) multiplications. benchmarks/choices.py checks the
 // weights.
 u64 Work::cost(size_t n) const {
   constexpr size_t kKeyRow = 4;
