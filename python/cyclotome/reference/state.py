@@ -69,6 +69,7 @@ class Moves:
         self.rungs = ladder(params.q, bool(params.packed_levels))
         self.levels: tuple[int, ...] = params._levels
         self._numbers = {rung.moduli: number for number, rung in enumerate(self.rungs)}
+        self._n: int = params.n
         self._keys = key_sets(params)
 
         headroom = self.rungs[-1].log_q - self.rungs[self.levels[0]].log_q
@@ -134,7 +135,7 @@ class Moves:
 
     def digits(self, x: Bound) -> tuple[list[float], float]:
         """Return the sizes of x's digits and of P, under the keys that serve it."""
-        keys = cheapest(self._keys, self.params.n, x.moduli)
+        keys = cheapest(self._keys, self._n, x.moduli)
         return keys.log_digits(x.moduli), log_product(keys.p)
 
     def lasting_budget(self, x: Bound) -> float:
