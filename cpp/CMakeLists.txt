@@ -16,17 +16,8 @@ target_link_libraries(cyclotome PRIVATE ${GMP_LIBRARY} Threads::Threads)
 # A fused multiply-add rounds differently, and every machine must give the same bits.
 target_compile_options(cyclotome PRIVATE -ffp-contract=off)
 
-# Instruction-set flags go on the kernel files alone, so that one build runs on every CPU.
-if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
-  file(GLOB ifma_sources CONFIGURE_DEPENDS kernels/avx512ifma/*.cpp)
-  target_sources(cyclotome PRIVATE ${ifma_sources})
-  # GCC 12 takes the undefined vectors in its own intrinsics for uninitialised variables.
-  set(ifma_flags -mavx512f -mavx512dq -mavx512ifma
-                 $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized> -Wno-uninitialized)
-  set_source_files_properties(${ifma_sources}
-                              PROPERTIES COMPILE_OPTIONS "${ifma_flags}")
-  target_compile_definitions(cyclotome PRIVATE CYCLOTOME_HAS_AVX512IFMA)
-endif()
+include(kernels/instruction_sets.cmake)
+add_instruction_sets(cyclotome)
 
 # The reference's big-integer polynomials. They link nothing of the engine.
 find_path(NTL_INCLUDE_DIR NTL/ZZX.h)

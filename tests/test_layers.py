@@ -31,9 +31,14 @@ def test_ntl_stands_apart_and_python_stays_out():
         assert not includes(f"cpp/{layer}", r"<(pybind11|Python|NTL)")
 
 
-def test_code_built_for_one_instruction_set_shares_no_inline_code():
-    allowed = {"immintrin.h", "kernels/table.hpp", "kernels/avx512ifma/lanes.hpp"}
-    assert includes("cpp/kernels/avx512ifma", r'[<"](.+)[>"]') <= allowed
+@pytest.mark.parametrize("name", ["avx512ifma", "fma"])
+def test_code_built_for_one_instruction_set_shares_no_inline_code(name):
+    folder = ROOT / "cpp/kernels" / name
+    own = {f"kernels/{name}/{header.name}" for header in folder.glob("*.hpp")}
+    allowed = {"immintrin.h", "arm_neon.h", "kernels/table.hpp", *own}
+    assert includes(folder, r'[<"](.+)[>"]') <= allowed
+    for file in (ROOT / "cpp").rglob("*.[ch]pp"):
+        assert file.parent == folder or f'#include "kernels/{name}/' not in file.read_text()
 
 
 def test_the_reference_imports_only_the_ntl_module_of_the_package():

@@ -13,16 +13,6 @@ namespace {
 // What CYCLOTOME_ISA may name, slowest first.
 constexpr std::array<std::string_view, 4> kNames = {"portable", "neon", "avx2", "avx512ifma"};
 
-std::vector<const Table*> runnable() {
-  std::vector<const Table*> tables = {&kPortable};
-#ifdef CYCLOTOME_HAS_AVX512IFMA
-  if (__builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512ifma")) {
-    tables.push_back(&kAvx512Ifma);
-  }
-#endif
-  return tables;
-}
-
 const Table& choose() {
   const char* setting = std::getenv("CYCLOTOME_ISA");
   const std::string_view ceiling = setting != nullptr && *setting != 0 ? setting : kNames.back();
@@ -38,6 +28,22 @@ const Table& choose() {
 }
 
 }  // namespace
+
+std::vector<const Table*> runnable() {
+  std::vector<const Table*> tables = {&kPortable};
+#ifdef CYCLOTOME_HAS_NEON
+  tables.push_back(&kFma);
+#endif
+#ifdef CYCLOTOME_HAS_AVX2
+  if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) tables.push_back(&kFma);
+#endif
+#ifdef CYCLOTOME_HAS_AVX512IFMA
+  if (__builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512ifma")) {
+    tables.push_back(&kAvx512Ifma);
+  }
+#endif
+  return tables;
+}
 
 const Table& active() {
   static const Table& table = choose();

@@ -13,7 +13,8 @@ namespace cyclotome::kernels {
 // chosen once. An unknown name is a ParameterError.
 const Table& active();
 
-// The names of the sets that this CPU can run, slowest first.
+// The sets that this CPU can run, slowest first, and their names.
+std::vector<const Table*> runnable();
 std::vector<std::string> available();
 
 // The active set if it takes rows of n words below `largest_modulus`, and else the portable one.

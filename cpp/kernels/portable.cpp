@@ -18,6 +18,8 @@ u64 lift(u64 a, u64 q) { return a + (q & static_cast<u64>(static_cast<i64>(a) >>
 // [0, 2 * bound) to [0, bound).
 u64 fold(u64 a, u64 bound) { return lift(a - bound, bound); }
 
+Multiplier multiplier(u64 w, u64 q) { return {w, static_cast<u64>((u128{w} << 64) / q)}; }
+
 // Any word times w, into [0, 2q).
 u64 multiply_lazily(u64 a, Multiplier w, u64 q) {
   return (a * w.value) - (high(u128{a} * w.quotient) * q);
@@ -174,9 +176,9 @@ void invert_cdf(u64* words, size_t n, const u64* thresholds, size_t count) {
 
 const Table kPortable = {
     .name = "portable",
-    .word_bits = 64,
     .modulus_limit = (u64{1} << 60) + 1,
     .size_divisor = 1,
+    .multiplier = multiplier,
     .forward = forward,
     .inverse = inverse,
     .add = add,

@@ -14,7 +14,7 @@ struct Divisor {
   u128 reciprocal;
 };
 
-// A constant w < q, and Shoup's quotient floor(w * 2^word_bits / q).
+// A constant w < q, and w / q to Shoup's purpose, in the form of the set that made them.
 struct Multiplier {
   u64 value;
   u64 quotient;
@@ -58,10 +58,10 @@ constexpr size_t kLongestTransform = size_t{1} << 17;
 // Rows hold n words in [0, q) unless said. An output may be one of the inputs.
 struct Table {
   const char* name;
-  int word_bits;        // of a Multiplier's quotient
   u64 modulus_limit;    // every modulus, that of each input too, is below this
   size_t size_divisor;  // n is a multiple of this
 
+  Multiplier (*multiplier)(u64 w, u64 q);
   // Negacyclic transform for a power of two n: out[i] = in(z^(2 * bitreverse(i) + 1)).
   void (*forward)(u64* out, const u64* in, size_t n, u64 q, Twiddles roots, Sequel sequel);
   // Its inverse, times n * scale, where twisted is scale * z^(n/2). It reads the same twiddles,
@@ -82,7 +82,8 @@ struct Table {
                         size_t count, size_t n);
   // Several sums of products, whose shared factors are read from memory once.
   void (*product_sums)(const Products* sums, size_t sum_count, size_t n, const Divisor& q);
-  // floor(1/2 + the sum of rows[i] * weights[i]) in doubles, added in order and never fused.
+  // floor(1/2 + the sum of rows[i] * weights[i]) in doubles, added in order and never fused. The
+  // rows hold any words below 2^63, and the result is in [0, 2^52).
   void (*rounded_sum)(u64* out, const u64* const* rows, const double* weights, size_t count,
                       size_t n);
 
@@ -90,11 +91,12 @@ struct Table {
   // The caller keeps the 32-bit block counter from wrapping.
   void (*chacha20)(u64* out, const u32* state, size_t n);
   // Turns uniform words into signed samples, in constant time. The lowest bit gives the sign, and
-  // the magnitude is the number of thresholds that the other 63 bits reach.
+  // the magnitude is the number of thresholds, each below 2^63, that the other 63 bits reach.
   void (*invert_cdf)(u64* words, size_t n, const u64* thresholds, size_t count);
 };
 
 extern const Table kPortable;
+extern const Table kFma;  // AVX2 or NEON, whichever the build is for
 extern const Table kAvx512Ifma;
 
 }  // namespace cyclotome::kernels

@@ -23,13 +23,15 @@ class NegacyclicTransform final : public Transform {
       : q_(q),
         n_(n),
         inverse_of_n_(q.inverse(n)),
+        root_of_minus_one_(q.pow(root, n / 2)),
         kernels_(&kernels::select(q.value(), n)),
         values_(n),
         quotients_(n) {
     u64 power = 1;
     for (size_t i = 0; i < n; ++i, power = q.multiply(power, root)) {
-      values_[bit_reversed(i, n)] = power;
-      quotients_[bit_reversed(i, n)] = multiplier(power).quotient;
+      const auto [value, quotient] = multiplier(power);
+      values_[bit_reversed(i, n)] = value;
+      quotients_[bit_reversed(i, n)] = quotient;
     }
   }
 
@@ -40,18 +42,19 @@ class NegacyclicTransform final : public Transform {
   void inverse(u64* out, const u64* in, u64 scale, kernels::Sequel sequel) const override {
     const u64 plain = q_.multiply(scale, inverse_of_n_);
     kernels_->inverse(out, in, n_, q_.value(), twiddles(), multiplier(plain),
-                      multiplier(q_.multiply(plain, values_[1])), sequel);
+                      multiplier(q_.multiply(plain, root_of_minus_one_)), sequel);
   }
 
  private:
   kernels::Twiddles twiddles() const { return {values_.data(), quotients_.data()}; }
   kernels::Multiplier multiplier(u64 value) const {
-    return {value, static_cast<u64>((u128{value} << kernels_->word_bits) / q_.value())};
+    return kernels_->multiplier(value, q_.value());
   }
 
   Modulus q_;
   size_t n_;
   u64 inverse_of_n_;
+  u64 root_of_minus_one_;
   const kernels::Table* kernels_;
   Row values_;
   Row quotients_;

@@ -9,6 +9,8 @@ import pytest
 
 from cyclotome import _core
 
+NAMES = ["portable", "neon", "avx2", "avx512ifma"]
+
 PROGRAM = """
 import hashlib
 import cyclotome as cy
@@ -45,9 +47,10 @@ def test_the_engine_tests_pass_on_the_other_sets(isa):
     assert result.returncode == 0, result.stdout
 
 
-@pytest.mark.parametrize("isa", ["", "portable", "neon", "avx2", "avx512ifma"])
+@pytest.mark.parametrize("isa", ["", *NAMES])
 def test_the_variable_sets_a_ceiling(isa):
-    best = _core.available_isas()[-1] if isa in ("", "avx512ifma") else "portable"
+    allowed = NAMES[: NAMES.index(isa) + 1] if isa else NAMES
+    best = [name for name in _core.available_isas() if name in allowed][-1]
     assert run(isa, "-c", "import cyclotome; print(cyclotome.isa())").stdout.strip() == best
 
 
@@ -58,4 +61,10 @@ def test_an_unknown_set_is_an_error_on_import():
 @pytest.mark.skipif(not Path("/proc/cpuinfo").exists(), reason="needs Linux's list of CPU flags")
 def test_the_vector_kernels_are_offered_exactly_where_the_cpu_has_them():
     flags = set(Path("/proc/cpuinfo").read_text().split())
-    assert ("avx512ifma" in _core.available_isas()) == ({"avx512dq", "avx512ifma"} <= flags)
+    needs = {
+        "portable": set(),
+        "neon": {"asimd"},
+        "avx2": {"avx2", "fma"},
+        "avx512ifma": {"avx512dq", "avx512ifma"},
+    }
+    assert _core.available_isas() == [name for name in NAMES if needs[name] <= flags]

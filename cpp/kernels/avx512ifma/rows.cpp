@@ -8,6 +8,8 @@ namespace {
 // The CPU's own prefetching falls behind on many short streams.
 constexpr ptrdiff_t kWordsAhead = 128;
 
+Multiplier multiplier(u64 w, u64 q) { return {w, static_cast<u64>((u128{w} << kWordBits) / q)}; }
+
 void add(u64* out, const u64* a, const u64* b, size_t n, u64 q) {
   for (size_t i = 0; i < n; i += kLanes) {
     store(out + i, fold(plus(load(a + i), load(b + i)), splat(q)));
@@ -159,9 +161,9 @@ void rounded_sum(u64* out, const u64* const* rows, const double* weights, size_t
 
 const Table kAvx512Ifma = {
     .name = "avx512ifma",
-    .word_bits = avx512ifma::kWordBits,
     .modulus_limit = u64{1} << 50,
     .size_divisor = 128,
+    .multiplier = avx512ifma::multiplier,
     .forward = avx512ifma::forward,
     .inverse = avx512ifma::inverse,
     .add = avx512ifma::add,

@@ -1,0 +1,18 @@
+// The entries of the FMA table that have files of their own. All but the last two need rounding to
+// nearest, which the table sees to.
+#pragma once
+
+#include "kernels/table.hpp"
+
+namespace cyclotome::kernels::fma {
+
+void forward(u64* out, const u64* in, size_t n, u64 q, Twiddles roots, Sequel sequel);
+void inverse(u64* out, const u64* in, size_t n, u64 q, Twiddles roots, Multiplier scale,
+             Multiplier twisted, Sequel sequel);
+void weighted_sums(const Output* outputs, size_t output_count, const u64* const* rows, size_t count,
+                   size_t n);
+void product_sums(const Products* sums, size_t sum_count, size_t n, const Divisor& q);
+void chacha20(u64* out, const u32* state, size_t n);
+void invert_cdf(u64* words, size_t n, const u64* thresholds, size_t count);
+
+}  // namespace cyclotome::kernels::fma
