@@ -1,0 +1,159 @@
+// Microseconds for each kernel of the active set, on rows that are in the cache if they fit.
+// `make benchmark-kernels` runs it, and CYCLOTOME_ISA chooses another set.
+#include <chrono>
+#include <cstdio>
+#include <string_view>
+
+#include "kernels/support.hpp"
+
+namespace cyclotome::testing {
+namespace {
+
+constexpr size_t kLength = 16384;
+
+// The best of the runs that fit into a tenth of a second.
+template <class Work>
+double microseconds(Work work) {
+  using Clock = std::chrono::steady_clock;
+  auto best = Clock::duration::max();
+  for (const auto end = Clock::now() + std::chrono::milliseconds(100); Clock::now() < end;) {
+    const auto start = Clock::now();
+    work();
+    best = std::min(best, Clock::now() - start);
+  }
+  return std::chrono::duration<double, std::micro>(best).count();
+}
+
+struct Rows {
+  Rows(size_t count, size_t n, u64 q) {
+    for (size_t i = 0; i < count; ++i) {
+      std::ranges::copy(random_words(n, q), rows.emplace_back(n).data());
+      pointers.push_back(rows.back().data());
+    }
+  }
+  u64* operator[](size_t i) { return rows[i].data(); }
+
+  std::vector<Row> rows;
+  std::vector<const u64*> pointers;
+};
+
+// The arithmetic of one transform's butterflies, in registers and with no long chain: for each
+// vector, three IFMA or else four multiplications and four additions. It is 0 if unknown.
+double limit(std::string_view set, size_t n) {
+  [[maybe_unused]] const size_t butterflies = n / 2 * std::countr_zero(n);
+#ifdef __x86_64__
+  if (set == "avx512ifma") {
+    return microseconds([&] {
+      for (size_t i = 0; i < butterflies; i += 4 * size_t{8}) {
+        asm volatile(".irp r,0,1,2,3,4,5,6,7,8,9,10,11; vpmadd52luq %zmm14,%zmm15,%zmm\\r; .endr");
+      }
+      asm volatile("vzeroupper");
+    });
+  }
+  if (set == "avx2") {
+    return microseconds([&] {
+      asm volatile("vzeroall" ::
+                       : "xmm0", "xmm1", "xmm2", "xmm3", "xmm4", "xmm5", "xmm6", "xmm7", "xmm8",
+                         "xmm9", "xmm10", "xmm11", "xmm12", "xmm13", "xmm14", "xmm15");
+      for (size_t i = 0; i < butterflies; i += 3 * size_t{4}) {
+        asm volatile(
+            ".irp r,0,1,2,3,4,5,6,7,8,9,10,11;"
+            "vfmadd231pd %ymm14,%ymm15,%ymm\\r; vaddpd %ymm14,%ymm15,%ymm13; .endr");
+      }
+    });
+  }
+#endif
+  return 0;
+}
+
+void time_transforms(const Table& table) {
+  constexpr int kBits[] = {36, 45, 47, 49, 50};
+  std::printf("forward / inverse\n%8s %8s", "n", "limit");
+  for (const int bits : kBits) std::printf(" %10d bits", bits);
+  for (size_t n = 4096; n <= 65536; n *= 2) {
+    std::printf("\n%8zu %8.1f", n, limit(table.name, n));
+    for (const int bits : kBits) {
+      const u64 q = prime_below(u64{1} << bits, n);
+      const Transforms transforms(table, q, n);
+      Rows rows(2, n, q);
+      std::printf(" %7.1f /%6.1f", microseconds([&] { transforms.forward(rows[1], rows[0]); }),
+                  microseconds([&] { transforms.inverse(rows[1], rows[0], 1); }));
+    }
+  }
+}
+
+double time_weighted_sums(const Table& table, u64 q, size_t count, size_t output_count) {
+  const Rows in(count, kLength, q);
+  Rows out(output_count, kLength, q);
+  const Words weights = random_words(count, q);
+  std::vector<kernels::Output> outputs;
+  for (size_t j = 0; j < output_count; ++j) outputs.push_back({out[j], weights.data(), divisor(q)});
+  return microseconds([&] {
+    table.weighted_sums(outputs.data(), output_count, in.pointers.data(), count, kLength);
+  });
+}
+
+// The sums share their first factors, as in key switching.
+double time_product_sums(const Table& table, u64 q, size_t count, size_t sum_count) {
+  const Rows a(count, kLength, q);
+  const Rows b(count * sum_count, kLength, q);
+  Rows out(sum_count, kLength, q);
+  std::vector<kernels::Products> sums;
+  for (size_t j = 0; j < sum_count; ++j) {
+    sums.push_back({out[j], nullptr, a.pointers.data(), &b.pointers[j * count], count});
+  }
+  return microseconds([&] { table.product_sums(sums.data(), sum_count, kLength, divisor(q)); });
+}
+
+void time_sums(const Table& table) {
+  const auto line = [&](const char* name, auto time, size_t count, size_t outputs) {
+    std::printf("%-14s %2zu into %2zu", name, count, outputs);
+    for (const int bits : {45, 49, 50}) {
+      std::printf(" %8.1f", time(table, prime_below(u64{1} << bits, kLength), count, outputs));
+    }
+    std::printf("\n");
+  };
+  std::printf("\n\nn = %-20zu  45 bits  49 bits  50 bits\n", kLength);
+  for (const size_t count : {1, 2, 3, 4, 8}) line("weighted_sums", time_weighted_sums, count, 1);
+  for (const size_t count : {7, 13}) line("weighted_sums", time_weighted_sums, count, count);
+  for (const size_t count : {1, 2}) line("product_sums", time_product_sums, count, 1);
+  for (const size_t count : {3, 6, 12}) line("product_sums", time_product_sums, count, 2);
+}
+
+void time_rows(const Table& table) {
+  const u64 q = prime_below(u64{1} << 49, kLength);
+  Rows rows(6, kLength, q);
+  Rows bits(1, kLength, 2);
+  const std::vector<double> weights(6, 1 / static_cast<double>(q));
+  const Words thresholds = random_words(29, u64{1} << 63);
+  std::vector<u32> sources(kLength);
+  for (size_t i = 0; i < kLength; ++i) sources[i] = ((i / 8 * 8 * 625) + (~i % 8)) % kLength;
+  Row out(kLength);
+  u64* to = out.data();
+  const auto line = [](const char* name, auto work) {
+    std::printf("%-33s %8.1f\n", name, microseconds(work));
+  };
+  line("add", [&] { table.add(to, rows[0], rows[1], kLength, q); });
+  line("add_where", [&] { table.add_where(to, rows[0], bits[0], 5, kLength, q); });
+  line("gather", [&] { table.gather(to, rows[0], sources.data(), kLength); });
+  line("rounded_sum of 6",
+       [&] { table.rounded_sum(to, rows.pointers.data(), weights.data(), 6, kLength); });
+  line("chacha20", [&] { table.chacha20(to, sources.data(), kLength); });
+  line("invert_cdf", [&] { table.invert_cdf(to, kLength, thresholds.data(), thresholds.size()); });
+}
+
+}  // namespace
+}  // namespace cyclotome::testing
+
+int main() try {
+  using namespace cyclotome::testing;
+  const Table& table = cyclotome::kernels::active();
+  std::printf("%s, in microseconds\n\n", table.name);
+  time_transforms(table);
+  time_sums(table);
+  time_rows(table);
+  return 0;
+} catch (const std::exception& error) {
+  std::puts(error.what());
+  return 1;
+}
