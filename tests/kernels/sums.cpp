@@ -5,7 +5,8 @@ namespace cyclotome::testing {
 namespace {
 
 constexpr size_t kLength = 128;
-constexpr size_t kCounts[] = {0, 1, 2, 3, 4, 5, 7, 8, 9, 13, 15, 16, 17, 19, 31, 32, 33, 64, 300};
+constexpr size_t kCounts[] = {0,  1,  2,  3,  4,  5,  7,  8,  9,  12, 13, 15,
+                              16, 17, 19, 28, 29, 31, 32, 33, 60, 61, 64, 300};
 
 struct Rows {
   Rows(size_t count, u64 limit) {
@@ -27,14 +28,20 @@ Words weighted_sum(const Rows& rows, const Words& weights, u64 q) {
   return sums;
 }
 
-// Random weights, the largest of each sign, and ones among others.
+// Random weights, the largest of each sign and in Montgomery's form, and ones among others.
 std::vector<Words> weight_lists(size_t count, u64 q) {
   Words some_ones = random_words(count, q);
   for (size_t term = 0; term < count; term += 2) some_ones[count - 1 - term] = 1;
   Words one_and_halves(count, q / 2);
   if (count > 0) one_and_halves[0] = 1;
-  return {random_words(count, q), Words(count, q / 2), Words(count, ((q / 2) + 1) % q),
-          Words(count, q - 1),    some_ones,           one_and_halves};
+  const u64 minus_inverse_of_radix = times(q - 1, power((q + 1) / 2, 52, q), q);
+  return {random_words(count, q),
+          Words(count, q / 2),
+          Words(count, ((q / 2) + 1) % q),
+          Words(count, q - 1),
+          some_ones,
+          one_and_halves,
+          Words(count, minus_inverse_of_radix)};
 }
 
 // All outputs in one call, then each alone, and there in place of a row.

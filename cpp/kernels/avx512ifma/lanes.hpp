@@ -9,6 +9,7 @@
 #include "kernels/table.hpp"
 
 #define CYCLOTOME_INLINE [[gnu::always_inline]] inline
+#define CYCLOTOME_LAMBDA __attribute__((always_inline))
 #define CYCLOTOME_UNROLL _Pragma("GCC unroll 16")
 
 namespace cyclotome::kernels::avx512ifma {
@@ -33,6 +34,23 @@ CYCLOTOME_INLINE void prefetch(const u64* base, ptrdiff_t distance, size_t words
   }
 }
 
+// Asks for lines one at a time, each once some vector has been computed. The compiler would put
+// them all first, and such a burst fills the CPU's queue of misses and stops the arithmetic.
+class Fetcher {
+ public:
+  CYCLOTOME_INLINE Fetcher(const u64* base, ptrdiff_t distance)
+      : address_(reinterpret_cast<std::uintptr_t>(base) + (distance * sizeof(u64))) {}
+
+  CYCLOTOME_INLINE void fetch(size_t word, Lanes after) {
+    asm("" : "+r"(address_) : "v"(after));
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): a pointer past the row would be undefined
+    __builtin_prefetch(reinterpret_cast<const void*>(address_ + (word * sizeof(u64))));
+  }
+
+ private:
+  std::uintptr_t address_;
+};
+
 // sum plus the low or the high 52 bits of a * b.
 CYCLOTOME_INLINE Lanes add_low(Lanes sum, Lanes a, Lanes b) {
   return _mm512_madd52lo_epu64(sum, a, b);
@@ -49,13 +67,27 @@ CYCLOTOME_INLINE Lanes tighten(Lanes a) {
 // [0, 2 * bound) to [0, bound).
 CYCLOTOME_INLINE Lanes fold(Lanes a, Lanes bound) { return _mm512_min_epu64(a, minus(a, bound)); }
 
-// A Multiplier in each lane.
+// floor(w * 2^52 / q), for w < q.
+CYCLOTOME_INLINE u64 quotient(u64 w, u64 q) { return static_cast<u64>((u128{w} << kWordBits) / q); }
+
+// A Multiplier in each lane: w - 1 and floor(w * 2^52 / q). IFMA overwrites its addend, and
+// a + a * (w - 1) needs no register to be cleared for it.
 struct Factor {
   Lanes value;
   Lanes quotient;
 };
 
 CYCLOTOME_INLINE Factor splat(Multiplier w) { return {splat(w.value), splat(w.quotient)}; }
+
+// A multiple of q to add to a remainder. That is free, as the quotient just starts from below 0.
+struct Lift {
+  Lanes negated;
+};
+
+CYCLOTOME_INLINE Lift lift(int multiple) { return {_mm512_set1_epi64(-multiple)}; }
+CYCLOTOME_INLINE Lift lift(int in_even_lanes, int in_odd_lanes) {
+  return {_mm512_set4_epi64(-in_odd_lanes, -in_even_lanes, -in_odd_lanes, -in_even_lanes)};
+}
 
 // A modulus below 2^50 in each lane.
 struct Field {
@@ -64,13 +96,14 @@ struct Field {
         minus_q(splat(0 - modulus)),
         reciprocal(splat((u64{1} << kWordBits) / modulus)) {}
 
-  // sum + a * w, loose, where the product is taken in [0, 2q) (Shoup).
-  CYCLOTOME_INLINE Lanes add_product(Lanes sum, Lanes a, Factor w) const {
-    return add_low(add_low(sum, a, w.value), add_high(zero(), a, w.quotient), minus_q);
+  // a * w, loose, in [0, 2q) before the lift (Shoup).
+  CYCLOTOME_INLINE Lanes product(Lanes a, Factor w, Lift by = lift(0)) const {
+    const Lanes k = add_high(by.negated, a, w.quotient);
+    return add_low(add_low(a, a, w.value), k, minus_q);
   }
-  // Any loose value to a loose one in [0, 2q).
-  CYCLOTOME_INLINE Lanes shrink(Lanes a) const {
-    return add_low(a, add_high(zero(), a, reciprocal), minus_q);
+  // Any loose value to a loose one, in [0, 2q) before the lift.
+  CYCLOTOME_INLINE Lanes shrink(Lanes a, Lift by = lift(0)) const {
+    return add_low(a, add_high(by.negated, a, reciprocal), minus_q);
   }
   // A loose value in [0, 2q) to [0, q).
   CYCLOTOME_INLINE Lanes finish(Lanes a) const { return fold(tighten(a), q); }
@@ -83,6 +116,9 @@ struct Field {
 void forward(u64* out, const u64* in, size_t n, u64 q, Twiddles roots, Sequel sequel);
 void inverse(u64* out, const u64* in, size_t n, u64 q, Twiddles roots, Multiplier scale,
              Multiplier twisted, Sequel sequel);
+void weighted_sums(const Output* outputs, size_t output_count, const u64* const* rows, size_t count,
+                   size_t n);
+void product_sums(const Products* sums, size_t sum_count, size_t n, const Divisor& q);
 void chacha20(u64* out, const u32* state, size_t n);
 void invert_cdf(u64* words, size_t n, const u64* thresholds, size_t count);
 
