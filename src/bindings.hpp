@@ -8,6 +8,7 @@
 #include <algorithm>
 
 #include "base/errors.hpp"
+#include "gil.hpp"
 #include "ring/poly.hpp"
 
 namespace cyclotome::bindings {
@@ -16,7 +17,7 @@ namespace py = pybind11;
 
 using Integers = py::array_t<i64, py::array::c_style>;
 using Words = py::array_t<u64, py::array::c_style>;
-using WithoutGil = py::call_guard<py::gil_scoped_release>;
+using WithoutGil = py::call_guard<GilRelease>;
 
 // A class whose objects come from the engine alone, so that none is ever uninitialised.
 template <class T>

@@ -4,6 +4,7 @@
 #include <string_view>
 #include <utility>
 
+#include "gil.hpp"
 #include "ntl/cyclotomic.hpp"
 #include "ntl/packing.hpp"
 
@@ -22,7 +23,7 @@ Wire in_ring(long m, const Operation& operation) {
   Packed result;
   {
 #ifdef NTL_THREADS
-    const py::gil_scoped_release release;
+    const cyclotome::bindings::GilRelease release;
 #endif
     const CyclotomicRing ring(m);
     result = pack(operation(ring), ring.degree());

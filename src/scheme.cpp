@@ -24,7 +24,7 @@ void bind_secret_key(py::module_& module) {
            [](const SecretKey& key, const Ciphertext& x, bool slots, bool centred) {
              Row values;
              {
-               const py::gil_scoped_release release;
+               const GilRelease release;
                values = key.decrypt(x, layout(slots), centred);
              }
              return to_array(values);
@@ -53,7 +53,7 @@ void bind_context(py::module_& module) {
       .def("encode",
            [](const Context& self, const Integers& values, bool slots) {
              const std::span<const i64> flat(values.data(), values.size());
-             const py::gil_scoped_release release;
+             const GilRelease release;
              return self.instance().encode(flat, layout(slots));
            })
       .def("encrypt", &Context::encrypt, WithoutGil())
@@ -71,7 +71,7 @@ void bind_context(py::module_& module) {
               const std::vector<py::object>& b) {
              const auto left = py::cast(a).cast<std::vector<const Ciphertext*>>();
              const auto right = py::cast(b).cast<std::vector<const Ciphertext*>>();
-             const py::gil_scoped_release release;  // a and b keep the operands alive
+             const GilRelease release;  // a and b keep the operands alive
              return self.inner_product(left, right);
            })
       .def("tensor", &Context::tensor, WithoutGil())
@@ -86,7 +86,7 @@ void bind_context(py::module_& module) {
       .def("linear_map", [](const Context& self, In x,
                             const std::vector<std::pair<u64, py::object>>& terms) {
         const auto held = py::cast(terms).cast<std::vector<std::pair<u64, const Plaintext*>>>();
-        const py::gil_scoped_release release;  // terms keeps the plaintexts alive
+        const GilRelease release;  // terms keeps the plaintexts alive
         return self.linear_map(x, held);
       });
   module.def(

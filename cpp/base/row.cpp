@@ -1,6 +1,5 @@
 #include "base/row.hpp"
 
-#include <pthread.h>
 #include <sys/mman.h>
 
 #include <algorithm>
@@ -8,10 +7,11 @@
 #include <cstring>
 #include <map>
 #include <memory>
-#include <mutex>
 #include <new>
 #include <utility>
 #include <vector>
+
+#include "base/fork_safe_lock.hpp"
 
 namespace cyclotome {
 namespace {
@@ -64,7 +64,7 @@ class Pool {
 
   // The row that came back last goes out first, since it may still be in the cache.
   Place take(size_t words) {
-    const std::scoped_lock lock(mutex_);
+    const ForkSafeLock<Pool> lock;
     Shelf& shelf = shelves_[words];
     if (shelf.free.empty()) stock(shelf, std::make_unique<Slab>(words));
     const Place place = shelf.free.back();
@@ -74,7 +74,7 @@ class Pool {
   }
 
   void give(Slab* slab, u64* row) noexcept {
-    const std::scoped_lock lock(mutex_);
+    const ForkSafeLock<Pool> lock;
     shelf_of(slab).free.emplace_back(slab, row);
     if (--slab->rows_out == 0) idle_.push_back(slab);
     while (idle_.size() > std::max(kIdleSlabsKept, 2 * (slab_count_ - idle_.size()))) {
@@ -104,14 +104,8 @@ class Pool {
     }
   }
 
-  Pool() {
-    const auto unlock = [] { instance().mutex_.unlock(); };
-    pthread_atfork([] { instance().mutex_.lock(); }, unlock, unlock);
-  }
-
   Shelf& shelf_of(const Slab* slab) { return shelves_.find(slab->row_words)->second; }
 
-  std::mutex mutex_;
   std::map<size_t, Shelf> shelves_;  // by row size
   std::vector<Slab*> idle_;          // oldest first
   size_t slab_count_ = 0;

@@ -47,6 +47,7 @@ class Loop {
   Loop(size_t count, const std::function<void(size_t)>& task)
       : count_(count), task_(task), failed_at_(count) {}
 
+  size_t count() const { return count_; }
   bool has_tasks() const { return next_ < count_; }
 
   void work() {
@@ -92,8 +93,8 @@ class Workers {
   void run(Loop& loop) {
     {
       const std::scoped_lock lock(mutex_);
-      hire();
       loops_.push_back(&loop);
+      hire();
       ++news_;
     }
     posted_.notify_all();
@@ -113,9 +114,14 @@ class Workers {
   }
 
  private:
+  // No more than have work, as each takes address space for its stack.
   void hire() {
+    size_t useful = 0;
+    for (const Loop* loop : loops_) useful += loop->count() - 1;
     try {
-      for (; count_ + 1 < wanted_threads(); ++count_) std::thread([this] { serve(); }).detach();
+      for (; count_ < std::min(useful, wanted_threads() - 1); ++count_) {
+        std::thread([this] { serve(); }).detach();
+      }
     } catch (const std::system_error&) {
       wanted_threads() = count_ + 1;  // the system has no more to give
     }

@@ -126,6 +126,9 @@ Ciphertext Context::multiply(const Ciphertext& x, i64 scalar) const {
 Ciphertext Context::multiply(const Ciphertext& x, const Plaintext& plaintext) const {
   instance_->check_fits(plaintext);
   const State settled = model().settle(state_of(x));
+  // Levels have no room for the rounding of three parts.
+  if (x.state.parts == 3 && settled.rung != x.state.rung)
+    return multiply(relinearize(x), plaintext);
   const u64 plain_scale = model().plain_scale(settled);
   const double norm = plaintext.norm(plain_scale, x.base().ring(), model());
   const State state = checked(model().multiply_plain(settled, norm), kPlainProduct);

@@ -76,7 +76,8 @@ std::optional<Chain> WorstCircuit::packed_chain(size_t depth, size_t small, doub
     auto [levels, lack] = pack(ladder, depth);
     if (lack <= 0) return Chain{.q = std::move(q), .levels = std::move(levels), .packed = true};
     const auto missing = static_cast<double>(depth - std::min(depth, levels.size() + 1));
-    bits = ladder.log_q(ladder.top()) + std::max(lack + (missing * (steady - rounding)), 0.5);
+    const double step = std::max(0.5, std::exp2(tries - 6));  // so that the last tries reach far
+    bits = ladder.log_q(ladder.top()) + std::max(lack + (missing * (steady - rounding)), step);
   }
   return std::nullopt;
 }

@@ -1,5 +1,9 @@
 #include "scheme/plaintext.hpp"
 
+#include <optional>
+
+#include "base/fork_safe_lock.hpp"
+
 namespace cyclotome {
 
 Row Plaintext::centred(u64 scale) const {
@@ -17,12 +21,21 @@ Lift Plaintext::lift(u64 scale) const { return {centred(scale), t()}; }
 template <class Key, class Value, class Compute>
 Value Plaintext::recall(Memory<Key, Value>& memory, const Key& key, Compute compute) const {
   constexpr size_t kMostEntries = 16;
-  const std::scoped_lock lock(mutex_);
-  for (const auto& [known, value] : memory) {
-    if (known == key) return value;
+  {
+    const ForkSafeLock<Plaintext> lock;
+    for (const auto& [known, value] : memory) {
+      if (known == key) return value;
+    }
   }
-  if (memory.size() == kMostEntries) memory.pop_front();
-  return memory.emplace_back(key, compute()).second;
+  Value value = compute();
+  std::optional<Value> oldest;  // freed after the lock, as its rows take one of their own
+  const ForkSafeLock<Plaintext> lock;
+  memory.emplace_back(key, value);
+  if (memory.size() > kMostEntries) {
+    oldest = std::move(memory.front().second);
+    memory.pop_front();
+  }
+  return value;
 }
 
 Poly Plaintext::poly(u64 scale, const Base& base) const {

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <deque>
-#include <mutex>
 
 #include "ring/lift.hpp"
 #include "scheme/noise.hpp"
@@ -33,7 +32,6 @@ class Plaintext {
 
   SharedRow coefficients_;
   Modulus t_;
-  mutable std::mutex mutex_;
   mutable Memory<std::pair<u64, std::vector<u64>>, Poly> polys_;
   mutable Memory<std::pair<u64, Model>, double> norms_;
 };

@@ -133,7 +133,8 @@ i64 WorstCircuit::depth(const Chain& chain) const {
     if (!bgv_) continue;
     if (done + 1 == chain.levels.size()) return static_cast<i64>(done) + 1;
     const double level = log_q - ladder.log_q(chain.levels[done + 1]);
-    // Operands this noisy would take the next level's primes at once.
+    // Operands this noisy would take the next level's primes at once. The factor is corrected on
+    // the way, at a cost that differs between circuits, so nothing further is promised.
     if (2 * (operand - bounds_->rounding()) > level) return static_cast<i64>(done) + 1;
     log_q -= level;
     bound = log_sum(bound - level, bounds_->rounding());

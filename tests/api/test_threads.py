@@ -88,6 +88,47 @@ def test_the_pool_survives_a_fork():
         pool.apply_async(test_tasks_really_run_at_once).get(timeout=120)
 
 
+BUSY = """
+import os, signal, threading, time, numpy as np, cyclotome as cy
+cy.set_threads({threads})
+ctx, sk = cy.keygen(cy.Params.bfv(65537, 1, n=4096, security=None), rotations=[1])
+array, x, plain = ctx.encrypt(np.ones(4 * 4096)), ctx.encrypt_slots([2]), ctx.encode_slots([3])
+def work():
+    global plain
+    while True:
+        array + array
+        plain = ctx.encode_slots([3])
+        x.linear_map({{1: plain, 5: plain}})
+threading.Thread(target=work, daemon=True).start()
+time.sleep(0.05)
+"""
+
+
+@pytest.mark.parametrize("threads", [1, 3])
+def test_the_interpreter_may_exit_while_a_thread_is_in_the_engine(threads):
+    subprocess.run([sys.executable, "-c", BUSY.format(threads=threads)], check=True, timeout=120)
+
+
+def test_a_fork_in_the_middle_of_work_leaves_the_child_no_held_lock():
+    forks = """
+for _ in range(100):
+    time.sleep(0.001)
+    if not (child := os.fork()):
+        signal.alarm(60)
+        os._exit(int(sk.decrypt(x * plain)[0] + sk.decrypt(array + array)[-1]))
+    assert os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]) == 8
+"""
+    subprocess.run([sys.executable, "-c", BUSY.format(threads=3) + forks], check=True, timeout=120)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="counts threads in /proc")
+def test_no_more_threads_start_than_have_work():
+    cy.set_threads(1024)
+    before = len(os.listdir("/proc/self/task"))
+    _core.for_each_row(4, N, lambda _: None)
+    assert len(os.listdir("/proc/self/task")) <= before + 3
+
+
 def test_an_error_in_one_ciphertext_of_an_array_reaches_the_caller():
     cy.set_threads(3)
     ctx, sk = cy.keygen(cy.Params.bfv(65537, 0, n=N), rotations=[])

@@ -118,3 +118,18 @@ def test_states_of_different_ladders_never_meet():
     for y in others:
         with pytest.raises(cy.KeyMismatchError):
             x + y
+
+
+def test_three_parts_are_relinearized_before_a_plain_product_drops_them():
+    ctx, sk = toy_keys("bgv", 65537, 2, spare_bits=0, additions=0)
+    x, flat = ctx.encrypt_coefficients([1]), [32768] * ctx.params.n
+    lazy, eager = x.tensor(x) * flat, x * x * flat
+    assert np.array_equal(lazy.residues(), eager.residues())
+    assert_matches(sk, lazy, flat)
+
+
+@pytest.mark.parametrize("levels", LEVELS, ids=str)
+@pytest.mark.parametrize(("t", "depth", "n"), itertools.product([2, 3, 17], [1, 2, 5], [4, 16, 64]))
+def test_levels_far_below_the_least_prime_still_find_a_chain(levels, t, depth, n):
+    ctx, sk = toy_keys("bgv", t, depth, n=n, additions=0, spare_bits=0, **levels)
+    assert_matches(sk, ctx.encrypt_coefficients([-1]) ** 2**depth, [1])

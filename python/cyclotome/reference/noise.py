@@ -76,7 +76,9 @@ class NoiseModel:
 
     def multiply_plain(self, x: float, coefficients: Iterable[int]) -> Bound:
         """Bound a product with a plain polynomial, which counts with its own norm."""
-        x = self._policy.settle(self._state(x))
+        x = self._state(x)
+        drops = self._policy.settle(x).moduli != x.moduli
+        x = self._policy.settle(self.relinearize(x) if drops else x)
         return self._multiplied(x, scaled(x, self._norm(x, coefficients)))
 
     def linear_map(self, x: float, terms: Mapping[int, Iterable[int]]) -> Bound:

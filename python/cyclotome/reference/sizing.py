@@ -96,13 +96,14 @@ class WorstCircuit:
         level = self._next_sum(self.bounds.rounding() + 1) - self.bounds.rounding()
         first = self._next_sum(self._fresh_sum()) if depth else self._fresh_sum()
         bits = self.headroom + self._needs(first) + max(depth - 1, 0) * level
-        for _ in range(12):
+        for tries in range(12):
             if bits > most or len(q := _packed_primes(bits, small, supply)) > MOST_PRIMES:
                 break
             levels, lack = self._pack(ladder(q, True), depth)
             if lack <= 0:
                 return Chain(q, levels, packed=True)
-            bits = log_product(q) + max(lack + max(depth - len(levels) - 1, 0) * level, 0.5)
+            missing = max(depth - len(levels) - 1, 0)
+            bits = log_product(q) + max(lack + missing * level, 0.5, 2 ** (tries - 6))
         return None
 
     def _pack(self, rungs: list[Rung], depth: int) -> tuple[tuple[int, ...], float]:

@@ -1,0 +1,27 @@
+// Locks that a forked child never inherits held.
+#pragma once
+
+#include <pthread.h>
+
+#include <mutex>
+
+namespace cyclotome {
+
+// Holds the one mutex of its owner's type. A fork waits for it, so hold it briefly, and take no
+// other meanwhile.
+template <class Owner>
+class ForkSafeLock {
+ public:
+  ForkSafeLock() : held_(mutex) { static_cast<void>(kRegistered); }
+
+ private:
+  static void lock() { mutex.lock(); }
+  static void unlock() { mutex.unlock(); }
+
+  static inline std::mutex mutex;
+  static inline const int kRegistered = pthread_atfork(lock, unlock, unlock);
+
+  std::scoped_lock<std::mutex> held_;
+};
+
+}  // namespace cyclotome
