@@ -5,8 +5,8 @@ namespace cyclotome::testing {
 namespace {
 
 constexpr size_t kLength = 128;
-constexpr size_t kCounts[] = {0,  1,  2,  3,  4,  5,  7,  8,  9,  12, 13, 15,
-                              16, 17, 19, 28, 29, 31, 32, 33, 60, 61, 64, 300};
+constexpr size_t kCounts[] = {0,  1,  2,  3,  4,  5,  7,  8,  9,  12, 13,  15,  16,
+                              17, 19, 28, 29, 31, 32, 33, 60, 61, 64, 128, 129, 300};
 
 struct Rows {
   Rows(size_t count, u64 limit) {
@@ -34,14 +34,14 @@ std::vector<Words> weight_lists(size_t count, u64 q) {
   for (size_t term = 0; term < count; term += 2) some_ones[count - 1 - term] = 1;
   Words one_and_halves(count, q / 2);
   if (count > 0) one_and_halves[0] = 1;
-  const u64 minus_inverse_of_radix = times(q - 1, power((q + 1) / 2, 52, q), q);
+  const u64 largest_when_scaled = power((q + 1) / 2, 104, q);
   return {random_words(count, q),
           Words(count, q / 2),
           Words(count, ((q / 2) + 1) % q),
           Words(count, q - 1),
           some_ones,
           one_and_halves,
-          Words(count, minus_inverse_of_radix)};
+          Words(count, largest_when_scaled)};
 }
 
 // All outputs in one call, then each alone, and there in place of a row.

@@ -102,7 +102,7 @@ void check_transforms(const Table& table, size_t longest) {
     Words primes = {smallest, prime_below(u64{3} << 48, n)};
     // The largest that need no reduction on IFMA, as a factor and as a result.
     for (const int bits : {51, 52}) {
-      primes.push_back(prime_below((u64{1} << bits) / ((2 * std::countr_zero(n)) + 1), n));
+      primes.push_back(prime_below((u64{1} << bits) / ((2 * std::countr_zero(n)) + 2), n));
     }
     for (const int bits : {36, 43, 45, 46, 47, 48, 49, 50, 60}) {
       primes.push_back(prime_below(u64{1} << bits, n));

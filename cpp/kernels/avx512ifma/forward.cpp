@@ -11,16 +11,17 @@ namespace {
 constexpr int kNever = 64;
 constexpr size_t kLeastFetched = 1024;  // a smaller block has just been left in L1
 
-// The range of the results.
-enum class Range : std::uint8_t { kLoose, kLooseBelowTwiceQ, kBelowQ };
-
-template <int Period>
+// With `Residues`, the first layer multiplies by -2^52 and the leaves end in unscale(). Without,
+// the results stay loose.
+template <int Period, bool Residues = true>
 class Forward {
  public:
-  Forward(u64 q, size_t n, Range range, Twiddles roots, Lookahead ahead)
+  Forward(u64 q, size_t n, Twiddles roots, Lookahead ahead)
       : field_(q),
-        origin_(splat(q * (Period == kNever ? __builtin_ctzll(n) : Period))),
-        range_(range),
+        origin_(Period == kNever ? __builtin_ctzll(n) : Period),
+        inverse_of_q_(word_inverse(q)),
+        scale_(multiplier_of(scaled(1, q), q)),
+        twisted_(scaled(Multiplier{roots.values[1], roots.quotients[1]}, q)),
         roots_(roots),
         ahead_(ahead) {}
 
@@ -41,8 +42,11 @@ class Forward {
  private:
   // `height` counts this layer and those below it.
   CYCLOTOME_INLINE void butterfly(Lanes& x, Lanes& y, Factor w, int height, bool first) const {
-    if (first) {
-      x = plus(x, origin_);
+    if (first && Residues) {
+      x = field_.product(x, splat(scale_), lift(origin_));
+      w = splat(twisted_);
+    } else if (first) {
+      x = add_low(x, splat(origin_), field_.q);
     } else if (height % Period == 0) {
       x = field_.shrink(x, lift(Period));
     }
@@ -87,17 +91,6 @@ class Forward {
   }
 
   template <bool Root>
-  void leaves(u64* out, const u64* in, size_t size, size_t node) const {
-    if (range_ == Range::kBelowQ) {
-      leaves<Root, Range::kBelowQ>(out, in, size, node);
-    } else if (Period != kNever || range_ == Range::kLooseBelowTwiceQ) {
-      leaves<Root, Range::kLooseBelowTwiceQ>(out, in, size, node);
-    } else {
-      leaves<Root, Range::kLoose>(out, in, size, node);
-    }
-  }
-
-  template <bool Root, Range Results>
   [[gnu::noinline]] void leaves(u64* out, const u64* in, size_t size, size_t node) const {
     const Forward local = *this;
     for (size_t at = 0; at < size; at += kLeafWords, ++node) {
@@ -120,36 +113,37 @@ class Forward {
       }
       CYCLOTOME_UNROLL for (int i = 0; i < kLeafVectors; ++i) {
         if (i % 2 == 0) interleave(v[i], v[i + 1]);
-        if (Results != Range::kLoose) v[i] = local.field_.shrink(v[i]);
-        if (Results == Range::kBelowQ) v[i] = local.field_.finish(v[i]);
+        if (Residues) v[i] = unscale(v[i], local.field_.q, splat(local.inverse_of_q_));
         store(out + at + (i * kLanes), v[i]);
       }
     }
   }
 
   Field field_;
-  Lanes origin_;
-  Range range_;
+  int origin_;  // the multiple of q that the values start from
+  u64 inverse_of_q_;
+  Multiplier scale_;
+  Multiplier twisted_;
   Twiddles roots_;
   Lookahead ahead_;
 };
 
 }  // namespace
 
-// A factor stays loose and below 2^51, which product_sums allows for.
 void forward(u64* out, const u64* in, size_t n, u64 q, Twiddles roots, Sequel sequel) {
   const Lookahead ahead(out, sequel);
-  const u64 unreduced = ((2 * __builtin_ctzll(n)) + 1) * q;
-  Range range = Range::kBelowQ;
-  if (sequel.only_a_factor) range = unreduced >> 51 == 0 ? Range::kLoose : Range::kLooseBelowTwiceQ;
-  if (unreduced >> kWordBits == 0) {
-    run(Forward<kNever>(q, n, range, roots, ahead), out, in, n);
+  const u64 unreduced = ((2 * __builtin_ctzll(n)) + 2) * q;
+  if (sequel.only_a_factor && unreduced >> (kWordBits - 1) == 0) {
+    // Loose values below 2^51, with q below 2^48: the sums stay within their 104 bits.
+    run(Forward<kNever, false>(q, n, roots, ahead), out, in, n);
+  } else if (unreduced >> kWordBits == 0) {
+    run(Forward<kNever>(q, n, roots, ahead), out, in, n);
   } else if (q >> 48 == 0) {
-    run(Forward<7>(q, n, range, roots, ahead), out, in, n);
+    run(Forward<7>(q, n, roots, ahead), out, in, n);
   } else if (q >> 49 == 0) {
-    run(Forward<3>(q, n, range, roots, ahead), out, in, n);
+    run(Forward<3>(q, n, roots, ahead), out, in, n);
   } else {
-    run(Forward<1>(q, n, range, roots, ahead), out, in, n);
+    run(Forward<1>(q, n, roots, ahead), out, in, n);
   }
 }
 

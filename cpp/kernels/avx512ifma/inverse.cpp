@@ -22,9 +22,10 @@ class Inverse {
   Inverse(u64 q, Twiddles roots, Multiplier scale, Multiplier twisted, Lookahead ahead)
       : field_(q),
         offset_(splat(q << Period)),
+        inverse_of_q_(word_inverse(q)),
         roots_(roots),
-        scale_(scale),
-        twisted_(twisted),
+        scale_(scaled(scale, q)),
+        twisted_(scaled(twisted, q)),
         ahead_(ahead) {}
 
   // Leaves the block lifted by `multiple` times q.
@@ -67,8 +68,8 @@ class Inverse {
   // The transform's last layer, which takes the scale and reduces fully.
   CYCLOTOME_INLINE void last_butterfly(Lanes& x, Lanes& y) const {
     butterfly(x, y, splat(twisted_), false, lift(0));
-    x = field_.finish(field_.product(x, splat(scale_)));
-    y = field_.finish(y);
+    x = unscale(field_.product(x, splat(scale_)), field_.q, splat(inverse_of_q_));
+    y = unscale(y, field_.q, splat(inverse_of_q_));
   }
 
   template <int Layers, bool Root, class Meanwhile>
@@ -151,6 +152,7 @@ class Inverse {
 
   Field field_;
   Lanes offset_;  // a multiple of q above every value that enters a lane layer
+  u64 inverse_of_q_;
   Twiddles roots_;
   Multiplier scale_;
   Multiplier twisted_;

@@ -77,6 +77,7 @@ struct Factor {
   Lanes quotient;
 };
 
+CYCLOTOME_INLINE Multiplier multiplier_of(u64 w, u64 q) { return {w - 1, quotient(w, q)}; }
 CYCLOTOME_INLINE Factor splat(Multiplier w) { return {splat(w.value), splat(w.quotient)}; }
 
 // A multiple of q to add to a remainder. That is free, as the quotient just starts from below 0.
@@ -105,13 +106,31 @@ struct Field {
   CYCLOTOME_INLINE Lanes shrink(Lanes a, Lift by = lift(0)) const {
     return add_low(a, add_high(by.negated, a, reciprocal), minus_q);
   }
-  // A loose value in [0, 2q) to [0, q).
-  CYCLOTOME_INLINE Lanes finish(Lanes a) const { return fold(tighten(a), q); }
 
   Lanes q;
   Lanes minus_q;
   Lanes reciprocal;
 };
+
+// 1 / q modulo 2^64, for an odd q. It is its own inverse to 3 bits, and Newton's step doubles that.
+CYCLOTOME_INLINE u64 word_inverse(u64 q) {
+  u64 inverse = q;
+  for (int step = 0; step < 5; ++step) inverse *= 2 - (q * inverse);
+  return inverse;
+}
+
+// Any loose value a to -a / 2^52 modulo an odd q, in [0, q) (Montgomery). For m * q has a as its
+// low half, which leaves that as its high half. This is the cheapest way to a residue, so kernels
+// multiply by -2^52 where that costs little, and end with it.
+CYCLOTOME_INLINE Lanes unscale(Lanes a, Lanes q, Lanes inverse_of_q) {
+  const Lanes m = add_low(zero(), a, inverse_of_q);
+  return add_high(zero(), m, q);
+}
+
+// -2^52 * w modulo q, for w of at most q.
+CYCLOTOME_INLINE u64 scaled(u64 w, u64 q) {
+  return static_cast<u64>((u128{q - w} << kWordBits) % q);
+}
 
 void forward(u64* out, const u64* in, size_t n, u64 q, Twiddles roots, Sequel sequel);
 void inverse(u64* out, const u64* in, size_t n, u64 q, Twiddles roots, Multiplier scale,

@@ -32,6 +32,11 @@ constexpr int pass_layers(size_t size) {
 // How many of a pass's vectors fall to its first butterflies, if all take equal shares.
 constexpr int share(int butterflies, int layers) { return 2 * butterflies / layers; }
 
+// w, to be followed by unscale().
+CYCLOTOME_INLINE Multiplier scaled(Multiplier w, u64 q) {
+  return multiplier_of(scaled(w.value + 1, q), q);
+}
+
 // The twiddle of node `first + i`. Kept apart, all of a layer's share one address register.
 CYCLOTOME_INLINE Factor twiddle(Twiddles roots, size_t first, ptrdiff_t i) {
   const u64* values = roots.values + first;

@@ -8,7 +8,7 @@ namespace {
 // The CPU's own prefetching falls behind on many short streams.
 constexpr ptrdiff_t kWordsAhead = 128;
 
-Multiplier multiplier(u64 w, u64 q) { return {w - 1, quotient(w, q)}; }
+Multiplier multiplier(u64 w, u64 q) { return multiplier_of(w, q); }
 
 void add(u64* out, const u64* a, const u64* b, size_t n, u64 q) {
   for (size_t i = 0; i < n; i += kLanes) {

@@ -11,10 +11,15 @@ constexpr size_t kTileWords = kTileVectors * kLanes;
 // Each tile fetches the next, as the CPU's own prefetching falls behind on many streams.
 constexpr ptrdiff_t kWordsAhead = kTileWords;
 
+// Keeps a loaded vector in a register, or the compiler loads it again for each use.
+CYCLOTOME_INLINE Lanes held(Lanes a) {
+  asm("" : "+v"(a));
+  return a;
+}
+
 // The sums low + 2^52 * high.
 struct Tile {
   CYCLOTOME_INLINE void add(size_t i, Lanes a, Lanes b) {
-    asm("" : "+v"(a), "+v"(b));  // or the compiler loads them once for each half
     low[i] = add_low(low[i], a, b);
     high[i] = add_high(high[i], a, b);
   }
@@ -46,10 +51,11 @@ class WideReducer {
 };
 
 // One tile of the addend, if any, and the products that add_term() adds to a Tile for each term.
-// They are reduced after each `run` terms.
+// They stay unreduced for as long as 104 bits hold them: 15 products and a residue.
 template <class AddTerm>
-CYCLOTOME_INLINE void sum_in_runs(u64* out, const u64* addend, size_t count, size_t run,
+CYCLOTOME_INLINE void sum_in_runs(u64* out, const u64* addend, size_t count,
                                   const WideReducer& reduce, AddTerm add_term) {
+  constexpr size_t kRun = 15;
   Tile tile{};
   if (addend != nullptr) {
     prefetch(addend, kWordsAhead, kTileWords);
@@ -60,7 +66,7 @@ CYCLOTOME_INLINE void sum_in_runs(u64* out, const u64* addend, size_t count, siz
   Fetcher target(out, kWordsAhead);
   size_t term = 0;
   do {
-    for (const size_t end = term + run < count ? term + run : count; term < end; ++term) {
+    for (const size_t end = term + kRun < count ? term + kRun : count; term < end; ++term) {
       add_term(tile, term);
     }
     CYCLOTOME_UNROLL for (size_t i = 0; i < kTileVectors; ++i) {
@@ -79,86 +85,95 @@ void general_sum(const Output& out, const u64* const* rows, size_t count, size_t
     const auto add_term = [&](Tile& tile, size_t term) CYCLOTOME_LAMBDA {
       prefetch(rows[term] + at, kWordsAhead, kTileWords);
       CYCLOTOME_UNROLL for (size_t i = 0; i < kTileVectors; ++i) {
-        tile.add(i, load(rows[term] + at + (i * kLanes)), splat(out.weights[term]));
+        tile.add(i, held(load(rows[term] + at + (i * kLanes))), splat(out.weights[term]));
       }
     };
-    sum_in_runs(out.row + at, nullptr, count, 15, reduce, add_term);
+    sum_in_runs(out.row + at, nullptr, count, reduce, add_term);
   }
 }
 
-// A weighted sum modulo an odd q. Its weights are taken times 2^52, and Montgomery's reduction
-// divides by that again in four operations. As rows are below 2^50, that leaves less than
-// (1 + count / 4) * q, and each halving of this bound takes two more.
-class MontgomerySum {
- public:
-  static constexpr size_t kMostTerms = 60;
+// A weighted sum modulo an odd q. Its weights are taken times -2^104. Montgomery's reduction
+// divides by 2^52, which leaves less than (1 + count / 4) * q as rows are below 2^50, and unscale()
+// does the rest.
+struct MontgomerySum {
+  static constexpr size_t kMostTerms = 128;
+  // The low halves start from this. The multiple of q that clears their 52 bits carries 1 out of
+  // them unless they are 0, so the shift must round up.
+  static constexpr u64 kRoundingUp = (u64{1} << kWordBits) - 1;
 
   static bool takes(const Output& out, size_t count) {
     return out.modulus.value % 2 == 1 && count > 0 && count <= kMostTerms;
   }
 
   void prepare(const Output& out, size_t count) {
-    row_ = out.row;
-    q_ = out.modulus.value;
-    u64 inverse = q_;  // modulo 2^3, and each of Newton's steps doubles that
-    for (int step = 0; step < 5; ++step) inverse *= 2 - (q_ * inverse);
-    minus_inverse_ = 0 - inverse;
-    const u64 w = radix(q_);
-    const u128 w_over_q = quotient(w, q_);
+    row = out.row;
+    q = out.modulus.value;
+    inverse = word_inverse(q);
+    minus_inverse = 0 - inverse;
+    room = (u64{1} << kWordBits) - radix(q);
+    for (folds = 0; room << folds < q + (count * ((q / 4) + 1));) ++folds;
+    const u64 w = scaled(radix(q), q);
+    const u128 w_over_q = quotient(w, q);
     for (size_t term = 0; term < count; ++term) {
       const u64 weight = out.weights[term];
-      const u64 product = (weight * w) - (static_cast<u64>((weight * w_over_q) >> kWordBits) * q_);
-      weights_[term] = product - (product < q_ ? 0 : q_);
+      const u64 product = (weight * w) - (static_cast<u64>((weight * w_over_q) >> kWordBits) * q);
+      weights[term] = product - (product < q ? 0 : q);
     }
   }
 
-  // The tile at this place. It also fetches `Lines` lines of each row, `ahead` words further on.
-  template <size_t Lines>
-  CYCLOTOME_INLINE void write(const u64* const* rows, size_t count, size_t at,
-                              ptrdiff_t ahead) const {
-    Tile tile{};
-    // From this start, the shift below rounds up, as the multiple of q that clears `low` does.
-    CYCLOTOME_UNROLL for (Lanes& low : tile.low) low = splat((u64{1} << kWordBits) - 1);
-    size_t term = 0;
-    do {
-      const u64* from = rows[term] + at;
-      const Lanes weight = splat(weights_[term]);
-      Fetcher source(from, ahead);
-      CYCLOTOME_UNROLL for (size_t i = 0; i < kTileVectors; ++i) {
-        tile.add(i, load(from + (i * kLanes)), weight);
-        if (i < Lines) source.fetch(i * kLanes, weight);
-      }
-    } while (++term < count);
-
-    const Lanes q = splat(q_);
-    const Lanes minus_inverse = splat(minus_inverse_);
-    u64* const out = row_ + at;
-    Fetcher target(out, kWordsAhead);
-    Lanes sums[kTileVectors];
-    CYCLOTOME_UNROLL for (size_t i = 0; i < kTileVectors; ++i) {
-      const Lanes multiple = add_low(minus_inverse, tile.low[i], minus_inverse);
-      sums[i] =
-          add_high(plus(tile.high[i], _mm512_srli_epi64(tile.low[i], kWordBits)), multiple, q);
-      target.fetch(i * kLanes, sums[i]);
-    }
-    CYCLOTOME_UNROLL for (int doublings = 3; doublings > 0; --doublings) {
-      if (count + 4 <= size_t{4} << doublings) continue;
-      const Lanes bound = _mm512_slli_epi64(q, doublings);
-      CYCLOTOME_UNROLL for (Lanes& sum : sums) sum = fold(sum, bound);
-    }
-    CYCLOTOME_UNROLL for (size_t i = 0; i < kTileVectors; ++i) {
-      store(out + (i * kLanes), fold(sums[i], q));
-    }
+  CYCLOTOME_INLINE Lanes reduce(Lanes low, Lanes high) const {
+    const Lanes m = add_low(splat(minus_inverse), low, splat(minus_inverse));
+    return add_high(plus(high, _mm512_srli_epi64(low, kWordBits)), m, splat(q));
   }
 
- private:
-  u64* row_;
-  u64 q_;
-  u64 minus_inverse_;
-  u64 weights_[kMostTerms];
+  u64* row;
+  u64 q;
+  u64 inverse;
+  u64 minus_inverse;
+  u64 room;   // the last multiple of q below 2^52
+  int folds;  // how many halvings bring what reduce() leaves within it
+  u64 weights[kMostTerms];
 };
 
-// The sums share each tile of the rows, and take turns to fetch the lines of one to come.
+// One tile, split among `Sums` sums that share their loads. It also fetches `Lines` lines of each
+// row, `ahead` words further on.
+template <size_t Sums, size_t Lines>
+CYCLOTOME_INLINE void write_tile(const MontgomerySum* sums, const u64* const* rows, size_t count,
+                                 size_t at, ptrdiff_t ahead) {
+  constexpr size_t kWidth = kTileVectors / Sums;
+  Tile tile{};
+  CYCLOTOME_UNROLL for (Lanes& low : tile.low) low = splat(MontgomerySum::kRoundingUp);
+  size_t term = 0;
+  do {
+    const u64* from = rows[term] + at;
+    prefetch(from, ahead, Lines * kLanes);
+    CYCLOTOME_UNROLL for (size_t i = 0; i < kWidth; ++i) {
+      const Lanes a = held(load(from + (i * kLanes)));
+      CYCLOTOME_UNROLL for (size_t j = 0; j < Sums; ++j) {
+        tile.add((j * kWidth) + i, a, splat(sums[j].weights[term]));
+      }
+    }
+  } while (++term < count);
+
+  CYCLOTOME_UNROLL for (size_t j = 0; j < Sums; ++j) {
+    const MontgomerySum& sum = sums[j];
+    Lanes results[kWidth];
+    CYCLOTOME_UNROLL for (size_t i = 0; i < kWidth; ++i) {
+      results[i] = sum.reduce(tile.low[(j * kWidth) + i], tile.high[(j * kWidth) + i]);
+    }
+    for (int left = sum.folds; left-- > 0;) {
+      CYCLOTOME_UNROLL for (Lanes& result : results) result = fold(result, splat(sum.room << left));
+    }
+    CYCLOTOME_UNROLL for (Lanes& result : results) {
+      result = unscale(result, splat(sum.q), splat(sum.inverse));
+    }
+    u64* const out = sum.row + at;
+    prefetch(out, kWordsAhead, kWidth * kLanes);
+    CYCLOTOME_UNROLL for (size_t i = 0; i < kWidth; ++i) store(out + (i * kLanes), results[i]);
+  }
+}
+
+// The sums go through each tile of the rows in pairs, and take turns to fetch the next one's lines.
 template <size_t Lines = kTileVectors>
 void write_together(const MontgomerySum* sums, size_t size, const u64* const* rows, size_t count,
                     size_t n) {
@@ -168,10 +183,16 @@ void write_together(const MontgomerySum* sums, size_t size, const u64* const* ro
       return;
     }
   }
+  constexpr size_t kHalf = kTileWords / 2;
   for (size_t at = 0; at < n; at += kTileWords) {
     for (size_t j = 0; j < size; ++j) {
-      const auto turn = static_cast<ptrdiff_t>(j * Lines * kLanes % kTileWords);
-      sums[j].write<Lines>(rows, count, at, kWordsAhead + turn);
+      const auto ahead = kWordsAhead + static_cast<ptrdiff_t>(j * Lines * kLanes % kTileWords);
+      if (j % 2 == 0 && j + 1 == size) {
+        write_tile<1, Lines>(sums + j, rows, count, at, ahead);
+      } else {
+        const size_t half = j % 2 * kHalf;
+        write_tile<2, Lines>(sums + (j / 2 * 2), rows, count, at + half, ahead - half);
+      }
     }
   }
 }
@@ -196,11 +217,8 @@ void weighted_sums(const Output* outputs, size_t output_count, const u64* const*
   }
 }
 
-// One factor may be a loose one from forward(): below 2^51, and below 2q if q is large. A run keeps
-// such products and a residue within 104 bits.
 void product_sums(const Products* sums, size_t sum_count, size_t n, const Divisor& q) {
   const WideReducer reduce(q.value);
-  const size_t run = q.value >> 49 == 0 ? 15 : 7;
   for (size_t at = 0; at < n; at += kTileWords) {
     for (const Products* sum = sums; sum < sums + sum_count; ++sum) {
       const auto add_term = [&](Tile& tile, size_t term) CYCLOTOME_LAMBDA {
@@ -209,13 +227,13 @@ void product_sums(const Products* sums, size_t sum_count, size_t n, const Diviso
         Fetcher next_a(a, kWordsAhead);
         Fetcher next_b(b, kWordsAhead);
         CYCLOTOME_UNROLL for (size_t i = 0; i < kTileVectors; ++i) {
-          tile.add(i, load(a + (i * kLanes)), load(b + (i * kLanes)));
+          tile.add(i, held(load(a + (i * kLanes))), held(load(b + (i * kLanes))));
           next_a.fetch(i * kLanes, tile.low[i]);
           next_b.fetch(i * kLanes, tile.high[i]);
         }
       };
       sum_in_runs(sum->row + at, sum->addend == nullptr ? nullptr : sum->addend + at, sum->count,
-                  run, reduce, add_term);
+                  reduce, add_term);
     }
   }
 }
