@@ -37,41 +37,60 @@ struct Rows {
   std::vector<const u64*> pointers;
 };
 
-// The arithmetic of one transform's butterflies, in registers and with no long chain: for each
-// vector, three IFMA or else four multiplications and four additions. It is 0 if unknown.
-double limit(std::string_view set, size_t n) {
-  [[maybe_unused]] const size_t butterflies = n / 2 * std::countr_zero(n);
+#ifdef __x86_64__
+// Runs `code` for each r of twelve vector registers. Registers 13 to 15 are free to use.
+#define FOR_TWELVE_REGISTERS(code)                                                           \
+  asm volatile(".irp r,0,1,2,3,4,5,6,7,8,9,10,11;" code "; .endr" ::                         \
+                   : "xmm0", "xmm1", "xmm2", "xmm3", "xmm4", "xmm5", "xmm6", "xmm7", "xmm8", \
+                     "xmm9", "xmm10", "xmm11", "xmm12", "xmm13", "xmm14", "xmm15")
+
+// The time of one transform's butterflies, if step() does this many of them.
+template <class Step>
+double time_butterflies(size_t n, size_t each, Step step) {
+  return microseconds([&] {
+    FOR_TWELVE_REGISTERS("vzeroall");
+    for (size_t i = 0; i < n / 2 * std::countr_zero(n); i += each) step();
+    asm volatile("vzeroupper");
+  });
+}
+#endif
+
+// The arithmetic of one transform's butterflies, in registers and with no long chain, or 0 if it is
+// unknown. A butterfly takes three IFMA and two additions, or four FMA and four additions.
+struct Limits {
+  double multiplications;
+  double with_additions;
+};
+
+Limits limits([[maybe_unused]] std::string_view set, [[maybe_unused]] size_t n) {
 #ifdef __x86_64__
   if (set == "avx512ifma") {
-    return microseconds([&] {
-      for (size_t i = 0; i < butterflies; i += 4 * size_t{8}) {
-        asm volatile(".irp r,0,1,2,3,4,5,6,7,8,9,10,11; vpmadd52luq %zmm14,%zmm15,%zmm\\r; .endr");
-      }
-      asm volatile("vzeroupper");
-    });
+    const auto multiply = [] { FOR_TWELVE_REGISTERS("vpmadd52luq %%zmm14,%%zmm15,%%zmm\\r"); };
+    const auto add_too = [] {
+      FOR_TWELVE_REGISTERS(
+          "vpmadd52luq %%zmm14,%%zmm15,%%zmm\\r;"
+          ".if \\r - \\r / 3 * 3; vpaddq %%zmm14,%%zmm15,%%zmm13; .endif");
+    };
+    return {time_butterflies(n, 32, multiply), time_butterflies(n, 32, add_too)};
   }
   if (set == "avx2") {
-    return microseconds([&] {
-      asm volatile("vzeroall" ::
-                       : "xmm0", "xmm1", "xmm2", "xmm3", "xmm4", "xmm5", "xmm6", "xmm7", "xmm8",
-                         "xmm9", "xmm10", "xmm11", "xmm12", "xmm13", "xmm14", "xmm15");
-      for (size_t i = 0; i < butterflies; i += 3 * size_t{4}) {
-        asm volatile(
-            ".irp r,0,1,2,3,4,5,6,7,8,9,10,11;"
-            "vfmadd231pd %ymm14,%ymm15,%ymm\\r; vaddpd %ymm14,%ymm15,%ymm13; .endr");
-      }
-    });
+    const auto multiply = [] { FOR_TWELVE_REGISTERS("vfmadd231pd %%ymm14,%%ymm15,%%ymm\\r"); };
+    const auto add_too = [] {
+      FOR_TWELVE_REGISTERS("vfmadd231pd %%ymm14,%%ymm15,%%ymm\\r; vaddpd %%ymm14,%%ymm15,%%ymm13");
+    };
+    return {time_butterflies(n, 12, multiply), time_butterflies(n, 12, add_too)};
   }
 #endif
-  return 0;
+  return {};
 }
 
 void time_transforms(const Table& table) {
-  constexpr int kBits[] = {36, 45, 47, 49, 50};
-  std::printf("forward / inverse\n%8s %8s", "n", "limit");
+  constexpr int kBits[] = {36, 46, 48, 49, 50};
+  std::printf("%26s   forward / inverse\n%8s %8s %8s", "limit", "n", "multiply", "and add");
   for (const int bits : kBits) std::printf(" %10d bits", bits);
-  for (size_t n = 4096; n <= 65536; n *= 2) {
-    std::printf("\n%8zu %8.1f", n, limit(table.name, n));
+  for (size_t n = 4096; n <= kernels::kLongestTransform; n *= 2) {
+    const auto [multiplications, with_additions] = limits(table.name, n);
+    std::printf("\n%8zu %8.1f %8.1f", n, multiplications, with_additions);
     for (const int bits : kBits) {
       const u64 q = prime_below(u64{1} << bits, n);
       const Transforms transforms(table, q, n);
