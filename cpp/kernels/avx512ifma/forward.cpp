@@ -76,10 +76,12 @@ class Forward {
     for (size_t at = 0; at < kStride; at += kLanes) {
       // The last columns fetch the first ones of the next block.
       Fetcher column(in + at, kWordsAhead + (at + kWordsAhead < kStride ? 0 : Size - kStride));
+      Fetcher target(out + at, kWordsAhead);
       Fetcher sequel(out + (at << Layers), local.ahead_.first);
       const auto fetch = [&](int turn, Lanes after) CYCLOTOME_LAMBDA {
         for (int i = share(turn, Layers); i < share(turn + 1, Layers); ++i) {
           if (Root || Size >= kLeastFetched) column.fetch(i * kStride, after);
+          if (Root) target.fetch(i * kStride, after);
           if (kStride == kLeafWords) sequel.fetch(i * kLanes, after);
         }
       };

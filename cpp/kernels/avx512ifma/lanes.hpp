@@ -119,9 +119,9 @@ CYCLOTOME_INLINE u64 word_inverse(u64 q) {
   return inverse;
 }
 
-// Any loose value a to -a / 2^52 modulo an odd q, in [0, q) (Montgomery). For m * q has a as its
-// low half, which leaves that as its high half. This is the cheapest way to a residue, so kernels
-// multiply by -2^52 where that costs little, and end with it.
+// Any loose value a to -a / 2^52 modulo an odd q, in [0, q): that is the high half of the multiple
+// of q whose low half is a (Montgomery). It is the cheapest way to a residue, so kernels multiply
+// by -2^52 where that costs little, and end with it.
 CYCLOTOME_INLINE Lanes unscale(Lanes a, Lanes q, Lanes inverse_of_q) {
   const Lanes m = add_low(zero(), a, inverse_of_q);
   return add_high(zero(), m, q);
