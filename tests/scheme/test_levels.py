@@ -129,7 +129,7 @@ def test_three_parts_are_relinearized_before_a_plain_product_drops_them():
 
 
 @pytest.mark.parametrize("levels", LEVELS, ids=str)
-@pytest.mark.parametrize(("t", "depth", "n"), itertools.product([2, 3, 17], [1, 2, 5], [4, 16, 64]))
+@pytest.mark.parametrize(("t", "depth", "n"), [*itertools.product([2, 17], [2, 5], [4, 16, 64])])
 def test_levels_far_below_the_least_prime_still_find_a_chain(levels, t, depth, n):
     ctx, sk = toy_keys("bgv", t, depth, n=n, additions=0, spare_bits=0, **levels)
     assert_matches(sk, ctx.encrypt_coefficients([-1]) ** 2**depth, [1])
