@@ -160,7 +160,7 @@ def report_choice() -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rounds", type=int, default=8, help="turns that each library gets")
+    parser.add_argument("--rounds", type=int, default=6, help="turns that each library gets")
     parser.add_argument("--no-openfhe", action="store_true", help="leave out the long products")
     arguments = parser.parse_args()
 
@@ -169,7 +169,7 @@ def main() -> None:
     print("| Work | Cyclotome, ms | Peer | Peer, ms | Ratio | Of medians | Target |")
     print("|---|--:|---|--:|--:|--:|--:|")
     ratios = {
-        job[0]: report(job, "seal-python", arguments.rounds, runs=3)
+        job[0]: report(job, "seal-python", arguments.rounds, runs=8)
         for scheme in ("bfv", "bgv")
         for n, primes in SIZES.items()
         for job in seal_jobs(scheme, n, primes)

@@ -180,6 +180,7 @@ const Table kPortable = {
     .size_divisor = 1,
     .multiplier = multiplier,
     .forward = forward,
+    .forward_sum = nullptr,
     .inverse = inverse,
     .add = add,
     .subtract = subtract,

@@ -54,6 +54,7 @@ struct Products {
 };
 
 constexpr size_t kLongestTransform = size_t{1} << 17;
+constexpr size_t kMostFusedRows = 4;
 
 // Rows hold n words in [0, q) unless said. An output may be one of the inputs.
 struct Table {
@@ -64,7 +65,11 @@ struct Table {
   Multiplier (*multiplier)(u64 w, u64 q);
   // Negacyclic transform for a power of two n: out[i] = in(z^(2 * bitreverse(i) + 1)).
   void (*forward)(u64* out, const u64* in, size_t n, u64 q, Twiddles roots, Sequel sequel);
-  // Its inverse, times n * scale, where twisted is scale * z^(n/2). It reads the same twiddles,
+  // The same of a weighted sum, made as the first layer reads it. It takes up to kMostFusedRows
+  // rows, and n of at least twice the divisor. Null in a set where that saves nothing.
+  void (*forward_sum)(const Output& out, const u64* const* rows, size_t count, size_t n,
+                      Twiddles roots, Sequel sequel);
+  // The inverse, times n * scale, where twisted is scale * z^(n/2). It reads the same twiddles,
   // each layer's from the right: as z^n = -1, those are the negated inverses.
   void (*inverse)(u64* out, const u64* in, size_t n, u64 q, Twiddles roots, Multiplier scale,
                   Multiplier twisted, Sequel sequel);

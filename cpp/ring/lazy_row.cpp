@@ -37,14 +37,20 @@ LazyRow& LazyRow::operator*=(u64 weight) {
 void LazyRow::transform(Form to, u64* out, kernels::Sequel sequel) const {
   const RowSum& sum = side(opposite(to));
   const RowSum::Term* term = sum.single();
-  const bool direct = term != nullptr && (to == Form::kCoefficients || term->weight == 1);
-  if (!direct) sum.write(out);
-  const u64* in = direct ? term->row->data() : out;
+  const Transform& transform = *prime_->transform;
   prime_->transforms_run.fetch_add(1, std::memory_order_relaxed);
-  if (to == Form::kEvaluations) {
-    prime_->transform->forward(out, in, sequel);
+  // Longer rows that are fetched ahead push this one out of the cache.
+  constexpr size_t kLongestFetched = 16384;
+  if (sum.n() > kLongestFetched) sequel.first = sequel.second = nullptr;
+  if (to == Form::kEvaluations && term != nullptr && term->weight == 1) {
+    transform.forward(out, term->row->data(), sequel);
+  } else if (to == Form::kEvaluations) {
+    transform.forward_sum(out, sum, sequel);
+  } else if (term != nullptr) {
+    transform.inverse(out, term->row->data(), term->weight, sequel);
   } else {
-    prime_->transform->inverse(out, in, direct ? term->weight : 1, sequel);
+    sum.write(out);
+    transform.inverse(out, out, 1, sequel);
   }
 }
 

@@ -39,6 +39,17 @@ class NegacyclicTransform final : public Transform {
     kernels_->forward(out, in, n_, q_.value(), twiddles(), sequel);
   }
 
+  void forward_sum(u64* out, const RowSum& in, kernels::Sequel sequel) const override {
+    const auto [rows, weights, limit] = in.flatten();
+    if (kernels_->forward_sum == nullptr || rows.empty() || rows.size() > kernels::kMostFusedRows ||
+        limit >= kernels_->modulus_limit || n_ == kernels_->size_divisor) {
+      Transform::forward_sum(out, in, sequel);
+      return;
+    }
+    kernels_->forward_sum({out, weights.data(), kernels::divisor(q_)}, rows.data(), rows.size(), n_,
+                          twiddles(), sequel);
+  }
+
   void inverse(u64* out, const u64* in, u64 scale, kernels::Sequel sequel) const override {
     const u64 plain = q_.multiply(scale, inverse_of_n_);
     kernels_->inverse(out, in, n_, q_.value(), twiddles(), multiplier(plain),

@@ -9,6 +9,7 @@
 #include "base/row.hpp"
 #include "kernels/table.hpp"
 #include "random/stream.hpp"
+#include "ring/row_sum.hpp"
 
 namespace cyclotome {
 
@@ -30,6 +31,11 @@ class Transform {
  public:
   virtual ~Transform() = default;
   virtual void forward(u64* out, const u64* in, kernels::Sequel sequel) const = 0;
+  // The same of a sum, which a ring may do in one step.
+  virtual void forward_sum(u64* out, const RowSum& in, kernels::Sequel sequel) const {
+    in.write(out);
+    forward(out, out, sequel);
+  }
   // The coefficients times a scale below q, which costs nothing.
   virtual void inverse(u64* out, const u64* in, u64 scale, kernels::Sequel sequel) const = 0;
 };

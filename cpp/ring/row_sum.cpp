@@ -36,16 +36,20 @@ RowSum& RowSum::operator*=(u64 weight) {
   return *this;
 }
 
+RowSum::Flat RowSum::flatten() const {
+  Flat flat{std::vector<const u64*>(terms_.size()), std::vector<u64>(terms_.size()),
+            modulus_.value()};
+  for (size_t i = 0; i < terms_.size(); ++i) {
+    flat.rows[i] = terms_[i].row->data();
+    flat.weights[i] = terms_[i].weight;
+    flat.limit = std::max(flat.limit, terms_[i].limit);
+  }
+  return flat;
+}
+
 void RowSum::write(u64* out) const {
   const u64 q = modulus_.value();
-  u64 limit = q;
-  std::vector<const u64*> rows(terms_.size());
-  std::vector<u64> weights(terms_.size());
-  for (size_t i = 0; i < terms_.size(); ++i) {
-    limit = std::max(limit, terms_[i].limit);
-    rows[i] = terms_[i].row->data();
-    weights[i] = terms_[i].weight;
-  }
+  const auto [rows, weights, limit] = flatten();
   const kernels::Table& table = kernels::select(limit, n_);
   const auto plain = [&](const Term& term) { return term.limit <= q && term.weight == 1; };
   const bool pair = rows.size() == 2 && weights[0] == 1;

@@ -17,6 +17,13 @@ class RowSum {
     u64 weight;
   };
 
+  // The terms as the kernels take them.
+  struct Flat {
+    std::vector<const u64*> rows;
+    std::vector<u64> weights;
+    u64 limit;  // the largest of the terms' and the modulus
+  };
+
   RowSum(const Modulus& modulus, size_t n) : modulus_(modulus), n_(n) {}
 
   size_t n() const { return n_; }
@@ -25,6 +32,7 @@ class RowSum {
   const Term* single() const;
   kernels::Sequel first_rows() const;
   Secrecy secrecy() const;
+  Flat flatten() const;
 
   // Weights are below the modulus. A term of weight 0 costs nothing.
   void add(Term term);

@@ -210,7 +210,10 @@ std::vector<u64> RingSearch::special_primes(std::span<const u64> q, double log_d
   }
   const int digit = static_cast<int>(std::ceil(log_digit));
   const int count = 1 + (std::max(std::min(digit, room) - 1, 0) / kMostFastPrimeBits);
-  int bits = std::min({digit + kSpecialMargin, count * kMostFastPrimeBits, room});
+  // The largest fast primes are slower than the rest, and the margin is not worth that.
+  const int roomy =
+      std::max(digit, std::min(digit + kSpecialMargin, count * (kMostFastPrimeBits - 1)));
+  int bits = std::min({roomy, count * kMostFastPrimeBits, room});
   for (int left = count; left > 0; --left) {
     p.push_back(supply_.take_at_least(bits / left));
     bits -= bits / left;

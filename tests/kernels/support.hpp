@@ -64,6 +64,12 @@ class Transforms {
     table_->forward(out, in, n_, q_, {values_.data(), quotients_.data()}, sequel);
   }
 
+  void forward_sum(u64* out, const std::vector<const u64*>& rows, const Words& weights,
+                   kernels::Sequel sequel) const {
+    table_->forward_sum({out, weights.data(), divisor(q_)}, rows.data(), rows.size(), n_,
+                        {values_.data(), quotients_.data()}, sequel);
+  }
+
   void inverse(u64* out, const u64* in, u64 scale, kernels::Sequel sequel = {}) const {
     table_->inverse(out, in, n_, q_, {values_.data(), quotients_.data()},
                     table_->multiplier(scale, q_),

@@ -31,12 +31,9 @@ Words striped(u64 q, size_t n, size_t run) {
 }
 
 // An unreduced result must still multiply rightly: thrice by itself, and often by a residue.
-void check_factor(const Table& table, const Transforms& transforms, const Words& in,
-                  const Words& evaluations, u64 q) {
+void check_factor(const Table& table, const Words& factor, const Words& evaluations, u64 q) {
   constexpr size_t kTerms = 17;
-  const size_t n = in.size();
-  Words factor(n);
-  transforms.forward(factor.data(), in.data(), {in.data(), evaluations.data(), true});
+  const size_t n = factor.size();
   const Words top(n, q - 1);
   const std::vector<const u64*> factors(kTerms, factor.data());
   const std::vector<const u64*> tops(kTerms, top.data());
@@ -54,9 +51,33 @@ void check_factor(const Table& table, const Transforms& transforms, const Words&
   }
 }
 
+// The rows may be as large as any modulus of the set.
+void check_sums(const Table& table, const Transforms& transforms, const Transforms& portable, u64 q,
+                size_t n) {
+  std::vector<Words> rows;
+  std::vector<const u64*> words;
+  Words weights;
+  Words sum(n);
+  Words expected(n);
+  Words out(n);
+  while (rows.size() < kernels::kMostFusedRows) {
+    words.push_back(rows.emplace_back(edgy_words(n, table.modulus_limit)).data());
+    weights.push_back(random_word() % q);
+    for (size_t i = 0; i < n; ++i) sum[i] = (sum[i] + times(rows.back()[i], weights.back(), q)) % q;
+    portable.forward(expected.data(), sum.data());
+    transforms.forward_sum(out.data(), words, weights, {});
+    expect(out == expected, "forward_sum of ", rows.size(), ", n=", n, " q=", q);
+    transforms.forward_sum(out.data(), words, weights, {nullptr, nullptr, true});
+    check_factor(table, out, expected, q);
+  }
+}
+
 void check_transforms(const Table& table, u64 q, size_t n) {
   const Transforms transforms(table, q, n);
   const Transforms portable(kernels::kPortable, q, n);
+  if (table.forward_sum != nullptr && n > table.size_divisor) {
+    check_sums(table, transforms, portable, q, n);
+  }
   const bool thorough = n <= 2048;
   std::vector<Words> inputs = {random_words(n, q), drifting(transforms, q, n, q / 2),
                                striped(q, n, n)};
@@ -84,7 +105,10 @@ void check_transforms(const Table& table, u64 q, size_t n) {
       transforms.inverse(out.data(), out.data(), power(n, q - 2, q), {in.data(), nullptr, false});
       expect(out == in, "round trip, n=", n, " q=", q);
     }
-    if (thorough && k < 3) check_factor(table, transforms, in, expected, q);
+    if (thorough && k < 3) {
+      transforms.forward(out.data(), in.data(), {in.data(), expected.data(), true});
+      check_factor(table, out, expected, q);
+    }
 
     const u64 scale = scales[k % scales.size()];
     portable.inverse(expected.data(), in.data(), scale);

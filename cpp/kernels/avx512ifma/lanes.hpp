@@ -25,6 +25,12 @@ CYCLOTOME_INLINE Lanes zero() { return _mm512_setzero_si512(); }
 CYCLOTOME_INLINE Lanes plus(Lanes a, Lanes b) { return _mm512_add_epi64(a, b); }
 CYCLOTOME_INLINE Lanes minus(Lanes a, Lanes b) { return _mm512_sub_epi64(a, b); }
 
+// Keeps a loaded vector in a register, or the compiler loads it again for each use.
+CYCLOTOME_INLINE Lanes held(Lanes a) {
+  asm("" : "+v"(a));
+  return a;
+}
+
 // Asks for `words` words at a distance from `base`. They need not exist: a prefetch never faults.
 CYCLOTOME_INLINE void prefetch(const u64* base, ptrdiff_t distance, size_t words) {
   const auto first = reinterpret_cast<std::uintptr_t>(base) + (distance * sizeof(u64));
@@ -127,12 +133,25 @@ CYCLOTOME_INLINE Lanes unscale(Lanes a, Lanes q, Lanes inverse_of_q) {
   return add_high(zero(), m, q);
 }
 
+// What the low halves of a sum start from, for divide_sum(). The multiple of q that clears their 52
+// bits carries 1 out of them unless they are 0, so the shift must round up.
+constexpr u64 kRoundingUp = (u64{1} << kWordBits) - 1;
+
+// (low + 2^52 * high) / 2^52 modulo an odd q (Montgomery). For k products of rows below 2^50 and
+// weights below q, that is less than (1 + k/4) * q.
+CYCLOTOME_INLINE Lanes divide_sum(Lanes low, Lanes high, Lanes q, Lanes minus_inverse_of_q) {
+  const Lanes m = add_low(minus_inverse_of_q, low, minus_inverse_of_q);
+  return add_high(plus(high, _mm512_srli_epi64(low, kWordBits)), m, q);
+}
+
 // -2^52 * w modulo q, for w of at most q.
 CYCLOTOME_INLINE u64 scaled(u64 w, u64 q) {
   return static_cast<u64>((u128{q - w} << kWordBits) % q);
 }
 
 void forward(u64* out, const u64* in, size_t n, u64 q, Twiddles roots, Sequel sequel);
+void forward_sum(const Output& out, const u64* const* rows, size_t count, size_t n, Twiddles roots,
+                 Sequel sequel);
 void inverse(u64* out, const u64* in, size_t n, u64 q, Twiddles roots, Multiplier scale,
              Multiplier twisted, Sequel sequel);
 void weighted_sums(const Output* outputs, size_t output_count, const u64* const* rows, size_t count,

@@ -71,6 +71,7 @@ const Table kAvx512Ifma = {
     .size_divisor = 128,
     .multiplier = avx512ifma::multiplier,
     .forward = avx512ifma::forward,
+    .forward_sum = avx512ifma::forward_sum,
     .inverse = avx512ifma::inverse,
     .add = avx512ifma::add,
     .subtract = avx512ifma::subtract,

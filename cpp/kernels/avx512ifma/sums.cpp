@@ -11,12 +11,6 @@ constexpr size_t kTileWords = kTileVectors * kLanes;
 // Each tile fetches the next, as the CPU's own prefetching falls behind on many streams.
 constexpr ptrdiff_t kWordsAhead = kTileWords;
 
-// Keeps a loaded vector in a register, or the compiler loads it again for each use.
-CYCLOTOME_INLINE Lanes held(Lanes a) {
-  asm("" : "+v"(a));
-  return a;
-}
-
 // The sums low + 2^52 * high.
 struct Tile {
   CYCLOTOME_INLINE void add(size_t i, Lanes a, Lanes b) {
@@ -92,14 +86,10 @@ void general_sum(const Output& out, const u64* const* rows, size_t count, size_t
   }
 }
 
-// A weighted sum modulo an odd q. Its weights are taken times -2^104. Montgomery's reduction
-// divides by 2^52, which leaves less than (1 + count / 4) * q as rows are below 2^50, and unscale()
-// does the rest.
+// A weighted sum modulo an odd q. Its weights are taken times -2^104, which divide_sum() and
+// unscale() undo.
 struct MontgomerySum {
   static constexpr size_t kMostTerms = 128;
-  // The low halves start from this. The multiple of q that clears their 52 bits carries 1 out of
-  // them unless they are 0, so the shift must round up.
-  static constexpr u64 kRoundingUp = (u64{1} << kWordBits) - 1;
 
   static bool takes(const Output& out, size_t count) {
     return out.modulus.value % 2 == 1 && count > 0 && count <= kMostTerms;
@@ -121,17 +111,12 @@ struct MontgomerySum {
     }
   }
 
-  CYCLOTOME_INLINE Lanes reduce(Lanes low, Lanes high) const {
-    const Lanes m = add_low(splat(minus_inverse), low, splat(minus_inverse));
-    return add_high(plus(high, _mm512_srli_epi64(low, kWordBits)), m, splat(q));
-  }
-
   u64* row;
   u64 q;
   u64 inverse;
   u64 minus_inverse;
   u64 room;   // the last multiple of q below 2^52
-  int folds;  // how many halvings bring what reduce() leaves within it
+  int folds;  // how many halvings bring what divide_sum() leaves within it
   u64 weights[kMostTerms];
 };
 
@@ -142,7 +127,7 @@ CYCLOTOME_INLINE void write_tile(const MontgomerySum* sums, const u64* const* ro
                                  size_t at, ptrdiff_t ahead) {
   constexpr size_t kWidth = kTileVectors / Sums;
   Tile tile{};
-  CYCLOTOME_UNROLL for (Lanes& low : tile.low) low = splat(MontgomerySum::kRoundingUp);
+  CYCLOTOME_UNROLL for (Lanes& low : tile.low) low = splat(kRoundingUp);
   size_t term = 0;
   do {
     const u64* from = rows[term] + at;
@@ -159,7 +144,8 @@ CYCLOTOME_INLINE void write_tile(const MontgomerySum* sums, const u64* const* ro
     const MontgomerySum& sum = sums[j];
     Lanes results[kWidth];
     CYCLOTOME_UNROLL for (size_t i = 0; i < kWidth; ++i) {
-      results[i] = sum.reduce(tile.low[(j * kWidth) + i], tile.high[(j * kWidth) + i]);
+      results[i] = divide_sum(tile.low[(j * kWidth) + i], tile.high[(j * kWidth) + i], splat(sum.q),
+                              splat(sum.minus_inverse));
     }
     for (int left = sum.folds; left-- > 0;) {
       CYCLOTOME_UNROLL for (Lanes& result : results) result = fold(result, splat(sum.room << left));

@@ -103,6 +103,7 @@ constinit const Table kFma = {
     .size_divisor = 128,
     .multiplier = fma::to_nearest<fma::multiplier>,
     .forward = fma::to_nearest<fma::forward>,
+    .forward_sum = nullptr,
     .inverse = fma::to_nearest<fma::inverse>,
     .add = fma::add,
     .subtract = fma::subtract,

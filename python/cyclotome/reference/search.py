@@ -125,7 +125,8 @@ class RingSearch:
             return tuple(self._supply.take(bits) for bits in self._request.p_bits)
         digit = math.ceil(log_digit)
         count = max(1, math.ceil(min(digit, room) / MOST_FAST_BITS))
-        bits = max(0, min(digit + 4, count * MOST_FAST_BITS, room))
+        roomy = max(digit, min(digit + 4, count * (MOST_FAST_BITS - 1)))
+        bits = max(0, min(roomy, count * MOST_FAST_BITS, room))
         return tuple(self._supply.take_at_least((bits + i) // count) for i in range(count))
 
     def _fit(self, cut: Cut, most_digits: int, special: bool, base_bits: int = 0) -> Found | None:
