@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <list>
 
 namespace cyclotome {
 
@@ -12,7 +13,7 @@ Ladder::Ladder(std::span<const u64> q, bool packed) {
 
   // Each subset of the swapped primes, with each prefix of the others.
   const size_t swapped = packed ? std::min(kMostSwapped, q.size()) : 0;
-  std::vector<Rung> sets;
+  std::list<Rung> sets;
   for (size_t subset = 0; subset < size_t{1} << swapped; ++subset) {
     Rung set{{}, 0, 0};
     for (size_t i = 0; i < q.size(); ++i) {
@@ -24,7 +25,7 @@ Ladder::Ladder(std::span<const u64> q, bool packed) {
   }
 
   // A set is no use if a larger one has fewer primes, or as many and is hardly larger.
-  std::ranges::stable_sort(sets, std::ranges::greater(), &Rung::log_q);
+  sets.sort([](const Rung& a, const Rung& b) { return a.log_q > b.log_q; });  // which is stable
   for (const Rung& set : sets) {
     if (rungs_.empty() || set.count < rungs_.back().count ||
         (set.count == rungs_.back().count && set.log_q < rungs_.back().log_q - kLeastStep)) {

@@ -25,7 +25,7 @@ std::vector<u64> packed_primes(double bits, size_t small, PrimeSupply& supply) {
 
   // In the order that `q_bits` would give them.
   std::vector<i64> sizes;
-  for (const u64 prime : q) sizes.push_back(std::bit_width(prime));
+  for (const u64 prime : q) sizes.push_back(static_cast<i64>(std::bit_width(prime)));
   supply.reset();
   return supply.take_all(sizes);
 }

@@ -170,13 +170,7 @@ std::optional<RingSearch::Found> RingSearch::fit(Method method, Cut cut,
     if (total_bits(found.parameters) > limit_) break;
     const bool counts_primes = options_.multiplication == Multiplication::kBehz;
     if (options_.q_bits) {
-      const WorstCircuit circuit(options_, bounds_, {actual, q.size(), method.special});
-      found.parameters.chain = circuit.group(q, cut.packed);
-      found.held_depth = circuit.depth(found.parameters.chain);
-      const double fresh =
-          bounds_.worst_fresh(log2_product(std::span(plan.special).first(method.special ? 1 : 0)));
-      found.suffices = options_.depth ? found.held_depth >= depth
-                                      : fresh < Bounds::limit(log2_product(q), options_.t);
+      judge_given(found, cut);
     } else if (actual > assumed.key_switch || (counts_primes && q.size() > assumed.primes)) {
       if (actual > assumed.key_switch) assumed.key_switch = actual + 0.125;
       assumed.primes = std::max(assumed.primes, q.size());
@@ -186,6 +180,18 @@ std::optional<RingSearch::Found> RingSearch::fit(Method method, Cut cut,
     return found;
   }
   return std::nullopt;
+}
+
+// Finds the levels of given primes, and whether they hold the circuit.
+void RingSearch::judge_given(Found& found, Cut cut) const {
+  Chain& chain = found.parameters.chain;
+  const std::vector<u64>& p = found.parameters.p();
+  const WorstCircuit circuit(options_, bounds_, {found.key_switch, chain.q.size(), !p.empty()});
+  chain = circuit.group(chain.q, cut.packed);
+  found.held_depth = circuit.depth(chain);
+  const double fresh = bounds_.worst_fresh(log2_product(std::span(p).first(p.empty() ? 0 : 1)));
+  found.suffices = options_.depth ? found.held_depth >= *options_.depth
+                                  : fresh < Bounds::limit(log2_product(chain.q), options_.t);
 }
 
 std::optional<Chain> RingSearch::make_chain(const Assumptions& assumed, Cut cut) {
@@ -201,7 +207,7 @@ std::optional<Chain> RingSearch::make_chain(const Assumptions& assumed, Cut cut)
 // The fewest primes that cover a digit, or that fill the room if it is smaller.
 std::vector<u64> RingSearch::special_primes(std::span<const u64> q, double log_digit) {
   supply_.reset();
-  for (const u64 prime : q) supply_.take(std::bit_width(prime));
+  for (const u64 prime : q) supply_.take(static_cast<int>(std::bit_width(prime)));
   const int room = limit_ - product_bits(q);
   std::vector<u64> p;
   if (options_.p_bits) {

@@ -44,6 +44,7 @@ class RingSearch {
   void try_bv(Cut cut);
   // `least` may give the chain for the least noise, which every method starts from.
   std::optional<Found> fit(Method method, Cut cut, std::optional<Chain> least = {});
+  void judge_given(Found& found, Cut cut) const;
   std::optional<Chain> make_chain(const Assumptions& assumed, Cut cut);
   std::vector<u64> special_primes(std::span<const u64> q, double log_digit);
   void price(Found& found) const;

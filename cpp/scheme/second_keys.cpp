@@ -1,5 +1,6 @@
 #include "scheme/second_keys.hpp"
 
+#include <algorithm>
 #include <numeric>
 
 #include "scheme/cost.hpp"
@@ -38,9 +39,10 @@ std::optional<KeyPlan> plan_second_keys(const Parameters& parameters, const Boun
     // From the most digits down, as each try needs at least the special primes of the last.
     KeyPlan plan{reach, parameters.p(), {}};
     size_t borrowed = reach;
-    const std::vector<size_t> counts = digit_counts(reach);
-    for (auto digits = counts.rbegin(); digits != counts.rend(); ++digits) {
-      plan.shape.digits = *digits;
+    std::vector<size_t> counts = digit_counts(reach);
+    std::ranges::reverse(counts);
+    for (const size_t digits : counts) {
+      plan.shape.digits = digits;
       while (noise(plan) > most_noise && borrowed < q.size()) plan.special.push_back(q[borrowed++]);
       if (noise(plan) > most_noise) break;
       if (const u64 cost = total_cost(plan); cost < least_cost) {

@@ -28,10 +28,11 @@ std::optional<Parameters> search(const Options& options) {
   const auto t = static_cast<u64>(options.t);
   std::optional<RingSearch::Found> first;
   for (const size_t n : candidate_degrees(options)) {
-    if (first && has_slots(first->parameters.ring, t) && !has_slots(power_of_two_shape(n), t))
+    if (first && has_slots(first->parameters.ring, t) && !has_slots(power_of_two_shape(n), t)) {
       break;
+    }
     std::optional<RingSearch::Found> found = RingSearch(options, n, limit_at(options, n)).best();
-    if (first) return (found && found->cost < first->cost ? found : first)->parameters;
+    if (first) return found && found->cost < first->cost ? found->parameters : first->parameters;
     first = std::move(found);
   }
   return first ? std::optional(first->parameters) : std::nullopt;

@@ -20,6 +20,11 @@ double trimmed(double bits) {
   return whole > 0 && bits - whole <= kMostLeft ? whole - 0.01 : bits;
 }
 
+bool drops_by_bound(const Options& options) {
+  return options.scheme == Scheme::kBgv ? options.dynamic
+                                        : options.multiplication == Multiplication::kLeveled;
+}
+
 double log_of_first(const std::vector<u64>& q, size_t count) {
   return log2_product(std::span(q).first(count));
 }
@@ -29,9 +34,7 @@ double log_of_first(const std::vector<u64>& q, size_t count) {
 WorstCircuit::WorstCircuit(const Options& options, const Bounds& bounds, const Assumptions& assumed)
     : bgv_(options.scheme == Scheme::kBgv),
       kpz_levels_(bgv_ && options.model == Model::kExpansion),
-      drop_allowance_((bgv_ ? options.dynamic : options.multiplication == Multiplication::kLeveled)
-                          ? kDropAllowance
-                          : 0),
+      drop_allowance_(drops_by_bound(options) ? kDropAllowance : 0),
       headroom_(options.dynamic ? bounds.correction() : 0),
       t_(static_cast<u64>(options.t)),
       log_terms_(std::log2(static_cast<double>(options.additions + 1))),

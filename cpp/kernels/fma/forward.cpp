@@ -77,9 +77,9 @@ class Forward {
   }
 
   // One pass over `words` words, in blocks of this size from this node on.
-  void layers(u64* row, size_t words, size_t size, size_t node) const {
-    (reducing_ & size) != 0 ? layers<true>(row, words, size, node)
-                            : layers<false>(row, words, size, node);
+  void layers(u64* row, size_t words, size_t block, size_t node) const {
+    (reducing_ & block) != 0 ? layers<true>(row, words, block, node)
+                             : layers<false>(row, words, block, node);
   }
 
   template <bool Reduces>

@@ -71,13 +71,13 @@ class Inverse {
   }
 
   // One pass over `words` words, in blocks of this size. Only leaves read `in`.
-  void layers(u64* out, const u64* in, size_t words, size_t size, size_t mirror) const {
+  void layers(u64* out, const u64* in, size_t words, size_t block, size_t mirror) const {
     if (cramped_) {
-      layers<Reduction::kAll>(out, in, words, size, mirror);
-    } else if ((reducing_ & size) != 0) {
-      layers<Reduction::kLongest>(out, in, words, size, mirror);
+      layers<Reduction::kAll>(out, in, words, block, mirror);
+    } else if ((reducing_ & block) != 0) {
+      layers<Reduction::kLongest>(out, in, words, block, mirror);
     } else {
-      layers<Reduction::kNone>(out, in, words, size, mirror);
+      layers<Reduction::kNone>(out, in, words, block, mirror);
     }
   }
 
