@@ -5,7 +5,9 @@ BUILD := build/$(notdir $(VENV))
 PIP := $(VENV)/bin/python -m pip --disable-pip-version-check --quiet
 
 CXX_FILES := $(shell find cpp src -name '*.[ch]pp')
-ALL_CXX_FILES := $(CXX_FILES) $(shell find tests benchmarks -name '*.[ch]pp')
+ALL_CXX_FILES := $(CXX_FILES) $(shell find tests benchmarks examples -name '*.[ch]pp')
+ENGINE_FILES := pyproject.toml CMakeLists.txt cpp/CMakeLists.txt \
+  cpp/kernels/instruction_sets.cmake $(CXX_FILES)
 TOOLS := PATH="$(abspath $(VENV))/bin:$$PATH"
 
 # Off Arm, the NEON kernels are cross-compiled and run under QEMU.
@@ -15,13 +17,17 @@ build/neon/build.ninja: CROSS := -DCMAKE_SYSTEM_NAME=Linux -DCMAKE_SYSTEM_PROCES
 EMULATOR := qemu-aarch64 -cpu cortex-a72
 endif
 
-.PHONY: demo test test-kernels test-neon notebooks lint format benchmark benchmark-kernels clean
+.PHONY: demo test test-slow test-kernels test-neon notebooks lint format benchmark \
+  benchmark-kernels clean
 
 demo: $(VENV)/.package $(VENV)/.extra-demo
 	$(VENV)/bin/python examples/digits.py
 
 test: $(VENV)/.package $(VENV)/.extra-test
 	$(VENV)/bin/pytest
+
+test-slow: $(VENV)/.package $(VENV)/.extra-test
+	$(VENV)/bin/pytest -m slow
 
 test-kernels: build/kernels/build.ninja
 	$(TOOLS) cmake --build build/kernels
@@ -54,7 +60,8 @@ format: $(VENV)/.extra-lint
 
 benchmark: $(VENV)/.package $(VENV)/.extra-benchmark
 	$(VENV)/bin/python benchmarks/peers.py
-	$(VENV)/bin/python benchmarks/inner_product.py
+	for name in scaling choices inner_product storage; do \
+	  $(VENV)/bin/python benchmarks/$$name.py || exit; done
 
 benchmark-kernels: build/kernels/build.ninja
 	$(TOOLS) cmake --build build/kernels --target benchmark_kernels
@@ -73,15 +80,15 @@ build/kernels/build.ninja: | $(VENV)/.tools
 	$(TOOLS) cmake -S tests/kernels -B $(@D) -G Ninja
 
 build/neon/build.ninja: | $(VENV)/.tools
-	$(if $(CROSS),sh scripts/install-arm-tools.sh)
+	$(if $(CROSS),sh scripts/install-tool.sh aarch64-linux-gnu-g++ g++-aarch64-linux-gnu)
+	$(if $(CROSS),sh scripts/install-tool.sh qemu-aarch64 qemu-user)
 	$(TOOLS) cmake -S tests/kernels -B $(@D) -G Ninja $(CROSS)
 
 # An editable install, so that only a change to the C++ needs a new one.
 INSTALL = $(TOOLS) \
   $(PIP) install --no-build-isolation --config-settings=build-dir=$(BUILD) --editable
 
-$(VENV)/.package: $(VENV)/.tools pyproject.toml CMakeLists.txt cpp/CMakeLists.txt \
-  cpp/kernels/instruction_sets.cmake $(CXX_FILES)
+$(VENV)/.package: $(VENV)/.tools $(ENGINE_FILES)
 	@echo "Building the engine. The first build takes a minute or two."
 	$(INSTALL) .
 	touch $@
@@ -89,3 +96,5 @@ $(VENV)/.package: $(VENV)/.tools pyproject.toml CMakeLists.txt cpp/CMakeLists.tx
 $(VENV)/.extra-%: pyproject.toml | $(VENV)/.package
 	$(INSTALL) '.[$*]'
 	touch $@
+
+include make/hardening.mk make/packaging.mk

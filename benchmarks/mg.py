@@ -70,7 +70,7 @@ def print_table(table: str, degrees: Sequence[int], rounds: int) -> None:
         rows = [row for row in csv.DictReader(file) if row["table"] == table]
     for row in rows:
         log_n, log_q = int(row["log_n"]), int(row["log_q"])
-        if log_n not in degrees:
+        if log_n not in degrees or (table == "8" and log_n + 1 not in LIMITS):  # no ring is larger
             continue
         settings = pair(table, log_n, log_q, int(row["digits"]) if row["digits"] else None)
         ours = milliseconds(settings, rounds)

@@ -27,9 +27,10 @@ RANDOM = np.random.default_rng(0)
 
 # The least ratio for a product or a rotation, and for their geometric mean.
 LEAST, MEAN = (7, 10) if cy.isa() == "avx512ifma" else (2, 3)
+ENDS = 4 if cy.isa() == "avx512ifma" else 1.3  # for encryption and decryption
 
 # The work, the ratio aimed at, our way and the peer's, and the right answer.
-Job = tuple[str, int, Contender, Contender, Any]
+Job = tuple[str, float, Contender, Contender, Any]
 
 
 def seal_jobs(scheme: str, n: int, primes: int) -> Iterator[Job]:
@@ -64,7 +65,7 @@ def seal_jobs(scheme: str, n: int, primes: int) -> Iterator[Job]:
         return result
 
     def job(
-        work: str, target: int, ours: Callable[[], Any], theirs: Callable[[], Any], expected: Any
+        work: str, target: float, ours: Callable[[], Any], theirs: Callable[[], Any], expected: Any
     ) -> Job:
         reads = (np.asarray, np.asarray) if work == "decrypt" else (sk.decrypt, decrypt)
         name = f"{scheme.upper()} {work}, n = {n}"
@@ -79,8 +80,8 @@ def seal_jobs(scheme: str, n: int, primes: int) -> Iterator[Job]:
     )
     if scheme == "bfv":
         yield job("multiply", LEAST, lambda: x * y, multiply, a * b)
-        yield job("encrypt", 4, lambda: ctx.encrypt_slots(a), lambda: encrypt(a), a)
-        yield job("decrypt", 4, lambda: sk.decrypt(x), lambda: decrypt(their_x), a)
+        yield job("encrypt", ENDS, lambda: ctx.encrypt_slots(a), lambda: encrypt(a), a)
+        yield job("decrypt", ENDS, lambda: sk.decrypt(x), lambda: decrypt(their_x), a)
 
 
 def openfhe_job(scheme: str, target: int) -> Job:

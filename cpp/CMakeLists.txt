@@ -11,13 +11,26 @@ file(GLOB engine_sources CONFIGURE_DEPENDS
      base/*.cpp arith/*.cpp kernels/*.cpp random/*.cpp ring/*.cpp rlwe/*.cpp scheme/*.cpp)
 add_library(cyclotome STATIC ${engine_sources})
 target_compile_features(cyclotome PUBLIC cxx_std_20)
-target_include_directories(cyclotome PUBLIC . PRIVATE ${GMP_INCLUDE_DIR})
+target_include_directories(cyclotome PRIVATE ${GMP_INCLUDE_DIR}
+                           PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}>)
 target_link_libraries(cyclotome PRIVATE ${GMP_LIBRARY} Threads::Threads)
 # A fused multiply-add rounds differently, and every machine must give the same bits.
 target_compile_options(cyclotome PRIVATE -ffp-contract=off)
 
 include(kernels/instruction_sets.cmake)
 add_instruction_sets(cyclotome)
+
+# The engine as a CMake package. A wheel leaves it out.
+if(NOT SKBUILD)
+  include(GNUInstallDirs)
+  set(headers ${CMAKE_INSTALL_INCLUDEDIR}/cyclotome)
+  set(package ${CMAKE_INSTALL_LIBDIR}/cmake/cyclotome)
+  install(TARGETS cyclotome EXPORT cyclotome-targets INCLUDES DESTINATION ${headers})
+  install(DIRECTORY base arith kernels random ring rlwe scheme DESTINATION ${headers}
+          FILES_MATCHING PATTERN *.hpp PATTERN avx512ifma EXCLUDE PATTERN fma EXCLUDE)
+  install(EXPORT cyclotome-targets NAMESPACE cyclotome:: DESTINATION ${package})
+  install(FILES cyclotome-config.cmake DESTINATION ${package})
+endif()
 
 # The reference's big-integer polynomials. They link nothing of the engine.
 find_path(NTL_INCLUDE_DIR NTL/ZZX.h)

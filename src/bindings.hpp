@@ -46,5 +46,6 @@ void bind_ring(py::module_& module);
 void bind_rlwe(py::module_& module);
 void bind_parameters(py::module_& module);
 void bind_scheme(py::module_& module);
+void bind_storage(py::module_& module);
 
 }  // namespace cyclotome::bindings

@@ -22,6 +22,7 @@ void bind_errors(py::module_& /*module*/) {
   translate<ParameterError>("ParameterError");
   translate<EncodingError>("EncodingError");
   translate<NoiseBudgetError>("NoiseBudgetError");
+  translate<FormatError>("FormatError");
   translate<MissingKeyError>("MissingKeyError");
   translate<KeyMismatchError>("KeyMismatchError");
 }

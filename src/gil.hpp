@@ -1,8 +1,11 @@
-// Giving up the GIL, in a way that is safe while the interpreter exits.
+// Giving up and taking the GIL, in a way that is safe across a fork and while the interpreter
+// exits.
 #pragma once
 
 #include <pybind11/pybind11.h>
 #include <unistd.h>
+
+#include "base/fork_safe_lock.hpp"
 
 namespace cyclotome::bindings {
 
@@ -11,7 +14,7 @@ namespace cyclotome::bindings {
 // until the process ends. `call` throws nothing itself.
 template <class Call>
 [[gnu::noinline]] void sleep_if_ended(Call call) {
-  struct Sleeper {  // NOLINT(cppcoreguidelines-special-member-functions): never copied
+  struct Sleeper {
     bool ended = true;
     ~Sleeper() {
       while (ended) pause();
@@ -33,5 +36,33 @@ class GilRelease {
  private:
   PyThreadState* state_;
 };
+
+// For a thread that has released the GIL, or for one of the engine's workers.
+class GilHold {
+ public:
+  GilHold() {
+    sleep_if_ended([] { PyEval_RestoreThread(thread_state()); });
+  }
+  GilHold(const GilHold&) = delete;
+  GilHold& operator=(const GilHold&) = delete;
+  ~GilHold() { PyEval_SaveThread(); }
+
+ private:
+  // A worker keeps its state. Making one takes a lock of Python's, which a fork must not inherit.
+  static PyThreadState* thread_state() {
+    if (PyThreadState* state = PyGILState_GetThisThreadState()) return state;
+    while (Py_IsInitialized() == 0) pause();
+    const ForkSafeLock<PyThreadState> lock;
+    return PyThreadState_New(PyInterpreterState_Main());
+  }
+};
+
+// function(argument), under the GIL.
+inline pybind11::object call(pybind11::handle function, const pybind11::object& argument) {
+  PyObject* result = nullptr;
+  sleep_if_ended([&] { result = PyObject_CallOneArg(function.ptr(), argument.ptr()); });
+  if (result == nullptr) throw pybind11::error_already_set();
+  return pybind11::reinterpret_steal<pybind11::object>(result);
+}
 
 }  // namespace cyclotome::bindings

@@ -11,4 +11,5 @@ PYBIND11_MODULE(_core, module) {
   bind_rlwe(module);
   bind_parameters(module);
   bind_scheme(module);
+  bind_storage(module);
 }

@@ -1,5 +1,7 @@
 // Parameters, and their choice.
 #include "bindings.hpp"
+#include "ring/power_of_two.hpp"
+#include "scheme/admission.hpp"
 #include "scheme/cost.hpp"
 #include "scheme/selection.hpp"
 #include "scheme/slots.hpp"
@@ -42,6 +44,22 @@ Options read_options(const py::kwargs& given) {
   return options;
 }
 
+// reach, special, digits, base_bits and key_digits
+using StoredKeys = std::tuple<size_t, std::vector<u64>, size_t, int, size_t>;
+
+Parameters admit_parameters(size_t m, const std::vector<u64>& q,
+                            const std::vector<std::vector<u64>>& levels, bool drops_first,
+                            bool packed, const std::vector<StoredKeys>& keys, size_t depth,
+                            const py::kwargs& options) {
+  require(m % 2 == 0, "m is a power of two");
+  Parameters parameters{
+      read_options(options), power_of_two_shape(m / 2), {q, {}, drops_first, packed}, {}, depth};
+  for (const auto& [reach, special, digits, base_bits, key_digits] : keys) {
+    parameters.keys.push_back({reach, special, {digits, base_bits, key_digits}});
+  }
+  return admit(std::move(parameters), levels);
+}
+
 // The work of a key switch with each set of keys, at all the primes that it reaches.
 std::vector<Work> full_switches(const Parameters& x) {
   std::vector<Work> works;
@@ -68,6 +86,8 @@ void bind_parameters(py::module_& module) {
       .def_property_readonly("m", [](const Parameters& x) { return x.ring.m; })
       .def_property_readonly("q", [](const Parameters& x) { return x.chain.q; })
       .def_property_readonly("levels", [](const Parameters& x) { return x.chain.levels; })
+      .def_property_readonly("level_primes",
+                             [](const Parameters& x) { return level_primes(x.chain); })
       .def_property_readonly("packed", [](const Parameters& x) { return x.chain.packed; })
       .def_property_readonly("has_slots",
                              [](const Parameters& x) { return has_slots(x.ring, x.t()); })
@@ -83,6 +103,7 @@ void bind_parameters(py::module_& module) {
       .def_readonly("depth", &Parameters::depth);
   module.def("choose_parameters",
              [](const py::kwargs& given) { return choose_parameters(read_options(given)); });
+  module.def("admit_parameters", admit_parameters);
   module.def("batching_prime", batching_prime);
   module.attr("MOST_PRIMES") = kMostPrimes;
   module.attr("SLOT_GENERATOR") = kSlotGenerator;

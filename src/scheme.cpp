@@ -7,6 +7,15 @@ namespace {
 
 Layout layout(bool slots) { return slots ? Layout::kSlots : Layout::kCoefficients; }
 
+// Calls tick(1), unless that is None. The object must outlive the result.
+Tick to_tick(const py::object& tick) {
+  if (tick.is_none()) return {};
+  return [&tick] {
+    const GilHold hold;
+    call(tick, py::int_(1));
+  };
+}
+
 void bind_values(py::module_& module) {
   engine_class<Plaintext>(module, "Plaintext");
   engine_class<Ciphertext>(module, "Ciphertext")
@@ -45,16 +54,16 @@ void bind_context(py::module_& module) {
   using Plain = const Plaintext&;
   engine_class<Context>(module, "Context")
       .def_property_readonly("fingerprint",
-                             [](const Context& x) { return x.instance().fingerprint(); })
+                             [](const Context& x) { return x.instance()->owner()->fingerprint; })
       .def_property_readonly("transforms_run",
-                             [](const Context& x) { return x.instance().transforms_run(); })
+                             [](const Context& x) { return x.instance()->transforms_run(); })
       .def("limit",
-           [](const Context& self, In x) { return self.instance().model().limit(x.state); })
+           [](const Context& self, In x) { return self.instance()->model().limit(x.state); })
       .def("encode",
            [](const Context& self, const Integers& values, bool slots) {
              const std::span<const i64> flat(values.data(), values.size());
              const GilRelease release;
-             return self.instance().encode(flat, layout(slots));
+             return self.instance()->encode(flat, layout(slots));
            })
       .def("encrypt", &Context::encrypt, WithoutGil())
       .def("add", py::overload_cast<In, In, bool>(&Context::add, py::const_), WithoutGil())
@@ -68,33 +77,36 @@ void bind_context(py::module_& module) {
       .def("multiply_onward", &Context::multiply_onward, WithoutGil())
       .def("inner_product",
            [](const Context& self, const std::vector<py::object>& a,
-              const std::vector<py::object>& b) {
+              const std::vector<py::object>& b, const py::object& tick) {
              const auto left = py::cast(a).cast<std::vector<const Ciphertext*>>();
              const auto right = py::cast(b).cast<std::vector<const Ciphertext*>>();
              const GilRelease release;  // a and b keep the operands alive
-             return self.inner_product(left, right);
+             return self.inner_product(left, right, to_tick(tick));
            })
       .def("tensor", &Context::tensor, WithoutGil())
       .def("relinearize", &Context::relinearize, WithoutGil())
       .def("mod_switch", &Context::mod_switch, WithoutGil())
+      .def("compact", &Context::compact, WithoutGil())
+      .def("rerandomize", &Context::rerandomize, WithoutGil())
+      .def("for_encryption", &Context::for_encryption)
       .def(
           "automorphisms",
-          [](const Context& self, In x, const std::vector<u64>& exponents) {
-            return self.automorphisms(x, exponents);
-          },
-          WithoutGil())
+          [](const Context& self, In x, const std::vector<u64>& exponents, const py::object& tick) {
+            const GilRelease release;
+            return self.automorphisms(x, exponents, to_tick(tick));
+          })
       .def("linear_map", [](const Context& self, In x,
-                            const std::vector<std::pair<u64, py::object>>& terms) {
+                            const std::vector<std::pair<u64, py::object>>& terms,
+                            const py::object& tick) {
         const auto held = py::cast(terms).cast<std::vector<std::pair<u64, const Plaintext*>>>();
         const GilRelease release;  // terms keeps the plaintexts alive
-        return self.linear_map(x, held);
+        return self.linear_map(x, held, to_tick(tick));
       });
-  module.def(
-      "make_context",
-      [](const SecretKey& key, const std::vector<u64>& automorphisms) {
-        return Context(key, automorphisms);
-      },
-      WithoutGil());
+  module.def("make_context", [](const SecretKey& key, const std::vector<u64>& automorphisms,
+                                const py::object& tick) {
+    const GilRelease release;
+    return Context(key, automorphisms, to_tick(tick));
+  });
 }
 
 }  // namespace

@@ -1,11 +1,38 @@
+import re
 import runpy
+import subprocess
+import sys
 from pathlib import Path
+
+import pytest
 
 import cyclotome as cy
 
+EXAMPLES = Path(__file__).parent.parent / "examples"
+
+
+def output_of(name, *arguments):
+    command = [sys.executable, EXAMPLES / name, *map(str, arguments)]
+    return subprocess.check_output(command, text=True, timeout=300)
+
 
 def test_the_digits_demo_matches_numpy(capsys):
-    runpy.run_path(str(Path(__file__).parent.parent / "examples/digits.py"), run_name="__main__")
+    runpy.run_path(str(EXAMPLES / "digits.py"), run_name="__main__")
     output = capsys.readouterr().out
     assert output.count("all 18098 decrypted values equal NumPy's") == 2
     assert f"kernels: {cy.isa()}" in output
+
+
+@pytest.mark.parametrize("records", [1, 700, pytest.param(2**16, marks=pytest.mark.slow)])
+def test_private_lookup(records):
+    output = output_of("lookup.py", "--records", records)
+    assert f"of {records} came back right" in output
+    assert int(re.search(r"client sent the query: (\d+) kB", output)[1]) < 300
+    assert re.search(r"server, answering: \d+ ms", output)
+
+
+@pytest.mark.parametrize("parties", [1, 20, pytest.param(1000, marks=pytest.mark.slow)])
+def test_private_counts(parties):
+    output = output_of("counts.py", "--parties", parties)
+    assert f"of {parties} parties in 1000 bins came back right" in output
+    assert re.search(r"aggregator sent the sum: \d+ kB", output)

@@ -21,6 +21,9 @@ struct EncodingError : Error {
 struct NoiseBudgetError : Error {
   using Error::Error;
 };
+struct FormatError : Error {
+  using Error::Error;
+};
 struct MissingKeyError : Error {
   using Error::Error;
 };

@@ -21,7 +21,11 @@ constexpr size_t kSlabBytes = size_t{8} << 20;
 // Idle slabs are kept up to this many, or twice those in use: the temporaries of an operation are
 // smaller than its key and operands together.
 constexpr size_t kIdleSlabsKept = 64;
+#ifdef __SANITIZE_ADDRESS__
+constexpr size_t kLeastPooledWords = ~size_t{0};  // the pool would hide a row's edges and its end
+#else
 constexpr size_t kLeastPooledWords = 1024;
+#endif
 constexpr size_t kMostPooledWords = size_t{1} << 17;
 // Rows of a power-of-two size would all start in one cache set; this gap spreads them.
 constexpr size_t kGapWords = 5 * kLineBytes / sizeof(u64);

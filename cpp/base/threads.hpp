@@ -9,6 +9,9 @@ namespace cyclotome {
 
 constexpr size_t kMostThreads = 1024;
 
+// Hears of each step of long work, on any thread, and may throw to stop it.
+using Tick = std::function<void()>;
+
 // The threads that one loop may use, the caller's included. At first, the CPUs of this process.
 size_t thread_count();
 void set_thread_count(size_t count);

@@ -112,20 +112,41 @@ SwitchingKey Gadget::make_key(const RowAt& old_secret, const Poly& secret, Strea
         return LazyRows{place * LazyRow(prime, old_secret(prime))};
       };
       const LazyParts error = times_at_q(sample_error(q_.ring(), stream), folding);
-      std::vector<Poly> parts = compute(mask(add(error, payload), secret, stream), q_ | special_);
-      key.digits.push_back(key_groups_.empty() ? std::move(parts) : decompose_key(parts));
+      const Seed seed = stream.seed();
+      append(key, compute(mask(add(error, payload), secret, seed), key_base()), seed);
     }
   }
   return key;
 }
 
-std::vector<Poly> Gadget::decompose_key(const std::vector<Poly>& parts) const {
-  std::vector<Poly> lifted;
+void Gadget::append(SwitchingKey& key, const std::vector<Poly>& parts, const Seed& seed) const {
+  key.seeds.push_back(seed);
+  std::vector<Poly>& held = key.digits.emplace_back();
+  if (key_groups_.empty()) held = parts;
   for (const Base& group : key_groups_) {
     std::ranges::move(compute(extend(lazy(parts), group, exact_), exact_),
-                      std::back_inserter(lifted));
+                      std::back_inserter(held));
   }
-  return lifted;
+}
+
+Masked Gadget::digit(const SwitchingKey& key, size_t j) const {
+  if (key_groups_.empty()) return {key.digits[j][0], key.seeds[j]};
+  std::vector<SharedRow> rows;
+  for (size_t g = 0; g < key_groups_.size(); ++g) {
+    const Base& group = key_groups_[g];
+    const Poly body = compute(extend(lazy({key.digits[j][2 * g]}), exact_, group), group)[0];
+    for (size_t i = 0; i < group.size(); ++i) rows.push_back(body.row(group[i]));
+  }
+  return {{key_base(), std::move(rows)}, key.seeds[j]};
+}
+
+SwitchingKey Gadget::assemble(const std::function<Masked()>& next_digit) const {
+  SwitchingKey key;
+  while (key.digits.size() < digit_count()) {
+    const Masked masked = next_digit();
+    append(key, masked.parts(), masked.seed);
+  }
+  return key;
 }
 
 Decomposition Gadget::decompose(const LazyParts& c, const Base& base) const {

@@ -20,6 +20,7 @@ namespace cyclotome::rlwe {
 // holds those two parts modulo each key group in turn, lifted to the exact base.
 struct SwitchingKey {
   std::vector<std::vector<Poly>> digits;
+  std::vector<Seed> seeds;  // of their uniform halves
 };
 
 // The digits of one polynomial. They can meet one key, or any number once they are hoisted.
@@ -46,6 +47,12 @@ class Gadget {
 
   SwitchingKey make_key(const RowAt& old_secret, const Poly& secret, Stream& stream) const;
 
+  // A key as it is stored: an encryption for each digit, modulo QP even if the key is decomposed.
+  Base key_base() const { return q_ | special_; }
+  size_t digit_count() const { return groups_.back().first_digit + groups_.back().pieces; }
+  Masked digit(const SwitchingKey& key, size_t j) const;
+  SwitchingKey assemble(const std::function<Masked()>& next_digit) const;
+
   // For one polynomial c modulo any subset of Q, in either form.
   Decomposition decompose(const LazyParts& c, const Base& base) const;
   Decomposition hoist(Decomposition decomposition) const;
@@ -68,7 +75,7 @@ class Gadget {
 
   // Where digits meet the key.
   Base working(const Base& base) const { return key_groups_.empty() ? base | special_ : exact_; }
-  std::vector<Poly> decompose_key(const std::vector<Poly>& parts) const;
+  void append(SwitchingKey& key, const std::vector<Poly>& parts, const Seed& seed) const;
   LazyParts recompose(Decomposition decomposition, const SwitchingKey& key) const;
   LazyParts times_at_q(LazyParts parts, const Ratio& weight) const;
 

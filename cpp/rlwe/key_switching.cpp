@@ -22,10 +22,11 @@ Decomposition decompose_mask(const Gadget& gadget, std::span<const Poly> parts, 
 
 }  // namespace
 
-AutomorphismKey::AutomorphismKey(const Gadget& gadget, const Secret& secret, u64 k, Stream& stream)
-    : sources(secret.poly().base().ring().automorphism(k)),
-      key(gadget.make_key([&](const Prime& prime) { return secret.poly().row(prime); },
-                          preimage(secret.poly(), sources), stream)) {}
+SwitchingKey make_automorphism_key(const Gadget& gadget, const Secret& secret,
+                                   const Permutation& sources, Stream& stream) {
+  return gadget.make_key([&](const Prime& prime) { return secret.poly().row(prime); },
+                         preimage(secret.poly(), sources), stream);
+}
 
 SwitchingKey make_relinearization_key(const Gadget& gadget, const Secret& secret, Stream& stream) {
   return gadget.make_key([&](const Prime& prime) { return secret.square(prime); }, secret.poly(),
@@ -51,7 +52,7 @@ LazyParts relinearize(const Gadget& gadget, const SwitchingKey& key, LazyParts p
 
 std::vector<std::vector<Poly>> automorphisms(const Gadget& gadget,
                                              std::span<const AutomorphismKey* const> keys,
-                                             std::span<const Poly> parts) {
+                                             std::span<const Poly> parts, const Tick& tick) {
   const Decomposition digits = decompose_mask(gadget, parts, keys.size() > 1);
   const Base& base = digits.base;
   std::vector<std::vector<Poly>> images;
@@ -60,12 +61,14 @@ std::vector<std::vector<Poly>> automorphisms(const Gadget& gadget,
     LazyParts image =
         permute(gadget.scale_down(std::move(switched), nullptr, base, base), key->sources);
     images.push_back(compute(image, base));
+    if (tick) tick();
   }
   return images;
 }
 
 std::vector<Poly> linear_map(const Gadget& gadget, std::span<const MapTerm> terms,
-                             std::span<const Poly> parts, const Base& to, i64 multiplier) {
+                             std::span<const Poly> parts, const Base& to, i64 multiplier,
+                             const Tick& tick) {
   constexpr size_t kBatch = 4;  // the terms that one pass adds to the total
   const auto keyed = std::ranges::count_if(terms, [](const MapTerm& term) { return term.key; });
   require(keyed > 0, "a linear map takes an automorphism");
@@ -92,6 +95,7 @@ std::vector<Poly> linear_map(const Gadget& gadget, std::span<const MapTerm> term
         sums[part].b.push_back(terms[i].multiplier.row(prime));
       }
     }
+    if (tick) tick();
     return product_sums(prime, sums);
   };
   return compute(gadget.scale_down(total, nullptr, digits.base, to, multiplier), to);

@@ -3,6 +3,7 @@
 
 #include <vector>
 
+#include "base/threads.hpp"
 #include "rlwe/gadget.hpp"
 
 namespace cyclotome::rlwe {
@@ -10,22 +11,22 @@ namespace cyclotome::rlwe {
 // The key for X -> X^k. It switches s to s(X^(1/k)), and the permutation comes after. So every
 // automorphism of a ciphertext starts from the same digits.
 struct AutomorphismKey {
-  AutomorphismKey(const Gadget& gadget, const Secret& secret, u64 k, Stream& stream);
-
   Permutation sources;
   SwitchingKey key;
 };
 
 SwitchingKey make_relinearization_key(const Gadget& gadget, const Secret& secret, Stream& stream);
+SwitchingKey make_automorphism_key(const Gadget& gadget, const Secret& secret,
+                                   const Permutation& sources, Stream& stream);
 
 // Two parts with the phase of these three, rescaled on the way if `to` is not `from`.
 LazyParts relinearize(const Gadget& gadget, const SwitchingKey& key, LazyParts parts,
                       const Base& from, const Base& to, i64 multiplier = 1);
 
-// The image of two parts under each key. They share one decomposition.
+// The image of two parts under each key. They share one decomposition. It ticks for each key.
 std::vector<std::vector<Poly>> automorphisms(const Gadget& gadget,
                                              std::span<const AutomorphismKey* const> keys,
-                                             std::span<const Poly> parts);
+                                             std::span<const Poly> parts, const Tick& tick);
 
 struct MapTerm {
   const AutomorphismKey* key;  // null for the identity
@@ -33,8 +34,9 @@ struct MapTerm {
 };
 
 // The sum of multiplier * image, with one decomposition and one rounding, which also rescales. At
-// least one term has a key.
+// least one term has a key. It ticks for each prime.
 std::vector<Poly> linear_map(const Gadget& gadget, std::span<const MapTerm> terms,
-                             std::span<const Poly> parts, const Base& to, i64 multiplier = 1);
+                             std::span<const Poly> parts, const Base& to, i64 multiplier,
+                             const Tick& tick);
 
 }  // namespace cyclotome::rlwe

@@ -1,5 +1,6 @@
 #include "rlwe/keys.hpp"
 
+#include <algorithm>
 #include <array>
 
 #include "base/errors.hpp"
@@ -12,22 +13,52 @@ Poly evaluate(const Lift& lift, const Base& base) {
   return {base, [&](const Prime& prime) { return lift.at(prime).compute(); }};
 }
 
+constexpr u64 kErrorLimit = u64{1} << 20;  // above every coefficient of an error, in every ring
+
 }  // namespace
 
 LazyParts sample_error(const Ring& ring, Stream& stream) {
-  constexpr u64 kLimit = u64{1} << 20;  // above every coefficient of an error, in every ring
-  return lazy(Lift(ring.sample_error(stream), kLimit));
+  return lazy(Lift(ring.sample_error(stream), kErrorLimit));
 }
 
-LazyParts mask(LazyParts x, Poly secret, Stream& stream) {
-  return [x = std::move(x), secret = std::move(secret), seed = stream.seed()](const Prime& prime) {
+// In limbs, of which the top one has the sign.
+LazyParts sample_flood(size_t n, size_t width, Stream& stream) {
+  constexpr size_t kLimbBits = 48;
+  std::vector<Lift> limbs;
+  for (size_t low = 0; low < width; low += kLimbBits) {
+    const size_t bits = std::min(kLimbBits, width - low);
+    Row limb(n, Secrecy::kSecret);
+    stream.fill(limb.words());
+    if (low + bits < width) {
+      for (u64& word : limb.words()) word >>= 64 - bits;
+    } else {
+      for (i64& word : limb.integers()) word >>= 64 - bits;
+    }
+    limbs.emplace_back(limb, u64{1} << kLimbBits);
+  }
+  return [n, limbs = std::move(limbs)](const Prime& prime) {
+    LazyRow sum(prime, n);
+    for (size_t i = limbs.size(); i-- > 0;) sum = (i64{1} << kLimbBits) * sum + limbs[i].at(prime);
+    return LazyRows{sum};
+  };
+}
+
+LazyParts mask(LazyParts x, Poly secret, const Seed& seed) {
+  return [x = std::move(x), secret = std::move(secret), seed](const Prime& prime) {
     const SharedRow a = expand_seed(seed, prime, secret.base().n());
     return LazyRows{x(prime)[0] - product(prime, a, secret.row(prime)), {prime, a}};
   };
 }
 
-Secret::Secret(const Base& base, Stream& stream)
-    : coefficients_(share(sample_ternary(stream, base.n()))),
+std::vector<Poly> Masked::parts() const {
+  const Base& base = body.base();
+  return {body, {base, [&](const Prime& prime) { return expand_seed(seed, prime, base.n()); }}};
+}
+
+Secret::Secret(const Base& base, Stream& stream) : Secret(base, sample_ternary(stream, base.n())) {}
+
+Secret::Secret(const Base& base, Row coefficients)
+    : coefficients_(share(std::move(coefficients))),
       poly_(evaluate(Lift(*coefficients_, 2), base)) {}
 
 SharedRow Secret::square(const Prime& prime) const {
@@ -44,12 +75,25 @@ LazyRow Secret::phase(std::span<const Poly> parts, const Prime& prime) const {
   return product_sums(prime, {sum})[0];
 }
 
-LazyParts Secret::encrypt_zero(Stream& stream) const {
-  return mask(sample_error(poly_.base().ring(), stream), poly_, stream);
+LazyParts Secret::encrypt_zero(const Seed& seed, Stream& stream) const {
+  return mask(sample_error(poly_.base().ring(), stream), poly_, seed);
 }
 
 PublicKey::PublicKey(const Secret& secret, const Base& base, Stream& stream)
-    : parts_(compute(secret.encrypt_zero(stream), base)) {}
+    : seed_(stream.seed()), parts_(compute(secret.encrypt_zero(seed_, stream), base)) {}
+
+// Under any other secret the phase is uniform, and so somewhere large.
+bool PublicKey::is_under(const Secret& secret) const {
+  const Base& base = parts_[0].base();
+  u64 faults = 0;
+  for (size_t i = 0; i < base.size(); ++i) {
+    const Modulus& q = base[i].modulus;
+    const u64 most = std::min(kErrorLimit, q.value() / 4);
+    const SharedRow error = secret.phase(parts_, base[i]).compute(Form::kCoefficients);
+    for (const u64 word : error->words()) faults |= (2 * most) - q.add(word, most);
+  }
+  return faults >> 63 == 0;
+}
 
 LazyParts PublicKey::encrypt_zero(const Base& base, Stream& stream) const {
   const Base& wide = parts_[0].base();

@@ -19,13 +19,6 @@ constexpr Operation kProduct{"product", "depth, or additions if long sums came b
 constexpr Operation kPlainProduct{"plaintext product", kProduct.options};
 constexpr Operation kLinearMap{"linear map", "depth, or additions for its terms"};
 
-rlwe::PublicKey make_public_key(const SecretKey& secret_key) {
-  const Instance& instance = *secret_key.instance();
-  Stream stream = instance.stream();
-  const bool rescaled = instance.model().parameters().options.encoding == Encoding::kRounded;
-  return {secret_key.secret(), instance.q() | instance.p().slice(0, rescaled ? 1 : 0), stream};
-}
-
 i64 centre(i64 scalar, u64 t) {
   const Modulus modulus(t);
   return modulus.centre(modulus.reduce_signed(scalar));
@@ -33,25 +26,8 @@ i64 centre(i64 scalar, u64 t) {
 
 }  // namespace
 
-Context::Context(const SecretKey& secret_key, std::span<const u64> automorphisms)
-    : instance_(secret_key.instance()), public_key_(make_public_key(secret_key)) {
-  const rlwe::Secret& secret = secret_key.secret();
-  Stream stream = instance_->stream();
-  for (const rlwe::Gadget& gadget : instance_->gadgets()) {
-    KeySet& keys = key_sets_.emplace_back(
-        KeySet{&gadget, rlwe::make_relinearization_key(gadget, secret, stream), {}});
-    for (const u64 k : automorphisms) keys.automorphisms.try_emplace(k, gadget, secret, k, stream);
-  }
-}
-
-const rlwe::AutomorphismKey& Context::KeySet::automorphism(u64 k) const {
-  const auto key = automorphisms.find(k);
-  if (key != automorphisms.end()) return key->second;
-  throw MissingKeyError(text("There is no key for the automorphism X -> X^", k, "."));
-}
-
 const State& Context::state_of(const Ciphertext& x) const {
-  check_owner(x, instance_->fingerprint());
+  check_owner(x, *instance_->owner());
   return x.state;
 }
 
@@ -78,7 +54,7 @@ std::vector<Poly> Context::parts_at(const Ciphertext& x, const State& to) const 
 }
 
 Ciphertext Context::finish(const LazyParts& parts, const State& state) const {
-  return {compute(parts, instance_->base(state)), state, instance_->fingerprint()};
+  return {compute(parts, instance_->base(state)), state, instance_->owner()};
 }
 
 Ciphertext Context::encrypt(const Plaintext& message) const {
@@ -143,7 +119,8 @@ Ciphertext Context::multiply(const Ciphertext& x, const Plaintext& plaintext) co
 }
 
 // The products are summed before they are scaled: by t/W in BFV, and by t in BGV.
-LazyParts Context::tensor_sum(const Operands& pairs, const ProductPlan& plan) const {
+LazyParts Context::tensor_sum(const Operands& pairs, const ProductPlan& plan,
+                              const Tick& tick) const {
   const Options& options = model().parameters().options;
   const Base base = instance_->base(plan.result);
   std::optional<BfvProduct> bfv;
@@ -155,6 +132,7 @@ LazyParts Context::tensor_sum(const Operands& pairs, const ProductPlan& plan) co
     // Each product is added in as it is made, so that memory does not grow with their number.
     std::vector<Poly> earlier;
     if (sum) earlier = compute(std::exchange(sum, nullptr), bfv ? bfv->wide() : base);
+    if (tick) tick();
     const auto [a, b] = pairs[i];
     const Step& step = plan.steps[i];
     if (bfv) {
@@ -170,7 +148,7 @@ LazyParts Context::tensor_sum(const Operands& pairs, const ProductPlan& plan) co
   return bfv ? bfv->scale_down(std::move(sum)) : scale(std::move(sum), Ratio({plan.result.t}, {}));
 }
 
-Ciphertext Context::product(Operands pairs, Ending ending) const {
+Ciphertext Context::product(Operands pairs, Ending ending, const Tick& tick) const {
   std::deque<Ciphertext> relinearized;
   const auto in_two_parts = [&](const Ciphertext* x) {
     return state_of(*x).parts == 2 ? x : &relinearized.emplace_back(relinearize(*x));
@@ -186,12 +164,12 @@ Ciphertext Context::product(Operands pairs, Ending ending) const {
   const ProductPlan plan = model().tensor(states);
   if (ending == Ending::kTensor) {
     model().check(plan.result, kProduct);
-    return finish(tensor_sum(pairs, plan), plan.result);
+    return finish(tensor_sum(pairs, plan, tick), plan.result);
   }
   SwitchPlan last = model().relinearize(plan.result);
   model().check(last.result, kProduct);
   if (ending == Ending::kSettled) last.result = checked(model().settle(last.result), kProduct);
-  return switch_square(tensor_sum(pairs, plan), plan.result, last);
+  return switch_square(tensor_sum(pairs, plan, tick), plan.result, last);
 }
 
 Ciphertext Context::switch_square(LazyParts parts, const State& from,
@@ -217,7 +195,7 @@ Ciphertext Context::tensor(const Ciphertext& a, const Ciphertext& b) const {
 }
 
 Ciphertext Context::inner_product(std::span<const Ciphertext* const> a,
-                                  std::span<const Ciphertext* const> b) const {
+                                  std::span<const Ciphertext* const> b, const Tick& tick) const {
   require(a.size() == b.size() && a.size() <= kMostProducts,
           "an inner product takes up to 2^20 pairs");
   Operands pairs;
@@ -225,7 +203,7 @@ Ciphertext Context::inner_product(std::span<const Ciphertext* const> a,
     require(a[i] != nullptr && b[i] != nullptr, "an inner product takes ciphertexts");
     pairs.emplace_back(a[i], b[i]);
   }
-  return product(std::move(pairs), Ending::kRelinearized);
+  return product(std::move(pairs), Ending::kRelinearized, tick);
 }
 
 Ciphertext Context::relinearize(const Ciphertext& x) const {
@@ -240,9 +218,9 @@ Ciphertext Context::mod_switch(const Ciphertext& x) const {
   return finish(move(x, state), state);
 }
 
-std::vector<Ciphertext> Context::automorphisms(const Ciphertext& x,
-                                               std::span<const u64> exponents) const {
-  if (state_of(x).parts == 3) return automorphisms(relinearize(x), exponents);
+std::vector<Ciphertext> Context::automorphisms(const Ciphertext& x, std::span<const u64> exponents,
+                                               const Tick& tick) const {
+  if (state_of(x).parts == 3) return automorphisms(relinearize(x), exponents, tick);
   const SwitchPlan plan = model().automorphism(x.state);
   const KeySet& keys = keys_for(plan.operand);
   std::vector<const rlwe::AutomorphismKey*> chosen;
@@ -250,21 +228,23 @@ std::vector<Ciphertext> Context::automorphisms(const Ciphertext& x,
   model().check(plan.result, kRotation);
 
   std::vector<Ciphertext> images;
-  for (auto& parts : rlwe::automorphisms(*keys.gadget, chosen, parts_at(x, plan.operand))) {
-    images.push_back({std::move(parts), plan.result, x.fingerprint});
+  for (auto& parts : rlwe::automorphisms(*keys.gadget, chosen, parts_at(x, plan.operand), tick)) {
+    images.push_back({std::move(parts), plan.result, instance_->owner()});
   }
   return images;
 }
 
 Ciphertext Context::linear_map(const Ciphertext& x,
-                               std::span<const std::pair<u64, const Plaintext*>> terms) const {
-  if (state_of(x).parts == 3) return linear_map(relinearize(x), terms);
+                               std::span<const std::pair<u64, const Plaintext*>> terms,
+                               const Tick& tick) const {
+  if (state_of(x).parts == 3) return linear_map(relinearize(x), terms, tick);
   const u64 plain_scale = model().plain_scale(model().settle(x.state));
   std::vector<MapWeight> weights;
   for (const auto& [k, plaintext] : terms) {
     require(plaintext != nullptr, "a linear map takes plaintexts");
     instance_->check_fits(*plaintext);
     weights.push_back({plaintext->norm(plain_scale, x.base().ring(), model()), k != 1});
+    if (tick) tick();
   }
   const SwitchPlan plan = model().linear_map(x.state, weights);
   model().check(plan.result, kLinearMap);
@@ -275,11 +255,12 @@ Ciphertext Context::linear_map(const Ciphertext& x,
   for (const auto& [k, plaintext] : terms) {
     keyed.push_back({k == 1 ? nullptr : &keys.automorphism(k),
                      plaintext->poly(plain_scale, k == 1 ? base : base | keys.gadget->special())});
+    if (tick) tick();
   }
   return {
       rlwe::linear_map(*keys.gadget, keyed, parts_at(x, plan.operand), instance_->base(plan.result),
-                       model().correction(plan.operand, plan.result)),
-      plan.result, x.fingerprint};
+                       model().correction(plan.operand, plan.result), tick),
+      plan.result, instance_->owner()};
 }
 
 }  // namespace cyclotome

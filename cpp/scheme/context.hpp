@@ -12,10 +12,22 @@ namespace cyclotome {
 // puts its result to the guard, and only then touches residues.
 class Context {
  public:
-  // Makes the public key, the relinearization key, and a key for each X -> X^k listed.
-  Context(const SecretKey& secret_key, std::span<const u64> automorphisms);
+  // Each k for which X -> X^k has a key. None at all leaves out the relinearization key too.
+  using Exponents = std::optional<std::vector<u64>>;
+  // Gives the key of a permutation, or of relinearization for null.
+  using KeyMaker = std::function<rlwe::SwitchingKey(const rlwe::Gadget&, const Permutation*)>;
+  using KeyVisitor = std::function<void(const rlwe::Gadget&, const rlwe::SwitchingKey&)>;
 
-  const Instance& instance() const { return *instance_; }
+  // Generates the keys, with a tick after each evaluation key.
+  Context(const SecretKey& secret_key, const Exponents& automorphisms, const Tick& tick = {});
+  // Asks for the keys in the order of for_each_key, if the exponents rise.
+  Context(std::shared_ptr<const Instance> instance, rlwe::PublicKey public_key,
+          const Exponents& automorphisms, const KeyMaker& make_key);
+  Context for_encryption() const { return {instance_, public_key_, std::nullopt, {}}; }
+
+  const std::shared_ptr<const Instance>& instance() const { return instance_; }
+  const rlwe::PublicKey& public_key() const { return public_key_; }
+  void for_each_key(const KeyVisitor& visit) const;
 
   Ciphertext encrypt(const Plaintext& message) const;
 
@@ -34,17 +46,24 @@ class Context {
 
   // The sum of a[i] * b[i], with one scaling and one relinearization.
   Ciphertext inner_product(std::span<const Ciphertext* const> a,
-                           std::span<const Ciphertext* const> b) const;
+                           std::span<const Ciphertext* const> b, const Tick& tick = {}) const;
 
   // This and the automorphisms relinearize an operand of three parts first.
   Ciphertext tensor(const Ciphertext& a, const Ciphertext& b) const;
   Ciphertext relinearize(const Ciphertext& x) const;
   Ciphertext mod_switch(const Ciphertext& x) const;
   // X -> X^k for each k, from one decomposition. Each k needs its own key.
-  std::vector<Ciphertext> automorphisms(const Ciphertext& x, std::span<const u64> exponents) const;
+  std::vector<Ciphertext> automorphisms(const Ciphertext& x, std::span<const u64> exponents,
+                                        const Tick& tick = {}) const;
   // The sum of plaintext * x(X^k), with one decomposition and one rounding. Some k is not 1.
   Ciphertext linear_map(const Ciphertext& x,
-                        std::span<const std::pair<u64, const Plaintext*>> terms) const;
+                        std::span<const std::pair<u64, const Plaintext*>> terms,
+                        const Tick& tick = {}) const;
+
+  // The same plaintext under the least modulus that decrypts.
+  Ciphertext compact(const Ciphertext& x) const;
+  // Plus an encryption of zero and, unless flood_bits is 0, noise that far above x's bound.
+  Ciphertext rerandomize(const Ciphertext& x, size_t flood_bits) const;
 
  private:
   enum class Ending : std::uint8_t { kTensor, kRelinearized, kSettled };
@@ -58,7 +77,7 @@ class Context {
     const rlwe::AutomorphismKey& automorphism(u64 k) const;
   };
 
-  const KeySet& keys_for(const State& x) const { return key_sets_[model().key_set(x)]; }
+  const KeySet& keys_for(const State& x) const;
   const NoiseModel& model() const { return instance_->model(); }
   const State& state_of(const Ciphertext& x) const;
   State checked(const State& state, const Operation& operation) const;
@@ -70,8 +89,8 @@ class Context {
   Ciphertext finish(const LazyParts& parts, const State& state) const;
   Ciphertext add_to_body(const Ciphertext& x, const Poly& addend, const Ratio& weight,
                          const State& state) const;
-  LazyParts tensor_sum(const Operands& pairs, const ProductPlan& plan) const;
-  Ciphertext product(Operands pairs, Ending ending) const;
+  LazyParts tensor_sum(const Operands& pairs, const ProductPlan& plan, const Tick& tick) const;
+  Ciphertext product(Operands pairs, Ending ending, const Tick& tick = {}) const;
 
   std::shared_ptr<const Instance> instance_;
   rlwe::PublicKey public_key_;

@@ -17,7 +17,8 @@ Poly constant_one(const Base& base) {
 
 }  // namespace
 
-Instance::Instance(const Parameters& parameters, std::optional<Seed> insecure_seed)
+Instance::Instance(const Parameters& parameters, std::optional<Seed> insecure_seed,
+                   std::optional<Fingerprint> fingerprint)
     : model_(parameters),
       ring_(power_of_two_ring(parameters.ring.n)),
       q_(ring_, parameters.chain.q),
@@ -25,11 +26,8 @@ Instance::Instance(const Parameters& parameters, std::optional<Seed> insecure_se
       auxiliary_(ring_, auxiliary_primes(parameters)),
       one_(constant_one(q_)),
       entropy_(insecure_seed),
-      fingerprint_(entropy_.stream().seed()) {
-  // One seed gives one secret under any noise model and levels, but their states must never meet.
-  const Options& options = parameters.options;
-  fingerprint_[0] ^= static_cast<u64>(options.model) | (options.dynamic ? 2 : 0) |
-                     (parameters.chain.packed ? 4 : 0);
+      owner_(std::make_shared<const Owner>(
+          Owner{fingerprint ? *fingerprint : entropy_.stream().seed(), parameters})) {
   const Base all = p_ | q_;
   for (const KeyPlan& plan : parameters.keys) {
     const auto is_special = [&](size_t i) {
@@ -95,7 +93,7 @@ Ciphertext Instance::seal(LazyParts zero, const Plaintext& message, const State&
   const auto encoded = [&, lift = message.lift(embedding.scale)](const Prime& prime) {
     return LazyRows{weight * lift.at(prime)};
   };
-  return {compute(add(std::move(zero), encoded), q_), state, fingerprint_};
+  return {compute(add(std::move(zero), encoded), q_), state, owner_};
 }
 
 }  // namespace cyclotome

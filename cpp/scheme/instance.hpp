@@ -15,14 +15,19 @@ enum class Layout : std::uint8_t { kSlots, kCoefficients };
 
 class Instance {
  public:
-  Instance(const Parameters& parameters, std::optional<Seed> insecure_seed);
+  // A new key pair draws its fingerprint.
+  Instance(const Parameters& parameters, std::optional<Seed> insecure_seed,
+           std::optional<Fingerprint> fingerprint = std::nullopt);
 
   const NoiseModel& model() const { return model_; }
   const Base& q() const { return q_; }
   const Base& p() const { return p_; }
   // One for each of the parameters' sets of keys.
   const std::vector<rlwe::Gadget>& gadgets() const { return gadgets_; }
-  const Fingerprint& fingerprint() const { return fingerprint_; }
+  Base public_base() const {
+    return q_ | p_.slice(0, public_primes(owner_->parameters).size() - q_.size());
+  }
+  const std::shared_ptr<const Owner>& owner() const { return owner_; }
   Stream stream() const { return entropy_.stream(); }
 
   Base base(const State& state) const;
@@ -53,7 +58,7 @@ class Instance {
   Poly one_;
   std::optional<SlotEncoder> slots_;
   Entropy entropy_;
-  Fingerprint fingerprint_;
+  std::shared_ptr<const Owner> owner_;
 };
 
 }  // namespace cyclotome

@@ -6,6 +6,14 @@
 
 namespace cyclotome {
 
+std::vector<u64> members(std::span<const u64> q, const PrimeSet& primes) {
+  std::vector<u64> values;
+  for (size_t i = 0; i < q.size(); ++i) {
+    if (primes[i]) values.push_back(q[i]);
+  }
+  return values;
+}
+
 Ladder::Ladder(std::span<const u64> q, bool packed) {
   constexpr double kLeastStep = 0.5;
   std::vector<double> logs;
@@ -33,6 +41,11 @@ Ladder::Ladder(std::span<const u64> q, bool packed) {
     }
   }
   std::ranges::reverse(rungs_);
+}
+
+size_t Ladder::find(const PrimeSet& primes) const {
+  const auto rung = std::ranges::find(rungs_, primes, &Rung::primes);
+  return rung == rungs_.end() ? 0 : rung - rungs_.begin() + 1;
 }
 
 size_t Ladder::shorter(size_t rung) const {

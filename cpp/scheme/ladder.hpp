@@ -14,6 +14,8 @@ using PrimeSet = std::bitset<kMostPrimes>;
 
 inline PrimeSet prefix(size_t count) { return ~(~PrimeSet() << count); }
 
+std::vector<u64> members(std::span<const u64> q, const PrimeSet& primes);
+
 // Sets of ciphertext primes, numbered by size from 1 up to all of Q. Rung k is the first k primes,
 // unless levels are packed. Then the first few primes are swapped in and out, so that a step is
 // much smaller than a prime, and the rest can all be large (MG, section 3.7; KPZ, Remark 5.1).
@@ -28,6 +30,8 @@ class Ladder {
   double log_q(size_t rung) const { return rungs_[rung - 1].log_q; }
   // The highest rung that has fewer primes than this one, or 0 if there is none.
   size_t shorter(size_t rung) const;
+  // The rung with these primes, or 0 if there is none.
+  size_t find(const PrimeSet& primes) const;
 
  private:
   struct Rung {

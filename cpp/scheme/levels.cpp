@@ -46,6 +46,17 @@ State NoiseModel::mod_switch(const State& x) const {
   return lower(x, level_below(above_home ? levels()[x.level] : x.rung));
 }
 
+// It keeps its natural factor and leaves the levels, as nothing is meant to follow.
+State NoiseModel::compact(const State& x) const {
+  for (size_t rung = 1; rung < x.rung; ++rung) {
+    State lowest = move(x, rung, factor_at(x, rung));
+    lowest.level = levels().size();
+    lowest.adrift = false;
+    if (budget(lowest) > 0) return lowest;
+  }
+  return x;
+}
+
 // A product with a plaintext is linear, so dynamic switching gains nothing by a drop before it.
 State NoiseModel::settle(State x) const {
   if (!x.adrift) return lower(x, settled_rung(x));

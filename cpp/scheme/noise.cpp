@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
+#include "arith/big.hpp"
 #include "base/errors.hpp"
 #include "ring/ratio.hpp"
 #include "scheme/cost.hpp"
@@ -46,15 +48,6 @@ NoiseModel::NoiseModel(Parameters parameters)
     x.factor = Modulus(x.t).multiply(factor, factor);
     x.rung = rung;
   }
-}
-
-std::vector<u64> NoiseModel::values(const PrimeSet& primes) const {
-  const std::vector<u64>& q = parameters_.chain.q;
-  std::vector<u64> values;
-  for (size_t i = 0; i < q.size(); ++i) {
-    if (primes[i]) values.push_back(q[i]);
-  }
-  return values;
 }
 
 void NoiseModel::check(const State& x, const Operation& operation) const {
@@ -254,6 +247,42 @@ SwitchPlan NoiseModel::linear_map(const State& x, std::span<const MapWeight> ter
     result.bound = log_sum(result.bound, bounds_.rounding());
   }
   return {sum, trim(result)};
+}
+
+// More bits than the modulus has would change nothing.
+size_t NoiseModel::flood_width(const State& x, size_t flood_bits) const {
+  if (flood_bits == 0) return 0;
+  const double width = x.bound + static_cast<double>(flood_bits) + 1;
+  return static_cast<size_t>(std::ceil(std::min(width, ladder_.log_q(x.rung))));
+}
+
+// The encryption of zero has no message, and is rounded if x has fewer primes than the public key.
+State NoiseModel::rerandomize(State x, size_t flood_width) const {
+  const double scaling = log2_product(public_primes(parameters_)) - ladder_.log_q(x.rung);
+  x.bound = log_sum(x.bound, log_sum(norm().public_errors() - scaling, bounds_.rounding()));
+  if (flood_width > 0) {
+    x.bound = log_sum(x.bound, norm().message() + static_cast<double>(flood_width));
+  }
+  return x;
+}
+
+State NoiseModel::admit(State x, const PrimeSet& primes) const {
+  const auto check = [](bool holds, const char* fault) {
+    if (!holds) throw FormatError(fault);
+  };
+  x.rung = ladder_.find(primes);
+  check(x.rung > 0, "no ciphertext of these parameters has its primes");
+  check(x.t == parameters_.t(), "its t is not that of the parameters");
+  check(x.parts == 2 || x.parts == 3, "a ciphertext has two or three parts");
+  check(is_bgv() ? x.factor < x.t && std::gcd(x.factor, x.t) == 1
+                 : x.factor == factor_at(fresh(), x.rung),
+        "its factor is impossible");
+  check(x.bound >= 0 && (parameters_.options.guard ? budget(x) > 0 : x.bound <= 2 * kLargestBound),
+        "its noise bound is impossible");
+  check(x.level <= levels().size() && (is_bgv() || !x.multiplied) &&
+            (parameters_.options.dynamic || !x.adrift),
+        "its level is impossible");
+  return x;
 }
 
 }  // namespace cyclotome

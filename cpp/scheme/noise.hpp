@@ -107,6 +107,14 @@ class NoiseModel {
   SwitchPlan linear_map(const State& x, std::span<const MapWeight> terms) const;
   // One level down in BGV, and one prime down otherwise. The last prime is a NoiseBudgetError.
   State mod_switch(const State& x) const;
+  // On the lowest rung that still decrypts.
+  State compact(const State& x) const;
+  // A flood's coefficients are uniform over 2^width integers, and reach flood_bits above x's bound.
+  size_t flood_width(const State& x, size_t flood_bits) const;
+  State rerandomize(State x, size_t flood_width) const;
+
+  // A state from outside, given the rung of these primes. A FormatError if it is impossible.
+  State admit(State x, const PrimeSet& primes) const;
 
   // The centred integer to multiply by, just before the primes change, to reach to's factor.
   i64 correction(const State& from, const State& to) const;
@@ -125,7 +133,9 @@ class NoiseModel {
   const std::vector<size_t>& levels() const { return parameters_.chain.levels; }
   State fresh() const;
   double log_weight(const State& x) const;
-  std::vector<u64> values(const PrimeSet& primes) const;
+  std::vector<u64> values(const PrimeSet& primes) const {
+    return members(parameters_.chain.q, primes);
+  }
   u64 factor_at(const State& x, size_t rung) const;
   State move(const State& x, size_t rung, u64 factor) const;
   static const State& keeper(const State& a, const State& b);

@@ -84,4 +84,12 @@ void validate(const Options& options) {
   check_key_switching(options);
 }
 
+std::vector<u64> public_primes(const Parameters& parameters) {
+  std::vector<u64> primes = parameters.chain.q;
+  if (parameters.options.encoding == Encoding::kRounded && !parameters.p().empty()) {
+    primes.push_back(parameters.p()[0]);
+  }
+  return primes;
+}
+
 }  // namespace cyclotome

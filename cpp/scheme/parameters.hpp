@@ -57,6 +57,8 @@ struct Chain {
   // Whether the top level only divides the fresh noise, before the first product (KPZ's q_(L+1)).
   bool drops_first = false;
   bool packed = false;
+
+  bool operator==(const Chain&) const = default;
 };
 
 // One set of evaluation keys.
@@ -70,12 +72,15 @@ struct Parameters {
   Options options;
   RingShape ring;
   Chain chain;
-  // The first serves every ciphertext. A second one is used wherever it reaches.
+  // The first serves every ciphertext. A second one is used where it reaches and is cheaper.
   std::vector<KeyPlan> keys;
   size_t depth;
 
   u64 t() const { return static_cast<u64>(options.t); }
   const std::vector<u64>& p() const { return keys.front().special; }
 };
+
+// The primes of the public key: Q, and one of P if encryptions are scaled down.
+std::vector<u64> public_primes(const Parameters& parameters);
 
 }  // namespace cyclotome

@@ -2,6 +2,7 @@
 
 #include "arith/big.hpp"
 #include "arith/primes.hpp"
+#include "random/samplers.hpp"
 
 namespace cyclotome {
 namespace {
@@ -19,23 +20,35 @@ Lifter decryption_lifter(const Parameters& parameters) {
   };
 }
 
+Row draw_secret(const Instance& instance) {
+  Stream stream = instance.stream();
+  return sample_ternary(stream, instance.q().n());
+}
+
 }  // namespace
 
 SecretKey::SecretKey(const Parameters& parameters, std::optional<Seed> insecure_seed)
     : SecretKey(std::make_shared<const Instance>(parameters, insecure_seed)) {}
 
-SecretKey::SecretKey(const std::shared_ptr<const Instance>& instance, Stream stream)
+SecretKey::SecretKey(const std::shared_ptr<const Instance>& instance)
+    : SecretKey(instance, draw_secret(*instance)) {}
+
+SecretKey::SecretKey(const std::shared_ptr<const Instance>& instance, Row coefficients)
     : instance_(instance),
-      secret_(instance->q() | instance->p(), stream),
+      secret_(instance->q() | instance->p(), std::move(coefficients)),
       lifter_(decryption_lifter(instance->model().parameters())) {}
 
 Ciphertext SecretKey::encrypt(const Plaintext& message) const {
   Stream stream = instance_->stream();
-  return instance_->seal(secret_.encrypt_zero(stream), message, instance_->model().fresh_secret());
+  const Seed seed = stream.seed();
+  Ciphertext x = instance_->seal(secret_.encrypt_zero(seed, stream), message,
+                                 instance_->model().fresh_secret());
+  x.seed = seed;
+  return x;
 }
 
 LazyParts SecretKey::scaled_phase(const Ciphertext& x) const {
-  check_owner(x, instance_->fingerprint());
+  check_owner(x, *instance_->owner());
   return [&](const Prime& prime) {
     return LazyRows{Ratio({x.state.t}, {}) * secret_.phase(x.parts, prime)};
   };

@@ -10,6 +10,8 @@ class SecretKey {
   // A seed makes the keys and all encryptions repeatable, and so insecure.
   explicit SecretKey(const Parameters& parameters,
                      std::optional<Seed> insecure_seed = std::nullopt);
+  // From n signed words in a secret row.
+  SecretKey(const std::shared_ptr<const Instance>& instance, Row coefficients);
 
   const std::shared_ptr<const Instance>& instance() const { return instance_; }
   const rlwe::Secret& secret() const { return secret_; }
@@ -21,9 +23,7 @@ class SecretKey {
   double noise(const Ciphertext& x) const;
 
  private:
-  SecretKey(const std::shared_ptr<const Instance>& instance, Stream stream);
-  explicit SecretKey(const std::shared_ptr<const Instance>& instance)
-      : SecretKey(instance, instance->stream()) {}
+  explicit SecretKey(const std::shared_ptr<const Instance>& instance);
 
   // t * c(s)
   LazyParts scaled_phase(const Ciphertext& x) const;

@@ -34,6 +34,7 @@ double log_of_first(const std::vector<u64>& q, size_t count) {
 WorstCircuit::WorstCircuit(const Options& options, const Bounds& bounds, const Assumptions& assumed)
     : bgv_(options.scheme == Scheme::kBgv),
       kpz_levels_(bgv_ && options.model == Model::kExpansion),
+      keeps_reply_(options.model == Model::kCanonical),
       drop_allowance_(drops_by_bound(options) ? kDropAllowance : 0),
       headroom_(options.dynamic ? bounds.correction() : 0),
       t_(static_cast<u64>(options.t)),
@@ -62,6 +63,24 @@ std::optional<Chain> WorstCircuit::choose_chain(size_t depth, Cut cut, double mo
                                                 PrimeSupply& supply) const {
   return cut.packed ? packed_chain(depth, cut.extra, most_bits, supply)
                     : plain_chain(depth, cut.extra, most_bits, supply);
+}
+
+// The primes that are never dropped, last first. They are even, unless each would then be too small
+// for a compact reply, and a modest one is enough.
+std::vector<u64> WorstCircuit::last_primes(double bits, size_t extra, PrimeSupply& supply) const {
+  constexpr double kMostReplyBits = 40;
+  const auto fewest = [](double x) { return static_cast<size_t>(std::ceil(x / kSureFastBits)); };
+  const size_t count = fewest(bits) + extra;
+  const double reply = bounds_->rounding() + 1 - Bounds::limit(0, t_);
+  if (!keeps_reply_ || count == 1 || bits >= reply * static_cast<double>(count) ||
+      reply > kMostReplyBits) {
+    return supply.cover(bits, extra);
+  }
+  const u64 first = supply.cover(reply)[0];
+  const double rest = std::max(bits - std::log2(static_cast<double>(first)), 1.0);
+  std::vector<u64> primes = supply.cover(rest, count - 1 - fewest(rest));
+  primes.push_back(first);
+  return primes;
 }
 
 // A BGV level divides its sum down to the size of a rounding, so that the next product starts from
@@ -94,7 +113,7 @@ std::optional<Chain> WorstCircuit::plain_chain(size_t depth, size_t extra, doubl
   }
   const double last_bits = bits_to_hold(bound);
   if (last_bits > most_bits) return std::nullopt;
-  append(supply.cover(last_bits, extra));
+  append(last_primes(last_bits, extra, supply));
   if (top_first.size() > kMostPrimes) return std::nullopt;
 
   Chain chain{

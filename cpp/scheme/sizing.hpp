@@ -42,6 +42,7 @@ class WorstCircuit {
   double fresh_sum() const;
   double next_sum(double operand) const;
   double bits_to_hold(double bound) const { return bound - Bounds::limit(0, t_) + spare_bits_; }
+  std::vector<u64> last_primes(double bits, size_t extra, PrimeSupply& supply) const;
   std::optional<Chain> plain_chain(size_t depth, size_t extra, double most_bits,
                                    PrimeSupply& supply) const;
   std::optional<Chain> packed_chain(size_t depth, size_t small, double most_bits,
@@ -51,6 +52,7 @@ class WorstCircuit {
 
   bool bgv_;
   bool kpz_levels_;
+  bool keeps_reply_;
   double drop_allowance_;
   double headroom_;
   u64 t_;

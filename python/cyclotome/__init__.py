@@ -26,6 +26,7 @@ from ._key_switching import BV, GHS, DoubleDecomposition, Hybrid
 from ._keys import Context, SecretKey, keygen
 from ._params import Params, batching_prime
 from ._polyval import polyval
+from ._storage import dumps, load, loads, save
 from ._threads import set_threads
 from ._trace import trace
 
@@ -49,11 +50,15 @@ __all__ = [
     "RangeError",
     "SecretKey",
     "batching_prime",
+    "dumps",
     "inner_product",
     "isa",
     "keygen",
+    "load",
+    "loads",
     "polyval",
     "product",
+    "save",
     "set_threads",
     "trace",
 ]

@@ -6,7 +6,6 @@ import functools
 import math
 import operator
 from collections.abc import Callable, Iterable, Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -19,9 +18,6 @@ from ._threads import parallel_map
 from ._trace import traced
 from ._values import Integers, is_plain, read_message, read_operand
 
-if TYPE_CHECKING:
-    from ._keys import Context
-
 Shape = tuple[int, ...]
 # What the unused slots of an array hold. A ciphertext holds it in every slot.
 Padding = int | Ciphertext
@@ -32,6 +28,11 @@ def read_array(values: object, params: Params, *, message: bool) -> Integers:
     most = usable_bytes() // ciphertext_bytes(params) * params.n
     limit = f"this machine's memory holds the ciphertexts of {most}. Work on them in parts"
     return (read_message if message else read_operand)(values, params.t, most, limit)
+
+
+def chunk_count(size: int, slots: int) -> int:
+    """Return the ciphertexts that an array takes. An empty one has one too."""
+    return max(1, -(-size // slots))
 
 
 def split(values: Integers, n: int) -> list[Integers]:
@@ -86,13 +87,12 @@ class EncryptedArray(Encrypted):
 
     def __init__(
         self,
-        context: Context,
         chunks: Iterable[Ciphertext],
         shape: Shape,
         padding: Callable[[], Padding] = lambda: 0,
     ) -> None:
-        self._context = context
         self._chunks = tuple(chunks)
+        self._context = self._chunks[0]._context
         self._shape = shape
         self._padding: Padding = 0
         if self.size == 1:
@@ -131,11 +131,11 @@ class EncryptedArray(Encrypted):
         It takes log2(n) rotations, and about as many bits of noise budget.
         """
         if self.size == 1:
-            return EncryptedArray(self._context, self._chunks, ())
+            return EncryptedArray(self._chunks, ())
         total = functools.reduce(operator.add, self._chunks).sum_slots()
         if isinstance(self._padding, Ciphertext) or self._padding:
             total = total - self._padding * self._spare_slots
-        return EncryptedArray(self._context, [total], ())
+        return EncryptedArray([total], ())
 
     def __repr__(self) -> str:
         return self._describe(f"shape={self._shape} ciphertexts={len(self._chunks)}")
@@ -148,6 +148,18 @@ class EncryptedArray(Encrypted):
     def _ciphertexts(self) -> tuple[Ciphertext, ...]:
         return self._chunks
 
+    def _held(self) -> tuple[Ciphertext, ...]:
+        """Return the chunks, and then the padding if that is a ciphertext of its own."""
+        if isinstance(self._padding, Ciphertext) and self.size != 1:
+            return (*self._chunks, self._padding)
+        return self._chunks
+
+    def _map(self, function: Callable[[Ciphertext], Ciphertext]) -> EncryptedArray:
+        held, count = parallel_map(self.params.n, function, self._held()), len(self._chunks)
+        return EncryptedArray(
+            held[:count], self._shape, lambda: held[count] if held[count:] else self._padding
+        )
+
     def _spread(self, shape: Shape) -> Sequence[Ciphertext]:
         """Return the chunks of this array, broadcast to a shape."""
         size = math.prod(shape)
@@ -158,7 +170,7 @@ class EncryptedArray(Encrypted):
                 f"An encrypted array of shape {self._shape} cannot be broadcast to {shape}. "
                 "Broadcast the values before encrypting them."
             )
-        return self._chunks * max(1, -(-size // self.params.slots))
+        return self._chunks * chunk_count(size, self.params.slots)
 
     def _apply(self, operation: Operation, other: object) -> EncryptedArray:
         operands: Sequence[object]
@@ -181,20 +193,20 @@ class EncryptedArray(Encrypted):
         left_over = functools.partial(
             _combine_padding, operation, self._padding, padding, self.params.t
         )
-        return EncryptedArray(self._context, results, shape, left_over)
+        return EncryptedArray(results, shape, left_over)
 
     @classmethod
     def _inner_product(
         cls, pairs: Sequence[tuple[EncryptedArray, EncryptedArray]]
     ) -> EncryptedArray:
-        context = pairs[0][0]._context
-        t = context.params.t
+        params = pairs[0][0].params
+        t = params.t
         shape = np.broadcast_shapes(*{x._shape for pair in pairs for x in pair})
         rows = [zip(x._spread(shape), y._spread(shape), strict=True) for x, y in pairs]
-        chunks = parallel_map(context.params.n, Ciphertext._inner_product, zip(*rows, strict=True))
+        chunks = parallel_map(params.n, Ciphertext._inner_product, zip(*rows, strict=True))
 
         def left_over() -> Padding:
             terms = (_combine_padding(operator.mul, x._padding, y._padding, t) for x, y in pairs)
             return functools.reduce(lambda a, b: _combine_padding(operator.add, a, b, t), terms)
 
-        return EncryptedArray(context, chunks, shape, left_over)
+        return EncryptedArray(chunks, shape, left_over)

@@ -44,7 +44,7 @@ class Automorphisms:
     ) -> None:
         self._m = params.m
         self._length = params.n // 2
-        self._composes = rotations is None
+        self.composes = rotations is None
         exponents = [self._unit(k) for k in _integers("automorphisms", automorphisms, 2**20)]
         if rotations is None:
             powers = [2**i for i in range(self._length.bit_length() - 1)]
@@ -74,7 +74,7 @@ class Automorphisms:
             return ()
         if k in self.exponents:
             return (k,)
-        if not self._composes:
+        if not self.composes:
             raise MissingKeyError(
                 f"There is no key for {what}. Add {argument} to keygen, or leave rotations unset "
                 "for keys that compose every rotation."

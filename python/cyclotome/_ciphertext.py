@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import itertools
 import operator
 import reprlib
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Literal, SupportsIndex
 
 import numpy as np
@@ -18,6 +19,7 @@ from ._html import encrypted_html
 from ._immutable import Immutable
 from ._memory import ciphertext_bytes, usable_bytes
 from ._params import Params
+from ._progress import Progress
 from ._trace import record, traced
 from ._values import Integers, is_plain, listed, read_message, read_operand
 
@@ -107,7 +109,8 @@ class Ciphertext(Encrypted):
         if not isinstance(other, Ciphertext):
             raise TypeError(f"tensor takes a Ciphertext, but got {type(other).__name__}.")
         self._check_layout(other)
-        return self._like(self._context._engine.tensor(self._engine, other._engine))
+        host = _host(self, other)
+        return host._like(host._context._engine.tensor(self._engine, other._engine))
 
     @traced("relinearize")
     def relinearize(self) -> Ciphertext:
@@ -149,7 +152,9 @@ class Ciphertext(Encrypted):
         rotations: list[Ciphertext] = []
 
         def weakest() -> Ciphertext:
-            rotations.extend(map(self._like, follow(self._context._engine, self._engine, routes)))
+            with Progress("Rotating") as progress:
+                ends = follow(self._context._engine, self._engine, routes, progress)
+            rotations.extend(map(self._like, ends))
             return min(rotations, key=lambda x: x.noise_budget, default=self)
 
         record("rotate_many", weakest)
@@ -178,7 +183,8 @@ class Ciphertext(Encrypted):
         routes = [self._context._automorphisms.route(operator.index(k)) for k in terms]
         plaintexts = [self._multiplier(value)._engine for value in terms.values()]
         paired = zip(routes, plaintexts, strict=True)
-        return self._like(linear_map(self._context._engine, self._engine, paired))
+        with Progress("Mapping") as progress:
+            return self._like(linear_map(self._context._engine, self._engine, paired, progress))
 
     @traced("sum_slots")
     def sum_slots(self) -> Ciphertext:
@@ -206,13 +212,16 @@ class Ciphertext(Encrypted):
     def _ciphertexts(self) -> tuple[Ciphertext]:
         return (self,)
 
+    def _map(self, function: Callable[[Ciphertext], Ciphertext]) -> Ciphertext:
+        return function(self)
+
     def _like(self, engine: _core.Ciphertext) -> Ciphertext:
         return Ciphertext(self._context, engine, self._layout)
 
     def _follow(self, route: Route) -> Ciphertext:
         x = self._engine
         for k in route:
-            [x] = self._context._engine.automorphisms(x, [k])
+            [x] = self._context._engine.automorphisms(x, [k], None)
         return self._like(x)
 
     def _rotation_routes(self, steps: Iterable[Any], axis: SupportsIndex) -> list[Route]:
@@ -248,28 +257,35 @@ class Ciphertext(Encrypted):
             other = Plaintext(self._context, values, self._layout)
 
         self._check_layout(other)
-        engine, x = self._context._engine, self._engine
+        host = _host(self, other) if isinstance(other, Ciphertext) else self
+        engine, x = host._context._engine, self._engine
         if isinstance(other, Ciphertext):
             if operation is multiply_onward:
-                return self._like(engine.multiply_onward(x, other._engine))
+                return host._like(engine.multiply_onward(x, other._engine))
             if operation is operator.mul:
-                return self._like(engine.multiply(x, other._engine))
-            return self._like(engine.add(x, other._engine, operation is operator.sub))
+                return host._like(engine.multiply(x, other._engine))
+            return host._like(engine.add(x, other._engine, operation is operator.sub))
         if operation is operator.mul:
             return self._like(engine.multiply_plain(x, other._engine))
         return self._like(engine.add_plain(x, other._engine, operation is operator.sub))
 
     @classmethod
     def _inner_product(cls, pairs: Sequence[tuple[Ciphertext, Ciphertext]]) -> Ciphertext:
-        first = pairs[0][0]
+        first = _host(*itertools.chain(*pairs))
         for x, y in pairs:
             first._check_layout(x)
             first._check_layout(y)
         xs, ys = [x._engine for x, _ in pairs], [y._engine for _, y in pairs]
-        return first._like(first._context._engine.inner_product(xs, ys))
+        with Progress("Multiplying", len(pairs)) as progress:
+            return first._like(first._context._engine.inner_product(xs, ys, progress))
 
     def _apply_scalar(self, operation: Operation, scalar: int) -> Ciphertext:
         engine = self._context._engine
         if operation is operator.mul:
             return self._like(engine.multiply_scalar(self._engine, scalar))
         return self._like(engine.add_scalar(self._engine, operation(0, scalar)))
+
+
+def _host(*operands: Ciphertext) -> Ciphertext:
+    """Return an operand whose context has evaluation keys, if any has."""
+    return next((x for x in operands if x._context._keys is not None), operands[0])

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import heapq
+import operator
 from collections.abc import Iterable
 
 from ._encrypted import E, Encrypted, multiply_onward
+from ._progress import Progress
 
 
 def product(xs: Iterable[E]) -> E:
@@ -21,6 +23,11 @@ def product(xs: Iterable[E]) -> E:
     >>> sk.decrypt(cy.product(ctx.encrypt([k, -1]) for k in range(1, 5)))
     array([24,  1])
     """
+    with Progress("Multiplying", operator.length_hint(xs) or None) as progress:
+        return _product(xs, progress)
+
+
+def _product(xs: Iterable[E], progress: Progress) -> E:
     waiting: dict[float, E] = {}  # by budget
     newest: list[E] = []  # held back, since it may belong to the last product
     for x in xs:
@@ -29,6 +36,7 @@ def product(xs: Iterable[E]) -> E:
         for carry in newest:
             while carry.noise_budget in waiting:
                 carry = multiply_onward(waiting.pop(carry.noise_budget), carry)
+                progress()
             waiting[carry.noise_budget] = carry
         newest = [x]
     if not newest:
@@ -40,4 +48,5 @@ def product(xs: Iterable[E]) -> E:
         (_, order, x), (_, _, y) = heapq.heappop(heap), heapq.heappop(heap)
         z = multiply_onward(x, y) if heap else x * y
         heapq.heappush(heap, (-z.noise_budget, order, z))
+        progress()
     return heap[0][2]

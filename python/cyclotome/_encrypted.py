@@ -6,11 +6,12 @@ import operator
 import reprlib
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
+from typing import TYPE_CHECKING, Any, NoReturn, SupportsIndex, TypeVar
 
-from ._immutable import Immutable
+from ._errors import ParameterError
+from ._immutable import Picklable
 from ._trace import active, record, traced
-from ._values import whole_number
+from ._values import integer_option, whole_number
 
 if TYPE_CHECKING:
     from typing_extensions import Self
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
 
 # One of operator.add, operator.sub, operator.mul and multiply_onward.
 Operation = Callable[[Any, Any], Any]
+MOST_FLOOD_BITS = 10000
 E = TypeVar("E", bound="Encrypted")
 
 
@@ -36,7 +38,7 @@ def _row_name(verb: str, operand: object) -> str:
     return f"{verb}_plain" if whole_number(operand) is None else f"{verb}_scalar"
 
 
-class Encrypted(Immutable, ABC):
+class Encrypted(Picklable, ABC):
     """An encrypted value. Arithmetic is modulo t, and always makes a new value."""
 
     __slots__ = ("_context",)
@@ -58,6 +60,13 @@ class Encrypted(Immutable, ABC):
     @abstractmethod
     def _inner_product(cls, pairs: Sequence[tuple[Self, Self]]) -> Self:
         """Return the sum of one or more products, scaled and relinearized once."""
+
+    @abstractmethod
+    def _map(self, function: Callable[[Ciphertext], Ciphertext]) -> Self:
+        """Return the same value, in what a function makes of each ciphertext."""
+
+    def _needed_to_load(self) -> tuple[Context]:
+        return (self._context,)
 
     def _operate(self, verb: str, operation: Operation, other: object) -> Self:
         """Apply an operation, as one row of any trace."""
@@ -83,6 +92,38 @@ class Encrypted(Immutable, ABC):
     def noise_budget(self) -> float:
         """The bits by which the noise bound may still grow."""
         return min(x._limit - x._engine.bound for x in self._ciphertexts())
+
+    @traced("compact")
+    def compact(self) -> Self:
+        """Return the same values under the least modulus that still decrypts, for a reply.
+
+        Next to no noise budget is left, so do it last.
+
+        Examples
+        --------
+        >>> import cyclotome as cy
+        >>> ctx, sk = cy.keygen(cy.Params.bfv(t=65537, depth=3), rotations=[])
+        >>> x = ctx.encrypt_slots([3]) ** 2
+        >>> len(x.moduli), len(x.compact().moduli)
+        (4, 1)
+        """
+        return self._map(lambda x: x._like(x._context._engine.compact(x._engine)))
+
+    @traced("rerandomize")
+    def rerandomize(self, flood_bits: SupportsIndex = 0) -> Self:
+        """Add a fresh encryption of zero, so that the result cannot be linked to this value.
+
+        Parameters
+        ----------
+        flood_bits : int, default 0
+            If not 0, also adds uniform noise that reaches this many bits above `noise_bound`. That
+            drowns what the old noise tells the key's holder of the computation. It spends
+            ``flood_bits + log2(n)`` bits of budget, or about that.
+        """
+        bits = integer_option("flood_bits", flood_bits)
+        if not 0 <= bits <= MOST_FLOOD_BITS:
+            raise ParameterError(f"flood_bits={bits} is out of range: give 0 to {MOST_FLOOD_BITS}.")
+        return self._map(lambda x: x._like(x._context._engine.rerandomize(x._engine, bits)))
 
     def __add__(self, other: object) -> Self:
         return self._operate("add", operator.add, other)

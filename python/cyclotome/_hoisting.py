@@ -7,13 +7,14 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 from . import _core
+from ._progress import Progress
 
 # Exponents that have keys, to be applied in turn.
 Route = tuple[int, ...]
 
 
 def follow(
-    engine: _core.Context, x: _core.Ciphertext, routes: Sequence[Route]
+    engine: _core.Context, x: _core.Ciphertext, routes: Sequence[Route], progress: Progress
 ) -> list[_core.Ciphertext]:
     """Return x at the end of each route. Those that start alike share that start."""
     branches: defaultdict[int, list[int]] = defaultdict(list)
@@ -22,16 +23,19 @@ def follow(
             branches[route[0]].append(i)
     ends = [x] * len(routes)
     if branches:
-        images = engine.automorphisms(x, list(branches))
+        images = engine.automorphisms(x, list(branches), progress)
         for members in reversed(branches.values()):
-            onward = follow(engine, images.pop(), [routes[i][1:] for i in members])
+            onward = follow(engine, images.pop(), [routes[i][1:] for i in members], progress)
             for i, end in zip(members, onward, strict=True):
                 ends[i] = end
     return ends
 
 
 def linear_map(
-    engine: _core.Context, x: _core.Ciphertext, terms: Iterable[tuple[Route, _core.Plaintext]]
+    engine: _core.Context,
+    x: _core.Ciphertext,
+    terms: Iterable[tuple[Route, _core.Plaintext]],
+    progress: Progress,
 ) -> _core.Ciphertext:
     """Return the sum of plaintext * image. Routes that part at their last step are hoisted."""
     groups: defaultdict[Route, list[tuple[int, _core.Plaintext]]] = defaultdict(list)
@@ -39,9 +43,10 @@ def linear_map(
         groups[route[:-1]].append((route[-1] if route else 1, plaintext))
 
     def sums() -> Iterable[_core.Ciphertext]:
-        for start, group in zip(follow(engine, x, list(groups)), groups.values(), strict=True):
+        starts = follow(engine, x, list(groups), progress)
+        for start, group in zip(starts, groups.values(), strict=True):
             if any(k != 1 for k, _ in group):
-                yield engine.linear_map(start, group)
+                yield engine.linear_map(start, group, progress)
             else:
                 yield from (engine.multiply_plain(start, plaintext) for _, plaintext in group)
 

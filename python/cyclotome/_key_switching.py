@@ -66,7 +66,7 @@ class DoubleDecomposition(_Method):
 KeySwitching = Hybrid | GHS | BV | DoubleDecomposition
 
 
-def engine_options(method: KeySwitching | None) -> dict[str, int | None]:
+def method_options(method: KeySwitching | None) -> dict[str, int | None]:
     """Describe a method to the engine, where None leaves it the choice."""
     given = {"digits": 1} if isinstance(method, GHS) else vars(method) if method else {}
     counts = {name: given.get(name) for name in ("digits", "key_digits", "base_bits")}

@@ -8,6 +8,7 @@ import reprlib
 import struct
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
+from typing import NoReturn
 
 import numpy as np
 
@@ -16,10 +17,11 @@ from ._array import EncryptedArray, join, read_array, split
 from ._automorphisms import Automorphisms
 from ._ciphertext import Ciphertext, Layout, Plaintext, read_vector
 from ._encrypted import Encrypted
-from ._errors import ParameterError
-from ._immutable import Immutable
-from ._memory import switching_key_bytes, usable_bytes
+from ._errors import MissingKeyError, ParameterError
+from ._immutable import Immutable, Picklable
+from ._memory import check_room_for_keys
 from ._params import Params
+from ._progress import Progress
 from ._threads import parallel_map
 from ._trace import traced
 from ._values import Integers, whole_number
@@ -65,7 +67,7 @@ class _Encryptor(Immutable, ABC):
         # A seed numbers its encryptions, so they must come in order.
         in_order = context._seeded
         chunks = map(seal, split(array, n)) if in_order else parallel_map(n, seal, split(array, n))
-        return EncryptedArray(context, chunks, array.shape)
+        return EncryptedArray(chunks, array.shape)
 
     @traced("encrypt")
     def encrypt_slots(self, values: object) -> Ciphertext:
@@ -80,20 +82,20 @@ class _Encryptor(Immutable, ABC):
         return self._seal(vector, "coefficients")
 
 
-class Context(_Encryptor):
+class Context(Picklable, _Encryptor):
     """The public half of a key pair: the parameters, the public key and the evaluation keys.
 
     Make one with `keygen`. It never holds the secret, and any number of threads may share it.
     """
 
-    __slots__ = ("_automorphisms", "_engine", "_params", "_seeded")
+    __slots__ = ("_engine", "_keys", "_params", "_seeded")
 
     def __init__(
-        self, params: Params, engine: _core.Context, automorphisms: Automorphisms, seeded: bool
+        self, params: Params, engine: _core.Context, keys: Automorphisms | None, seeded: bool
     ) -> None:
         self._params = params
         self._engine = engine
-        self._automorphisms = automorphisms
+        self._keys = keys  # None if there are no evaluation keys
         self._seeded = seeded
 
     @property
@@ -106,6 +108,14 @@ class Context(_Encryptor):
         """A name for the key pair, in hexadecimal."""
         return struct.pack("<4Q", *self._engine.fingerprint).hex()
 
+    def for_encryption(self) -> Context:
+        """Return a small context with the public key alone, for those who only encrypt.
+
+        Its values can be added, and multiplied by plain ones. To multiply or rotate them, load them
+        with the whole context.
+        """
+        return Context(self._params, self._engine.for_encryption(), None, self._seeded)
+
     def encode_slots(self, values: object) -> Plaintext:
         """Encode an operand for ciphertexts of slots. Values of any size are reduced modulo t."""
         vector = read_vector(values, self._params, "slots", message=False)
@@ -117,8 +127,17 @@ class Context(_Encryptor):
         return Plaintext(self, vector, "coefficients")
 
     def __repr__(self) -> str:
-        keys = len(self._automorphisms.exponents)
-        return f"<Context depth={self._params.depth} rotation_keys={keys} {self._summary()}>"
+        keys = f"rotation_keys={len(self._keys.exponents)}" if self._keys else "for_encryption"
+        return f"<Context depth={self._params.depth} {keys} {self._summary()}>"
+
+    @property
+    def _automorphisms(self) -> Automorphisms:
+        if self._keys is None:
+            raise MissingKeyError(
+                "There are no rotation keys: this context is for encryption alone. Compute with "
+                "the whole context, as in cy.loads(data, ctx)."
+            )
+        return self._keys
 
     @property
     def _insecure(self) -> bool:
@@ -181,6 +200,12 @@ class SecretKey(_Encryptor):
     def coefficients(self) -> Integers:
         """Copy out the secret: n coefficients in {-1, 0, 1}."""
         return self._engine.coefficients()
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError(
+            "A SecretKey is never pickled, so that it cannot leave by accident. Send the context, "
+            "or store the key on purpose with cy.save."
+        )
 
     def __repr__(self) -> str:
         return f"<SecretKey {self._context._summary()}>"
@@ -245,15 +270,11 @@ def keygen(
     if not isinstance(params, Params):
         raise TypeError(f"keygen takes a Params, but got {type(params).__name__}.")
     keys = Automorphisms(params, rotations, automorphisms)
-    needed = (len(keys.exponents) + 1) * switching_key_bytes(params)
-    if needed > usable_bytes():
-        raise ParameterError(
-            f"{len(keys.exponents) + 1} evaluation keys would take {needed / 1e9:.1f} GB, and this "
-            f"machine has room for {usable_bytes() / 1e9:.1f}. List only the rotations that you "
-            "need, or use fewer digits."
-        )
+    check_room_for_keys(params, len(keys.exponents) + 1)
     seed = None if insecure_seed is None else _derive_seed(params, insecure_seed)
     secret = _core.make_secret_key(params._engine, seed)
-    engine = _core.make_context(secret, sorted(keys.exponents))
+    count = (len(keys.exponents) + 1) * len(params._engine.keys)
+    with Progress("Generating keys", count, unit="key") as progress:
+        engine = _core.make_context(secret, sorted(keys.exponents), progress)
     context = Context(params, engine, keys, seeded=seed is not None)
     return context, SecretKey(context, secret)

@@ -2,6 +2,8 @@
 
 import os
 
+from . import _core
+from ._errors import ParameterError
 from ._params import Params
 
 
@@ -10,11 +12,22 @@ def usable_bytes() -> int:
     return os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") * 3 // 4
 
 
-def ciphertext_bytes(params: Params) -> int:
-    """Return the size of a fresh ciphertext, with a kilobyte for its bookkeeping."""
-    return 2 * len(params.q) * 8 * params.n + 1024
+def ciphertext_bytes(params: Params, x: _core.Ciphertext | None = None) -> int:
+    """Return the size of this ciphertext or a fresh one, with a kilobyte for its bookkeeping."""
+    return (x.parts * len(x.moduli) if x else 2 * len(params.q)) * 8 * params.n + 1024
 
 
 def switching_key_bytes(params: Params) -> int:
     """Return the size of one relinearization or rotation key, with its second if it has one."""
     return sum(work.key_rows for work in params._engine.switch_work) * 8 * params.n
+
+
+def check_room_for_keys(params: Params, count: int) -> None:
+    """Refuse this many evaluation keys, if they cannot fit."""
+    needed = count * switching_key_bytes(params)
+    if needed > usable_bytes():
+        raise ParameterError(
+            f"{count} evaluation keys would take {needed / 1e9:.1f} GB, and this machine has room "
+            f"for {usable_bytes() / 1e9:.1f}. List only the rotations that you need, or use fewer "
+            "digits."
+        )

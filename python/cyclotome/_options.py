@@ -8,7 +8,7 @@ from typing import Any, Literal, TypedDict
 
 from . import _core
 from ._errors import ParameterError
-from ._key_switching import KeySwitching, engine_options
+from ._key_switching import KeySwitching, method_options
 from ._values import integer_option, listed, whole_number
 
 
@@ -103,16 +103,14 @@ def complete(scheme: str, given: dict[str, Any]) -> dict[str, Any]:
     return options
 
 
-def choose(scheme: str, options: dict[str, Any]) -> _core.Parameters:
-    """Let the engine choose what complete options leave open."""
-    options = {**_OWN_DEFAULTS["bfv"], **_OWN_DEFAULTS["bgv"], **options, "scheme": scheme}
-    options |= {name: values.index(options[name]) for name, values in _CHOICES.items()}
-    return _core.choose_parameters(
-        dynamic=bool(options.pop("modulus_switching")),
-        montgomery=bool(options.pop("_montgomery")),
-        **engine_options(options.pop("key_switching")),
-        **options,
-    )
+def engine_options(scheme: str, options: dict[str, Any]) -> dict[str, Any]:
+    """Return complete options as the fields of the engine's Options."""
+    fields = {**_OWN_DEFAULTS["bfv"], **_OWN_DEFAULTS["bgv"], **options, "scheme": scheme}
+    fields |= {name: values.index(fields[name]) for name, values in _CHOICES.items()}
+    fields["dynamic"] = bool(fields.pop("modulus_switching"))
+    fields["montgomery"] = bool(fields.pop("_montgomery"))
+    method = method_options(fields.pop("key_switching"))
+    return fields | method
 
 
 def _flag(name: str, value: object) -> bool:

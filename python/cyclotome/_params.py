@@ -7,16 +7,16 @@ from typing import TYPE_CHECKING, Any, Literal, SupportsIndex
 
 from . import _core
 from ._html import params_html
-from ._immutable import Immutable
+from ._immutable import Picklable
 from ._key_switching import GHS, KeySwitching, method_of
-from ._options import BfvOptions, BgvOptions, choose, complete
+from ._options import BfvOptions, BgvOptions, complete, engine_options
 from ._values import integer_option
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
 
-class Params(Immutable):
+class Params(Picklable):
     """An immutable, hashable set of parameters. Make one with `Params.bfv` or `Params.bgv`.
 
     Whatever is not given is chosen for the fastest secure run, the same on every CPU. Each option
@@ -84,10 +84,15 @@ class Params(Immutable):
 
     @classmethod
     def _choose(cls, scheme: Literal["bfv", "bgv"], given: dict[str, Any]) -> Params:
+        options = complete(scheme, given)
+        return cls._of(scheme, options, _core.choose_parameters(**engine_options(scheme, options)))
+
+    @classmethod
+    def _of(
+        cls, scheme: Literal["bfv", "bgv"], options: dict[str, Any], engine: _core.Parameters
+    ) -> Params:
         params = cls.__new__(cls)
-        params._scheme = scheme
-        params._options = complete(scheme, given)
-        params._engine = choose(scheme, params._options)
+        params._scheme, params._options, params._engine = scheme, options, engine
         return params
 
     @classmethod

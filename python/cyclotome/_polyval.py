@@ -16,6 +16,7 @@ import numpy as np
 
 from ._encrypted import E, Encrypted
 from ._errors import EncodingError
+from ._progress import Progress
 from ._values import read_operand
 
 _MOST_COEFFICIENTS = 2**20
@@ -44,7 +45,8 @@ def polyval(coefficients: object, x: E) -> E:
         raise TypeError(f"polyval works on encrypted values, but got {type(x).__name__}.")
     constant, *others = _read_coefficients(coefficients, x.params.t)
     terms = {degree: value for degree, value in enumerate(others, start=1) if value}
-    total = _Powers(x).combine(terms, _choose_baby_step(terms)) if terms else x * 0
+    with Progress("Terms", len(terms)) as progress:
+        total = _Powers(x, progress).combine(terms, _choose_baby_step(terms)) if terms else x * 0
     return total + constant if constant else total
 
 
@@ -93,8 +95,9 @@ def _choose_baby_step(terms: _Terms) -> int:
 class _Powers(Generic[E]):
     """The powers of one value, each computed when it is first needed, at the least depth."""
 
-    def __init__(self, x: E) -> None:
+    def __init__(self, x: E, progress: Progress) -> None:
         self._known = {1: x}
+        self._progress = progress
 
     def power(self, degree: int) -> E:
         # Not multiply_onward: in BGV a scalar must come before the drop, which then divides it.
@@ -107,7 +110,9 @@ class _Powers(Generic[E]):
         """Return the sum of one or more terms."""
         if max(terms) <= baby_step:
             multiples = (self.power(k) if a == 1 else self.power(k) * a for k, a in terms.items())
-            return functools.reduce(operator.add, multiples)
+            total = functools.reduce(operator.add, multiples)
+            self._progress(len(terms))
+            return total
         half = _half(max(terms))
         low = {k: a for k, a in terms.items() if k <= half}
         high = {k - half: a for k, a in terms.items() if k > half}

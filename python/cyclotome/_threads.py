@@ -7,6 +7,7 @@ from typing import Any, SupportsIndex, TypeVar
 
 from . import _core
 from ._errors import ParameterError
+from ._progress import Progress
 from ._values import integer_option
 
 T = TypeVar("T")
@@ -30,5 +31,11 @@ def parallel_map(n: int, function: Callable[..., T], *arguments: Iterable[Any]) 
     if len(calls) == 1:
         return [function(*calls[0])]
     results: dict[int, T] = {}
-    _core.for_each_row(len(calls), n, lambda i: results.update({i: function(*calls[i])}))
+    with Progress("Ciphertexts", len(calls)) as progress:
+
+        def task(i: int) -> None:
+            results[i] = function(*calls[i])
+            progress()
+
+        _core.for_each_row(len(calls), n, task)
     return [results[i] for i in range(len(calls))]

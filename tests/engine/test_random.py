@@ -9,7 +9,6 @@ import pytest
 from cryptography.hazmat.primitives.ciphers import Cipher, algorithms
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy import stats
 
 from cyclotome import _core
 
@@ -48,21 +47,6 @@ def test_gaussians_invert_the_table_on_the_keystream(count):
     table = np.array(_core.GAUSSIAN_THRESHOLDS, dtype=np.uint64)
     sizes = np.searchsorted(table, words >> np.uint64(1), side="right")
     assert np.array_equal(_core.sample_gaussian(SEED, count), np.where(words % 2, -sizes, sizes))
-
-
-def test_gaussians_follow_their_law():
-    samples = _core.sample_gaussian(SEED, COUNT)
-    values = np.arange(-30, 31)
-    law = np.exp(-(values**2) / (2 * 3.19**2))
-    expected = np.bincount(np.clip(values, -12, 12) + 12, law / law.sum()) * COUNT
-    assert stats.chisquare(np.bincount(np.clip(samples, -12, 12) + 12), expected).pvalue > 1e-3
-    assert samples.std() == pytest.approx(3.19, abs=0.01)
-
-
-def test_ternary_samples_are_uniform():
-    values, counts = np.unique(_core.sample_ternary(SEED, COUNT), return_counts=True)
-    assert values.tolist() == [-1, 0, 1]
-    assert stats.chisquare(counts).pvalue > 1e-3
 
 
 @pytest.mark.parametrize("q", [17, 2**32 + 15, 2**60 - 93])

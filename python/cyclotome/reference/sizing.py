@@ -85,11 +85,21 @@ class WorstCircuit:
         last_bits = self._needs(bound)
         if last_bits > most_bits:
             return None
-        top_first += supply.cover(last_bits, extra)
+        top_first += self._last_primes(last_bits, extra, supply)
         if len(top_first) > MOST_PRIMES:
             return None
         levels = tuple(len(top_first) - k for k in dropped)
         return Chain(tuple(reversed(top_first)), levels, as_kpz)
+
+    def _last_primes(self, bits: float, extra: int, supply: Supply) -> list[int]:
+        """Return even primes, unless the first must be larger to hold a compact reply."""
+        count = math.ceil(bits / SURE_BITS) + extra
+        reply = self.bounds.rounding() + 1 - limit(0, self.request.t)
+        if self.request.noise_model == "canonical" and count > 1 and bits / count < reply <= 40:
+            first = supply.cover(reply)
+            rest = max(bits - log_product(first), 1)
+            return supply.cover(rest, count - 1 - math.ceil(rest / SURE_BITS)) + first
+        return supply.cover(bits, extra)
 
     def _packed_chain(self, depth: int, small: int, most: float, supply: Supply) -> Chain | None:
         """Start from the modulus that exact drops need, and add what the ladder's steps lose."""

@@ -1,0 +1,46 @@
+// Keys and ciphertexts as the records of docs/format.md. The package frames them into files.
+//
+// Nothing that is read is trusted. What is impossible is a FormatError, whose text is a clause, and
+// a record's size is checked before memory is taken for its contents.
+#pragma once
+
+#include "base/bytes.hpp"
+#include "scheme/context.hpp"
+
+namespace cyclotome {
+
+// Bit-packed fields, not yet written.
+class Record {
+ public:
+  void add(u64 word, size_t bits = 64);
+  void add(const Seed& seed);
+  void add(SharedRow row, size_t bits);
+  void add(const Poly& poly);
+
+  size_t size() const { return size_; }
+  // Into exactly size() bytes.
+  void write(std::span<std::uint8_t> out) const;
+
+ private:
+  std::vector<std::pair<SharedRow, size_t>> fields_;
+  size_t size_ = 0;
+};
+
+using Sink = std::function<void(const Record&)>;
+// Gives the next record, which has at most this size. It lasts until the next call.
+using Source = std::function<Bytes(size_t most)>;
+
+// A ciphertext that would show its value is first given an encryption of zero.
+void write_ciphertext(const Context& context, const Ciphertext& x, const Sink& sink);
+Ciphertext read_ciphertext(const Context& context, const Source& source);
+
+// The public key, and then each digit of each evaluation key.
+void write_context(const Context& context, const Sink& sink);
+Context read_context(const Parameters& parameters, const Fingerprint& fingerprint,
+                     const Context::Exponents& automorphisms, const Source& source);
+
+void write_secret_key(const SecretKey& key, const Sink& sink);
+// The secret must be that of the context's public key.
+SecretKey read_secret_key(const Context& context, const Source& source);
+
+}  // namespace cyclotome

@@ -1,0 +1,40 @@
+# The engine under the sanitizers, the fuzzer and valgrind.
+.PHONY: test-asan test-tsan test-secrets fuzz
+
+build/asan/.package: SANITIZERS := address,undefined
+build/tsan/.package: SANITIZERS := thread
+build/%san/.package: $(ENGINE_FILES) $(wildcard python/cyclotome/*.py) | $(VENV)/.extra-test
+	$(TOOLS) $(PIP) install --no-build-isolation --no-deps --upgrade --target $(@D)/site \
+	  --config-settings=build-dir=$(@D) --config-settings=cmake.build-type=None \
+	  --config-settings=cmake.define.CMAKE_CXX_FLAGS="-O1 -g1 -D_GLIBCXX_ASSERTIONS \
+	    -fsanitize=$(SANITIZERS) -fno-sanitize-recover=all" .
+	touch $@
+
+# Python with the package of build/$(1). -S keeps the editable install out. The interpreter is not
+# instrumented, so the runtime is preloaded, and so is the C++ library whose exceptions it wraps.
+SANITIZED = PYTHONPATH="build/$(1)/site:tests:$(wildcard $(VENV)/lib/python3.*/site-packages)" \
+  ASAN_OPTIONS=detect_leaks=0 TSAN_OPTIONS=halt_on_error=1 OPENBLAS_NUM_THREADS=1 $(2) env \
+  LD_PRELOAD="$$($(CXX) -print-file-name=lib$(1).so) $$($(CXX) -print-file-name=libstdc++.so)" \
+  $(VENV)/bin/python -S
+
+# --capture=sys lets a sanitizer's report through.
+test-asan: build/asan/.package
+	$(call SANITIZED,asan) -m pytest -q --capture=sys tests/engine tests/storage \
+	  --ignore tests/engine/test_dispatch.py -k 'not save_that_is_stopped and not other_processes'
+
+# ThreadSanitizer supports neither a fork among threads nor every randomized address space.
+test-tsan: build/tsan/.package
+	$(call SANITIZED,tsan,setarch -R) -m pytest -q --capture=sys tests/api/test_threads.py \
+	  tests/api/test_long_work.py -k 'not fork and not exit and not default'
+
+SECONDS ?= 300
+fuzz: build/asan/.package $(VENV)/.extra-fuzz
+	$(call SANITIZED,asan) tests/storage/fuzz_loader.py build/fuzz-corpus \
+	  -max_total_time=$(SECONDS) -timeout=20 -artifact_prefix=build/
+
+# valgrind has no AVX-512, so it checks the best other set and the portable one.
+test-secrets: engine
+	sh scripts/install-tool.sh valgrind valgrind
+	$(call AGAINST_ENGINE,tests/secrets,build/secrets)
+	valgrind --quiet build/secrets/test_secrets
+	CYCLOTOME_ISA=portable valgrind --quiet build/secrets/test_secrets

@@ -1,0 +1,131 @@
+"""The headers of stored objects, to and from JSON's types. What is read is never trusted."""
+
+from __future__ import annotations
+
+import re
+import reprlib
+from typing import Any
+
+import numpy as np
+
+from . import _core
+from ._automorphisms import Automorphisms
+from ._errors import FormatError, ParameterError
+from ._key_switching import BV, GHS, DoubleDecomposition, Hybrid
+from ._options import complete, engine_options
+from ._params import Params
+
+_METHODS = {"hybrid": Hybrid, "ghs": GHS, "bv": BV, "double": DoubleDecomposition}
+
+# A schema is a type, a tuple of alternatives, a list of one schema, or a dict of them.
+_KEYS = {"reach": int, "special": [int], "digits": int, "base_bits": int, "key_digits": int}
+PARAMS = {
+    "scheme": str,
+    "options": dict,
+    "m": int,
+    "q": [int],
+    "levels": [[int]],
+    "drops_first": bool,
+    "packed": bool,
+    "keys": [_KEYS],
+    "depth": int,
+}
+KEY_PAIR = {"params": PARAMS, "fingerprint": str, "insecure": bool}
+CONTEXT = KEY_PAIR | {"automorphisms": (None, [int]), "composes": bool}
+CIPHERTEXT = {"layout": str}
+ARRAY = {"shape": [int], "padding": (None, int)}
+
+
+def conform(value: Any, schema: Any, name: str = "header") -> Any:
+    """Return the value, if it has exactly the schema's form, with counts that fit 63 bits."""
+    if isinstance(schema, tuple):
+        return value if value is None else conform(value, schema[1], name)
+    kind: Any = schema if isinstance(schema, type) else type(schema)
+    in_range = not isinstance(value, int) or 0 <= value < 2**63
+    if not in_range or kind is not value.__class__:
+        raise FormatError(f"its {name} cannot be {reprlib.repr(value)}")
+    if isinstance(schema, list):
+        for item in value:
+            conform(item, schema[0], name)
+    elif isinstance(schema, dict):
+        if odd := value.keys() ^ schema.keys():
+            raise FormatError(
+                f"its {name} has or lacks {reprlib.repr(sorted(odd))}, so it may be from a newer "
+                "release"
+            )
+        for field, item in value.items():
+            conform(item, schema[field], field)
+    return value
+
+
+def describe_params(params: Params) -> dict[str, Any]:
+    """Return the options as they were given, and all that was chosen."""
+    options, engine = dict(params._options), params._engine
+    if method := options["key_switching"]:
+        (name,) = (name for name, kind in _METHODS.items() if isinstance(method, kind))
+        options["key_switching"] = [name, *vars(method).values()]
+    return {
+        "scheme": params.scheme,
+        "options": options,
+        "m": params.m,
+        "q": engine.q,
+        "levels": engine.level_primes,
+        "drops_first": engine.drops_first,
+        "packed": engine.packed,
+        "keys": [{field: getattr(plan, field) for field in _KEYS} for plan in engine.keys],
+        "depth": engine.depth,
+    }
+
+
+def read_params(header: dict[str, Any]) -> Params:
+    """Undo `describe_params`, for a header that conforms. Nothing is chosen again."""
+    scheme, given = header["scheme"], dict(header["options"])
+    if scheme not in ("bfv", "bgv"):
+        raise FormatError(f"its scheme cannot be {reprlib.repr(scheme)}")
+    try:
+        if given.get("key_switching") is not None:
+            name, *counts = given["key_switching"]
+            given["key_switching"] = _METHODS[name](*counts)
+        options = complete(scheme, given)
+        engine = _core.admit_parameters(
+            header["m"],
+            header["q"],
+            header["levels"],
+            header["drops_first"],
+            header["packed"],
+            [tuple(plan[field] for field in _KEYS) for plan in header["keys"]],
+            header["depth"],
+            **engine_options(scheme, options),
+        )
+    except ParameterError as error:
+        raise FormatError(f"its parameters are impossible: {str(error).rstrip('.')}") from None
+    except (TypeError, ValueError, KeyError) as error:
+        raise FormatError(f"its parameters are malformed: {str(error)[:200].rstrip('.')}") from None
+    return Params._of(scheme, options, engine)
+
+
+def read_fingerprint(header: dict[str, Any]) -> bytes:
+    """Return the 32 bytes that name the key pair."""
+    if not re.fullmatch("[0-9a-f]{64}", header["fingerprint"]):
+        raise FormatError("its fingerprint is not 64 hexadecimal digits")
+    return bytes.fromhex(header["fingerprint"])
+
+
+def read_automorphisms(header: dict[str, Any], params: Params) -> Automorphisms | None:
+    """Return the automorphisms that have keys, or None if there are no evaluation keys."""
+    exponents = header.get("automorphisms")
+    if exponents is None:
+        return None
+    if len(exponents) < params.n and all(k % 2 for k in exponents):
+        keys = Automorphisms(params, None if header["composes"] else [], exponents)
+        if sorted(keys.exponents) == exponents:
+            return keys
+    raise FormatError("its list of automorphisms is impossible")
+
+
+def read_shape(header: dict[str, Any]) -> tuple[int, ...]:
+    """Return a shape that NumPy could hold."""
+    try:
+        return np.broadcast_to(np.int64(0), header["shape"]).shape
+    except ValueError:
+        raise FormatError(f"no array has the shape {reprlib.repr(header['shape'])}") from None

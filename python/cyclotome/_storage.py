@@ -1,0 +1,147 @@
+"""Objects to and from bytes and files."""
+
+from __future__ import annotations
+
+import contextlib
+import io
+import os
+import secrets
+import stat
+from collections.abc import Callable, Iterator
+from typing import Any, BinaryIO
+
+from ._codec import Storable, decode, encode
+from ._errors import FormatError
+from ._frames import Reader
+from ._keys import Context, SecretKey
+from ._progress import Progress
+
+Path = str | bytes | os.PathLike[str] | os.PathLike[bytes]
+
+
+def dumps(obj: Storable) -> bytes:
+    """Return parameters, a context, a secret key or an encrypted value as bytes.
+
+    An encrypted value is stored without its context. One under the secret key takes half the space,
+    as long as nothing has been computed on it, and `compact` makes a result smaller.
+
+    Examples
+    --------
+    >>> import cyclotome as cy
+    >>> ctx, sk = cy.keygen(cy.Params.bgv(t=65537, depth=1), rotations=[])
+    >>> server = cy.loads(cy.dumps(ctx))
+    >>> x = cy.loads(cy.dumps(sk.encrypt([1, 2, 3])), server)
+    >>> sk.decrypt(cy.loads(cy.dumps((x * x).compact()), ctx))
+    array([1, 4, 9])
+    """
+    pieces: list[bytes] = []
+    _write(_storable(obj), pieces.append)
+    return b"".join(pieces)
+
+
+def loads(data: bytes | bytearray | memoryview, ctx: Context | SecretKey | None = None) -> Any:
+    """Return the object that `dumps` stored. The bytes need not be trusted.
+
+    Parameters
+    ----------
+    data : bytes-like
+    ctx : Context or SecretKey, optional
+        The key pair of an encrypted value. A secret key needs none, but its encryptions can be
+        multiplied and rotated only if it is given its whole context.
+
+    Raises
+    ------
+    FormatError
+        If the data is damaged, foreign, impossible or too new.
+    KeyMismatchError
+        If it belongs to another key pair than ``ctx``.
+    """
+    if not isinstance(data, bytes):
+        try:
+            data = memoryview(data).tobytes()
+        except TypeError:
+            raise TypeError(
+                f"loads takes bytes, but got {type(data).__name__}. For a path, use cy.load."
+            ) from None
+    return _read(io.BytesIO(data), ctx, "the data")
+
+
+def save(obj: Storable, path: Path) -> None:
+    """Write what `dumps` gives to a file, a piece at a time.
+
+    The file is replaced only once the new one is whole and on the disk. A secret key gets the mode
+    0600.
+    """
+    _storable(obj)
+    with _replacing(os.fsdecode(path), private=isinstance(obj, SecretKey)) as file:
+        _write(obj, file.write)
+
+
+def load(path: Path, ctx: Context | SecretKey | None = None) -> Any:
+    """Read a file that `save` wrote, a piece at a time. See `loads`."""
+    with open(os.fspath(path), "rb") as file:
+        return _read(file, ctx, repr(os.fsdecode(path)))
+
+
+loads.__module__ = "cyclotome"  # the name under which pickles find it
+
+
+def _storable(obj: object) -> Storable:
+    if not isinstance(obj, Storable):
+        raise TypeError(
+            "Only a Params, Context, SecretKey, Ciphertext or EncryptedArray can be stored, "
+            f"not {type(obj).__name__}."
+        )
+    return obj
+
+
+def _write(obj: Storable, write: Callable[[bytes], object]) -> None:
+    with Progress("Storing", unit="B", unit_scale=True) as progress:
+
+        def counting(piece: bytes) -> None:
+            write(piece)
+            progress(len(piece))
+
+        encode(obj, counting)
+
+
+def _read(file: BinaryIO, ctx: object, name: str) -> Storable:
+    if not isinstance(ctx, Context | SecretKey | None):
+        raise TypeError(f"ctx must be a Context or a SecretKey, not {type(ctx).__name__}.")
+    try:
+        with Progress("Loading", unit="B", unit_scale=True) as progress:
+            reader = Reader(file, progress)
+            obj = decode(reader, None if ctx is None else ctx._public())
+            reader.finish()
+    except FormatError as error:
+        raise FormatError(f"Cannot load {name}: {error}.") from None
+    return obj
+
+
+@contextlib.contextmanager
+def _replacing(path: str, private: bool) -> Iterator[BinaryIO]:
+    """Give a new file beside the path, which takes its place if the block ends well."""
+    old = os.stat(path) if os.path.exists(path) else None
+    if path.endswith(os.sep) or (old and not stat.S_ISREG(old.st_mode)):
+        # A pipe or a device has no old contents, and a folder is an error.
+        with open(path, "wb") as file:
+            yield file
+        return
+    target = os.path.realpath(path)  # so that a link stays a link
+    draft = os.path.join(os.path.dirname(target), f".cyclotome-{secrets.token_hex(8)}.tmp")
+    mode = 0o600 if private else old and stat.S_IMODE(old.st_mode)
+    try:
+        descriptor = os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600 if mode else 0o666)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, path) from None
+    try:
+        with open(descriptor, "wb") as file:
+            if mode:
+                os.fchmod(descriptor, mode)
+            yield file
+            file.flush()
+            os.fsync(descriptor)
+        os.replace(draft, target)
+    finally:
+        with contextlib.suppress(FileNotFoundError):
+            os.unlink(draft)

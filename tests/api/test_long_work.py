@@ -1,0 +1,70 @@
+"""Long work shows its progress, and Ctrl-C stops it and spoils nothing."""
+
+import io
+import signal
+import sys
+
+import numpy as np
+import pytest
+
+import cyclotome as cy
+from cyclotome import _core, _progress
+
+N, STEPS = 4096, range(1, 21)
+PARAMS = cy.Params.bgv(65537, 6, n=N, security=None, additions=20)
+CTX, SK = cy.keygen(PARAMS, rotations=STEPS)
+X, ARRAY = CTX.encrypt_slots([2, 1]), CTX.encrypt(np.ones(20 * N))
+STORED = cy.dumps(CTX)
+WORK = {
+    "Generating keys": lambda: cy.keygen(PARAMS),
+    "Ciphertexts": lambda: ARRAY * ARRAY,
+    "Multiplying": lambda: cy.inner_product([X] * 20, [X] * 20),
+    "Multiplying:": lambda: cy.product([X] * 20),
+    "Terms": lambda: cy.polyval([1] * 60, X),
+    "Rotating": lambda: X.rotate_many(STEPS),
+    "Mapping": lambda: X.linear_map({5**k: k for k in STEPS}),
+    "Storing": lambda: cy.dumps(CTX),
+    "Loading": lambda: cy.loads(STORED),
+}
+
+
+class Terminal(io.StringIO):
+    def isatty(self):
+        return True
+
+
+@pytest.mark.parametrize("label", WORK)
+def test_a_bar_shows_on_a_terminal_once_the_work_is_long(monkeypatch, label):
+    for patience, stream, shows in [
+        (0, Terminal, True),
+        (1e6, Terminal, False),
+        (0, io.StringIO, False),
+    ]:
+        monkeypatch.setattr(_progress, "PATIENCE", patience)
+        monkeypatch.setattr(sys, "stderr", stream())
+        WORK[label]()
+        assert (label in sys.stderr.getvalue()) == bool(sys.stderr.getvalue()) == shows
+
+
+@pytest.mark.parametrize("threads", [1, 3])
+@pytest.mark.parametrize("label", WORK)
+def test_ctrl_c_stops_the_work_and_leaves_the_objects_usable(monkeypatch, request, label, threads):
+    count = _core.thread_count()
+    request.addfinalizer(lambda: cy.set_threads(count))
+    cy.set_threads(threads)
+    steps = []
+    monkeypatch.setattr(_progress.Progress, "__call__", lambda *_: steps.append(None))
+    WORK[label]()
+    whole = len(steps)
+
+    def press_at_the_first_step(*_):
+        steps.append(None)
+        if len(steps) == whole + 1:
+            signal.raise_signal(signal.SIGINT)
+
+    monkeypatch.setattr(_progress.Progress, "__call__", press_at_the_first_step)
+    with pytest.raises(KeyboardInterrupt):
+        WORK[label]()
+    assert threads > 1 or len(steps) == whole + 1 < 2 * whole
+    assert SK.decrypt((X * X).rotate(1))[0] == 1
+    assert SK.decrypt(ARRAY + ARRAY).sum() == 40 * N

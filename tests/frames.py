@@ -1,0 +1,83 @@
+"""Stored data taken apart and put together as docs/format.md says, without the package."""
+
+import contextlib
+import json
+import struct
+import zlib
+from pathlib import Path
+
+import cyclotome as cy
+
+STORED = Path(__file__).parent / "storage" / "stored"
+MAGIC = bytes.fromhex("894359434c4f0d0a")
+
+
+def split(data):
+    """The kind, and the records, of which the first is the header."""
+    assert data[:10] == MAGIC + b"\1\0"
+    records, at, checksum = [], 12, zlib.crc32(data[:12])
+    while at < len(data):
+        end = at + 4 + int.from_bytes(data[at : at + 4], "little")
+        checksum = zlib.crc32(data[at:end], checksum)
+        assert data[end : end + 4] == struct.pack("<I", checksum)
+        records.append(data[at + 4 : end])
+        at = end + 4
+    return int.from_bytes(data[10:12], "little"), records
+
+
+def frame(kind, records, version=1):
+    data = MAGIC + struct.pack("<HH", version, kind)
+    checksum = zlib.crc32(data)
+    for record in records:
+        framed = struct.pack("<I", len(record)) + record
+        checksum = zlib.crc32(framed, checksum)
+        data += framed + struct.pack("<I", checksum)
+    return data
+
+
+def with_header(data, change):
+    """The same data with a right checksum, after change(header)."""
+    kind, (text, *records) = split(data)
+    header = json.loads(text)
+    change(header)
+    return frame(kind, [json.dumps(header).encode(), *records])
+
+
+def with_bytes(data, index, offset, patch):
+    """The same data with a right checksum, and some bytes of one record replaced."""
+    kind, records = split(data)
+    record = bytearray(records[index])
+    record[offset : offset + len(patch)] = patch
+    records[index] = bytes(record)
+    return frame(kind, records)
+
+
+def load_and_use(data, sk):
+    """Load anything, and work with it. Only the library's own errors may come of that."""
+
+    def attempt(work):
+        with contextlib.suppress(cy.Error):
+            return work()
+
+    is_secret_key = split(data)[0] == 3
+    obj = attempt(lambda: cy.loads(data, None if is_secret_key else sk))
+    if obj is None:
+        return
+    repr(obj)
+    attempt(lambda: cy.loads(cy.dumps(obj), sk))
+    if isinstance(obj, cy.Params) and obj.n <= 64:
+        obj, sk = attempt(lambda: cy.keygen(obj, rotations=[1])) or (None, sk)
+    if isinstance(obj, cy.Context | cy.SecretKey):
+        obj = attempt(lambda: obj.encrypt_coefficients([1, 1]))
+    if isinstance(obj, cy.Ciphertext):
+        x = obj
+        fresh = sk.encrypt_slots([1]) if x._layout == "slots" else sk.encrypt_coefficients([1])
+        for work in (
+            lambda: (x * x + x) * x,
+            lambda: (x + fresh) * fresh + x * [1, 1],
+            lambda: x.automorphism(5).mod_switch() + x,
+            lambda: x.linear_map({5: 1, 1: 1}).rerandomize(1).compact(),
+        ):
+            attempt(lambda work=work: sk.decrypt(work()))
+    if isinstance(obj, cy.EncryptedArray):
+        attempt(lambda: sk.decrypt((obj * obj + 1).sum().compact()))

@@ -1,0 +1,117 @@
+// Run under valgrind. Secrets are marked as undefined memory, so that memcheck reports each branch
+// and each address that depends on them. It does not see a division by or of a secret.
+#include <valgrind/memcheck.h>
+
+#include <algorithm>
+#include <iostream>
+
+#include "kernels/dispatch.hpp"
+#include "random/samplers.hpp"
+#include "scheme/context.hpp"
+#include "scheme/selection.hpp"
+
+namespace cyclotome {
+namespace {
+
+constexpr size_t kDegree = 1024;  // the least whose rows are pooled
+const Seed kPublicSeed = {1, 2, 3, 4};
+
+void taint(std::span<const u64> words) {
+  VALGRIND_MAKE_MEM_UNDEFINED(words.data(), words.size_bytes());
+}
+
+bool is_tainted(const Row& row) {
+  u64 undefined_bits = 0;
+  return VALGRIND_GET_VBITS(row.data(), &undefined_bits, sizeof(u64)) == 1 && undefined_bits != 0;
+}
+
+Stream secret_stream() {
+  const Seed key = {5, 6, 7, 8};
+  taint(key);
+  return {key, 0};
+}
+
+Parameters parameters(Scheme scheme, Multiplication multiplication, i64 t, i64 bits) {
+  Options options;
+  options.scheme = scheme;
+  options.multiplication = multiplication;
+  options.t = t;
+  options.n = kDegree;
+  options.security.reset();
+  options.q_bits = std::vector<i64>(5, bits);
+  return choose_parameters(options);
+}
+
+// The result must depend on the secret, or the work was not on one.
+bool check(const char* what, const std::function<bool()>& work) {
+  const auto before = VALGRIND_COUNT_ERRORS;
+  const bool passed = work() && VALGRIND_COUNT_ERRORS == before;
+  std::cout << kernels::active().name << ", " << what << (passed ? ": passed\n" : ": FAILED\n");
+  return passed;
+}
+
+bool samples() {
+  Stream stream = secret_stream();
+  return std::ranges::all_of(std::array<size_t, 2>{100, kDegree}, [&](size_t count) {
+    return is_tainted(sample_ternary(stream, count)) && is_tainted(sample_gaussian(stream, count));
+  });
+}
+
+bool encrypts(const Parameters& parameters) {
+  const Instance instance(parameters, kPublicSeed);
+  const Base& q = instance.q();
+  Stream stream = secret_stream();
+  const rlwe::Secret secret(q | instance.p(), stream);
+  const Poly body = compute(secret.encrypt_zero(kPublicSeed, stream), instance.public_base())[0];
+  const rlwe::PublicKey public_key({body, kPublicSeed});
+  const LazyParts flooded =
+      add(public_key.encrypt_zero(q, stream), rlwe::sample_flood(kDegree, 100, stream));
+  return is_tainted(*compute(flooded, q)[1].row(q[0]));
+}
+
+bool decrypts(const Parameters& parameters) {
+  const SecretKey honest(parameters, kPublicSeed);
+  const Context context(honest, std::vector<u64>{});
+  const bool has_slots = parameters.t() == 65537;
+  const Layout layout = has_slots ? Layout::kSlots : Layout::kCoefficients;
+  const Ciphertext x = context.encrypt(*honest.instance()->encode(std::array<i64, 1>{1}, layout));
+
+  Row coefficients(kDegree, Secrecy::kSecret);
+  std::ranges::copy(honest.secret().coefficients().words(), coefficients.data());
+  taint(coefficients.words());
+  const SecretKey key(honest.instance(), std::move(coefficients));
+  return std::ranges::all_of(std::array{x, context.tensor(x, x), context.compact(x)}, [&](auto& y) {
+    return is_tainted(key.decrypt(y, layout, true)) && is_tainted(key.decrypt(y, layout, false));
+  });
+}
+
+// Rows come back from the pool as they were left, and none may hold what depends on a secret.
+bool wipes(const Parameters& parameters) {
+  const auto pool_is_tainted = [] {
+    std::vector<Row> rows;
+    while (rows.size() < 1000) rows.emplace_back(kDegree);
+    const bool tainted = std::ranges::any_of(rows, is_tainted);
+    for (Row& row : rows) wipe(row.data(), kDegree * sizeof(u64));
+    return tainted;
+  };
+  taint(Row(kDegree).words());
+  return pool_is_tainted() && decrypts(parameters) && samples() && !pool_is_tainted();
+}
+
+bool all_pass() {
+  bool passed = check("sampling", samples);
+  for (const Parameters& x : {parameters(Scheme::kBgv, Multiplication::kLeveled, 65537, 49),
+                              parameters(Scheme::kBfv, Multiplication::kBehz, 65537, 45),
+                              parameters(Scheme::kBfv, Multiplication::kLeveled, 1000, 60),
+                              parameters(Scheme::kBgv, Multiplication::kLeveled, 1024, 50)}) {
+    passed &= check("encryption", [&] { return encrypts(x); });
+    passed &= check("decryption", [&] { return decrypts(x); });
+    passed &= check("wiping", [&] { return wipes(x); });
+  }
+  return passed;
+}
+
+}  // namespace
+}  // namespace cyclotome
+
+int main() { return cyclotome::all_pass() ? 0 : 1; }

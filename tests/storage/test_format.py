@@ -1,0 +1,108 @@
+"""The format of docs/format.md: read without the package, and kept for good."""
+
+import json
+import math
+import pickle
+import struct
+
+import numpy as np
+import pytest
+from cryptography.hazmat.primitives.ciphers import Cipher, algorithms
+
+import cyclotome as cy
+from frames import STORED, split
+from support import toy_keys
+
+PAIRS = sorted(path for path in STORED.glob("*/*") if path.is_dir())
+
+
+def unpack(data, n, bits):
+    size = math.ceil(n * bits / 8)
+    whole = int.from_bytes(data[:size], "little")
+    return [whole >> i * bits & 2**bits - 1 for i in range(n)], data[size:]
+
+
+def expand(seed, q, n):
+    nonce = struct.pack("<IIQ", 0, 0, q)
+    stream = Cipher(algorithms.ChaCha20(seed, nonce), None).encryptor().update(bytes(100 * n))
+    words = (word % 2 ** q.bit_length() for word in np.frombuffer(stream, "<u8").tolist())
+    return [word for word in words if word < q][:n]
+
+
+def evaluate(coefficients, q):
+    n = len(coefficients)
+    root = next(z for g in range(2, q) if pow(z := pow(g, (q - 1) // (2 * n), q), n, q) == q - 1)
+    z = min(pow(root, k, q) for k in range(1, 2 * n, 2))
+    reverse = [int(f"{i:0{n.bit_length() - 1}b}"[::-1], 2) for i in range(n)]
+    points = [pow(z, 2 * i + 1, q) for i in reverse]
+    return [sum(int(c) * pow(x, j, q) for j, c in enumerate(coefficients)) % q for x in points]
+
+
+@pytest.mark.parametrize("n", [4, 128])
+@pytest.mark.parametrize("seeded", [False, True])
+def test_a_ciphertext_reads_as_documented(n, seeded):
+    ctx, sk = toy_keys("bgv", 257, n=n, q_bits=(33, 60, 21, 49))
+    x = sk.encrypt_coefficients([5]) if seeded else ctx.encrypt_coefficients([5]).mod_switch()
+    kind, (header, record, rest) = split(cy.dumps(x))
+    assert (kind, json.loads(header)) == (4, {"layout": "coefficients"})
+    name, t, factor, bound, _, parts, flags = struct.unpack_from("<32sQQdHBB", record)
+    assert (name.hex(), t, factor, bound) == (ctx.fingerprint, 257, x.factor, x.noise_bound)
+    assert (parts, flags) == (2, 4 * seeded)
+    present, beyond = unpack(record[60:], 4, 1)
+    assert not beyond
+    assert x.moduli == tuple(q for q, bit in zip(ctx.params.q, present, strict=True) if bit)
+    seed, rest = rest[: 32 * seeded], rest[32 * seeded :]
+    for part, rows in enumerate(x.residues()):
+        for q, row in zip(x.moduli, rows, strict=True):
+            if seeded and part == 1:
+                stored = expand(seed, q, n)
+            else:
+                stored, rest = unpack(rest, n, q.bit_length())
+            assert stored == evaluate(row, q)
+    assert not rest
+
+
+def test_a_secret_key_reads_as_documented():
+    ctx, sk = toy_keys("bfv", 257, 1, n=16)
+    kind, (header, public, secret) = split(cy.dumps(sk))
+    assert (kind, json.loads(header)["params"]["q"]) == (3, list(ctx.params.q))
+    assert unpack(secret, 16, 2) == ((sk.coefficients() + 1).tolist(), b"")
+    seed, rest = public[:32], public[32:]
+    for q in ctx.params.q + ctx.params.p[:1]:
+        body, rest = unpack(rest, 16, q.bit_length())
+        terms = zip(body, expand(seed, q, 16), evaluate(sk.coefficients(), q), strict=True)
+        total = sum(b + a * s for b, a, s in terms) % q  # n times the error's constant term
+        assert min(total, q - total) in range(0, 30 * 16, 16)
+    assert not rest
+
+
+def test_each_method_has_stored_files():
+    methods = {type(cy.load(pair / "params").key_switching) for pair in PAIRS}
+    assert methods == {cy.Hybrid, cy.GHS, cy.BV, cy.DoubleDecomposition}
+
+
+@pytest.mark.parametrize("pair", PAIRS, ids=lambda path: f"{path.parent.name}/{path.name}")
+def test_files_of_every_release_open_whole(pair):
+    ctx, sk = cy.load(pair / "context"), cy.load(pair / "secret-key")
+    assert ctx.params == sk.params == cy.load(pair / "params")
+    x, seeded, square, tensor, reply, array = (
+        cy.load(pair / name, ctx)
+        for name in ("ciphertext", "seeded", "square", "tensor", "compact", "array")
+    )
+    a = np.arange(8)
+    for y, expected in [(x, a), (seeded, a), (square, a**2), (tensor, a**2), (reply, a**2)]:
+        assert np.array_equal(sk.decrypt(y, signed=False), expected)
+    rotated = (square * seeded + tensor).rotate(1)
+    assert sk.decrypt(rotated, signed=False)[:3].tolist() == [2, 12, 36]
+    assert sk.decrypt(array).tolist() == (np.arange(10).reshape(2, 5) + 3).tolist()
+    assert sk.decrypt(array.sum(), signed=False) == 75
+    assert sk.decrypt(cy.load(pair / "for-encryption").encrypt_slots([2]) * x + 1)[:2].tolist() == [
+        1,
+        1,
+    ]
+
+
+def test_a_pickle_of_every_release_opens():
+    (path,) = STORED.glob("*/array.pickle")
+    sk = cy.load(path.parent / "bfv" / "secret-key")
+    assert sk.decrypt(pickle.loads(path.read_bytes()) ** 2).tolist() == [1, 4, 9]
