@@ -12,24 +12,28 @@ build/%san/.package: $(ENGINE_FILES) $(wildcard python/cyclotome/*.py) | $(VENV)
 
 # Python with the package of build/$(1). -S keeps the editable install out. The interpreter is not
 # instrumented, so the runtime is preloaded, and so is the C++ library whose exceptions it wraps.
-SANITIZED = PYTHONPATH="build/$(1)/site:tests:$(wildcard $(VENV)/lib/python3.*/site-packages)" \
-  ASAN_OPTIONS=detect_leaks=0 TSAN_OPTIONS=halt_on_error=1 OPENBLAS_NUM_THREADS=1 $(2) env \
-  LD_PRELOAD="$$($(CXX) -print-file-name=lib$(1).so) $$($(CXX) -print-file-name=libstdc++.so)" \
+SITE = $(wildcard $(VENV)/lib/python3.*/site-packages)
+SANITIZED = PYTHONPATH="build/$(1)/site:tests:$(SITE)" \
+  ASAN_OPTIONS=detect_leaks=0:verify_asan_link_order=0 TSAN_OPTIONS=halt_on_error=1 \
+  OPENBLAS_NUM_THREADS=1 $(2) env \
+  LD_PRELOAD="$(3) $$($(CXX) -print-file-name=lib$(1).so) $$($(CXX) -print-file-name=libstdc++.so)" \
   $(VENV)/bin/python -S
 
 # --capture=sys lets a sanitizer's report through.
 test-asan: build/asan/.package
 	$(call SANITIZED,asan) -m pytest -q --capture=sys tests/engine tests/storage \
-	  --ignore tests/engine/test_dispatch.py -k 'not save_that_is_stopped and not other_processes'
+	  --ignore tests/engine/test_dispatch.py -k 'not other_processes'
 
 # ThreadSanitizer supports neither a fork among threads nor every randomized address space.
 test-tsan: build/tsan/.package
 	$(call SANITIZED,tsan,setarch -R) -m pytest -q --capture=sys tests/api/test_threads.py \
-	  tests/api/test_long_work.py -k 'not fork and not exit and not default'
+	  tests/api/test_long_work.py -k 'not fork and not exit and not limit_of_the'
 
+# libFuzzer is loaded first, or the sanitizer would take its coverage counters.
 SECONDS ?= 300
 fuzz: build/asan/.package $(VENV)/.extra-fuzz
-	$(call SANITIZED,asan) tests/storage/fuzz_loader.py build/fuzz-corpus \
+	$(call SANITIZED,asan,,$(wildcard $(SITE)/atheris/core_with_libfuzzer.*)) \
+	  tests/storage/fuzz_loader.py build/fuzz-corpus \
 	  -max_total_time=$(SECONDS) -timeout=20 -artifact_prefix=build/
 
 # valgrind has no AVX-512, so it checks the best other set and the portable one.

@@ -67,6 +67,14 @@ std::vector<Work> full_switches(const Parameters& x) {
   return works;
 }
 
+// In one key of each set.
+size_t digit_count(const Parameters& x) {
+  size_t count = 0;
+  for (const KeyPlan& plan : x.keys)
+    count += Digits(x.chain.q, plan).log_digits(prefix(plan.reach)).size();
+  return count;
+}
+
 }  // namespace
 
 void bind_parameters(py::module_& module) {
@@ -93,6 +101,7 @@ void bind_parameters(py::module_& module) {
                              [](const Parameters& x) { return has_slots(x.ring, x.t()); })
       .def_property_readonly("drops_first", [](const Parameters& x) { return x.chain.drops_first; })
       .def_property_readonly("keys", [](const Parameters& x) { return x.keys; })
+      .def_property_readonly("digit_count", digit_count)
       .def_property_readonly("switch_work", full_switches)
       .def_property_readonly(
           "product_work",

@@ -56,7 +56,7 @@ Poly to_poly(const Base& base, const Words& coefficients) {
   const Poly given = from_matrix(base, coefficients);
   return {base, [&](const Prime& prime) {
             Row row(base.n());
-            prime.transform->forward(row.data(), given.row(prime)->data(), {});
+            prime.transform().forward(row.data(), given.row(prime)->data(), {});
             return share(std::move(row));
           }};
 }

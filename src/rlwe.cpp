@@ -22,7 +22,7 @@ Switcher make_switcher(const Base& q, const Base& p, const rlwe::GadgetShape& sh
   Stream stream(seed, 0);
   const rlwe::Secret secret(q | p, stream);
   rlwe::Gadget gadget(q, p, shape);
-  rlwe::SwitchingKey key = rlwe::make_relinearization_key(gadget, secret, stream);
+  rlwe::SwitchingKey key = rlwe::make_relinearization_key(gadget, secret, stream, {});
   return {q | p, std::move(gadget), std::move(key), to_array(secret.coefficients()), {}, {}};
 }
 

@@ -1,4 +1,4 @@
-// Records, which cross as bytes: out to write(record), and in from read(most).
+// Records, which cross as bytes: out to a writer, and in from read(most).
 #include "scheme/storage.hpp"
 
 #include "bindings.hpp"
@@ -11,18 +11,20 @@ std::span<std::uint8_t> contents(const py::bytes& bytes) {
           static_cast<size_t>(PyBytes_GET_SIZE(bytes.ptr()))};
 }
 
-// Runs work(sink) without the GIL.
+// Runs work(sink) without the GIL. Records go out a row at a time, while it is in the cache.
 template <class Work>
-void writing(const py::function& write, Work work) {
+void writing(const py::object& writer, Work work) {
+  const py::object start = writer.attr("start");
+  const py::object append = writer.attr("append");
   const GilRelease release;
   work([&](const Record& record) {
     const GilHold hold;
-    const py::bytes bytes(nullptr, record.size());
-    {
-      const GilRelease meanwhile;
-      record.write(contents(bytes));
+    call(start, py::int_(record.size));
+    for (const Field& field : record.fields) {
+      const py::bytes bytes(nullptr, field.size());
+      pack_bits(field.row->words(), field.bits, contents(bytes));
+      call(append, bytes);
     }
-    call(write, bytes);
   });
 }
 
@@ -41,15 +43,16 @@ auto reading(const py::function& read, Work work) {
 }  // namespace
 
 void bind_storage(py::module_& module) {
+  using Writer = const py::object&;
   using Function = const py::function&;
-  module.def("write_ciphertext", [](const Context& context, const Ciphertext& x, Function write) {
-    writing(write, [&](const Sink& sink) { write_ciphertext(context, x, sink); });
+  module.def("write_ciphertext", [](const Context& context, const Ciphertext& x, Writer writer) {
+    writing(writer, [&](const Sink& sink) { write_ciphertext(context, x, sink); });
   });
-  module.def("write_context", [](const Context& context, Function write) {
-    writing(write, [&](const Sink& sink) { write_context(context, sink); });
+  module.def("write_context", [](const Context& context, Writer writer) {
+    writing(writer, [&](const Sink& sink) { write_context(context, sink); });
   });
-  module.def("write_secret_key", [](const SecretKey& key, Function write) {
-    writing(write, [&](const Sink& sink) { write_secret_key(key, sink); });
+  module.def("write_secret_key", [](const SecretKey& key, Writer writer) {
+    writing(writer, [&](const Sink& sink) { write_secret_key(key, sink); });
   });
   module.def("read_ciphertext", [](const Context& context, Function read) {
     return reading(read, [&](const Source& source) { return read_ciphertext(context, source); });

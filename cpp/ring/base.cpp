@@ -2,17 +2,29 @@
 
 #include <algorithm>
 
+#include "arith/primes.hpp"
 #include "base/errors.hpp"
-#include "base/threads.hpp"
 
 namespace cyclotome {
 
-Base::Base(std::shared_ptr<const Ring> ring, std::span<const u64> primes)
-    : ring_(std::move(ring)), primes_(primes.size()) {
-  for_each_row(size(), n(), [&](size_t i) {
-    require(std::ranges::count(primes, primes[i]) == 1, "the primes of a base differ");
-    primes_[i] = std::make_shared<const Prime>(*ring_, primes[i]);
-  });
+Prime::Prime(std::shared_ptr<const Ring> ring, u64 value) : modulus(value), ring_(std::move(ring)) {
+  require(value % ring_->shape().prime_step == 1 && is_prime(value),
+          "a transform needs a prime that is 1 modulo m");
+}
+
+// Threads may each build one, and the first is kept. A lock could be held across a fork.
+const Transform& Prime::transform() const {
+  const Transform* known = transform_;
+  if (known != nullptr) return *known;
+  std::unique_ptr<const Transform> built = ring_->transform(modulus);
+  return transform_.compare_exchange_strong(known, built.get()) ? *built.release() : *known;
+}
+
+Base::Base(std::shared_ptr<const Ring> ring, std::span<const u64> primes) : ring_(std::move(ring)) {
+  for (const u64 prime : primes) {
+    require(std::ranges::count(primes, prime) == 1, "the primes of a base differ");
+    primes_.push_back(std::make_shared<const Prime>(ring_, prime));
+  }
 }
 
 u64 Base::transforms_run() const {

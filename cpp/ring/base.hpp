@@ -10,15 +10,23 @@
 
 namespace cyclotome {
 
-// A prime with its transform.
-struct Prime {
-  Prime(const Ring& ring, u64 value) : modulus(value), transform(ring.transform(modulus)) {}
+// A prime with its transform, whose tables are built when they are first needed.
+class Prime {
+ public:
+  Prime(std::shared_ptr<const Ring> ring, u64 value);
+  Prime(const Prime&) = delete;
+  Prime& operator=(const Prime&) = delete;
+  ~Prime() { delete transform_.load(); }
 
   u64 value() const { return modulus.value(); }
+  const Transform& transform() const;
 
   Modulus modulus;
-  std::unique_ptr<const Transform> transform;
   mutable std::atomic<u64> transforms_run = 0;  // to hold the cost model to the facts
+
+ private:
+  std::shared_ptr<const Ring> ring_;
+  mutable std::atomic<const Transform*> transform_ = nullptr;
 };
 
 // An ordered set of primes of one ring. Copies and subsets share the tables.

@@ -37,7 +37,7 @@ LazyRow& LazyRow::operator*=(u64 weight) {
 void LazyRow::transform(Form to, u64* out, kernels::Sequel sequel) const {
   const RowSum& sum = side(opposite(to));
   const RowSum::Term* term = sum.single();
-  const Transform& transform = *prime_->transform;
+  const Transform& transform = prime_->transform();
   prime_->transforms_run.fetch_add(1, std::memory_order_relaxed);
   // Longer rows that are fetched ahead push this one out of the cache.
   constexpr size_t kLongestFetched = 16384;

@@ -100,7 +100,8 @@ LazyParts Gadget::times_at_q(LazyParts parts, const Ratio& weight) const {
 }
 
 // Dividing by P leaves the mask uniform, so folding only has to scale the error.
-SwitchingKey Gadget::make_key(const RowAt& old_secret, const Poly& secret, Stream& stream) const {
+SwitchingKey Gadget::make_key(const RowAt& old_secret, const Poly& secret, Stream& stream,
+                              const Tick& tick) const {
   const Ratio p(special_.values(), {});
   const Ratio folding = shape_.folded ? Ratio({}, special_.values()) : 1;
   SwitchingKey key;
@@ -114,6 +115,7 @@ SwitchingKey Gadget::make_key(const RowAt& old_secret, const Poly& secret, Strea
       const LazyParts error = times_at_q(sample_error(q_.ring(), stream), folding);
       const Seed seed = stream.seed();
       append(key, compute(mask(add(error, payload), secret, seed), key_base()), seed);
+      if (tick) tick();
     }
   }
   return key;

@@ -10,6 +10,7 @@
 
 #include <vector>
 
+#include "base/threads.hpp"
 #include "rlwe/gadget_shape.hpp"
 #include "rlwe/keys.hpp"
 
@@ -45,7 +46,9 @@ class Gadget {
   // Those that it runs on primes of its own, which only a double decomposition has.
   u64 transforms_run() const { return exact_.transforms_run(); }
 
-  SwitchingKey make_key(const RowAt& old_secret, const Poly& secret, Stream& stream) const;
+  // It ticks for each digit.
+  SwitchingKey make_key(const RowAt& old_secret, const Poly& secret, Stream& stream,
+                        const Tick& tick) const;
 
   // A key as it is stored: an encryption for each digit, modulo QP even if the key is decomposed.
   Base key_base() const { return q_ | special_; }

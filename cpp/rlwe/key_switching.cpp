@@ -23,14 +23,15 @@ Decomposition decompose_mask(const Gadget& gadget, std::span<const Poly> parts, 
 }  // namespace
 
 SwitchingKey make_automorphism_key(const Gadget& gadget, const Secret& secret,
-                                   const Permutation& sources, Stream& stream) {
+                                   const Permutation& sources, Stream& stream, const Tick& tick) {
   return gadget.make_key([&](const Prime& prime) { return secret.poly().row(prime); },
-                         preimage(secret.poly(), sources), stream);
+                         preimage(secret.poly(), sources), stream, tick);
 }
 
-SwitchingKey make_relinearization_key(const Gadget& gadget, const Secret& secret, Stream& stream) {
+SwitchingKey make_relinearization_key(const Gadget& gadget, const Secret& secret, Stream& stream,
+                                      const Tick& tick) {
   return gadget.make_key([&](const Prime& prime) { return secret.square(prime); }, secret.poly(),
-                         stream);
+                         stream, tick);
 }
 
 LazyParts relinearize(const Gadget& gadget, const SwitchingKey& key, LazyParts parts,

@@ -3,7 +3,6 @@
 
 #include <vector>
 
-#include "base/threads.hpp"
 #include "rlwe/gadget.hpp"
 
 namespace cyclotome::rlwe {
@@ -15,9 +14,10 @@ struct AutomorphismKey {
   SwitchingKey key;
 };
 
-SwitchingKey make_relinearization_key(const Gadget& gadget, const Secret& secret, Stream& stream);
+SwitchingKey make_relinearization_key(const Gadget& gadget, const Secret& secret, Stream& stream,
+                                      const Tick& tick);
 SwitchingKey make_automorphism_key(const Gadget& gadget, const Secret& secret,
-                                   const Permutation& sources, Stream& stream);
+                                   const Permutation& sources, Stream& stream, const Tick& tick);
 
 // Two parts with the phase of these three, rescaled on the way if `to` is not `from`.
 LazyParts relinearize(const Gadget& gadget, const SwitchingKey& key, LazyParts parts,

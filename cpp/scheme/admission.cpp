@@ -7,6 +7,7 @@
 
 #include "arith/primes.hpp"
 #include "base/errors.hpp"
+#include "scheme/noise.hpp"
 #include "scheme/ring_search.hpp"
 #include "scheme/security.hpp"
 
@@ -114,6 +115,9 @@ Parameters admit(Parameters parameters, std::span<const std::vector<u64>> levels
   check_primes(parameters);
   check_keys(parameters);
   parameters.chain.levels = find_levels(parameters, levels);
+  const NoiseModel model(parameters);
+  check(std::min(model.budget(model.fresh_public()), model.budget(model.fresh_secret())) > 0,
+        "Q is too small for a fresh ciphertext");
   return parameters;
 }
 

@@ -18,7 +18,7 @@ class Context {
   using KeyMaker = std::function<rlwe::SwitchingKey(const rlwe::Gadget&, const Permutation*)>;
   using KeyVisitor = std::function<void(const rlwe::Gadget&, const rlwe::SwitchingKey&)>;
 
-  // Generates the keys, with a tick after each evaluation key.
+  // Generates the keys, with a tick after each digit of an evaluation key.
   Context(const SecretKey& secret_key, const Exponents& automorphisms, const Tick& tick = {});
   // Asks for the keys in the order of for_each_key, if the exponents rise.
   Context(std::shared_ptr<const Instance> instance, rlwe::PublicKey public_key,
@@ -64,6 +64,8 @@ class Context {
   Ciphertext compact(const Ciphertext& x) const;
   // Plus an encryption of zero and, unless flood_bits is 0, noise that far above x's bound.
   Ciphertext rerandomize(const Ciphertext& x, size_t flood_bits) const;
+  // x itself or, if it shows its value, x plus an encryption of zero.
+  Ciphertext conceal(const Ciphertext& x) const;
 
  private:
   enum class Ending : std::uint8_t { kTensor, kRelinearized, kSettled };
@@ -87,6 +89,7 @@ class Context {
   std::vector<Poly> parts_at(const Ciphertext& x, const State& to) const;
   Ciphertext switch_square(LazyParts parts, const State& from, const SwitchPlan& plan) const;
   Ciphertext finish(const LazyParts& parts, const State& state) const;
+  Ciphertext add_zero(const Ciphertext& x, size_t flood_bits, const Operation& operation) const;
   Ciphertext add_to_body(const Ciphertext& x, const Poly& addend, const Ratio& weight,
                          const State& state) const;
   LazyParts tensor_sum(const Operands& pairs, const ProductPlan& plan, const Tick& tick) const;

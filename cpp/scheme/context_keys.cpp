@@ -14,12 +14,9 @@ rlwe::PublicKey make_public_key(const SecretKey& secret_key) {
 Context::KeyMaker generator(const SecretKey& secret_key, const Tick& tick) {
   return [&](const rlwe::Gadget& gadget, const Permutation* sources) {
     Stream stream = secret_key.instance()->stream();
-    rlwe::SwitchingKey key =
-        sources == nullptr
-            ? rlwe::make_relinearization_key(gadget, secret_key.secret(), stream)
-            : rlwe::make_automorphism_key(gadget, secret_key.secret(), *sources, stream);
-    if (tick) tick();
-    return key;
+    const rlwe::Secret& secret = secret_key.secret();
+    return sources == nullptr ? rlwe::make_relinearization_key(gadget, secret, stream, tick)
+                              : rlwe::make_automorphism_key(gadget, secret, *sources, stream, tick);
   };
 }
 

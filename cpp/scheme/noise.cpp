@@ -261,7 +261,8 @@ State NoiseModel::rerandomize(State x, size_t flood_width) const {
   const double scaling = log2_product(public_primes(parameters_)) - ladder_.log_q(x.rung);
   x.bound = log_sum(x.bound, log_sum(norm().public_errors() - scaling, bounds_.rounding()));
   if (flood_width > 0) {
-    x.bound = log_sum(x.bound, norm().message() + static_cast<double>(flood_width));
+    // In whole bits, or its last digits would give the old bound away.
+    x.bound = std::ceil(log_sum(x.bound, norm().message() + static_cast<double>(flood_width)));
   }
   return x;
 }

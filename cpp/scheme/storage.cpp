@@ -61,8 +61,7 @@ Record record_of(const rlwe::Masked& masked) {
 }  // namespace
 
 void Record::add(SharedRow row, size_t bits) {
-  size_ += packed_size(row->size(), bits);
-  fields_.emplace_back(std::move(row), bits);
+  size += fields.emplace_back(Field{std::move(row), bits}).size();
 }
 
 void Record::add(u64 word, size_t bits) {
@@ -80,19 +79,9 @@ void Record::add(const Poly& poly) {
   for (size_t i = 0; i < base.size(); ++i) add(poly.row(base[i]), std::bit_width(base[i].value()));
 }
 
-void Record::write(std::span<std::uint8_t> out) const {
-  require(out.size() == size_, "a record fills its bytes");
-  for (const auto& [row, bits] : fields_) {
-    const size_t size = packed_size(row->size(), bits);
-    pack_bits(row->words(), bits, out.first(size));
-    out = out.subspan(size);
-  }
-}
-
 void write_ciphertext(const Context& context, const Ciphertext& given, const Sink& sink) {
   const Instance& instance = *context.instance();
-  check_owner(given, *instance.owner());
-  const Ciphertext x = given.shows_its_value() ? context.rerandomize(given, 0) : given;
+  const Ciphertext x = context.conceal(given);
   const State& state = x.state;
   Record record;
   record.add(x.owner->fingerprint);
@@ -162,7 +151,7 @@ void write_context(const Context& context, const Sink& sink) {
 
 Context read_context(const Parameters& parameters, const Fingerprint& fingerprint,
                      const Context::Exponents& automorphisms, const Source& source) {
-  // The ring's tables are built only once the data has shown that it is as large as it claims.
+  // The ring is built only once the data has shown that it is as large as it claims.
   const size_t n = parameters.ring.n;
   const ByteReader in = open_masked(source, n, public_primes(parameters));
   const auto instance = std::make_shared<const Instance>(parameters, std::nullopt, fingerprint);

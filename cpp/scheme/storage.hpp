@@ -9,21 +9,22 @@
 
 namespace cyclotome {
 
-// Bit-packed fields, not yet written.
-class Record {
- public:
+// Words of one width, not yet packed.
+struct Field {
+  SharedRow row;
+  size_t bits;
+
+  size_t size() const { return packed_size(row->size(), bits); }
+};
+
+struct Record {
   void add(u64 word, size_t bits = 64);
   void add(const Seed& seed);
   void add(SharedRow row, size_t bits);
   void add(const Poly& poly);
 
-  size_t size() const { return size_; }
-  // Into exactly size() bytes.
-  void write(std::span<std::uint8_t> out) const;
-
- private:
-  std::vector<std::pair<SharedRow, size_t>> fields_;
-  size_t size_ = 0;
+  std::vector<Field> fields;
+  size_t size = 0;  // in bytes
 };
 
 using Sink = std::function<void(const Record&)>;

@@ -149,16 +149,22 @@ class EncryptedArray(Encrypted):
         return self._chunks
 
     def _held(self) -> tuple[Ciphertext, ...]:
-        """Return the chunks, and then the padding if that is a ciphertext of its own."""
-        if isinstance(self._padding, Ciphertext) and self.size != 1:
-            return (*self._chunks, self._padding)
-        return self._chunks
+        """Return all that must be sent: the chunks, and the padding if it is a ciphertext apart.
+
+        A plain padding would give away the scalars that made it, so it is taken off, and is then 0.
+        """
+        *chunks, last = self._chunks
+        if isinstance(self._padding, Ciphertext):
+            return self._chunks if self.size == 1 else (*self._chunks, self._padding)
+        if self._padding % self.params.t:
+            slots = self.params.slots
+            spare = np.arange(slots) >= slots - self._spare_slots
+            last = last._apply(operator.sub, spare * (self._padding % self.params.t))
+        return (*chunks, last)
 
     def _map(self, function: Callable[[Ciphertext], Ciphertext]) -> EncryptedArray:
         held, count = parallel_map(self.params.n, function, self._held()), len(self._chunks)
-        return EncryptedArray(
-            held[:count], self._shape, lambda: held[count] if held[count:] else self._padding
-        )
+        return EncryptedArray(held[:count], self._shape, lambda: held[-1] if held[count:] else 0)
 
     def _spread(self, shape: Shape) -> Sequence[Ciphertext]:
         """Return the chunks of this array, broadcast to a shape."""

@@ -40,8 +40,13 @@ class Automorphisms:
     """
 
     def __init__(
-        self, params: Params, rotations: Iterable[int] | None, automorphisms: Iterable[int]
+        self,
+        params: Params,
+        rotations: Iterable[int] | None,
+        automorphisms: Iterable[int],
+        advice: str = "",
     ) -> None:
+        self._advice = advice  # for a missing key, if not that of keygen
         self._m = params.m
         self._length = params.n // 2
         self.composes = rotations is None
@@ -75,10 +80,11 @@ class Automorphisms:
         if k in self.exponents:
             return (k,)
         if not self.composes:
-            raise MissingKeyError(
-                f"There is no key for {what}. Add {argument} to keygen, or leave rotations unset "
-                "for keys that compose every rotation."
+            advice = self._advice or (
+                f"Add {argument} to keygen, or leave rotations unset for keys that compose every "
+                "rotation."
             )
+            raise MissingKeyError(f"There is no key for {what}. {advice}")
         swaps = k % 4 == 3  # the powers of g are the exponents that are 1 modulo 4
         step = self._step(self._m - k if swaps else k)
         route = tuple(self._exponent(term) for term in _signed_powers(step, self._length))

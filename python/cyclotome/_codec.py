@@ -42,18 +42,18 @@ def encode(obj: Storable, write: Callable[[bytes], object]) -> None:
             "automorphisms": keys and sorted(keys.exponents),
             "composes": keys is not None and keys.composes,
         }
-        _core.write_context(obj._engine, Writer(write, Kind.CONTEXT, header).record)
+        _core.write_context(obj._engine, Writer(write, Kind.CONTEXT, header))
     elif isinstance(obj, SecretKey):
         writer = Writer(write, Kind.SECRET_KEY, _describe_key_pair(obj._context))
-        _core.write_context(obj._context._engine.for_encryption(), writer.record)
-        _core.write_secret_key(obj._engine, writer.record)
+        _core.write_context(obj._context._engine.for_encryption(), writer)
+        _core.write_secret_key(obj._engine, writer)
     elif isinstance(obj, Ciphertext):
         _write_ciphertext(obj, Writer(write, Kind.CIPHERTEXT, {"layout": obj._layout}))
     else:
-        padding = obj._padding
-        header = {"shape": obj.shape, "padding": padding if isinstance(padding, int) else None}
+        held = obj._held()
+        header = {"shape": obj.shape, "padded": len(held) > len(obj._chunks)}
         writer = Writer(write, Kind.ARRAY, header)
-        for x in obj._held():
+        for x in held:
             _write_ciphertext(x, writer)
 
 
@@ -84,7 +84,7 @@ def _describe_key_pair(context: Context) -> dict[str, Any]:
 
 
 def _write_ciphertext(x: Ciphertext, writer: Writer) -> None:
-    _core.write_ciphertext(x._context._engine, x._engine, writer.record)
+    _core.write_ciphertext(x._context._engine, x._engine, writer)
 
 
 def _read_context(reader: Reader, header: dict[str, Any]) -> Context:
@@ -120,16 +120,14 @@ def _read_ciphertext(reader: Reader, context: Context, layout: Any) -> Ciphertex
 
 def _read_array(reader: Reader, context: Context) -> EncryptedArray:
     header, params = conform(reader.header, _headers.ARRAY), context.params
-    shape, padding = _headers.read_shape(header), header["padding"]
+    shape = _headers.read_shape(header)
     chunks = [_read_ciphertext(reader, context, "slots")]
     count = chunk_count(math.prod(shape), params.slots)
     if count * ciphertext_bytes(params, chunks[0]._engine) > usable_bytes():
         raise FormatError(f"its {count} ciphertexts do not fit this machine's memory")
-    if padding is not None and padding >= params.t:
-        raise FormatError("its padding is not below t")
     chunks += [_read_ciphertext(reader, context, "slots") for _ in range(count - 1)]
 
     def left_over() -> Ciphertext | int:
-        return _read_ciphertext(reader, context, "slots") if padding is None else int(padding)
+        return _read_ciphertext(reader, context, "slots") if header["padded"] else 0
 
     return EncryptedArray(chunks, shape, left_over)

@@ -28,13 +28,21 @@ class Writer:
         self._write = write
         self._checksum = 0
         self._put(_PREAMBLE.pack(MAGIC, VERSION, kind))
-        self.record(json.dumps(header, separators=(",", ":")).encode())
+        text = json.dumps(header, separators=(",", ":")).encode()
+        self.start(len(text))
+        self.append(text)
 
-    def record(self, contents: bytes) -> None:
-        """Add a record."""
-        self._put(_WORD.pack(len(contents)))
-        self._put(contents)
-        self._write(_WORD.pack(self._checksum))
+    def start(self, size: int) -> None:
+        """Begin a record of this many bytes."""
+        self._left = size
+        self._put(_WORD.pack(size))
+
+    def append(self, piece: bytes) -> None:
+        """Add to the record. Its last piece closes it."""
+        self._put(piece)
+        self._left -= len(piece)
+        if not self._left:
+            self._write(_WORD.pack(self._checksum))
 
     def _put(self, data: bytes) -> None:
         self._checksum = zlib.crc32(data, self._checksum)

@@ -33,7 +33,7 @@ PARAMS = {
 KEY_PAIR = {"params": PARAMS, "fingerprint": str, "insecure": bool}
 CONTEXT = KEY_PAIR | {"automorphisms": (None, [int]), "composes": bool}
 CIPHERTEXT = {"layout": str}
-ARRAY = {"shape": [int], "padding": (None, int)}
+ARRAY = {"shape": [int], "padded": bool}
 
 
 def conform(value: Any, schema: Any, name: str = "header") -> Any:

@@ -17,8 +17,8 @@ from ._array import EncryptedArray, join, read_array, split
 from ._automorphisms import Automorphisms
 from ._ciphertext import Ciphertext, Layout, Plaintext, read_vector
 from ._encrypted import Encrypted
-from ._errors import MissingKeyError, ParameterError
-from ._immutable import Immutable, Picklable
+from ._errors import ParameterError
+from ._immutable import Immutable
 from ._memory import check_room_for_keys
 from ._params import Params
 from ._progress import Progress
@@ -82,7 +82,7 @@ class _Encryptor(Immutable, ABC):
         return self._seal(vector, "coefficients")
 
 
-class Context(Picklable, _Encryptor):
+class Context(_Encryptor):
     """The public half of a key pair: the parameters, the public key and the evaluation keys.
 
     Make one with `keygen`. It never holds the secret, and any number of threads may share it.
@@ -126,18 +126,19 @@ class Context(Picklable, _Encryptor):
         vector = read_vector(values, self._params, "coefficients", message=False)
         return Plaintext(self, vector, "coefficients")
 
+    def __reduce__(self) -> tuple[object, tuple[bytes]]:
+        from ._storage import pickle_context
+
+        return pickle_context(self)
+
     def __repr__(self) -> str:
         keys = f"rotation_keys={len(self._keys.exponents)}" if self._keys else "for_encryption"
         return f"<Context depth={self._params.depth} {keys} {self._summary()}>"
 
     @property
     def _automorphisms(self) -> Automorphisms:
-        if self._keys is None:
-            raise MissingKeyError(
-                "There are no rotation keys: this context is for encryption alone. Compute with "
-                "the whole context, as in cy.loads(data, ctx)."
-            )
-        return self._keys
+        advice = "This context is for encryption alone: load the value with the whole context."
+        return self._keys or Automorphisms(self._params, [], [], advice)
 
     @property
     def _insecure(self) -> bool:
@@ -273,8 +274,8 @@ def keygen(
     check_room_for_keys(params, len(keys.exponents) + 1)
     seed = None if insecure_seed is None else _derive_seed(params, insecure_seed)
     secret = _core.make_secret_key(params._engine, seed)
-    count = (len(keys.exponents) + 1) * len(params._engine.keys)
-    with Progress("Generating keys", count, unit="key") as progress:
+    count = (len(keys.exponents) + 1) * params._engine.digit_count
+    with Progress("Generating keys", count, unit="digit") as progress:
         engine = _core.make_context(secret, sorted(keys.exponents), progress)
     context = Context(params, engine, keys, seeded=seed is not None)
     return context, SecretKey(context, secret)

@@ -1,15 +1,24 @@
 """How much memory keys and ciphertexts take, so that what cannot fit is refused at once."""
 
+import contextlib
+import functools
 import os
+import resource
+from pathlib import Path
 
 from . import _core
 from ._errors import ParameterError
 from ._params import Params
 
 
+@functools.cache
 def usable_bytes() -> int:
-    """Return the most that one call may ask for: three quarters of the machine's memory."""
-    return os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") * 3 // 4
+    """Return the most that one call may ask for: three quarters of what the process may have."""
+    limits = [os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")]
+    limits.append(resource.getrlimit(resource.RLIMIT_AS)[0])
+    with contextlib.suppress(OSError, ValueError):  # a container's limit, which may be "max"
+        limits.append(int(Path("/sys/fs/cgroup/memory.max").read_text()))
+    return min(limit for limit in limits if limit > 0) * 3 // 4
 
 
 def ciphertext_bytes(params: Params, x: _core.Ciphertext | None = None) -> int:

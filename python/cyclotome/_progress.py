@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import math
+import sys
+import threading
 import time
 from typing import TYPE_CHECKING, Any
 
@@ -10,6 +12,15 @@ if TYPE_CHECKING:
     from typing_extensions import Self
 
 PATIENCE = 2.0  # seconds
+
+
+def _open_bar(**options: Any) -> Any:
+    from tqdm.auto import tqdm
+
+    # By default it starts a thread, and takes a lock that fixes multiprocessing's start method.
+    bar = type("Bar", (tqdm,), {"monitor_interval": 0, "_lock": threading.RLock()})
+    nowhere = sys.stderr is None or sys.stderr.closed
+    return None if nowhere else bar(disable=None, leave=False, **options)
 
 
 class Progress:
@@ -29,9 +40,7 @@ class Progress:
             self._bar.update(steps)
         elif time.monotonic() >= self._due:
             self._due = math.inf
-            from tqdm.auto import tqdm
-
-            self._bar = tqdm(initial=self._done, disable=None, leave=False, **self._options)
+            self._bar = _open_bar(initial=self._done, **self._options)
 
     def __enter__(self) -> Self:
         return self

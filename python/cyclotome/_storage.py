@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 import contextlib
+import hashlib
 import io
 import os
 import secrets
 import stat
+import weakref
 from collections.abc import Callable, Iterator
 from typing import Any, BinaryIO
 
 from ._codec import Storable, decode, encode
 from ._errors import FormatError
-from ._frames import Reader
+from ._frames import MAGIC, Reader
 from ._keys import Context, SecretKey
 from ._progress import Progress
 
@@ -34,9 +36,9 @@ def dumps(obj: Storable) -> bytes:
     >>> sk.decrypt(cy.loads(cy.dumps((x * x).compact()), ctx))
     array([1, 4, 9])
     """
-    pieces: list[bytes] = []
-    _write(_storable(obj), pieces.append)
-    return b"".join(pieces)
+    buffer = io.BytesIO()
+    _write(_storable(obj), buffer.write)
+    return buffer.getvalue()
 
 
 def loads(data: bytes | bytearray | memoryview, ctx: Context | SecretKey | None = None) -> Any:
@@ -79,11 +81,31 @@ def save(obj: Storable, path: Path) -> None:
 
 def load(path: Path, ctx: Context | SecretKey | None = None) -> Any:
     """Read a file that `save` wrote, a piece at a time. See `loads`."""
+    if isinstance(path, bytes) and path.startswith(MAGIC):
+        raise TypeError("load takes a path. For the bytes of cy.dumps, use cy.loads.")
     with open(os.fspath(path), "rb") as file:
         return _read(file, ctx, repr(os.fsdecode(path)))
 
 
-loads.__module__ = "cyclotome"  # the name under which pickles find it
+# Pickles name this and `unpickle_context`, so neither may move.
+loads.__module__ = "cyclotome"
+
+# The contexts in use that have been in a pickle, by its digest. Values that come in many pickles
+# then share one copy of their keys.
+_PICKLED: weakref.WeakValueDictionary[bytes, Context] = weakref.WeakValueDictionary()
+
+
+def pickle_context(context: Context) -> tuple[object, tuple[bytes]]:
+    """Return what `__reduce__` does."""
+    data = dumps(context)
+    _PICKLED.setdefault(hashlib.sha256(data).digest(), context)
+    return unpickle_context, (data,)
+
+
+def unpickle_context(data: bytes) -> Context:
+    """Load a context, unless the same one is in use."""
+    digest = hashlib.sha256(data).digest()
+    return _PICKLED.get(digest) or _PICKLED.setdefault(digest, loads(data))
 
 
 def _storable(obj: object) -> Storable:
@@ -122,12 +144,12 @@ def _read(file: BinaryIO, ctx: object, name: str) -> Storable:
 def _replacing(path: str, private: bool) -> Iterator[BinaryIO]:
     """Give a new file beside the path, which takes its place if the block ends well."""
     old = os.stat(path) if os.path.exists(path) else None
-    if path.endswith(os.sep) or (old and not stat.S_ISREG(old.st_mode)):
-        # A pipe or a device has no old contents, and a folder is an error.
+    target = os.path.realpath(path)  # so that a link stays a link
+    if not os.path.basename(path) or (old and not os.path.isfile(target)):
+        # A pipe, a device or a file with no name cannot be replaced, and a folder is an error.
         with open(path, "wb") as file:
             yield file
         return
-    target = os.path.realpath(path)  # so that a link stays a link
     draft = os.path.join(os.path.dirname(target), f".cyclotome-{secrets.token_hex(8)}.tmp")
     mode = 0o600 if private else old and stat.S_IMODE(old.st_mode)
     try:

@@ -2,6 +2,7 @@
 
 import io
 import signal
+import subprocess
 import sys
 
 import numpy as np
@@ -46,6 +47,29 @@ def test_a_bar_shows_on_a_terminal_once_the_work_is_long(monkeypatch, label):
         assert (label in sys.stderr.getvalue()) == bool(sys.stderr.getvalue()) == shows
 
 
+def test_a_bar_needs_no_stderr_and_leaves_nothing_behind():
+    program = """
+import multiprocessing, sys, threading, cyclotome as cy
+cy._progress.PATIENCE = 0
+for sys.stderr in (sys.stderr, None, sys.__stderr__):
+    cy.keygen(cy.Params.bfv(17, 1, n=8, security=None))
+    sys.__stderr__.close()
+multiprocessing.set_start_method("spawn")
+print(threading.active_count())
+"""
+    assert subprocess.check_output([sys.executable, "-c", program]) == b"1\n"
+
+
+def test_keys_beyond_the_limit_of_the_process_are_refused_at_once():
+    program = """
+import resource, cyclotome as cy
+resource.setrlimit(resource.RLIMIT_AS, (2**32, 2**32))
+cy.keygen(cy.Params.bgv(786433, 40))
+"""
+    result = subprocess.run([sys.executable, "-c", program], capture_output=True, check=False)
+    assert b"room for 3.2" in result.stderr
+
+
 @pytest.mark.parametrize("threads", [1, 3])
 @pytest.mark.parametrize("label", WORK)
 def test_ctrl_c_stops_the_work_and_leaves_the_objects_usable(monkeypatch, request, label, threads):
@@ -65,6 +89,7 @@ def test_ctrl_c_stops_the_work_and_leaves_the_objects_usable(monkeypatch, reques
     monkeypatch.setattr(_progress.Progress, "__call__", press_at_the_first_step)
     with pytest.raises(KeyboardInterrupt):
         WORK[label]()
+    # With more threads, the others go on until the signal reaches this one.
     assert threads > 1 or len(steps) == whole + 1 < 2 * whole
     assert SK.decrypt((X * X).rotate(1))[0] == 1
     assert SK.decrypt(ARRAY + ARRAY).sum() == 40 * N

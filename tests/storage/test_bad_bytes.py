@@ -4,14 +4,14 @@ import json
 import math
 import pickle
 import struct
-import tracemalloc
+import subprocess
+import sys
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import cyclotome as cy
-from cyclotome import _core
 from frames import frame, load_and_use, split, with_bytes, with_header
 from support import toy_keys
 
@@ -130,6 +130,11 @@ def test_impossible_parameters(change, message):
     refused(with_header(DATA["context"], lambda header: change(header["params"])), message)
 
 
+def test_parameters_must_hold_a_fresh_ciphertext():
+    data = cy.dumps(cy.Params.bfv(65537, 0))
+    refused(with_header(data, setting("options", "t", 2**60)), "fresh ciphertext")
+
+
 def test_a_claim_of_security_is_checked_to_the_bit_and_covers_second_keys():
     def claiming(bits):
         params = cy.Params.bfv(2, n=4096, q_bits=[35, 35], p_bits=[bits], security=None)
@@ -157,7 +162,7 @@ def test_a_claim_of_security_is_checked_to_the_bit_and_covers_second_keys():
         ("array", setting("shape", [2**50]), "memory"),
         ("array", setting("shape", [99]), "cut short"),
         ("array", setting("shape", [3]), "other bytes follow"),
-        ("array", setting("padding", T), "padding"),
+        ("array", setting("padded", 1), "padded"),
     ],
 )
 def test_impossible_headers(name, change, message):
@@ -206,16 +211,32 @@ def test_a_borrowed_fingerprint_is_a_mismatch():
         forged.encrypt_slots([1]) + OBJECTS["ciphertext"]
 
 
-def test_a_huge_claim_with_nothing_behind_it_takes_no_memory(monkeypatch):
-    huge = json.loads(split(cy.dumps(cy.Params.bfv(2, n=2**17, q_bits=[50] * 60)))[1][0])
-    data = with_header(DATA["context"], setting("params", huge))
-    tracemalloc.start()
-    refused(with_header(data, setting("automorphisms", None)), "are due")
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    assert peak < 2**20
-    monkeypatch.delattr(_core, "read_context")
-    refused(with_header(data, setting("automorphisms", list(range(3, 20000, 2)))), "GB")
+def test_a_small_file_takes_little_memory_whatever_it_claims(tmp_path):
+    huge = cy.Params.bfv(2, n=2**17, q_bits=[50], p_bits=[50] * 256, security=None)
+    described = json.loads(split(cy.dumps(huge))[1][0])
+    kind, (header, *_) = split(with_header(DATA["context"], setting("params", described)))
+    whole = frame(kind, [header, bytes(32 + 2 * 50 * 2**17 // 8)])
+    files = {
+        "for_encryption": with_header(whole, setting("automorphisms", None)),
+        "cut short": whole,
+        "are due": with_header(DATA["context"], setting("params", described)),
+        "GB": with_header(whole, setting("automorphisms", list(range(3, 20000, 2)))),
+    }
+    program = """
+import resource, sys, cyclotome as cy
+before = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+try:
+    print(cy.load(sys.argv[1]))
+except cy.FormatError as error:
+    print(error)
+kilobytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before
+assert kilobytes < 100_000 or sys.platform != "linux"
+"""
+    for outcome, data in files.items():
+        (tmp_path / "file").write_bytes(data)
+        # A shell in between, as a child starts from its parent's peak.
+        command = ["sh", "-c", '"$@"; exit', "sh", sys.executable, "-c", program, tmp_path / "file"]
+        assert outcome in subprocess.check_output(command, text=True)
 
 
 values = st.recursive(

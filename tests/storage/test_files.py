@@ -5,6 +5,7 @@ import signal
 import stat
 import subprocess
 import sys
+import tempfile
 import threading
 import tracemalloc
 
@@ -53,11 +54,20 @@ def test_a_link_stays_a_link_and_a_pipe_a_pipe(tmp_path, monkeypatch):
     assert stat.S_ISFIFO(os.stat("pipe").st_mode)
 
 
+def test_an_open_file_with_no_name_is_written_directly(tmp_path):
+    with tempfile.TemporaryFile(dir=tmp_path) as file:
+        cy.save(SK, f"/dev/fd/{file.fileno()}")
+        assert os.pread(file.fileno(), 10**6, 0) == cy.dumps(SK)
+    assert not list(tmp_path.iterdir())
+
+
 def test_errors_name_the_path_and_leave_nothing(tmp_path):
     with pytest.raises(FileNotFoundError, match="missing/ctx"):
         cy.save(CTX, tmp_path / "missing" / "ctx")
     with pytest.raises(IsADirectoryError):
         cy.save(CTX, tmp_path)
+    with pytest.raises(FileNotFoundError):
+        cy.save(SK, "")
     with pytest.raises(TypeError):
         cy.load(0)
     assert not list(tmp_path.iterdir())

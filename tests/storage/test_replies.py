@@ -82,8 +82,22 @@ def test_too_much_flooding_is_refused():
 def test_a_ciphertext_that_shows_its_value_is_hidden_before_it_is_stored(scheme):
     ctx, sk = toy_keys(scheme, T, 2)
     x = ctx.encrypt_coefficients([1])
-    for open_one in (x - x + 5, x * 0 + 5, x * x * [0] + 5, x.tensor(x) * 0 + 5):
+    small = cy.loads(cy.dumps(x.tensor(x)), ctx.for_encryption())
+    for open_one in (small * 0 + 5, x - x + 5, x * 0 + 5, x * x * [0] + 5, x.tensor(x) * 0 + 5):
         assert not open_one.residues()[1:].any()
         stored = cy.loads(cy.dumps(open_one), ctx)
         assert np.mean(stored.residues()[1] != 0) > 0.99
         assert_matches(sk, stored, [5])
+        assert_matches(sk, cy.loads(cy.dumps(open_one.compact()), ctx), [5])
+
+
+@pytest.mark.parametrize("scheme", SCHEMES)
+def test_an_array_s_unused_slots_give_no_scalar_away(scheme):
+    ctx, sk = toy_keys(scheme, T, 1, spare_bits=60)
+    y = ctx.encrypt([1, 2, 3]) * 77 + 31337
+    for sent in (y, y.compact(), y.rerandomize(30)):
+        data = cy.dumps(sent)
+        assert b"31337" not in data
+        (chunk,) = cy.loads(data, ctx)._chunks
+        assert sk.decrypt(chunk).tolist() == [31414, 31491, 31568] + [0] * 125
+    assert y.rerandomize(30).noise_bound % 1 == 0

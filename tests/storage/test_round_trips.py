@@ -92,6 +92,7 @@ def test_a_context_for_encryption_works_with_the_whole_one(scheme):
     assert alone.decrypt((x * [5, 6] + x).compact()).tolist() == [6, 14]
     assert sk.decrypt(reload(x, ctx) ** 2).tolist() == [1, 4]
     assert sk.decrypt(reload(sk, ctx).encrypt([1, 2]) ** 2).tolist() == [1, 4]
+    assert sk.decrypt(small.encrypt_slots([7]).rotate(0))[0] == 7
     for work in (lambda: x * x, x.sum, lambda: alone.encrypt([1]) ** 2):
         with pytest.raises(cy.MissingKeyError, match="encryption alone"):
             work()
@@ -128,6 +129,7 @@ def test_wrong_arguments_are_named():
         (lambda: cy.loads(data), "Give its context"),
         (lambda: cy.loads(data, ctx.params), "must be a Context"),
         (lambda: cy.loads("context.bin"), "use cy.load"),
+        (lambda: cy.load(data), "use cy.loads"),
         (lambda: cy.loads(5), "takes bytes"),
         (lambda: cy.dumps([ctx]), "not list"),
         (lambda: cy.save("context.bin", ctx), "not str"),
@@ -149,6 +151,15 @@ def test_a_pickle_carries_the_context_once(protocol):
     data = pickle.dumps(xs, protocol)
     assert len(data) < 1.5 * len(pickle.dumps(ctx, protocol))
     assert [sk.decrypt(x * x)[0] for x in pickle.loads(data)] == [0, 1, 4, 9, 16]
+
+
+def test_values_from_many_pickles_share_one_context():
+    ctx, _ = cy.keygen(cy.Params.bgv(T, 1, n=16, security=None))
+    data = pickle.dumps(ctx.encrypt([1]))
+    assert pickle.loads(data)._context is ctx
+    del ctx, _
+    first, second = pickle.loads(data), pickle.loads(data)
+    assert first._context is second._context
 
 
 def test_a_secret_key_is_copied_but_never_pickled():
