@@ -76,6 +76,9 @@ def test_ctrl_c_stops_the_work_and_leaves_the_objects_usable(monkeypatch, reques
     count = _core.thread_count()
     request.addfinalizer(lambda: cy.set_threads(count))
     cy.set_threads(threads)
+    # A job in the background starts with the signal ignored.
+    handler = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, handler))
     steps = []
     monkeypatch.setattr(_progress.Progress, "__call__", lambda *_: steps.append(None))
     WORK[label]()
