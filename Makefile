@@ -52,6 +52,8 @@ lint: $(VENV)/.package $(VENV)/.extra-lint build/kernels/build.ninja build/neon/
 	$(call TIDY,$(BUILD),.)
 	$(call TIDY,build/kernels,/(tests/kernels|benchmarks)/[a-z_]+\.cpp)
 	$(call TIDY,build/neon,/cpp/kernels/fma/)
+	sh scripts/install-tool.sh valgrind valgrind
+	$(VENV)/bin/clang-tidy --quiet tests/secrets/*.cpp examples/cpp/*.cpp -- -std=c++20 -I$(CURDIR)/cpp
 
 format: $(VENV)/.extra-lint
 	$(VENV)/bin/ruff check --fix-only

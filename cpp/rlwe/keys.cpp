@@ -32,7 +32,7 @@ LazyParts sample_flood(size_t n, size_t width, Stream& stream) {
     if (low + bits < width) {
       for (u64& word : limb.words()) word >>= 64 - bits;
     } else {
-      for (i64& word : limb.integers()) word >>= 64 - bits;
+      for (i64& word : limb.integers()) word >>= static_cast<int>(64 - bits);
     }
     limbs.emplace_back(limb, u64{1} << kLimbBits);
   }

@@ -61,7 +61,7 @@ class Context {
                         const Tick& tick = {}) const;
 
   // The same plaintext under the least modulus that decrypts.
-  Ciphertext compact(const Ciphertext& x) const;
+  Ciphertext compact(const Ciphertext& given) const;
   // Plus an encryption of zero and, unless flood_bits is 0, noise that far above x's bound.
   Ciphertext rerandomize(const Ciphertext& x, size_t flood_bits) const;
   // x itself or, if it shows its value, x plus an encryption of zero.

@@ -32,7 +32,7 @@ using Sink = std::function<void(const Record&)>;
 using Source = std::function<Bytes(size_t most)>;
 
 // A ciphertext that would show its value is first given an encryption of zero.
-void write_ciphertext(const Context& context, const Ciphertext& x, const Sink& sink);
+void write_ciphertext(const Context& context, const Ciphertext& given, const Sink& sink);
 Ciphertext read_ciphertext(const Context& context, const Source& source);
 
 // The public key, and then each digit of each evaluation key.
