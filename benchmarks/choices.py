@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import argparse
 import contextlib
 import statistics
 from collections.abc import Sequence
 from typing import Any
 
 import cyclotome as cy
-from harness import Contender, heading, line, prepare, race
+from harness import Contender, heading, line, race, run_parts
 
 T = 65537
 METHODS = [*map(cy.Hybrid, (1, 2, 3, 4, 6, 20)), cy.DoubleDecomposition(20, 4), cy.BV(), cy.BV(25)]
@@ -79,16 +78,5 @@ def print_levels(rounds: int) -> None:
         print(line([t, depth, *cells, default]), flush=True)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parts = {"methods": print_methods, "levels": print_levels}
-    parser.add_argument("--only", nargs="+", choices=parts, default=parts, help="what to run")
-    parser.add_argument("--rounds", type=int, default=4, help="turns that each choice gets")
-    options = parser.parse_args()
-    print(prepare())
-    for part in options.only:
-        parts[part](options.rounds)
-
-
 if __name__ == "__main__":
-    main()
+    run_parts(__doc__, {"methods": print_methods, "levels": print_levels}, rounds=4)

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import argparse
 import platform
 import statistics
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -59,6 +60,17 @@ def prepare() -> str:
     names = (line.split(":")[1].strip() for line in lines if line.startswith("model name"))
     cpu = next(names, platform.machine())
     return f"{cpu}, {cy.isa()} kernels, Python {platform.python_version()}, one thread"
+
+
+def run_parts(description: str, parts: Mapping[str, Callable[[int], None]], rounds: int) -> None:
+    """Run the parts that the command line names, or all, with its number of rounds."""
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("--only", nargs="+", choices=parts, default=parts, help="what to run")
+    parser.add_argument("--rounds", type=int, default=rounds, help="turns for each contender")
+    options = parser.parse_args()
+    print(prepare())
+    for part in options.only:
+        parts[part](options.rounds)
 
 
 def line(cells: Iterable[object]) -> str:

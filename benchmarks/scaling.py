@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import argparse
 import multiprocessing
 import resource
 import statistics
@@ -16,7 +15,7 @@ import numpy as np
 
 import cyclotome as cy
 from cyclotome._memory import ciphertext_bytes, switching_key_bytes
-from harness import Contender, heading, line, prepare, race
+from harness import Contender, heading, line, prepare, race, run_parts
 
 T = 786433  # which has slots in every ring
 SPAWN = multiprocessing.get_context("spawn")
@@ -126,17 +125,7 @@ def print_rings(rounds: int) -> None:
             print(line(fresh.submit(large_ring, log_n, rounds).result()), flush=True)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+if __name__ == "__main__":
     # The rings go first, since a child starts with its parent's peak memory.
     parts = {"rings": print_rings, "hoisting": print_hoisting, "threads": print_threads}
-    parser.add_argument("--only", nargs="+", choices=parts, default=parts, help="what to run")
-    parser.add_argument("--rounds", type=int, default=6, help="turns that each way gets")
-    options = parser.parse_args()
-    print(prepare())
-    for part in options.only:
-        parts[part](options.rounds)
-
-
-if __name__ == "__main__":
-    main()
+    run_parts(__doc__, parts, rounds=6)

@@ -34,7 +34,7 @@ SECONDS ?= 300
 fuzz: build/asan/.package $(VENV)/.extra-fuzz
 	$(CXX) -shared -o build/libfuzzer.so \
 	  -Wl,--whole-archive $(SITE)/libclang_rt.fuzzer_no_main.a -Wl,--no-whole-archive
-	$(call SANITIZED,asan,,build/libfuzzer.so) tests/storage/fuzz_loader.py build/fuzz-corpus \
+	$(call SANITIZED,asan,,build/libfuzzer.so) scripts/fuzz-loader.py build/fuzz-corpus \
 	  -max_total_time=$(SECONDS) -timeout=20 -artifact_prefix=build/
 
 # valgrind has no AVX-512, so it checks the best other set and the portable one.

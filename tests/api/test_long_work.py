@@ -1,6 +1,7 @@
 """Long work shows its progress, and Ctrl-C stops it and spoils nothing."""
 
 import io
+import itertools
 import signal
 import subprocess
 import sys
@@ -82,17 +83,16 @@ def test_ctrl_c_stops_the_work_and_leaves_the_objects_usable(monkeypatch, reques
     steps = []
     monkeypatch.setattr(_progress.Progress, "__call__", lambda *_: steps.append(None))
     WORK[label]()
-    whole = len(steps)
+    counter = itertools.count()
 
     def press_at_the_first_step(*_):
-        steps.append(None)
-        if len(steps) == whole + 1:
+        if next(counter) == 0:
             signal.raise_signal(signal.SIGINT)
 
     monkeypatch.setattr(_progress.Progress, "__call__", press_at_the_first_step)
     with pytest.raises(KeyboardInterrupt):
         WORK[label]()
     # With more threads, the others go on until the signal reaches this one.
-    assert threads > 1 or len(steps) == whole + 1 < 2 * whole
+    assert threads > 1 or next(counter) == 1 < len(steps)
     assert SK.decrypt((X * X).rotate(1))[0] == 1
     assert SK.decrypt(ARRAY + ARRAY).sum() == 40 * N
