@@ -19,7 +19,7 @@ PAIRS = sorted(path for path in STORED.glob("*/*") if path.is_dir())
 KEYS = [cy.load(pair / "secret-key", cy.load(pair / "context")) for pair in PAIRS]
 
 
-def try_one(data):
+def try_one(data: bytes) -> None:
     if len(data) >= 2:
         load_and_use(frame(data[1], data[2:].split(SEPARATOR)), KEYS[data[0] % len(KEYS)])
 
