@@ -163,7 +163,7 @@ class EncryptedArray(Encrypted):
         return (*chunks, last)
 
     def _map(self, function: Callable[[Ciphertext], Ciphertext]) -> EncryptedArray:
-        held, count = parallel_map(self.params.n, function, self._held()), len(self._chunks)
+        held, count = self._context._map_drawing(function, self._held()), len(self._chunks)
         return EncryptedArray(held[:count], self._shape, lambda: held[-1] if held[count:] else 0)
 
     def _spread(self, shape: Shape) -> Sequence[Ciphertext]:

@@ -7,8 +7,8 @@ import hashlib
 import reprlib
 import struct
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
-from typing import NoReturn
+from collections.abc import Callable, Iterable
+from typing import Any, NoReturn
 
 import numpy as np
 
@@ -62,11 +62,8 @@ class _Encryptor(Immutable, ABC):
         """
         context = self._public()
         array = read_array(values, context.params, message=True)
-        n = context.params.n
         seal = functools.partial(self._seal, layout="slots")
-        # A seed numbers its encryptions, so they must come in order.
-        in_order = context._seeded
-        chunks = map(seal, split(array, n)) if in_order else parallel_map(n, seal, split(array, n))
+        chunks = context._map_drawing(seal, split(array, context.params.n))
         return EncryptedArray(chunks, array.shape)
 
     @traced("encrypt")
@@ -143,6 +140,14 @@ class Context(_Encryptor):
     @property
     def _insecure(self) -> bool:
         return self._seeded or self._params.security is None
+
+    def _map_drawing(
+        self, function: Callable[[Any], Ciphertext], items: Iterable[Any]
+    ) -> list[Ciphertext]:
+        """Map work that draws randomness. A seed numbers its streams, so it then goes in order."""
+        if self._seeded:
+            return list(map(function, items))
+        return parallel_map(self._params.n, function, items)
 
     def _summary(self) -> str:
         params = self._params

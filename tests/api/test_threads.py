@@ -53,6 +53,16 @@ def test_any_number_of_threads_gives_the_same_bits(options):
     assert results[0] == results[1] == results[2]
 
 
+def test_a_seed_rerandomizes_an_array_alike_on_any_number_of_threads():
+    results = set()
+    for count in (1, 7):
+        cy.set_threads(count)
+        ctx, _ = cy.keygen(cy.Params.bgv(65537, 0, n=N), rotations=[], insecure_seed=1)
+        x = ctx.encrypt(np.ones(100 * N))
+        results.add((cy.dumps(x.rerandomize()), cy.dumps((x - x).compact())))
+    assert len(results) == 1
+
+
 def test_tasks_really_run_at_once():
     cy.set_threads(3)
     barrier, seen = threading.Barrier(3, timeout=60), set()
