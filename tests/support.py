@@ -43,6 +43,13 @@ def toy_keys(scheme, t, depth=None, n=128, **options):
     return cy.keygen(params, insecure_seed=0)
 
 
+def transforms(ctx, work):
+    """How many row transforms some work takes."""
+    before = ctx._engine.transforms_run
+    work()
+    return ctx._engine.transforms_run - before
+
+
 def textbook(sk):
     params = sk.params
     return Scheme(params.scheme, params.t, params.m, params.q, sk.coefficients(), seed=0)

@@ -156,10 +156,10 @@ class EncryptedArray(Encrypted):
         *chunks, last = self._chunks
         if isinstance(self._padding, Ciphertext):
             return self._chunks if self.size == 1 else (*self._chunks, self._padding)
-        if self._padding % self.params.t:
+        if self._padding:
             slots = self.params.slots
             spare = np.arange(slots) >= slots - self._spare_slots
-            last = last._apply(operator.sub, spare * (self._padding % self.params.t))
+            last = last._apply(operator.sub, spare * self._padding)
         return (*chunks, last)
 
     def _map(self, function: Callable[[Ciphertext], Ciphertext]) -> EncryptedArray:

@@ -17,7 +17,7 @@ from ._params import Params
 
 _METHODS = {"hybrid": Hybrid, "ghs": GHS, "bv": BV, "double": DoubleDecomposition}
 
-# A schema is a type, a tuple of alternatives, a list of one schema, or a dict of them.
+# A schema is a type, (None, schema) for one that may be null, a list of one, or a dict of them.
 _KEYS = {"reach": int, "special": [int], "digits": int, "base_bits": int, "key_digits": int}
 PARAMS = {
     "scheme": str,

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 import cyclotome as cy
 from cyclotome.reference import polynomial as poly
 from cyclotome.testing import assert_matches
-from support import METHODS, SCHEMES, make_params, random_message, seeds, toy_keys
+from support import METHODS, SCHEMES, make_params, random_message, seeds, toy_keys, transforms
 
 T, N = 65537, 128
 key_pairs = st.builds(
@@ -75,15 +75,10 @@ def test_hoisting_shares_the_transforms_and_the_rounding(scheme):
     x, ones = ctx.encrypt_slots(range(N)), ctx.encode_slots(range(N))
     rows = len(params.q + params.p)
 
-    def transforms(work):
-        work()  # which encodes the plaintext
-        before = ctx._engine.transforms_run
-        work()
-        return ctx._engine.transforms_run - before
-
     terms = {5**step: ones for step in range(1, 10)}
-    assert transforms(lambda: x.rotate_many(range(1, 10))) == (3 + 2 * 9) * rows
-    assert transforms(lambda: x.linear_map(terms)) == (3 + 2) * rows
+    x.linear_map(terms)  # which encodes the plaintext
+    assert transforms(ctx, lambda: x.rotate_many(range(1, 10))) == (3 + 2 * 9) * rows
+    assert transforms(ctx, lambda: x.linear_map(terms)) == (3 + 2) * rows
     separate = sum(y * ones for y in x.rotate_many(range(1, 10)))
     assert x.linear_map(terms).noise_budget > separate.noise_budget
     assert np.array_equal(sk.decrypt(x.linear_map(terms)), sk.decrypt(separate))

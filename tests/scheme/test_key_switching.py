@@ -8,15 +8,9 @@ import pytest
 import cyclotome as cy
 from cyclotome import reference
 from cyclotome.testing import assert_matches
-from support import METHODS, SCHEMES, make_params, toy_keys
+from support import METHODS, SCHEMES, make_params, toy_keys, transforms
 
 T = 65537
-
-
-def transforms(ctx, work):
-    before = ctx._engine.transforms_run
-    work()
-    return ctx._engine.transforms_run - before
 
 
 @pytest.mark.parametrize("scheme", SCHEMES)
