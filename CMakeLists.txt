@@ -20,7 +20,7 @@ if(SKBUILD)
 
   pybind11_add_module(_core NO_EXTRAS src/module.cpp src/errors.cpp src/threads.cpp src/kernels.cpp
                       src/random.cpp src/ring.cpp src/rlwe.cpp src/parameters.cpp src/scheme.cpp
-                      src/storage.cpp)
+                      src/planning.cpp src/storage.cpp)
   target_link_libraries(_core PRIVATE cyclotome)
   target_compile_options(_core PRIVATE -O1)  # glue, which builds twice as fast so
   install(TARGETS _core DESTINATION cyclotome)

@@ -3,7 +3,7 @@
 
 build/asan/.package: SANITIZERS := address,undefined
 build/tsan/.package: SANITIZERS := thread
-build/%san/.package: $(ENGINE_FILES) $(wildcard python/cyclotome/*.py) | $(VENV)/.extra-test
+build/%san/.package: $(ENGINE_FILES) $(shell find python -name '*.py') | $(VENV)/.extra-test
 	$(TOOLS) $(PIP) install --no-build-isolation --no-deps --upgrade --target $(@D)/site \
 	  --config-settings=build-dir=$(@D) --config-settings=cmake.build-type=None \
 	  --config-settings=cmake.define.CMAKE_CXX_FLAGS="-O1 -g1 -D_GLIBCXX_ASSERTIONS \

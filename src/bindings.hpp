@@ -8,6 +8,7 @@
 #include <algorithm>
 
 #include "base/errors.hpp"
+#include "base/threads.hpp"
 #include "gil.hpp"
 #include "ring/poly.hpp"
 
@@ -33,6 +34,15 @@ inline Integers to_array(const Row& row) {
   return Integers(static_cast<py::ssize_t>(row.size()), row.integers().data());
 }
 
+// Calls tick(1), unless that is None. The object must outlive the result.
+inline Tick to_tick(const py::object& tick) {
+  if (tick.is_none()) return {};
+  return [&tick] {
+    const GilHold hold;
+    call(tick, py::int_(1));
+  };
+}
+
 // Coefficients shaped (polynomials, primes, n).
 Words to_array(std::span<const Poly> polys);
 // From coefficients shaped (primes, n), which must be reduced.
@@ -46,6 +56,7 @@ void bind_ring(py::module_& module);
 void bind_rlwe(py::module_& module);
 void bind_parameters(py::module_& module);
 void bind_scheme(py::module_& module);
+void bind_planning(py::module_& module);
 void bind_storage(py::module_& module);
 
 }  // namespace cyclotome::bindings

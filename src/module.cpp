@@ -11,5 +11,6 @@ PYBIND11_MODULE(_core, module) {
   bind_rlwe(module);
   bind_parameters(module);
   bind_scheme(module);
+  bind_planning(module);
   bind_storage(module);
 }

@@ -7,13 +7,10 @@ namespace {
 
 Layout layout(bool slots) { return slots ? Layout::kSlots : Layout::kCoefficients; }
 
-// Calls tick(1), unless that is None. The object must outlive the result.
-Tick to_tick(const py::object& tick) {
-  if (tick.is_none()) return {};
-  return [&tick] {
-    const GilHold hold;
-    call(tick, py::int_(1));
-  };
+// Pointers into the objects, which the caller keeps alive while the GIL is released.
+template <class T>
+std::vector<const T*> pointers(const std::vector<py::object>& objects) {
+  return py::cast(objects).cast<std::vector<const T*>>();
 }
 
 void bind_values(py::module_& module) {
@@ -23,6 +20,7 @@ void bind_values(py::module_& module) {
       .def_property_readonly("factor", [](const Ciphertext& x) { return x.state.factor; })
       .def_property_readonly("parts", [](const Ciphertext& x) { return x.state.parts; })
       .def_property_readonly("bound", [](const Ciphertext& x) { return x.state.bound; })
+      .def_property_readonly("stage", [](const Ciphertext& x) { return x.state.stage(); })
       .def("residues", [](const Ciphertext& x) { return to_array(x.parts); });
 }
 
@@ -52,6 +50,7 @@ void bind_secret_key(py::module_& module) {
 void bind_context(py::module_& module) {
   using In = const Ciphertext&;
   using Plain = const Plaintext&;
+  using Objects = const std::vector<py::object>&;
   engine_class<Context>(module, "Context")
       .def_property_readonly("fingerprint",
                              [](const Context& x) { return x.instance()->owner()->fingerprint; })
@@ -60,10 +59,10 @@ void bind_context(py::module_& module) {
       .def("limit",
            [](const Context& self, In x) { return self.instance()->model().limit(x.state); })
       .def("encode",
-           [](const Context& self, const Integers& values, bool slots) {
+           [](const Context& self, const Integers& values, bool slots, bool blind) {
              const std::span<const i64> flat(values.data(), values.size());
              const GilRelease release;
-             return self.instance()->encode(flat, layout(slots));
+             return self.instance()->encode(flat, layout(slots), blind);
            })
       .def("encrypt", &Context::encrypt, WithoutGil())
       .def("add", py::overload_cast<In, In, bool>(&Context::add, py::const_), WithoutGil())
@@ -76,13 +75,27 @@ void bind_context(py::module_& module) {
            WithoutGil())
       .def("multiply_onward", &Context::multiply_onward, WithoutGil())
       .def("inner_product",
-           [](const Context& self, const std::vector<py::object>& a,
-              const std::vector<py::object>& b, const py::object& tick) {
-             const auto left = py::cast(a).cast<std::vector<const Ciphertext*>>();
-             const auto right = py::cast(b).cast<std::vector<const Ciphertext*>>();
-             const GilRelease release;  // a and b keep the operands alive
+           [](const Context& self, Objects a, Objects b, const py::object& tick) {
+             const auto left = pointers<Ciphertext>(a);
+             const auto right = pointers<Ciphertext>(b);
+             const GilRelease release;
              return self.inner_product(left, right, to_tick(tick));
            })
+      .def("weighted_sum",
+           [](const Context& self, Objects xs, const std::vector<i64>& scalars) {
+             const auto terms = pointers<Ciphertext>(xs);
+             const GilRelease release;
+             return self.weighted_sum(terms, scalars);
+           })
+      .def("plain_sum",
+           [](const Context& self, Objects xs, Objects plaintexts) {
+             const auto terms = pointers<Ciphertext>(xs);
+             const auto weights = pointers<Plaintext>(plaintexts);
+             const GilRelease release;
+             return self.plain_sum(terms, weights);
+           })
+      .def("settle", &Context::settle, WithoutGil())
+      .def("blind", &Context::blind)
       .def("tensor", &Context::tensor, WithoutGil())
       .def("relinearize", &Context::relinearize, WithoutGil())
       .def("mod_switch", &Context::mod_switch, WithoutGil())

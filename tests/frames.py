@@ -81,3 +81,4 @@ def load_and_use(data, sk):
             attempt(lambda work=work: sk.decrypt(work()))
     if isinstance(obj, cy.EncryptedArray):
         attempt(lambda: sk.decrypt((obj * obj + 1).sum().compact()))
+        attempt(lambda: sk.decrypt(obj.reshape(-1)[::-1] + obj.reshape(-1)))

@@ -5,6 +5,8 @@ import sys
 from pathlib import Path
 
 import pytest
+from sklearn.datasets import load_diabetes
+from sklearn.linear_model import LinearRegression
 
 import cyclotome as cy
 
@@ -19,8 +21,25 @@ def output_of(name, *arguments):
 def test_the_digits_demo_matches_numpy(capsys):
     runpy.run_path(str(EXAMPLES / "digits.py"), run_name="__main__")
     output = capsys.readouterr().out
-    assert output.count("all 18098 decrypted values equal NumPy's") == 2
+    assert "all 1000 decrypted scores equal NumPy's" in output
+    assert float(re.search(r"ciphertext sent, both ways: ([\d.]+) MB", output)[1]) <= 2
     assert f"kernels: {cy.isa()}" in output
+
+
+def test_least_squares():
+    output = output_of("least_squares.py")
+    assert "X.T @ X and X.T @ y equal NumPy's" in output
+    x, y = load_diabetes(return_X_y=True)
+    assert f"R^2 = {LinearRegression().fit(x, y).score(x, y):.3f}" in output
+
+
+def test_a_filtered_count_and_sum():
+    x, y = load_diabetes(return_X_y=True, scaled=False)
+    chosen = y[x[:, 0] < 50]
+    expected = (
+        f"{len(chosen)} patients are under 50, with a mean progression of {chosen.mean():.1f}"
+    )
+    assert expected in output_of("filtered.py")
 
 
 @pytest.mark.parametrize("records", [1, 700, pytest.param(2**16, marks=pytest.mark.slow)])

@@ -8,17 +8,6 @@
 namespace cyclotome {
 namespace {
 
-constexpr const char* kRoomForSums = "spare_bits, or additions if products follow";
-constexpr Operation kSum{"sum", kRoomForSums};
-constexpr Operation kDifference{"difference", kRoomForSums};
-constexpr Operation kScalarProduct{"scalar product", kRoomForSums};
-constexpr Operation kRotation{"rotation", kRoomForSums};
-constexpr Operation kRelinearization{"relinearization", "spare_bits"};
-constexpr Operation kDrop{"modulus switch", "spare_bits, or keep the prime"};
-constexpr Operation kProduct{"product", "depth, or additions if long sums came before"};
-constexpr Operation kPlainProduct{"plaintext product", kProduct.options};
-constexpr Operation kLinearMap{"linear map", "depth, or additions for its terms"};
-
 i64 centre(i64 scalar, u64 t) {
   const Modulus modulus(t);
   return modulus.centre(modulus.reduce_signed(scalar));
@@ -29,6 +18,11 @@ i64 centre(i64 scalar, u64 t) {
 const State& Context::state_of(const Ciphertext& x) const {
   check_owner(x, *instance_->owner());
   return x.state;
+}
+
+const State& Context::state_of(const Ciphertext* x) const {
+  require(x != nullptr, "an operand is a ciphertext");
+  return state_of(*x);
 }
 
 State Context::checked(const State& state, const Operation& operation) const {
@@ -61,6 +55,11 @@ Ciphertext Context::encrypt(const Plaintext& message) const {
   Stream stream = instance_->stream();
   return instance_->seal(public_key_.encrypt_zero(instance_->q(), stream), message,
                          model().fresh_public());
+}
+
+Ciphertext Context::blind(Ciphertext fresh) const {
+  fresh.state.bound = std::max(state_of(fresh).bound, model().fresh_either().bound);
+  return fresh;
 }
 
 Ciphertext Context::add(const Ciphertext& a, const Ciphertext& b, bool subtract) const {
@@ -119,8 +118,7 @@ Ciphertext Context::multiply(const Ciphertext& x, const Plaintext& plaintext) co
 }
 
 // The products are summed before they are scaled: by t/W in BFV, and by t in BGV.
-LazyParts Context::tensor_sum(const Operands& pairs, const ProductPlan& plan,
-                              const Tick& tick) const {
+LazyParts Context::tensor_sum(const Pairs& pairs, const ProductPlan& plan, const Tick& tick) const {
   const Options& options = model().parameters().options;
   const Base base = instance_->base(plan.result);
   std::optional<BfvProduct> bfv;
@@ -148,10 +146,10 @@ LazyParts Context::tensor_sum(const Operands& pairs, const ProductPlan& plan,
   return bfv ? bfv->scale_down(std::move(sum)) : scale(std::move(sum), Ratio({plan.result.t}, {}));
 }
 
-Ciphertext Context::product(Operands pairs, Ending ending, const Tick& tick) const {
+Ciphertext Context::product(Pairs pairs, Ending ending, const Tick& tick) const {
   std::deque<Ciphertext> relinearized;
   const auto in_two_parts = [&](const Ciphertext* x) {
-    return state_of(*x).parts == 2 ? x : &relinearized.emplace_back(relinearize(*x));
+    return state_of(x).parts == 2 ? x : &relinearized.emplace_back(relinearize(*x));
   };
   std::vector<std::pair<State, State>> states;
   for (auto& [a, b] : pairs) {
@@ -194,15 +192,11 @@ Ciphertext Context::tensor(const Ciphertext& a, const Ciphertext& b) const {
   return product({{&a, &b}}, Ending::kTensor);
 }
 
-Ciphertext Context::inner_product(std::span<const Ciphertext* const> a,
-                                  std::span<const Ciphertext* const> b, const Tick& tick) const {
+Ciphertext Context::inner_product(Operands a, Operands b, const Tick& tick) const {
   require(a.size() == b.size() && a.size() <= kMostProducts,
           "an inner product takes up to 2^20 pairs");
-  Operands pairs;
-  for (size_t i = 0; i < a.size(); ++i) {
-    require(a[i] != nullptr && b[i] != nullptr, "an inner product takes ciphertexts");
-    pairs.emplace_back(a[i], b[i]);
-  }
+  Pairs pairs;
+  for (size_t i = 0; i < a.size(); ++i) pairs.emplace_back(a[i], b[i]);
   return product(std::move(pairs), Ending::kRelinearized, tick);
 }
 
@@ -215,6 +209,12 @@ Ciphertext Context::relinearize(const Ciphertext& x) const {
 
 Ciphertext Context::mod_switch(const Ciphertext& x) const {
   const State state = checked(model().mod_switch(state_of(x)), kDrop);
+  return finish(move(x, state), state);
+}
+
+Ciphertext Context::settle(const Ciphertext& x) const {
+  const State state = checked(model().settle(state_of(x)), kPlainProduct);
+  if (state.rung == x.state.rung) return {x.parts, state, x.owner};
   return finish(move(x, state), state);
 }
 

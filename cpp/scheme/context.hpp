@@ -17,6 +17,7 @@ class Context {
   // Gives the key of a permutation, or of relinearization for null.
   using KeyMaker = std::function<rlwe::SwitchingKey(const rlwe::Gadget&, const Permutation*)>;
   using KeyVisitor = std::function<void(const rlwe::Gadget&, const rlwe::SwitchingKey&)>;
+  using Operands = std::span<const Ciphertext* const>;
 
   // Generates the keys, with a tick after each digit of an evaluation key.
   Context(const SecretKey& secret_key, const Exponents& automorphisms, const Tick& tick = {});
@@ -30,6 +31,8 @@ class Context {
   void for_each_key(const KeyVisitor& visit) const;
 
   Ciphertext encrypt(const Plaintext& message) const;
+  // With the bound that a plan counts on, whichever key encrypted it.
+  Ciphertext blind(Ciphertext fresh) const;
 
   // a + b, or a - b.
   Ciphertext add(const Ciphertext& a, const Ciphertext& b, bool subtract) const;
@@ -45,8 +48,12 @@ class Context {
   Ciphertext multiply(const Ciphertext& x, i64 scalar) const;
 
   // The sum of a[i] * b[i], with one scaling and one relinearization.
-  Ciphertext inner_product(std::span<const Ciphertext* const> a,
-                           std::span<const Ciphertext* const> b, const Tick& tick = {}) const;
+  Ciphertext inner_product(Operands a, Operands b, const Tick& tick = {}) const;
+  // The sums of xs[i] times a scalar or a plaintext, for xs at one stage.
+  Ciphertext weighted_sum(Operands xs, std::span<const i64> scalars) const;
+  Ciphertext plain_sum(Operands xs, std::span<const Plaintext* const> plaintexts) const;
+  // x as it enters a product: in BGV, a level down if it is a product itself.
+  Ciphertext settle(const Ciphertext& x) const;
 
   // This and the automorphisms relinearize an operand of three parts first.
   Ciphertext tensor(const Ciphertext& a, const Ciphertext& b) const;
@@ -69,7 +76,7 @@ class Context {
 
  private:
   enum class Ending : std::uint8_t { kTensor, kRelinearized, kSettled };
-  using Operands = std::vector<std::pair<const Ciphertext*, const Ciphertext*>>;
+  using Pairs = std::vector<std::pair<const Ciphertext*, const Ciphertext*>>;
 
   struct KeySet {
     const rlwe::Gadget* gadget;
@@ -82,6 +89,7 @@ class Context {
   const KeySet& keys_for(const State& x) const;
   const NoiseModel& model() const { return instance_->model(); }
   const State& state_of(const Ciphertext& x) const;
+  const State& state_of(const Ciphertext* x) const;
   State checked(const State& state, const Operation& operation) const;
   LazyParts move(LazyParts parts, const State& from, const State& to) const;
   LazyParts move(const Ciphertext& x, const State& to) const;
@@ -92,8 +100,8 @@ class Context {
   Ciphertext add_zero(const Ciphertext& x, size_t flood_bits, const Operation& operation) const;
   Ciphertext add_to_body(const Ciphertext& x, const Poly& addend, const Ratio& weight,
                          const State& state) const;
-  LazyParts tensor_sum(const Operands& pairs, const ProductPlan& plan, const Tick& tick) const;
-  Ciphertext product(Operands pairs, Ending ending, const Tick& tick = {}) const;
+  LazyParts tensor_sum(const Pairs& pairs, const ProductPlan& plan, const Tick& tick) const;
+  Ciphertext product(Pairs pairs, Ending ending, const Tick& tick = {}) const;
 
   std::shared_ptr<const Instance> instance_;
   rlwe::PublicKey public_key_;

@@ -59,7 +59,8 @@ const SlotEncoder& Instance::slots() const {
                            "this t, use encrypt_coefficients."));
 }
 
-std::unique_ptr<Plaintext> Instance::encode(std::span<const i64> values, Layout layout) const {
+std::unique_ptr<Plaintext> Instance::encode(std::span<const i64> values, Layout layout,
+                                            bool blind) const {
   const size_t n = ring_->n();
   if (values.size() > n) {
     throw EncodingError(text(values.size(), " values do not fit one ciphertext, which holds ", n,
@@ -70,7 +71,7 @@ std::unique_ptr<Plaintext> Instance::encode(std::span<const i64> values, Layout 
   std::ranges::transform(values, row.data(), [t](i64 value) { return t.reduce_signed(value); });
   std::ranges::fill(row.words().subspan(values.size()), 0);
   if (layout == Layout::kSlots) row = slots().encode(row);
-  return std::make_unique<Plaintext>(std::move(row), t);
+  return std::make_unique<Plaintext>(std::move(row), t, blind);
 }
 
 Row Instance::decode(Row coefficients, Layout layout) const {

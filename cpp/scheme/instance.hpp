@@ -38,7 +38,8 @@ class Instance {
   const Poly& one() const { return one_; }
 
   // At most n integers of any size, padded with zeros.
-  std::unique_ptr<Plaintext> encode(std::span<const i64> values, Layout layout) const;
+  std::unique_ptr<Plaintext> encode(std::span<const i64> values, Layout layout,
+                                    bool blind = false) const;
   // The values that coefficients in [0, t) stand for.
   Row decode(Row coefficients, Layout layout) const;
   // Throws a KeyMismatchError unless the plaintext has this ring and this t.

@@ -97,6 +97,10 @@ State NoiseModel::fresh_secret() const {
   return x;
 }
 
+State NoiseModel::fresh_either() const {
+  return std::ranges::max({fresh_public(), fresh_secret()}, {}, &State::bound);
+}
+
 // The factor that x would have at this rung, with no correction.
 u64 NoiseModel::factor_at(const State& x, size_t rung) const {
   if (rung == x.rung) return x.factor;
@@ -142,6 +146,16 @@ Step NoiseModel::add(const State& a, const State& b) const {
   return a.adrift || b.adrift ? dynamic_add(a, b) : add_as(a, b, keeper(a, b));
 }
 
+State NoiseModel::sum(std::span<const State> terms) {
+  require(!terms.empty(), "a sum needs terms");
+  State total = terms.front();
+  for (const State& term : terms.subspan(1)) {
+    require(term.stage() == total.stage(), "the terms of a sum are at one stage");
+    total.bound = log_sum(total.bound, term.bound);
+  }
+  return total;
+}
+
 State NoiseModel::add_plain(State x) const {
   x.bound = log_sum(x.bound, norm().message() + log_weight(x));
   return x;
@@ -168,6 +182,10 @@ State NoiseModel::multiply_plain(State settled, double norm) const {
   settled.bound = scaled(settled.bound, norm);
   settled.multiplied = is_bgv();
   return settled;
+}
+
+double NoiseModel::worst_norm() const {
+  return parameters_.ring.largest_norm * static_cast<double>(parameters_.t()) / 2;
 }
 
 // The noisiest product keeps its factor.

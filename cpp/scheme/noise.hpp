@@ -3,10 +3,12 @@
 #pragma once
 
 #include <functional>
+#include <tuple>
 #include <vector>
 
 #include "scheme/bounds.hpp"
 #include "scheme/digits.hpp"
+#include "scheme/operations.hpp"
 
 namespace cyclotome {
 
@@ -22,6 +24,9 @@ struct State {
   // left that level's primes and factor. It then has the budget to go back (see dynamic.cpp).
   size_t level;
   bool adrift;
+
+  // Ciphertexts at one stage are added as they are. The rung comes first.
+  auto stage() const { return std::tuple(rung, !multiplied, factor, parts, level, adrift); }
 };
 
 // The states that two operands are brought to, and the state of the result.
@@ -56,12 +61,6 @@ struct Embedding {
   i64 weight;
 };
 
-// How the guard speaks of an operation, and which options make room for it.
-struct Operation {
-  const char* name;
-  const char* options;
-};
-
 // Leveled BFV drops primes for as long as that costs less budget than this, in bits: before a
 // product, and around a key switch.
 constexpr double kDropTolerance = 1.0 / 16;
@@ -86,7 +85,11 @@ class NoiseModel {
   Embedding embedding(const State& x) const;
   State fresh_public() const;
   State fresh_secret() const;
+  // The noisier of those two.
+  State fresh_either() const;
   Step add(const State& a, const State& b) const;
+  // Of one or more terms at one stage.
+  static State sum(std::span<const State> terms);
   State add_plain(State x) const;
   State add_scalar(State x) const;
   static State multiply_scalar(State x, i64 scalar);
@@ -97,6 +100,8 @@ class NoiseModel {
   // modulo t, and that polynomial's own norm gives the result.
   u64 plain_scale(const State& settled) const;
   State multiply_plain(State settled, double norm) const;
+  // The largest canonical norm of a plaintext.
+  double worst_norm() const;
 
   // All operands have two parts. In KPZ's products for BFV, the left one of a pair goes straight to
   // the auxiliary modulus, so it should be the one with more primes, and its state stays as it is.

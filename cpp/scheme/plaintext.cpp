@@ -46,6 +46,7 @@ Poly Plaintext::poly(u64 scale, const Base& base) const {
 }
 
 double Plaintext::norm(u64 scale, const Ring& ring, const NoiseModel& model) const {
+  if (blind_) return model.worst_norm();
   return recall(norms_, {scale, model.parameters().options.model},
                 [&] { return model.norm().of_plaintext(ring, centred(scale).integers()); });
 }

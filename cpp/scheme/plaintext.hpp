@@ -12,8 +12,9 @@ namespace cyclotome {
 // the transforms and norms of the scales last asked for. Safe to share between threads.
 class Plaintext {
  public:
-  Plaintext(Row coefficients, const Modulus& t)
-      : coefficients_(share(std::move(coefficients))), t_(t) {}
+  // A blind one counts with the largest norm that any could have, as it does in a plan.
+  Plaintext(Row coefficients, const Modulus& t, bool blind)
+      : coefficients_(share(std::move(coefficients))), t_(t), blind_(blind) {}
 
   size_t n() const { return coefficients_->size(); }
   u64 t() const { return t_.value(); }
@@ -32,6 +33,7 @@ class Plaintext {
 
   SharedRow coefficients_;
   Modulus t_;
+  bool blind_;
   mutable Memory<std::pair<u64, std::vector<u64>>, Poly> polys_;
   mutable Memory<std::pair<u64, Model>, double> norms_;
 };

@@ -11,6 +11,7 @@ from . import _core
 from ._array import EncryptedArray
 from ._ciphertext import Ciphertext, Plaintext
 from ._circuits import product
+from ._comparisons import equal, less, lookup, maximum, where
 from ._errors import (
     EncodingError,
     Error,
@@ -25,6 +26,9 @@ from ._inner_product import inner_product
 from ._key_switching import BV, GHS, DoubleDecomposition, Hybrid
 from ._keys import Context, SecretKey, keygen
 from ._params import Params, batching_prime
+from ._planning.inputs import Input
+from ._planning.plan import Plan
+from ._planning.search import plan
 from ._polyval import polyval
 from ._storage import dumps, load, loads, save
 from ._threads import set_threads
@@ -41,26 +45,34 @@ __all__ = [
     "Error",
     "FormatError",
     "Hybrid",
+    "Input",
     "KeyMismatchError",
     "MissingKeyError",
     "NoiseBudgetError",
     "ParameterError",
     "Params",
     "Plaintext",
+    "Plan",
     "RangeError",
     "SecretKey",
     "batching_prime",
     "dumps",
+    "equal",
     "inner_product",
     "isa",
     "keygen",
+    "less",
     "load",
     "loads",
+    "lookup",
+    "maximum",
+    "plan",
     "polyval",
     "product",
     "save",
     "set_threads",
     "trace",
+    "where",
 ]
 
 

@@ -2,217 +2,362 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import math
 import operator
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Any, SupportsIndex
 
 import numpy as np
 
+from . import _ranges
 from ._ciphertext import Ciphertext
 from ._encrypted import Encrypted, Operation, multiply_onward
+from ._errors import MissingKeyError, NoiseBudgetError
+from ._evaluator import Block, Evaluator
 from ._html import encrypted_html
-from ._memory import ciphertext_bytes, usable_bytes
-from ._params import Params
-from ._threads import parallel_map
+from ._packing import elementwise, moves, sums
+from ._packing.circuit import Algorithm
+from ._packing.layout import Layout, Packed, Shape, dense_count
+from ._ranges import Range
 from ._trace import traced
-from ._values import Integers, is_plain, read_message, read_operand
+from ._values import Exact, is_plain, read_exact
 
-Shape = tuple[int, ...]
-# What the unused slots of an array hold. A ciphertext holds it in every slot.
-Padding = int | Ciphertext
+if TYPE_CHECKING:
+    from ._keys import Context
 
+Axes = SupportsIndex | tuple[SupportsIndex, ...] | None
 
-def read_array(values: object, params: Params, *, message: bool) -> Integers:
-    """Read an array whose ciphertexts fit in memory: a message to encrypt, or else an operand."""
-    most = usable_bytes() // ciphertext_bytes(params) * params.n
-    limit = f"this machine's memory holds the ciphertexts of {most}. Work on them in parts"
-    return (read_message if message else read_operand)(values, params.t, most, limit)
+_NAMES = {operator.add: "sum", operator.sub: "difference", operator.mul: "product"}
 
 
-def chunk_count(size: int, slots: int) -> int:
-    """Return the ciphertexts that an array takes. An empty one has one too."""
-    return max(1, -(-size // slots))
+def _apply_ufunc(
+    _: object, ufunc: np.ufunc, method: str, *operands: object, **options: object
+) -> EncryptedArray:
+    from ._numpy import apply_ufunc  # which builds on this module
+
+    return apply_ufunc(ufunc, method, operands, options)
 
 
-def split(values: Integers, n: int) -> list[Integers]:
-    """Lay an array out as `EncryptedArray` does: the slots of each chunk, without the padding."""
-    if values.size == 1:
-        return [np.full(n, values.item(), dtype=np.int64)]
-    flat = values.reshape(-1)
-    return [flat[start : start + n] for start in range(0, max(flat.size, 1), n)]
+class _UfuncHook:
+    """NumPy asks the class for ``__array_ufunc__``. A masked array asks the instance, and hands
+    over its operators only if it finds None."""
 
-
-def join(chunks: Sequence[Integers], shape: Shape) -> Integers:
-    """Undo `split`, into a new array."""
-    size = math.prod(shape)
-    used = size - (len(chunks) - 1) * chunks[0].size
-    return np.concatenate([*chunks[:-1], chunks[-1][:used]]).reshape(shape)
-
-
-def _combine_padding(operation: Operation, a: Padding, b: Padding, t: int) -> Padding:
-    """Return what an operation leaves in the unused slots."""
-    known = [x for x in (a, b) if isinstance(x, int)]
-    if operation is multiply_onward and known:
-        operation = operator.mul
-    if operation is operator.mul and 0 in known:
-        return 0
-    result: Padding = operation(a, b)
-    return result % t if isinstance(result, int) else result
+    def __get__(self, instance: object, owner: type) -> object:
+        return _apply_ufunc if instance is None else None
 
 
 class EncryptedArray(Encrypted):
-    """An encrypted integer array, with NumPy's meaning modulo t. Make one with ``encrypt``.
+    """An encrypted integer array, with NumPy's meaning. Make one with ``encrypt``.
 
-    ``+``, ``-``, ``*`` and ``**`` work element by element. The other operand is a plain integer, a
-    plain array that broadcasts to this shape, an encrypted array of this shape, or a single
-    encrypted element such as the result of `sum`.
+    It has ``+``, ``-``, ``*``, ``**`` and ``@`` with broadcasting, indexing, `reshape`, `T` and
+    `sum`. It answers ``np.sum``, ``np.prod``, ``np.dot``, ``np.roll``, ``np.concatenate``,
+    ``np.stack`` and ``np.square``. Arithmetic is modulo t, unless the array has a `range`.
 
     Examples
     --------
     >>> import cyclotome as cy
-    >>> ctx, sk = cy.keygen(cy.Params.bfv(t=65537, depth=1))
+    >>> ctx, sk = cy.keygen(cy.Params.bfv(t=65537, depth=2))
     >>> x = ctx.encrypt([[1, 2, 3], [4, 5, 6]])
     >>> sk.decrypt(x * [1, 10, 100] - 1)
     array([[  0,  19, 299],
            [  3,  49, 599]])
+    >>> sk.decrypt(x[:, 1:].T @ [1, -2])
+    array([-8, -9])
     >>> sk.decrypt((x * x).sum())
     array(91)
     """
 
-    # The elements lie in C order across the chunks' slots, but a single element fills every slot.
-    # The slots left over all hold `_padding`, which `sum` takes off without a mask. It is a plain
-    # integer until a single encrypted element is added to the array.
-    __slots__ = ("_chunks", "_padding", "_shape")
+    __slots__ = ("_depth", "_evaluator", "_packed", "_range", "_scrubbed")
 
     def __init__(
         self,
-        chunks: Iterable[Ciphertext],
-        shape: Shape,
-        padding: Callable[[], Padding] = lambda: 0,
+        evaluator: Evaluator,
+        packed: Packed[Block],
+        bounds: Range | None,
+        depth: int = 0,
+        scrubbed: bool = False,
     ) -> None:
-        self._chunks = tuple(chunks)
-        self._context = self._chunks[0]._context
-        self._shape = shape
-        self._padding: Padding = 0
-        if self.size == 1:
-            self._padding = self._chunks[0]
-        elif self._spare_slots:
-            self._padding = padding()
-
-    @property
-    def _spare_slots(self) -> int:
-        return len(self._chunks) * self.params.slots - self.size
+        self._evaluator = evaluator
+        self._packed = packed
+        self._range = bounds
+        self._depth = depth  # the levels spent since it was encrypted or loaded
+        self._scrubbed = scrubbed  # whether its unused slots are known to tell nothing
 
     @property
     def shape(self) -> Shape:
         """The length of each axis. Like the size, it is public."""
-        return self._shape
+        return self._packed.shape
 
     @property
     def ndim(self) -> int:
         """The number of axes."""
-        return len(self._shape)
+        return len(self.shape)
 
     @property
     def size(self) -> int:
         """The number of elements."""
-        return math.prod(self._shape)
+        return self._packed.layout.size
 
-    def __len__(self) -> int:
-        if not self._shape:
-            raise TypeError("An array with no axes has no len().")
-        return self._shape[0]
+    @property
+    def range(self) -> Range | None:
+        """Public bounds ``(low, high)`` on every element, or ``None`` for arithmetic modulo t."""
+        return self._range
+
+    @property
+    def T(self) -> EncryptedArray:
+        """The array with its axes reversed. Like any view, it touches no ciphertext."""
+        return self._view(self._places.T)
+
+    def reshape(self, *shape: Any, order: Any = "C") -> EncryptedArray:
+        """Return a view with another shape, in which one length may be -1."""
+        if order not in ("C", "F"):
+            raise TypeError(f"An encrypted array has no order {order!r}: give 'C' or 'F'.")
+        return self._view(self._places.reshape(*shape, order=order))
 
     @traced("sum")
-    def sum(self) -> EncryptedArray:
-        """Add all elements, into an array of shape ``()``.
+    def sum(self, axis: Axes = None, *, keepdims: bool = False) -> EncryptedArray:
+        """Add the elements along some axes, or all of them.
 
-        It takes log2(n) rotations, and about as many bits of noise budget.
+        L terms take about log2(L) rotations, and as many bits of noise budget. A sum of everything
+        takes no level. One along an axis may take one, if its lines wrap around the slots.
         """
-        if self.size == 1:
-            return EncryptedArray(self._chunks, ())
-        total = functools.reduce(operator.add, self._chunks).sum_slots()
-        if isinstance(self._padding, Ciphertext) or self._padding:
-            total = total - self._padding * self._spare_slots
-        return EncryptedArray([total], ())
+        rows, shape = self._as_rows(axis, keepdims)
+        bounds = self._range and _ranges.times(rows.shape[1], self._range)
+        if not self.size:
+            return self._zeros(shape)
+        return compute("sum", sums.row_sums, [rows], bounds).reshape(shape)
+
+    @traced("compact")
+    def compact(self) -> EncryptedArray:
+        """Return the same values in the fewest bytes, for a reply. Do it last.
+
+        The ciphertexts get the least modulus that still decrypts. Elements that are strewn over
+        many are first gathered into few, if there is a level and there are keys for that.
+        """
+        if self._packed.layout.is_sparse and self._evaluator.packs_replies:
+            with contextlib.suppress(NoiseBudgetError, MissingKeyError):
+                return compute("reply", moves.pack, [self], self._range)._reply("compact")
+        return self._reply("compact")
+
+    def __len__(self) -> int:
+        if not self.shape:
+            raise TypeError("An array with no axes has no len().")
+        return self.shape[0]
+
+    def __iter__(self) -> Iterator[EncryptedArray]:
+        return map(self.__getitem__, range(len(self)))
+
+    def __getitem__(self, index: Any) -> EncryptedArray:
+        parts = index if isinstance(index, tuple) else (index,)
+        if any(isinstance(part, Encrypted) for part in parts):
+            raise TypeError("An index cannot be encrypted. Use cy.where, or cy.lookup on a table.")
+        places = self._places[index]
+        basic = all(isinstance(part, int | slice | None) or part is ... for part in parts)
+        if basic or len(np.unique(places)) == places.size:
+            return self._view(places)
+        return self._take(self._packed.layout.with_places(places))
+
+    def __matmul__(self, other: object) -> EncryptedArray:
+        return _apply_ufunc(self, np.matmul, "__call__", self, other)
+
+    def __rmatmul__(self, other: object) -> EncryptedArray:
+        return _apply_ufunc(self, np.matmul, "__call__", other, self)
+
+    def __pow__(self, exponent: object) -> EncryptedArray:
+        """Raise to a plain power, at the least depth."""
+        if self._range is None:
+            return super().__pow__(exponent)
+        bounds = _ranges.power(self._range, self._read_exponent(exponent))
+        self._evaluator.admit(bounds, "power")
+        return (self._with_range(None) ** exponent)._with_range(bounds)
+
+    __array_ufunc__: Any = _UfuncHook()
+
+    def __array_function__(
+        self, function: Any, types: object, arguments: Sequence[Any], options: dict[str, Any]
+    ) -> Any:
+        from ._numpy import apply_function
+
+        return apply_function(function, arguments, options)
 
     def __repr__(self) -> str:
-        return self._describe(f"shape={self._shape} ciphertexts={len(self._chunks)}")
+        facts = f"shape={self.shape}"
+        if self._range:
+            facts += f" range={_ranges.show(self._range)}"
+        if not self._evaluator.moduli:
+            return f"<EncryptedArray {facts}, being planned>"
+        return self._describe(f"{facts} ciphertexts={len(self._ciphertexts())}")
 
     def _repr_html_(self) -> str:
-        count = len(self._chunks)
-        noun = "ciphertext" if count == 1 else "ciphertexts"
-        return encrypted_html(self, [f"shape {self._shape}", f"{count} {noun}"])
+        count = len(self._ciphertexts())
+        facts = [f"shape {self.shape}", f"{count} ciphertext{'s' * (count != 1)}"]
+        if self._range:
+            facts.append(f"range {_ranges.show(self._range)}")
+        return encrypted_html(self, facts)
+
+    @property
+    def _context(self) -> Context:
+        return self._evaluator.context
+
+    @property
+    def _places(self) -> Exact:
+        return self._packed.places
+
+    @property
+    def _reserve(self) -> float:
+        # A dry run has no noise, and the planned run must take the same steps.
+        return -self._depth if self._evaluator.planned else self.noise_budget
 
     def _ciphertexts(self) -> tuple[Ciphertext, ...]:
-        return self._chunks
+        """Return each block's ciphertext under the first plaintext modulus, then the next's."""
+        lanes = enumerate(self._context._lanes)
+        blocks = self._packed.blocks
+        return tuple(Ciphertext(lane, block[i], "slots") for i, lane in lanes for block in blocks)
 
-    def _held(self) -> tuple[Ciphertext, ...]:
-        """Return all that must be sent: the chunks, and the padding if it is a ciphertext apart.
+    def _view(self, places: Any) -> EncryptedArray:
+        packed = self._packed.view(places)
+        scrubbed = self._scrubbed and packed.layout.size == self.size
+        return EncryptedArray(self._evaluator, packed, self._range, self._depth, scrubbed)
 
-        A plain padding would give away the scalars that made it, so it is taken off, and is then 0.
-        """
-        *chunks, last = self._chunks
-        if isinstance(self._padding, Ciphertext):
-            return self._chunks if self.size == 1 else (*self._chunks, self._padding)
-        if self._padding:
-            slots = self.params.slots
-            spare = np.arange(slots) >= slots - self._spare_slots
-            last = last._apply(operator.sub, spare * self._padding)
-        return (*chunks, last)
+    @traced("take")
+    def _take(self, places: Layout) -> EncryptedArray:
+        return compute("index", moves.take, [self], self._range, False, places=places)
 
-    def _map(self, function: Callable[[Ciphertext], Ciphertext]) -> EncryptedArray:
-        held, count = self._context._map_drawing(function, self._held()), len(self._chunks)
-        return EncryptedArray(held[:count], self._shape, lambda: held[-1] if held[count:] else 0)
+    def _with_range(self, bounds: Range | None) -> EncryptedArray:
+        return EncryptedArray(self._evaluator, self._packed, bounds, self._depth, self._scrubbed)
 
-    def _spread(self, shape: Shape) -> Sequence[Ciphertext]:
-        """Return the chunks of this array, broadcast to a shape."""
-        size = math.prod(shape)
-        if self.size == size:
-            return self._chunks
-        if self.size != 1:
-            raise TypeError(
-                f"An encrypted array of shape {self._shape} cannot be broadcast to {shape}. "
-                "Broadcast the values before encrypting them."
-            )
-        return self._chunks * chunk_count(size, self.params.slots)
+    def _as_rows(self, axis: Axes, keepdims: bool) -> tuple[EncryptedArray, Shape]:
+        """Return a matrix with a row for each result of a reduction, and the shape of those."""
+        axes: Any = tuple(range(self.ndim)) if axis is None else axis
+        if not isinstance(axes, tuple):  # NumPy takes the axis 0 of an array that has none
+            axes = () if not self.ndim and operator.index(axes) in (0, -1) else (axes,)
+        moved = np.moveaxis(self._places, axes, range(-len(axes), 0))
+        shape = moved.shape[: self.ndim - len(axes)]
+        rows = self._view(moved.reshape(math.prod(shape), math.prod(moved.shape[len(shape) :])))
+        if keepdims:
+            gone = {operator.index(i) % self.ndim for i in axes}
+            shape = tuple(1 if i in gone else length for i, length in enumerate(self.shape))
+        return rows, shape
+
+    def _zeros(self, shape: Shape) -> EncryptedArray:
+        """Return zeros under the same key, with a range if this array has one."""
+        evaluator = self._evaluator
+        evaluator.check_room(dense_count(math.prod(shape), evaluator.n))
+        any_block = Packed(self._packed.blocks[:1], Layout.dense((), evaluator.n), None)
+        (zero,) = (EncryptedArray(evaluator, any_block, None) * 0)._packed.blocks
+        layout = Layout.dense(shape, evaluator.n)
+        zeros = Packed((zero,) * layout.count, layout, 0)
+        return EncryptedArray(evaluator, zeros, self._range and (0, 0), self._depth)
+
+    def _read_plain(self, values: object) -> Exact:
+        """Read an operand exactly: as int64, or else as Python integers."""
+        most = self._evaluator.most_blocks * self._evaluator.n
+        return read_exact(values, most, too_many(most))
+
+    def _for_sending(self) -> EncryptedArray:
+        """Return the same array, with nothing to be read in its unused slots."""
+        if self._scrubbed:
+            return self
+        x = compute("reply", elementwise.scrub, [self], self._range, False)
+        return EncryptedArray(x._evaluator, x._packed, x._range, x._depth, scrubbed=True)
+
+    def _reply(self, name: str, *arguments: int) -> EncryptedArray:
+        x = self._for_sending()
+        step = {"step": name, "argument": next(iter(arguments), None)}
+        x = compute(name, elementwise.each_block, [x], x._range, False, **step)
+        return EncryptedArray(x._evaluator, x._packed, x._range, x._depth, scrubbed=True)
 
     def _apply(self, operation: Operation, other: object) -> EncryptedArray:
-        operands: Sequence[object]
-        padding: Padding
-        if isinstance(other, EncryptedArray):
-            shape = np.broadcast_shapes(self._shape, other._shape)
-            chunks, operands, padding = self._spread(shape), other._spread(shape), other._padding
-        elif isinstance(other, Encrypted) or not is_plain(other):
-            return NotImplemented  # type: ignore[no-any-return]
-        else:
-            values = read_array(other, self.params, message=False)
-            shape = np.broadcast_shapes(self._shape, values.shape)
-            chunks = self._spread(shape)
-            if values.size == 1:  # a scalar, which adds far less noise than a vector
-                operands, padding = [values.item()] * len(chunks), values.item()
-            else:
-                operands, padding = split(np.broadcast_to(values, shape), self.params.slots), 0
+        onward = operation is multiply_onward
+        operation = operator.mul if onward else operation
+        name = _NAMES[operation]
+        if not isinstance(other, EncryptedArray):
+            if isinstance(other, Encrypted) or not is_plain(other):
+                return NotImplemented  # type: ignore[no-any-return]
+            return self._apply_plain(operation, self._read_plain(other))
+        if operation is operator.mul:
+            return self._inner_product([(self, other)], onward)
+        ranges = _ranges.all_or_none([self._range, other._range], name)
+        bounds = ranges and _ranges.combine(operation, *ranges)
+        return _elementwise(name, elementwise.add, [self, other], bounds, operation=operation)
 
-        results = parallel_map(self.params.n, operation, chunks, operands)
-        left_over = functools.partial(
-            _combine_padding, operation, self._padding, padding, self.params.t
-        )
-        return EncryptedArray(results, shape, left_over)
+    def _apply_plain(self, operation: Operation, values: Exact) -> EncryptedArray:
+        name = _NAMES[operation]
+        shape = np.broadcast_shapes(self.shape, values.shape)
+        if 0 in shape:
+            return self._view(np.empty(shape, dtype=np.int64))
+        bounds = self._range and _ranges.combine(operation, self._range, _ranges.of_values(values))
+        x = self
+        if math.prod(shape) > self.size:
+            self._evaluator.check_room(dense_count(math.prod(shape), self._evaluator.n))
+            x = compute(name, moves.broadcast, [x], self._range, shape=shape)
+        elif shape != self.shape:
+            x = x.reshape(shape)
+        if values.size == 1:
+            options = {"operation": operation, "scalar": values.item()}
+            return compute(name, elementwise.with_scalar, [x], bounds, False, **options)
+        options = {"operation": operation, "values": values}
+        return compute(name, elementwise.with_plain, [x], bounds, False, **options)
 
     @classmethod
     def _inner_product(
-        cls, pairs: Sequence[tuple[EncryptedArray, EncryptedArray]]
+        cls, pairs: Sequence[tuple[EncryptedArray, EncryptedArray]], onward: bool = False
     ) -> EncryptedArray:
-        params = pairs[0][0].params
-        t = params.t
-        shape = np.broadcast_shapes(*{x._shape for pair in pairs for x in pair})
-        rows = [zip(x._spread(shape), y._spread(shape), strict=True) for x, y in pairs]
-        chunks = parallel_map(params.n, Ciphertext._inner_product, zip(*rows, strict=True))
+        factors = [x for pair in pairs for x in pair]
+        bounds = None
+        if ranges := _ranges.all_or_none((x._range for x in factors), "product"):
+            squares = (are_the_same(x, y) for x, y in pairs)
+            terms = map(_ranges.product, ranges[::2], ranges[1::2], squares)
+            bounds = functools.reduce(functools.partial(_ranges.combine, operator.add), terms)
+        return _elementwise("product", elementwise.products, factors, bounds, onward=onward)
 
-        def left_over() -> Padding:
-            terms = (_combine_padding(operator.mul, x._padding, y._padding, t) for x, y in pairs)
-            return functools.reduce(lambda a, b: _combine_padding(operator.add, a, b, t), terms)
 
-        return EncryptedArray(chunks, shape, left_over)
+def too_many(most: int) -> str:
+    """Explain the limit on the elements of an array."""
+    return f"this machine's memory holds the ciphertexts of {most}. Work on them in parts"
+
+
+def are_the_same(x: EncryptedArray, y: EncryptedArray) -> bool:
+    """Tell whether two arrays have the very same ciphertexts, laid out alike."""
+    a, b = x._packed, y._packed
+    return all(map(operator.is_, a.blocks, b.blocks)) and a.layout == b.layout
+
+
+def evaluator_of(arrays: Sequence[EncryptedArray]) -> Evaluator:
+    """Return what computes on these arrays, which must be under one key."""
+    return functools.reduce(lambda a, b: a.joined_with(b), (x._evaluator for x in arrays))
+
+
+def compute(
+    name: str,
+    algorithm: Algorithm,
+    operands: Sequence[EncryptedArray],
+    bounds: Range | None,
+    recurring: bool = True,
+    /,
+    **options: Any,
+) -> EncryptedArray:
+    """Run an algorithm of `_packing` for the named operation, whose result has these bounds.
+
+    The circuit of a ``recurring`` one is kept for the next operands with the same layouts.
+    """
+    evaluator = evaluator_of(operands)
+    if bounds:
+        evaluator.admit(bounds, name)
+    packed = [x._packed for x in operands]
+    program = (evaluator.recall if recurring else evaluator.compile)(algorithm, packed, **options)
+    depth = max(x._depth for x in operands) + program.depth
+    return EncryptedArray(evaluator, evaluator.run(program, packed, name), bounds, depth)
+
+
+def _elementwise(
+    name: str, algorithm: Algorithm, operands: list[EncryptedArray], bounds: Any, **options: Any
+) -> EncryptedArray:
+    shape = np.broadcast_shapes(*dict.fromkeys(x.shape for x in operands))
+    evaluator = evaluator_of(operands)
+    if 0 in shape:
+        return operands[0]._view(np.empty(shape, dtype=np.int64))
+    evaluator.check_room(dense_count(math.prod(shape), evaluator.n))
+    return compute(name, algorithm, operands, bounds, **options)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import itertools
 import operator
 import reprlib
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Literal, SupportsIndex
 
 import numpy as np
@@ -55,7 +55,7 @@ class Plaintext(Immutable):
     __slots__ = ("_engine", "_layout", "_params")
 
     def __init__(self, context: Context, values: Integers, layout: Layout) -> None:
-        self._engine = context._engine.encode(values, layout == "slots")
+        self._engine = context._engine.encode(values, layout == "slots", False)
         self._layout = layout
         self._params = context.params
 
@@ -82,7 +82,8 @@ class Ciphertext(Encrypted):
     array([1, 2, 1, 0])
     """
 
-    __slots__ = ("_engine", "_layout")
+    __slots__ = ("_context", "_engine", "_layout")
+    _context: Context
 
     def __init__(self, context: Context, engine: _core.Ciphertext, layout: Layout) -> None:
         self._context = context
@@ -212,8 +213,8 @@ class Ciphertext(Encrypted):
     def _ciphertexts(self) -> tuple[Ciphertext]:
         return (self,)
 
-    def _map(self, function: Callable[[Ciphertext], Ciphertext]) -> Ciphertext:
-        return function(self)
+    def _reply(self, name: str, *arguments: int) -> Ciphertext:
+        return self._like(getattr(self._context._engine, name)(self._engine, *arguments))
 
     def _like(self, engine: _core.Ciphertext) -> Ciphertext:
         return Ciphertext(self._context, engine, self._layout)

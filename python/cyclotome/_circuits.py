@@ -34,19 +34,19 @@ def _product(xs: Iterable[E], progress: Progress) -> E:
         if not isinstance(x, Encrypted):
             raise TypeError(f"product works on encrypted values, but got {type(x).__name__}.")
         for carry in newest:
-            while carry.noise_budget in waiting:
-                carry = multiply_onward(waiting.pop(carry.noise_budget), carry)
+            while carry._reserve in waiting:
+                carry = multiply_onward(waiting.pop(carry._reserve), carry)
                 progress()
-            waiting[carry.noise_budget] = carry
+            waiting[carry._reserve] = carry
         newest = [x]
     if not newest:
         raise ValueError("product needs at least one factor.")
 
-    heap = [(-x.noise_budget, order, x) for order, x in enumerate([*waiting.values(), *newest])]
+    heap = [(-x._reserve, order, x) for order, x in enumerate([*waiting.values(), *newest])]
     heapq.heapify(heap)
     while len(heap) > 1:
         (_, order, x), (_, _, y) = heapq.heappop(heap), heapq.heappop(heap)
         z = multiply_onward(x, y) if heap else x * y
-        heapq.heappush(heap, (-z.noise_budget, order, z))
+        heapq.heappush(heap, (-z._reserve, order, z))
         progress()
     return heap[0][2]

@@ -5,21 +5,26 @@ from __future__ import annotations
 import enum
 import math
 import reprlib
-import struct
+import zlib
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
+
 from . import _core, _headers
-from ._array import EncryptedArray, chunk_count
+from ._array import EncryptedArray
 from ._ciphertext import Ciphertext
 from ._errors import FormatError, KeyMismatchError, ParameterError
+from ._evaluator import Block, Encrypting
 from ._frames import Reader, Writer
 from ._headers import conform
 from ._keys import Context, SecretKey
 from ._memory import check_room_for_keys, ciphertext_bytes, usable_bytes
+from ._packing.layout import Layout, Packed, Shape, dense_count, power_of_two
 from ._params import Params
+from ._planning.plan import Plan
 
-Storable = Params | Context | SecretKey | Ciphertext | EncryptedArray
+Storable = Params | Plan | Context | SecretKey | Ciphertext | EncryptedArray
 
 
 class Kind(enum.IntEnum):
@@ -30,42 +35,51 @@ class Kind(enum.IntEnum):
     SECRET_KEY = 3
     CIPHERTEXT = 4
     ARRAY = 5
+    PLAN = 6
+
+
+ENCRYPTED_KINDS = (Kind.CIPHERTEXT, Kind.ARRAY)
 
 
 def encode(obj: Storable, write: Callable[[bytes], object]) -> None:
     """Write an object, a piece at a time."""
     if isinstance(obj, Params):
         Writer(write, Kind.PARAMS, _headers.describe_params(obj))
+    elif isinstance(obj, Plan):
+        Writer(write, Kind.PLAN, _headers.describe_plan(obj))
     elif isinstance(obj, Context):
         keys = obj._keys
         header = _describe_key_pair(obj) | {
             "automorphisms": keys and sorted(keys.exponents),
             "composes": keys is not None and keys.composes,
         }
-        _core.write_context(obj._engine, Writer(write, Kind.CONTEXT, header))
+        writer = Writer(write, Kind.CONTEXT, header)
+        for lane in obj._lanes:
+            _core.write_context(lane._engine, writer)
     elif isinstance(obj, SecretKey):
         writer = Writer(write, Kind.SECRET_KEY, _describe_key_pair(obj._context))
-        _core.write_context(obj._context._engine.for_encryption(), writer)
-        _core.write_secret_key(obj._engine, writer)
+        for lane in obj._context._lanes:
+            _core.write_context(lane._engine.for_encryption(), writer)
+        for engine in obj._engines:
+            _core.write_secret_key(engine, writer)
     elif isinstance(obj, Ciphertext):
-        _write_ciphertext(obj, Writer(write, Kind.CIPHERTEXT, {"layout": obj._layout}))
+        writer = Writer(write, Kind.CIPHERTEXT, {"layout": obj._layout})
+        _core.write_ciphertext(obj._context._engine, obj._engine, writer)
     else:
-        held = obj._held()
-        header = {"shape": obj.shape, "padded": len(held) > len(obj._chunks)}
-        writer = Writer(write, Kind.ARRAY, header)
-        for x in held:
-            _write_ciphertext(x, writer)
+        _write_array(obj._for_sending(), write)
 
 
 def decode(reader: Reader, context: Context | None) -> Storable:
     """Read an object. A `FormatError` holds a clause, which the caller completes."""
     if reader.kind == Kind.PARAMS:
         return _headers.read_params(conform(reader.header, _headers.PARAMS))
+    if reader.kind == Kind.PLAN:
+        return _headers.read_plan(conform(reader.header, _headers.PLAN))
     if reader.kind == Kind.CONTEXT:
-        return _read_context(reader, conform(reader.header, _headers.CONTEXT))
+        return _read_context(reader, _headers.CONTEXT)
     if reader.kind == Kind.SECRET_KEY:
         return _read_secret_key(reader, context)
-    if reader.kind not in (Kind.CIPHERTEXT, Kind.ARRAY):
+    if reader.kind not in ENCRYPTED_KINDS:
         raise FormatError(f"its kind, {reader.kind}, is unknown. It may be from a newer release")
     if context is None:
         raise TypeError("An encrypted value is stored without its keys. Give its context as ctx.")
@@ -76,38 +90,52 @@ def decode(reader: Reader, context: Context | None) -> Storable:
 
 
 def _describe_key_pair(context: Context) -> dict[str, Any]:
-    return {
+    header = {
         "params": _headers.describe_params(context.params),
         "fingerprint": context.fingerprint,
         "insecure": context._seeded,
     }
+    if context._plan:
+        header["plan"] = _headers.describe_plan(context._plan)
+        header["further_fingerprints"] = [lane.fingerprint for lane in context._others]
+    return header
 
 
-def _write_ciphertext(x: Ciphertext, writer: Writer) -> None:
-    _core.write_ciphertext(x._context._engine, x._engine, writer)
-
-
-def _read_context(reader: Reader, header: dict[str, Any]) -> Context:
-    params = _headers.read_params(header["params"])
-    fingerprint = struct.unpack("<4Q", _headers.read_fingerprint(header))
-    keys = _headers.read_automorphisms(header, params)
+def _read_context(reader: Reader, schema: dict[str, Any]) -> Context:
+    planned = isinstance(reader.header, dict) and "plan" in reader.header
+    header = conform(reader.header, schema | _headers.PLANNED if planned else schema)
+    plan = _headers.read_plan(header["plan"]) if planned else None
+    lanes = plan._lanes if plan else (_headers.read_params(header["params"]),)
+    names = [header["fingerprint"], *header.get("further_fingerprints", ())]
+    if plan and (header["params"], len(names)) != (header["plan"]["lanes"][0], len(lanes)):
+        raise FormatError("its keys are not those of its plan")
+    keys = _headers.read_automorphisms(header, lanes[0])
     exponents = None if keys is None else sorted(keys.exponents)
+    contexts = []
     try:
         if exponents is not None:
-            check_room_for_keys(params, len(exponents) + 1)
-        engine = _core.read_context(params._engine, fingerprint, exponents, reader.record)
+            check_room_for_keys(lanes, len(exponents) + 1)
+        for params, name in zip(lanes, names, strict=True):
+            fingerprint = _headers.read_fingerprint(name)
+            engine = _core.read_context(params._engine, fingerprint, exponents, reader.record)
+            contexts.append(Context(params, engine, keys, seeded=header["insecure"]))
     except ParameterError as error:
         raise FormatError(str(error).rstrip(".")) from None
-    return Context(params, engine, keys, seeded=header["insecure"])
+    return contexts[0]._under_plan(plan, contexts[1:]) if plan else contexts[0]
 
 
 def _read_secret_key(reader: Reader, context: Context | None) -> SecretKey:
-    own = _read_context(reader, conform(reader.header, _headers.KEY_PAIR))
+    own = _read_context(reader, _headers.KEY_PAIR)
+
+    def identity(context: Context) -> list[object]:
+        return [(lane.fingerprint, lane.params.q) for lane in context._lanes]
+
     if context is None:
         context = own
-    elif (context.fingerprint, context.params.q) != (own.fingerprint, own.params.q):
+    elif identity(context) != identity(own):
         raise KeyMismatchError("This secret key belongs to another context. Leave ctx out.")
-    return SecretKey(context, _core.read_secret_key(context._engine, reader.record))
+    engines = [_core.read_secret_key(lane._engine, reader.record) for lane in context._lanes]
+    return SecretKey(context, engines)
 
 
 def _read_ciphertext(reader: Reader, context: Context, layout: Any) -> Ciphertext:
@@ -118,16 +146,70 @@ def _read_ciphertext(reader: Reader, context: Context, layout: Any) -> Ciphertex
     return Ciphertext(context, engine, layout)
 
 
+def _write_array(x: EncryptedArray, write: Callable[[bytes], object]) -> None:
+    layout = x._packed.layout
+    dense = np.array_equal(layout.places.ravel(), np.arange(layout.size))
+    header = {
+        "shape": x.shape,
+        "range": x.range and _headers.describe_range(x.range),
+        "blocks": layout.count,
+        "period": layout.period,
+        "dense": dense,
+        "padded": x._packed.padding != 0,
+    }
+    writer = Writer(write, Kind.ARRAY, header)
+    for block in x._packed.blocks:
+        for lane, part in zip(x._context._lanes, block, strict=True):
+            _core.write_ciphertext(lane._engine, part, writer)
+    if not dense:
+        gaps = zlib.compress(np.diff(layout.places.ravel(), prepend=0).astype("<i8").tobytes(), 1)
+        writer.start(len(gaps))
+        writer.append(gaps)
+
+
 def _read_array(reader: Reader, context: Context) -> EncryptedArray:
-    header, params = conform(reader.header, _headers.ARRAY), context.params
-    shape = _headers.read_shape(header)
-    chunks = [_read_ciphertext(reader, context, "slots")]
-    count = chunk_count(math.prod(shape), params.slots)
-    if count * ciphertext_bytes(params, chunks[0]._engine) > usable_bytes():
+    header, evaluator = conform(reader.header, _headers.ARRAY), Encrypting(context)
+    shape, count, period = _headers.read_shape(header), header["blocks"], header["period"]
+
+    def read_block() -> Block:
+        return tuple(_read_ciphertext(reader, lane, "slots")._engine for lane in context._lanes)
+
+    blocks = [read_block()]
+    if count * sum(ciphertext_bytes(context.params, x) for x in blocks[0]) > usable_bytes():
         raise FormatError(f"its {count} ciphertexts do not fit this machine's memory")
-    chunks += [_read_ciphertext(reader, context, "slots") for _ in range(count - 1)]
+    fits = period == power_of_two(period) <= evaluator.n
+    if not fits or count < dense_count(math.prod(shape), period):
+        raise FormatError(f"{count} ciphertexts with the period {period} cannot hold its shape")
+    bounds = header["range"]
+    if bounds is not None:
+        bounds = _headers.read_range(bounds, math.prod(evaluator.moduli))
+    blocks += [read_block() for _ in range(count - 1)]
 
-    def left_over() -> Ciphertext | int:
-        return _read_ciphertext(reader, context, "slots") if header["padded"] else 0
+    places = (
+        Layout.dense(shape, evaluator.n).places if header["dense"] else _read_places(reader, shape)
+    )
+    layout = Layout(places, evaluator.n, period)
+    if not _is_possible(layout, count):
+        raise FormatError("its layout is impossible")
+    packed = Packed(tuple(blocks), layout, None if header["padded"] else 0)
+    return EncryptedArray(evaluator, packed, bounds, scrubbed=True)
 
-    return EncryptedArray(chunks, shape, left_over)
+
+def _read_places(reader: Reader, shape: Shape) -> Any:
+    size = 8 * math.prod(shape)
+    record = reader.record(2 * size + 64)
+    try:
+        gaps = zlib.decompressobj().decompress(record, size + 1)
+        return np.frombuffer(gaps, dtype="<i8").cumsum().reshape(shape)
+    except (zlib.error, ValueError):
+        raise FormatError("its layout does not match its shape") from None
+
+
+def _is_possible(layout: Layout, count: int) -> bool:
+    """Tell whether each element has its own slot within a period, and each block an element."""
+    if layout.places.min(initial=0) < 0 or layout.count != count:
+        return False
+    if np.max(layout.slots, initial=0) >= layout.period:
+        return False
+    used = layout.scatter(np.ones((), dtype=bool))
+    return bool(np.count_nonzero(used) == layout.size and (not layout.size or layout.loads.all()))

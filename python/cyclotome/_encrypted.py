@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 # One of operator.add, operator.sub, operator.mul and multiply_onward.
 Operation = Callable[[Any, Any], Any]
 MOST_FLOOD_BITS = 10000
+_DIVIDE = "Divide after decrypting, or use cy.lookup on a small range."
 E = TypeVar("E", bound="Encrypted")
 
 
@@ -38,15 +39,26 @@ def _row_name(verb: str, operand: object) -> str:
     return f"{verb}_plain" if whole_number(operand) is None else f"{verb}_scalar"
 
 
-class Encrypted(Picklable, ABC):
-    """An encrypted value. Arithmetic is modulo t, and always makes a new value."""
+def _refusal(message: str) -> Callable[[Any, object], NoReturn]:
+    def refuse(self: object, other: object) -> NoReturn:
+        raise TypeError(message)
 
-    __slots__ = ("_context",)
-    _context: Context
+    return refuse
+
+
+class Encrypted(Picklable, ABC):
+    """An encrypted value. Every operation makes a new one."""
+
+    __slots__ = ()
 
     # With these, NumPy and pandas leave `array + x` to the reflected operators below.
     __array_ufunc__ = None
     __pandas_priority__ = 5000
+
+    @property
+    @abstractmethod
+    def _context(self) -> Context:
+        """The keys."""
 
     @abstractmethod
     def _ciphertexts(self) -> tuple[Ciphertext, ...]:
@@ -62,8 +74,8 @@ class Encrypted(Picklable, ABC):
         """Return the sum of one or more products, scaled and relinearized once."""
 
     @abstractmethod
-    def _map(self, function: Callable[[Ciphertext], Ciphertext]) -> Self:
-        """Return the same value, in what a function makes of each ciphertext."""
+    def _reply(self, name: str, *arguments: int) -> Self:
+        """Return the same value, in what the engine's method makes of each ciphertext."""
 
     def _needed_to_load(self) -> tuple[Context]:
         return (self._context,)
@@ -77,6 +89,11 @@ class Encrypted(Picklable, ABC):
     def _weakest(self) -> Ciphertext:
         """Return the ciphertext with the least noise budget."""
         return min(self._ciphertexts(), key=lambda x: x.noise_budget)
+
+    @property
+    def _reserve(self) -> float:
+        """A number that is larger where more levels are left."""
+        return self.noise_budget
 
     @property
     def params(self) -> Params:
@@ -107,7 +124,7 @@ class Encrypted(Picklable, ABC):
         >>> len(x.moduli), len(x.compact().moduli)
         (4, 1)
         """
-        return self._map(lambda x: x._like(x._context._engine.compact(x._engine)))
+        return self._reply("compact")
 
     @traced("rerandomize")
     def rerandomize(self, flood_bits: SupportsIndex = 0) -> Self:
@@ -123,7 +140,7 @@ class Encrypted(Picklable, ABC):
         bits = integer_option("flood_bits", flood_bits)
         if not 0 <= bits <= MOST_FLOOD_BITS:
             raise ParameterError(f"flood_bits={bits} is out of range: give 0 to {MOST_FLOOD_BITS}.")
-        return self._map(lambda x: x._like(x._context._engine.rerandomize(x._engine, bits)))
+        return self._reply("rerandomize", bits)
 
     def __add__(self, other: object) -> Self:
         return self._operate("add", operator.add, other)
@@ -149,11 +166,7 @@ class Encrypted(Picklable, ABC):
 
     def __pow__(self, exponent: object) -> Self:
         """Raise to a plain power, at the least depth."""
-        remaining = whole_number(exponent)
-        if remaining is None:
-            raise TypeError(f"An exponent is one plain integer, not {reprlib.repr(exponent)}.")
-        if remaining < 0:
-            raise ValueError("An encrypted value has no negative powers.")
+        remaining = self._read_exponent(exponent)
         square, power = self, None
         while remaining > 1:
             if remaining & 1:
@@ -165,17 +178,37 @@ class Encrypted(Picklable, ABC):
             return self * 0 + 1
         return square if power is None else power * square
 
-    def __eq__(self, other: object) -> NoReturn:
-        raise TypeError("Encrypted values cannot be compared. Decrypt them first.")
+    @staticmethod
+    def _read_exponent(exponent: object) -> int:
+        number = whole_number(exponent)
+        if number is None:
+            raise TypeError(f"An exponent is one plain integer, not {reprlib.repr(exponent)}.")
+        if number < 0:
+            raise ValueError("An encrypted value has no negative powers.")
+        return number
 
+    __rpow__ = _refusal("An exponent cannot be encrypted. Use cy.lookup on a table of powers.")
+    __truediv__ = __rtruediv__ = _refusal(f"Encrypted values have no division (/). {_DIVIDE}")
+    __floordiv__ = __rfloordiv__ = _refusal(f"Encrypted values have no division (//). {_DIVIDE}")
+    __mod__ = __rmod__ = _refusal(f"Encrypted values have no division's remainder (%). {_DIVIDE}")
+    __eq__ = _refusal("Encrypted values cannot be compared by == or !=. Decrypt, or use cy.equal.")
+    __lt__ = __le__ = __gt__ = __ge__ = _refusal(
+        "Encrypted values cannot be compared by <, <=, > or >=. Decrypt, or use cy.less."
+    )
     __hash__ = None  # type: ignore[assignment]
 
     def __bool__(self) -> NoReturn:
-        raise TypeError("An encrypted value is neither true nor false. Decrypt it first.")
+        raise TypeError(
+            "An encrypted value is neither true nor false, so no `if` or bool() can branch on it. "
+            "Decrypt it first, or use cy.where."
+        )
 
     def __array__(self, dtype: object = None, copy: object = None) -> NoReturn:
         # Else NumPy would wrap it as one object, and np.dot would multiply element by element.
-        raise TypeError("NumPy cannot read an encrypted value. Use its operators, or decrypt it.")
+        raise TypeError(
+            "NumPy cannot read an encrypted value. Use its operators, np.stack for a list of them "
+            "and cy.lookup to index with one, or decrypt it."
+        )
 
     def _describe(self, what: str) -> str:
         return (

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import math
 import re
 import reprlib
+import struct
 from typing import Any
 
 import numpy as np
@@ -14,8 +16,12 @@ from ._errors import FormatError, ParameterError
 from ._key_switching import BV, GHS, DoubleDecomposition, Hybrid
 from ._options import complete, engine_options
 from ._params import Params
+from ._planning.inputs import Arrangement, Input
+from ._planning.plan import Plan
+from ._ranges import Range
 
 _METHODS = {"hybrid": Hybrid, "ghs": GHS, "bv": BV, "double": DoubleDecomposition}
+_MOST_LANES = 80  # of the smallest primes, for the widest range
 
 # A schema is a type, (None, schema) for one that may be null, a list of one, or a dict of them.
 _KEYS = {"reach": int, "special": [int], "digits": int, "base_bits": int, "key_digits": int}
@@ -33,7 +39,25 @@ PARAMS = {
 KEY_PAIR = {"params": PARAMS, "fingerprint": str, "insecure": bool}
 CONTEXT = KEY_PAIR | {"automorphisms": (None, [int]), "composes": bool}
 CIPHERTEXT = {"layout": str}
-ARRAY = {"shape": [int], "padded": bool}
+ARRAY = {
+    "shape": [int],
+    "range": (None, [str]),
+    "blocks": int,
+    "period": int,
+    "dense": bool,
+    "padded": bool,
+}
+_INPUT = {"shape": [int], "range": [str], "order": (None, [int]), "apart": int}
+PLAN = {
+    "lanes": [PARAMS],
+    "inputs": [_INPUT],
+    "automorphisms": [int],
+    "composes": bool,
+    "counts": dict,
+    "input_blocks": int,
+    "reply_bytes": int,
+}
+PLANNED = {"plan": PLAN, "further_fingerprints": [str]}  # the fields that planned keys add
 
 
 def conform(value: Any, schema: Any, name: str = "header") -> Any:
@@ -104,11 +128,11 @@ def read_params(header: dict[str, Any]) -> Params:
     return Params._of(scheme, options, engine)
 
 
-def read_fingerprint(header: dict[str, Any]) -> bytes:
-    """Return the 32 bytes that name the key pair."""
-    if not re.fullmatch("[0-9a-f]{64}", header["fingerprint"]):
+def read_fingerprint(text: str) -> tuple[int, ...]:
+    """Return the four words that name a key pair."""
+    if not re.fullmatch("[0-9a-f]{64}", text):
         raise FormatError("its fingerprint is not 64 hexadecimal digits")
-    return bytes.fromhex(header["fingerprint"])
+    return struct.unpack("<4Q", bytes.fromhex(text))
 
 
 def read_automorphisms(header: dict[str, Any], params: Params) -> Automorphisms | None:
@@ -129,3 +153,63 @@ def read_shape(header: dict[str, Any]) -> tuple[int, ...]:
         return np.broadcast_to(np.int64(0), header["shape"]).shape
     except ValueError:
         raise FormatError(f"no array has the shape {reprlib.repr(header['shape'])}") from None
+
+
+def describe_range(bounds: Range) -> list[str]:
+    """Return the ends in hexadecimal, as they may be longer than any integer of JSON's."""
+    return [f"{end:x}" for end in bounds]
+
+
+def read_range(ends: list[str], modulus: int) -> Range:
+    """Undo `describe_range`, for a range that does not wrap around the modulus."""
+    if len(ends) == 2 and all(re.fullmatch("-?[0-9a-f]{1,1024}", end) for end in ends):
+        low, high = (int(end, 16) for end in ends)
+        if -modulus < 2 * low <= 2 * high <= modulus:
+            return low, high
+    raise FormatError(f"its range cannot be {reprlib.repr(ends)}")
+
+
+def describe_plan(plan: Plan) -> dict[str, Any]:
+    """Return all that a plan holds."""
+    inputs = [
+        {"shape": x.shape, "range": describe_range((x.low, x.high)), **way._asdict()}
+        for x, way in zip(plan.inputs, plan._arrangements, strict=True)
+    ]
+    return {
+        "lanes": list(map(describe_params, plan._lanes)),
+        "inputs": inputs,
+        "automorphisms": sorted(plan._keys.exponents),
+        "composes": plan._keys.composes,
+        "counts": plan._counts,
+        "input_blocks": plan._input_blocks,
+        "reply_bytes": plan._reply_bytes,
+    }
+
+
+def read_plan(header: dict[str, Any]) -> Plan:
+    """Undo `describe_plan`, for a header that conforms."""
+    if not 1 <= len(header["lanes"]) <= _MOST_LANES or not header["inputs"]:
+        raise FormatError(f"a plan has inputs, and from 1 to {_MOST_LANES} plaintext moduli")
+    lanes = list(map(read_params, header["lanes"]))
+    moduli = [params.t for params in lanes]
+    # A client looks at plan.params, so the others must be as secure.
+    kinds = {(x.slots, x.security, x.guard, x.noise_model) for x in lanes}
+    wanted = (lanes[0].n, lanes[0].security, True, "canonical")
+    if kinds != {wanted} or moduli != sorted(set(moduli), reverse=True):
+        raise FormatError("its parameters do not go together")
+
+    inputs, arrangements = [], []
+    for given in header["inputs"]:
+        shape, order = read_shape(given), given["order"]
+        if order is not None and sorted(order) != list(range(len(shape))):
+            raise FormatError(f"no layout has the order {reprlib.repr(order)}")
+        inputs.append(Input(shape, *read_range(given["range"], math.prod(moduli))))
+        arrangements.append(Arrangement(None if order is None else tuple(order), given["apart"]))
+    counts = conform(header["counts"], dict.fromkeys(header["counts"], int), "counts")
+    if not all(re.fullmatch("[a-z ]{1,40}", name) for name in counts):
+        raise FormatError("its counts are not those of operations")
+    keys = read_automorphisms(header, lanes[0])
+    assert keys is not None
+    return Plan._of(
+        lanes, inputs, arrangements, keys, counts, header["input_blocks"], header["reply_bytes"]
+    )

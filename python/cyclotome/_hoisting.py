@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from . import _core
 from ._progress import Progress
@@ -14,7 +14,10 @@ Route = tuple[int, ...]
 
 
 def follow(
-    engine: _core.Context, x: _core.Ciphertext, routes: Sequence[Route], progress: Progress
+    engine: _core.Context,
+    x: _core.Ciphertext,
+    routes: Sequence[Route],
+    progress: Callable[[int], None],
 ) -> list[_core.Ciphertext]:
     """Return x at the end of each route. Those that start alike share that start."""
     branches: defaultdict[int, list[int]] = defaultdict(list)

@@ -6,7 +6,7 @@ Text keeps the page's colour, and every fill is translucent, so light and dark t
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from html import escape
 from typing import TYPE_CHECKING
 
@@ -77,6 +77,11 @@ def encrypted_html(x: Encrypted, details: Iterable[str]) -> str:
         _line(f"Modulus: {_modulus(weakest.moduli)}, of {params.log_q:.1f} when fresh"),
         _group("", weakest.moduli, _BLUE),
     )
+
+
+def plan_html(facts: Mapping[str, str], insecure: bool) -> str:
+    """Show a plan's facts, a line for each."""
+    return _card("Plan", insecure, *(_line(f"{name}: {fact}") for name, fact in facts.items()))
 
 
 def _modulus(primes: Sequence[int]) -> str:

@@ -65,7 +65,7 @@ def _operands(name: str, values: Iterable[object]) -> list[object]:
     if isinstance(values, Encrypted):
         raise TypeError(
             f"{name} must list operands, but is one encrypted value. For the dot product of two "
-            "arrays, use (x * y).sum()."
+            "arrays, use x @ y."
         )
     operands = list(itertools.islice(values, _MOST_PAIRS + 1))
     if len(operands) > _MOST_PAIRS:
@@ -83,7 +83,7 @@ def _sum_products(xs: list[Any], ys: list[Any], encrypted: list[Encrypted]) -> E
 
     @functools.cache
     def zero() -> Encrypted:
-        return max(encrypted, key=lambda x: x.noise_budget) * 0
+        return max(encrypted, key=lambda x: x._reserve) * 0
 
     # Two plain operands meet in a noiseless ciphertext, which reads them as the operators do.
     products = ((x if isinstance(x, Encrypted) else zero() + x) * y for x, y in ordinary)

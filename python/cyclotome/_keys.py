@@ -2,29 +2,34 @@
 
 from __future__ import annotations
 
-import functools
 import hashlib
 import reprlib
+import secrets
 import struct
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable
-from typing import Any, NoReturn
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, NoReturn, SupportsIndex
 
 import numpy as np
 
 from . import _core
-from ._array import EncryptedArray, join, read_array, split
+from ._array import EncryptedArray
+from ._array_encryption import decrypt_array, encrypt_array
 from ._automorphisms import Automorphisms
 from ._ciphertext import Ciphertext, Layout, Plaintext, read_vector
 from ._encrypted import Encrypted
-from ._errors import ParameterError
+from ._errors import KeyMismatchError, ParameterError
 from ._immutable import Immutable
+from ._machine import Machine
 from ._memory import check_room_for_keys
+from ._packing.circuit import Vector
 from ._params import Params
 from ._progress import Progress
-from ._threads import parallel_map
 from ._trace import traced
-from ._values import Integers, whole_number
+from ._values import Exact, Integers, whole_number
+
+if TYPE_CHECKING:
+    from ._planning.plan import Plan
 
 
 class _Encryptor(Immutable, ABC):
@@ -37,16 +42,22 @@ class _Encryptor(Immutable, ABC):
         """Return the context that results belong to."""
 
     @abstractmethod
-    def _encrypt(self, message: _core.Plaintext) -> _core.Ciphertext:
-        """Encrypt with this key."""
+    def _sealers(self) -> Sequence[_core.Context | _core.SecretKey]:
+        """Return what encrypts, for each plaintext modulus."""
 
     def _seal(self, values: Integers, layout: Layout) -> Ciphertext:
         context = self._public()
         message = Plaintext(context, values, layout)
-        return Ciphertext(context, self._encrypt(message._engine), layout)
+        return Ciphertext(context, self._sealers()[0].encrypt(message._engine), layout)
 
     @traced("encrypt")
-    def encrypt(self, values: object) -> EncryptedArray:
+    def encrypt(
+        self,
+        values: object,
+        *,
+        range: tuple[int, int] | None = None,
+        input: SupportsIndex | None = None,
+    ) -> EncryptedArray:
         """Encrypt an integer array of any shape and size.
 
         Parameters
@@ -54,17 +65,18 @@ class _Encryptor(Immutable, ABC):
         values : array_like
             Integers in (-t, t): of any integer dtype, bool, or floats with integer values, as an
             array, a number, nested lists, a range, or a pandas column or frame.
+        range : (int, int), optional
+            Public bounds on the values, both included. Every result then has a range too, and one
+            that might wrap around t is a `RangeError`.
+        input : int, optional
+            Under a plan with several inputs, which of them this is. It sets the shape and range.
 
         Raises
         ------
         EncodingError
             For any other value, which it names, or if ``t`` gives no slots.
         """
-        context = self._public()
-        array = read_array(values, context.params, message=True)
-        seal = functools.partial(self._seal, layout="slots")
-        chunks = context._map_drawing(seal, split(array, context.params.n))
-        return EncryptedArray(chunks, array.shape)
+        return encrypt_array(self._public(), self._sealers(), values, range, input)
 
     @traced("encrypt")
     def encrypt_slots(self, values: object) -> Ciphertext:
@@ -85,15 +97,31 @@ class Context(_Encryptor):
     Make one with `keygen`. It never holds the secret, and any number of threads may share it.
     """
 
-    __slots__ = ("_engine", "_keys", "_params", "_seeded")
+    __slots__ = ("_engine", "_keys", "_machine", "_others", "_params", "_plan", "_seeded")
 
     def __init__(
-        self, params: Params, engine: _core.Context, keys: Automorphisms | None, seeded: bool
+        self,
+        params: Params,
+        engine: _core.Context,
+        keys: Automorphisms | None,
+        seeded: bool,
+        plan: Plan | None = None,
+        others: Iterable[Context] = (),
     ) -> None:
         self._params = params
         self._engine = engine
         self._keys = keys  # None if there are no evaluation keys
         self._seeded = seeded
+        self._plan = plan
+        self._others = tuple(others)  # a key pair for each of the plan's further moduli
+
+        def encode(vector: Vector) -> _core.Plaintext:
+            return engine.encode(vector.expand(params.n, params.t), True, plan is not None)
+
+        def draw_seed() -> tuple[int, ...]:
+            return struct.unpack("<4Q", bytes(32) if seeded else secrets.token_bytes(32))
+
+        self._machine = Machine(params, engine, self._automorphisms, encode, draw_seed)
 
     @property
     def params(self) -> Params:
@@ -111,7 +139,8 @@ class Context(_Encryptor):
         Its values can be added, and multiplied by plain ones. To multiply or rotate them, load them
         with the whole context.
         """
-        return Context(self._params, self._engine.for_encryption(), None, self._seeded)
+        engine, others = self._engine.for_encryption(), map(Context.for_encryption, self._others)
+        return Context(self._params, engine, None, self._seeded, self._plan, others)
 
     def encode_slots(self, values: object) -> Plaintext:
         """Encode an operand for ciphertexts of slots. Values of any size are reduced modulo t."""
@@ -130,24 +159,39 @@ class Context(_Encryptor):
 
     def __repr__(self) -> str:
         keys = f"rotation_keys={len(self._keys.exponents)}" if self._keys else "for_encryption"
-        return f"<Context depth={self._params.depth} {keys} {self._summary()}>"
+        planned = "planned " if self._plan else ""
+        return f"<Context {planned}depth={self._params.depth} {keys} {self._summary()}>"
 
     @property
     def _automorphisms(self) -> Automorphisms:
         advice = "This context is for encryption alone: load the value with the whole context."
+        if self._keys and self._plan and not self._keys.composes:
+            advice = "A plan has the keys for its function alone: plan the whole computation."
+            return Automorphisms(self._params, [], self._keys.exponents, advice)
         return self._keys or Automorphisms(self._params, [], [], advice)
+
+    @property
+    def _lanes(self) -> tuple[Context, ...]:
+        """A context for each plaintext modulus."""
+        return (self, *self._others)
 
     @property
     def _insecure(self) -> bool:
         return self._seeded or self._params.security is None
 
-    def _map_drawing(
-        self, function: Callable[[Any], Ciphertext], items: Iterable[Any]
-    ) -> list[Ciphertext]:
-        """Map work that draws randomness. A seed numbers its streams, so it then goes in order."""
-        if self._seeded:
-            return list(map(function, items))
-        return parallel_map(self._params.n, function, items)
+    def _under_plan(self, plan: Plan, others: Iterable[Context] = ()) -> Context:
+        lanes = (other._under_plan(plan) for other in others)
+        return Context(self._params, self._engine, self._keys, self._seeded, plan, lanes)
+
+    def _check_same_keys(self, other: Context) -> None:
+        def identity(context: Context) -> list[object]:
+            return [(lane._engine.fingerprint, lane._params.n) for lane in context._lanes]
+
+        if other is not self and identity(other) != identity(self):
+            raise KeyMismatchError(
+                "This array belongs to another key pair. Equal parameters are not enough: use the "
+                "context and the secret key from one call of keygen."
+            )
 
     def _summary(self) -> str:
         params = self._params
@@ -157,8 +201,8 @@ class Context(_Encryptor):
     def _public(self) -> Context:
         return self
 
-    def _encrypt(self, message: _core.Plaintext) -> _core.Ciphertext:
-        return self._engine.encrypt(message)
+    def _sealers(self) -> list[_core.Context]:
+        return [lane._engine for lane in self._lanes]
 
 
 class SecretKey(_Encryptor):
@@ -167,19 +211,19 @@ class SecretKey(_Encryptor):
     It encrypts as a `Context` does, with less noise, and it alone decrypts.
     """
 
-    __slots__ = ("_context", "_engine")
+    __slots__ = ("_context", "_engines")
 
-    def __init__(self, context: Context, engine: _core.SecretKey) -> None:
+    def __init__(self, context: Context, engines: Iterable[_core.SecretKey]) -> None:
         self._context = context
-        self._engine = engine
+        self._engines = tuple(engines)  # one for each plaintext modulus
 
     @property
     def params(self) -> Params:
         """The parameters."""
         return self._context.params
 
-    def decrypt(self, x: Ciphertext | EncryptedArray, signed: bool = True) -> Integers:
-        """Decrypt into a new int64 array.
+    def decrypt(self, x: Ciphertext | EncryptedArray, signed: bool = True) -> Exact:
+        """Decrypt into a new int64 array, or one of Python integers if int64 cannot hold them.
 
         Parameters
         ----------
@@ -188,16 +232,15 @@ class SecretKey(_Encryptor):
         signed : bool, default True
             Whether the values lie in (-t/2, t/2], or else in [0, t).
         """
-
-        def decrypt(chunk: Ciphertext) -> Integers:
-            return self._engine.decrypt(chunk._engine, chunk._layout == "slots", bool(signed))
-
-        chunks = parallel_map(self.params.n, decrypt, _ciphertexts(x))
-        return join(chunks, x.shape) if isinstance(x, EncryptedArray) else chunks[0]
+        if isinstance(x, EncryptedArray):
+            self._context._check_same_keys(x._context)
+            return decrypt_array(self._engines, x, bool(signed))
+        (chunk,) = _ciphertexts(x)
+        return self._engines[0].decrypt(chunk._engine, chunk._layout == "slots", bool(signed))
 
     def noise(self, x: Ciphertext | EncryptedArray) -> float:
         """Measure log2 of the noise's largest coefficient. Never share it: it leaks the key."""
-        return max(self._engine.noise(chunk._engine) for chunk in _ciphertexts(x))
+        return max(self._for(chunk).noise(chunk._engine) for chunk in _ciphertexts(x))
 
     def noise_budget(self, x: Ciphertext | EncryptedArray) -> float:
         """Measure the bits by which the noise may still grow."""
@@ -205,7 +248,7 @@ class SecretKey(_Encryptor):
 
     def coefficients(self) -> Integers:
         """Copy out the secret: n coefficients in {-1, 0, 1}."""
-        return self._engine.coefficients()
+        return self._engines[0].coefficients()
 
     def __reduce__(self) -> NoReturn:
         raise TypeError(
@@ -219,8 +262,13 @@ class SecretKey(_Encryptor):
     def _public(self) -> Context:
         return self._context
 
-    def _encrypt(self, message: _core.Plaintext) -> _core.Ciphertext:
-        return self._engine.encrypt(message)
+    def _sealers(self) -> Sequence[_core.SecretKey]:
+        return self._engines
+
+    def _for(self, x: Ciphertext) -> _core.SecretKey:
+        """Return the key for x's plaintext modulus, or else any, which will refuse it."""
+        lanes = zip(self._context._lanes, self._engines, strict=True)
+        return next((key for lane, key in lanes if lane.params.t == x.params.t), self._engines[0])
 
 
 def _ciphertexts(x: object) -> tuple[Ciphertext, ...]:
@@ -276,11 +324,18 @@ def keygen(
     if not isinstance(params, Params):
         raise TypeError(f"keygen takes a Params, but got {type(params).__name__}.")
     keys = Automorphisms(params, rotations, automorphisms)
-    check_room_for_keys(params, len(keys.exponents) + 1)
+    check_room_for_keys([params], len(keys.exponents) + 1)
+    return make_keys(params, keys, insecure_seed)
+
+
+def make_keys(
+    params: Params, keys: Automorphisms, insecure_seed: int | None
+) -> tuple[Context, SecretKey]:
+    """Generate a key pair for one plaintext modulus."""
     seed = None if insecure_seed is None else _derive_seed(params, insecure_seed)
     secret = _core.make_secret_key(params._engine, seed)
     count = (len(keys.exponents) + 1) * params._engine.digit_count
     with Progress("Generating keys", count, unit="digit") as progress:
         engine = _core.make_context(secret, sorted(keys.exponents), progress)
     context = Context(params, engine, keys, seeded=seed is not None)
-    return context, SecretKey(context, secret)
+    return context, SecretKey(context, [secret])

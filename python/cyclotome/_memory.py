@@ -4,10 +4,11 @@ import contextlib
 import functools
 import os
 import resource
+from collections.abc import Iterable
 from pathlib import Path
 
 from . import _core
-from ._errors import ParameterError
+from ._errors import EncodingError, ParameterError
 from ._params import Params
 
 
@@ -31,9 +32,29 @@ def switching_key_bytes(params: Params) -> int:
     return sum(work.key_rows for work in params._engine.switch_work) * 8 * params.n
 
 
-def check_room_for_keys(params: Params, count: int) -> None:
-    """Refuse this many evaluation keys, if they cannot fit."""
-    needed = count * switching_key_bytes(params)
+def stored_ciphertext_bytes(params: Params) -> int:
+    """Return the size of a fresh ciphertext's residues, as they are stored."""
+    return sum(params.q_bits) * params.n // 4
+
+
+def stored_key_bytes(params: Params, count: int) -> int:
+    """Return the stored size of the public key and of so many evaluation keys, in one set."""
+    evaluation = count * params._engine.digit_count * sum(params.q_bits + params.p_bits)
+    return (sum(params.q_bits + params.p_bits[:1]) + evaluation) * params.n // 8
+
+
+def check_room_for_terms(count: int) -> None:
+    """Refuse a linear map with more terms than can be written out."""
+    if 16 * count > usable_bytes():
+        raise EncodingError(
+            f"This matrix product has {count} terms that no two ciphertexts share, and this "
+            f"machine's memory holds {usable_bytes() // 16}. Work on it in parts."
+        )
+
+
+def check_room_for_keys(lanes: Iterable[Params], count: int) -> None:
+    """Refuse this many evaluation keys for each of these parameters, if they cannot fit."""
+    needed = count * sum(map(switching_key_bytes, lanes))
     if needed > usable_bytes():
         raise ParameterError(
             f"{count} evaluation keys would take {needed / 1e9:.1f} GB, and this machine has room "

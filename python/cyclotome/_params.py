@@ -309,3 +309,11 @@ def batching_prime(bits: SupportsIndex, n: SupportsIndex = 2**15) -> int:
     786433
     """
     return _core.batching_prime(integer_option("bits", bits), integer_option("n", n))
+
+
+def least_batching_prime(least: int, n: int) -> int:
+    """Return the first t from here on that gives n slots. Beyond 2**60 that is an OverflowError."""
+    for t in range(least + (1 - least) % (2 * n), 2**60, 2 * n):
+        if _core.is_prime(t):
+            return t
+    raise OverflowError

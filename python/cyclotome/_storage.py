@@ -9,10 +9,10 @@ import os
 import secrets
 import stat
 import weakref
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from typing import Any, BinaryIO
 
-from ._codec import Storable, decode, encode
+from ._codec import ENCRYPTED_KINDS, Storable, decode, encode
 from ._errors import FormatError
 from ._frames import MAGIC, Reader
 from ._keys import Context, SecretKey
@@ -22,7 +22,7 @@ Path = str | bytes | os.PathLike[str] | os.PathLike[bytes]
 
 
 def dumps(obj: Storable) -> bytes:
-    """Return parameters, a context, a secret key or an encrypted value as bytes.
+    """Return parameters, a plan, a context, a secret key or an encrypted value as bytes.
 
     An encrypted value is stored without its context. One under the secret key takes half the space,
     as long as nothing has been computed on it, and `compact` makes a result smaller.
@@ -87,7 +87,13 @@ def load(path: Path, ctx: Context | SecretKey | None = None) -> Any:
         return _read(file, ctx, repr(os.fsdecode(path)))
 
 
-# Pickles name this and `unpickle_context`, so neither may move.
+def load_encrypted(path: str, ctx: Context) -> Any:
+    """Do as `load` does, but stop at the header of anything other than an encrypted value."""
+    with open(path, "rb") as file:
+        return _read(file, ctx, repr(path), ENCRYPTED_KINDS)
+
+
+# Pickles name `loads` and `unpickle_context`, so neither may move.
 loads.__module__ = "cyclotome"
 
 # The contexts in use that have been in a pickle, by its digest. Values that come in many pickles
@@ -111,7 +117,7 @@ def unpickle_context(data: bytes) -> Context:
 def _storable(obj: object) -> Storable:
     if not isinstance(obj, Storable):
         raise TypeError(
-            "Only a Params, Context, SecretKey, Ciphertext or EncryptedArray can be stored, "
+            "Only a Params, Plan, Context, SecretKey, Ciphertext or EncryptedArray can be stored, "
             f"not {type(obj).__name__}."
         )
     return obj
@@ -127,12 +133,14 @@ def _write(obj: Storable, write: Callable[[bytes], object]) -> None:
         encode(obj, counting)
 
 
-def _read(file: BinaryIO, ctx: object, name: str) -> Storable:
+def _read(file: BinaryIO, ctx: object, name: str, kinds: Collection[int] = ()) -> Storable:
     if not isinstance(ctx, Context | SecretKey | None):
         raise TypeError(f"ctx must be a Context or a SecretKey, not {type(ctx).__name__}.")
     try:
         with Progress("Loading", unit="B", unit_scale=True) as progress:
             reader = Reader(file, progress)
+            if kinds and reader.kind not in kinds:
+                raise FormatError("it holds no encrypted value")
             obj = decode(reader, None if ctx is None else ctx._public())
             reader.finish()
     except FormatError as error:

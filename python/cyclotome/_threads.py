@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
-from typing import Any, SupportsIndex, TypeVar
+from collections.abc import Callable, Sequence
+from typing import SupportsIndex, TypeVar
 
 from . import _core
 from ._errors import ParameterError
 from ._progress import Progress
 from ._values import integer_option
 
+S = TypeVar("S")
 T = TypeVar("T")
 
 
@@ -25,17 +26,22 @@ def set_threads(n: SupportsIndex) -> None:
     _core.set_thread_count(count)
 
 
-def parallel_map(n: int, function: Callable[..., T], *arguments: Iterable[Any]) -> list[T]:
+def share_out(n: int, function: Callable[[S], T], items: Sequence[S]) -> list[T]:
     """Do as `map` does, on the engine's threads, for ciphertexts in a ring of degree n."""
-    calls = list(zip(*arguments, strict=False))
-    if len(calls) == 1:
-        return [function(*calls[0])]
+    if len(items) == 1:
+        return [function(items[0])]
     results: dict[int, T] = {}
-    with Progress("Ciphertexts", len(calls)) as progress:
+    _core.for_each_row(len(items), n, lambda i: results.__setitem__(i, function(items[i])))
+    return [results[i] for i in range(len(items))]
 
-        def task(i: int) -> None:
-            results[i] = function(*calls[i])
+
+def parallel_map(n: int, function: Callable[[S], T], items: Sequence[S]) -> list[T]:
+    """Do as `share_out` does, with a progress bar."""
+    with Progress("Ciphertexts", len(items)) as progress:
+
+        def counted(item: S) -> T:
+            result = function(item)
             progress()
+            return result
 
-        _core.for_each_row(len(calls), n, task)
-    return [results[i] for i in range(len(calls))]
+        return share_out(n, counted, items)

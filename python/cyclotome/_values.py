@@ -23,7 +23,7 @@ from numpy.typing import NDArray
 from ._errors import EncodingError, ParameterError
 
 Integers = NDArray[np.int64]
-_Exact = NDArray[Any]  # int64, or Python integers
+Exact = NDArray[Any]  # int64, or Python integers
 _Indices = tuple[int, ...]
 
 _MOST_DIMENSIONS = 32
@@ -58,23 +58,37 @@ def is_plain(value: object) -> bool:
     return any(hasattr(value, name) for name in ("__array__", "__index__", "tolist"))
 
 
+def read_exact(values: object, most: int, limit: str) -> Exact:
+    """Return at most ``most`` integers of any size. ``limit`` explains ``most``."""
+    return _read(values, most, limit, ())
+
+
+def check_within(values: Exact, low: int, high: int, fault: str) -> None:
+    """Refuse the first value that lies outside these bounds, with the rest of a sentence."""
+    if values.size and (int(values.min()) < low or int(values.max()) > high):
+        index = int(np.argmax((values < low) | (values > high)))
+        raise _refusal(values.item(index), _locate((), index, values.shape), fault)
+
+
 def read_message(values: object, t: int, most: int, limit: str) -> Integers:
-    """Return at most ``most`` values to encrypt, all in (-t, t). ``limit`` explains ``most``."""
-    exact = _read(values, most, limit, ())
-    if exact.size and (int(exact.min()) <= -t or int(exact.max()) >= t):
-        index = int(np.argmax((exact <= -t) | (exact >= t)))
-        advice = f"is outside (-t, t) for t={t}. Reduce it modulo t, or choose a larger t."
-        raise _refusal(exact.item(index), _locate((), index, exact.shape), advice)
+    """Return values to encrypt, all in (-t, t)."""
+    exact = read_exact(values, most, limit)
+    fault = f"is outside (-t, t) for t={t}. Reduce it modulo t, or choose a larger t."
+    check_within(exact, 1 - t, t - 1, fault)
     return exact.astype(np.int64, copy=False)
 
 
 def read_operand(values: object, t: int, most: int, limit: str) -> Integers:
     """Return int64 values that are congruent modulo t to an operand's, which have any size."""
-    exact = _read(values, most, limit, ())
-    return np.asarray(exact % t, dtype=np.int64) if exact.dtype == object else exact
+    return congruent(read_exact(values, most, limit), t)
 
 
-def _read(values: Any, most: int, limit: str, position: _Indices) -> _Exact:
+def congruent(values: Exact, t: int) -> Integers:
+    """Return int64 values that are the same modulo t."""
+    return np.asarray(values % t, dtype=np.int64) if values.dtype == object else values
+
+
+def _read(values: Any, most: int, limit: str, position: _Indices) -> Exact:
     """Return the values exactly. They lie at ``position`` within what the user gave."""
     if _is_scalar(type(values)):
         return _read_scalars([values], (), position)
@@ -124,7 +138,7 @@ def _outline(values: Any, position: _Indices) -> _Indices:
 
 def _check_size(size: int, most: int, limit: str) -> None:
     if size > most:
-        raise EncodingError(f"{_show(size)} values are too many: {limit}.")
+        raise EncodingError(f"{show_value(size)} values are too many: {limit}.")
 
 
 def _check_dimensions(count: int) -> None:
@@ -134,7 +148,7 @@ def _check_dimensions(count: int) -> None:
 
 def _read_nest(
     values: Sequence[Any], outline: _Indices, most: int, limit: str, position: _Indices
-) -> _Exact:
+) -> Exact:
     """Flatten the levels that are regular lists, and read what they hold."""
     items, shape = values, outline[:1]
     while (kinds := set(map(type, items))) and all(map(_is_nest, kinds)):
@@ -151,14 +165,14 @@ def _read_nest(
     if all(map(_is_scalar, kinds)):
         return _read_scalars(items, shape, position)
 
-    parts: list[_Exact] = []
+    parts: list[Exact] = []
     for index, item in enumerate(items):
         where = _locate(position, index, shape)
         parts.append(part := _read(item, most, limit, where))
         _check_size(len(items) * parts[0].size, most, limit)
         if part.shape != parts[0].shape:
             raise EncodingError(
-                f"The values are not rectangular: {_show(item)}{_at(where)} has shape "
+                f"The values are not rectangular: {show_value(item)}{_at(where)} has shape "
                 f"{part.shape}, but the entries before it have {parts[0].shape}. Pad them alike."
             )
     return np.stack(parts).reshape(shape + parts[0].shape)
@@ -172,7 +186,7 @@ def _as_array(values: Any, position: _Indices) -> NDArray[Any]:
         raise _refusal(values, position, f"is not an array of integers: {error}") from None
 
 
-def _read_container(values: Any, converted: NDArray[Any], position: _Indices) -> _Exact:
+def _read_container(values: Any, converted: NDArray[Any], position: _Indices) -> Exact:
     """Read one array, column or frame, given NumPy's conversion of it."""
     kind, shape = converted.dtype.kind, converted.shape
     if isinstance(values, np.ma.MaskedArray) and kind != "V" and values.mask.any():
@@ -205,7 +219,7 @@ def _read_container(values: Any, converted: NDArray[Any], position: _Indices) ->
     return _read_scalars(list(converted.flat), shape, position)
 
 
-def _read_scalars(items: Sequence[object], shape: _Indices, position: _Indices) -> _Exact:
+def _read_scalars(items: Sequence[object], shape: _Indices, position: _Indices) -> Exact:
     integers = list(map(whole_number, items))
     if None in integers:
         index = integers.index(None)
@@ -213,7 +227,7 @@ def _read_scalars(items: Sequence[object], shape: _Indices, position: _Indices) 
     return _pack(integers).reshape(shape)
 
 
-def _pack(integers: Sequence[Any]) -> _Exact:
+def _pack(integers: Sequence[Any]) -> Exact:
     with contextlib.suppress(OverflowError):
         return np.fromiter(integers, dtype=np.int64, count=len(integers))
     return np.fromiter(map(int, integers), dtype=object, count=len(integers))
@@ -237,14 +251,15 @@ def _no_integer(value: Any, position: _Indices) -> EncodingError:
 
 
 def _refusal(value: object, position: _Indices, reason: str) -> EncodingError:
-    return EncodingError(f"The value {_show(value)}{_at(position)} {reason}")
+    return EncodingError(f"The value {show_value(value)}{_at(position)} {reason}")
 
 
 def _at(position: _Indices) -> str:
     return f" at position {position[0] if len(position) == 1 else position}" if position else ""
 
 
-def _show(value: object) -> str:
+def show_value(value: object) -> str:
+    """Name a value in a message, briefly."""
     if isinstance(value, int) and value.bit_length() > 128:
         power = f"2**{value.bit_length() - 1}"
         return f"-{power} or less" if value < 0 else f"{power} or more"

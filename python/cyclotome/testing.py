@@ -58,16 +58,23 @@ def assert_matches(sk: SecretKey, x: Ciphertext | EncryptedArray, expected: Arra
     except Error as error:
         raise AssertionError(f"the engine does not decrypt x with this key: {error}") from error
 
-    params = sk.params
-    scheme = Scheme(params.scheme, params.t, params.m, params.q, sk.coefficients())
-    chunks = x._chunks if isinstance(x, EncryptedArray) else (x,)
-    plaintexts, noises = zip(*(_open(scheme, chunk) for chunk in chunks), strict=True)
-    values = np.concatenate(plaintexts)
-    if isinstance(x, EncryptedArray):
-        values = values[: x.size].reshape(x.shape)
+    chunks, noises, lanes = x._ciphertexts(), [], []
+    for context, key in zip(sk._context._lanes, sk._engines, strict=True):
+        params = context.params
+        scheme = Scheme(params.scheme, params.t, params.m, params.q, key.coefficients())
+        opened = [_open(scheme, chunk) for chunk in chunks if chunk.params.t == params.t]
+        noises += [noise for _, noise in opened]
+        slots = [plaintext for plaintext, _ in opened]
+        if opened:
+            values = x._packed.layout.collect(slots) if isinstance(x, EncryptedArray) else slots[0]
+            lanes.append((params.t, values))
 
-    _check_values(values, _shaped_like(x, expected), params.t)
-    _check_engine_values(engine_values, values)
+    # Agreement modulo each plaintext modulus is agreement modulo their product.
+    for t, values in lanes:
+        _check_values(values, _shaped_like(x, expected), t)
+        _check_engine_values(
+            engine_values if len(lanes) == 1 else _reduce(engine_values, t), values
+        )
     # Written so that a NaN fails.
     if not abs(engine_noise - max(noises)) <= _NOISE_TOLERANCE:
         raise AssertionError(
@@ -106,8 +113,13 @@ def _shaped_like(x: Ciphertext | EncryptedArray, expected: ArrayLike) -> NDArray
     return np.concatenate([wanted.ravel(), np.zeros(n - wanted.size, dtype=object)])
 
 
+def _reduce(integers: NDArray[Any], t: int) -> NDArray[np.int64]:
+    reduced = centre(integers.astype(object).ravel(), t)
+    return np.array(reduced, dtype=np.int64).reshape(integers.shape)
+
+
 def _check_values(values: NDArray[np.int64], wanted: NDArray[np.object_], t: int) -> None:
-    reduced = np.array(centre(wanted.ravel(), t), dtype=np.int64).reshape(wanted.shape)
+    reduced = _reduce(wanted, t)
     wrong = np.argwhere(values != reduced)
     if len(wrong):
         first = tuple(wrong[0])

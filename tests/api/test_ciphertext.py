@@ -191,7 +191,7 @@ def test_the_keys_that_a_sum_needs(make_keys):
     ctx, sk = make_keys(rotations=[1, 2, 4], automorphisms=[-1])
     check(sk, ctx.encrypt_slots([1, 2, 3]).sum_slots(), [6] * 16)
     with pytest.raises(cy.MissingKeyError):
-        make_keys(rotations=[1, 2, 4])[0].encrypt([1, 2, 3]).sum()
+        make_keys(rotations=[1, 2, 4])[0].encrypt(range(9)).sum()
 
 
 @pytest.mark.parametrize("operation", ARITHMETIC)

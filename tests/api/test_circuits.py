@@ -123,8 +123,9 @@ def count_products(ctx, sk, coefficients):
     """Check a polynomial's values, and return how many products of ciphertexts it took."""
     values = draw(N)
     with cy.trace() as log:
-        y = cy.polyval(coefficients, ctx.encrypt(values))
-    check(sk, y, np.polyval(np.array(coefficients[::-1], dtype=object), values))
+        y = cy.polyval(coefficients, ctx.encrypt_slots(values))
+    for result in (y, cy.polyval(coefficients, ctx.encrypt(values))):
+        check(sk, result, np.polyval(np.array(coefficients[::-1], dtype=object), values))
     return sum(row["op"] == "multiply" for row in log)
 
 

@@ -19,7 +19,9 @@ X, ARRAY = CTX.encrypt_slots([2, 1]), CTX.encrypt(np.ones(20 * N))
 STORED = cy.dumps(CTX)
 WORK = {
     "Generating keys": lambda: cy.keygen(PARAMS),
-    "Ciphertexts": lambda: ARRAY * ARRAY,
+    "Ciphertexts": lambda: CTX.encrypt(np.ones(20 * N)),
+    "Product": lambda: ARRAY * ARRAY,
+    "Polyval": lambda: cy.polyval([1] * 9, ARRAY[: 3 * N]),
     "Multiplying": lambda: cy.inner_product([X] * 20, [X] * 20),
     "Multiplying:": lambda: cy.product([X] * 20),
     "Terms": lambda: cy.polyval([1] * 60, X),

@@ -32,7 +32,9 @@ def everything(scheme="bfv", **options):
     y = cy.inner_product((x * x).rotate_many([1, 2]), [x, x]).linear_map({1: 3, 5: range(N)})
     array = array * array + np.arange(3 * N)
     assert np.array_equal(sk.decrypt(array), (np.arange(3 * N) % 99) ** 2 + np.arange(3 * N))
-    return [z.residues().tobytes() for z in (y, y * y, *array._chunks)], sk.decrypt(y).tobytes()
+    return [z.residues().tobytes() for z in (y, y * y, *array._ciphertexts())], sk.decrypt(
+        y
+    ).tobytes()
 
 
 @pytest.mark.parametrize(

@@ -60,7 +60,8 @@ def test_the_methods_are_one_row_each(ctx, sk):
 def test_circuits_show_their_steps(x):
     with cy.trace() as log:
         _ = x**3, cy.product([x] * 4), cy.polyval([1, 2, 1], x)
-    assert ops(log) == ["multiply"] * 5 + ["multiply_scalar", "multiply", "add", "add_scalar"]
+    steps = ["multiply_scalar", "multiply", "add", "add_scalar"]
+    assert ops(log) == ["multiply"] * 5 + (steps if isinstance(x, cy.Ciphertext) else ["polyval"])
 
 
 def test_an_array_shows_its_weakest_ciphertext(ctx, sk):

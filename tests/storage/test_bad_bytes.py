@@ -25,6 +25,7 @@ OBJECTS = {
     "ciphertext": CTX.encrypt_slots([1]),
     "seeded": SK.encrypt_coefficients([1]),
     "array": CTX.encrypt(range(9)) + CTX.encrypt(1),
+    "view": CTX.encrypt(range(9), range=(0, 9))[::-2],
 }
 DATA = {name: cy.dumps(obj) for name, obj in OBJECTS.items()}
 
@@ -159,9 +160,21 @@ def test_a_claim_of_security_is_checked_to_the_bit_and_covers_second_keys():
         ("array", setting("shape", [-9]), "cannot be"),
         ("array", setting("shape", [2**40, 2**40]), "no array"),
         ("array", setting("shape", [1] * 99), "no array"),
-        ("array", setting("shape", [2**50]), "memory"),
-        ("array", setting("shape", [99]), "cut short"),
-        ("array", setting("shape", [3]), "other bytes follow"),
+        ("array", setting("shape", [2**50]), "cannot hold"),
+        ("array", setting("shape", [3]), "layout is impossible"),
+        ("array", setting("blocks", 2**50), "memory"),
+        ("array", setting("blocks", 3), "cut short"),
+        ("array", setting("blocks", 0), "cannot hold"),
+        ("array", setting("period", 0), "cannot hold"),
+        ("array", setting("period", 7), "cannot hold"),
+        ("array", setting("period", 16), "cannot hold"),
+        ("array", setting("dense", False), "cut short"),
+        ("array", setting("range", ["0", "31"]), "range"),
+        ("array", setting("range", ["1", "0"]), "range"),
+        ("array", setting("range", ["0x1", "2"]), "range"),
+        ("array", setting("range", ["1"]), "range"),
+        ("view", setting("shape", [6]), "does not match"),
+        ("view", setting("dense", True), "layout is impossible"),
         ("array", setting("padded", 1), "padded"),
     ],
 )

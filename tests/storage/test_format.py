@@ -13,7 +13,7 @@ import cyclotome as cy
 from frames import STORED, split
 from support import toy_keys
 
-PAIRS = sorted(path for path in STORED.glob("*/*") if path.is_dir())
+PAIRS = sorted(path.parent for path in STORED.glob("*/*/params"))
 
 
 def unpack(data, n, bits):
@@ -100,6 +100,20 @@ def test_files_of_every_release_open_whole(pair):
         1,
         1,
     ]
+
+
+@pytest.mark.parametrize("folder", [*STORED.glob("*/planned")], ids=lambda path: path.parent.name)
+def test_plans_of_every_release_open_whole(folder):
+    plan, ctx, sk = (cy.load(folder / name) for name in ("plan", "context", "secret-key"))
+    assert plan.inputs == (cy.Input((2, 3), -(10**10), 10**10),)
+    assert plan.params == ctx.params == sk.params
+    a = np.array([[1, 2, 3], [4, 5, -(10**10)]], dtype=object)
+    x, reply = (cy.load(folder / name, ctx) for name in ("input", "reply"))
+    assert reply.range == (0, 3 * 10**20)
+    new_ctx, new_sk = plan.keygen()
+    for key, y in [(sk, x), (sk, ctx.encrypt(a)), (new_sk, new_ctx.encrypt(a))]:
+        assert key.decrypt((y * y).sum(axis=1)).tolist() == (a * a).sum(axis=1).tolist()
+    assert sk.decrypt(reply).tolist() == (a * a).sum(axis=1).tolist()
 
 
 def test_a_pickle_of_every_release_opens():

@@ -1,0 +1,46 @@
+"""SELECT count(*), sum(progression) WHERE age < limit, with the table and the limit encrypted.
+
+The data is the diabetes study of Efron, Hastie, Johnstone and Tibshirani (Least Angle Regression,
+2004), as it ships with scikit-learn.
+"""
+
+from __future__ import annotations
+
+import time
+from typing import Any
+
+from sklearn.datasets import load_diabetes
+
+import cyclotome as cy
+
+LIMIT = 50
+
+
+def query(age: Any, progression: Any, limit: Any) -> tuple[Any, Any]:
+    younger = cy.less(age, limit)
+    return younger.sum(), cy.where(younger, progression, 0).sum()
+
+
+def main() -> None:
+    data = load_diabetes(scaled=False)
+    arguments = data.data[:, data.feature_names.index("age")], data.target, LIMIT
+
+    # A comparison's cost follows its ranges: these two differ by one of 127 values.
+    ages, progressions = cy.Input(len(data.data), 18, 81), cy.Input(len(data.data), 0, 1000)
+    plan = cy.plan(query, ages, progressions, cy.Input((), 18, 81))
+    print(plan)
+    ctx, sk = plan.keygen()
+    encrypted = [ctx.encrypt(values, input=i) for i, values in enumerate(arguments)]
+
+    start = time.perf_counter()
+    replies = [result.compact() for result in query(*encrypted)]
+    print(f"server: {1e3 * (time.perf_counter() - start):.0f} ms")
+
+    count, total = map(sk.decrypt, replies)
+    if (count, total) != query(*arguments):  # the same function, on plain arrays
+        raise SystemExit("The encrypted answer differs from the plain one.")
+    print(f"{count} patients are under {LIMIT}, with a mean progression of {total / count:.1f}")
+
+
+if __name__ == "__main__":
+    main()

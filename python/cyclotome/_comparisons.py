@@ -1,0 +1,223 @@
+"""Comparisons and tables: any function of a small range is a polynomial there."""
+
+from __future__ import annotations
+
+import functools
+import operator
+import sys
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from . import _ranges
+from ._array import EncryptedArray, compute
+from ._encrypted import Encrypted
+from ._errors import RangeError
+from ._matmul import Operand, read_operands
+from ._packing.polynomials import Table, look_up
+from ._ranges import Range
+from ._trace import record
+from ._values import read_exact
+
+MOST_POINTS = 2**16 + 1
+# A dry run has no t, and sees by this prime which coefficients vanish.
+_ANY_PRIME = 1011110000000000077
+
+
+def equal(x: Any, y: Any) -> Any:
+    """Return 1 where ``x == y``, and 0 elsewhere. See `less` for the cost.
+
+    Examples
+    --------
+    >>> import cyclotome as cy
+    >>> ctx, sk = cy.keygen(cy.Params.bfv(t=65537, depth=2), rotations=[])
+    >>> sk.decrypt(cy.equal(ctx.encrypt([0, 3, 2, 3], range=(0, 3)), 3))
+    array([0, 1, 0, 1])
+    """
+    return _compare("equal", operator.eq, x, y)
+
+
+def less(x: Any, y: Any) -> Any:
+    """Return 1 where ``x < y``, and 0 elsewhere.
+
+    Encrypted operands need ranges. If ``x - y`` can take d + 1 values, this is a polynomial of
+    degree at most d, which takes ``ceil(log2(d))`` levels and about ``2 * sqrt(d)`` products. Plain
+    operands alone give the plain answer.
+
+    Examples
+    --------
+    >>> import cyclotome as cy
+    >>> ctx, sk = cy.keygen(cy.Params.bfv(t=65537, depth=3), rotations=[])
+    >>> x, y = (ctx.encrypt(values, range=(0, 4)) for values in ([0, 2, 4], [1, 2, 3]))
+    >>> sk.decrypt(cy.less(x, y))
+    array([1, 0, 0])
+    >>> cy.less([0, 2, 4], [1, 2, 3])
+    array([1, 0, 0])
+    """
+    return _compare("less", operator.lt, x, y)
+
+
+def maximum(x: Any, y: Any) -> Any:
+    """Return the larger of each two elements. See `less` for the cost.
+
+    Examples
+    --------
+    >>> import cyclotome as cy
+    >>> ctx, sk = cy.keygen(cy.Params.bfv(t=65537, depth=3), rotations=[])
+    >>> sk.decrypt(cy.maximum(ctx.encrypt([-3, 0, 4], range=(-4, 4)), 0))
+    array([0, 0, 4])
+    """
+    if not _any_encrypted(x, y):
+        return np.maximum(x, y)
+
+    def larger() -> EncryptedArray:
+        a, b = read_operands(x, y)
+        a, b = (a, b) if isinstance(a, EncryptedArray) else (b, a)
+        (low, high), (its_low, its_high) = _range(a, "maximum"), _range(b, "maximum")
+        if not isinstance(b, EncryptedArray):
+            b = _clip(b, low, max(low, its_high))
+        excess = _of_difference("maximum", lambda z: max(z, 0), a, b)
+        larger: EncryptedArray = _modular(excess) + _modular(b)
+        return _ranged(larger, (max(low, its_low), max(high, its_high)), "maximum")
+
+    return record("maximum", larger)
+
+
+def where(c: Any, x: Any, y: Any) -> Any:
+    """Return x where c is not 0, and y elsewhere.
+
+    A condition with the range (0, 1), as `less` and `equal` give, takes one product. Any other is
+    first compared with 0.
+
+    Examples
+    --------
+    >>> import cyclotome as cy
+    >>> ctx, sk = cy.keygen(cy.Params.bfv(t=65537, depth=1), rotations=[])
+    >>> sk.decrypt(cy.where(ctx.encrypt([1, 0, 1], range=(0, 1)), [5, 6, 7], -1))
+    array([ 5, -1,  7])
+    """
+    if not _any_encrypted(c, x, y):
+        return np.where(c, x, y)
+
+    def chosen() -> EncryptedArray:
+        condition, a, b = read_operands(c, x, y)
+        low, high = _range(condition, "where")
+        bounds = _ranges.hull(_range(a, "where"), _range(b, "where"))
+        if not isinstance(condition, EncryptedArray):
+            condition = np.asarray(condition != 0, dtype=np.int64)
+        elif low < 0 or high > 1:
+            condition = _tabulate("where", condition, (low, high), lambda z: int(z != 0))
+        if not _any_encrypted(a, b):
+            a = a.astype(object)  # type: ignore[union-attr]
+        gap = _modular(a) - _modular(b)
+        return _ranged(_modular(condition) * gap + _modular(b), bounds, "where")
+
+    return record("where", chosen)
+
+
+def lookup(table: Any, x: Any) -> Any:
+    """Return ``table[x]``, for a plain table and encrypted indices.
+
+    The range of x must lie within the table, where negative indices count from the end. Only that
+    part of the table counts, and a range of d + 1 values costs what it does in `less`.
+
+    Examples
+    --------
+    >>> import cyclotome as cy
+    >>> ctx, sk = cy.keygen(cy.Params.bfv(t=65537, depth=2), rotations=[])
+    >>> sk.decrypt(cy.lookup([2, 3, 5, 7, 11], ctx.encrypt([4, 0, 2], range=(0, 4))))
+    array([11,  2,  5])
+    """
+    if not isinstance(x, Encrypted):
+        rows = table if isinstance(table, EncryptedArray) else np.asarray(table)
+        return rows[read_exact(x, sys.maxsize, "no array has so many")]
+    if isinstance(table, Encrypted):
+        raise TypeError("lookup takes a plain table for encrypted indices.")
+
+    def looked_up() -> EncryptedArray:
+        entries: Any
+        index: Any
+        entries, index = read_operands(table, x)
+        low, high = bounds = _range(index, "lookup")
+        if not entries.ndim:
+            raise TypeError("lookup takes a table, not one number.")
+        if low < -len(entries) or high >= len(entries):
+            raise RangeError(
+                f"The indices have the range {_ranges.show(bounds)}, which leaves a table of "
+                f"{len(entries)} entries. Lengthen the table, or narrow the range."
+            )
+        shape = index.shape + entries.shape[1:]
+        if 0 in shape:
+            return index._zeros(shape)  # type: ignore[no-any-return]
+        columns = entries.reshape(len(entries), -1).T
+        results: Any = [_tabulate("lookup", index, bounds, column.item) for column in columns]
+        return np.stack(results, axis=-1).reshape(shape)  # type: ignore[return-value]
+
+    return record("lookup", looked_up)
+
+
+def _any_encrypted(*operands: object) -> bool:
+    return any(isinstance(x, Encrypted) for x in operands)
+
+
+def _range(x: Operand, name: str) -> Range:
+    return _ranges.needed(x.range, name) if isinstance(x, EncryptedArray) else _ranges.of_values(x)
+
+
+def _modular(x: Operand) -> Any:
+    """Drop the range of a step on the way, which may wrap around without harm to the result."""
+    return x._with_range(None) if isinstance(x, EncryptedArray) else x
+
+
+def _ranged(x: EncryptedArray, bounds: Range, name: str) -> EncryptedArray:
+    x._evaluator.admit(bounds, name)
+    return x._with_range(bounds)
+
+
+def _clip(values: Any, low: int, high: int) -> Any:
+    if _ranges.hull(_ranges.of_values(values), (low, high)) == (low, high):
+        return values
+    return np.asarray(np.frompyfunc(lambda v: min(max(v, low), high), 1, 1)(values), dtype=object)
+
+
+def _compare(name: str, relation: Callable[[Any, Any], Any], x: Any, y: Any) -> Any:
+    if not _any_encrypted(x, y):
+        return np.asarray(relation(np.asarray(x), np.asarray(y)), dtype=np.int64)
+
+    def compared() -> EncryptedArray:
+        a, b = read_operands(x, y)
+        if isinstance(a, EncryptedArray):
+            return _of_difference(name, lambda z: int(relation(z, 0)), a, b)
+        return _of_difference(name, lambda z: int(relation(0, z)), b, a)
+
+    return record(name, compared)
+
+
+def _of_difference(name: str, function: Callable[[int], int], x: Any, y: Operand) -> EncryptedArray:
+    """Return ``function(x - y)``. Plain values far outside x's range count as just outside it."""
+    low, high = _range(x, name)
+    if not isinstance(y, EncryptedArray):
+        y = _clip(y, low - 1, high + 1)
+    bounds = _ranges.combine(operator.sub, (low, high), _range(y, name))
+    return _tabulate(name, _modular(x) - _modular(y), bounds, function)
+
+
+def _tabulate(
+    name: str, x: EncryptedArray, domain: Range, function: Callable[[int], int]
+) -> EncryptedArray:
+    """Return a function of elements that lie in a domain."""
+    low, high = domain
+    if high - low >= MOST_POINTS:
+        raise RangeError(
+            f"This {name} spans the range {_ranges.show(domain)}, and at most {MOST_POINTS} values "
+            "can be told apart. Narrow the ranges, or compare digit by digit."
+        )
+    values = tuple(map(function, range(low, high + 1)))
+    bounds, evaluator = (min(values), max(values)), x._evaluator
+    evaluator.admit(bounds, name, len(values))
+    moduli = (_ANY_PRIME,) * evaluator.planned + evaluator.moduli
+    return compute(name, look_up, [x], bounds, table=_table(low, values), moduli=moduli)
+
+
+_table = functools.lru_cache(maxsize=16)(Table)

@@ -1,0 +1,111 @@
+"""The steps of a circuit, on one engine: a context's, or a rehearsal of it."""
+
+from __future__ import annotations
+
+import functools
+import itertools
+import operator
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from . import _core
+from ._automorphisms import Automorphisms
+from ._hoisting import follow
+from ._memory import ciphertext_bytes
+from ._packing.circuit import Residue, Vector
+from ._params import Params
+
+_MOST_TERMS = 32  # in one pass over memory
+_PLAINTEXT_BYTES = 2**27  # kept for the next use
+
+# A ciphertext of the engine, or its state.
+Value = Any
+
+
+class Machine:
+    """Each step is a method, which takes its inputs and its argument, and lists its outputs."""
+
+    def __init__(
+        self,
+        params: Params,
+        engine: Any,
+        keys: Automorphisms,
+        encode: Callable[[Vector], object],
+        draw_seed: Callable[[], Sequence[int]],
+    ) -> None:
+        self._n, self._t = params.n, params.t
+        self._engine, self._keys, self._draw_seed = engine, keys, draw_seed
+        self._encode_once = encode
+        self._encode = functools.lru_cache(_PLAINTEXT_BYTES // ciphertext_bytes(params))(encode)
+
+    def weighted_sum(self, xs: Sequence[Value], scalars: Sequence[Residue]) -> list[Value]:
+        def part(xs: Sequence[Value], weights: Sequence[int]) -> Value:
+            return xs[0] if weights == (1,) else self._engine.weighted_sum(xs, weights)
+
+        return [self._by_stage(xs, [scalar % self._t for scalar in scalars], part)]
+
+    def plain_sum(self, xs: Sequence[Value], vectors: Sequence[Vector]) -> list[Value]:
+        def part(xs: Sequence[Value], vectors: Sequence[Vector]) -> Value:
+            settled = list(map(self._engine.settle, xs))
+            return self._engine.plain_sum(settled, list(map(self._encode, vectors)))
+
+        return [self._by_stage(xs, vectors, part)]
+
+    def settle(self, xs: Sequence[Value], _: None) -> list[Value]:
+        return [self._engine.settle(xs[0])]
+
+    def add_scalar(self, xs: Sequence[Value], scalar: Residue) -> list[Value]:
+        return [self._engine.add_scalar(xs[0], scalar % self._t)]
+
+    def add_plain(self, xs: Sequence[Value], term: tuple[Vector, bool]) -> list[Value]:
+        vector, subtract = term
+        return [self._engine.add_plain(xs[0], self._encode(vector), subtract)]
+
+    def clear(self, xs: Sequence[Value], term: tuple[Vector, int | None]) -> list[Value]:
+        """Subtract the padding from a vector's slots or, if it is unknown, uniform values."""
+        unused, padding = term
+        count = len(unused.values) // 8
+        if padding is None:
+            values = _core.sample_uniform(self._draw_seed(), self._t, count)
+        else:
+            values = np.full(count, padding % self._t)
+        vector = unused._replace(values=values.tobytes())
+        return [self._engine.add_plain(xs[0], self._encode_once(vector), True)]
+
+    def products(self, xs: Sequence[Value], onward: bool) -> list[Value]:
+        if onward:
+            return [self._engine.multiply_onward(*xs)]
+        return [self._engine.inner_product(xs[::2], xs[1::2], _let_signals_in)]
+
+    def rotate(self, xs: Sequence[Value], shifts: Sequence[int]) -> list[Value]:
+        half, route = self._n // 2, self._keys.rotation_route
+        routes = [route(1, axis=0) if shift == half else route(shift, axis=1) for shift in shifts]
+        return follow(self._engine, xs[0], routes, _let_signals_in)
+
+    def compact(self, xs: Sequence[Value], _: None) -> list[Value]:
+        return [self._engine.compact(xs[0])]
+
+    def rerandomize(self, xs: Sequence[Value], flood_bits: int) -> list[Value]:
+        return [self._engine.rerandomize(xs[0], flood_bits)]
+
+    def _by_stage(
+        self, xs: Sequence[Value], weights: Sequence[Any], part: Callable[..., Value]
+    ) -> Value:
+        """Sum the terms of each stage in one pass, from the top, so that each drop is made once."""
+        stage = operator.itemgetter(0)
+        terms = sorted(
+            zip([x.stage for x in xs], xs, weights, strict=True), key=stage, reverse=True
+        )
+        total = None
+        for _, group in itertools.groupby(terms, stage):
+            while batch := list(itertools.islice(group, _MOST_TERMS)):
+                _, *operands = zip(*batch, strict=True)
+                value = part(*operands)
+                total = value if total is None else self._engine.add(total, value, False)
+        return total
+
+
+def _let_signals_in(steps: int = 1) -> None:
+    """Do nothing, in Python, where Ctrl-C is noticed."""

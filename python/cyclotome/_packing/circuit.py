@@ -1,0 +1,243 @@
+"""Straight-line programs on blocks, and the choice of the cheapest among several."""
+
+from __future__ import annotations
+
+import contextlib
+import math
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._values import Integers
+from .layout import Packed
+
+Wire = int
+Wired = Packed[Wire]
+# Takes a circuit and operands on its wires, adds steps, and returns the result on their wires.
+Algorithm = Callable[..., Wired]
+
+# Rough times, in rotations: that of a step, and that of each of its inputs and outputs. They only
+# choose between algorithms, which they must do alike in a plan and under any parameters.
+_COSTS = {
+    "weighted_sum": (0.0, 0.05, 0.0),
+    "plain_sum": (0.0, 0.3, 0.0),
+    "add_scalar": (0.1, 0.0, 0.0),
+    "add_plain": (0.3, 0.0, 0.0),
+    "products": (0.8, 0.25, 0.0),
+    "rotate": (0.25, 0.0, 0.75),
+}
+PLAINTEXT_COST = _COSTS["plain_sum"][1]
+TERM_COST = _COSTS["weighted_sum"][1]
+
+
+class Residue(Protocol):
+    """A scalar that depends on t, and that ``% t`` gives."""
+
+    def __mod__(self, t: int, /) -> int: ...
+
+
+class Vector(NamedTuple):
+    """Plain integers for one period of a block, equal to any other with the same contents."""
+
+    period: int
+    values: bytes | tuple[int, ...]
+    slots: bytes | None  # of the values, if they are not all of the period
+
+    @classmethod
+    def of(cls, period: int, values: NDArray[Any], slots: Integers | None = None) -> Vector:
+        contents = tuple(values.tolist()) if values.dtype == object else values.tobytes()
+        return cls(period, contents, None if slots is None else slots.astype(np.int32).tobytes())
+
+    def expand(self, n: int, t: int) -> Integers:
+        """Return all n slots, congruent modulo t."""
+        if isinstance(self.values, bytes):
+            row = np.frombuffer(self.values, dtype=np.int64)
+        else:
+            row = np.array([value % t for value in self.values], dtype=np.int64)
+        if self.slots is not None:
+            values, row = row, np.zeros(self.period, dtype=np.int64)
+            row[np.frombuffer(self.slots, dtype=np.int32)] = values
+        return row if self.period == n else np.tile(row, n // self.period)
+
+
+class Step(NamedTuple):
+    """A method of `Machine` with its argument, or a "call" of a `Program`."""
+
+    name: str
+    inputs: tuple[Wire, ...]
+    argument: Any
+    outputs: range
+
+
+@dataclass(frozen=True, eq=False)
+class Program:
+    """A finished circuit. Its first wires are its operands' blocks, in order."""
+
+    steps: tuple[Step, ...]
+    result: Wired
+    cost: float
+    depth: int
+    length: int  # in steps, with those that it calls
+    bytes_held: int
+
+
+class Unfit(Exception):
+    """An algorithm does not suit these layouts, or already costs more than another."""
+
+
+class Circuit:
+    """A program in the making. A step that is asked for twice is taken once.
+
+    ``level_price`` is how many times cheaper an algorithm must be, to be worth one more level.
+    """
+
+    def __init__(
+        self, n: int, level_price: float, depths: Iterable[int], limit: float = math.inf
+    ) -> None:
+        self.n = n
+        self._level_price = level_price
+        self._depths = list(depths)  # by wire
+        self._limit = limit
+        self._steps: dict[tuple[Any, ...], Step] = {}
+        self._cost = 0.0
+        self._deepest = 0
+        self._length = 0
+
+    def emit(
+        self, name: str, inputs: Iterable[Wire], argument: Any = None, count: int = 1
+    ) -> range:
+        """Add a step with so many outputs."""
+        key = (name, inputs := tuple(inputs), argument)
+        if key in self._steps:
+            return self._steps[key].outputs
+        depth = max(self._depths[wire] for wire in inputs)
+        if name == "call":
+            cost, depth, length = argument.cost, depth + argument.depth, argument.length
+        else:
+            fixed, per_input, per_output = _COSTS.get(name, (0, 0, 0))
+            cost, length = fixed + per_input * len(inputs) + per_output * count, 1
+            depth += name in ("plain_sum", "products")
+        self._deepest = max(self._deepest, depth)
+        self.afford(cost)
+        self._cost += cost
+        self._length += length
+        outputs = range(len(self._depths), len(self._depths) + count)
+        self._depths += [depth] * count
+        self._steps[key] = Step(*key, outputs)
+        return outputs
+
+    def afford(self, cost: float, levels: int = 0) -> None:
+        """Give up now if work of this cost and depth would pass the limit."""
+        if self._score(self._cost + cost, max(self._deepest, levels)) > self._limit:
+            raise Unfit
+
+    def set_limit(self, cost: float, levels: int) -> None:
+        """Give up on whatever is dearer than work of this cost and depth."""
+        self._limit = self._score(cost, levels)
+
+    def add(self, *xs: Wire) -> Wire:
+        return self.weighted_sum([(x, 1) for x in xs])
+
+    def weighted_sum(self, terms: Sequence[tuple[Wire, Residue]]) -> Wire:
+        xs, scalars = zip(*terms, strict=True)
+        return xs[0] if scalars == (1,) else self.emit("weighted_sum", xs, scalars)[0]
+
+    def plain_sum(self, terms: Sequence[tuple[Wire, Vector]]) -> Wire:
+        xs, vectors = zip(*terms, strict=True)
+        return self.emit("plain_sum", xs, vectors)[0]
+
+    def add_scalar(self, x: Wire, scalar: Residue) -> Wire:
+        return x if scalar == 0 else self.emit("add_scalar", [x], scalar)[0]
+
+    def products(self, pairs: Iterable[tuple[Wire, Wire]], onward: bool = False) -> Wire:
+        """Return a sum of products, which is relinearized once."""
+        return self.emit("products", [x for pair in pairs for x in sorted(pair)], onward)[0]
+
+    def rotations(self, x: Wire, steps: Iterable[int]) -> dict[int, Wire]:
+        """Rotate both rows of slots to the left by each step, from one decomposition."""
+        shifts = {step: step % (self.n // 2) for step in steps}
+        moving = tuple(sorted(set(shifts.values()) - {0}))
+        images = self.emit("rotate", [x], moving, len(moving)) if moving else ()
+        wires = {0: x, **dict(zip(moving, images, strict=True))}
+        return {step: wires[shift] for step, shift in shifts.items()}
+
+    def rotate(self, x: Wire, step: int) -> Wire:
+        return self.rotations(x, [step])[step]
+
+    def swap_rows(self, x: Wire) -> Wire:
+        """Swap the two rows of slots, which a "rotate" step writes as the shift n/2."""
+        return self.emit("rotate", [x], (self.n // 2,))[0]
+
+    def fold(self, x: Wire, bits: int, direction: int) -> Wire:
+        """Add x to its rotation by each of these bits of a slot's number.
+
+        To the left (1), that sums into the slots where the bits are 0. To the right (-1), it copies
+        those slots to the others, which must have held zeros.
+        """
+        for bit in (1 << i for i in range(bits.bit_length()) if bits >> i & 1):
+            moved = self.swap_rows(x) if 2 * bit == self.n else self.rotate(x, direction * bit)
+            x = self.add(x, moved)
+        return x
+
+    def call(self, program: Program, *operands: Wired) -> Wired:
+        """Run a program as one step. Independent calls share out the threads."""
+        result = program.result
+        inputs = [wire for operand in operands for wire in operand.blocks]
+        outputs = self.emit("call", inputs, program, len(result.blocks))
+        return Packed(tuple(outputs), result.layout, result.padding)
+
+    def subprogram(self, algorithm: Algorithm, *operands: Wired) -> Program:
+        """Build a program to `call`, on any operands that are laid out like these."""
+        return build(algorithm, operands, self._level_price, limit=self._limit)
+
+    def cheapest(self, algorithms: Sequence[Algorithm], *operands: Wired) -> Wired:
+        """Try each algorithm, and keep the best. It is fastest with the likeliest first."""
+        if len(algorithms) == 1:
+            return algorithms[0](self, *operands)
+        wires = [wire for operand in operands for wire in operand.blocks]
+        depths = [self._depths[wire] for wire in wires]
+        best, limit = None, self._limit
+        for algorithm in algorithms:
+            with contextlib.suppress(Unfit):
+                program = build(algorithm, operands, self._level_price, depths, limit)
+                # Each block of the result is a cost to whatever follows.
+                score = self._score(program.cost + len(program.result.blocks), program.depth)
+                if score < limit:
+                    best, limit = program, score
+        if best is None:
+            raise Unfit
+        for name, inputs, argument, outputs in best.steps:
+            wires += self.emit(name, [wires[wire] for wire in inputs], argument, len(outputs))
+        result = best.result
+        return Packed(tuple(wires[wire] for wire in result.blocks), result.layout, result.padding)
+
+    def finish(self, result: Wired) -> Program:
+        steps = tuple(self._steps.values())
+        callees = {step.argument for step in steps if step.name == "call"}
+        vectors = {v for step in steps if step.name == "plain_sum" for v in step.argument}
+        held = 400 * len(steps) + result.places.nbytes + sum(p.bytes_held for p in callees)
+        held += sum(len(vector.values) + len(vector.slots or ()) + 200 for vector in vectors)
+        depth = max(self._depths[wire] for wire in result.blocks)
+        return Program(steps, result, self._cost, depth, self._length, held)
+
+    def _score(self, cost: float, depth: int) -> float:
+        return cost * self._level_price ** min(depth, 100)
+
+
+def build(
+    algorithm: Algorithm,
+    operands: Sequence[Packed[Any]],
+    level_price: float,
+    depths: Sequence[int] | None = None,
+    limit: float = math.inf,
+) -> Program:
+    """Write out what an algorithm does to operands that are laid out like these."""
+    wired, count = [], 0
+    for x in operands:
+        wired.append(Packed(tuple(range(count, count + len(x.blocks))), x.layout, x.padding))
+        count += len(x.blocks)
+    circuit = Circuit(operands[0].layout.n, level_price, depths or [0] * count, limit)
+    return circuit.finish(algorithm(circuit, *wired))

@@ -1,0 +1,130 @@
+"""Sums along the rows of a matrix in any layout, by rotating and adding."""
+
+from __future__ import annotations
+
+import functools
+from collections import defaultdict
+from collections.abc import Callable
+
+import numpy as np
+
+from .._values import Integers
+from .circuit import Circuit, Wire, Wired
+from .diagonals import linear_map
+from .layout import Layout, Packed
+
+# Gives the sum of the blocks with these numbers. Blocks are added before any is rotated, so a sum
+# of products can be relinearized here, once.
+Adder = Callable[[list[int]], Wire]
+
+
+def row_sums(circuit: Circuit, x: Wired) -> Wired:
+    """Return the sum of each row of a matrix that is not empty."""
+    return sum_terms(circuit, x.layout, x.padding, lambda ids: _add(circuit, x, ids))
+
+
+def _add(circuit: Circuit, x: Wired, numbers: list[int]) -> Wire:
+    return circuit.add(*(x.blocks[i] for i in numbers))
+
+
+def sum_terms(circuit: Circuit, terms: Layout, padding: int | None, add: Adder) -> Wired:
+    """Return the row sums of a matrix whose blocks `add` supplies."""
+    return _along_bits(circuit, terms, padding, add) or _by_pairs(circuit, terms, add)
+
+
+def _along_bits(circuit: Circuit, terms: Layout, padding: int | None, add: Adder) -> Wired | None:
+    """Fold along the bits in which a row's slots differ, if that meets nothing but known padding.
+
+    Where those are the top bits of the period, the sums come out repeated, with a shorter one.
+    """
+    n, (rows, length) = circuit.n, terms.shape
+    if (firsts := terms.row_groups() if rows > 1 else np.zeros(1, dtype=np.int64)) is None:
+        return None
+    bits = int(np.bitwise_or.reduce(terms.places ^ terms.places[:, :1], axis=None)) & n - 1
+    _, group_of_row = np.unique(firsts, return_inverse=True)
+    places = group_of_row * n + (terms.places[:, 0] & n - 1 & ~bits)
+    group_of_block = np.zeros(terms.count, dtype=np.int64)
+    if group_of_row.any():
+        group_of_block[terms.blocks] = group_of_row[:, None]
+    groups = defaultdict(list)
+    for block, group in enumerate(group_of_block.tolist()):
+        groups[group].append(block)
+    extras = [(len(groups[i]) << bits.bit_count()) - length for i in range(len(groups))]
+    if len(np.unique(places)) < rows or (padding is None and any(extras)):
+        return None
+
+    blocks = tuple(
+        circuit.add_scalar(circuit.fold(add(groups[i]), bits, 1), -extra * (padding or 0))
+        for i, extra in enumerate(extras)
+    )
+    period = terms.period
+    while bits & period // 2:
+        period //= 2
+    known = padding is not None and not bits & period - 1
+    return Packed(blocks, Layout(places, n, period), length * (padding or 0) if known else None)
+
+
+def _by_pairs(circuit: Circuit, terms: Layout, add: Adder) -> Wired:
+    """Add exactly the terms, whatever lies between them.
+
+    Blocks whose slots serve the same rows are added, and each is shortened by `_pair_up`. A linear
+    map collects the few terms that are left. It needs no mask if all rows have them alike.
+    """
+    n, (count, length) = circuit.n, terms.shape
+    order = np.argsort(terms.places, axis=None)
+    places = terms.places.ravel()[order]
+    cuts = np.searchsorted(places, np.arange(1, terms.count) * n)
+    alike = defaultdict(list)
+    pieces = zip(np.split(order // length, cuts), np.split(places % n, cuts), strict=True)
+    for block, (rows, slots) in enumerate(pieces):
+        alike[rows.tobytes(), slots.tobytes()].append(block)
+
+    wires: list[Wire] = []
+    left: list[tuple[Integers, Integers]] = []
+    homes = np.full(count, np.iinfo(np.int64).max)
+    for group, (pattern, blocks) in enumerate(alike.items()):
+        rows, slots = (np.frombuffer(x, dtype=np.int64) for x in pattern)
+        np.minimum.at(homes, rows, group * n + slots)
+        by_row = np.argsort(rows, kind="stable")
+        for wire, its_rows, its_slots in _pair_up(
+            circuit, add(blocks), rows[by_row], slots[by_row]
+        ):
+            left.append((its_rows, len(wires) * n + its_slots))
+            wires.append(wire)
+    rows, origins = map(np.concatenate, zip(*left, strict=True))
+
+    def collect(circuit: Circuit, pool: Wired, target: Layout) -> Wired:
+        return linear_map(circuit, pool, target, (target.places[rows], origins, 1))
+
+    targets = [terms.with_places(homes).trimmed()[0], Layout.dense((count,), n)]
+    ways = [functools.partial(collect, target=target) for target in dict.fromkeys(targets)]
+    return circuit.cheapest(ways, Packed(tuple(wires), terms.with_places(origins), None))
+
+
+def _pair_up(
+    circuit: Circuit, block: Wire, rows: Integers, slots: Integers
+) -> list[tuple[Wire, Integers, Integers]]:
+    """Shorten one block's terms, sorted by row and slot, into fewer terms of several blocks.
+
+    Adding the block to its rotation by the commonest gap merges all neighbours with that gap. So L
+    evenly spaced terms take log2(L) rotations, and leave one term for each set bit of L.
+    """
+    done, waiting = [], [(block, rows, slots)]
+    while waiting:
+        block, rows, slots = waiting.pop()
+        run = 2 * rows + slots // (circuit.n // 2)  # a rotation keeps to its row of slots
+        rank = np.arange(len(run)) - np.searchsorted(run, run)
+        firsts = np.flatnonzero((rank[:-1] % 2 == 0) & (run[:-1] == run[1:]))
+        gaps = slots[firsts + 1] - slots[firsts]
+        gap = int(np.bincount(gaps, minlength=1).argmax())
+        firsts = firsts[gaps == gap]
+        if 8 * len(firsts) < len(rows):
+            done.append((block, rows, slots))
+            continue
+        waiting.append(
+            (circuit.add(block, circuit.rotate(block, gap)), rows[firsts], slots[firsts])
+        )
+        paired = np.concatenate([firsts, firsts + 1])
+        if len(paired) < len(rows):
+            waiting.append((block, np.delete(rows, paired), np.delete(slots, paired)))
+    return done

@@ -1,0 +1,1 @@
+"""Choosing parameters, layouts and keys for a function, by dry runs of it."""

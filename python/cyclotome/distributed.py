@@ -1,0 +1,168 @@
+"""Computing on many machines, with Dask. It needs the extra: ``pip install cyclotome[dask]``."""
+
+from __future__ import annotations
+
+import io
+import operator
+import os
+import pickle
+import uuid
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import cloudpickle
+from distributed import Client, Future, WorkerPlugin, get_worker
+
+from ._encrypted import Encrypted
+from ._keys import Context
+from ._progress import Progress
+from ._storage import dumps, load_encrypted, loads
+
+__all__ = ["map_reduce"]
+
+
+def map_reduce(
+    client: Client,
+    ctx: Context,
+    function: Callable[..., Any],
+    *chunk_lists: Iterable[Encrypted | str | os.PathLike[str]],
+    combine: Callable[[Any, Any], Any] | None = operator.add,
+) -> Any:
+    """Apply a function to matching chunks on a cluster's workers, and combine the results.
+
+    The context and the function reach each worker once. If a worker dies, its share is computed
+    again, and the result is the same.
+
+    Parameters
+    ----------
+    client : distributed.Client
+    ctx : Context
+        The chunks' public keys.
+    function : callable
+        Takes a chunk from each list, and returns encrypted values, alone or in any container.
+    *chunk_lists : iterable
+        Equally many chunks in each: encrypted arrays, or paths of stored ones. A path must lead to
+        the same file on every worker, which holds only the chunks that it is working on.
+    combine : callable or None, default operator.add
+        Joins two results, the earlier chunks' first, in a tree. ``None`` gives the list of results.
+    """
+    if not isinstance(ctx, Context):
+        raise TypeError(
+            f"ctx must be the public Context, not {type(ctx).__name__}. A worker never gets a "
+            "secret key."
+        )
+    if not callable(function) or not (combine is None or callable(combine)):
+        raise TypeError("function must be callable, and combine callable or None.")
+    lists = [_read_chunks(chunks, ctx) for chunks in chunk_lists]
+    if len(lengths := {len(chunks) for chunks in lists}) != 1:
+        raise ValueError(f"Give one or more lists of equally many chunks, not {sorted(lengths)}.")
+    if combine and not lists[0]:
+        raise ValueError("There are no chunks, and so no result to give.")
+
+    job = _Job(dumps(ctx), _pack((function, combine), ctx))
+    client.register_plugin(job, name=job.name)
+    try:
+        leaves = (
+            client.submit(_map, job.name, *(_describe(x, ctx) for x in chunks), pure=False)
+            for chunks in zip(*lists, strict=True)
+        )
+        roots = [_tree(client, job.name, leaves)] if combine else list(leaves)
+        with Progress("Results", len(roots)) as progress:
+            results = []
+            for root in roots:
+                results.append(_unpack(root.result(), ctx))
+                progress()
+        return results[0] if combine else results
+    finally:
+        client.unregister_worker_plugin(job.name)  # type: ignore[no-untyped-call]
+
+
+def _read_chunks(chunks: Iterable[Any], ctx: Context) -> list[Encrypted | str]:
+    if isinstance(chunks, Encrypted | str | bytes | os.PathLike):
+        raise TypeError(
+            "Each argument after the function lists chunks. Put a single one in a list."
+        )
+    checked: list[Encrypted | str] = []
+    for chunk in chunks:
+        if isinstance(chunk, Encrypted):
+            ctx._check_same_keys(chunk._context)
+            checked.append(chunk)
+        elif isinstance(chunk, str | os.PathLike):
+            checked.append(os.path.abspath(os.fsdecode(chunk)))
+        else:
+            raise TypeError(f"A chunk is an encrypted array or a path, not {type(chunk).__name__}.")
+    return checked
+
+
+def _describe(chunk: Encrypted | str, ctx: Context) -> bytes | str:
+    return chunk if isinstance(chunk, str) else _pack(chunk, ctx)
+
+
+def _tree(client: Client, name: str, leaves: Iterable[Future[bytes]]) -> Future[bytes]:
+    """Join results as a binary counter carries, so that few wait in memory at a time."""
+
+    def join(left: Future[bytes], right: Future[bytes]) -> Future[bytes]:
+        return client.submit(_reduce, name, left, right, pure=False, priority=1)
+
+    waiting: list[Future[bytes]] = []
+    for count, result in enumerate(leaves, start=1):
+        for _ in range((count & -count).bit_length() - 1):
+            result = join(waiting.pop(), result)
+        waiting.append(result)
+    while len(waiting) > 1:
+        waiting[-2:] = [join(*waiting[-2:])]
+    return waiting[0]
+
+
+class _Job(WorkerPlugin):
+    """What all tasks share. The scheduler hands it to each worker, and to any that replaces one."""
+
+    def __init__(self, context: bytes, functions: bytes) -> None:
+        self.name = f"cyclotome-{uuid.uuid4().hex}"
+        self._stored = context, functions
+
+    def setup(self, worker: object) -> None:
+        context, functions = vars(self).pop("_stored")
+        self.context: Context = loads(context)
+        self.function, self.combine = _unpack(functions, self.context)
+
+
+def _map(name: str, *chunks: bytes | str) -> bytes:
+    job: Any = get_worker().plugins[name]
+    ctx = job.context
+    xs = (load_encrypted(x, ctx) if isinstance(x, str) else _unpack(x, ctx) for x in chunks)
+    return _pack(job.function(*xs), ctx)
+
+
+def _reduce(name: str, left: bytes, right: bytes) -> bytes:
+    job: Any = get_worker().plugins[name]
+    return _pack(job.combine(_unpack(left, job.context), _unpack(right, job.context)), job.context)
+
+
+def _pack(value: object, ctx: Context) -> bytes:
+    """Pickle a value without the context, which the other side has. A secret key refuses."""
+    buffer = io.BytesIO()
+    _Packer(buffer, ctx).dump(value)
+    return buffer.getvalue()
+
+
+def _unpack(data: bytes, ctx: Context) -> Any:
+    return _Unpacker(io.BytesIO(data), ctx).load()
+
+
+class _Packer(cloudpickle.Pickler):  # type: ignore[misc]
+    def __init__(self, file: io.BytesIO, ctx: Context) -> None:
+        super().__init__(file)
+        self._fingerprint = ctx.fingerprint
+
+    def persistent_id(self, x: object) -> str | None:
+        return "ctx" if isinstance(x, Context) and x.fingerprint == self._fingerprint else None
+
+
+class _Unpacker(pickle.Unpickler):
+    def __init__(self, file: io.BytesIO, ctx: Context) -> None:
+        super().__init__(file)
+        self._context = ctx
+
+    def persistent_load(self, _: object) -> Context:
+        return self._context

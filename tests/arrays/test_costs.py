@@ -1,0 +1,119 @@
+"""What operations cost, in levels and steps, as docs/costs.md says."""
+
+import numpy as np
+import pytest
+
+import cyclotome as cy
+from cyclotome._packing.layout import Layout
+from cyclotome._planning.tape import Tape
+from programs import integers
+from support import SCHEMES, toy_keys, transforms
+
+N, T = 1024, 65537
+
+
+def dry_run(function, *shapes):
+    inputs = [cy.Input(shape, 0, 1) for shape in shapes]
+    return Tape.of(function, inputs, [Layout.dense(x.shape, N) for x in inputs])
+
+
+def test_views_touch_no_ciphertext():
+    ctx, sk = toy_keys("bgv", T, 0, n=16)
+    a = integers(0, (6, 8))
+    x = ctx.encrypt(a)
+
+    def views(x):
+        return np.stack([np.roll(x.T[::-1, 1:], 3).reshape(5, 8), x[[4, 0, 2, 1, 5]]])[None, ..., 2]
+
+    assert {id(block) for block in views(x)._packed.blocks} <= set(map(id, x._packed.blocks))
+    assert sk.decrypt(views(x)).tolist() == views(a).tolist()
+    assert len(x[5]._ciphertexts()) == 1
+
+
+@pytest.mark.parametrize(
+    ("function", "shapes", "levels", "rotations"),
+    [
+        (lambda x, y: x + y, [(3, 700), (3, 700)], 0, 0),
+        (lambda x, y: x + y, [(300, 8), 8], 0, 0),
+        (lambda x, y: x + y, [5000, ()], 0, 0),
+        (lambda x: x[1:] - x[:-1], [300], 0, 1),
+        (lambda x: x + np.roll(x, 5), [64], 0, 1),
+        (lambda x: x + np.roll(x, 5), [60], 1, 3),
+        (lambda x: x + x[::-1], [400], 1, 40),
+        (lambda x: x + x.T, [(16, 16)], 1, 10),
+        (lambda x: x + x[3], [400], 1, 10),
+        (lambda x: x.sum(), [8], 0, 3),
+        (lambda x: (x + 1).sum(), [50_000], 0, 10),
+        (lambda x: x[3:].sum(), [50_000], 0, 70),
+        (lambda x: x[::3].sum(), [500], 0, 13),
+        (lambda x: x.sum(axis=0), [(3000, 16)], 0, 6),
+        (lambda x: x.sum(axis=1), [(64, 16)], 0, 4),
+        (lambda x: x.sum(axis=1), [(70, 7)], 0, 4),
+        (lambda x: x.sum(axis=0), [(3000, 7)], 1, 140),
+        (np.prod, [8], 3, 3),
+        (np.prod, [7], 3, 5),
+        (lambda x: integers(0, (64, 64), 1, 99) @ x, [64], 1, 8),
+        (lambda x: x @ integers(0, (16, 4), 1, 99), [(64, 16)], 1, 6),
+        (lambda x, y: x @ y, [50_000, 50_000], 1, 10),
+        (lambda x, y: x @ y, [(16, 64), 64], 1, 6),
+        (lambda x: x.T @ x, [(256, 4)], 1, 35),
+    ],
+)
+def test_levels_and_rotations(function, shapes, levels, rotations):
+    tape = dry_run(function, *shapes)
+    assert tape.depth == levels
+    assert tape.counts["rotations"] <= rotations
+
+
+def test_a_dot_product_is_relinearized_once():
+    counts = dry_run(np.dot, 50 * N, 50 * N).counts
+    assert (counts["products"], counts["relinearizations"]) == (50, 1)
+
+
+@pytest.mark.parametrize(
+    "function", [np.sum, lambda x: x @ integers(0, (8, 3)), lambda x: x.T @ x, lambda x: x - x[0]]
+)
+def test_ten_times_the_rows_take_at_most_ten_times_the_steps(function):
+    few, many = (dry_run(function, (rows, 8)).counts.total() for rows in (512, 5120))
+    assert few < many <= 10.5 * few
+
+
+@pytest.mark.parametrize("scheme", SCHEMES)
+def test_plain_operands_are_encoded_once(scheme):
+    ctx, sk = toy_keys(scheme, T, 1, n=128)
+    weights, a = integers(1, (8, 8), 1, 99), integers(2, (16 * 20, 8))
+    x = ctx.encrypt(a)
+    first, second = (transforms(ctx, lambda: x @ weights) for _ in range(2))
+    assert 0 < first - second <= 15 * len(ctx.params.q)  # 15 diagonals serve all 20 ciphertexts
+    weights[0, 0] += 1
+    assert sk.decrypt(x @ weights).tolist() == (a @ weights).tolist()
+
+
+@pytest.mark.parametrize("scheme", SCHEMES)
+@pytest.mark.parametrize(
+    ("left", "right"), [((256, 256), (256,)), ((100, 60), (60, 10)), ((3, 700), (700, 2))]
+)
+def test_a_plain_matrix_takes_one_level_on_either_side(scheme, left, right):
+    ctx, sk = toy_keys(scheme, T, 1, n=N)
+    a, b = integers(1, left), integers(2, right)
+    assert sk.decrypt(a @ ctx.encrypt(b)).tolist() == (a @ b).tolist()
+    assert sk.decrypt(ctx.encrypt(a) @ b).tolist() == (a @ b).tolist()
+
+
+@pytest.mark.parametrize("scheme", SCHEMES)
+@pytest.mark.parametrize(
+    ("left", "right"), [((20, 30), (30, 21)), ((300, 5), (5, 2)), ((7, 300), (300, 6))]
+)
+def test_two_encrypted_matrices_take_at_most_three_levels(scheme, left, right):
+    ctx, sk = toy_keys(scheme, T, 3)
+    a, b = integers(1, left), integers(2, right)
+    for y in (ctx.encrypt(b), ctx.encrypt(b.T).T):
+        assert sk.decrypt(ctx.encrypt(a) @ y).tolist() == (a @ b).tolist()
+
+
+def test_a_result_beyond_the_memory_is_refused_at_once():
+    ctx, _ = toy_keys("bfv", T, 1, n=N)
+    x, wide = ctx.encrypt(np.ones((10**6, 1))), np.broadcast_to(1, (1, 10**6))
+    for work in (lambda: x * x.T, lambda: x + wide, lambda: x @ x.T, lambda: x @ wide):
+        with pytest.raises(cy.EncodingError, match="memory"):
+            work()
