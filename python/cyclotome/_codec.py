@@ -185,10 +185,10 @@ def _read_array(reader: Reader, context: Context) -> EncryptedArray:
         bounds = _headers.read_range(bounds, math.prod(evaluator.moduli))
     blocks += [read_block() for _ in range(count - 1)]
 
-    places = (
-        Layout.dense(shape, evaluator.n).places if header["dense"] else _read_places(reader, shape)
-    )
-    layout = Layout(places, evaluator.n, period)
+    if header["dense"]:
+        layout = Layout.dense(shape, evaluator.n).with_period(period)
+    else:
+        layout = Layout(_read_places(reader, shape), evaluator.n, period)
     if not _is_possible(layout, count):
         raise FormatError("its layout is impossible")
     packed = Packed(tuple(blocks), layout, None if header["padded"] else 0)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import weakref
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -43,7 +44,9 @@ class Layout:
     def dense(cls, shape: Shape, n: int) -> Layout:
         """Lay the elements out in C order, with no gaps."""
         size = math.prod(shape)
-        return cls(np.arange(size).reshape(shape), n, min(power_of_two(size), n))
+        return _DENSE.get((shape, n)) or _DENSE.setdefault(
+            (shape, n), cls(np.arange(size).reshape(shape), n, min(power_of_two(size), n))
+        )
 
     @classmethod
     def tiled(cls, shape: Shape, n: int, order: Sequence[int], apart: int = 0) -> Layout:
@@ -155,6 +158,10 @@ class Layout:
     def _indices(self) -> Integers:
         """The places, if each block were one period long."""
         return self.places if self.period == self.n else self.blocks * self.period + self.slots
+
+
+# Those in use. Arrays of one shape then share their places, and need not compare them.
+_DENSE: weakref.WeakValueDictionary[tuple[Shape, int], Layout] = weakref.WeakValueDictionary()
 
 
 @dataclass(frozen=True)

@@ -18,6 +18,8 @@ _SENDING_COST = 4  # of a compact block, in rotations
 
 def align(circuit: Circuit, x: Wired, target: Layout) -> Wired:
     """Return x broadcast to the target's shape and in its places, if with a longer period."""
+    if x.layout is target:
+        return x
     period = max(x.layout.period, target.period)
     if x.layout.size == target.size and np.array_equal(x.places.ravel(), target.places.ravel()):
         return Packed(x.blocks, target.with_period(x.layout.period), x.padding).with_period(period)

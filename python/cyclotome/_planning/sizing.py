@@ -86,7 +86,10 @@ def _fit(tape: Tape, t: int, n: int, security: int | None) -> Lane | None:
                 lanes.append(Lane(params, replay, _cost(tape, params, replay)))
                 break
             spare_bits += math.ceil(0.01 - replay.least_budget)
-    return min(lanes, key=lambda lane: (lane.cost, -lane.params.depth), default=None)
+    # The depth that the parameters show is the function's own, unless another is clearly cheaper.
+    return min(
+        lanes, key=lambda x: x.cost * (1 + (x.params.depth != tape.depth) / 20), default=None
+    )
 
 
 def _cost(tape: Tape, params: Params, replay: Replay) -> int:
