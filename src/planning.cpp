@@ -45,7 +45,7 @@ void bind_planning(py::module_& module) {
            })
       .def("multiply_onward",
            [](Rehearsal& self, In a, In b) {
-             return self.inner_product({&self.own(a), 1}, {&self.own(b), 1}, true);
+             return self.inner_product(own(self, {&a, 1}), own(self, {&b, 1}), true);
            })
       .def("automorphisms",
            [](Rehearsal& self, In x, const std::vector<u64>& exponents, Unused) {

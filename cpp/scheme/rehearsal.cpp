@@ -15,7 +15,7 @@ Rehearsal::Rehearsal(const Parameters& parameters)
   for (const KeyPlan& plan : parameters.keys) switches_.emplace_back(parameters, plan);
 }
 
-const State& Rehearsal::own(const State& x) const {
+State Rehearsal::own(const State& x) const {
   require(x.t == model_.parameters().t() && x.rung <= top_, "a state belongs to its rehearsal");
   return x;
 }

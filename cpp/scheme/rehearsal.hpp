@@ -17,7 +17,7 @@ class Rehearsal {
   double least_budget() const { return least_budget_; }
   u64 cost() const { return cost_; }
   // Refuses a state that names primes which these parameters lack.
-  const State& own(const State& x) const;
+  State own(const State& x) const;
   std::vector<u64> moduli(const State& x) const;
 
   State encrypt() { return note(model_.fresh_either(), {}); }
