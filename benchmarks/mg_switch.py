@@ -53,8 +53,8 @@ class Switch:
         supply = Supply(2 * n, 1)
         q, p = ([*map(supply.take_at_least, x)] for x in (setting.q_bits, setting.p_bits))
         self._engine = _core.make_switcher(
-            _core.power_of_two_base(n, q),
-            _core.power_of_two_base(n, p),
+            _core.make_base(2 * n, q),
+            _core.make_base(2 * n, p),
             [0] * 4,
             setting.digits,
             key_digits=setting.key_digits,

@@ -107,7 +107,7 @@ def large_ring(log_n: int, rounds: int) -> list[object]:
     params = cy.Params.bfv(T, n=2**log_n, q_bits=[47] * q)
     (timing,) = race([product(params)], [6, 0], T, rounds, runs=1)
     engine = params._engine
-    cost = engine.product_work.cost(params.n) + engine.switch_work[0].cost(params.n)
+    cost = engine.product_work.cost(params.m) + engine.switch_work[0].cost(params.m)
     data, used = switching_key_bytes(params) + 3 * ciphertext_bytes(params), peak() - before
     return [
         *(f"2^{log_n}", f"{params.log_qp:.0f}", f"{q} + {len(params.p)}"),

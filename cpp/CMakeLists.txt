@@ -32,7 +32,7 @@ if(NOT SKBUILD)
   install(FILES cyclotome-config.cmake DESTINATION ${package})
 endif()
 
-# The reference's big-integer polynomials. They link nothing of the engine.
+# The slot algebra and the reference's big-integer polynomials. They link nothing of the engine.
 find_path(NTL_INCLUDE_DIR NTL/ZZX.h)
 find_library(NTL_LIBRARY ntl)
 if(NTL_INCLUDE_DIR AND NTL_LIBRARY)
@@ -43,6 +43,7 @@ if(NTL_INCLUDE_DIR AND NTL_LIBRARY)
   target_include_directories(cyclotome_ntl SYSTEM PUBLIC ${NTL_INCLUDE_DIR} ${GMP_INCLUDE_DIR})
   target_link_libraries(cyclotome_ntl PUBLIC ${NTL_LIBRARY} ${GMP_LIBRARY} Threads::Threads)
 else()
-  message(WARNING "NTL was not found, so cyclotome.reference.Scheme will be missing. "
+  message(WARNING "NTL was not found, so cyclotome.reference.Scheme, fields and most other "
+                  "slots will be missing. "
                   "Install it with `apt-get install libntl-dev` or `brew install ntl`.")
 endif()

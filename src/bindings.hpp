@@ -9,26 +9,15 @@
 
 #include "base/errors.hpp"
 #include "base/threads.hpp"
+#include "engine_class.hpp"
 #include "gil.hpp"
-#include "ring/poly.hpp"
+#include "rlwe/keys.hpp"
 
 namespace cyclotome::bindings {
-
-namespace py = pybind11;
 
 using Integers = py::array_t<i64, py::array::c_style>;
 using Words = py::array_t<u64, py::array::c_style>;
 using WithoutGil = py::call_guard<GilRelease>;
-
-// A class whose objects come from the engine alone, so that none is ever uninitialised.
-template <class T>
-py::class_<T> engine_class(py::module_& module, const char* name) {
-  const py::custom_type_setup setup(
-      [](PyHeapTypeObject* type) { type->ht_type.tp_flags |= Py_TPFLAGS_DISALLOW_INSTANTIATION; });
-  return py::class_<T>(module, name, setup, py::is_final()).def("__reduce__", [](const T&) {
-    throw py::type_error("an engine object cannot be pickled");
-  });
-}
 
 inline Integers to_array(const Row& row) {
   return Integers(static_cast<py::ssize_t>(row.size()), row.integers().data());
@@ -43,7 +32,9 @@ inline Tick to_tick(const py::object& tick) {
   };
 }
 
-// Coefficients shaped (polynomials, primes, n).
+// These three have the coefficients of 1, X, X^2 and so on.
+Integers to_array(const rlwe::Secret& secret);
+// Shaped (polynomials, primes, n).
 Words to_array(std::span<const Poly> polys);
 // From coefficients shaped (primes, n), which must be reduced.
 Poly to_poly(const Base& base, const Words& coefficients);

@@ -1,12 +1,16 @@
-// cyclotome._ntl: free functions on polynomials packed as (bytes, width).
+// cyclotome._ntl: the slot algebra, and free functions on polynomials packed as (bytes, width).
+#include <pybind11/numpy.h>
 #include <pybind11/pybind11.h>
+#include <pybind11/stl.h>
 
 #include <string_view>
 #include <utility>
 
+#include "engine_class.hpp"
 #include "gil.hpp"
 #include "ntl/cyclotomic.hpp"
 #include "ntl/packing.hpp"
+#include "ntl/slots.hpp"
 
 namespace py = pybind11;
 
@@ -17,18 +21,32 @@ using Wire = std::pair<py::bytes, long>;
 
 NTL::ZZX from_wire(const Wire& a) { return unpack(std::string_view(a.first), a.second); }
 
-// Runs one operation of the m-th ring. An NTL built without threads relies on the GIL.
+// An NTL built without threads relies on the GIL.
+template <class Work>
+auto freely(const Work& work) {
+#ifdef NTL_THREADS
+  const bindings::GilRelease release;
+#endif
+  return work();
+}
+
+// Runs one operation of the m-th ring.
 template <class Operation>
 Wire in_ring(long m, const Operation& operation) {
-  Packed result;
-  {
-#ifdef NTL_THREADS
-    const cyclotome::bindings::GilRelease release;
-#endif
+  const Packed result = freely([&] {
     const CyclotomicRing ring(m);
-    result = pack(operation(ring), ring.degree());
-  }
+    return pack(operation(ring), ring.degree());
+  });
   return {py::bytes(result.bytes), result.width};
+}
+
+using Array = py::array_t<long, py::array::c_style>;
+
+template <auto Map>
+Array map_array(const Slots& slots, const Array& given) {
+  const std::span<const long> flat(given.data(), given.size());
+  const Words result = freely([&] { return (slots.*Map)(flat); });
+  return Array(std::ssize(result), result.data());
 }
 
 Wire reduce(const Wire& a, long m) {
@@ -59,4 +77,16 @@ PYBIND11_MODULE(_ntl, module) {
   module.def("reduce", &ntl::reduce, "a"_a, "m"_a, "a modulo Phi_m.");
   module.def("multiply", &ntl::multiply, "a"_a, "b"_a, "m"_a, "a * b modulo Phi_m.");
   module.def("automorphism", &ntl::automorphism, "a"_a, "k"_a, "m"_a, "a(X^k) modulo Phi_m.");
+
+  cyclotome::bindings::engine_class<ntl::Slots>(module, "Slots")
+      .def("encode", ntl::map_array<&ntl::Slots::encode>)
+      .def("decode", ntl::map_array<&ntl::Slots::decode>);
+  module.def("make_slots", [](long m, long p, long t, const ntl::Words& exponents,
+                              const ntl::Words& field) {
+    return ntl::freely([&] { return ntl::make_slots(m, p, t, exponents, field); });
+  });
+  module.def("is_irreducible", &ntl::is_irreducible);
+  module.def("linearize", [](long p, const ntl::Words& field, const std::vector<ntl::Words>& matrix) {
+    return ntl::freely([&] { return ntl::linearize(p, field, matrix); });
+  });
 }

@@ -1,8 +1,9 @@
 // Parameters, and their choice.
 #include "bindings.hpp"
-#include "ring/power_of_two.hpp"
+#include "ring/cyclotomic.hpp"
 #include "scheme/admission.hpp"
 #include "scheme/cost.hpp"
+#include "scheme/hypercube.hpp"
 #include "scheme/selection.hpp"
 #include "scheme/slots.hpp"
 
@@ -30,6 +31,9 @@ Options read_options(const py::kwargs& given) {
   read("additions", options.additions);
   read("spare_bits", options.spare_bits);
   read("n", options.n);
+  read("m", options.m);
+  read("slots", options.slots);
+  read("field_degree", options.field_degree);
   read("q_bits", options.q_bits);
   read("p_bits", options.p_bits);
   read("digits", options.digits);
@@ -51,9 +55,8 @@ Parameters admit_parameters(size_t m, const std::vector<u64>& q,
                             const std::vector<std::vector<u64>>& levels, bool drops_first,
                             bool packed, const std::vector<StoredKeys>& keys, size_t depth,
                             const py::kwargs& options) {
-  require(m % 2 == 0, "m is a power of two");
   Parameters parameters{
-      read_options(options), power_of_two_shape(m / 2), {q, {}, drops_first, packed}, {}, depth};
+      read_options(options), ring_shape(m), {q, {}, drops_first, packed}, {}, depth};
   for (const auto& [reach, special, digits, base_bits, key_digits] : keys) {
     parameters.keys.push_back({reach, special, {digits, base_bits, key_digits}});
   }
@@ -65,6 +68,14 @@ std::vector<Work> full_switches(const Parameters& x) {
   std::vector<Work> works;
   for (const KeyPlan& plan : x.keys) works.push_back(SwitchCosts(x, plan).work(prefix(plan.reach)));
   return works;
+}
+
+// Each axis's length and generator, and a slot's degree. With no slots, the axes are the units'.
+auto axes_and_degree(const Parameters& x) {
+  const Hypercube cube = hypercube(x.ring.m, std::max<u64>(slot_prime(x.ring.m, x.t()), 1));
+  std::vector<std::pair<size_t, u64>> axes;
+  for (const auto& [length, generator] : cube.axes) axes.emplace_back(length, generator);
+  return std::pair(axes, cube.degree);
 }
 
 // In one key of each set.
@@ -82,7 +93,7 @@ void bind_parameters(py::module_& module) {
       .def_readonly("transforms", &Work::transforms)
       .def_readonly("multiplications", &Work::multiplications)
       .def_readonly("key_rows", &Work::key_rows)
-      .def("cost", &Work::cost);
+      .def("cost", [](const Work& work, u64 m) { return work.cost(ring_shape(m)); });
   engine_class<KeyPlan>(module, "KeyPlan")
       .def_readonly("reach", &KeyPlan::reach)
       .def_readonly("special", &KeyPlan::special)
@@ -97,8 +108,8 @@ void bind_parameters(py::module_& module) {
       .def_property_readonly("level_primes",
                              [](const Parameters& x) { return level_primes(x.chain); })
       .def_property_readonly("packed", [](const Parameters& x) { return x.chain.packed; })
-      .def_property_readonly("has_slots",
-                             [](const Parameters& x) { return has_slots(x.ring, x.t()); })
+      .def_property_readonly("slot_prime", [](const Parameters& x) { return slot_prime(x.ring.m, x.t()); })
+      .def_property_readonly("hypercube", axes_and_degree)
       .def_property_readonly("drops_first", [](const Parameters& x) { return x.chain.drops_first; })
       .def_property_readonly("keys", [](const Parameters& x) { return x.keys; })
       .def_property_readonly("digit_count", digit_count)
@@ -115,7 +126,6 @@ void bind_parameters(py::module_& module) {
   module.def("admit_parameters", admit_parameters);
   module.def("batching_prime", batching_prime);
   module.attr("MOST_PRIMES") = kMostPrimes;
-  module.attr("SLOT_GENERATOR") = kSlotGenerator;
 }
 
 }  // namespace cyclotome::bindings

@@ -45,8 +45,20 @@ void bind_planning(py::module_& module) {
            })
       .def("multiply_onward",
            [](Rehearsal& self, In a, In b) {
-             return self.inner_product(own(self, {&a, 1}), own(self, {&b, 1}), true);
+             return self.inner_product(own(self, {a}), own(self, {b}), true);
            })
+      .def("multiply_plain",
+           [](Rehearsal& self, In x, const Plaintext& plaintext) {
+             return self.multiply_plain(self.own(x), plaintext);
+           })
+      .def("product_in_place",
+           [](Rehearsal& self, States a, States b, bool sheds) {
+             return self.product_in_place(own(self, a), own(self, b), sheds);
+           })
+      .def("shed", [](Rehearsal& self, In x) { return self.shed(self.own(x)); })
+      .def("linear_map",
+           [](Rehearsal& self, In x, const std::vector<std::pair<u64, const Plaintext*>>& terms,
+              Unused) { return self.linear_map(self.own(x), terms); })
       .def("automorphisms",
            [](Rehearsal& self, In x, const std::vector<u64>& exponents, Unused) {
              return std::vector(exponents.size(),

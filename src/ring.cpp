@@ -1,8 +1,8 @@
-// Rings, polynomials, base conversion and scaling. Polynomials cross as their coefficients.
+// Rings, polynomials, base conversion and scaling. A Base takes and gives coefficients in
+// its ring's own basis.
 #include "bindings.hpp"
 #include "ring/conversion.hpp"
-#include "ring/naive.hpp"
-#include "ring/power_of_two.hpp"
+#include "ring/cyclotomic.hpp"
 
 namespace cyclotome::bindings {
 namespace {
@@ -43,16 +43,7 @@ Lifter lifter(const std::string& name, u64 m) {
   return [m](const LazyParts& parts, const Base& base) { return Lift::montgomery(parts, base, m); };
 }
 
-}  // namespace
-
-Words to_array(std::span<const Poly> polys) {
-  const Base& base = polys.front().base();
-  Words array({polys.size(), base.size(), base.n()});
-  for (size_t i = 0; i < polys.size(); ++i) array[py::int_(i)] = to_matrix(lazy({polys[i]}), base);
-  return array;
-}
-
-Poly to_poly(const Base& base, const Words& coefficients) {
+Poly transformed(const Base& base, const Words& coefficients) {
   const Poly given = from_matrix(base, coefficients);
   return {base, [&](const Prime& prime) {
             Row row(base.n());
@@ -61,20 +52,56 @@ Poly to_poly(const Base& base, const Words& coefficients) {
           }};
 }
 
+template <auto Change>
+Words change_basis(const Base& base, const Words& coefficients) {
+  const Poly given = from_matrix(base, coefficients);
+  const auto changed = [&](const Prime& prime) {
+    Row row(base.n());
+    std::ranges::copy(given.row(prime)->words(), row.data());
+    return share((base.ring().*Change)(std::move(row), prime.modulus));
+  };
+  return to_matrix(lazy({Poly(base, changed)}), base, Form::kEvaluations);
+}
+
+}  // namespace
+
+Integers to_array(const rlwe::Secret& secret) {
+  const Modulus wide(u64{1} << Modulus::kMostBits);
+  Row row(secret.coefficients().size(), Secrecy::kSecret);
+  std::ranges::transform(secret.coefficients().integers(), row.data(),
+                         [&](i64 x) { return wide.reduce_signed(x); });
+  row = secret.poly().base().ring().to_power_basis(std::move(row), wide);
+  for (u64& word : row.words()) word = static_cast<u64>(wide.centre(word));
+  return to_array(row);
+}
+
+Words to_array(std::span<const Poly> polys) {
+  const Base& base = polys.front().base();
+  Words array({polys.size(), base.size(), base.n()});
+  for (size_t i = 0; i < polys.size(); ++i) {
+    array[py::int_(i)] = change_basis<&Ring::to_power_basis>(base, to_matrix(lazy({polys[i]}), base));
+  }
+  return array;
+}
+
+Poly to_poly(const Base& base, const Words& coefficients) {
+  return transformed(base, change_basis<&Ring::from_power_basis>(base, coefficients));
+}
+
 void bind_ring(py::module_& module) {
-  module.def("power_of_two_base", [](size_t n, const std::vector<u64>& primes) {
-    return Base(power_of_two_ring(n), primes);
-  });
-  module.def("naive_base",
-             [](u64 m, const std::vector<u64>& primes) { return Base(naive_ring(m), primes); });
+  module.def("make_base",
+             [](u64 m, const std::vector<u64>& primes) { return Base(make_ring(m), primes); });
+  module.def("prime_step", [](u64 m) { return ring_shape(m).prime_step; });
 
   engine_class<Base>(module, "Base")
       .def("forward",
            [](const Base& base, const Words& a) {
-             return to_matrix(lazy({to_poly(base, a)}), base, Form::kEvaluations);
+             return to_matrix(lazy({transformed(base, a)}), base, Form::kEvaluations);
            })
       .def("inverse", [](const Base& base,
                          const Words& a) { return to_matrix(lazy({from_matrix(base, a)}), base); })
+      .def("from_power_basis", change_basis<&Ring::from_power_basis>)
+      .def("to_power_basis", change_basis<&Ring::to_power_basis>)
       .def("position",
            [](const Base& base, u64 exponent) { return base.ring().position(exponent); })
       .def("weighted_sum",
@@ -100,7 +127,7 @@ void bind_ring(py::module_& module) {
            })
       .def("automorphism",
            [](const Base& base, const Words& a, u64 k) {
-             const Poly given = to_poly(base, a);
+             const Poly given = transformed(base, a);
              const Permutation sources = base.ring().automorphism(k);
              const Poly moved(
                  base, [&](const Prime& prime) { return permute(*given.row(prime), sources); });
@@ -110,14 +137,14 @@ void bind_ring(py::module_& module) {
           "extend",
           [](const Base& base, const Words& a, const Base& to, const std::string& lift, u64 m) {
             return to_matrix(
-                extend(lazy({to_poly(base, a)}), base, same_ring(base, to), lifter(lift, m)), to);
+                extend(lazy({transformed(base, a)}), base, same_ring(base, to), lifter(lift, m)), to);
           },
           py::arg("a"), py::arg("to"), py::arg("lift") = "exact", py::arg("m") = 0)
       .def(
           "rescale",
           [](const Base& base, const Words& a, const Base& to, i64 multiplier,
              const std::string& lift) {
-            return to_matrix(rescale(lazy({to_poly(base, a)}), base, same_ring(base, to),
+            return to_matrix(rescale(lazy({transformed(base, a)}), base, same_ring(base, to),
                                      multiplier, lifter(lift, 0)),
                              to);
           },

@@ -23,7 +23,7 @@ Switcher make_switcher(const Base& q, const Base& p, const rlwe::GadgetShape& sh
   const rlwe::Secret secret(q | p, stream);
   rlwe::Gadget gadget(q, p, shape);
   rlwe::SwitchingKey key = rlwe::make_relinearization_key(gadget, secret, stream, {});
-  return {q | p, std::move(gadget), std::move(key), to_array(secret.coefficients()), {}, {}};
+  return {q | p, std::move(gadget), std::move(key), to_array(secret), {}, {}};
 }
 
 void bind_switcher(py::module_& module) {
@@ -80,7 +80,7 @@ void bind_rlwe(py::module_& module) {
     Stream stream(seed, 0);
     const rlwe::Secret secret(q | p, stream);
     const rlwe::PublicKey key(secret, q | p, stream);
-    return py::make_tuple(to_array(secret.coefficients()),
+    return py::make_tuple(to_array(secret),
                           to_array(compute(key.encrypt_zero(q, stream), q)));
   });
   bind_switcher(module);

@@ -1,5 +1,6 @@
 // Keys, plaintexts and ciphertexts.
 #include "bindings.hpp"
+#include "ring/cyclotomic.hpp"
 #include "scheme/context.hpp"
 
 namespace cyclotome::bindings {
@@ -15,6 +16,14 @@ std::vector<const T*> pointers(const std::vector<py::object>& objects) {
 
 void bind_values(py::module_& module) {
   engine_class<Plaintext>(module, "Plaintext");
+  engine_class<Encoder>(module, "Encoder")
+      .def_property_readonly("has_slots", &Encoder::has_slots)
+      .def("encode", [](const Encoder& self, const Integers& values, bool slots, bool blind) {
+        const std::span<const i64> flat(values.data(), values.size());
+        const GilRelease release;
+        return self.encode(flat, layout(slots), blind);
+      });
+  module.def("make_encoder", [](u64 m, u64 t) { return Encoder(make_ring(m), t); }, WithoutGil());
   engine_class<Ciphertext>(module, "Ciphertext")
       .def_property_readonly("moduli", [](const Ciphertext& x) { return x.base().values(); })
       .def_property_readonly("factor", [](const Ciphertext& x) { return x.state.factor; })
@@ -38,7 +47,7 @@ void bind_secret_key(py::module_& module) {
            })
       .def("noise", &SecretKey::noise, WithoutGil())
       .def("coefficients",
-           [](const SecretKey& key) { return to_array(key.secret().coefficients()); });
+           [](const SecretKey& key) { return to_array(key.secret()); });
   module.def(
       "make_secret_key",
       [](const Parameters& parameters, std::optional<Seed> seed) {
@@ -58,12 +67,6 @@ void bind_context(py::module_& module) {
                              [](const Context& x) { return x.instance()->transforms_run(); })
       .def("limit",
            [](const Context& self, In x) { return self.instance()->model().limit(x.state); })
-      .def("encode",
-           [](const Context& self, const Integers& values, bool slots, bool blind) {
-             const std::span<const i64> flat(values.data(), values.size());
-             const GilRelease release;
-             return self.instance()->encode(flat, layout(slots), blind);
-           })
       .def("encrypt", &Context::encrypt, WithoutGil())
       .def("add", py::overload_cast<In, In, bool>(&Context::add, py::const_), WithoutGil())
       .def("add_plain", py::overload_cast<In, Plain, bool>(&Context::add, py::const_), WithoutGil())
@@ -94,6 +97,14 @@ void bind_context(py::module_& module) {
              const GilRelease release;
              return self.plain_sum(terms, weights);
            })
+      .def("product_in_place",
+           [](const Context& self, Objects a, Objects b, bool sheds) {
+             const auto left = pointers<Ciphertext>(a);
+             const auto right = pointers<Ciphertext>(b);
+             const GilRelease release;
+             return self.product_in_place(left, right, sheds);
+           })
+      .def("shed", &Context::shed, WithoutGil())
       .def("settle", &Context::settle, WithoutGil())
       .def("blind", &Context::blind)
       .def("tensor", &Context::tensor, WithoutGil())

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 import cyclotome as cy
 from cyclotome.reference import Scheme
 from cyclotome.reference.primes import Supply
+from cyclotome.reference.rings import Ring
 
 SCHEMES = ["bfv", "bgv"]
 PRODUCTS = ["leveled", "p-over-q", "hps", "behz"]
@@ -39,7 +40,8 @@ def make_params(scheme, t, depth=None, **options):
 @functools.lru_cache(maxsize=64)
 def toy_keys(scheme, t, depth=None, n=128, **options):
     """An insecure key pair, made once. n = 128 is the least that reaches the vector kernels."""
-    params = make_params(scheme, t, depth, n=n, security=None, **options)
+    ring = {} if "m" in options else {"n": n}
+    params = make_params(scheme, t, depth, security=None, **ring, **options)
     return cy.keygen(params, insecure_seed=0)
 
 
@@ -52,12 +54,14 @@ def transforms(ctx, work):
 
 def textbook(sk):
     params = sk.params
-    return Scheme(params.scheme, params.t, params.m, params.q, sk.coefficients(), seed=0)
+    return Scheme(
+        params.scheme, params.t, params.m, params.q, sk.coefficients(), field=params.field, seed=0
+    )
 
 
 def draw_primes(m, *size_lists):
-    """Distinct primes that are 1 modulo m: a list for each list of sizes."""
-    supply = Supply(m, 1)
+    """Distinct primes that suit the m-th ring: a list for each list of sizes."""
+    supply = Supply(Ring(m).prime_step, 1)
     return [[supply.take_at_least(bits) for bits in sizes] for sizes in size_lists]
 
 

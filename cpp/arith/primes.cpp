@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
-#include <vector>
+#include <cmath>
 
 #include "base/errors.hpp"
 
@@ -24,6 +24,8 @@ bool passes_miller_rabin(const Modulus& candidate, u64 witness) {
   return false;
 }
 
+}  // namespace
+
 std::vector<u64> prime_factors(u64 value) {
   std::vector<u64> factors;
   for (u64 divisor = 2; divisor * divisor <= value; ++divisor) {
@@ -34,7 +36,26 @@ std::vector<u64> prime_factors(u64 value) {
   return factors;
 }
 
-}  // namespace
+// t is a power of its integer root, for some exponent.
+std::optional<u64> prime_base(u64 t) {
+  for (int exponent = 1; t >> exponent > 0; ++exponent) {
+    const u64 root =
+        exponent == 1 ? t : std::llround(std::pow(static_cast<double>(t), 1.0 / exponent));
+    u128 power = 1;
+    for (int i = 0; i < exponent && power <= t; ++i) power *= root;
+    if (power == t && is_prime(root)) return root;
+  }
+  return std::nullopt;
+}
+
+u64 order(u64 unit, const Modulus& modulus, u64 multiple) {
+  for (const u64 prime : prime_factors(multiple)) {
+    while (multiple % prime == 0 && modulus.pow(modulus.reduce(unit), multiple / prime) == 1) {
+      multiple /= prime;
+    }
+  }
+  return multiple;
+}
 
 bool is_prime(u64 candidate) {
   if (candidate < 2) return false;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <vector>
 
 #include "arith/modulus.hpp"
 
@@ -9,6 +10,15 @@ namespace cyclotome {
 
 // Exact up to 2^60.
 bool is_prime(u64 candidate);
+
+// Each once and rising, by trial division.
+std::vector<u64> prime_factors(u64 value);
+
+// The prime that t is a power of, if there is one.
+std::optional<u64> prime_base(u64 t);
+
+// The multiplicative order of a unit, given a small multiple of it.
+u64 order(u64 unit, const Modulus& modulus, u64 multiple);
 
 // The largest prime p = 1 mod step with low <= p < high.
 std::optional<u64> largest_prime(u64 low, u64 high, u64 step);

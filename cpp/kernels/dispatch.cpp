@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "base/errors.hpp"
+#include "kernels/ragged.hpp"
 
 namespace cyclotome::kernels {
 namespace {
@@ -58,7 +59,8 @@ std::vector<std::string> available() {
 
 const Table& select(u64 largest_modulus, size_t n) {
   const Table& table = active();
-  return largest_modulus < table.modulus_limit && n % table.size_divisor == 0 ? table : kPortable;
+  if (largest_modulus >= table.modulus_limit || n < table.size_divisor) return kPortable;
+  return n % table.size_divisor == 0 ? table : ragged();
 }
 
 }  // namespace cyclotome::kernels

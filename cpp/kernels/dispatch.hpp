@@ -17,7 +17,7 @@ const Table& active();
 std::vector<const Table*> runnable();
 std::vector<std::string> available();
 
-// The active set if it takes rows of n words below `largest_modulus`, and else the portable one.
+// The fastest set that takes rows of n words below `largest_modulus`.
 const Table& select(u64 largest_modulus, size_t n);
 
 inline Divisor divisor(const Modulus& q) { return {q.value(), q.reciprocal()}; }

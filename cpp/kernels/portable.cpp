@@ -5,7 +5,7 @@
 #include <span>
 
 #include "base/row.hpp"
-#include "kernels/table.hpp"
+#include "kernels/columns.hpp"
 
 namespace cyclotome::kernels {
 namespace {
@@ -70,6 +70,46 @@ void inverse(u64* out, const u64* in, size_t n, u64 q, Twiddles roots, Multiplie
     out[i + half] = fold(multiply_lazily(y + (2 * q) - x, twisted, q), q);
   }
 }
+
+// For short transforms, a column at a time. Values are below 2q, or below 4q after a split or
+// within a merge.
+class Arithmetic {
+ public:
+  using Vector = u64;
+  using Twiddle = Multiplier;
+  using Sum = u128;
+  static constexpr size_t kLanes = 1;
+  static constexpr size_t kRun = 32;
+
+  explicit Arithmetic(u64 q) : q_{q, ~u128{0} / q} {}
+
+  static u64 read(const u64* from) { return *from; }
+  u64 residue(u64 a) const { return fold(a, q_.value); }
+  static void store(u64* to, u64 a) { *to = a; }
+  static void transpose(u64 (& /*square*/)[kLanes]) {}
+
+  static Multiplier twiddle(Multiplier w) { return w; }
+  u64 product(u64 a, Multiplier w) const { return multiply_lazily(a, w, q_.value); }
+  u64 narrow(u64 a) const { return fold(a, 2 * q_.value); }
+  u64 difference(u64 a, u64 b) const { return lift(a - b, 2 * q_.value); }
+  void split(u64& x, u64& y, u64 turned) const {
+    y = narrow(x) + (2 * q_.value) - turned;
+    x = narrow(x) + turned;
+  }
+  void merge(u64& x, u64& y) const {
+    const u64 sum = x + y;
+    y = x + (2 * q_.value) - y;
+    x = narrow(sum);
+  }
+
+  static u128 empty_sum() { return 0; }
+  static void add(u128& sum, u64 a, u64 w) { sum += u128{a} * w; }
+  void carry(u128& sum) const { sum = total(sum); }
+  u64 total(u128 sum) const { return reduce(sum, q_); }
+
+ private:
+  Divisor q_;
+};
 
 void add(u64* out, const u64* a, const u64* b, size_t n, u64 q) {
   for (size_t i = 0; i < n; ++i) out[i] = fold(a[i] + b[i], q);
@@ -182,6 +222,8 @@ const Table kPortable = {
     .forward = forward,
     .forward_sum = nullptr,
     .inverse = inverse,
+    .weight = [](u64 w, u64 /*q*/) { return w; },
+    .columns = ColumnKernel<Arithmetic>::run,
     .add = add,
     .subtract = subtract,
     .add_where = add_where,

@@ -1,7 +1,8 @@
 // The row functions that each instruction set provides. All sets give the same bits.
 //
-// Files built with instruction-set flags include only this header, which holds no code: the linker
-// could otherwise hand their copy of an inline function to a CPU that cannot run it.
+// Files built with instruction-set flags include only this header, which holds no code, and
+// columns.hpp: the linker could otherwise hand their copy of an inline function to a CPU that
+// cannot run it.
 #pragma once
 
 #include "base/types.hpp"
@@ -53,6 +54,42 @@ struct Products {
   size_t count;
 };
 
+// One step of a short transform, on a column viewed as [outer][blocks][size][inner]. It acts along
+// the third axis.
+struct Pass {
+  enum class Kind : std::uint8_t {
+    kSplit,   // one or two layers of (x + w * y, x - w * y) on the halves of each block
+    kMerge,   // the same layers backwards, as (x + y, (x - y) * w)
+    kMatrix,  // out[j] is the sum of weights[block * block_step + j * row_step + k] * in[k]
+    kRebase,  // takes the entry at size / 2 from the others, and negates it
+  };
+
+  Kind kind;
+  size_t outer;
+  size_t blocks;
+  size_t size;
+  size_t inner;
+  int layers;
+  // Block b has twiddles[b] and, for a second layer, its halves have those at 2b and 2b + 1.
+  const Multiplier* twiddles;
+  const u64* weights;  // in the form of the set that made them
+  ptrdiff_t block_step;
+  ptrdiff_t row_step;
+};
+
+// The same short transform of each column of a matrix. A split is followed by another or by a
+// matrix, and a merge follows one of those two.
+struct Columns {
+  size_t length;
+  size_t count;
+  const u32* reads;   // entry i of a column starts as the one in this row
+  const u32* writes;  // and result i ends as this entry
+  const Pass* passes;
+  size_t pass_count;
+};
+
+constexpr size_t kLargestMatrix = 128;
+constexpr size_t kColumnScratch = 16;  // words for each entry of a column
 constexpr size_t kLongestTransform = size_t{1} << 17;
 constexpr size_t kMostFusedRows = 4;
 
@@ -73,6 +110,13 @@ struct Table {
   // each layer's from the right: as z^n = -1, those are the negated inverses.
   void (*inverse)(u64* out, const u64* in, size_t n, u64 q, Twiddles roots, Multiplier scale,
                   Multiplier twisted, Sequel sequel);
+
+  // A matrix entry w < q as `columns` takes it, for an odd q.
+  u64 (*weight)(u64 w, u64 q);
+  // Transforms the columns of `in` into the rows of `out`, which differs from it, times a scale
+  // unless that is null. It takes any sizes, and scratch on a 64-byte boundary.
+  void (*columns)(u64* out, const u64* in, const Columns& job, u64 q, const Multiplier* scale,
+                  u64* scratch);
 
   void (*add)(u64* out, const u64* a, const u64* b, size_t n, u64 q);
   void (*subtract)(u64* out, const u64* a, const u64* b, size_t n, u64 q);

@@ -8,7 +8,6 @@
 #include "ntl/limits.hpp"
 
 namespace cyclotome::ntl {
-namespace {
 
 std::vector<long> prime_factors(long m) {
   std::vector<long> primes;
@@ -19,6 +18,8 @@ std::vector<long> prime_factors(long m) {
   if (m > 1) primes.push_back(m);
   return primes;
 }
+
+namespace {
 
 long coefficient_bytes(const NTL::ZZX& a) { return (NTL::MaxBits(a) + 7) / 8; }
 
@@ -46,6 +47,11 @@ CyclotomicRing::CyclotomicRing(long m) : m_(m), degree_(m), numerator_{m} {
     for (const long d : numerator_) denominator_.push_back(d / p);
     for (const long d : below) numerator_.push_back(d / p);
   }
+}
+
+NTL::ZZX CyclotomicRing::modulus() const {
+  const NTL::ZZX top(NTL::INIT_MONO, degree_);
+  return top - reduce(top);
 }
 
 NTL::ZZX CyclotomicRing::reduce(const NTL::ZZX& a) const { return remainder(fold(a, 1)); }

@@ -8,6 +8,8 @@
 
 namespace cyclotome::ntl {
 
+std::vector<long> prime_factors(long m);
+
 // Operands may have any degree; results have degree below phi(m). Whatever is out of range throws
 // std::invalid_argument.
 class CyclotomicRing {
@@ -16,6 +18,8 @@ class CyclotomicRing {
 
   // phi(m).
   [[nodiscard]] long degree() const { return degree_; }
+  // Phi_m, for m above 1.
+  [[nodiscard]] NTL::ZZX modulus() const;
 
   [[nodiscard]] NTL::ZZX reduce(const NTL::ZZX& a) const;
   [[nodiscard]] NTL::ZZX multiply(const NTL::ZZX& a, const NTL::ZZX& b) const;

@@ -24,7 +24,8 @@ class NegacyclicTransform final : public Transform {
         n_(n),
         inverse_of_n_(q.inverse(n)),
         root_of_minus_one_(q.pow(root, n / 2)),
-        kernels_(&kernels::select(q.value(), n)),
+        kernels_(n > kernels::kLongestTransform ? &kernels::kPortable
+ : &kernels::select(q.value(), n)),
         values_(n),
         quotients_(n) {
     u64 power = 1;
@@ -71,16 +72,10 @@ class NegacyclicTransform final : public Transform {
   Row quotients_;
 };
 
-std::vector<u32> transform_order(size_t n) {
-  std::vector<u32> exponents(n);
-  for (size_t i = 0; i < n; ++i) exponents[i] = (2 * bit_reversed(i, n)) + 1;
-  return exponents;
-}
-
 class PowerOfTwoRing final : public Ring {
  public:
   explicit PowerOfTwoRing(const RingShape& shape)
-      : Ring(shape, transform_order(shape.n)), cosines_(shape.n), sines_(shape.n) {
+      : Ring(shape, negacyclic_order(shape.n)), cosines_(shape.n), sines_(shape.n) {
     for (size_t i = 0; i < n(); ++i) {
       const double angle = std::numbers::pi * bit_reversed(i, n()) / static_cast<double>(n());
       cosines_[i] = std::cos(angle);
@@ -89,7 +84,7 @@ class PowerOfTwoRing final : public Ring {
   }
 
   std::unique_ptr<const Transform> transform(const Modulus& prime) const override {
-    return std::make_unique<NegacyclicTransform>(prime, smallest_root(prime, shape().m), n());
+    return negacyclic_transform(prime, n());
   }
 
   Row sample_error(Stream& stream) const override { return sample_gaussian(stream, n()); }
@@ -122,6 +117,11 @@ class PowerOfTwoRing final : public Ring {
     return std::sqrt(largest);
   }
 
+  Row from_power_basis(Row coefficients, const Modulus& /*q*/) const override {
+    return coefficients;
+  }
+  Row to_power_basis(Row coefficients, const Modulus& /*q*/) const override { return coefficients; }
+
  private:
   std::vector<double> cosines_;
   std::vector<double> sines_;
@@ -129,20 +129,18 @@ class PowerOfTwoRing final : public Ring {
 
 }  // namespace
 
-RingShape power_of_two_shape(size_t n) {
-  require(std::has_single_bit(n) && n >= kSmallestDegree && n <= kLargestDegree,
-          "n is a power of two from 4 to 2^17");
-  const auto degree = static_cast<double>(n);
-  return {.m = 2 * n,
-          .n = n,
-          .prime_step = 2 * n,
-          .error_deviation = kErrorDeviation * std::sqrt(degree),
-          // The coefficients that are all 1 reach the most, 1 / sin(pi / 2n).
-          .largest_norm = (2 * degree / std::numbers::pi) + 1};
+std::vector<u32> negacyclic_order(size_t n) {
+  std::vector<u32> exponents(n);
+  for (size_t i = 0; i < n; ++i) exponents[i] = (2 * bit_reversed(i, n)) + 1;
+  return exponents;
 }
 
-std::shared_ptr<const Ring> power_of_two_ring(size_t n) {
-  return std::make_shared<PowerOfTwoRing>(power_of_two_shape(n));
+std::unique_ptr<const Transform> negacyclic_transform(const Modulus& prime, size_t n) {
+  return std::make_unique<NegacyclicTransform>(prime, smallest_root(prime, 2 * n), n);
+}
+
+std::shared_ptr<const Ring> power_of_two_ring(const RingShape& shape) {
+  return std::make_shared<PowerOfTwoRing>(shape);
 }
 
 }  // namespace cyclotome

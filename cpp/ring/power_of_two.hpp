@@ -5,11 +5,10 @@
 
 namespace cyclotome {
 
-constexpr size_t kSmallestDegree = 4;
-constexpr size_t kLargestDegree = kernels::kLongestTransform;
+// The odd exponents at which the transform evaluates, in its order.
+std::vector<u32> negacyclic_order(size_t n);
+std::unique_ptr<const Transform> negacyclic_transform(const Modulus& prime, size_t n);
 
-RingShape power_of_two_shape(size_t n);
-
-std::shared_ptr<const Ring> power_of_two_ring(size_t n);
+std::shared_ptr<const Ring> power_of_two_ring(const RingShape& shape);
 
 }  // namespace cyclotome

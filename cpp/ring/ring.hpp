@@ -1,4 +1,7 @@
 // The ring Z[X] / Phi_m. All that differs between ring families is behind this interface.
+//
+// Coefficients are in the powerful basis: the tensor product of the power bases of X^(m / m_i), for
+// the prime powers m_i in m, with the smallest prime outermost.
 #pragma once
 
 #include <memory>
@@ -24,6 +27,13 @@ struct RingShape {
   u64 prime_step;          // a transform needs a prime that is 1 modulo this
   double error_deviation;  // of a sampled error, at any primitive root of unity
   double largest_norm;     // canonical, of a polynomial with coefficients in [-1, 1]
+  // At any root, independent coefficients of variance 1 vary no more in any direction than a
+  // circular Gaussian of this variance does.
+  double root_variance;
+  double coefficient_ratio;  // the most by which a coefficient exceeds the canonical norm
+  size_t spread;             // a coefficient of a product is a sum of at most n * spread terms
+  size_t transform_cost;     // for each coefficient, in multiplications
+  size_t longest_route;      // the most key switches in a rotation, under the default keys
 };
 
 // Moves one row between coefficients and evaluations. Rows are in [0, q), and may be the same.
@@ -50,7 +60,8 @@ class Ring {
   const RingShape& shape() const { return shape_; }
   size_t n() const { return shape_.n; }
 
-  // Where a row of evaluations holds a(z^exponent), for the smallest primitive m-th root z.
+  // Where a row of evaluations holds a(z^exponent). Each z^(m / m_i) is the smallest primitive root
+  // of its order.
   u32 position(u64 exponent) const;
   Permutation automorphism(u64 k) const;
 
@@ -59,6 +70,10 @@ class Ring {
   virtual Row sample_error(Stream& stream) const = 0;
   // The largest |a(z)| over the complex primitive m-th roots z.
   virtual double canonical_norm(std::span<const i64> coefficients) const = 0;
+  // Between the coefficients of 1, X, X^2 and so on and those of the ring, in constant time. Both
+  // have n words in [0, q).
+  virtual Row from_power_basis(Row coefficients, const Modulus& q) const = 0;
+  virtual Row to_power_basis(Row coefficients, const Modulus& q) const = 0;
 
  protected:
   // Position i of a row of evaluations holds a(z^exponents[i]).

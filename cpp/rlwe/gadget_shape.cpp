@@ -32,13 +32,13 @@ size_t piece_count(u64 prime, int base_bits) {
   return base_bits == 0 ? 1 : (std::bit_width(prime) + base_bits - 1) / base_bits;
 }
 
-// A coefficient is a sum of fewer than digits * m products of two centred residues.
+// A coefficient is a sum of digits * n * spread products of two centred residues, or fewer.
 double exact_bits(const RingShape& ring, std::span<const u64> q, std::span<const u64> p,
                   const GadgetShape& shape) {
   std::vector<u64> all(q.begin(), q.end());
   all.insert(all.end(), p.begin(), p.end());
   return largest_run(q, shape.digits) + largest_run(all, shape.key_digits) +
-         std::log2(static_cast<double>(shape.digits * ring.m));
+         std::log2(static_cast<double>(2 * shape.digits * ring.n * ring.spread));
 }
 
 size_t exact_prime_count(double bits) {

@@ -8,6 +8,7 @@
 #include "arith/primes.hpp"
 #include "base/errors.hpp"
 #include "scheme/noise.hpp"
+#include "scheme/ring_choice.hpp"
 #include "scheme/ring_search.hpp"
 #include "scheme/security.hpp"
 
@@ -108,7 +109,9 @@ Parameters admit(Parameters parameters, std::span<const std::vector<u64>> levels
   validate(options);
   check(!parameters.keys.empty() && parameters.keys.size() <= (options.second_key ? 2 : 1),
         "there is one set of keys, or two with second_key");
-  check(!options.n || std::cmp_equal(*options.n, parameters.ring.n), "the ring is not of degree n");
+  check(options.given_ring().value_or(parameters.ring.m) == parameters.ring.m,
+        "the ring is not the one that n or m gives");
+  check_slots(options, parameters.ring.m);
   check(options.depth ? std::cmp_equal(*options.depth, parameters.depth)
                       : parameters.depth <= kMostPrimes * Modulus::kMostBits,
         "the depth is impossible");

@@ -1,7 +1,6 @@
 #include "scheme/bounds.hpp"
 
 #include <algorithm>
-#include <bit>
 #include <cmath>
 
 namespace cyclotome {
@@ -14,8 +13,7 @@ double log_of(u64 value) { return std::log2(static_cast<double>(value)); }
 Bounds::Bounds(const RingShape& ring, const Options& options)
     : options_(options),
       norm_(options.model == Model::kCanonical ? canonical_norm(ring) : expansion_norm(ring)),
-      // A signed-digit form of the step, and one switch to swap the rows.
-      rotation_switches_((std::countr_zero(ring.n) / 2) + 1) {}
+      rotation_switches_(ring.longest_route) {}
 
 double Bounds::fresh_secret(double log_weight) const {
   return log_sum(norm_->error(), norm_->message() + log_weight);

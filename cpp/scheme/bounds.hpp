@@ -26,7 +26,7 @@ class Bounds {
   // in all. With no P there is no rounding.
   double key_errors(std::span<const double> log_digits, double log_p) const;
   double key_switch(std::span<const double> log_digits, double log_p) const;
-  // The most key switches in one rotation or automorphism, under the default keys.
+  // The most key switches in one rotation, under the default keys.
   size_t rotation_switches() const { return rotation_switches_; }
 
   // Both operands' bounds are at the result's modulus, of `primes` primes.

@@ -105,7 +105,7 @@ Ciphertext Context::multiply(const Ciphertext& x, const Plaintext& plaintext) co
   if (x.state.parts == 3 && settled.rung != x.state.rung)
     return multiply(relinearize(x), plaintext);
   const u64 plain_scale = model().plain_scale(settled);
-  const double norm = plaintext.norm(plain_scale, x.base().ring(), model());
+  const double norm = plaintext.norm(plain_scale, model());
   const State state = checked(model().multiply_plain(settled, norm), kPlainProduct);
 
   const Poly multiplier = plaintext.poly(plain_scale, instance_->base(state));
@@ -159,7 +159,8 @@ Ciphertext Context::product(Pairs pairs, Ending ending, const Tick& tick) const 
     if (a->base().size() < b->base().size()) std::swap(a, b);
     states.emplace_back(a->state, b->state);
   }
-  const ProductPlan plan = model().tensor(states);
+  const bool in_place = ending == Ending::kInPlace || ending == Ending::kShed;
+  const ProductPlan plan = in_place ? model().tensor_in_place(states) : model().tensor(states);
   if (ending == Ending::kTensor) {
     model().check(plan.result, kProduct);
     return finish(tensor_sum(pairs, plan, tick), plan.result);
@@ -167,6 +168,7 @@ Ciphertext Context::product(Pairs pairs, Ending ending, const Tick& tick) const 
   SwitchPlan last = model().relinearize(plan.result);
   model().check(last.result, kProduct);
   if (ending == Ending::kSettled) last.result = checked(model().settle(last.result), kProduct);
+  if (ending == Ending::kShed) last.result = checked(model().shed(last.result), kProduct);
   return switch_square(tensor_sum(pairs, plan, tick), plan.result, last);
 }
 
@@ -192,12 +194,25 @@ Ciphertext Context::tensor(const Ciphertext& a, const Ciphertext& b) const {
   return product({{&a, &b}}, Ending::kTensor);
 }
 
-Ciphertext Context::inner_product(Operands a, Operands b, const Tick& tick) const {
+Context::Pairs Context::paired(Operands a, Operands b) {
   require(a.size() == b.size() && a.size() <= kMostProducts,
           "an inner product takes up to 2^20 pairs");
   Pairs pairs;
   for (size_t i = 0; i < a.size(); ++i) pairs.emplace_back(a[i], b[i]);
-  return product(std::move(pairs), Ending::kRelinearized, tick);
+  return pairs;
+}
+
+Ciphertext Context::inner_product(Operands a, Operands b, const Tick& tick) const {
+  return product(paired(a, b), Ending::kRelinearized, tick);
+}
+
+Ciphertext Context::product_in_place(Operands a, Operands b, bool sheds) const {
+  return product(paired(a, b), sheds ? Ending::kShed : Ending::kInPlace);
+}
+
+Ciphertext Context::shed(const Ciphertext& x) const {
+  const State state = checked(model().shed(state_of(x)), kProduct);
+  return finish(move(x, state), state);
 }
 
 Ciphertext Context::relinearize(const Ciphertext& x) const {
@@ -239,14 +254,8 @@ Ciphertext Context::linear_map(const Ciphertext& x,
                                const Tick& tick) const {
   if (state_of(x).parts == 3) return linear_map(relinearize(x), terms, tick);
   const u64 plain_scale = model().plain_scale(model().settle(x.state));
-  std::vector<MapWeight> weights;
-  for (const auto& [k, plaintext] : terms) {
-    require(plaintext != nullptr, "a linear map takes plaintexts");
-    instance_->check_fits(*plaintext);
-    weights.push_back({plaintext->norm(plain_scale, x.base().ring(), model()), k != 1});
-    if (tick) tick();
-  }
-  const SwitchPlan plan = model().linear_map(x.state, weights);
+  const SwitchPlan plan = model().linear_map(x.state, map_weights(x.state, terms, model(), tick));
+  for (const auto& [k, plaintext] : terms) instance_->check_fits(*plaintext);
   model().check(plan.result, kLinearMap);
 
   const KeySet& keys = keys_for(plan.operand);

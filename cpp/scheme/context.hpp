@@ -55,6 +55,11 @@ class Context {
   // x as it enters a product: in BGV, a level down if it is a product itself.
   Ciphertext settle(const Ciphertext& x) const;
 
+  // For circuits that place their own drops: an inner product that drops no more than it must, and
+  // the drop that readies a value for a product, which may share the relinearization's rounding.
+  Ciphertext product_in_place(Operands a, Operands b, bool sheds) const;
+  Ciphertext shed(const Ciphertext& x) const;
+
   // This and the automorphisms relinearize an operand of three parts first.
   Ciphertext tensor(const Ciphertext& a, const Ciphertext& b) const;
   Ciphertext relinearize(const Ciphertext& x) const;
@@ -75,7 +80,7 @@ class Context {
   Ciphertext conceal(const Ciphertext& x) const;
 
  private:
-  enum class Ending : std::uint8_t { kTensor, kRelinearized, kSettled };
+  enum class Ending : std::uint8_t { kTensor, kRelinearized, kSettled, kInPlace, kShed };
   using Pairs = std::vector<std::pair<const Ciphertext*, const Ciphertext*>>;
 
   struct KeySet {
@@ -86,6 +91,7 @@ class Context {
     const rlwe::AutomorphismKey& automorphism(u64 k) const;
   };
 
+  static Pairs paired(Operands a, Operands b);
   const KeySet& keys_for(const State& x) const;
   const NoiseModel& model() const { return instance_->model(); }
   const State& state_of(const Ciphertext& x) const;

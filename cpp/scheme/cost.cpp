@@ -1,20 +1,18 @@
 #include "scheme/cost.hpp"
 
 #include <algorithm>
-#include <bit>
 #include <utility>
 
 namespace cyclotome {
 
-// A transform takes as long as log2(n) multiplications. benchmarks/choices.py checks the
-// weights.
-u64 Work::cost(size_t n) const {
+// benchmarks/choices.py checks the weights.
+u64 Work::cost(const RingShape& ring) const {
   constexpr size_t kKeyRow = 4;
-  return n * ((std::countr_zero(n) * transforms) + multiplications + (kKeyRow * key_rows));
+  return ring.n * ((ring.transform_cost * transforms) + multiplications + (kKeyRow * key_rows));
 }
 
 SwitchCosts::SwitchCosts(const Parameters& parameters, const KeyPlan& plan)
-    : n_(parameters.ring.n),
+    : ring_(parameters.ring),
       digits_(parameters.chain.q, plan),
       special_(plan.special.size()),
       key_digits_(plan.shape.key_digits) {
@@ -75,13 +73,13 @@ std::span<const size_t> working_rungs(const Parameters& parameters) {
 
 u64 circuit_cost(const Parameters& parameters, const Ladder& ladder) {
   const SwitchCosts switches(parameters, parameters.keys[0]);
-  const size_t n = parameters.ring.n;
+  const RingShape& ring = parameters.ring;
   u64 cost = 0;
   size_t above = ladder.top();
   for (const size_t rung : working_rungs(parameters)) {
     const PrimeSet& primes = ladder.primes(rung);
-    cost += (2 * drop_work(ladder.primes(std::exchange(above, rung)), primes).cost(n)) +
-            product_work(parameters.options.scheme, primes.count()).cost(n) +
+    cost += (2 * drop_work(ladder.primes(std::exchange(above, rung)), primes).cost(ring)) +
+            product_work(parameters.options.scheme, primes.count()).cost(ring) +
             (2 * switches.cost(primes));
   }
   return cost;

@@ -12,7 +12,7 @@ struct Work {
   size_t key_rows = 0;         // multiplications by a row of a key, which comes from memory
 
   // Proportional to the time on any CPU, as nearly as one formula can be.
-  u64 cost(size_t n) const;
+  u64 cost(const RingShape& ring) const;
 };
 
 // The work of one set of keys.
@@ -24,11 +24,11 @@ class SwitchCosts {
   Work work(const PrimeSet& primes) const;
   // The largest number if the keys do not reach them all.
   u64 cost(const PrimeSet& primes) const {
-    return digits_.serves(primes) ? work(primes).cost(n_) : ~u64{0};
+    return digits_.serves(primes) ? work(primes).cost(ring_) : ~u64{0};
   }
 
  private:
-  size_t n_;
+  RingShape ring_;
   Digits digits_;
   size_t special_;
   size_t exact_ = 0;

@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/errors.hpp"
 #include "scheme/noise.hpp"
 
 namespace cyclotome {
@@ -79,6 +80,30 @@ ProductPlan NoiseModel::dynamic_tensor(Pairs pairs) const {
     if (gain < bounds_.correction() && budget(scheduled.result) > 0) best = std::move(scheduled);
   }
   best.result.level = std::min(level, levels().size());
+  return best;
+}
+
+ProductPlan NoiseModel::tensor_in_place(Pairs pairs) const {
+  require(parameters_.options.dynamic && !pairs.empty(), "this product needs dynamic switching");
+  size_t rung = ladder_.top();
+  for (const auto& [a, b] : pairs) rung = std::min({rung, a.rung, b.rung});
+  ProductPlan plan =
+      bgv_tensor(pairs, [&](const State& x) { return move(x, rung, factor_at(x, rung)); });
+  plan.result.level = levels().size();
+  plan.result.adrift = true;
+  return plan;
+}
+
+State NoiseModel::shed(const State& x) const {
+  require(parameters_.options.dynamic, "this drop needs dynamic switching");
+  const auto gain = [&](const State& y) { return ladder_.log_q(y.rung) - (2 * y.bound); };
+  State best = x;
+  for (size_t rung = x.rung - 1; rung > 0; --rung) {
+    if (const State y = move(x, rung, factor_at(x, rung)); gain(y) > gain(best)) best = y;
+    if (ladder_.log_q(x.rung) - ladder_.log_q(rung) > x.bound) break;
+  }
+  best.level = levels().size();
+  best.adrift = true;
   return best;
 }
 

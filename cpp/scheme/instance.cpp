@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/errors.hpp"
-#include "ring/power_of_two.hpp"
+#include "ring/cyclotomic.hpp"
 #include "scheme/products.hpp"
 
 namespace cyclotome {
@@ -20,11 +20,12 @@ Poly constant_one(const Base& base) {
 Instance::Instance(const Parameters& parameters, std::optional<Seed> insecure_seed,
                    std::optional<Fingerprint> fingerprint)
     : model_(parameters),
-      ring_(power_of_two_ring(parameters.ring.n)),
+      ring_(make_ring(parameters.ring.m)),
       q_(ring_, parameters.chain.q),
       p_(ring_, parameters.p()),
       auxiliary_(ring_, auxiliary_primes(parameters)),
       one_(constant_one(q_)),
+      encoder_(ring_, parameters.t()),
       entropy_(insecure_seed),
       owner_(std::make_shared<const Owner>(
           Owner{fingerprint ? *fingerprint : entropy_.stream().seed(), parameters})) {
@@ -35,7 +36,6 @@ Instance::Instance(const Parameters& parameters, std::optional<Seed> insecure_se
     };
     gadgets_.emplace_back(q_.slice(0, plan.reach), all.where(is_special), plan.shape);
   }
-  if (has_slots(parameters.ring, parameters.t())) slots_.emplace(*ring_, Modulus(parameters.t()));
 }
 
 Base Instance::base(const State& state) const {
@@ -48,43 +48,14 @@ u64 Instance::transforms_run() const {
   return count;
 }
 
-const SlotEncoder& Instance::slots() const {
-  if (slots_) return *slots_;
-  const u64 t = model_.parameters().t();
-  const u64 m = ring_->shape().m;
-  u64 suggestion = (std::min(t, (u64{1} << Modulus::kMostBits) - (u64{1} << 32)) / m * m) + 1;
-  while (!has_slots(ring_->shape(), suggestion)) suggestion += m;
-  throw EncodingError(text("t=", t, " gives no slots at n=", ring_->n(), ": they need a prime t ≡ ",
-                           "1 mod 2n, such as t=", suggestion, " (see cy.batching_prime). To keep ",
-                           "this t, use encrypt_coefficients."));
-}
-
-std::unique_ptr<Plaintext> Instance::encode(std::span<const i64> values, Layout layout,
-                                            bool blind) const {
-  const size_t n = ring_->n();
-  if (values.size() > n) {
-    throw EncodingError(text(values.size(), " values do not fit one ciphertext, which holds ", n,
-                             ". ctx.encrypt takes an array of any size."));
-  }
-  const Modulus t(model_.parameters().t());
-  Row row(n);
-  std::ranges::transform(values, row.data(), [t](i64 value) { return t.reduce_signed(value); });
-  std::ranges::fill(row.words().subspan(values.size()), 0);
-  if (layout == Layout::kSlots) row = slots().encode(row);
-  return std::make_unique<Plaintext>(std::move(row), t, blind);
-}
-
-Row Instance::decode(Row coefficients, Layout layout) const {
-  if (layout == Layout::kSlots) return slots().decode(std::move(coefficients));
-  return coefficients;
-}
-
 void Instance::check_fits(const Plaintext& plaintext) const {
   const u64 t = model_.parameters().t();
-  if (plaintext.n() == ring_->n() && plaintext.t() == t) return;
-  throw KeyMismatchError(text("This plaintext was encoded for t=", plaintext.t(),
-                              " and n=", plaintext.n(), ", but the ciphertext has t=", t,
-                              " and n=", ring_->n(), ". Encode it with the ciphertext's context."));
+  const RingShape& ours = ring_->shape();
+  const RingShape& its = plaintext.ring().shape();
+  if (its.m == ours.m && plaintext.t() == t) return;
+  throw KeyMismatchError(text("This plaintext was encoded for t=", plaintext.t(), ", n=", its.n,
+                              " and m=", its.m, ", but the ciphertext has t=", t, ", n=", ours.n,
+                              " and m=", ours.m, ". Encode it with the ciphertext's context."));
 }
 
 Ciphertext Instance::seal(LazyParts zero, const Plaintext& message, const State& state) const {

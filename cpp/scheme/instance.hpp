@@ -6,12 +6,9 @@
 
 #include "rlwe/key_switching.hpp"
 #include "scheme/ciphertext.hpp"
-#include "scheme/plaintext.hpp"
-#include "scheme/slots.hpp"
+#include "scheme/encoder.hpp"
 
 namespace cyclotome {
-
-enum class Layout : std::uint8_t { kSlots, kCoefficients };
 
 class Instance {
  public:
@@ -37,19 +34,13 @@ class Instance {
   // The constant polynomial 1.
   const Poly& one() const { return one_; }
 
-  // At most n integers of any size, padded with zeros.
-  std::unique_ptr<Plaintext> encode(std::span<const i64> values, Layout layout,
-                                    bool blind = false) const;
-  // The values that coefficients in [0, t) stand for.
-  Row decode(Row coefficients, Layout layout) const;
+  const Encoder& encoder() const { return encoder_; }
   // Throws a KeyMismatchError unless the plaintext has this ring and this t.
   void check_fits(const Plaintext& plaintext) const;
   // Adds a message to an encryption of zero.
   Ciphertext seal(LazyParts zero, const Plaintext& message, const State& state) const;
 
  private:
-  const SlotEncoder& slots() const;
-
   NoiseModel model_;
   std::shared_ptr<const Ring> ring_;
   Base q_;
@@ -57,7 +48,7 @@ class Instance {
   Base auxiliary_;
   std::vector<rlwe::Gadget> gadgets_;
   Poly one_;
-  std::optional<SlotEncoder> slots_;
+  Encoder encoder_;
   Entropy entropy_;
   std::shared_ptr<const Owner> owner_;
 };

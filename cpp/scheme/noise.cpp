@@ -162,7 +162,7 @@ State NoiseModel::add_plain(State x) const {
 }
 
 State NoiseModel::add_scalar(State x) const {
-  x.bound = log_sum(x.bound, log_weight(x) - 1);
+  x.bound = log_sum(x.bound, norm().one() + log_weight(x) - 1);
   return x;
 }
 

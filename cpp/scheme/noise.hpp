@@ -118,6 +118,11 @@ class NoiseModel {
   size_t flood_width(const State& x, size_t flood_bits) const;
   State rerandomize(State x, size_t flood_width) const;
 
+  // For circuits that place their own drops, under dynamic switching (dynamic.cpp). A product then
+  // stays on its lower operand's primes, and `shed` takes those that are best for a square.
+  ProductPlan tensor_in_place(Pairs pairs) const;
+  State shed(const State& x) const;
+
   // A state from outside, given the rung of these primes. A FormatError if it is impossible.
   State admit(State x, const PrimeSet& primes) const;
 

@@ -20,16 +20,17 @@ class CanonicalNorm final : public Norm {
  public:
   explicit CanonicalNorm(const RingShape& ring)
       : error_(ring.error_deviation),
-        secret_(std::sqrt(2 * static_cast<double>(ring.n) / 3)),
-        uniform_(std::sqrt(static_cast<double>(ring.n) / 12)),
+        secret_(std::sqrt(2 * ring.root_variance / 3)),
+        uniform_(std::sqrt(ring.root_variance / 12)),
         tail_(std::sqrt(std::log(static_cast<double>(ring.n) / 2 / kFailure))),
         product_tail_(product_tail(static_cast<double>(ring.n))),
-        flat_(ring.largest_norm) {}
+        flat_(ring.largest_norm),
+ unit_(std::log2(ring.coefficient_ratio)) {}
 
   // The third part is (r2 * s) * s.
   double rounding(size_t parts) const override {
     const double two_parts = product_tail_ * uniform_ * std::sqrt(1 + (secret_ * secret_));
-    return std::log2(parts == 2 ? two_parts : two_parts * (1 + (tail_ * secret_)));
+    return unit_ + std::log2(parts == 2 ? two_parts : two_parts * (1 + (tail_ * secret_)));
   }
 
   // Around their mean, the terms add up as roundings do. The mean is a flat polynomial.
@@ -40,23 +41,24 @@ class CanonicalNorm final : public Norm {
                    log_count + message() + std::log2(1 + s + (parts == 2 ? 0 : s * s)));
   }
 
-  double message() const override { return std::log2(flat_ / 2); }
-  double error() const override { return std::log2(tail_ * error_); }
+  double one() const override { return unit_; }
+  double message() const override { return unit_ + std::log2(flat_ / 2); }
+  double error() const override { return unit_ + std::log2(tail_ * error_); }
 
   double public_errors() const override {
-    return std::log2(product_tail_ * error_ * std::sqrt(1 + (2 * secret_ * secret_)));
+    return unit_ + std::log2(product_tail_ * error_ * std::sqrt(1 + (2 * secret_ * secret_)));
   }
 
   // The digits' variances add.
   double digit_errors(std::span<const double> log_digits) const override {
-    return std::log2(product_tail_ * uniform_ * error_) + log_norm(log_digits, 2);
+    return unit_ + std::log2(product_tail_ * uniform_ * error_) + log_norm(log_digits, 2);
   }
 
   // t * (v * c'(s)/Q + v' * c(s)/Q) - t * v * v'/Q, where t * v/Q is below 1/2.
   double bfv_growth(double log_t, double phase) const override {
-    return log_sum(log_t + phase, -1);
+    return log_sum(log_t + phase - unit_, -1);
   }
-  double bgv_tensor(double log_t, double a, double b) const override { return log_t + a + b; }
+  double bgv_tensor(double log_t, double a, double b) const override { return log_t + a + b - unit_; }
 
   double of_plaintext(const Ring& ring, std::span<const i64> coefficients) const override {
     return ring.canonical_norm(coefficients);
@@ -85,13 +87,15 @@ class CanonicalNorm final : public Norm {
   double tail_;
   double product_tail_;
   double flat_;
+  double unit_;  // the bits that every size has beyond its canonical norm
 };
 
 // KPZ, sections 2.2 and 3.1 and Appendix B.1.3, with B_key = 1 and B_err = 6 sigma.
 class ExpansionNorm final : public Norm {
  public:
   explicit ExpansionNorm(const RingShape& ring)
-      : delta_(2 * std::sqrt(static_cast<double>(ring.n))) {}
+      : spread_(static_cast<double>(ring.spread)),
+ delta_(2 * std::sqrt(static_cast<double>(ring.n) * spread_)) {}
 
   double rounding(size_t parts) const override {
     return std::log2((1 + delta_ + (parts == 2 ? 0 : delta_ * delta_)) / 2);
@@ -99,8 +103,9 @@ class ExpansionNorm final : public Norm {
   double overflow(size_t parts, size_t count) const override {
     return rounding(parts) + std::log2(2 * static_cast<double>(count));
   }
+  double one() const override { return 0; }
   double message() const override { return -1; }
-  double error() const override { return std::log2(6 * kErrorDeviation); }
+  double error() const override { return std::log2(6 * kErrorDeviation * std::sqrt(spread_)); }
   double public_errors() const override { return error() + std::log2((2 * delta_) + 1); }
 
   double digit_errors(std::span<const double> log_digits) const override {
@@ -120,13 +125,14 @@ class ExpansionNorm final : public Norm {
   double of_plaintext(const Ring& /*ring*/, std::span<const i64> coefficients) const override {
     double sum = 0;
     for (const i64 coefficient : coefficients) sum += std::abs(static_cast<double>(coefficient));
-    return sum;
+    return sum * spread_;
   }
 
   // So that a drop by the bound does not raise the true noise (KPZ, Appendix D).
   double cushion() const override { return 30; }
 
  private:
+  double spread_;
   double delta_;
 };
 

@@ -20,6 +20,8 @@ class Norm {
   virtual double rounding(size_t parts) const = 0;
   // The same, with each r a sum of `count` terms that are uniform in [0, 1].
   virtual double overflow(size_t parts, size_t count) const = 0;
+  // The constant polynomial.
+  virtual double one() const = 0;
   // Any polynomial with coefficients of at most 1/2.
   virtual double message() const = 0;
   virtual double error() const = 0;
@@ -36,8 +38,8 @@ class Norm {
   virtual double cushion() const = 0;
 };
 
-// The canonical-embedding norm. It is at least the largest coefficient, sub-additive and
-// sub-multiplicative, whatever the operands share.
+// The canonical-embedding norm, times the ring's coefficient ratio. It is at least the largest
+// coefficient, sub-additive and sub-multiplicative, whatever the operands share.
 std::unique_ptr<const Norm> canonical_norm(const RingShape& ring);
 // The largest coefficient, with KPZ's expansion factor 2 * sqrt(n) for a product. That is an
 // observation on random operands, and no bound.

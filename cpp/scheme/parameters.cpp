@@ -1,9 +1,12 @@
 #include "scheme/parameters.hpp"
 
 #include <bit>
+#include <utility>
 
+#include "arith/primes.hpp"
 #include "base/errors.hpp"
-#include "ring/power_of_two.hpp"
+#include "ring/cyclotomic.hpp"
+#include "scheme/ring_choice.hpp"
 
 namespace cyclotome {
 namespace {
@@ -50,6 +53,37 @@ void check_key_switching(const Options& options) {
   }
 }
 
+void check_ring(const Options& options) {
+  if (options.m) {
+    check_range("m", *options.m, 1, kLargestIndex);
+    const size_t n = ring_degree(*options.m);
+    if (n < kSmallestDegree || n > kLargestDegree) {
+      throw ParameterError(text("m=", *options.m, " gives a ring of degree ", n,
+                                ": give one whose degree is from 4 to 2^17."));
+    }
+    if (options.n && std::cmp_not_equal(*options.n, n)) {
+      throw ParameterError(text("m=", *options.m, " gives a ring of degree ", n,
+                                ", and not n=", *options.n, ". Give only one of the two."));
+    }
+  } else if (options.n) {
+    check_range("n", *options.n, kSmallestDegree, kLargestDegree);
+    if (const auto n = static_cast<u64>(*options.n); !std::has_single_bit(n)) {
+      throw ParameterError(text("n=", n, " is not a power of two: give ", std::bit_floor(n), " or ",
+                                std::bit_ceil(n), ", or leave n unset. Other rings go by m."));
+    }
+  }
+  if (options.slots) check_range("slots", *options.slots, 1, kLargestDegree);
+  if (options.field_degree) check_range("The field's degree", *options.field_degree, 1, kLargestDegree);
+  if (options.field_degree && !is_prime(options.t)) {
+    throw ParameterError(text("A field needs a prime t, and t=", options.t, " is none."));
+  }
+  if (options.slots && !prime_base(options.t)) {
+    throw ParameterError(text("t=", options.t, " gives no slots in any ring: they need a prime or ",
+                              "a power of one. Leave slots unset to work on coefficients."));
+  }
+  if (const std::optional<u64> m = options.given_ring()) check_slots(options, *m);
+}
+
 }  // namespace
 
 void validate(const Options& options) {
@@ -68,13 +102,7 @@ void validate(const Options& options) {
     throw ParameterError(text("security=", *options.security, " is not in the security table: ",
                               "give 128, 192 or 256, or None for an insecure experiment."));
   }
-  if (options.n) {
-    check_range("n", *options.n, kSmallestDegree, kLargestDegree);
-    if (const auto n = static_cast<u64>(*options.n); !std::has_single_bit(n)) {
-      throw ParameterError(text("n=", n, " is not a power of two: give ", std::bit_floor(n), " or ",
-                                std::bit_ceil(n), ", or leave n unset."));
-    }
-  }
+  check_ring(options);
   require(options.scheme == Scheme::kBfv ||
               (options.switches_operand() && options.encoding == Encoding::kRounded),
           "BGV has one product and one encoding");

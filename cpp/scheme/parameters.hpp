@@ -25,6 +25,9 @@ struct Options {
   i64 additions = 8;
   i64 spare_bits = 20;
   std::optional<i64> n;
+  std::optional<i64> m;
+  std::optional<i64> slots;         // at least so many
+  std::optional<i64> field_degree;  // which must divide that of the slots
   std::optional<std::vector<i64>> q_bits;
   std::optional<std::vector<i64>> p_bits;
   std::optional<i64> digits;
@@ -40,6 +43,11 @@ struct Options {
   bool guard = true;
   bool montgomery = true;  // BEHZ's reduction, which an experiment may leave out
 
+  // The ring's index, if n or m gives it.
+  std::optional<u64> given_ring() const {
+    if (m) return static_cast<u64>(*m);
+    return n ? std::optional(2 * static_cast<u64>(*n)) : std::nullopt;
+  }
   // Whether a product switches one operand to the auxiliary modulus, as KPZ's two do.
   bool switches_operand() const {
     return multiplication == Multiplication::kLeveled || multiplication == Multiplication::kPOverQ;

@@ -1,7 +1,8 @@
 #include "scheme/plaintext.hpp"
 
-#include <optional>
+#include <algorithm>
 
+#include "base/errors.hpp"
 #include "base/fork_safe_lock.hpp"
 
 namespace cyclotome {
@@ -18,20 +19,21 @@ Row Plaintext::centred(u64 scale) const {
 
 Lift Plaintext::lift(u64 scale) const { return {centred(scale), t()}; }
 
-template <class Key, class Value, class Compute>
-Value Plaintext::recall(Memory<Key, Value>& memory, const Key& key, Compute compute) const {
-  constexpr size_t kMostEntries = 16;
-  {
-    const ForkSafeLock<Plaintext> lock;
-    for (const auto& [known, value] : memory) {
-      if (known == key) return value;
-    }
+template <class Key, class Value>
+std::optional<Value> Plaintext::recall(const Memory<Key, Value>& memory, const Key& key) {
+  const ForkSafeLock<Plaintext> lock;
+  for (const auto& [known, value] : memory) {
+    if (known == key) return value;
   }
-  Value value = compute();
-  std::optional<Value> oldest;  // freed after the lock, as its rows take one of their own
+  return std::nullopt;
+}
+
+template <class Key, class Value>
+Value Plaintext::keep(Memory<Key, Value>& memory, const Key& key, Value value, size_t most) {
+  std::optional<Value> oldest;  // freed after the lock, as a row takes one of its own
   const ForkSafeLock<Plaintext> lock;
   memory.emplace_back(key, value);
-  if (memory.size() > kMostEntries) {
+  if (memory.size() > most) {
     oldest = std::move(memory.front().second);
     memory.pop_front();
   }
@@ -39,16 +41,40 @@ Value Plaintext::recall(Memory<Key, Value>& memory, const Key& key, Compute comp
 }
 
 Poly Plaintext::poly(u64 scale, const Base& base) const {
-  return recall(polys_, {scale, base.values()}, [&] {
+  constexpr size_t kMostRows = 2 * kMostPrimes;
+  std::vector<SharedRow> rows;
+  for (const u64 prime : base.values()) {
+    rows.push_back(recall(rows_, {scale, prime}).value_or(nullptr));
+  }
+  if (std::ranges::count(rows, nullptr) > 0) {
     const Lift integers = lift(scale);
-    return Poly(base, [&](const Prime& prime) { return integers.at(prime).compute(); });
-  });
+    for_each_row(base.size(), n(), [&](size_t i) {
+      if (rows[i]) return;
+      rows[i] = keep(rows_, {scale, base[i].value()}, integers.at(base[i]).compute(), kMostRows);
+    });
+  }
+  return {base, std::move(rows)};
 }
 
-double Plaintext::norm(u64 scale, const Ring& ring, const NoiseModel& model) const {
+double Plaintext::norm(u64 scale, const NoiseModel& model) const {
+  constexpr size_t kMostNorms = 16;
   if (blind_) return model.worst_norm();
-  return recall(norms_, {scale, model.parameters().options.model},
-                [&] { return model.norm().of_plaintext(ring, centred(scale).integers()); });
+  const std::pair key(scale, model.parameters().options.model);
+  if (const std::optional<double> known = recall(norms_, key)) return *known;
+  return keep(norms_, key, model.norm().of_plaintext(*ring_, centred(scale).integers()), kMostNorms);
+}
+
+std::vector<MapWeight> map_weights(const State& x,
+                                   std::span<const std::pair<u64, const Plaintext*>> terms,
+                                   const NoiseModel& model, const Tick& tick) {
+  const u64 scale = model.plain_scale(model.settle(x));
+  std::vector<MapWeight> weights;
+  for (const auto& [k, plaintext] : terms) {
+    require(plaintext != nullptr, "a linear map takes plaintexts");
+    weights.push_back({plaintext->norm(scale, model), k != 1});
+    if (tick) tick();
+  }
+  return weights;
 }
 
 }  // namespace cyclotome

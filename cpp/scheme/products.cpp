@@ -16,10 +16,11 @@ namespace {
 constexpr u64 kMontgomeryModulus = u64{1} << 32;
 
 // The bits by which R must pass W to hold the scaled sum of `count` products with a factor of 4 to
-// spare. A part has up to 2n products of coefficients, which reach W/2, or k * W if unreduced.
-double extra_bits(const Options& options, u64 t, size_t n, size_t primes, size_t count) {
+// spare. A part has up to 2n * spread products of coefficients, which reach W/2, or k * W if unreduced.
+double extra_bits(const Options& options, u64 t, const RingShape& ring, size_t primes, size_t count) {
   const double largest = options.montgomery ? 0.51 : static_cast<double>(primes);
-  return std::log2(8 * static_cast<double>(t) * static_cast<double>(n * count) * largest * largest);
+  const auto terms = static_cast<double>(ring.n * ring.spread * count);
+  return std::log2(8 * static_cast<double>(t) * terms * largest * largest);
 }
 
 // The fewest first primes that have this many bits.
@@ -54,7 +55,7 @@ std::vector<u64> auxiliary_primes(const Parameters& parameters) {
   const std::vector<u64>& q = parameters.chain.q;
   const auto log_r = [&](size_t count) {
     return log2_product(q) +
-           extra_bits(options, parameters.t(), parameters.ring.n, q.size(), count);
+           extra_bits(options, parameters.t(), parameters.ring, q.size(), count);
   };
   const double one =
       options.switches_operand() ? log2_product(q) - (kAuxiliarySlack / 2) : log_r(1);
@@ -84,7 +85,7 @@ BfvProduct::BfvProduct(const Options& options, u64 t, Base working, const Base& 
   require(count <= kMostProducts, "at most 2^20 products share one scaling");
   const double log_w = log2_product(working_.values());
   auxiliary_ =
-      cover(auxiliary, log_w + extra_bits(options, t, working_.n(), working_.size(), count),
+      cover(auxiliary, log_w + extra_bits(options, t, working_.ring().shape(), working_.size(), count),
             method_ == Multiplication::kBehz ? 2 : 1);
   if (method_ == Multiplication::kPOverQ) {
     // HPS raises a pair with fewer transforms, unless its R is much longer, and with less noise.

@@ -11,12 +11,11 @@ Rehearsal::Rehearsal(const Parameters& parameters)
     : model_(parameters),
       top_(model_.fresh_either().rung),
       least_budget_(std::numeric_limits<double>::infinity()) {
-  require(!parameters.options.dynamic, "a rehearsal switches moduli statically");
   for (const KeyPlan& plan : parameters.keys) switches_.emplace_back(parameters, plan);
 }
 
 State Rehearsal::own(const State& x) const {
-  require(x.t == model_.parameters().t() && x.rung <= top_, "a state belongs to its rehearsal");
+  require(x.t == model_.parameters().t() && x.rung <= top_ && x.level <= model_.parameters().chain.levels.size() && (model_.parameters().options.dynamic || !x.adrift), "a state belongs to its rehearsal");
   return x;
 }
 
@@ -26,7 +25,7 @@ std::vector<u64> Rehearsal::moduli(const State& x) const {
 
 State Rehearsal::note(const State& result, const Work& work) {
   least_budget_ = std::min(least_budget_, model_.budget(result));
-  cost_ += work.cost(model_.parameters().ring.n);
+  cost_ += work.cost(model_.parameters().ring);
   return result;
 }
 
@@ -75,22 +74,49 @@ State Rehearsal::plain_sum(States xs) {
   return note(sum, {.transforms = rows + xs.size(), .key_rows = 2 * rows});
 }
 
-State Rehearsal::inner_product(States a, States b, bool onward) {
+State Rehearsal::multiply_plain(const State& x, const Plaintext& plaintext) {
+  const State settled = settle(x);
+  const double norm = plaintext.norm(model_.plain_scale(settled), model_);
+  return note(model_.multiply_plain(settled, norm), {.key_rows = 2 * prime_count(settled)});
+}
+
+Rehearsal::Pairs Rehearsal::paired(States a, States b) const {
   require(a.size() == b.size(), "an inner product takes pairs");
-  std::vector<std::pair<State, State>> pairs;
+  Pairs pairs;
   for (size_t i = 0; i < a.size(); ++i) {
     auto& [left, right] = pairs.emplace_back(a[i], b[i]);
     if (prime_count(left) < prime_count(right)) std::swap(left, right);
   }
-  const ProductPlan plan = model_.tensor(pairs);
+  return pairs;
+}
+
+State Rehearsal::relinearized(const Pairs& pairs, const ProductPlan& plan) {
   for (size_t i = 0; i < pairs.size(); ++i) {
     move(pairs[i].first, plan.steps[i].left);
     move(pairs[i].second, plan.steps[i].right);
     note(plan.result, product_work(model_.parameters().options.scheme, prime_count(plan.result)));
   }
   const SwitchPlan last = model_.relinearize(plan.result);
-  const State result = note(last.result, switch_work(last.operand));
+  return note(last.result, switch_work(last.operand));
+}
+
+State Rehearsal::inner_product(States a, States b, bool onward) {
+  const Pairs pairs = paired(a, b);
+  const State result = relinearized(pairs, model_.tensor(pairs));
   return onward ? note(model_.settle(result), {}) : result;
+}
+
+State Rehearsal::product_in_place(States a, States b, bool sheds) {
+  const Pairs pairs = paired(a, b);
+  const State result = relinearized(pairs, model_.tensor_in_place(pairs));
+  return sheds ? note(model_.shed(result), {}) : result;
+}
+
+State Rehearsal::linear_map(const State& x, std::span<const std::pair<u64, const Plaintext*>> terms) {
+  const SwitchPlan plan = model_.linear_map(x, map_weights(x, terms, model_));
+  Work work = switch_work(plan.operand);
+  work.key_rows = terms.size() * (work.key_rows + (4 * prime_count(plan.operand)));
+  return note(plan.result, work);
 }
 
 State Rehearsal::automorphisms(const State& x, size_t count) {

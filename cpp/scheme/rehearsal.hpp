@@ -2,12 +2,13 @@
 #pragma once
 
 #include "scheme/cost.hpp"
-#include "scheme/noise.hpp"
+#include "scheme/plaintext.hpp"
 
 namespace cyclotome {
 
-// Gives the states that Context's operations of the same names would, for operands of two parts
-// and blind plaintexts. In place of the guard it keeps the least budget, and it adds up the cost.
+// Gives the states that Context's operations of the same names would, for operands of two parts.
+// A plaintext that it is not given is blind. In place of the guard it keeps the least budget, and it
+// adds up the cost.
 class Rehearsal {
  public:
   using States = std::span<const State>;
@@ -28,6 +29,10 @@ class Rehearsal {
   State settle(const State& x);
   State plain_sum(States xs);
   State inner_product(States a, States b, bool onward);
+  State multiply_plain(const State& x, const Plaintext& plaintext);
+  State product_in_place(States a, States b, bool sheds);
+  State shed(const State& x) { return move(x, model_.shed(x)); }
+  State linear_map(const State& x, std::span<const std::pair<u64, const Plaintext*>> terms);
   // The state of each of `count` images.
   State automorphisms(const State& x, size_t count);
   State compact(const State& x);
@@ -35,6 +40,9 @@ class Rehearsal {
 
  private:
   size_t prime_count(const State& x) const { return model_.primes(x).count(); }
+  using Pairs = std::vector<std::pair<State, State>>;
+  Pairs paired(States a, States b) const;
+  State relinearized(const Pairs& pairs, const ProductPlan& plan);
   State note(const State& result, const Work& work);
   State move(const State& from, const State& to);
   Work switch_work(const State& x) const;

@@ -7,7 +7,6 @@
 #include <utility>
 
 #include "arith/big.hpp"
-#include "ring/power_of_two.hpp"
 #include "scheme/cost.hpp"
 
 namespace cyclotome {
@@ -29,9 +28,9 @@ int total_bits(const Parameters& parameters) {
   return product_bits(all);
 }
 
-RingSearch::RingSearch(const Options& options, size_t n, int limit)
+RingSearch::RingSearch(const Options& options, const RingShape& ring, int limit)
     : options_(options),
-      ring_(power_of_two_shape(n)),
+      ring_(ring),
       limit_(limit),
       bounds_(ring_, options),
       supply_(ring_, {static_cast<u64>(options.t)}) {}
@@ -61,7 +60,7 @@ std::vector<Cut> RingSearch::cuts() const {
 
 // BV comes last, as any P that fits is both faster and less noisy than a radix.
 std::optional<RingSearch::Found> RingSearch::best() {
-  const bool may_omit_p = !options_.digits && !options_.p_bits && (options_.depth || options_.n);
+  const bool may_omit_p = !options_.digits && !options_.p_bits && (options_.depth || options_.given_ring());
   for (const bool special : {true, false}) {
     if (special ? wants_bv() : best_ || !(wants_bv() || may_omit_p)) continue;
     for (const Cut cut : cuts()) {
@@ -161,7 +160,7 @@ std::optional<RingSearch::Found> RingSearch::fit(Method method, Cut cut,
     // A P below the digits makes every key switch noisier. That is a last resort within a ring, and
     // only where a depth accounts for it or the user has fixed the ring or P.
     const bool may_fall_short = (options_.digits || plan.shape.digits == q.size()) &&
-                                (options_.depth || options_.n || options_.p_bits);
+                                (options_.depth || options_.given_ring() || options_.p_bits);
     if (method.special && log_p < log_digit - 1 && !may_fall_short) break;
 
     const double actual = bounds_.key_switch(logs, log_p);

@@ -23,7 +23,7 @@ class RingSearch {
   };
 
   // The options must outlive it.
-  RingSearch(const Options& options, size_t n, int limit);
+  RingSearch(const Options& options, const RingShape& ring, int limit);
 
   // The cheapest that suffices, and among equals the smallest Q.
   std::optional<Found> best();

@@ -62,7 +62,7 @@ Row SecretKey::decrypt(const Ciphertext& x, Layout layout, bool centred) const {
   Row coefficients(x.base().n(), Secrecy::kSecret);
   sum.write(coefficients.data());
 
-  Row values = instance_->decode(std::move(coefficients), layout);
+  Row values = instance_->encoder().decode(std::move(coefficients), layout);
   if (centred) {
     for (u64& value : values.words()) value = static_cast<u64>(t.centre(value));
   }

@@ -17,7 +17,7 @@ class SecretKey {
   const rlwe::Secret& secret() const { return secret_; }
 
   Ciphertext encrypt(const Plaintext& message) const;
-  // n signed words, in (-t/2, t/2] if centred and in [0, t) if not. Constant time.
+  // Signed words, in (-t/2, t/2] if centred and in [0, t) if not. Constant time.
   Row decrypt(const Ciphertext& x, Layout layout, bool centred) const;
   // log2 of the largest coefficient of the noise, or 0 if that is below 1.
   double noise(const Ciphertext& x) const;

@@ -14,7 +14,9 @@ int modulus_limit(size_t n, i64 security) {
       {0, 27, 56, 114, 230, 462, 929, 1866},
   }};
   if (n < kSmallestSecureDegree) return 0;
-  return kLimits.at((security - 128) / 64).at(std::countr_zero(n / kSmallestSecureDegree));
+  const size_t column = std::bit_floor(n);
+  const int bits = kLimits.at((security - 128) / 64).at(std::countr_zero(column / kSmallestSecureDegree));
+  return static_cast<int>(bits * n / column);
 }
 
 }  // namespace cyclotome

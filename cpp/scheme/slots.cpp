@@ -1,13 +1,15 @@
 #include "scheme/slots.hpp"
 
+#include <algorithm>
 #include <bit>
 
 #include "arith/primes.hpp"
 #include "base/errors.hpp"
+#include "ring/power_of_two.hpp"
 
 namespace cyclotome {
 
-bool has_slots(const RingShape& ring, u64 t) { return t % ring.m == 1 && is_prime(t); }
+bool splits(const RingShape& ring, u64 t) { return t % ring.m == 1 && is_prime(t); }
 
 u64 batching_prime(i64 bits, i64 n) {
   if (bits < 2 || bits > Modulus::kMostBits) {
@@ -26,28 +28,40 @@ u64 batching_prime(i64 bits, i64 n) {
                             larger, " bits, or for a smaller n."));
 }
 
-SlotEncoder::SlotEncoder(const Ring& ring, const Modulus& t)
-    : transform_(ring.transform(t)), positions_(ring.n()) {
-  const u64 m = ring.shape().m;
-  const size_t half = ring.n() / 2;
-  u64 exponent = 1;
-  for (size_t j = 0; j < half; ++j, exponent = exponent * kSlotGenerator % m) {
-    positions_[j] = ring.position(exponent);
-    positions_[half + j] = ring.position(m - exponent);
+bool SlotEncoder::takes(const RingShape& ring, u64 t) {
+  return std::has_single_bit(ring.m) && t % 8 == 1 && is_prime(t);
+}
+
+SlotEncoder::SlotEncoder(size_t n, const Modulus& t)
+    : n_(n),
+      positions_(std::min(n, size_t{1} << (std::countr_zero(t.value() - 1) - 1))),
+      transform_(negacyclic_transform(t, size())) {
+  const u32 order = 2 * size();
+  const auto position = [&](u32 odd) { return reverse_bits(odd / 2, std::countr_zero(size())); };
+  for (u32 j = 0, exponent = 1; j < size() / 2; ++j, exponent = exponent * 5 % order) {
+    positions_[j] = position(exponent);
+    positions_[(size() / 2) + j] = position(order - exponent);
   }
 }
 
 Row SlotEncoder::encode(const Row& slots) const {
-  Row row(positions_.size());
-  for (size_t i = 0; i < positions_.size(); ++i) row[positions_[i]] = slots[i];
+  Row row(n_);
+  for (size_t i = 0; i < size(); ++i) row[positions_[i]] = slots[i];
   transform_->inverse(row.data(), row.data(), 1, {});
-  return row;
+  if (size() == n_) return row;
+  Row spaced(n_);
+  std::ranges::fill(spaced.words(), 0);
+  for (size_t i = 0, step = n_ / size(); i < size(); ++i) spaced[i * step] = row[i];
+  return spaced;
 }
 
 Row SlotEncoder::decode(Row coefficients) const {
+  if (const size_t step = n_ / size(); step > 1) {
+    for (size_t i = 0; i < size(); ++i) coefficients[i] = coefficients[i * step];
+  }
   transform_->forward(coefficients.data(), coefficients.data(), {});
-  Row slots(positions_.size(), coefficients.secrecy());
-  for (size_t i = 0; i < positions_.size(); ++i) slots[i] = coefficients[positions_[i]];
+  Row slots(size(), coefficients.secrecy());
+  for (size_t i = 0; i < size(); ++i) slots[i] = coefficients[positions_[i]];
   return slots;
 }
 

@@ -32,7 +32,7 @@ Ciphertext Context::plain_sum(Operands xs, std::span<const Plaintext* const> pla
     require(plaintexts[i] != nullptr, "a weighted sum takes plaintexts");
     instance_->check_fits(*plaintexts[i]);
     const State& x = state_of(xs[i]);
-    const double norm = plaintexts[i]->norm(model().plain_scale(x), xs[i]->base().ring(), model());
+    const double norm = plaintexts[i]->norm(model().plain_scale(x), model());
     terms.push_back(model().multiply_plain(x, norm));
   }
   const State state = checked(NoiseModel::sum(terms), kPlainProduct);

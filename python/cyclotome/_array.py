@@ -7,7 +7,7 @@ import functools
 import math
 import operator
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Any, SupportsIndex
+from typing import TYPE_CHECKING, Any, NoReturn, SupportsIndex
 
 import numpy as np
 
@@ -40,6 +40,10 @@ def _apply_ufunc(
     return apply_ufunc(ufunc, method, operands, options)
 
 
+class _Unsupported(AttributeError, TypeError):
+    """What an array lacks is a TypeError, and ``hasattr`` still works."""
+
+
 class _UfuncHook:
     """NumPy asks the class for ``__array_ufunc__``. A masked array asks the instance, and hands
     over its operators only if it finds None."""
@@ -69,7 +73,7 @@ class EncryptedArray(Encrypted):
     array(91)
     """
 
-    __slots__ = ("_depth", "_evaluator", "_packed", "_range", "_scrubbed")
+    __slots__ = ("_depth", "_evaluator", "_of_bytes", "_packed", "_range", "_scrubbed")
 
     def __init__(
         self,
@@ -78,12 +82,14 @@ class EncryptedArray(Encrypted):
         bounds: Range | None,
         depth: int = 0,
         scrubbed: bool = False,
+        of_bytes: bool = False,
     ) -> None:
         self._evaluator = evaluator
         self._packed = packed
         self._range = bounds
         self._depth = depth  # the levels spent since it was encrypted or loaded
         self._scrubbed = scrubbed  # whether its unused slots are known to tell nothing
+        self._of_bytes = of_bytes  # whether it decrypts to uint8, as a state of AES does
 
     @property
     def shape(self) -> Shape:
@@ -138,7 +144,8 @@ class EncryptedArray(Encrypted):
         """
         if self._packed.layout.is_sparse and self._evaluator.packs_replies:
             with contextlib.suppress(NoiseBudgetError, MissingKeyError):
-                return compute("reply", moves.pack, [self], self._range)._reply("compact")
+                packed = compute("reply", moves.pack, [self], self._range)._packed
+                return self._with(packed, scrubbed=False)._reply("compact")
         return self._reply("compact")
 
     def __len__(self) -> int:
@@ -158,6 +165,14 @@ class EncryptedArray(Encrypted):
         if basic or len(np.unique(places)) == places.size:
             return self._view(places)
         return self._take(self._packed.layout.with_places(places))
+
+    if not TYPE_CHECKING:  # where it would hide every misspelt name
+
+        def __getattr__(self, name: str) -> NoReturn:
+            raise _Unsupported(
+                f"An encrypted array has no attribute {name!r}. It has reshape, T and sum, and "
+                "answers some of NumPy's functions."
+            )
 
     def __matmul__(self, other: object) -> EncryptedArray:
         return _apply_ufunc(self, np.matmul, "__call__", self, other)
@@ -202,6 +217,10 @@ class EncryptedArray(Encrypted):
         return self._evaluator.context
 
     @property
+    def _holds_elements(self) -> bool:
+        return self._evaluator.has_field
+
+    @property
     def _places(self) -> Exact:
         return self._packed.places
 
@@ -219,7 +238,15 @@ class EncryptedArray(Encrypted):
     def _view(self, places: Any) -> EncryptedArray:
         packed = self._packed.view(places)
         scrubbed = self._scrubbed and packed.layout.size == self.size
-        return EncryptedArray(self._evaluator, packed, self._range, self._depth, scrubbed)
+        return self._with(packed, scrubbed)
+
+    def _with(self, packed: Packed[Block], scrubbed: bool) -> EncryptedArray:
+        """Return the same kind of array, in other blocks or places."""
+        facts = (self._range, self._depth, scrubbed, self._of_bytes)
+        return EncryptedArray(self._evaluator, packed, *facts)
+
+    def _as_bytes(self, of_bytes: bool = True) -> EncryptedArray:
+        return EncryptedArray(self._evaluator, self._packed, None, self._depth, of_bytes=of_bytes)
 
     @traced("take")
     def _take(self, places: Layout) -> EncryptedArray:
@@ -233,6 +260,8 @@ class EncryptedArray(Encrypted):
         axes: Any = tuple(range(self.ndim)) if axis is None else axis
         if not isinstance(axes, tuple):  # NumPy takes the axis 0 of an array that has none
             axes = () if not self.ndim and operator.index(axes) in (0, -1) else (axes,)
+        if self.ndim and len({operator.index(i) % self.ndim for i in axes}) < len(axes):
+            np.zeros((1,) * self.ndim).sum(axes)  # which names the fault
         moved = np.moveaxis(self._places, axes, range(-len(axes), 0))
         shape = moved.shape[: self.ndim - len(axes)]
         rows = self._view(moved.reshape(math.prod(shape), math.prod(moved.shape[len(shape) :])))
@@ -254,20 +283,21 @@ class EncryptedArray(Encrypted):
     def _read_plain(self, values: object) -> Exact:
         """Read an operand exactly: as int64, or else as Python integers."""
         most = self._evaluator.most_blocks * self._evaluator.n
-        return read_exact(values, most, too_many(most))
+        exact = read_exact(values, most, too_many(most))
+        return self._context._encoder.elements(exact) if self._holds_elements else exact
 
     def _for_sending(self) -> EncryptedArray:
         """Return the same array, with nothing to be read in its unused slots."""
         if self._scrubbed:
             return self
         x = compute("reply", elementwise.scrub, [self], self._range, False)
-        return EncryptedArray(x._evaluator, x._packed, x._range, x._depth, scrubbed=True)
+        return self._with(x._packed, scrubbed=True)
 
     def _reply(self, name: str, *arguments: int) -> EncryptedArray:
         x = self._for_sending()
         step = {"step": name, "argument": next(iter(arguments), None)}
         x = compute(name, elementwise.each_block, [x], x._range, False, **step)
-        return EncryptedArray(x._evaluator, x._packed, x._range, x._depth, scrubbed=True)
+        return self._with(x._packed, scrubbed=True)
 
     def _apply(self, operation: Operation, other: object) -> EncryptedArray:
         onward = operation is multiply_onward

@@ -20,9 +20,7 @@ from ._values import (
     Exact,
     Integers,
     check_within,
-    congruent,
     read_exact,
-    read_message,
     whole_number,
 )
 
@@ -58,7 +56,7 @@ def encrypt_array(
         array = read_exact(values, most, too_many(most))
         check_within(array, *bounds, f"is outside the range {_ranges.show(bounds)}.")
     else:
-        array = read_message(values, context.params.t, most, too_many(most))
+        array = context._encoder.read(values, most, too_many(most), message=True)
     if plan and array.shape != planned.shape:
         raise EncodingError(
             f"The values have the shape {array.shape}, but the plan is for {planned.shape}. Pad "
@@ -67,19 +65,30 @@ def encrypt_array(
     layout = (
         plan._arrangements[index].layout(array.shape, n) if plan else Layout.dense(array.shape, n)
     )
+    return seal_array(context, sealers, array, layout, bounds)
+
+
+def seal_array(
+    context: Context,
+    sealers: Sequence[_core.Context | _core.SecretKey],
+    array: Exact,
+    layout: Layout,
+    bounds: _ranges.Range | None,
+) -> EncryptedArray:
+    """Encrypt values that have been checked, in a layout."""
+    evaluator, n, plan = Encrypting(context), layout.n, context._plan
     evaluator.check_room(layout.count)
 
     def seal(row: Exact) -> Block:
-        block = []
+        block, slots = [], np.tile(row, n // layout.period)
         for lane, sealer in zip(context._lanes, sealers, strict=True):
-            slots = np.tile(congruent(row, lane.params.t), n // layout.period)
-            x = sealer.encrypt(lane._engine.encode(slots, True, False))
+            x = sealer.encrypt(lane._encoder.encode_slots(slots))
             block.append(lane._engine.blind(x) if plan else x)
         return tuple(block)
 
     # A seed numbers its streams, so its encryptions go in order.
     rows = list(layout.scatter(array))
-    blocks = map(seal, rows) if context._seeded else parallel_map(n, seal, rows)
+    blocks = map(seal, rows) if context._seeded else parallel_map(context.params.n, seal, rows)
     return EncryptedArray(evaluator, Packed(tuple(blocks), layout, 0), bounds)
 
 
@@ -99,10 +108,13 @@ def decrypt_array(keys: Sequence[_core.SecretKey], x: EncryptedArray, signed: bo
     layout, moduli = x._packed.layout, x._evaluator.moduli
 
     def open_block(block: Block) -> list[Integers]:
-        return [key.decrypt(part, True, signed) for key, part in zip(keys, block, strict=True)]
+        parts = zip(x._context._lanes, keys, block, strict=True)
+        return [lane._encoder.decrypt_slots(key, part, signed) for lane, key, part in parts]
 
-    lanes = zip(*parallel_map(layout.n, open_block, x._packed.blocks), strict=True)
+    lanes = zip(*parallel_map(x.params.n, open_block, x._packed.blocks), strict=True)
     residues = list(map(layout.collect, lanes))
+    if x._of_bytes:
+        return residues[0].astype(np.uint8)
     return residues[0] if len(moduli) == 1 else _reconstruct(residues, moduli, signed)
 
 

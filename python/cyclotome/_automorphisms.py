@@ -2,108 +2,128 @@
 
 from __future__ import annotations
 
+import functools
+import math
 import reprlib
 from collections.abc import Iterable
 
-from . import _core
+import numpy as np
+
 from ._errors import MissingKeyError, ParameterError
 from ._hoisting import Route
+from ._hypercube import Hypercube, Shift
 from ._params import Params
-from ._values import listed, whole_number
+from ._values import Integers, listed, whole_number
+
+_UNREACHED = 2**30
 
 
-def _integers(name: str, values: object, most: int) -> list[int]:
+def _integers(name: str, values: object) -> list[int]:
     integers = []
-    for value in listed(name, values, most):
+    for value in listed(name, values, 2**20):
         if (integer := whole_number(value)) is None:
             raise ParameterError(f"{name} must list integers, not {reprlib.repr(value)}.")
         integers.append(integer)
     return integers
 
 
-def _signed_powers(step: int, length: int) -> list[int]:
-    """Write a step as the fewest terms ±2**i, modulo a power of two: its non-adjacent form."""
-    terms = []
-    while step := step % length:
-        lowest = step & -step
-        terms.append(-lowest if step & 2 * lowest else lowest)
-        step -= terms[-1]
-    return terms
+def default_exponents(cube: Hypercube) -> list[int]:
+    """Return the steps ±2**i along each axis, and the same powers of the Frobenius map."""
+    cycles = [*zip(cube.generators, cube.shape, strict=True), (cube.prime, cube.degree)]
+    return [
+        pow(generator, sign * 2**i, cube.m)
+        for generator, length in cycles
+        for i in range((length - 1).bit_length())
+        for sign in (1, -1)
+    ]
+
+
+@functools.lru_cache(maxsize=8)
+def _shortest_routes(m: int, exponents: frozenset[int]) -> tuple[Integers, Integers]:
+    """Return each exponent's distance from 1, and its route's last key: a breadth-first search."""
+    distances, last_keys = np.full(m, _UNREACHED), np.zeros(m, dtype=np.int64)
+    distances[1], frontier = 0, np.ones(1, dtype=np.int64)
+    while len(frontier):
+        distance, found = distances[frontier[0]] + 1, [frontier[:0]]
+        for key in sorted(exponents):
+            ends = frontier * key % m
+            found.append(ends := ends[distances[ends] == _UNREACHED])
+            distances[ends], last_keys[ends] = distance, key
+        frontier = np.concatenate(found)
+    return distances, last_keys
 
 
 class Automorphisms:
     """The exponents k for which a context has the key of X -> X**k.
 
-    Every odd k is ±g**step modulo m, where g rotates each row of slots by one and -1 swaps the
-    rows. The default keys are the swap and the steps ±2**i, which compose all the rest. Keys that
-    the user lists serve for themselves alone, so that no rotation is slow unawares.
+    The default keys compose all the rest, by the shortest route. Keys that the user lists serve for
+    themselves alone, so that no rotation is slow unawares.
     """
 
     def __init__(
-        self,
-        params: Params,
-        rotations: Iterable[int] | None,
-        automorphisms: Iterable[int],
-        advice: str = "",
+        self, cube: Hypercube, exponents: Iterable[int], composes: bool = False, advice: str = ""
     ) -> None:
+        self._cube = cube
         self._advice = advice  # for a missing key, if not that of keygen
-        self._m = params.m
-        self._length = params.n // 2
-        self.composes = rotations is None
-        exponents = [self._unit(k) for k in _integers("automorphisms", automorphisms, 2**20)]
+        self.composes = composes
+        self.exponents = frozenset(map(self._unit, exponents)) - {1}
+
+    @classmethod
+    def asked_for(
+        cls, params: Params, rotations: Iterable[int] | None, automorphisms: Iterable[int]
+    ) -> Automorphisms:
+        """Read the arguments of `keygen`."""
+        cube, exponents = params._cube, _integers("automorphisms", automorphisms)
         if rotations is None:
-            powers = [2**i for i in range(self._length.bit_length() - 1)]
-            steps = powers + [-power for power in powers]
-            exponents.append(self._m - 1)
-        else:
-            steps = _integers("rotations", rotations, 2**20)
-        self.exponents = frozenset(exponents + [self._exponent(step) for step in steps]) - {1}
+            return cls(cube, exponents + default_exponents(cube), composes=True)
+        steps = _integers("rotations", rotations)
+        shifts = (shift for step in steps for shift in cube.rotation(step, -1))
+        return cls(cube, [*exponents, *map(cube.exponent, shifts)])
 
-    def route(self, k: int) -> Route:
-        """Return exponents that have keys and multiply to k."""
+    def route(self, k: int, of_slots: bool = False) -> Route:
+        """Return exponents that have keys and multiply to k, or to one that does the same."""
         k = self._unit(k)
-        return self._route(k, f"X -> X^{k}", f"automorphisms=[{k}]")
+        shown = -1 if k == self._cube.m - 1 else k
+        return self._route(k, of_slots, f"X -> X^{k}", f"automorphisms=[{shown}]")
 
-    def rotation_route(self, step: int, axis: int) -> Route:
-        """Return the route of a rotation along an axis of the slots."""
-        if axis in (0, -2):
-            k = self._m - 1 if step % 2 else 1
-            return self._route(k, "a rotation by 1 along axis 0", "automorphisms=[-1]")
-        if axis not in (1, -1):
-            raise ValueError(f"axis={axis} is out of range: the slots have the axes 0 and 1.")
-        shown = step if step.bit_length() < 64 else step % self._length
-        return self._route(self._exponent(step), f"a rotation by {shown}", f"rotations=[{shown}]")
+    def shift_route(self, shift: Shift, step: int | None = None) -> Route:
+        """Return the route of a shift of slots, which may be for a rotation by this step."""
+        cube = self._cube
+        k, moving = cube.exponent(shift), np.flatnonzero(shift)
+        if len(moving) != 1:
+            return self.route(k, of_slots=True)
+        axis = int(moving[0])
+        if step is None or step.bit_length() >= 64:
+            step = shift[axis]
+        if axis == len(shift) - 1:
+            return self._route(k, True, f"a rotation by {step}", f"rotations=[{step}]")
+        needed = [cube.exponent(part) for part in cube.rotation(step, axis)]
+        what = f"a rotation by {step % cube.shape[axis]} along axis {axis}"
+        return self._route(k, True, what, f"automorphisms={[-1] if k == cube.m - 1 else needed}")
 
-    def _route(self, k: int, what: str, argument: str) -> Route:
-        if k == 1:
+    def _route(self, k: int, of_slots: bool, what: str, argument: str) -> Route:
+        m = self._cube.m
+        alike = (self._cube.idle * k % m).tolist() if of_slots else [k]
+        if 1 in alike:
             return ()
-        if k in self.exponents:
-            return (k,)
-        if not self.composes:
-            advice = self._advice or (
-                f"Add {argument} to keygen, or leave rotations unset for keys that compose every "
-                "rotation."
-            )
-            raise MissingKeyError(f"There is no key for {what}. {advice}")
-        swaps = k % 4 == 3  # the powers of g are the exponents that are 1 modulo 4
-        step = self._step(self._m - k if swaps else k)
-        route = tuple(self._exponent(term) for term in _signed_powers(step, self._length))
-        return (*route, self._m - 1) if swaps else route
+        if key := next(filter(self.exponents.__contains__, alike), None):
+            return (key,)
+        if self.composes:
+            distances, last_keys = _shortest_routes(m, self.exponents)
+            k, route = min(alike, key=distances.item), []
+            while key := last_keys.item(k):
+                route.append(key)
+                k = k * pow(key, -1, m) % m
+            if route:
+                return tuple(reversed(route))
+        advice = self._advice or (
+            f"Add {argument} to keygen, or leave rotations unset for keys that compose every "
+            "rotation."
+        )
+        raise MissingKeyError(f"There is no key for {what}. {advice}")
 
     def _unit(self, k: int) -> int:
-        if k % 2 == 0:
-            raise ParameterError(
-                f"X -> X^{k % self._m} is no automorphism: k must be coprime to m={self._m}."
-            )
-        return k % self._m
-
-    def _exponent(self, step: int) -> int:
-        return pow(_core.SLOT_GENERATOR, step % self._length, self._m)
-
-    def _step(self, k: int) -> int:
-        """Invert `_exponent`, a bit at a time: bit i of the step decides bit i + 2 of k."""
-        step = 0
-        for i in range(self._length.bit_length() - 1):
-            if (self._exponent(step) ^ k) & 4 << i:
-                step += 2**i
-        return step
+        m = self._cube.m
+        if math.gcd(k, m) != 1:
+            raise ParameterError(f"X -> X^{k % m} is no automorphism: k must be coprime to m={m}.")
+        return k % m

@@ -11,17 +11,17 @@ from typing import TYPE_CHECKING, Any, Literal, SupportsIndex
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _core
+from . import _core, _field
 from ._encrypted import Encrypted, Operation, multiply_onward
-from ._errors import EncodingError
+from ._errors import EncodingError, KeyMismatchError
 from ._hoisting import Route, follow, linear_map
 from ._html import encrypted_html
+from ._hypercube import Shift
 from ._immutable import Immutable
 from ._memory import ciphertext_bytes, usable_bytes
-from ._params import Params
 from ._progress import Progress
 from ._trace import record, traced
-from ._values import Integers, is_plain, listed, read_message, read_operand
+from ._values import Exact, is_plain, listed, read_message, read_operand
 
 if TYPE_CHECKING:
     from ._keys import Context
@@ -29,10 +29,15 @@ if TYPE_CHECKING:
 Layout = Literal["slots", "coefficients"]
 
 
-def read_vector(values: object, params: Params, layout: Layout, *, message: bool) -> Integers:
+def read_vector(values: object, context: Context, layout: Layout, *, message: bool) -> Exact:
     """Read the values of one ciphertext: a message to encrypt, or else an operand."""
-    limit = f"one ciphertext holds {params.n}. ctx.encrypt takes an array of any size"
-    array = (read_message if message else read_operand)(values, params.t, params.n, limit)
+    params, encoder = context.params, context._encoder
+    most = encoder.slots if layout == "slots" else params.n
+    limit = f"one ciphertext holds {most}. ctx.encrypt takes an array of any size"
+    if layout == "slots":
+        array = encoder.read(values, most, limit, message=message)
+    else:
+        array = (read_message if message else read_operand)(values, params.t, most, limit)
     if array.squeeze().ndim > 1 and layout == "coefficients":
         raise EncodingError(
             f"Values of shape {array.shape} are not the coefficients of one polynomial. "
@@ -54,8 +59,10 @@ class Plaintext(Immutable):
 
     __slots__ = ("_engine", "_layout", "_params")
 
-    def __init__(self, context: Context, values: Integers, layout: Layout) -> None:
-        self._engine = context._engine.encode(values, layout == "slots", False)
+    def __init__(self, context: Context, values: Exact, layout: Layout) -> None:
+        encoder = context._encoder
+        encode = encoder.encode_slots if layout == "slots" else encoder.encode_coefficients
+        self._engine = encode(values)
         self._layout = layout
         self._params = context.params
 
@@ -101,7 +108,7 @@ class Ciphertext(Encrypted):
         return self._engine.factor
 
     def residues(self) -> NDArray[np.uint64]:
-        """Copy out the coefficients, shaped (parts, primes, n)."""
+        """Copy out the coefficients of 1, X, X**2 and so on, shaped (parts, primes, n)."""
         return self._engine.residues()
 
     @traced("tensor")
@@ -125,13 +132,64 @@ class Ciphertext(Encrypted):
 
     @traced("automorphism")
     def automorphism(self, k: SupportsIndex) -> Ciphertext:
-        """Map X to X**k, for an odd ``k``."""
-        return self._follow(self._context._automorphisms.route(operator.index(k)))
+        """Map X to X**k, for a ``k`` that is coprime to m."""
+        return self._follow(self._route(k))
+
+    @traced("frobenius")
+    def frobenius(self, j: SupportsIndex = 1) -> Ciphertext:
+        """Raise each slot to the power p**j, where t is a power of the prime p.
+
+        That is the automorphism ``p**j``, so it takes no level. It leaves integers modulo t as they
+        are, and moves only the elements of a ``field``.
+
+        Examples
+        --------
+        >>> import cyclotome as cy
+        >>> ctx, sk = cy.keygen(cy.Params.bgv(t=2, depth=0, field=[1, 1, 0, 0, 1]))
+        >>> sk.decrypt(ctx.encrypt_slots([1, 2, 4]).frobenius(1))[:3]
+        array([1, 4, 3])
+        """
+        cube = self.params._cube
+        if cube.prime == 1:
+            raise TypeError(
+                f"t={self.params.t} gives no slots at m={cube.m}, and no Frobenius map."
+            )
+        return self.automorphism(pow(cube.prime, operator.index(j), cube.m))
+
+    @traced("slot_map")
+    def slot_map(self, matrix: object) -> Ciphertext:
+        """Map the digits of each field element to ``matrix @ digits`` modulo t.
+
+        Any such map is a sum of multiples of the k Frobenius powers, so it is one `linear_map`.
+
+        Examples
+        --------
+        >>> import cyclotome as cy
+        >>> ctx, sk = cy.keygen(cy.Params.bgv(t=2, depth=1, field=[1, 1, 1]))
+        >>> sk.decrypt(ctx.encrypt_slots([0, 1, 2, 3]).slot_map([[0, 1], [1, 0]]))[:4]
+        array([0, 2, 1, 3])
+        """
+        self._check_slots("has no slots to map")
+        t, cube = self.params.t, self.params._cube
+        k = cube.field_degree
+        rule = f"slot_map takes a {k} x {k} matrix, as a slot holds {k} digit{'s' * (k > 1)}"
+        entries = read_operand(matrix, t, k * k, rule)
+        if entries.shape != (k, k):
+            raise EncodingError(f"The matrix has the shape {entries.shape}, but {rule}.")
+        if k == 1:
+            return self * (entries.item() % t)
+        weights = _field.linearize(entries.tolist(), t, self.params.field or ())
+        terms = {pow(t, j, cube.m): weight for j, weight in enumerate(weights) if weight}
+        return self.linear_map(terms) if terms else self * 0
 
     @traced("rotate")
     def rotate(self, k: SupportsIndex, axis: SupportsIndex = -1) -> Ciphertext:
-        """Rotate the slots, as ``np.roll(slots.reshape(params.slot_shape), -k, axis)`` does."""
-        return self._follow(self._rotation_routes([k], axis)[0])
+        """Rotate the slots, as ``np.roll(slots.reshape(params.slot_shape), -k, axis)`` does.
+
+        Along an axis with no native generator, that takes two automorphisms and a mask, and so one
+        level. X**n + 1 has none such, unless there is a ``field``.
+        """
+        return self._rotations([k], axis, None)[0]
 
     def rotate_many(
         self, steps: Iterable[SupportsIndex], axis: SupportsIndex = -1
@@ -149,13 +207,11 @@ class Ciphertext(Encrypted):
         [array([6, 7, 0]), array([7, 0, 0])]
         """
         most = min(usable_bytes() // ciphertext_bytes(self.params), 2**20)
-        routes = self._rotation_routes(listed("steps", steps, most), axis)
         rotations: list[Ciphertext] = []
 
         def weakest() -> Ciphertext:
             with Progress("Rotating") as progress:
-                ends = follow(self._context._engine, self._engine, routes, progress)
-            rotations.extend(map(self._like, ends))
+                rotations.extend(self._rotations(listed("steps", steps, most), axis, progress))
             return min(rotations, key=lambda x: x.noise_budget, default=self)
 
         record("rotate_many", weakest)
@@ -167,7 +223,7 @@ class Ciphertext(Encrypted):
 
         The terms share one decomposition and one rounding. It takes one level, and counts as a sum
         of ``len(terms)`` terms. A plaintext is any plain operand, and a `Plaintext` is the fastest
-        for a map that is used again. ``rotate(step)`` is the automorphism ``5**step``.
+        for a map that is used again. In X**n + 1, ``rotate(step)`` is the automorphism ``5**step``.
 
         Examples
         --------
@@ -181,22 +237,22 @@ class Ciphertext(Encrypted):
             raise TypeError(f"linear_map takes {{k: plaintext}}, not {reprlib.repr(terms)}.")
         if not terms:
             raise ValueError("linear_map needs at least one term.")
-        routes = [self._context._automorphisms.route(operator.index(k)) for k in terms]
-        plaintexts = [self._multiplier(value)._engine for value in terms.values()]
+        routes = list(map(self._route, terms))
+        plaintexts = [self._multiplier(value) for value in terms.values()]
         paired = zip(routes, plaintexts, strict=True)
         with Progress("Mapping") as progress:
             return self._like(linear_map(self._context._engine, self._engine, paired, progress))
 
     @traced("sum_slots")
     def sum_slots(self) -> Ciphertext:
-        """Return the sum of all slots, in every slot. It takes log2(n) rotations."""
-        if self._layout != "slots":
-            raise TypeError("A ciphertext of coefficients has no slots to sum.")
-        total = self.relinearize()
-        for axis, length in enumerate(self.params.slot_shape):
-            for power in range(length.bit_length() - 1):
-                total = total + total.rotate(2**power, axis)
-        return total
+        """Return the sum of all slots, in every slot. It takes about log2(slots) rotations.
+
+        With a ``field``, and an axis that has no native generator, it takes twice that and a mask.
+        """
+        self._check_slots("has no slots to sum")
+        cube = self.params._cube
+        total = cube.fold(self.relinearize(), 1, Ciphertext._shift, operator.add)
+        return cube.fold(total * [1], -1, Ciphertext._shift, operator.add) if cube.twists else total
 
     def __repr__(self) -> str:
         return self._describe(
@@ -225,21 +281,61 @@ class Ciphertext(Encrypted):
             [x] = self._context._engine.automorphisms(x, [k], None)
         return self._like(x)
 
-    def _rotation_routes(self, steps: Iterable[Any], axis: SupportsIndex) -> list[Route]:
+    def _route(self, k: SupportsIndex) -> Route:
+        return self._context._automorphisms.route(operator.index(k), self._layout == "slots")
+
+    @traced("rotate")
+    def _shift(self, shift: Shift) -> Ciphertext:
+        return self._follow(self._context._automorphisms.shift_route(shift))
+
+    def _rotations(
+        self, steps: Iterable[Any], axis: SupportsIndex, progress: Progress | None
+    ) -> list[Ciphertext]:
         if self._layout != "slots":
             raise TypeError("Only slots rotate. For coefficients, use automorphism or a monomial.")
-        keys = self._context._automorphisms
-        return [keys.rotation_route(operator.index(k), operator.index(axis)) for k in steps]
+        engine, keys, cube = self._context._engine, self._context._automorphisms, self.params._cube
+        axis, count = operator.index(axis), len(cube.shape)
+        if not -count <= axis < count:
+            raise ValueError(f"axis={axis} is out of range for slots of shape {cube.shape}.")
+        plans = [(step, cube.rotation(step, axis)) for step in map(operator.index, steps)]
+        routes = [keys.shift_route(shift, step) for step, shifts in plans for shift in shifts]
+        images = iter(follow(engine, self._engine, routes, progress))
 
-    def _multiplier(self, value: object) -> Plaintext:
-        """Encode a term of a linear map, where an integer is the constant polynomial."""
+        def joined(shifts: list[Shift]) -> Ciphertext:
+            if len(shifts) == 1:
+                return self._like(next(images))
+            straight, wrapped = next(images), next(images)
+            mask = self._context._encoder.mask(axis, -shifts[1][axis])
+            change = engine.multiply_plain(engine.add(straight, wrapped, True), mask)
+            return self._like(engine.add(wrapped, change, False))
+
+        return [joined(shifts) for _, shifts in plans]
+
+    def _check_slots(self, fault: str) -> None:
+        if self._layout != "slots":
+            raise TypeError(f"A ciphertext of coefficients {fault}.")
+
+    def _encoded(self, values: Exact) -> _core.Plaintext:
+        """Encode an operand, where one number is that constant."""
+        encoder = self._context._encoder
+        if self._layout == "slots" and values.ndim:
+            return encoder.encode_slots(values)
+        if self._is_scalar(values) or self._layout != "slots":
+            return encoder.encode_coefficients(values.astype(np.int64))
+        return encoder.constant(int(values))
+
+    def _is_scalar(self, values: Exact) -> bool:
+        """Tell an integer modulo t from a vector, and from any other element of a field."""
+        return values.ndim == 0 and not (self._holds_elements and int(values) >= self.params.t)
+
+    def _multiplier(self, value: object) -> _core.Plaintext:
+        """Encode a term of a linear map."""
         if isinstance(value, Plaintext):
             self._check_layout(value)
-            return value
+            return value._engine
         if isinstance(value, Encrypted) or not is_plain(value):
             raise TypeError(f"linear_map takes plain operands, but got {type(value).__name__}.")
-        values = read_vector(value, self.params, self._layout, message=False)
-        return Plaintext(self._context, values, self._layout if values.ndim else "coefficients")
+        return self._encoded(read_vector(value, self._context, self._layout, message=False))
 
     def _check_layout(self, other: Ciphertext | Plaintext) -> None:
         if other._layout != self._layout:
@@ -247,28 +343,42 @@ class Ciphertext(Encrypted):
                 f"A ciphertext of {self._layout} cannot be combined with {other._layout}. "
                 "Encrypt and encode both in the same way."
             )
+        if isinstance(other, Plaintext) and other._layout == "slots":
+            theirs, ours = other._params.field, self.params.field
+            if theirs != ours:
+                raise KeyMismatchError(
+                    f"This plaintext was encoded for field={theirs}, but the ciphertext has "
+                    f"field={ours}. Encode it with the ciphertext's context."
+                )
 
     def _apply(self, operation: Operation, other: object) -> Ciphertext:
-        if not isinstance(other, Ciphertext | Plaintext):
-            if isinstance(other, Encrypted) or not is_plain(other):
-                return NotImplemented  # type: ignore[no-any-return]
-            values = read_vector(other, self.params, self._layout, message=False)
-            if values.ndim == 0:
-                return self._apply_scalar(operation, int(values) % self.params.t)
-            other = Plaintext(self._context, values, self._layout)
-
-        self._check_layout(other)
-        host = _host(self, other) if isinstance(other, Ciphertext) else self
-        engine, x = host._context._engine, self._engine
         if isinstance(other, Ciphertext):
+            self._check_layout(other)
+            host = _host(self, other)
+            engine, x, y = host._context._engine, self._engine, other._engine
             if operation is multiply_onward:
-                return host._like(engine.multiply_onward(x, other._engine))
+                return host._like(engine.multiply_onward(x, y))
             if operation is operator.mul:
-                return host._like(engine.multiply(x, other._engine))
-            return host._like(engine.add(x, other._engine, operation is operator.sub))
+                return host._like(engine.multiply(x, y))
+            return host._like(engine.add(x, y, operation is operator.sub))
+
+        if isinstance(other, Plaintext):
+            plaintext = self._multiplier(other)
+        elif isinstance(other, Encrypted) or not is_plain(other):
+            return NotImplemented  # type: ignore[no-any-return]
+        else:
+            values = read_vector(other, self._context, self._layout, message=False)
+            if self._is_scalar(values):
+                return self._apply_scalar(operation, int(values) % self.params.t)
+            plaintext = self._encoded(values)
+        engine = self._context._engine
         if operation is operator.mul:
-            return self._like(engine.multiply_plain(x, other._engine))
-        return self._like(engine.add_plain(x, other._engine, operation is operator.sub))
+            return self._like(engine.multiply_plain(self._engine, plaintext))
+        return self._like(engine.add_plain(self._engine, plaintext, operation is operator.sub))
+
+    @property
+    def _holds_elements(self) -> bool:
+        return self._layout == "slots" and self.params.field is not None
 
     @classmethod
     def _inner_product(cls, pairs: Sequence[tuple[Ciphertext, Ciphertext]]) -> Ciphertext:

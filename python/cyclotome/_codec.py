@@ -20,7 +20,7 @@ from ._frames import Reader, Writer
 from ._headers import conform
 from ._keys import Context, SecretKey
 from ._memory import check_room_for_keys, ciphertext_bytes, usable_bytes
-from ._packing.layout import Layout, Packed, Shape, dense_count, power_of_two
+from ._packing.layout import Layout, Packed, Shape, dense_count, shortest_period
 from ._params import Params
 from ._planning.plan import Plan
 
@@ -157,7 +157,7 @@ def _write_array(x: EncryptedArray, write: Callable[[bytes], object]) -> None:
         "dense": dense,
         "padded": x._packed.padding != 0,
     }
-    writer = Writer(write, Kind.ARRAY, header)
+    writer = Writer(write, Kind.ARRAY, header | ({"bytes": True} if x._of_bytes else {}))
     for block in x._packed.blocks:
         for lane, part in zip(x._context._lanes, block, strict=True):
             _core.write_ciphertext(lane._engine, part, writer)
@@ -168,20 +168,23 @@ def _write_array(x: EncryptedArray, write: Callable[[bytes], object]) -> None:
 
 
 def _read_array(reader: Reader, context: Context) -> EncryptedArray:
-    header, evaluator = conform(reader.header, _headers.ARRAY), Encrypting(context)
+    of_bytes = isinstance(reader.header, dict) and reader.header.pop("bytes", False) is not False
+    header = conform(reader.header, _headers.ARRAY)
     shape, count, period = _headers.read_shape(header), header["blocks"], header["period"]
 
     def read_block() -> Block:
         return tuple(_read_ciphertext(reader, lane, "slots")._engine for lane in context._lanes)
 
-    blocks = [read_block()]
+    blocks, evaluator = [read_block()], Encrypting(context)
     if count * sum(ciphertext_bytes(context.params, x) for x in blocks[0]) > usable_bytes():
         raise FormatError(f"its {count} ciphertexts do not fit this machine's memory")
-    fits = period == power_of_two(period) <= evaluator.n
+    fits = period == shortest_period(period, evaluator.n)
     if not fits or count < dense_count(math.prod(shape), period):
         raise FormatError(f"{count} ciphertexts with the period {period} cannot hold its shape")
     bounds = header["range"]
     if bounds is not None:
+        if evaluator.has_field:
+            raise FormatError("a field's elements have no range")
         bounds = _headers.read_range(bounds, math.prod(evaluator.moduli))
     blocks += [read_block() for _ in range(count - 1)]
 
@@ -192,7 +195,9 @@ def _read_array(reader: Reader, context: Context) -> EncryptedArray:
     if not _is_possible(layout, count):
         raise FormatError("its layout is impossible")
     packed = Packed(tuple(blocks), layout, None if header["padded"] else 0)
-    return EncryptedArray(evaluator, packed, bounds, scrubbed=True)
+    if of_bytes and (context._encoder.order != 256 or not evaluator.has_field):
+        raise FormatError("its elements are not bytes")
+    return EncryptedArray(evaluator, packed, bounds, scrubbed=True, of_bytes=of_bytes)
 
 
 def _read_places(reader: Reader, shape: Shape) -> Any:

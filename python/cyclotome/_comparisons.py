@@ -13,7 +13,7 @@ import numpy as np
 from . import _ranges
 from ._array import EncryptedArray, compute
 from ._encrypted import Encrypted
-from ._errors import RangeError
+from ._errors import EncodingError, RangeError
 from ._matmul import Operand, read_operands
 from ._packing.polynomials import Table, look_up
 from ._ranges import Range
@@ -69,7 +69,7 @@ def maximum(x: Any, y: Any) -> Any:
     array([0, 0, 4])
     """
     if not _any_encrypted(x, y):
-        return np.maximum(x, y)
+        return np.maximum(_plain(x), _plain(y))
 
     def larger() -> EncryptedArray:
         a, b = read_operands(x, y)
@@ -98,7 +98,7 @@ def where(c: Any, x: Any, y: Any) -> Any:
     array([ 5, -1,  7])
     """
     if not _any_encrypted(c, x, y):
-        return np.where(c, x, y)
+        return np.where(c, _plain(x), _plain(y))
 
     def chosen() -> EncryptedArray:
         condition, a, b = read_operands(c, x, y)
@@ -130,7 +130,7 @@ def lookup(table: Any, x: Any) -> Any:
     array([11,  2,  5])
     """
     if not isinstance(x, Encrypted):
-        rows = table if isinstance(table, EncryptedArray) else np.asarray(table)
+        rows = table if isinstance(table, EncryptedArray) else _plain(table)
         return rows[read_exact(x, sys.maxsize, "no array has so many")]
     if isinstance(table, Encrypted):
         raise TypeError("lookup takes a plain table for encrypted indices.")
@@ -161,6 +161,14 @@ def _any_encrypted(*operands: object) -> bool:
     return any(isinstance(x, Encrypted) for x in operands)
 
 
+def _plain(values: object) -> Any:
+    """Return integers exactly, whatever their dtype, and anything else as NumPy reads it."""
+    try:
+        return read_exact(values, sys.maxsize, "no array has so many")
+    except EncodingError:
+        return np.asarray(values)
+
+
 def _range(x: Operand, name: str) -> Range:
     return _ranges.needed(x.range, name) if isinstance(x, EncryptedArray) else _ranges.of_values(x)
 
@@ -183,7 +191,7 @@ def _clip(values: Any, low: int, high: int) -> Any:
 
 def _compare(name: str, relation: Callable[[Any, Any], Any], x: Any, y: Any) -> Any:
     if not _any_encrypted(x, y):
-        return np.asarray(relation(np.asarray(x), np.asarray(y)), dtype=np.int64)
+        return np.asarray(relation(_plain(x), _plain(y)), dtype=np.int64)
 
     def compared() -> EncryptedArray:
         a, b = read_operands(x, y)

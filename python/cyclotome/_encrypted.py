@@ -60,6 +60,11 @@ class Encrypted(Picklable, ABC):
     def _context(self) -> Context:
         """The keys."""
 
+    @property
+    @abstractmethod
+    def _holds_elements(self) -> bool:
+        """Whether the values are those of a field, and not integers modulo t."""
+
     @abstractmethod
     def _ciphertexts(self) -> tuple[Ciphertext, ...]:
         """Return the ciphertexts that hold the value."""
@@ -159,7 +164,7 @@ class Encrypted(Picklable, ABC):
 
     @traced("negate")
     def __neg__(self) -> Self:
-        return self * -1
+        return self * (self.params.t - 1 if self._holds_elements else -1)
 
     def __pos__(self) -> Self:
         return self

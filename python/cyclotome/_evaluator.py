@@ -10,9 +10,10 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 from ._errors import EncodingError, RangeError
+from ._hypercube import Hypercube
 from ._memory import ciphertext_bytes, usable_bytes
-from ._packing.circuit import Algorithm, Program, Step, build
-from ._packing.layout import Packed
+from ._packing.circuit import Algorithm, Program, Setting, Step, build
+from ._packing.layout import Packed, power_of_two
 from ._params import least_batching_prime
 from ._progress import Progress
 from ._ranges import Range, show
@@ -33,7 +34,9 @@ _programs: dict[Hashable, tuple[Program, int]] = {}
 class Evaluator(ABC):
     """What an array computes with."""
 
-    n: int
+    cube: Hypercube
+    n: int  # the slots of a block
+    has_field = False
     planned: bool
     moduli: tuple[int, ...]  # the plaintext ones, which a dry run does not know
     most_blocks: int
@@ -63,16 +66,15 @@ class Evaluator(ABC):
         self, algorithm: Algorithm, operands: Sequence[Packed[Block]], **options: Any
     ) -> Program:
         """Write out ``algorithm(circuit, *operands, **options)``."""
-        # A plan adds levels as they pay. Other parameters have only the levels that were asked for.
-        level_price = 2 if self.planned else 16
-        return build(functools.partial(algorithm, **options), operands, level_price)
+        setting = Setting(self.cube, self.planned)
+        return build(functools.partial(algorithm, **options), operands, setting)
 
     def recall(
         self, algorithm: Algorithm, operands: Sequence[Packed[Block]], **options: Hashable
     ) -> Program:
         """Do as `compile` does, unless that was done lately for the same layouts."""
         forms = tuple((x.layout, x.padding) for x in operands)
-        key = (algorithm, self.planned, forms, *options.items())
+        key = (algorithm, self.cube, self.planned, forms, *options.items())
         if entry := _programs.pop(key, None):
             _programs[key] = entry
             return entry[0]
@@ -91,7 +93,9 @@ class Evaluator(ABC):
         inputs = [block for operand in operands for block in operand.blocks]
         with Progress(name.capitalize(), program.length) as progress:
             blocks = self._run(program, inputs, progress)
-        return Packed(tuple(blocks), result.layout, result.padding)
+        # Paddings are reckoned as integers, which a field's elements are not.
+        padding = None if self.has_field and result.padding else result.padding
+        return Packed(tuple(blocks), result.layout, padding)
 
     def check_room(self, blocks: int) -> None:
         """Refuse an array of so many blocks, if they cannot fit."""
@@ -142,7 +146,8 @@ class Encrypting(Evaluator):
     def __init__(self, context: Context) -> None:
         lanes = [lane.params for lane in context._lanes]
         self._context = context
-        self.n = context.params.n
+        self.cube, self.n = context.params._cube, context._encoder.slots
+        self.has_field = context.params.field is not None
         self.planned = context._plan is not None
         self.moduli = tuple(params.t for params in lanes)
         self.most_blocks = usable_bytes() // sum(map(ciphertext_bytes, lanes))
@@ -156,7 +161,11 @@ class Encrypting(Evaluator):
         return self if self._context._keys is not None else other
 
     def admit(self, bounds: Range, operation: str, points: int = 0) -> None:
+        if self.has_field:
+            raise RangeError("A field's elements have no order, and so no range. Leave it out.")
         t, (low, high) = math.prod(self.moduli), bounds
+        if points and self.moduli[0] != self.cube.prime:
+            raise RangeError(f"This {operation} needs a prime t, and t={t} is a power of one.")
         if -t < 2 * low and 2 * high <= t and points <= min(self.moduli):
             return
         least = max(2 * high, 1 - 2 * low, points)
@@ -165,7 +174,9 @@ class Encrypting(Evaluator):
             advice = "It is beyond what was planned: plan for the whole computation."
         else:
             with contextlib.suppress(OverflowError):
-                advice = f"t={least_batching_prime(least, max(self.n, 2**15))} would do."
+                advice = (
+                    f"t={least_batching_prime(least, max(power_of_two(self.n), 2**15))} would do."
+                )
         if points > min(self.moduli):
             raise RangeError(
                 f"This {operation} has {points} cases, which t={min(self.moduli)} cannot tell "
@@ -186,4 +197,4 @@ class Encrypting(Evaluator):
         # A seed numbers its streams, so work that draws on them goes in order.
         if self._context._seeded and steps[0].name in ("clear", "compact", "rerandomize"):
             return list(map(task, steps))
-        return share_out(self.n, task, steps)
+        return share_out(self._context.params.n, task, steps)

@@ -140,8 +140,8 @@ def read_automorphisms(header: dict[str, Any], params: Params) -> Automorphisms 
     exponents = header.get("automorphisms")
     if exponents is None:
         return None
-    if len(exponents) < params.n and all(k % 2 for k in exponents):
-        keys = Automorphisms(params, None if header["composes"] else [], exponents)
+    if len(exponents) < params.n and all(math.gcd(k, params.m) == 1 for k in exponents):
+        keys = Automorphisms(params._cube, exponents, header["composes"])
         if sorted(keys.exponents) == exponents:
             return keys
     raise FormatError("its list of automorphisms is impossible")
@@ -193,8 +193,9 @@ def read_plan(header: dict[str, Any]) -> Plan:
     lanes = list(map(read_params, header["lanes"]))
     moduli = [params.t for params in lanes]
     # A client looks at plan.params, so the others must be as secure.
-    kinds = {(x.slots, x.security, x.guard, x.noise_model) for x in lanes}
-    wanted = (lanes[0].n, lanes[0].security, True, "canonical")
+    kinds = {(x.slot_shape, x.m, x.field, x.security, x.guard, x.noise_model) for x in lanes}
+    n = lanes[0].n
+    wanted = ((2, n // 2), 2 * n, None, lanes[0].security, True, "canonical")
     if kinds != {wanted} or moduli != sorted(set(moduli), reverse=True):
         raise FormatError("its parameters do not go together")
 

@@ -17,7 +17,7 @@ def follow(
     engine: _core.Context,
     x: _core.Ciphertext,
     routes: Sequence[Route],
-    progress: Callable[[int], None],
+    progress: Callable[[int], None] | None,
 ) -> list[_core.Ciphertext]:
     """Return x at the end of each route. Those that start alike share that start."""
     branches: defaultdict[int, list[int]] = defaultdict(list)

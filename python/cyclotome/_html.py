@@ -26,6 +26,10 @@ _WARNING = "background:#b3261e;color:#fff;font-weight:bold;padding:0 .4em;border
 def params_html(params: Params) -> str:
     """Show the options, the security and the modulus chain."""
     facts = [f"t = {params.t}", f"n = {params.n}", f"depth {params.depth}", f"{params.slots} slots"]
+    if params.m.bit_count() > 1:
+        facts.insert(2, f"m = {params.m}")
+    if params.field:
+        facts.append(f"GF({params.t}^{len(params.field) - 1})")
     if params.multiplication:
         facts += [f"{params.multiplication} product", f"{params.encoding} encoding"]
     facts += [f"{params.noise_model} noise model", repr(params.key_switching)]

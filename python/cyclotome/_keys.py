@@ -17,6 +17,7 @@ from ._array import EncryptedArray
 from ._array_encryption import decrypt_array, encrypt_array
 from ._automorphisms import Automorphisms
 from ._ciphertext import Ciphertext, Layout, Plaintext, read_vector
+from ._encoder import encoder_of
 from ._encrypted import Encrypted
 from ._errors import KeyMismatchError, ParameterError
 from ._immutable import Immutable
@@ -45,7 +46,7 @@ class _Encryptor(Immutable, ABC):
     def _sealers(self) -> Sequence[_core.Context | _core.SecretKey]:
         """Return what encrypts, for each plaintext modulus."""
 
-    def _seal(self, values: Integers, layout: Layout) -> Ciphertext:
+    def _seal(self, values: Exact, layout: Layout) -> Ciphertext:
         context = self._public()
         message = Plaintext(context, values, layout)
         return Ciphertext(context, self._sealers()[0].encrypt(message._engine), layout)
@@ -64,7 +65,8 @@ class _Encryptor(Immutable, ABC):
         ----------
         values : array_like
             Integers in (-t, t): of any integer dtype, bool, or floats with integer values, as an
-            array, a number, nested lists, a range, or a pandas column or frame.
+            array, a number, nested lists, a range, or a pandas column or frame. With a ``field``
+            they are its elements.
         range : (int, int), optional
             Public bounds on the values, both included. Every result then has a range too, and one
             that might wrap around t is a `RangeError`.
@@ -80,14 +82,14 @@ class _Encryptor(Immutable, ABC):
 
     @traced("encrypt")
     def encrypt_slots(self, values: object) -> Ciphertext:
-        """Encrypt up to n values as the slots of one ciphertext, padded with zeros."""
-        vector = read_vector(values, self._public().params, "slots", message=True)
+        """Encrypt values as the slots of one ciphertext, padded with zeros."""
+        vector = read_vector(values, self._public(), "slots", message=True)
         return self._seal(vector, "slots")
 
     @traced("encrypt")
     def encrypt_coefficients(self, values: object) -> Ciphertext:
         """Encrypt a polynomial of up to n coefficients, lowest first. It works for any ``t``."""
-        vector = read_vector(values, self._public().params, "coefficients", message=True)
+        vector = read_vector(values, self._public(), "coefficients", message=True)
         return self._seal(vector, "coefficients")
 
 
@@ -97,7 +99,16 @@ class Context(_Encryptor):
     Make one with `keygen`. It never holds the secret, and any number of threads may share it.
     """
 
-    __slots__ = ("_engine", "_keys", "_machine", "_others", "_params", "_plan", "_seeded")
+    __slots__ = (
+        "_encoder",
+        "_engine",
+        "_keys",
+        "_machine",
+        "_others",
+        "_params",
+        "_plan",
+        "_seeded",
+    )
 
     def __init__(
         self,
@@ -115,8 +126,10 @@ class Context(_Encryptor):
         self._plan = plan
         self._others = tuple(others)  # a key pair for each of the plan's further moduli
 
+        self._encoder = encoder = encoder_of(params)
+
         def encode(vector: Vector) -> _core.Plaintext:
-            return engine.encode(vector.expand(params.n, params.t), True, plan is not None)
+            return encoder.encode_slots(vector.expand(params.slots), plan is not None)
 
         def draw_seed() -> tuple[int, ...]:
             return struct.unpack("<4Q", bytes(32) if seeded else secrets.token_bytes(32))
@@ -144,12 +157,12 @@ class Context(_Encryptor):
 
     def encode_slots(self, values: object) -> Plaintext:
         """Encode an operand for ciphertexts of slots. Values of any size are reduced modulo t."""
-        vector = read_vector(values, self._params, "slots", message=False)
+        vector = read_vector(values, self, "slots", message=False)
         return Plaintext(self, vector, "slots")
 
     def encode_coefficients(self, values: object) -> Plaintext:
         """Encode a polynomial operand, lowest coefficient first, reduced modulo t."""
-        vector = read_vector(values, self._params, "coefficients", message=False)
+        vector = read_vector(values, self, "coefficients", message=False)
         return Plaintext(self, vector, "coefficients")
 
     def __reduce__(self) -> tuple[object, tuple[bytes]]:
@@ -167,8 +180,8 @@ class Context(_Encryptor):
         advice = "This context is for encryption alone: load the value with the whole context."
         if self._keys and self._plan and not self._keys.composes:
             advice = "A plan has the keys for its function alone: plan the whole computation."
-            return Automorphisms(self._params, [], self._keys.exponents, advice)
-        return self._keys or Automorphisms(self._params, [], [], advice)
+            return Automorphisms(self._params._cube, self._keys.exponents, advice=advice)
+        return self._keys or Automorphisms(self._params._cube, [], advice=advice)
 
     @property
     def _lanes(self) -> tuple[Context, ...]:
@@ -185,7 +198,7 @@ class Context(_Encryptor):
 
     def _check_same_keys(self, other: Context) -> None:
         def identity(context: Context) -> list[object]:
-            return [(lane._engine.fingerprint, lane._params.n) for lane in context._lanes]
+            return [(lane._engine.fingerprint, lane._params.m) for lane in context._lanes]
 
         if other is not self and identity(other) != identity(self):
             raise KeyMismatchError(
@@ -228,15 +241,20 @@ class SecretKey(_Encryptor):
         Parameters
         ----------
         x : Ciphertext or EncryptedArray
-            An array gives its own shape. A ciphertext gives all n slots or coefficients, flat.
+            An array gives its own shape. A ciphertext gives all its slots or coefficients, flat.
         signed : bool, default True
-            Whether the values lie in (-t/2, t/2], or else in [0, t).
+            Whether the values lie in (-t/2, t/2], or else in [0, t). A field's elements are never
+            negative.
         """
         if isinstance(x, EncryptedArray):
             self._context._check_same_keys(x._context)
             return decrypt_array(self._engines, x, bool(signed))
         (chunk,) = _ciphertexts(x)
-        return self._engines[0].decrypt(chunk._engine, chunk._layout == "slots", bool(signed))
+        if chunk._layout == "slots":
+            return chunk._context._encoder.decrypt_slots(
+                self._engines[0], chunk._engine, bool(signed)
+            )
+        return self._engines[0].decrypt(chunk._engine, False, bool(signed))
 
     def noise(self, x: Ciphertext | EncryptedArray) -> float:
         """Measure log2 of the noise's largest coefficient. Never share it: it leaks the key."""
@@ -247,7 +265,7 @@ class SecretKey(_Encryptor):
         return min(chunk._limit - self.noise(chunk) for chunk in _ciphertexts(x))
 
     def coefficients(self) -> Integers:
-        """Copy out the secret: n coefficients in {-1, 0, 1}."""
+        """Copy out the secret's n coefficients. They are in {-1, 0, 1} if m is a prime power."""
         return self._engines[0].coefficients()
 
     def __reduce__(self) -> NoReturn:
@@ -285,7 +303,16 @@ def _derive_seed(params: Params, insecure_seed: object) -> tuple[int, ...]:
             f"insecure_seed must be an integer, not {reprlib.repr(insecure_seed)}. "
             "Leave it out for secure keys."
         )
-    identity = (hex(number), params.scheme, params.t, params.n, params.q, params.p)
+    identity: tuple[object, ...] = (
+        hex(number),
+        params.scheme,
+        params.t,
+        params.n,
+        params.q,
+        params.p,
+    )
+    if params.m != 2 * params.n or params.field:
+        identity += (params.m, params.field)
     return struct.unpack("<4Q", hashlib.sha256(repr(identity).encode()).digest())
 
 
@@ -301,10 +328,11 @@ def keygen(
     ----------
     params : Params
     rotations : list of int, optional
-        The steps that get a key, and ``[]`` for none. The default is about ``2 * log2(n)`` keys,
-        from which every rotation and automorphism is composed.
+        The steps along the last axis that get a key, and ``[]`` for none. The default is about
+        ``2 * log2(n)`` keys, from which every rotation and automorphism is composed.
     automorphisms : list of int
-        Exponents k that get a key for X -> X**k. The key for -1 rotates along axis 0.
+        Exponents k that get a key for X -> X**k. A `MissingKeyError` names those that a rotation
+        along another axis needs.
     insecure_seed : int, optional
         Makes the keys and the encryptions repeatable, and so worthless. For tests.
 
@@ -323,7 +351,7 @@ def keygen(
     """
     if not isinstance(params, Params):
         raise TypeError(f"keygen takes a Params, but got {type(params).__name__}.")
-    keys = Automorphisms(params, rotations, automorphisms)
+    keys = Automorphisms.asked_for(params, rotations, automorphisms)
     check_room_for_keys([params], len(keys.exponents) + 1)
     return make_keys(params, keys, insecure_seed)
 

@@ -10,9 +10,10 @@ from typing import Any
 
 import numpy as np
 
-from . import _core
+from . import _core, _field
 from ._automorphisms import Automorphisms
 from ._hoisting import follow
+from ._hypercube import Shift
 from ._memory import ciphertext_bytes
 from ._packing.circuit import Residue, Vector
 from ._params import Params
@@ -35,7 +36,7 @@ class Machine:
         encode: Callable[[Vector], object],
         draw_seed: Callable[[], Sequence[int]],
     ) -> None:
-        self._n, self._t = params.n, params.t
+        self._cube, self._t = params._cube, params.t
         self._engine, self._keys, self._draw_seed = engine, keys, draw_seed
         self._encode_once = encode
         self._encode = functools.lru_cache(_PLAINTEXT_BYTES // ciphertext_bytes(params))(encode)
@@ -44,6 +45,8 @@ class Machine:
         def part(xs: Sequence[Value], weights: Sequence[int]) -> Value:
             return xs[0] if weights == (1,) else self._engine.weighted_sum(xs, weights)
 
+        if any(map(self._is_element, scalars)):
+            return self.plain_sum(xs, list(map(_constant, scalars)))
         return [self._by_stage(xs, [scalar % self._t for scalar in scalars], part)]
 
     def plain_sum(self, xs: Sequence[Value], vectors: Sequence[Vector]) -> list[Value]:
@@ -57,6 +60,8 @@ class Machine:
         return [self._engine.settle(xs[0])]
 
     def add_scalar(self, xs: Sequence[Value], scalar: Residue) -> list[Value]:
+        if self._is_element(scalar):
+            return self.add_plain(xs, (_constant(scalar), False))
         return [self._engine.add_scalar(xs[0], scalar % self._t)]
 
     def add_plain(self, xs: Sequence[Value], term: tuple[Vector, bool]) -> list[Value]:
@@ -66,12 +71,13 @@ class Machine:
     def clear(self, xs: Sequence[Value], term: tuple[Vector, int | None]) -> list[Value]:
         """Subtract the padding from a vector's slots or, if it is unknown, uniform values."""
         unused, padding = term
-        count = len(unused.values) // 8
+        count, k = len(unused.values) // 8, self._cube.field_degree
         if padding is None:
-            values = _core.sample_uniform(self._draw_seed(), self._t, count)
+            digits = _core.sample_uniform(self._draw_seed(), self._t, count * k)
+            values = _field.from_digits(digits.reshape(count, k), self._t)
         else:
             values = np.full(count, padding % self._t)
-        vector = unused._replace(values=values.tobytes())
+        vector = Vector.of(unused.period, values)._replace(slots=unused.slots)
         return [self._engine.add_plain(xs[0], self._encode_once(vector), True)]
 
     def products(self, xs: Sequence[Value], onward: bool) -> list[Value]:
@@ -79,9 +85,14 @@ class Machine:
             return [self._engine.multiply_onward(*xs)]
         return [self._engine.inner_product(xs[::2], xs[1::2], _let_signals_in)]
 
-    def rotate(self, xs: Sequence[Value], shifts: Sequence[int]) -> list[Value]:
-        half, route = self._n // 2, self._keys.rotation_route
-        routes = [route(1, axis=0) if shift == half else route(shift, axis=1) for shift in shifts]
+    def rotate(self, xs: Sequence[Value], shifts: Sequence[int | Shift]) -> list[Value]:
+        """Take shifts, or else steps along two rows, where a whole row's length swaps them."""
+        length = self._cube.shape[-1]
+        spelt = (
+            shift if isinstance(shift, tuple) else (1, 0) if shift == length else (0, shift)
+            for shift in shifts
+        )
+        routes = list(map(self._keys.shift_route, spelt))
         return follow(self._engine, xs[0], routes, _let_signals_in)
 
     def compact(self, xs: Sequence[Value], _: None) -> list[Value]:
@@ -89,6 +100,10 @@ class Machine:
 
     def rerandomize(self, xs: Sequence[Value], flood_bits: int) -> list[Value]:
         return [self._engine.rerandomize(xs[0], flood_bits)]
+
+    def _is_element(self, scalar: Any) -> bool:
+        """Tell an element of the field, or its negative, that is no integer modulo t."""
+        return self._cube.field_degree > 1 and abs(scalar) >= self._t
 
     def _by_stage(
         self, xs: Sequence[Value], weights: Sequence[Any], part: Callable[..., Value]
@@ -105,6 +120,10 @@ class Machine:
                 value = part(*operands)
                 total = value if total is None else self._engine.add(total, value, False)
         return total
+
+
+def _constant(element: Any) -> Vector:
+    return Vector.of(1, np.array([element], dtype=object))
 
 
 def _let_signals_in(steps: int = 1) -> None:

@@ -55,6 +55,8 @@ def matmul(left: object, right: object) -> EncryptedArray:
     elif not stack_x:
         turned = _of_matrices(np.transpose(y, _swap(y.ndim)).reshape(-1, inner), x.T)
         result = np.transpose(turned.reshape(*stack, columns, rows), _swap(y.ndim))
+    elif rows * inner * columns <= evaluator.n // 8:  # so that many matrices share a ciphertext
+        result = (x[..., None] * y[..., None, :, :]).sum(axis=-2)
     else:
         pairs = ((_pick(x, index), _pick(y, index)) for index in np.ndindex(stack))
         result = np.stack([_of_matrices(*pair) for pair in pairs])

@@ -1,4 +1,8 @@
-from typing import TypeAlias
+from collections.abc import Sequence
+from typing import TypeAlias, final
+
+import numpy as np
+from numpy.typing import NDArray
 
 # (data, width): coefficients, lowest first, each `width` bytes of little-endian two's complement.
 _Packed: TypeAlias = tuple[bytes, int]
@@ -6,3 +10,16 @@ _Packed: TypeAlias = tuple[bytes, int]
 def reduce(a: _Packed, m: int) -> _Packed: ...
 def multiply(a: _Packed, b: _Packed, m: int) -> _Packed: ...
 def automorphism(a: _Packed, k: int, m: int) -> _Packed: ...
+
+@final
+class Slots:
+    def encode(self, digits: NDArray[np.int64], /) -> NDArray[np.int64]: ...
+    def decode(self, coefficients: NDArray[np.int64], /) -> NDArray[np.int64]: ...
+
+def make_slots(
+    m: int, p: int, t: int, exponents: Sequence[int], field: Sequence[int], /
+) -> Slots: ...
+def is_irreducible(p: int, field: Sequence[int], /) -> bool: ...
+def linearize(
+    p: int, field: Sequence[int], matrix: Sequence[Sequence[int]], /
+) -> list[list[int]]: ...

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 import math
 import operator
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -80,6 +81,10 @@ def apply_function(function: Any, arguments: Sequence[Any], options: Mapping[str
     """Answer ``__array_function__``."""
     if function not in _FUNCTIONS:
         raise _unsupported(function.__name__)
+    try:
+        inspect.signature(_FUNCTIONS[function]).bind(*arguments, **options)
+    except TypeError as error:
+        raise TypeError(f"np.{function.__name__} on encrypted arrays: {error}.") from None
     return _FUNCTIONS[function](*arguments, **options)
 
 
@@ -150,6 +155,9 @@ def _encrypt_all(arrays: Iterable[object]) -> list[EncryptedArray]:
     """Turn the plain ones among some arrays into noiseless ciphertexts."""
     parts = read_operands(*arrays)
     like = next(x for x in parts if isinstance(x, EncryptedArray))
+    for x in parts:
+        if like.range and not isinstance(x, EncryptedArray):
+            like._evaluator.admit(_ranges.of_values(x), "plain array")
     return [x if isinstance(x, EncryptedArray) else like._zeros(x.shape) + x for x in parts]
 
 

@@ -8,6 +8,7 @@ from typing import Any, Literal, TypedDict
 
 from . import _core
 from ._errors import ParameterError
+from ._field import read_field
 from ._key_switching import KeySwitching, method_options
 from ._values import integer_option, listed, whole_number
 
@@ -17,6 +18,9 @@ class _Options(TypedDict, total=False):
     additions: int
     spare_bits: int
     n: int | None
+    m: int | None
+    slots: int | None
+    field: Iterable[int] | None
     q_bits: Iterable[int] | None
     p_bits: Iterable[int] | None
     key_switching: KeySwitching | None
@@ -50,6 +54,9 @@ _DEFAULTS = {
     "additions": 8,
     "spare_bits": 20,
     "n": None,
+    "m": None,
+    "slots": None,
+    "field": None,
     "q_bits": None,
     "p_bits": None,
     "key_switching": None,
@@ -85,9 +92,11 @@ def complete(scheme: str, given: dict[str, Any]) -> dict[str, Any]:
             raise ParameterError(f"{name}={reprlib.repr(options[name])} is unknown: give {known}.")
     for name in ("t", "additions", "spare_bits"):
         options[name] = integer_option(name, options[name])
-    for name in ("depth", "security", "n"):
+    for name in ("depth", "security", "n", "m", "slots"):
         if options[name] is not None:
             options[name] = integer_option(name, options[name])
+    if options["field"] is not None:
+        options["field"] = read_field(options["field"], options["t"])
     for name in ("q_bits", "p_bits"):
         if options[name] is not None:
             sizes = listed(name, options[name], _core.MOST_PRIMES)
@@ -109,6 +118,7 @@ def engine_options(scheme: str, options: dict[str, Any]) -> dict[str, Any]:
     fields |= {name: values.index(fields[name]) for name, values in _CHOICES.items()}
     fields["dynamic"] = bool(fields.pop("modulus_switching"))
     fields["montgomery"] = bool(fields.pop("_montgomery"))
+    fields["field_degree"] = (field := fields.pop("field")) and len(field) - 1
     method = method_options(fields.pop("key_switching"))
     return fields | method
 

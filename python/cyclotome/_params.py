@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, Literal, SupportsIndex
 
 from . import _core
 from ._html import params_html
+from ._hypercube import Hypercube
 from ._immutable import Picklable
 from ._key_switching import GHS, KeySwitching, method_of
 from ._options import BfvOptions, BgvOptions, complete, engine_options
@@ -25,7 +26,8 @@ class Params(Picklable):
     Parameters
     ----------
     t : int
-        The plaintext modulus, from 2 to 2**60. Slots need a prime ``t`` that is 1 modulo ``2 * n``.
+        The plaintext modulus, from 2 to 2**60. Slots need a prime or a power of one, which does not
+        divide ``m``. A prime that is 1 modulo ``m`` gives ``n`` of them.
     depth : int, optional
         Multiplications in sequence, by a ciphertext or by a plain vector. One of ``depth`` and
         ``q_bits`` must be given.
@@ -38,6 +40,13 @@ class Params(Picklable):
         The noise budget left after ``depth`` levels, so that a closing sum fits.
     n : int, optional
         The degree of the ring, a power of two from 4 to 2**17.
+    m : int, optional
+        The ring is then the m-th cyclotomic one, whose degree may be any from 4 to 2**17.
+    slots : int, optional
+        Without ``n`` or ``m``, the ring is the cheapest that has so many slots, or more.
+    field : list of int, optional
+        Slots then hold GF(t**k), by this monic irreducible polynomial of degree k, lowest
+        coefficient first. An element is the integer whose base-t digits are its coefficients.
     q_bits, p_bits : list of int, optional
         The sizes of the ciphertext primes and of the special primes, from 10 to 60 bits.
     key_switching : Hybrid, GHS, BV or DoubleDecomposition, optional
@@ -71,10 +80,13 @@ class Params(Picklable):
     (8192, (2, 4096))
     >>> params.replace(depth=6).n
     16384
+    >>> cy.Params.bgv(t=2, depth=10, m=28679).slot_shape
+    (16, 6, 10)
     """
 
-    __slots__ = ("_engine", "_options", "_scheme")
+    __slots__ = ("_cube", "_engine", "_options", "_scheme")
 
+    _cube: Hypercube
     _engine: _core.Parameters
     _options: dict[str, Any]
     _scheme: Literal["bfv", "bgv"]
@@ -93,6 +105,11 @@ class Params(Picklable):
     ) -> Params:
         params = cls.__new__(cls)
         params._scheme, params._options, params._engine = scheme, options, engine
+        axes, degree = engine.hypercube
+        shape, generators = zip(*axes, strict=True)
+        field_degree = len(options["field"] or (0, 1)) - 1
+        prime = engine.slot_prime or 1
+        params._cube = Hypercube(engine.m, shape, generators, prime, degree, field_degree)
         return params
 
     @classmethod
@@ -194,12 +211,18 @@ class Params(Picklable):
     @property
     def slot_shape(self) -> tuple[int, ...]:
         """The shape in which slots rotate, or ``(0,)`` if ``t`` gives none."""
-        return (2, self.n // 2) if self._engine.has_slots else (0,)
+        return self._cube.shape if self._cube.prime > 1 else (0,)
 
     @property
     def slots(self) -> int:
         """The number of slots in a ciphertext."""
         return math.prod(self.slot_shape)
+
+    @property
+    def field(self) -> tuple[int, ...] | None:
+        """The polynomial of the slots' field, or ``None`` if they hold integers modulo ``t``."""
+        field: tuple[int, ...] | None = self._options["field"]
+        return field
 
     @property
     def q(self) -> tuple[int, ...]:
@@ -271,6 +294,9 @@ class Params(Picklable):
             f"t={self.t}",
             f"depth={self.depth}",
             f"n={self.n}",
+            *([f"m={self.m}"] if self.m.bit_count() > 1 else []),
+            *([f"slots={self.slots}"] if 0 < self.slots < self.n else []),
+            *([f"field=GF({self.t}^{len(self.field) - 1})"] if self.field else []),
             f"log_q={self.log_q:.1f}",
             f"log_qp={self.log_qp:.1f}",
             f"primes={len(self.q)}+{len(self.p)}",

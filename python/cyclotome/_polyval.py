@@ -26,7 +26,8 @@ def polyval(coefficients: object, x: E) -> E:
     The sums count as one of ``sum(abs(coefficients))`` terms, with each coefficient centred modulo
     t. They cost at most about log2 of that many bits of budget, once and not at each level, and
     ``spare_bits`` pays for what ``additions`` leaves. The defaults hold any coefficients modulo
-    65537 up to degree 64.
+    65537 up to degree 64. With a ``field``, coefficients are its elements, and any from t on makes
+    it one level deeper.
 
     Examples
     --------
@@ -39,7 +40,7 @@ def polyval(coefficients: object, x: E) -> E:
         raise TypeError(f"polyval works on encrypted values, but got {type(x).__name__}.")
     if isinstance(x, EncryptedArray):
         return _of_array(coefficients, x)  # type: ignore[return-value]
-    terms = _read_terms(coefficients, x.params.t)
+    terms = _read_terms(coefficients, x, x.params.t)
     constant = terms.pop(0, 0)
     with Progress("Terms", len(terms)) as progress:
         total = Powers(x, progress).evaluate(terms) if terms else x * 0
@@ -48,14 +49,14 @@ def polyval(coefficients: object, x: E) -> E:
 
 @traced("polyval")
 def _of_array(coefficients: object, x: EncryptedArray) -> EncryptedArray:
-    terms = _read_terms(coefficients, None if x.range else x.params.t)
+    terms = _read_terms(coefficients, x, None if x.range else x.params.t)
     bounds = x.range and _ranges.of_polynomial(terms, x.range)
     padding = terms.get(0, 0) if x._packed.padding == 0 else None
     return compute("polyval", evaluate, [x], bounds, False, polynomial=terms, padding=padding)
 
 
-def _read_terms(coefficients: object, t: int | None) -> dict[int, int]:
-    """Return the non-zero coefficients by degree, modulo t or exactly."""
+def _read_terms(coefficients: object, x: Encrypted, t: int | None) -> dict[int, int]:
+    """Return the non-zero coefficients by degree: as x's elements, modulo t or exactly."""
     if isinstance(coefficients, np.poly1d):
         raise EncodingError(
             "np.poly1d lists the highest coefficient first, and polyval takes the lowest first. "
@@ -65,5 +66,7 @@ def _read_terms(coefficients: object, t: int | None) -> dict[int, int]:
     values = read_exact(coefficients, _MOST_COEFFICIENTS, limit)
     if values.ndim != 1 or values.size == 0:
         raise EncodingError(f"polyval needs a list of coefficients, not the shape {values.shape}.")
+    if x._holds_elements:
+        values, t = x._context._encoder.elements(values), None
     reduced = (value % t if t else value for value in values.tolist())
     return {degree: value for degree, value in enumerate(reduced) if value}

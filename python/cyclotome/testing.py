@@ -26,8 +26,8 @@ def assert_matches(sk: SecretKey, x: Ciphertext | EncryptedArray, expected: Arra
     x : Ciphertext or EncryptedArray
         The result to check.
     expected : array_like of int
-        Integers of any size, compared modulo t. For an `EncryptedArray` they have its shape. For a
-        `Ciphertext` they are flat and padded with zeros; slots may also be shaped (2, n/2).
+        Integers of any size, compared modulo t, or a field's elements. For an `EncryptedArray` they
+        have its shape. For a `Ciphertext` they are flat and padded with zeros, or in `slot_shape`.
 
     Raises
     ------
@@ -61,7 +61,9 @@ def assert_matches(sk: SecretKey, x: Ciphertext | EncryptedArray, expected: Arra
     chunks, noises, lanes = x._ciphertexts(), [], []
     for context, key in zip(sk._context._lanes, sk._engines, strict=True):
         params = context.params
-        scheme = Scheme(params.scheme, params.t, params.m, params.q, key.coefficients())
+        scheme = Scheme(
+            params.scheme, params.t, params.m, params.q, key.coefficients(), field=params.field
+        )
         opened = [_open(scheme, chunk) for chunk in chunks if chunk.params.t == params.t]
         noises += [noise for _, noise in opened]
         slots = [plaintext for plaintext, _ in opened]
@@ -71,7 +73,7 @@ def assert_matches(sk: SecretKey, x: Ciphertext | EncryptedArray, expected: Arra
 
     # Agreement modulo each plaintext modulus is agreement modulo their product.
     for t, values in lanes:
-        _check_values(values, _shaped_like(x, expected), t)
+        _check_values(values, _shaped_like(x, expected), None if x._holds_elements else t)
         _check_engine_values(
             engine_values if len(lanes) == 1 else _reduce(engine_values, t), values
         )
@@ -106,8 +108,8 @@ def _shaped_like(x: Ciphertext | EncryptedArray, expected: ArrayLike) -> NDArray
         if wanted.shape != x.shape:
             raise AssertionError(f"x has shape {x.shape}, but expected has shape {wanted.shape}")
         return wanted
-    n = x.params.n
-    in_rows = x._layout == "slots" and wanted.shape == (2, n // 2)
+    n = x.params.slots if x._layout == "slots" else x.params.n
+    in_rows = x._layout == "slots" and wanted.shape == x.params.slot_shape
     if not in_rows and (wanted.ndim != 1 or wanted.size > n):
         raise AssertionError(f"x holds {n} {x._layout}, but expected has shape {wanted.shape}")
     return np.concatenate([wanted.ravel(), np.zeros(n - wanted.size, dtype=object)])
@@ -118,14 +120,15 @@ def _reduce(integers: NDArray[Any], t: int) -> NDArray[np.int64]:
     return np.array(reduced, dtype=np.int64).reshape(integers.shape)
 
 
-def _check_values(values: NDArray[np.int64], wanted: NDArray[np.object_], t: int) -> None:
-    reduced = _reduce(wanted, t)
+def _check_values(values: NDArray[np.int64], wanted: NDArray[np.object_], t: int | None) -> None:
+    """Compare modulo t or, with none, exactly."""
+    reduced, how = (_reduce(wanted, t), f" modulo t={t}") if t else (wanted, "")
     wrong = np.argwhere(values != reduced)
     if len(wrong):
         first = tuple(wrong[0])
         residue = "" if wanted[first] == reduced[first] else f" (that is, {reduced[first]})"
         raise AssertionError(
-            f"{len(wrong)} of {values.size} values differ modulo t={t}, first at "
+            f"{len(wrong)} of {values.size} values differ{how}, first at "
             f"{wrong[0].tolist()}: decrypted {values[first]}, expected {wanted[first]}{residue}"
         )
 

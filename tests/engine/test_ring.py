@@ -1,9 +1,10 @@
 """Transforms, row arithmetic and base conversion, against big integers.
 
-The rings are X^n + 1 on either side of the vector kernels' least size, and the odd ring m = 15.
+The rings are X^n + 1 on either side of the vector kernels' least size, and others whose rows are
+short, whole vectors, or ragged. Coefficients are in the powerful basis.
 """
 
-import cmath
+import functools
 import math
 from fractions import Fraction
 
@@ -14,17 +15,18 @@ from hypothesis import strategies as st
 
 from cyclotome import _core
 from cyclotome.reference import polynomial as poly
+from cyclotome.reference.primes import factorize
+from cyclotome.reference.rings import Ring
 from support import draw_primes, random_residues, seeds
 
 # Each size at which the kernels change their way, and its neighbours.
 EDGES = [20, 46, 47, 48, 49, 50, 51, 60]
-rings = st.sampled_from([8, 15, 64, 256, 512])
+rings = st.sampled_from([8, 15, 64, 256, 512, 143, 255, 323])
 sizes = st.lists(st.sampled_from(EDGES) | st.integers(14, 50), min_size=1, max_size=7)
 fast_sizes = st.lists(st.sampled_from([30, 49, 50]), min_size=1, max_size=20)
 
 
-def make_base(m, primes):
-    return _core.naive_base(m, primes) if m % 2 else _core.power_of_two_base(m // 2, primes)
+make_base = _core.make_base
 
 
 def units(m):
@@ -37,6 +39,11 @@ def random_poly(seed, primes, m):
     return residues, poly.from_residues(residues, primes)
 
 
+def embedding(m):
+    """The powerful basis at each complex primitive root, a row for each."""
+    return np.exp(2j * math.pi * (np.outer(units(m), Ring(m).degrees()) % m) / m)
+
+
 def crt_sum(x, primes):
     """x modulo the primes' product, by the Chinese remainder theorem without its last reduction."""
     q = math.prod(primes)
@@ -47,25 +54,51 @@ def clear_of_tie(fraction):
     return abs(fraction % 1 - Fraction(1, 2)) > 2**-40
 
 
-@given(rings, sizes, seeds)
-def test_the_transform_evaluates_at_the_powers_of_the_smallest_root(m, sizes, seed):
-    (primes,) = draw_primes(m, sizes[:2])
-    base = make_base(m, primes)
-    residues, _ = random_poly(seed, primes, m)
-    for q, row, evaluations in zip(primes, residues.tolist(), base.forward(residues), strict=True):
-        candidates = (pow(g, (q - 1) // m, q) for g in range(2, q))
-        root = next(z for z in candidates if len({pow(z, k, q) for k in range(m)}) == m)
-        root = min(pow(root, k, q) for k in units(m))
-        for k in units(m)[:: 1 + m // 32]:
-            value = sum(c * pow(root, k * j, q) for j, c in enumerate(row)) % q
-            assert evaluations[base.position(k)] == value
+# Dense matrices, Rader's with each count of layers, Bluestein's for a prime and for a power, powers
+# of two in columns and in lines, and stages that are joined, short, or not whole vectors wide.
+SHAPES = [5, 8, 10, 12, 21, 27, 45, 64, 105, 127, 243, 257, 384, 511, 683, 768, 771, 1155, 2047]
+SHAPES += [4097, 4369, 5050, 28679]
+
+
+@pytest.mark.parametrize("m", SHAPES)
+def test_the_transform_evaluates_at_the_powers_of_the_smallest_roots(m):
+    (primes,) = draw_primes(m, [20, 41, 47, 50, 60])
+    base, degrees = make_base(m, primes), Ring(m).degrees()
+    for seed in range(3):
+        residues = random_residues(seed, primes, len(degrees))
+        transformed = base.forward(residues)
+        assert np.array_equal(base.inverse(transformed), residues)
+        for q, row, evaluations in zip(primes, residues.astype(object), transformed, strict=True):
+            z = root_of_unity(m, q)
+            for k in units(m)[seed :: 1 + m // 8]:
+                assert evaluations[base.position(k)] == row @ z[degrees * k % m] % q
+
+
+@functools.cache
+def root_of_unity(m, q):
+    """The powers of the z for which each z^(m / m_i) is the smallest root of its order."""
+    z = 1
+    for p, power in factorize(m):
+        candidates = (pow(g, (q - 1) // power, q) for g in range(2, q))
+        root = next(w for w in candidates if pow(w, power // p, q) != 1)
+        z = z * pow(min(pow(root, k, q) for k in units(power)), pow(m // power, -1, power), q) % q
+    return np.array([pow(z, i, q) for i in range(m)], dtype=object)
+
+
+@pytest.mark.parametrize("m", [16, 15, 30, 105, 360, 1155])
+def test_the_two_bases_hold_the_same_polynomial(m):
+    (primes,) = draw_primes(m, [30, 60])
+    residues, whole = random_poly(1, primes, m)
+    powerful = poly.to_residues(Ring(m).to_powerful(whole), primes)
+    assert np.array_equal(make_base(m, primes).from_power_basis(residues), powerful)
+    assert np.array_equal(make_base(m, primes).to_power_basis(powerful), residues)
 
 
 @pytest.mark.parametrize("log_n", range(2, 18))
 def test_transforms_of_every_size_multiply_sparse_polynomials(log_n):
     n = 2**log_n
     (primes,) = draw_primes(2 * n, [30, *EDGES[1:]])
-    base = _core.power_of_two_base(n, primes)
+    base = make_base(2 * n, primes)
     moduli = np.array(primes, dtype=np.uint64)[:, None]
     binomial = np.zeros((len(primes), n), dtype=np.uint64)
     binomial[:, [0, 3]] = 1
@@ -82,7 +115,8 @@ def test_products_match_big_integers(m, sizes, seed):
     (primes,) = draw_primes(m, sizes)
     base = make_base(m, primes)
     (a, whole_a), (b, whole_b) = (random_poly(seed + i, primes, m) for i in range(2))
-    product = base.inverse(base.product_sum([(base.forward(a), base.forward(b))]))
+    factors = tuple(base.forward(base.from_power_basis(x)) for x in (a, b))
+    product = base.to_power_basis(base.inverse(base.product_sum([factors])))
     assert np.array_equal(product, poly.to_residues(poly.multiply(whole_a, whole_b, m), primes))
 
 
@@ -121,7 +155,9 @@ def test_automorphisms(m, sizes, seed, data):
     residues, whole = random_poly(seed, primes, m)
     k = data.draw(st.sampled_from(units(m)))
     expected = poly.to_residues(poly.automorphism(whole, k, m), primes)
-    assert np.array_equal(make_base(m, primes).automorphism(residues, k), expected)
+    base = make_base(m, primes)
+    image = base.automorphism(base.from_power_basis(residues), k)
+    assert np.array_equal(base.to_power_basis(image), expected)
 
 
 @given(rings, sizes | fast_sizes, sizes | fast_sizes, seeds)
@@ -207,19 +243,30 @@ def test_the_rns_floor_falls_short_by_the_fast_conversion_s_overflow(m, lost, ke
 @given(rings, seeds)
 def test_the_canonical_norm_is_the_largest_value_at_a_primitive_root(m, seed):
     a = np.random.default_rng(seed).integers(-(2**59), 2**59, len(units(m)))
-    roots = [cmath.exp(2j * math.pi * k / m) for k in units(m)]
-    expected = np.abs(np.polynomial.polynomial.polyval(roots, a.astype(float))).max()
+    expected = np.abs(embedding(m) @ a.astype(float)).max()
     assert make_base(m, []).canonical_norm(a.tolist()) == pytest.approx(expected, rel=1e-10)
 
 
-@pytest.mark.parametrize(("m", "variance"), [(15, 15), (16, 8)])
+@pytest.mark.parametrize(("m", "variance"), [(15, 15), (16, 8), (9, 9), (30, 15), (36, 18)])
 def test_errors_are_spherical_in_the_canonical_embedding(m, variance):
     base = make_base(m, [])
     errors = np.array([base.sample_error([seed, 0, 0, 0]) for seed in range(4000)])
-    roots = np.exp(2j * math.pi * np.array(units(m)) / m)
-    values = np.polynomial.polynomial.polyval(roots, errors.T)
+    values = errors @ embedding(m).T
     covariance = values.T @ values.conj() / len(errors)
-    assert np.abs(covariance / (3.19**2 * variance) - np.eye(len(roots))).max() < 0.1
+    assert np.abs(covariance / (3.19**2 * variance) - np.eye(len(covariance))).max() < 0.1
+
+
+@pytest.mark.parametrize("m", [5, 9, 15, 16, 20, 30, 81, 105, 360])
+def test_the_noise_constants_of_a_ring_are_true_bounds(m):
+    ring, values = Ring(m), embedding(m)
+    largest_coefficient = np.abs(np.linalg.inv(values)).sum(axis=1).max()
+    assert largest_coefficient == pytest.approx(ring.coefficient_ratio)
+    assert ring.n + np.abs((values**2).sum(axis=1)).max() == pytest.approx(ring.root_variance)
+    turns = np.exp(1j * np.linspace(0, math.pi, 200))[:, None, None]
+    assert np.abs((values * turns).real).sum(axis=2).max() <= ring.largest_norm
+    products = [ring.to_powerful([0] * j + [1]) for j in range(m)]
+    terms = sum(np.abs(products[(i + j) % m]) for i in ring.degrees() for j in ring.degrees())
+    assert terms.max() <= ring.n * ring.spread
 
 
 def test_bad_arguments_are_errors():

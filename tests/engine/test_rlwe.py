@@ -16,9 +16,7 @@ RINGS = {15: 8, 32: 16, 512: 256}
 
 
 def bases(m, *prime_lists):
-    if m % 2:
-        return [_core.naive_base(m, primes) for primes in prime_lists]
-    return [_core.power_of_two_base(m // 2, primes) for primes in prime_lists]
+    return [_core.make_base(m, primes) for primes in prime_lists]
 
 
 def phase(parts, secret, primes, m):

@@ -15,6 +15,7 @@ import cyclotome as cy
 from cyclotome.reference import NoiseModel
 from cyclotome.reference import polynomial as poly
 from cyclotome.reference.bounds import Canonical
+from cyclotome.reference.rings import Ring
 from support import SCHEMES, key_options, make_params, random_message, seeds, toy_keys, variants
 
 MODELS = ["canonical", "expansion"]
@@ -209,7 +210,7 @@ def test_bgv_s_last_products_keep_one_level_whatever_their_noise(bits, options):
 
 @pytest.mark.parametrize("n", [4, 1024, 16384, 2**17])
 def test_the_tails_have_the_stated_probability(n):
-    bounds = Canonical(n)
+    bounds = Canonical(Ring(2 * n))
     x = bounds.product_tail
     assert n * x * special.k1(2 * x) == pytest.approx(2**-43, rel=1e-3, abs=0)
     assert n * x * special.k1(2 * x) <= 2**-43

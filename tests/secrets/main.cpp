@@ -74,7 +74,7 @@ bool decrypts(const Parameters& parameters) {
   const Context context(honest, std::vector<u64>{});
   const bool has_slots = parameters.t() == 65537;
   const Layout layout = has_slots ? Layout::kSlots : Layout::kCoefficients;
-  const Ciphertext x = context.encrypt(*honest.instance()->encode(std::array<i64, 1>{1}, layout));
+  const Ciphertext x = context.encrypt(*honest.instance()->encoder().encode(std::array<i64, 1>{1}, layout));
 
   Row coefficients(kDegree, Secrecy::kSecret);
   std::ranges::copy(honest.secret().coefficients().words(), coefficients.data());

@@ -154,6 +154,9 @@ void forward_sum(const Output& out, const u64* const* rows, size_t count, size_t
                  Sequel sequel);
 void inverse(u64* out, const u64* in, size_t n, u64 q, Twiddles roots, Multiplier scale,
              Multiplier twisted, Sequel sequel);
+u64 weight(u64 w, u64 q);
+void columns(u64* out, const u64* in, const Columns& job, u64 q, const Multiplier* scale,
+             u64* scratch);
 void weighted_sums(const Output* outputs, size_t output_count, const u64* const* rows, size_t count,
                    size_t n);
 void product_sums(const Products* sums, size_t sum_count, size_t n, const Divisor& q);

@@ -30,17 +30,22 @@ void add_where(u64* out, const u64* a, const u64* bits, u64 w, size_t n, u64 q) 
 }
 
 // An automorphism of X^n + 1 only shuffles within each aligned eight words and moves them as one.
-// Their lines come in no order that the CPU could foresee.
+// Their lines come in no order that the CPU could foresee. In other rings it moves long runs.
 void gather(u64* out, const u64* in, const u32* sources, size_t n) {
   constexpr size_t kAhead = 256;
+  const Lanes rising = _mm512_set_epi64(7, 6, 5, 4, 3, 2, 1, 0);
   for (size_t i = 0; i < n; i += kLanes) {
     if (i + kAhead < n) prefetch(in, sources[i + kAhead], 1);
     const Lanes indices =
         _mm512_cvtepu32_epi64(_mm256_loadu_si256(reinterpret_cast<const __m256i*>(sources + i)));
     const u64 first = sources[i] & ~(kLanes - 1);
-    const bool together = _mm512_cmpge_epu64_mask(minus(indices, splat(first)), splat(kLanes)) == 0;
-    store(out + i, together ? _mm512_permutexvar_epi64(indices, load(in + first))
-                            : _mm512_i64gather_epi64(indices, in, sizeof(u64)));
+    if (_mm512_cmpge_epu64_mask(minus(indices, splat(first)), splat(kLanes)) == 0) {
+      store(out + i, _mm512_permutexvar_epi64(indices, load(in + first)));
+    } else if (_mm512_cmpneq_epu64_mask(minus(indices, splat(sources[i])), rising) == 0) {
+      store(out + i, load(in + sources[i]));
+    } else {
+      store(out + i, _mm512_i64gather_epi64(indices, in, sizeof(u64)));
+    }
   }
 }
 
@@ -73,6 +78,8 @@ const Table kAvx512Ifma = {
     .forward = avx512ifma::forward,
     .forward_sum = avx512ifma::forward_sum,
     .inverse = avx512ifma::inverse,
+    .weight = avx512ifma::weight,
+    .columns = avx512ifma::columns,
     .add = avx512ifma::add,
     .subtract = avx512ifma::subtract,
     .add_where = avx512ifma::add_where,

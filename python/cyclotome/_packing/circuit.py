@@ -6,15 +6,17 @@ import contextlib
 import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .._values import Integers
+from .._hypercube import Hypercube, Shift
+from .._values import Exact, Integers
 from .layout import Packed
 
 Wire = int
+S = TypeVar("S", int, Shift)
 Wired = Packed[Wire]
 # Takes a circuit and operands on its wires, adds steps, and returns the result on their wires.
 Algorithm = Callable[..., Wired]
@@ -51,14 +53,14 @@ class Vector(NamedTuple):
         contents = tuple(values.tolist()) if values.dtype == object else values.tobytes()
         return cls(period, contents, None if slots is None else slots.astype(np.int32).tobytes())
 
-    def expand(self, n: int, t: int) -> Integers:
-        """Return all n slots, congruent modulo t."""
+    def expand(self, n: int) -> Exact:
+        """Return all n slots."""
         if isinstance(self.values, bytes):
             row = np.frombuffer(self.values, dtype=np.int64)
         else:
-            row = np.array([value % t for value in self.values], dtype=np.int64)
+            row = np.array(self.values, dtype=object)
         if self.slots is not None:
-            values, row = row, np.zeros(self.period, dtype=np.int64)
+            values, row = row, np.zeros(self.period, dtype=row.dtype)
             row[np.frombuffer(self.slots, dtype=np.int32)] = values
         return row if self.period == n else np.tile(row, n // self.period)
 
@@ -88,17 +90,20 @@ class Unfit(Exception):
     """An algorithm does not suit these layouts, or already costs more than another."""
 
 
+class Setting(NamedTuple):
+    """All that a circuit depends on, beside its operands."""
+
+    cube: Hypercube
+    planned: bool  # a plan adds levels as they pay, and other parameters have only those asked for
+
+
 class Circuit:
-    """A program in the making. A step that is asked for twice is taken once.
+    """A program in the making. A step that is asked for twice is taken once."""
 
-    ``level_price`` is how many times cheaper an algorithm must be, to be worth one more level.
-    """
-
-    def __init__(
-        self, n: int, level_price: float, depths: Iterable[int], limit: float = math.inf
-    ) -> None:
-        self.n = n
-        self._level_price = level_price
+    def __init__(self, setting: Setting, depths: Iterable[int], limit: float = math.inf) -> None:
+        self.setting, self.cube, self.n = setting, setting.cube, setting.cube.size
+        # How many times cheaper an algorithm must be, to be worth one more level.
+        self._level_price = 2.0 if setting.planned else 16.0
         self._depths = list(depths)  # by wire
         self._limit = limit
         self._steps: dict[tuple[Any, ...], Step] = {}
@@ -157,12 +162,20 @@ class Circuit:
         return self.emit("products", [x for pair in pairs for x in sorted(pair)], onward)[0]
 
     def rotations(self, x: Wire, steps: Iterable[int]) -> dict[int, Wire]:
-        """Rotate both rows of slots to the left by each step, from one decomposition."""
+        """Rotate both of two rows of slots to the left by each step, from one decomposition."""
         shifts = {step: step % (self.n // 2) for step in steps}
-        moving = tuple(sorted(set(shifts.values()) - {0}))
-        images = self.emit("rotate", [x], moving, len(moving)) if moving else ()
-        wires = {0: x, **dict(zip(moving, images, strict=True))}
+        wires = self.shifted(x, shifts.values())
         return {step: wires[shift] for step, shift in shifts.items()}
+
+    def shifted(self, x: Wire, shifts: Iterable[S]) -> dict[S, Wire]:
+        """Take shifts of any grid of slots, from one decomposition."""
+        wires = dict.fromkeys(shifts, x)
+        moving = tuple(sorted(filter(np.any, wires)))
+        images = self.emit("rotate", [x], moving, len(moving)) if moving else ()
+        return wires | dict(zip(moving, images, strict=True))
+
+    def shift(self, x: Wire, shift: Shift) -> Wire:
+        return self.shifted(x, [shift])[shift]
 
     def rotate(self, x: Wire, step: int) -> Wire:
         return self.rotations(x, [step])[step]
@@ -191,7 +204,7 @@ class Circuit:
 
     def subprogram(self, algorithm: Algorithm, *operands: Wired) -> Program:
         """Build a program to `call`, on any operands that are laid out like these."""
-        return build(algorithm, operands, self._level_price, limit=self._limit)
+        return build(algorithm, operands, self.setting, limit=self._limit)
 
     def cheapest(self, algorithms: Sequence[Algorithm], *operands: Wired) -> Wired:
         """Try each algorithm, and keep the best. It is fastest with the likeliest first."""
@@ -202,7 +215,7 @@ class Circuit:
         best, limit = None, self._limit
         for algorithm in algorithms:
             with contextlib.suppress(Unfit):
-                program = build(algorithm, operands, self._level_price, depths, limit)
+                program = build(algorithm, operands, self.setting, depths, limit)
                 # Each block of the result is a cost to whatever follows.
                 score = self._score(program.cost + len(program.result.blocks), program.depth)
                 if score < limit:
@@ -230,7 +243,7 @@ class Circuit:
 def build(
     algorithm: Algorithm,
     operands: Sequence[Packed[Any]],
-    level_price: float,
+    setting: Setting,
     depths: Sequence[int] | None = None,
     limit: float = math.inf,
 ) -> Program:
@@ -239,5 +252,5 @@ def build(
     for x in operands:
         wired.append(Packed(tuple(range(count, count + len(x.blocks))), x.layout, x.padding))
         count += len(x.blocks)
-    circuit = Circuit(operands[0].layout.n, level_price, depths or [0] * count, limit)
+    circuit = Circuit(setting, depths or [0] * count, limit)
     return circuit.finish(algorithm(circuit, *wired))

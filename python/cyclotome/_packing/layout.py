@@ -23,6 +23,11 @@ def power_of_two(length: int) -> int:
     return 1 << max(length - 1, 0).bit_length()
 
 
+def shortest_period(length: int, n: int) -> int:
+    """Return the least period that holds so many slots of n, or else n."""
+    return min(power_of_two(length), n) if n.bit_count() == 1 or length <= 1 else n
+
+
 def dense_count(size: int, n: int) -> int:
     """Return the fewest blocks that hold so many elements. An empty array has one too."""
     return max(1, -(-size // n))
@@ -31,8 +36,9 @@ def dense_count(size: int, n: int) -> int:
 class Layout:
     """The place of each element: ``block * n + slot``. No two share one.
 
-    Every block repeats its first `period` slots, a power of two of them, and the places lie in that
-    first stretch. So a short array is there many times over, and a single element is in all slots.
+    Every block repeats its first `period` slots, and the places lie in that first stretch. So a
+    short array is there many times over, and a single element is in all slots. A period is a power
+    of two or, if the number n of slots is none, 1 or n.
     """
 
     def __init__(self, places: Any, n: int, period: int) -> None:
@@ -45,7 +51,7 @@ class Layout:
         """Lay the elements out in C order, with no gaps."""
         size = math.prod(shape)
         return _DENSE.get((shape, n)) or _DENSE.setdefault(
-            (shape, n), cls(np.arange(size).reshape(shape), n, min(power_of_two(size), n))
+            (shape, n), cls(np.arange(size).reshape(shape), n, shortest_period(size, n))
         )
 
     @classmethod
@@ -59,7 +65,7 @@ class Layout:
             return cls.dense(shape, n)
         places, period, count = np.zeros((), dtype=np.int64), 1, 1
         for rank, axis in reversed(list(enumerate(order))):
-            tile = 1 if rank < apart else min(power_of_two(shape[axis]), n // period)
+            tile = 1 if rank < apart else shortest_period(shape[axis], n // period)
             index = np.arange(shape[axis]).reshape(-1, *[1] * (len(shape) - 1 - axis))
             places = places + (index // tile * count * n + index % tile * period)
             period, count = period * tile, count * dense_count(shape[axis], tile)
@@ -84,7 +90,7 @@ class Layout:
 
     @property
     def slots(self) -> Integers:
-        return self.places & self.n - 1
+        return self.places & self.n - 1 if self.n.bit_count() == 1 else self.places % self.n
 
     @cached_property
     def loads(self) -> Integers:

@@ -11,7 +11,7 @@ import numpy as np
 
 from .circuit import Circuit, Unfit, Wired
 from .diagonals import linear_map
-from .layout import Layout, Packed, Shape, dense_count, power_of_two
+from .layout import Layout, Packed, Shape, dense_count, power_of_two, shortest_period
 
 _SENDING_COST = 4  # of a compact block, in rotations
 
@@ -25,12 +25,24 @@ def align(circuit: Circuit, x: Wired, target: Layout) -> Wired:
         return Packed(x.blocks, target.with_period(x.layout.period), x.padding).with_period(period)
     if x.layout.period == x.layout.size == 1:
         return Packed(x.blocks * target.count, target, None)
-    ways = [_move] if x.layout.size == target.size else [_move_and_copy, _move]
+    ways = [_move]
+    if x.layout.size != target.size and circuit.cube.has_two_rows:
+        ways.insert(0, _move_and_copy)
+    elif x.layout.size == 1 < target.size:
+        ways.insert(0, _fill)
     return circuit.cheapest([functools.partial(way, target=target) for way in ways], x)
 
 
 def _move(circuit: Circuit, x: Wired, target: Layout) -> Wired:
     return linear_map(circuit, x, target, (target.places, x.places, 1))
+
+
+def _fill(circuit: Circuit, x: Wired, target: Layout) -> Wired:
+    """Copy one element to every slot of any grid, by way of slot 0."""
+    first = Layout(0, circuit.n, circuit.n)
+    (seed,) = linear_map(circuit, x, first, (first.places, x.places, 1), clean=True).blocks
+    block = circuit.cube.fold(seed, -1, circuit.shift, circuit.add)
+    return Packed((block,) * target.count, target, None)
 
 
 def _move_and_copy(circuit: Circuit, x: Wired, target: Layout) -> Wired:
@@ -109,7 +121,8 @@ def pack(circuit: Circuit, x: Wired) -> Wired:
         places = x.layout.slots + x.layout.blocks
         if places.max() >= circuit.n or len(np.unique(places)) < places.size:
             raise Unfit
-        return _move(circuit, x, Layout(places, circuit.n, power_of_two(int(places.max()) + 1)))
+        period = shortest_period(int(places.max()) + 1, circuit.n)
+        return _move(circuit, x, Layout(places, circuit.n, period))
 
     try:
         return circuit.cheapest([interleave, functools.partial(_move, target=dense)], x)

@@ -9,7 +9,7 @@ from collections.abc import Callable
 import numpy as np
 
 from .._values import Integers
-from .circuit import Circuit, Wire, Wired
+from .circuit import Circuit, Vector, Wire, Wired
 from .diagonals import linear_map
 from .layout import Layout, Packed
 
@@ -20,7 +20,18 @@ Adder = Callable[[list[int]], Wire]
 
 def row_sums(circuit: Circuit, x: Wired) -> Wired:
     """Return the sum of each row of a matrix that is not empty."""
-    return sum_terms(circuit, x.layout, x.padding, lambda ids: _add(circuit, x, ids))
+
+    def as_it_is(circuit: Circuit, x: Wired) -> Wired:
+        return sum_terms(circuit, x.layout, x.padding, lambda ids: _add(circuit, x, ids))
+
+    def masked(circuit: Circuit, x: Wired) -> Wired:
+        masks = x.layout.scatter(np.ones((), dtype=np.int64))
+        terms = zip(x.blocks, (Vector.of(x.layout.period, row) for row in masks), strict=True)
+        blocks = tuple(circuit.plain_sum([term]) for term in terms)
+        return as_it_is(circuit, Packed(blocks, x.layout, 0))
+
+    may_mask = circuit.setting.planned and x.padding is None and not x.layout.is_full
+    return circuit.cheapest([masked, as_it_is] if may_mask else [as_it_is], x)
 
 
 def _add(circuit: Circuit, x: Wired, numbers: list[int]) -> Wire:
@@ -29,7 +40,28 @@ def _add(circuit: Circuit, x: Wired, numbers: list[int]) -> Wire:
 
 def sum_terms(circuit: Circuit, terms: Layout, padding: int | None, add: Adder) -> Wired:
     """Return the row sums of a matrix whose blocks `add` supplies."""
-    return _along_bits(circuit, terms, padding, add) or _by_pairs(circuit, terms, add)
+    folded = _along_bits if circuit.cube.has_two_rows else _whole_blocks
+    return folded(circuit, terms, padding, add) or _by_pairs(circuit, terms, add)
+
+
+def _whole_blocks(circuit: Circuit, terms: Layout, padding: int | None, add: Adder) -> Wired | None:
+    """Fold any grid, if each row has blocks of its own, with nothing else but known padding."""
+    n, (rows, length), cube = circuit.n, terms.shape, circuit.cube
+    groups = [np.unique(blocks).tolist() for blocks in terms.blocks[: terms.count + 1]]
+    if sum(map(len, groups)) > terms.count or 1 < terms.period < n:
+        return None
+    if padding is None and not terms.is_full:
+        return None
+    sums = []
+    for group in groups:
+        total = add(group)
+        if terms.period > 1:
+            total = cube.fold(total, 1, circuit.shift, circuit.add)
+        sums.append(
+            circuit.add_scalar(total, (length - len(group) * terms.period) * (padding or 0))
+        )
+    period = terms.period if cube.twists else 1
+    return Packed(tuple(sums), Layout(np.arange(rows) * n, n, period), None)
 
 
 def _along_bits(circuit: Circuit, terms: Layout, padding: int | None, add: Adder) -> Wired | None:
@@ -110,6 +142,8 @@ def _pair_up(
     evenly spaced terms take log2(L) rotations, and leave one term for each set bit of L.
     """
     done, waiting = [], [(block, rows, slots)]
+    if not circuit.cube.has_two_rows:
+        return waiting
     while waiting:
         block, rows, slots = waiting.pop()
         run = 2 * rows + slots // (circuit.n // 2)  # a rotation keeps to its row of slots

@@ -16,6 +16,7 @@ from .._array import EncryptedArray
 from .._automorphisms import Automorphisms
 from .._errors import ParameterError, RangeError
 from .._evaluator import Block, Evaluator
+from .._hypercube import Hypercube
 from .._machine import Machine
 from .._memory import usable_bytes
 from .._packing.circuit import Program, Step
@@ -64,7 +65,7 @@ class Tape(Evaluator):
     moduli = ()
 
     def __init__(self, n: int) -> None:
-        self.n = n
+        self.cube, self.n = Hypercube.of_two_rows(n), n
         self.most_blocks = usable_bytes() // (64 * n)  # by what their layouts take
         self.least_product = 1  # of the plaintext moduli
         self.least_modulus = 1
@@ -76,6 +77,7 @@ class Tape(Evaluator):
         self.rough_cost = 0.0  # in rotations
         self._entries: dict[tuple[str, tuple[int, ...], Any], _Entry] = {}
         self._depths = [0]  # by node
+        self._compacted: set[int] = set()
         self._origin = "encryption"
 
     @classmethod
@@ -141,8 +143,8 @@ class Tape(Evaluator):
         """Return the keys that the rotations need."""
         half = params.n // 2
         if len(self.shifts) > _MOST_KEYS:
-            return Automorphisms(params, None, [])
-        return Automorphisms(params, self.shifts - {half}, [-1] * (half in self.shifts))
+            return Automorphisms.asked_for(params, None, [])
+        return Automorphisms.asked_for(params, self.shifts - {half}, [-1] * (half in self.shifts))
 
     def replay(self, params: Params) -> Replay:
         """Take the steps on states alone, as the engine would take them on ciphertexts."""
@@ -163,7 +165,7 @@ class Tape(Evaluator):
         """Make a result a reply, which is no part of the function's counts."""
         self.joined_with(result._evaluator)
         counts = self.counts.copy()
-        if not result._scrubbed:
+        if not all(block.node in self._compacted for block in result._packed.blocks):
             # Room for two more bits, which being stored on its way to a sum may take.
             result._with_range(None) * 4
             result = result.compact()
@@ -190,6 +192,8 @@ class Tape(Evaluator):
             self._depths += [depth] * len(outputs)
             entry = self._entries[key] = _Entry(outputs, self._origin)
         entry.times += 1
+        if name == "compact":
+            self._compacted.update(entry.outputs)
         return list(map(_StandIn, entry.outputs))
 
 

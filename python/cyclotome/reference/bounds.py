@@ -9,6 +9,8 @@ from typing import Any
 
 import numpy as np
 
+from .rings import Ring
+
 ERROR_DEVIATION = 3.19
 AUXILIARY_SLACK = 1 / 64
 DROP_TOLERANCE = 1 / 16
@@ -34,28 +36,30 @@ def runs(primes: Sequence[int], digits: int) -> list[Sequence[int]]:
 
 
 class Canonical:
-    """How large the random polynomials are in the canonical embedding of X**n + 1."""
+    """How large the random polynomials are: their canonical norm times the coefficient ratio."""
 
     cushion = 0.0
 
-    def __init__(self, n: int) -> None:
-        self._n = n
-        self._error = ERROR_DEVIATION * math.sqrt(n)
-        self._secret = math.sqrt(2 * n / 3)
-        self._uniform = math.sqrt(n / 12)
+    def __init__(self, ring: Ring) -> None:
+        self._ring, n = ring, ring.n
+        self._error = ERROR_DEVIATION * math.sqrt(ring.directions)
+        self._secret = math.sqrt(2 * ring.root_variance / 3)
+        self._uniform = math.sqrt(ring.root_variance / 12)
+        self.one = math.log2(ring.coefficient_ratio)
         self.tail = math.sqrt(math.log(n / 2 / _FAILURE))
         x = 64.0
         for _ in range(8):
             x = math.log(n * math.sqrt(math.pi * x / 4) * (1 + 3 / (16 * x)) / _FAILURE) / 2
         self.product_tail = x
-        self.message = math.log2(n / math.pi + 1 / 2)
-        self.error = math.log2(self.tail * self._error)
-        self.public_errors = math.log2(x * self._error * math.sqrt(1 + 2 * self._secret**2))
+        self.message = self.one + math.log2(ring.largest_norm / 2)
+        self.error = self.one + math.log2(self.tail * self._error)
+        masked = x * self._error * math.sqrt(1 + 2 * self._secret**2)
+        self.public_errors = self.one + math.log2(masked)
 
     def rounding(self, parts: int = 2) -> float:
         """Bound r0 + r1 * s, and r2 * s**2 if there are three parts."""
         norm = self.product_tail * self._uniform * math.sqrt(1 + self._secret**2)
-        return math.log2(norm if parts == 2 else norm * (1 + self.tail * self._secret))
+        return self.one + math.log2(norm if parts == 2 else norm * (1 + self.tail * self._secret))
 
     def overflow(self, parts: int, count: int) -> float:
         """Bound the same, with each r a sum of `count` terms in [0, 1]."""
@@ -66,20 +70,22 @@ class Canonical:
     def digit_errors(self, log_digits: Sequence[float]) -> float:
         """Bound the sum of digit * e."""
         log_digit = log_sum(*(2 * digit for digit in log_digits)) / 2
-        return math.log2(self.product_tail * self._uniform * self._error) + log_digit
+        return self.one + math.log2(self.product_tail * self._uniform * self._error) + log_digit
 
     def bfv_growth(self, log_t: float, phase: float) -> float:
         """Bound what a BFV product multiplies an operand's noise by."""
-        return log_sum(log_t + phase, -1)
+        return log_sum(log_t + phase - self.one, -1)
 
     def bgv_tensor(self, log_t: float, a: float, b: float) -> float:
         """Bound BGV's product."""
-        return log_t + a + b
+        return log_t + a + b - self.one
 
     def of_plaintext(self, coefficients: Sequence[int]) -> float:
-        """Return a plaintext's norm, not in bits."""
-        values = np.fft.fft(np.array(coefficients, dtype=float), 2 * self._n)
-        return float(np.abs(values[1::2]).max())
+        """Return the norm of a plaintext in the powerful basis, not in bits."""
+        m = self._ring.m
+        terms = np.zeros(m)
+        terms[self._ring.degrees()] = coefficients
+        return float(np.abs(np.fft.fft(terms)[np.gcd(np.arange(m), m) == 1]).max())
 
 
 class Expansion:
@@ -87,10 +93,12 @@ class Expansion:
 
     cushion = 30.0
     message = -1.0
-    error = math.log2(6 * ERROR_DEVIATION)
+    one = 0.0
 
-    def __init__(self, n: int) -> None:
-        self._delta = 2 * math.sqrt(n)
+    def __init__(self, ring: Ring) -> None:
+        self._spread = ring.spread
+        self._delta = 2 * math.sqrt(ring.n * ring.spread)
+        self.error = math.log2(6 * ERROR_DEVIATION * math.sqrt(ring.spread))
         self.public_errors = self.error + math.log2(2 * self._delta + 1)
 
     def rounding(self, parts: int = 2) -> float:
@@ -109,16 +117,17 @@ class Expansion:
         return math.log2(self._delta / 2) + log_t + log_sum(1 + a + b, a, b, 0)
 
     def of_plaintext(self, coefficients: Sequence[int]) -> float:
-        return float(sum(map(abs, coefficients)))
+        return float(sum(map(abs, coefficients)) * self._spread)
 
 
 class Bounds:
     """The noise that each step leaves, under the options that `params` holds as attributes."""
 
-    def __init__(self, n: int, params: Any) -> None:
-        self.norm = Canonical(n) if params.noise_model == "canonical" else Expansion(n)
+    def __init__(self, ring: Ring, params: Any) -> None:
+        self.ring = ring
+        self.norm = Canonical(ring) if params.noise_model == "canonical" else Expansion(ring)
         self.rounding = self.norm.rounding
-        self.rotation_switches = (n.bit_length() - 1) // 2 + 1
+        self.rotation_switches = ring.longest_route
         self.switches_operand = params.multiplication not in ("hps", "behz")
         self.correction = math.log2(params.t // 2)  # the most that a change of factor costs
         self._log_t = math.log2(params.t)

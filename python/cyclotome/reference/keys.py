@@ -9,6 +9,7 @@ from typing import Any
 
 from .bounds import Bounds, runs
 from .primes import SURE_BITS, log_product
+from .rings import Ring
 
 
 def digit_counts(k: int) -> list[int]:
@@ -16,24 +17,24 @@ def digit_counts(k: int) -> list[int]:
     return sorted({-(-k // size) for size in range(1, k + 1)})
 
 
-def row_cost(n: int, transforms: int, multiplications: int, key_rows: int = 0) -> int:
+def row_cost(ring: Ring, transforms: int, multiplications: int, key_rows: int = 0) -> int:
     """Weigh counts of rows, in proportion to their time."""
-    return n * ((n.bit_length() - 1) * transforms + multiplications + 4 * key_rows)
+    return ring.n * (ring.transform_cost * transforms + multiplications + 4 * key_rows)
 
 
-def product_cost(scheme: str, n: int, k: int) -> int:
+def product_cost(scheme: str, ring: Ring, k: int) -> int:
     """Return the cost of a product on k primes, short of its relinearization."""
     if scheme == "bgv":
-        return row_cost(n, 0, 7 * k)
-    return row_cost(n, 14 * k, 9 * k * (k + 1) + 16 * k)
+        return row_cost(ring, 0, 7 * k)
+    return row_cost(ring, 14 * k, 9 * k * (k + 1) + 16 * k)
 
 
-def drop_cost(n: int, above: Collection[int], below: Collection[int]) -> int:
+def drop_cost(ring: Ring, above: Collection[int], below: Collection[int]) -> int:
     """Return the cost of one ciphertext's move between two sets of primes."""
     lost = len(set(above) - set(below))
     if not lost:
         return 0
-    return row_cost(n, 2 * (lost + len(below)), 2 * len(below) * (lost + 3))
+    return row_cost(ring, 2 * (lost + len(below)), 2 * len(below) * (lost + 3))
 
 
 @dataclass(frozen=True)
@@ -62,14 +63,16 @@ class Keys:
         """Bound what a key switch adds, with all the primes."""
         return bounds.key_switch(self.log_digits(self.q), log_product(self.p))
 
-    def cost(self, n: int, moduli: Collection[int]) -> int:
+    def cost(self, ring: Ring, moduli: Collection[int]) -> int:
         """Return the cost of one key switch."""
         k, s = len(moduli), len(self.p)
         transforms, multiplications = k, 2 * k * (s + 3)
         if self.key_digits:
             key_groups = runs(self.q + self.p, self.key_digits)
             bits = sum(max(map(log_product, x)) for x in (runs(self.q, self.digits), key_groups))
-            width = math.ceil((bits + math.log2(self.digits * 2 * n)) / SURE_BITS)
+            width = math.ceil(
+                (bits + math.log2(self.digits * 2 * ring.n * ring.spread)) / SURE_BITS
+            )
             sums = 2 * sum(not {*moduli, *self.p}.isdisjoint(group) for group in key_groups)
             transforms += sums * width + 2 * k
             multiplications += 2 * (k + s) * (width + 1)
@@ -83,7 +86,7 @@ class Keys:
             transforms += rows
             multiplications += rows * (1 if size == 1 else size + 1)
             key_rows += pieces * sums * width
-        return row_cost(n, transforms, multiplications, key_rows)
+        return row_cost(ring, transforms, multiplications, key_rows)
 
     def _groups(self, moduli: Collection[int]) -> Iterator[tuple[list[int], int]]:
         """Yield the primes present in each group that has some, and the digits that it gives."""
@@ -105,18 +108,18 @@ def key_sets(params: Any) -> list[Keys]:
     return sets
 
 
-def cheapest(sets: Iterable[Keys], n: int, moduli: Collection[int]) -> Keys:
+def cheapest(sets: Iterable[Keys], ring: Ring, moduli: Collection[int]) -> Keys:
     """Return the keys that a ciphertext with these primes is switched with."""
-    return min((keys for keys in sets if keys.serves(moduli)), key=lambda x: x.cost(n, moduli))
+    return min((keys for keys in sets if keys.serves(moduli)), key=lambda x: x.cost(ring, moduli))
 
 
 def second_keys(
-    first: Keys, n: int, bounds: Bounds, levels: Sequence[tuple[int, ...]]
+    first: Keys, ring: Ring, bounds: Bounds, levels: Sequence[tuple[int, ...]]
 ) -> Keys | None:
     """Find the cheapest keys for the lower levels that are no noisier, with lost primes in P."""
 
     def cost(keys: Keys) -> int:
-        return sum(cheapest([first, keys], n, x).cost(n, x) for x in levels)
+        return sum(cheapest([first, keys], ring, x).cost(ring, x) for x in levels)
 
     def candidates() -> Iterator[Keys]:
         most_noise, step = first.noise(bounds), -(-len(first.q) // 16)

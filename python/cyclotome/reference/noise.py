@@ -68,7 +68,7 @@ class NoiseModel:
     def add_scalar(self, x: float) -> Bound:
         """Bound a sum with any plain integer."""
         x = self._state(x)
-        return x._with(log_sum(x, self._log_weight(x) - 1))
+        return x._with(log_sum(x, self._bounds.norm.one + self._log_weight(x) - 1))
 
     def multiply_scalar(self, x: float, scalar: int) -> Bound:
         """Bound a product with a plain integer."""
@@ -142,7 +142,8 @@ class NoiseModel:
 
     def _norm(self, settled: Bound, coefficients: Iterable[int]) -> float:
         scale = self._scale(settled)
-        centred = [self._policy.centre(int(c) * scale) for c in coefficients]
+        powerful = self._bounds.ring.to_powerful(list(map(int, coefficients)))
+        centred = [self._policy.centre(c * scale) for c in powerful]
         return self._bounds.norm.of_plaintext(centred)
 
     def _multiplied(self, settled: Bound, bits: float) -> Bound:

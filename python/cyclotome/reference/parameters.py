@@ -2,14 +2,19 @@
 
 from __future__ import annotations
 
+import bisect
+import contextlib
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from .bounds import Bounds
+from .hypercube import grid, rings_with_slots
 from .keys import second_keys
 from .ladder import ladder
-from .primes import LEAST_BITS, is_prime
+from .primes import LEAST_BITS, is_prime, prime_base
+from .rings import LARGEST_DEGREE, LARGEST_INDEX, Ring, degree_of
 from .search import NO_LIMIT, Found, RingSearch
 
 # The most bits of QP at n = 2^10 to 2^17: Bossuat et al., ePrint 2024/463, Table 5.2.
@@ -37,6 +42,7 @@ class Parameters:
     t: int
     depth: int
     n: int
+    m: int
     q: tuple[int, ...]
     p: tuple[int, ...]
     key_switching: Method
@@ -51,11 +57,6 @@ class Parameters:
     _drops_first: bool
     _montgomery: bool
 
-    @property
-    def m(self) -> int:
-        """The cyclotomic index."""
-        return 2 * self.n
-
 
 @dataclass(frozen=True)
 class _Request:
@@ -66,6 +67,9 @@ class _Request:
     additions: int = 8
     spare_bits: int = 20
     n: int | None = None
+    m: int | None = None
+    slots: int | None = None
+    field: Sequence[int] | None = None
     q_bits: Sequence[int] | None = None
     p_bits: Sequence[int] | None = None
     key_switching: Any = None
@@ -79,7 +83,7 @@ class _Request:
     _montgomery: bool = True
 
     def __post_init__(self) -> None:
-        for name in ("q_bits", "p_bits"):
+        for name in ("q_bits", "p_bits", "field"):
             if (given := getattr(self, name)) is not None:
                 object.__setattr__(self, name, tuple(map(int, given)))
         sizes = [*(self.q_bits or ()), *(self.p_bits or ())]
@@ -90,7 +94,14 @@ class _Request:
             "depth lies from 0 to 1000": 0 <= (self.depth or 0) <= 1000,
             "security is 128, 192, 256 or None": self.security in (None, *_SECURITY_TABLE),
             "additions and spare_bits are not negative": min(self.additions, self.spare_bits) >= 0,
-            "n is a power of two from 4 to 2^17": self.n in (None, *(2**k for k in range(2, 18))),
+            "n is a power of two from 4 to 2^17": self.m is not None
+            or self.n in (None, *(2**k for k in range(2, 18))),
+            "m has a degree from 4 to 2^17, which is n": self.m is None
+            or (1 <= self.m <= LARGEST_INDEX and self._has_degree(degree_of(self.m))),
+            "slots need a prime power": self.slots is None
+            or (self.slots >= 1 and prime_base(self.t) is not None),
+            "a field needs a prime": self.field is None
+            or (len(self.field) > 1 and is_prime(self.t)),
             "primes have 10 to 60 bits": all(LEAST_BITS <= bits <= 60 for bits in sizes),
             "each digit has a prime": self.q_bits is None or (self.digits or 1) <= len(self.q_bits),
             "q_bits lists a prime": self.q_bits != (),
@@ -111,6 +122,13 @@ class _Request:
             if not holds:
                 raise ValueError(f"the options break a rule: {rule}")
 
+    def _has_degree(self, n: int) -> bool:
+        return 4 <= n <= LARGEST_DEGREE and self.n in (None, n)
+
+    @property
+    def field_degree(self) -> int:
+        return len(self.field or (0, 1)) - 1
+
     @property
     def bv(self) -> bool:
         return type(self.key_switching).__name__ == "BV"
@@ -123,38 +141,78 @@ class _Request:
         return int(getattr(self.key_switching, "digits", 1))
 
 
+def _best_in(request: _Request, ring: Ring) -> Found | None:
+    """Between two columns of the table, the limit is the lower one's in proportion to n."""
+    if request.security is None:
+        return RingSearch(request, ring, NO_LIMIT).best()
+    column = 1 << ring.n.bit_length() - 1
+    limits = dict(zip(_DEGREES, _SECURITY_TABLE[request.security], strict=True))
+    return RingSearch(request, ring, limits.get(column, 0) * ring.n // column).best()
+
+
 def _search(request: _Request) -> Found | None:
-    """Take the smallest ring that fits, or the next if it is faster and t keeps its slots there."""
+    wants_slots = request.slots is not None or request.field is not None
+    if request.m is not None or request.n is not None:
+        ring = Ring(int(request.m or 2 * (request.n or 0)))
+        return _best_in(request, ring) if not wants_slots or _has_slots(request, ring) else None
+    if wants_slots:
+        return (request.slots is None and _by_slots(request, True)) or _by_slots(request, False)
+    if request.security is None:
+        return _best_in(request, Ring(2 * _DEGREES[0]))
 
-    def best_in(n: int) -> Found | None:
-        if request.security is None:
-            return RingSearch(request, n, NO_LIMIT).best()
-        limits = dict(zip(_DEGREES, _SECURITY_TABLE[request.security], strict=True))
-        return RingSearch(request, n, limits.get(n, 0)).best()
+    # The smallest ring that fits, or the next if it is faster and t splits it as well.
+    first = next(filter(None, (_best_in(request, Ring(2 * n)) for n in _DEGREES)), None)
+    if first is None or first.ring.n == _DEGREES[-1]:
+        return first
+    if is_prime(request.t) and request.t % (2 * first.ring.m) == first.ring.m + 1:
+        return first
+    second = _best_in(request, Ring(2 * first.ring.m))
+    return min(filter(None, [first, second]), key=lambda x: x.cost)
 
-    if request.n is not None or request.security is None:
-        return best_in(int(request.n or _DEGREES[0]))
-    first = next(filter(None, map(best_in, _DEGREES)), None)
-    if first is None or first.n == _DEGREES[-1]:
-        return first
-    if is_prime(request.t) and request.t % (4 * first.n) == 2 * first.n + 1:
-        return first
-    return min(filter(None, [first, best_in(2 * first.n)]), key=lambda x: x.cost)
+
+def _has_slots(request: _Request, ring: Ring) -> bool:
+    if math.gcd(request.t, ring.m) > 1:
+        return False
+    degree = grid(ring.m, prime_base(request.t) or 1).degree
+    return degree % request.field_degree == 0 and ring.n // degree >= (request.slots or 1)
+
+
+def _by_slots(request: _Request, dense: bool) -> Found | None:
+    """Bisect for the smallest ring that fits, and then try a few that are up to twice as large."""
+
+    def attempt(ring: Ring) -> Found | None:
+        with contextlib.suppress(ValueError):  # too few primes of the given sizes
+            return _best_in(request, ring)
+        return None
+
+    least = 4 if request.slots and request.security is None else _DEGREES[0]
+    prime = prime_base(request.t) or 1
+    rings = rings_with_slots(prime, request.slots or 1, request.field_degree, least, dense)
+    best = attempt(rings[0]) if rings else None
+    if best is None:
+        first = bisect.bisect(rings, False, 1, key=lambda ring: attempt(ring) is not None)
+        best = attempt(rings[first]) if first < len(rings) else None
+    if best is None or request.security is None:
+        return best
+    n = best.ring.n
+    larger = (next((x for x in rings if x.n >= n + n // part), None) for part in (8, 4, 2, 1))
+    return min(filter(None, [best, *map(attempt, filter(None, larger))]), key=lambda x: x.cost)
 
 
 def _describe(request: _Request, found: Found) -> Parameters:
-    n, chain, keys, depth, _ = found
+    ring, chain, keys, depth, _ = found
     bfv = request.scheme == "bfv"
     second = None
     if request.second_key:
         rungs = ladder(chain.q, chain.packed)
         levels = rungs[1:] if bfv else [rungs[level] for level in chain.levels]
-        second = second_keys(keys, n, Bounds(n, request), [rung.moduli for rung in levels])
+        second = second_keys(keys, ring, Bounds(ring, request), [rung.moduli for rung in levels])
     return Parameters(
         scheme=request.scheme,
         t=request.t,
         depth=depth,
-        n=n,
+        n=ring.n,
+        m=ring.m,
         q=chain.q,
         p=keys.p,
         key_switching=Method(
@@ -175,6 +233,8 @@ def _describe(request: _Request, found: Found) -> Parameters:
 
 def choose_params(scheme: str, t: int, depth: int | None = None, **options: Any) -> Parameters:
     """Choose parameters as `cyclotome.Params` does, with the same options.
+
+    Of a ``field``, only the degree counts here.
 
     Raises
     ------

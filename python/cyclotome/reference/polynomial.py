@@ -26,7 +26,8 @@ def require_ntl() -> None:
         import cyclotome._ntl  # noqa: F401
     except ImportError as error:
         raise ImportError(
-            "the reference scheme needs NTL, and cyclotome._ntl was not built or does not load. "
+            "The reference scheme, fields and these slots need NTL, and cyclotome._ntl was not "
+            "built or does not load. "
             "Run `apt-get install libntl-dev` (Debian, Ubuntu) or `brew install ntl` (macOS), "
             "then reinstall the package: `pip install --force-reinstall --no-cache-dir .`"
         ) from error

@@ -33,6 +33,45 @@ def is_prime(number: int) -> bool:
     )
 
 
+def factorize(number: int) -> list[tuple[int, int]]:
+    """Return each prime in a small number, and its power there.
+
+    Examples
+    --------
+    >>> factorize(360)
+    [(2, 8), (3, 9), (5, 5)]
+    """
+    factors, p = [], 2
+    while number > 1:
+        p = number if p * p > number else p
+        if number % p == 0:
+            factors.append((p, math.gcd(number, p ** number.bit_length())))
+            number //= factors[-1][1]
+        p += 1
+    return factors
+
+
+def order(unit: int, modulus: int) -> int:
+    """Return the multiplicative order of a unit modulo a small number."""
+    size = math.prod(power - power // p for p, power in factorize(modulus))
+    for p, _ in factorize(size):
+        while size % p == 0 and pow(unit, size // p, modulus) == 1:
+            size //= p
+    return size
+
+
+def prime_base(t: int) -> int | None:
+    """Return the prime that t is a power of, if there is one.
+
+    Examples
+    --------
+    >>> prime_base(3**30), prime_base(1000)
+    (3, None)
+    """
+    roots = ((round(t ** (1 / e)) if e > 1 else t, e) for e in range(1, t.bit_length()))
+    return next((root for root, e in roots if root**e == t and is_prime(root)), None)
+
+
 def log_product(primes: Iterable[int]) -> float:
     """Add the primes' logarithms, in order."""
     total = 0.0

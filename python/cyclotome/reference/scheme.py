@@ -2,6 +2,9 @@
 
 Both schemes keep t * c(s) = f * m + t * e modulo Q, for a message m, an error e and a public unit f
 modulo t (KPZ, Appendix A). They differ only in the f of a fresh ciphertext and in the product.
+
+Polynomials are held in the power basis. Sizes are those in the powerful basis, so that is where
+they are drawn, centred, rounded and measured. The two are the same if m is a prime power.
 """
 
 from __future__ import annotations
@@ -9,7 +12,7 @@ from __future__ import annotations
 import math
 import operator
 import random
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import zip_longest
@@ -21,10 +24,10 @@ from numpy.typing import ArrayLike, NDArray
 from . import polynomial as poly
 from .polynomial import Polynomial
 from .primes import is_prime
-from .slots import Slots
+from .rings import LARGEST_DEGREE, LARGEST_INDEX, Ring, degree_of
+from .slots import AnySlots, Slots
 
 _ERROR_DEVIATION = 3.19
-_MAX_INDEX = 2**18
 _MAX_PLAINTEXT_MODULUS = 2**60
 
 
@@ -44,6 +47,8 @@ class Ciphertext:
         f, in [0, t).
     parts : tuple of tuple of int
         The two or three polynomials, centred modulo Q.
+    m : int
+        The cyclotomic index.
     """
 
     scheme: str
@@ -51,6 +56,7 @@ class Ciphertext:
     moduli: tuple[int, ...]
     factor: int
     parts: tuple[Polynomial, ...] = field(repr=False)
+    m: int
 
     @property
     def modulus(self) -> int:
@@ -79,11 +85,14 @@ class Scheme:
     t : int
         The plaintext modulus, from 2 to 2^60 and coprime to the moduli.
     m : int
-        The cyclotomic index, a power of two from 4 to 2^18. The ring is Z[X] / (X^n + 1), n = m/2.
+        The cyclotomic index. The ring is Z[X] / Phi_m, of a degree n from 2 to 2^17.
     moduli : sequence of int
         The distinct primes of a fresh ciphertext, each below 2^64.
     secret : sequence of int, optional
-        n coefficients from {-1, 0, 1}. They are drawn uniformly by default.
+        n coefficients, of a polynomial that is ternary in the powerful basis. It is drawn uniformly
+        by default.
+    field : sequence of int, optional
+        The slots' field, as in `cyclotome.Params`.
     seed : int, optional
         Makes the secret, encryption and key switching repeatable.
 
@@ -111,6 +120,7 @@ class Scheme:
         moduli: Iterable[int],
         secret: ArrayLike | None = None,
         *,
+        field: Sequence[int] | None = None,
         seed: int | None = None,
     ) -> None:
         poly.require_ntl()
@@ -121,14 +131,16 @@ class Scheme:
         if not 2 <= self.t <= _MAX_PLAINTEXT_MODULUS:
             raise ValueError(f"t is {t}, but must be from 2 to 2^60")
         self.m = _integer("m", m)
-        if not 4 <= self.m <= _MAX_INDEX or self.m & (self.m - 1):
-            raise ValueError(f"m is {m}, but must be a power of two from 4 to 2^18")
-        self.n = self.m // 2
+        if not (3 <= self.m <= LARGEST_INDEX and degree_of(self.m) <= LARGEST_DEGREE):
+            raise ValueError(f"m is {m}, but must be that of a ring of degree 2 to 2^17")
+        self._ring = Ring(self.m)
+        self.n = self._ring.n
+        self.field = None if field is None else tuple(_integer("a coefficient", c) for c in field)
         self.moduli = _primes(moduli, self.t)
         self._random = random.Random(None if seed is None else _integer("seed", seed))
         if secret is None:
-            secret = [self._random.randint(-1, 1) for _ in range(self.n)]
-        self.secret = _ternary(secret, self.n)
+            secret = self._from_powerful([self._random.randint(-1, 1) for _ in range(self.n)])
+        self.secret = _ternary(secret, self._ring)
 
     def __repr__(self) -> str:
         """Show the parameters, without the secret."""
@@ -171,7 +183,7 @@ class Scheme:
 
         With w the centred value of t * c(s) modulo Q, v is (w - centred(w mod t)) / t.
         """
-        w = self._phase(x)
+        w = self._ring.to_powerful(self._phase(x))
         largest = max(map(abs, map(operator.sub, w, poly.centre(w, self.t))))
         return math.log2(max(1, largest // self.t))
 
@@ -201,14 +213,14 @@ class Scheme:
     def add_plain(self, x: Ciphertext, plaintext: ArrayLike) -> Ciphertext:
         """Return x + plaintext, by adding centred(f * plaintext mod t) / t modulo Q to c0."""
         self._require_own(x)
-        message = poly.centre(poly.scale(self._plaintext(plaintext), x.factor), self.t)
+        message = self._centre(poly.scale(self._plaintext(plaintext), x.factor), self.t)
         first = poly.add(x.parts[0], poly.scale(message, pow(self.t, -1, x.modulus)))
         return self._make((first, *x.parts[1:]), x.moduli, x.factor)
 
     def multiply_plain(self, x: Ciphertext, plaintext: ArrayLike) -> Ciphertext:
         """Return x * plaintext, with the plaintext centred in (-t/2, t/2]."""
         self._require_own(x)
-        operand = self._plaintext(plaintext)
+        operand = self._centre(self._plaintext(plaintext), self.t)
         parts = (poly.multiply(part, operand, self.m) for part in x.parts)
         return self._make(parts, x.moduli, x.factor)
 
@@ -224,7 +236,7 @@ class Scheme:
         parts = [poly.scale(part, self.t) for part in (low, poly.add(left, right), high)]
         factor = x.factor * y.factor
         if self.scheme == "bfv":
-            parts = [poly.divide_rounded(part, x.modulus) for part in parts]
+            parts = [self._divide(part, x.modulus) for part in parts]
             factor *= pow(-x.modulus, -1, self.t)
         return self._make(parts, moduli, factor)
 
@@ -253,12 +265,13 @@ class Scheme:
         return self._lower(x, x.moduli[:kept])
 
     def automorphism(self, x: Ciphertext, k: int) -> Ciphertext:
-        """Apply X -> X^k for an odd k, and switch back to s. Three parts are relinearized first.
+        """Apply X -> X^k for k coprime to m, and switch back to s.
 
-        k = 5^j rotates both rows of slots left by j, and k = -1 swaps the rows.
+        Three parts are relinearized first. In X^n + 1, k = 5^j rotates both rows of slots left by
+        j, and k = -1 swaps the rows.
         """
         k = _integer("k", k)
-        if k % 2 == 0:
+        if math.gcd(k, self.m) != 1:
             raise ValueError(f"X -> X^k needs k coprime to m={self.m}, but k is {k}")
         x = self.relinearize(x)
         if k % self.m == 1:
@@ -270,8 +283,8 @@ class Scheme:
     def encode_slots(self, values: ArrayLike, signed: bool = True) -> NDArray[np.int64]:
         """Return the n coefficients of the plaintext with these slots.
 
-        t must be a prime that is 1 modulo m. The values are flat and padded with zeros, or shaped
-        (2, n/2). The result lies in (-t/2, t/2], or in [0, t) if not `signed`.
+        t must be a prime power that is coprime to m. The values are flat and padded with zeros, or
+        in the slots' shape. The result lies in (-t/2, t/2], or in [0, t) if not `signed`.
 
         Examples
         --------
@@ -280,31 +293,56 @@ class Scheme:
         >>> bfv.decode_slots(bfv.decrypt(bfv.automorphism(x, 5)))
         array([2, 1, 4, 3])
         """
-        slots = poly.as_integers(values)
-        if slots.ndim != 1 and slots.shape != (2, self.n // 2):
+        slots, shape = poly.as_integers(values), self._slots.shape
+        if (slots.ndim != 1 and slots.shape != shape) or slots.size > math.prod(shape):
             raise ValueError(
-                f"slots have shape {slots.shape}, but must be flat or shaped {(2, self.n // 2)}"
+                f"slots have shape {slots.shape}, but must be shaped {shape}, or flat and no more"
             )
-        return self._output(self._slots.encode(self._padded(slots.ravel())), signed)
+        padded = [*slots.ravel(), *[0] * (math.prod(shape) - slots.size)]
+        return self._output(self._slots.encode(padded), signed)
 
-    def decode_slots(self, coefficients: ArrayLike, signed: bool = True) -> NDArray[np.int64]:
-        """Return the n slots of a plaintext, flat, in (-t/2, t/2], or in [0, t) if not `signed`."""
-        return self._output(self._slots.decode(self._padded(coefficients)), signed)
+    def decode_slots(self, coefficients: ArrayLike, signed: bool = True) -> NDArray[Any]:
+        """Return a plaintext's slots, flat: elements of the field, or else as `decrypt` does."""
+        values = self._slots.decode(self._padded(coefficients))
+        if self.field is None:
+            return self._output(values, signed)
+        return np.array(values, np.int64 if self.t ** (len(self.field) - 1) <= 2**63 else object)
 
     @cached_property
-    def _slots(self) -> Slots:
-        return Slots(self.t, self.n)
+    def _slots(self) -> Slots | AnySlots:
+        if self.m == 2 * self.n and self.t % self.m == 1 and is_prime(self.t) and not self.field:
+            return Slots(self.t, self.n)
+        return AnySlots(self.t, self.m, self.field)
+
+    def _from_powerful(self, coefficients: Iterable[int]) -> Polynomial:
+        terms = np.zeros(self.m, dtype=object)
+        terms[self._ring.degrees()] = list(coefficients)
+        return poly.reduce(terms, self.m)
+
+    def _in_powerful(
+        self, function: Callable[[Any, int], Polynomial], a: Polynomial, number: int
+    ) -> Polynomial:
+        if len(self._ring.factors) == 1:
+            return function(a, number)
+        return self._from_powerful(function(self._ring.to_powerful(a), number))
+
+    def _centre(self, a: Polynomial, modulus: int) -> Polynomial:
+        return self._in_powerful(poly.centre, a, modulus)
+
+    def _divide(self, a: Polynomial, divisor: int) -> Polynomial:
+        return self._in_powerful(poly.divide_rounded, a, divisor)
 
     def _make(
         self, parts: Iterable[Polynomial], moduli: tuple[int, ...], factor: int
     ) -> Ciphertext:
-        centred = tuple(poly.centre(part, math.prod(moduli)) for part in parts)
-        return Ciphertext(self.scheme, self.t, moduli, factor % self.t, centred)
+        centred = tuple(self._centre(part, math.prod(moduli)) for part in parts)
+        return Ciphertext(self.scheme, self.t, moduli, factor % self.t, centred, self.m)
 
     def _zero(self, q: int) -> tuple[Polynomial, Polynomial]:
         """Draw (e - a * s, a), with a uniform modulo q and e a rounded Gaussian."""
         a = tuple(self._random.randrange(q) for _ in range(self.n))
-        e = [round(self._random.gauss(0, _ERROR_DEVIATION)) for _ in range(self.n)]
+        drawn = (self._random.gauss(0, _ERROR_DEVIATION) for _ in range(self._ring.directions))
+        e = poly.reduce(map(round, drawn), self.m)
         return poly.add(e, poly.multiply(a, poly.scale(self.secret, -1), self.m)), a
 
     def _switch_key(self, c: Polynomial, source: Polynomial, q: int) -> list[Polynomial]:
@@ -316,7 +354,7 @@ class Scheme:
         p = self.m * q
         b, a = self._zero(p * q)
         key = (poly.add(b, poly.scale(source, p)), a)
-        return [poly.divide_rounded(poly.multiply(c, part, self.m), p) for part in key]
+        return [self._divide(poly.multiply(c, part, self.m), p) for part in key]
 
     def _phase(self, x: Ciphertext) -> Polynomial:
         """Return w, the centred value of t * c(s) modulo Q."""
@@ -324,12 +362,12 @@ class Scheme:
         value = x.parts[-1]
         for part in reversed(x.parts[:-1]):
             value = poly.add(part, poly.multiply(value, self.secret, self.m))
-        return poly.centre(poly.scale(value, self.t), x.modulus)
+        return self._centre(poly.scale(value, self.t), x.modulus)
 
     def _lower(self, x: Ciphertext, moduli: tuple[int, ...]) -> Ciphertext:
         """Round x to other primes."""
         above, below = math.prod(moduli), x.modulus
-        parts = (poly.divide_rounded(poly.scale(part, above), below) for part in x.parts)
+        parts = (self._divide(poly.scale(part, above), below) for part in x.parts)
         return self._make(parts, moduli, x.factor * above * pow(below, -1, self.t))
 
     def _with_factor(self, x: Ciphertext, factor: int) -> Ciphertext:
@@ -370,7 +408,7 @@ class Scheme:
                 f"expected a ciphertext of the reference, not {_type_name(x)}. "
                 "Make one with encrypt, or with adopt from a cyclotome.Ciphertext."
             )
-        self._require_same(x.scheme, x.t, 2 * len(x.parts[0]))
+        self._require_same(x.scheme, x.t, x.m)
 
     def _require_same(self, scheme: str, t: int, m: int) -> None:
         if (scheme, t, m) != (self.scheme, self.t, self.m):
@@ -405,10 +443,10 @@ def _primes(moduli: Iterable[int], t: int) -> tuple[int, ...]:
     return primes
 
 
-def _ternary(secret: ArrayLike, n: int) -> Polynomial:
-    array = poly.as_integers(secret)
+def _ternary(secret: ArrayLike, ring: Ring) -> Polynomial:
+    array, n = poly.as_integers(secret), ring.n
     if array.shape != (n,):
         raise ValueError(f"the secret has shape {array.shape}, but must have n={n} coefficients")
-    if not set(array) <= {-1, 0, 1}:
-        raise ValueError("the secret's coefficients must be -1, 0 or 1")
+    if not set(ring.to_powerful(list(array))) <= {-1, 0, 1}:
+        raise ValueError("the secret's coefficients must be -1, 0 or 1 in the powerful basis")
     return tuple(array)

@@ -12,6 +12,7 @@ from .bounds import Bounds, limit
 from .keys import Keys, digit_counts, drop_cost, product_cost
 from .ladder import MOST_SWAPPED, ladder
 from .primes import MOST_FAST_BITS, Supply, log_product
+from .rings import Ring
 from .sizing import MOST_PRIMES, Chain, Cut, WorstCircuit
 
 NO_LIMIT = 2 * MOST_PRIMES * 60
@@ -21,7 +22,7 @@ _RADIX_BITS = (0, 25, 17, 13, 10, 8, 7, 6, 5, 4, 3, 2, 1)
 class Found(NamedTuple):
     """Parameters that fit."""
 
-    n: int
+    ring: Ring
     chain: Chain
     keys: Keys
     depth: int
@@ -31,19 +32,20 @@ class Found(NamedTuple):
 class RingSearch:
     """The candidates within one ring, whose QP may have `most_bits`."""
 
-    def __init__(self, request: Any, n: int, most_bits: int) -> None:
+    def __init__(self, request: Any, ring: Ring, most_bits: int) -> None:
         self._request = request
-        self._n = n
+        self._ring = ring
+        self._fixed = request.n is not None or request.m is not None
         self._most_bits = most_bits
-        self._bounds = Bounds(n, request)
-        self._supply = Supply(2 * n, request.t)
+        self._bounds = Bounds(ring, request)
+        self._supply = Supply(ring.prime_step, request.t)
 
     def best(self) -> Found | None:
         """Return the cheapest, and among equals the smallest Q. BV is for when no P fits."""
         request = self._request
         families = [self._bv] if request.bv or request.p_bits == () else [self._hybrid]
         unconstrained = request.key_switching is None and request.p_bits is None
-        if unconstrained and (request.depth is not None or request.n is not None):
+        if unconstrained and (request.depth is not None or self._fixed):
             families.append(self._bv)
         for family in families:
             found: list[Found] = []
@@ -94,7 +96,7 @@ class RingSearch:
 
     def _priced(self, found: Found) -> Found:
         """Count a product and a rotation at each level, under the cheapest key decomposition."""
-        request, n, keys = self._request, self._n, found.keys
+        request, ring, keys = self._request, self._ring, found.keys
         rungs = ladder(found.chain.q, found.chain.packed)
         levels = [rungs[level].moduli for level in found.chain.levels[: request.depth or 1]]
         primes = len(keys.q + keys.p)
@@ -102,11 +104,11 @@ class RingSearch:
         if request.digits is None and keys.p and keys.digits >= 6:
             counts += digit_counts(primes)
 
-        drops = sum(2 * drop_cost(n, *step) for step in pairwise([keys.q, *levels]))
-        products = sum(product_cost(request.scheme, n, len(x)) for x in levels)
+        drops = sum(2 * drop_cost(ring, *step) for step in pairwise([keys.q, *levels]))
+        products = sum(product_cost(request.scheme, ring, len(x)) for x in levels)
 
         def cost(keys: Keys) -> int:
-            return drops + products + sum(2 * keys.cost(n, x) for x in levels)
+            return drops + products + sum(2 * keys.cost(ring, x) for x in levels)
 
         cheapest = min((replace(keys, key_digits=count) for count in counts), key=cost)
         return found._replace(keys=cheapest, cost=cost(cheapest))
@@ -141,8 +143,8 @@ class RingSearch:
                 log_digit = max(keys.log_digits(chain.q))
                 room = self._most_bits - math.prod(chain.q).bit_length()
                 keys = replace(keys, p=self._special_primes(log_digit, room))
-                may_fall_short = (request.digits or keys.digits == len(chain.q)) and any(
-                    given is not None for given in (request.depth, request.n, request.p_bits)
+                may_fall_short = (request.digits or keys.digits == len(chain.q)) and (
+                    self._fixed or request.depth is not None or request.p_bits is not None
                 )
                 if log_product(keys.p) < log_digit - 1 and not may_fall_short:
                     return None
@@ -152,7 +154,7 @@ class RingSearch:
                 return self._with_given_primes(keys, cut)
             actual = keys.noise(self._bounds)
             if actual <= assumed and (len(chain.q) <= primes or request.multiplication != "behz"):
-                return Found(self._n, chain, keys, request.depth)
+                return Found(self._ring, chain, keys, request.depth)
             assumed = actual + 0.125 if actual > assumed else assumed
             primes = max(primes, len(chain.q))
         return None
@@ -164,6 +166,6 @@ class RingSearch:
         chain = circuit.group(keys.q, cut.packed)
         held = circuit.depth(chain)
         if request.depth is not None:
-            return Found(self._n, chain, keys, request.depth) if held >= request.depth else None
+            return Found(self._ring, chain, keys, request.depth) if held >= request.depth else None
         fits = bounds.worst_fresh(log_product(keys.p[:1])) < limit(log_product(keys.q), request.t)
-        return Found(self._n, chain, keys, max(held, 0)) if fits else None
+        return Found(self._ring, chain, keys, max(held, 0)) if fits else None

@@ -1,4 +1,4 @@
-"""The slots of Z_t[X] / (X^n + 1), for a power of two n and a prime t = 1 mod 2n."""
+"""The slots of Z_t[X] / Phi_m."""
 
 from __future__ import annotations
 
@@ -8,11 +8,12 @@ from itertools import accumulate, count, repeat
 import numpy as np
 from numpy.typing import NDArray
 
-from .primes import is_prime
+from .hypercube import grid
+from .primes import is_prime, prime_base
 
 
 class Slots:
-    """The map between the n coefficients of a plaintext p and its n slots.
+    """The map between the n coefficients of a plaintext p and its n slots, in X^n + 1.
 
     Slot (r, j) of the shape (2, n/2) is p(z^((-1)^r * 5^j)), where z is the smallest primitive
     2n-th root of unity modulo t. Slots are flat, in C order, and all results lie in [0, t).
@@ -37,6 +38,7 @@ class Slots:
             )
         self._t = t
         self._n = n
+        self.shape: tuple[int, ...] = (2, n // 2)
         # A root of X^n + 1 has order 2n, and its odd powers are all the others.
         candidates = (pow(g, (t - 1) // m, t) for g in count(2))
         root = next(z for z in candidates if pow(z, n, t) == t - 1)
@@ -62,6 +64,41 @@ class Slots:
         if len(values) != self._n:
             raise ValueError(f"got {len(values)} values, but n is {self._n}")
         return np.array(values, dtype=object)
+
+
+class AnySlots:
+    """The same for any ring and any prime power t that is coprime to m, on NTL.
+
+    Examples
+    --------
+    >>> slots = AnySlots(t=2, m=15, field=[1, 1, 1])
+    >>> slots.shape, slots.decode(slots.encode([2, 3]))
+    ((2,), [2, 3])
+    """
+
+    def __init__(self, t: int, m: int, field: Sequence[int] | None) -> None:
+        import cyclotome._ntl as ntl
+
+        p = prime_base(t)
+        if p is None or m % p == 0:
+            raise ValueError(
+                f"t={t} gives no slots at m={m}: that takes a prime power coprime to m, such as a "
+                f"prime t = 1 mod {m}. Work on coefficients instead."
+            )
+        cube, field = grid(m, p), field or (0, 1)
+        self.shape = cube.shape
+        self._t, self._k = t, len(field) - 1
+        self._algebra = ntl.make_slots(m, p, t, cube.exponents(m), [c % t for c in field])
+
+    def decode(self, coefficients: Sequence[int]) -> list[int]:
+        """Return the slots of the plaintext with these n coefficients."""
+        digits = self._algebra.decode(np.array(coefficients)).reshape(-1, self._k)
+        return [sum(c * self._t**i for i, c in enumerate(row)) for row in digits.tolist()]
+
+    def encode(self, slots: Sequence[int]) -> list[int]:
+        """Return the coefficients of the plaintext with these slots."""
+        digits = [value // self._t**i % self._t for value in slots for i in range(self._k)]
+        return list(map(int, self._algebra.encode(np.array(digits))))
 
 
 def _powers(base: int, length: int, modulus: int) -> list[int]:

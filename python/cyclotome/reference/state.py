@@ -10,6 +10,7 @@ from .bounds import Bounds, limit, log_sum
 from .keys import cheapest, key_sets
 from .ladder import ladder
 from .primes import log_product
+from .rings import Ring
 
 _LARGEST_BOUND = 1e6
 
@@ -65,11 +66,10 @@ class Moves:
     def __init__(self, params: Any) -> None:
         self.t: int = params.t
         self.bgv: bool = params.scheme == "bgv"
-        self.bounds = Bounds(params.n, params)
+        self.bounds = Bounds(Ring(params.m), params)
         self.rungs = ladder(params.q, bool(params.packed_levels))
         self.levels: tuple[int, ...] = params._levels
         self._numbers = {rung.moduli: number for number, rung in enumerate(self.rungs)}
-        self._n: int = params.n
         self._keys = key_sets(params)
 
         headroom = self.rungs[-1].log_q - self.rungs[self.levels[0]].log_q
@@ -135,7 +135,7 @@ class Moves:
 
     def digits(self, x: Bound) -> tuple[list[float], float]:
         """Return the sizes of x's digits and of P, under the keys that serve it."""
-        keys = cheapest(self._keys, self._n, x.moduli)
+        keys = cheapest(self._keys, self.bounds.ring, x.moduli)
         return keys.log_digits(x.moduli), log_product(keys.p)
 
     def lasting_budget(self, x: Bound) -> float:

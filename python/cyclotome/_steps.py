@@ -1,0 +1,51 @@
+"""Steps for circuits that place their own drops, under BGV's dynamic switching.
+
+A drop costs about as much as half a key switch, unless it shares the rounding of one.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from ._ciphertext import Ciphertext
+from ._trace import traced
+
+
+@traced("mod_switch")
+def shed(x: Ciphertext) -> Ciphertext:
+    """Drop to the modulus that leaves a product the most budget."""
+    return x._like(x._context._engine.shed(x._engine))
+
+
+@traced("multiply")
+def products(pairs: Sequence[tuple[Ciphertext, Ciphertext]], sheds: bool = True) -> Ciphertext:
+    """Return a sum of products at the modulus of its lowest operand, and then `shed` for free."""
+    xs, ys = ([x._engine for x in side] for side in zip(*pairs, strict=True))
+    first = pairs[0][0]
+    return first._like(first._context._engine.product_in_place(xs, ys, sheds))
+
+
+def times(x: Ciphertext, y: Ciphertext, sheds: bool = True) -> Ciphertext:
+    return products([(x, y)], sheds)
+
+
+@traced("add")
+def total(xs: Sequence[Ciphertext]) -> Ciphertext:
+    """Add ciphertexts, in one pass for each modulus."""
+    first = xs[0]
+    return first._like(
+        first._context._machine.weighted_sum([x._engine for x in xs], [1] * len(xs))[0]
+    )
+
+
+def level(xs: Sequence[Ciphertext], *others: Ciphertext) -> list[Ciphertext]:
+    """Drop each to the lowest modulus among all of these, so that its uses do not drop it again."""
+    lowest = min([*xs, *others], key=_rung)
+    if all(_rung(x) == _rung(lowest) for x in xs):
+        return list(xs)
+    zero = lowest._like(lowest._context._engine.weighted_sum([lowest._engine], [0]))
+    return [x if _rung(x) == _rung(lowest) else x + zero for x in xs]
+
+
+def _rung(x: Ciphertext) -> int:
+    return x._engine.stage[0]

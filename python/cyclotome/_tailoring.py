@@ -1,0 +1,96 @@
+"""BGV parameters that are cut to one circuit, by rehearsing it on the engine's noise model."""
+
+from __future__ import annotations
+
+import contextlib
+import itertools
+import math
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from . import _core
+from ._automorphisms import Automorphisms
+from ._ciphertext import Ciphertext
+from ._errors import ParameterError
+from ._key_switching import Hybrid
+from ._keys import Context
+from ._params import Params
+from ._trace import active
+
+# Runs on a fresh ciphertext that has no residues. Its results must keep some budget.
+Rehearsed = Callable[[Ciphertext], object]
+
+_PRIME_BITS = 50
+_SPECIAL_MARGIN = 4  # bits of P beyond a digit, so that a key switch adds little but its rounding
+_DIGITS = (1, 2, 3, 4, 5, 6, 8, 12, 16, 24)
+
+
+def tailor(
+    options: dict[str, Any], exponents: Iterable[int], circuit: Rehearsed, ample: int, spare: int
+) -> Params:
+    """Return the fastest parameters that leave the circuit ``spare`` bits of budget.
+
+    ``options`` has t, m and security, and ``ample`` is a size of Q that is surely enough. Each
+    bit that is left under that is a bit that Q can do without.
+    """
+
+    def attempt(bits: float, digits: int, security: int | None) -> tuple[Params, _core.Rehearsal]:
+        params = _with_modulus(options | {"security": security}, bits, digits)
+        return params, rehearse(params, exponents, circuit)
+
+    generous, outcome = attempt(ample, 3, None)
+    bits, found = generous.log_q - outcome.least_budget + spare, []
+    for digits in _DIGITS:
+        with contextlib.suppress(ParameterError):  # beyond the security limit
+            # The steps between moduli differ with the primes, and so does what is lost at each.
+            for more in range(0, 64, 2):
+                params, outcome = attempt(bits + more, digits, options["security"])
+                if outcome.least_budget >= spare:
+                    found.append((outcome.cost, params))
+                    break
+        if len(found) > 1 and found[-1][0] >= found[-2][0]:
+            break
+    if not found:
+        raise ParameterError(
+            f"it needs {math.ceil(bits)} modulus bits and special primes, which m={options['m']} "
+            f"does not allow at {options['security']}-bit security"
+        )
+    return min(found, key=lambda pair: pair[0])[1]
+
+
+def rehearse(params: Params, exponents: Iterable[int], circuit: Rehearsed) -> _core.Rehearsal:
+    """Run a circuit on states alone, with these keys. Return its least budget and its cost."""
+    engine: Any = _core.make_rehearsal(params._engine)
+    keys = Automorphisms(params._cube, exponents, composes=True)
+    traces = active.set(())
+    try:
+        circuit(Ciphertext(Context(params, engine, keys, seeded=False), engine.encrypt(), "slots"))
+    finally:
+        active.reset(traces)
+    return engine  # type: ignore[no-any-return]
+
+
+def _with_modulus(options: dict[str, Any], bits: float, digits: int) -> Params:
+    """The first four primes fall short by 1/2, 1/4, 1/8 and 1/16 of a whole one, so that swapping
+    them reaches any modulus to within a few bits."""
+    least = _core.prime_step(options["m"]).bit_length() + 7  # a size that has primes
+    count = max(math.ceil(bits / _PRIME_BITS + 15 / 16), 5)
+    whole = max(bits / (count - 15 / 16), least + 8)
+    q_bits = [max(round(whole * (1 - 2**-i)), least + i) for i in range(1, 5)]
+    rest = math.ceil(bits) - sum(q_bits)
+    q_bits += [max((rest + i) // (count - 4), least + 8) for i in range(count - 4)]
+    digits = min(digits, count)
+    size, longer = divmod(count, digits)
+    starts = [j * size + min(j, longer) for j in range(digits + 1)]
+    special = (
+        max(sum(q_bits[a:b]) for a, b in itertools.pairwise(starts)) + _SPECIAL_MARGIN
+    )
+    parts = math.ceil(special / _PRIME_BITS)
+    chosen = {
+        "q_bits": q_bits,
+        "p_bits": [max((special + i) // parts, least + 4) for i in range(parts)],
+        "key_switching": Hybrid(digits),
+        "modulus_switching": "dynamic",
+        "packed_levels": True,
+    }
+    return Params._choose("bgv", options | chosen)

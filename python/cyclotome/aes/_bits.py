@@ -1,0 +1,79 @@
+"""GF(2^8) on a ciphertext for each bit. The gates are worked out from the field's arithmetic."""
+
+from __future__ import annotations
+
+import functools
+import itertools
+import operator
+from collections.abc import Callable, Sequence
+
+from .._ciphertext import Ciphertext
+from .._steps import level, products, total
+from ._plain import multiply, power
+
+Bits = list[Ciphertext]
+# The elements whose sum a value is, where its bits are 1.
+Basis = tuple[int, ...]
+
+_BYTES: Basis = tuple(1 << i for i in range(8))
+_NIBBLES: Basis = tuple(power(3, 17 * i) for i in range(4))  # of the subfield GF(2^4)
+
+
+def linear(terms: Sequence[tuple[Callable[[int], int], Bits]]) -> Bits:
+    """Return the sum of some linear maps, each of a byte of its own."""
+    images = [(function(1 << j), bit) for function, bits in terms for j, bit in enumerate(bits)]
+    return [total([bit for image, bit in images if image >> i & 1]) for i in range(8)]
+
+
+def invert(x: Bits, then: Callable[[int], int]) -> Bits:
+    """Return a linear map of x**254, in three levels.
+
+    The norm v = x**17 lies in the subfield, and x**254 is (x**16 * v**8) * (v**2 * v**4). A power
+    2**j is linear, so each step is one bilinear map.
+    """
+    norm = _bilinear(x, x, _powers(1, 16), _NIBBLES)
+    left = _bilinear(norm, level(x, *norm), _powers(8, 16), _BYTES)
+    right = _bilinear(norm, norm, _powers(2, 4), _NIBBLES)
+    right, left = level(right, *left), level(left, *right)
+    return _bilinear(right, left, _product_and(then), _BYTES, sheds=False)
+
+
+@functools.cache
+def _powers(i: int, j: int) -> Callable[[int, int], int]:
+    return lambda a, b: multiply(power(a, i), power(b, j))
+
+
+@functools.cache
+def _product_and(then: Callable[[int], int]) -> Callable[[int, int], int]:
+    return lambda a, b: then(multiply(a, b))
+
+
+def _bilinear(
+    x: Bits, y: Bits, function: Callable[[int, int], int], basis: Basis, sheds: bool = True
+) -> Bits:
+    """Each bit of the result is a sum of x's bits times sums of y's, relinearized once."""
+    sum_of = functools.cache(lambda chosen: total([y[j] for j in chosen]))
+    rows = _gates(function, len(x), len(y), basis)
+    return level([products([(x[i], sum_of(js)) for i, js in row], sheds) for row in rows])
+
+
+@functools.cache
+def _gates(
+    function: Callable[[int, int], int], left: int, right: int, basis: Basis
+) -> list[list[tuple[int, tuple[int, ...]]]]:
+    """List, for each bit of the result, the bits of y that each bit of x meets.
+
+    One term of the norm may lie outside the subfield. Their sum does not, so the parts along the
+    rest of a basis cancel, and are left out.
+    """
+    whole = basis if len(basis) == 8 else (*basis, *(multiply(2, element) for element in basis))
+    coordinates = {
+        functools.reduce(operator.xor, itertools.compress(whole, bits), 0): bits
+        for bits in itertools.product((0, 1), repeat=8)
+    }
+    xs, ys = (_BYTES if size == 8 else _NIBBLES for size in (left, right))
+    table = [[coordinates[function(a, b)] for b in ys] for a in xs]
+    met = (
+        [tuple(j for j, c in enumerate(row) if c[o]) for row in table] for o in range(len(basis))
+    )
+    return [[(i, js) for i, js in enumerate(row) if js] for row in met]

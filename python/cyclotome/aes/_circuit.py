@@ -1,0 +1,232 @@
+"""AES-128 on arrays of any length."""
+
+from __future__ import annotations
+
+import functools
+import reprlib
+from collections.abc import Callable
+from typing import Any, Literal
+
+import numpy as np
+
+from .._array import EncryptedArray, compute, evaluator_of
+from .._array_encryption import seal_array
+from .._automorphisms import Automorphisms
+from .._ciphertext import Ciphertext
+from .._encrypted import Encrypted
+from .._errors import KeyMismatchError, ParameterError
+from .._hypercube import Hypercube
+from .._immutable import Immutable
+from .._keys import Context, SecretKey, make_keys
+from .._memory import check_room_for_keys
+from .._packing import moves
+from .._packing.layout import Layout, Packed
+from .._params import Params
+from .._progress import Progress
+from .._values import Integers, integer_option
+from . import _inputs
+from ._packed import packed
+from ._plain import FIELD, ROUNDS, cells, round_keys
+from ._rounds import Rounds, State
+from ._sizing import size
+from ._sliced import BitSliced, ByteSliced
+
+_LAYOUTS: dict[str, Callable[[Hypercube], Rounds]] = {
+    "packed": packed,
+    "byte-sliced": ByteSliced,
+    "bit-sliced": BitSliced,
+}
+_MOST_DEPTH = 200
+
+
+class Circuit(Immutable):
+    """AES-128 under BGV, with parameters that are cut to fit it.
+
+    Parameters
+    ----------
+    layout : {"packed", "byte-sliced", "bit-sliced"}
+        A batch is one ciphertext with 16 slots for each block, or has one slot for each block and
+        a ciphertext for each of its bytes or bits.
+    depth : int, default 0
+        The multiplications that are left for a result.
+    m : int, optional
+        The ring, whose slots must hold GF(2^8). The default is GHS's 53261, or a larger one if the
+        depth or the security needs it, or a toy with ``security=None``.
+    security : {128, 192, 256, None}, default 128
+    """
+
+    __module__ = "cyclotome.aes"
+    __slots__ = ("_arguments", "_exponents", "_params", "_rounds")
+
+    def __init__(
+        self,
+        layout: Literal["packed", "byte-sliced", "bit-sliced"] = "packed",
+        *,
+        depth: int = 0,
+        m: int | None = None,
+        security: int | None = 128,
+    ) -> None:
+        if not isinstance(layout, str) or layout not in _LAYOUTS:
+            known = " or ".join(map(repr, _LAYOUTS))
+            raise ParameterError(f"layout={reprlib.repr(layout)} is unknown: give {known}.")
+        if not 0 <= (depth := integer_option("depth", depth)) <= _MOST_DEPTH:
+            raise ParameterError(f"depth={depth} is out of range: give 0 to {_MOST_DEPTH}.")
+        security = Params.bgv(2, 0, security=security).security
+        self._rounds, self._params, self._exponents = size(_LAYOUTS[layout], depth, m, security)
+        self._arguments: dict[str, Any] = {
+            "layout": layout,
+            "depth": depth,
+            "m": self._params.m,
+            "security": security,
+        }
+
+    @property
+    def params(self) -> Params:
+        """The parameters."""
+        return self._params
+
+    @property
+    def blocks(self) -> int:
+        """How many blocks one batch holds. Fewer take as long."""
+        return len(self._rounds.places)
+
+    def keygen(self, insecure_seed: int | None = None) -> tuple[Context, SecretKey]:
+        """Generate a key pair, with the keys that the circuit needs. See `cyclotome.keygen`."""
+        check_room_for_keys([self._params], len(self._exponents) + 1)
+        keys = Automorphisms(self._params._cube, self._exponents, composes=True)
+        return make_keys(self._params, keys, insecure_seed)
+
+    def encrypt_key(self, ctx: Context | SecretKey, key_bytes: object) -> EncryptedArray:
+        """Expand a key of 16 bytes, and encrypt its round keys.
+
+        The result serves both directions, and is stored like any array.
+        """
+        if not isinstance(ctx, Context | SecretKey):
+            raise TypeError(f"encrypt_key takes a Context first, but got {type(ctx).__name__}.")
+        self._check_params(ctx.params)
+        keys, layout = round_keys(_inputs.read_sixteen("The key", key_bytes)), self._key_layout()
+        values = np.broadcast_to(keys[:, None], layout.shape)
+        return seal_array(ctx._public(), ctx._sealers(), values, layout, None)
+
+    def encrypt(self, key: EncryptedArray, blocks: object) -> EncryptedArray:
+        """Encrypt blocks by AES, under an encrypted key.
+
+        Parameters
+        ----------
+        key : EncryptedArray
+            From `encrypt_key`.
+        blocks : array_like, bytes or EncryptedArray
+            Any number k of them, in the shape (k, 16) or flat. An encrypted state needs the budget
+            for ten more rounds.
+
+        Returns
+        -------
+        EncryptedArray
+            A state of shape (k, 16), which decrypts to uint8.
+        """
+        return self._run(key, blocks, first=0, last=ROUNDS)
+
+    def decrypt(self, key: EncryptedArray, blocks: object) -> EncryptedArray:
+        """Undo `encrypt`, with the same key."""
+        return self._run(key, blocks, first=ROUNDS, last=0)
+
+    def transcipher(self, key: EncryptedArray, data: object, *, counter: object) -> EncryptedArray:
+        """Turn a message under AES-CTR into the same message under BGV.
+
+        Parameters
+        ----------
+        key : EncryptedArray
+            From `encrypt_key`.
+        data : bytes
+            What AES-CTR gave, of any length.
+        counter : bytes
+            Its first counter block: 16 bytes, which count up as one big-endian integer.
+
+        Returns
+        -------
+        EncryptedArray
+            Of shape ``(len(data),)`` over GF(2^8), where ``+`` is XOR.
+        """
+        self._check_key(key)
+        values = _inputs.read_bytes("data", data, self._most_bytes(key)).ravel()
+        first = _inputs.read_sixteen("The counter", counter)
+        stream = self.encrypt(key, _inputs.counter_blocks(first, -(-len(values) // 16)))
+        return stream.reshape(-1)[: len(values)]._as_bytes(False) + values
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return functools.partial(Circuit, **self._arguments), ()
+
+    def __repr__(self) -> str:
+        facts = [f"{name}={value}" for name, value in self._arguments.items() if name != "security"]
+        security = self._params.security
+        facts += [f"blocks={self.blocks}", f"security={security}" if security else "INSECURE"]
+        return f"<aes.Circuit {' '.join(facts)}>"
+
+    def _run(self, key: EncryptedArray, blocks: object, first: int, last: int) -> EncryptedArray:
+        """Go from the round key of one number to that of the other, a batch at a time."""
+        self._check_key(key)
+        rounds, (given, layout) = self._rounds, self._read_blocks(key, blocks, first)
+        evaluator = evaluator_of([key, given] if isinstance(given, EncryptedArray) else [key])
+        if not layout.size:
+            return key._view(layout.places)._as_bytes()
+        evaluator.check_room(layout.count)
+
+        def in_states(x: EncryptedArray) -> list[State]:
+            parts = [Ciphertext(evaluator.context, block[0], "slots") for block in x._packed.blocks]
+            return [parts[i : i + rounds.width] for i in range(0, len(parts), rounds.width)]
+
+        keys, results = in_states(key), []
+        if isinstance(given, EncryptedArray):
+            batches: Any = in_states(compute("move", moves.align, [given], None, target=layout))
+        else:
+            batches = layout.scatter(given).reshape(-1, rounds.width, layout.n)
+        with Progress("AES", ROUNDS * len(batches), unit="round") as progress:
+            for batch in batches:
+                state = rounds.enter([k + x for k, x in zip(keys[first], batch, strict=True)])
+                for state in (rounds.decrypt if first else rounds.encrypt)(state, keys):  # noqa: B007, B020
+                    progress()
+                results += [(x._engine,) for x in rounds.leave(state)]
+        result = Packed(tuple(results), self._layout(len(layout.places), last), None)
+        return EncryptedArray(evaluator, result, None)._as_bytes()
+
+    def _read_blocks(
+        self, key: EncryptedArray, blocks: object, shifts: int
+    ) -> tuple[EncryptedArray | Integers, Layout]:
+        if isinstance(blocks, Encrypted) and not isinstance(blocks, EncryptedArray):
+            raise TypeError("blocks is a Ciphertext. Give plain blocks, or an encrypted array.")
+        given = (
+            blocks
+            if isinstance(blocks, EncryptedArray)
+            else _inputs.read_bytes("blocks", blocks, self._most_bytes(key))
+        )
+        shape = _inputs.blocks_shape(given.shape)
+        return given.reshape(shape), self._layout(shape[0], shifts)
+
+    def _layout(self, count: int, shifts: int) -> Layout:
+        """Return where so many blocks are, after so many ShiftRows."""
+        rounds, n = self._rounds, self._params.slots
+        batch, block = np.divmod(np.arange(count), self.blocks)
+        places = rounds.places[block][:, cells(shifts)] + batch[:, None] * rounds.width * n
+        return Layout(places, n, n)
+
+    def _key_layout(self) -> Layout:
+        """A round key is in every block. Sliced, each of its bytes fills a ciphertext."""
+        rounds, n = self._rounds, self._params.slots
+        count, period = (self.blocks, n) if rounds.width == 1 else (1, 1)
+        numbers = range(ROUNDS + 1)
+        places = [self._layout(count, i).places + i * rounds.width * n for i in numbers]
+        return Layout(places, n, period)
+
+    def _most_bytes(self, key: EncryptedArray) -> int:
+        return key._evaluator.most_blocks * self._params.slots
+
+    def _check_params(self, params: Params) -> None:
+        if (params.m, params.field, params.modulus_switching) != (self._params.m, FIELD, "dynamic"):
+            raise KeyMismatchError("These keys are not for this circuit. Use circuit.keygen().")
+
+    def _check_key(self, key: object) -> None:
+        if not isinstance(key, EncryptedArray):
+            raise TypeError(f"key must come from encrypt_key, but is a {type(key).__name__}.")
+        self._check_params(key.params)
+        if key._packed.layout != self._key_layout():
+            raise KeyMismatchError("This key is not for this layout. Use circuit.encrypt_key.")

@@ -1,0 +1,93 @@
+"""The packed layout: all 16 bytes of many blocks in one ciphertext."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Sequence
+
+import numpy as np
+
+from .._ciphertext import Ciphertext
+from .._hypercube import Hypercube, Shift
+from .._values import Integers
+from . import _plain
+from ._rounds import Rounds, State
+
+
+def packed(cube: Hypercube) -> Rounds:
+    """Return the fastest that the ring allows."""
+    axes = [i for i, length in enumerate(cube.shape) if cube.native[i] and length % 4 == 0]
+    return OnTorus(cube, *axes[:2]) if len(axes) > 1 else InLine(cube)
+
+
+class OnTorus(Rounds):
+    """A block's rows and columns are quarter turns of two native axes.
+
+    One rotation then moves every byte down its column, however ShiftRows has slanted that. So a
+    round takes two rotations and no mask.
+    """
+
+    width = 1
+
+    def __init__(self, cube: Hypercube, rows: int, columns: int) -> None:
+        super().__init__(cube)
+        self._axes = rows, columns
+        slots = np.moveaxis(np.arange(cube.size).reshape(cube.shape), (columns, rows), (0, 1))
+        quarters = slots.reshape(4, cube.shape[columns] // 4, 4, -1)
+        self.places = quarters.transpose(1, 3, 0, 2).reshape(-1, 16)
+
+    def exponents(self) -> set[int]:
+        shifts = (self._down(shifts, steps) for shifts in range(4) for steps in (1, 2))
+        return super().exponents() | set(map(self.cube.exponent, shifts))
+
+    def _mix(self, x: State, shifts: int, weights: Sequence[int]) -> State:
+        (near,) = x
+        far = near._shift(self._down(shifts, 2))
+        even, odd = (
+            self._scaled(near, weights[i]) + self._scaled(far, weights[i + 2]) for i in (0, 1)
+        )
+        return [even + odd._shift(self._down(shifts, 1))]
+
+    def _down(self, shifts: int, steps: int) -> Shift:
+        turns = dict(zip(self._axes, (steps, shifts * steps), strict=True))
+        return tuple(turns.get(i, 0) % 4 * length // 4 for i, length in enumerate(self.cube.shape))
+
+
+class InLine(Rounds):
+    """A block is 16 slots in turn, along the best axis. Mixing is then a map with masks."""
+
+    width = 1
+
+    def __init__(self, cube: Hypercube) -> None:
+        super().__init__(cube)
+        shape = cube.shape
+        best = max(range(len(shape)), key=lambda i: (shape[i] % 16 == 0, cube.native[i], shape[i]))
+        slots = np.moveaxis(np.arange(cube.size).reshape(shape), best, -1).ravel()
+        self.places = slots[: cube.size // 16 * 16].reshape(-1, 16)
+        self._sources = functools.cache(self._find_sources)
+
+    def exponents(self) -> set[int]:
+        sources = np.concatenate([self._sources(shifts) for shifts in range(4)])
+        return super().exponents() | set(np.unique(sources).tolist()) - {1}
+
+    def _mix(self, x: State, shifts: int, weights: Sequence[int]) -> State:
+        sources = self._sources(shifts % 4)
+
+        def diagonal(k: int) -> Integers:
+            slots = np.zeros(self.cube.size, dtype=np.int64)
+            slots[self.places] = np.tensordot(weights, sources == k, 1)
+            return slots
+
+        def term(like: Ciphertext, k: int) -> object:
+            return self._plaintext(like, (shifts % 4, weights, k), lambda: diagonal(k))
+
+        return [x[0].linear_map({k: term(x[0], k) for k in np.unique(sources).tolist()})]
+
+    def _find_sources(self, shifts: int) -> Integers:
+        """Return the automorphism that brings each cell the byte 0, 1, 2 or 3 steps below it."""
+        origins = np.stack([self.places[:, _plain.below(shifts, steps)] for steps in range(4)])
+        moves = self.cube.shifts(self.places, origins)
+        distinct, which = np.unique(moves.reshape(-1, moves.shape[-1]), axis=0, return_inverse=True)
+        return np.array(list(map(self.cube.exponent, distinct.tolist())))[which].reshape(
+            origins.shape
+        )

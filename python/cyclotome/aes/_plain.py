@@ -1,0 +1,83 @@
+"""What AES-128 takes in the clear: its field, its constants and its key schedule (FIPS 197)."""
+
+from __future__ import annotations
+
+import functools
+import operator
+from collections.abc import Callable
+
+import numpy as np
+
+from .._field import linearize
+from .._values import Integers
+
+FIELD = (1, 1, 0, 1, 1, 0, 0, 0, 1)
+ROUNDS = 10
+# A byte's column is the sum of these times the byte and the three below it.
+MIX = (2, 3, 1, 1)
+UNMIX = (14, 11, 13, 9)
+_OFFSET = 0x63  # of the S-box
+
+
+def multiply(a: int, b: int) -> int:
+    product = 0
+    for i in reversed(range(8)):
+        product = product << 1 ^ 0x11B * (product >> 7) ^ a * (b >> i & 1)
+    return product
+
+
+def power(a: int, exponent: int) -> int:
+    return functools.reduce(multiply, [a] * exponent, 1)
+
+
+def scramble(a: int) -> int:
+    """Return the linear part of the S-box, which follows its inversion."""
+    return _add_rotations(a, 0, 1, 2, 3, 4)
+
+
+def unscramble(a: int) -> int:
+    return _add_rotations(a, 1, 3, 6)
+
+
+@functools.cache
+def frobenius_weights(linear: Callable[[int], int]) -> list[int]:
+    """Return the w[j] for which a map that is linear on bits is the sum of w[j] * x**2**j."""
+    return linearize([[linear(1 << j) >> i & 1 for j in range(8)] for i in range(8)], 2, FIELD)
+
+
+def round_keys(key: bytes) -> Integers:
+    """Return the eleven keys, with the S-box's offset in all but the first.
+
+    A state of equal bytes passes through the rows and the columns as it is. So the offset can join
+    the next round key or, in decryption, the one before.
+    """
+    words = [list(key[i : i + 4]) for i in range(0, 16, 4)]
+    while len(words) < 4 * (ROUNDS + 1):
+        word = words[-1]
+        if len(words) % 4 == 0:
+            word = [scramble(power(byte, 254)) ^ _OFFSET for byte in word[1:] + word[:1]]
+            word[0] ^= power(2, len(words) // 4 - 1)
+        words.append(list(map(operator.xor, words[-4], word)))
+    keys = np.array(words, dtype=np.int64).reshape(ROUNDS + 1, 16)
+    keys[1:] ^= _OFFSET
+    return keys
+
+
+def cells(shifts: int) -> Integers:
+    """Return where each byte is after so many ShiftRows, which move nothing here.
+
+    Byte ``4 * column + row`` starts in the cell of that number. Each ShiftRows renames the cells
+    instead, so a column comes to run diagonally.
+    """
+    column, row = np.divmod(np.arange(16), 4)
+    return 4 * ((column + shifts * row) % 4) + row
+
+
+def below(shifts: int, steps: int) -> Integers:
+    """Return the cell that is so many steps down the column from each cell."""
+    column, row = np.divmod(np.arange(16), 4)
+    return 4 * ((column + shifts * steps) % 4) + (row + steps) % 4
+
+
+def _add_rotations(a: int, *steps: int) -> int:
+    return functools.reduce(operator.xor, ((a << k | a >> 8 - k) & 255 for k in steps))

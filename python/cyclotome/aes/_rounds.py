@@ -1,0 +1,110 @@
+"""The rounds of AES, on ciphertexts whose slots hold bytes (GHS, section 4.1)."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from typing import Any, TypeVar
+
+import numpy as np
+
+from .._ciphertext import Ciphertext, Plaintext
+from .._hypercube import Hypercube
+from .._steps import shed, times
+from .._threads import share_out
+from .._trace import active
+from .._values import Integers
+from . import _plain
+
+# The ciphertexts of one batch of blocks, or of one round key.
+State = list[Ciphertext]
+S = TypeVar("S")
+T = TypeVar("T")
+
+
+class Rounds(ABC):
+    """One layout of the cipher, on one ring."""
+
+    width: int  # the ciphertexts of a batch
+    # Where the 16 cells of each block are, as ciphertext * slots + slot.
+    places: Integers
+
+    def __init__(self, cube: Hypercube) -> None:
+        self.cube = cube
+        self.is_rehearsing = False
+        self._plaintexts: dict[Hashable, Plaintext] = {}
+
+    def exponents(self) -> set[int]:
+        """Return the automorphisms that need keys."""
+        return {pow(2, j, self.cube.m) for j in range(1, 8)}
+
+    def encrypt(self, x: State, keys: Sequence[State]) -> Iterator[State]:
+        """Yield the state after each round. It has the first key added already."""
+        for number in range(1, _plain.ROUNDS + 1):
+            x = self._substitute(x)
+            if number < _plain.ROUNDS:
+                x = self._mix(x, number, _plain.MIX)
+            yield (x := self._add_key(x, keys[number]))
+
+    def decrypt(self, x: State, keys: Sequence[State]) -> Iterator[State]:
+        """The same backwards, from a state that has the last key added."""
+        for number in reversed(range(_plain.ROUNDS)):
+            x = self._add_key(self._unsubstitute(x), keys[number])
+            yield (x := self._mix(x, number, _plain.UNMIX) if number else x)
+
+    def enter(self, x: State) -> State:
+        """Return bytes in the form that the rounds work on."""
+        return x
+
+    def leave(self, x: State) -> State:
+        return x
+
+    @abstractmethod
+    def _mix(self, x: State, shifts: int, weights: Sequence[int]) -> State:
+        """Mix the columns, as they lie after so many ShiftRows."""
+
+    def _add_key(self, x: State, key: State) -> State:
+        return self._each(x[0], lambda pair: pair[0] + pair[1], list(zip(x, key, strict=True)))
+
+    def _substitute(self, x: State) -> State:
+        scramble = self._linear(x[0], _plain.scramble)
+        return self._each(x[0], lambda byte: _invert(byte).linear_map(scramble), x)
+
+    def _unsubstitute(self, x: State) -> State:
+        unscramble = self._linear(x[0], _plain.unscramble)
+        return self._each(x[0], lambda byte: _invert(byte.linear_map(unscramble)), x)
+
+    def _linear(self, like: Ciphertext, function: Callable[[int], int]) -> dict[int, Plaintext]:
+        """Write a map that is linear on bits as a sum of multiples of the Frobenius powers."""
+        weights = enumerate(_plain.frobenius_weights(function))
+        return {2**j: self._constant(like, weight) for j, weight in weights if weight}
+
+    def _scaled(self, x: Ciphertext, weight: int) -> Ciphertext:
+        return x if weight == 1 else x * self._constant(x, weight)
+
+    def _constant(self, like: Ciphertext, element: int) -> Plaintext:
+        return self._plaintext(like, element, lambda: np.full(self.cube.size, element))
+
+    def _plaintext(self, like: Ciphertext, name: Hashable, slots: Callable[[], Any]) -> Plaintext:
+        """Encode once, for all contexts and rehearsals."""
+        if name not in self._plaintexts:
+            self._plaintexts[name] = like._context.encode_slots(slots())
+        return self._plaintexts[name]
+
+    def _each(self, like: Ciphertext, function: Callable[[S], T], items: Sequence[S]) -> list[T]:
+        """Map over the cells, which all have the same noise. A trace sees one thread alone."""
+        if self.is_rehearsing:
+            return [function(items[0])] * len(items)
+        if active.get():
+            return list(map(function, items))
+        return share_out(like.params.n, function, items)
+
+
+def _invert(x: Ciphertext) -> Ciphertext:
+    """Return x**254, by four products in three levels. A Frobenius map takes none."""
+    x = shed(x)
+    x2 = x.frobenius(1)
+    x3 = times(x, x2)
+    x12 = x3.frobenius(2)
+    x14, x15 = times(x12, x2), times(x12, x3)
+    return times(x15.frobenius(4), x14, sheds=False)
