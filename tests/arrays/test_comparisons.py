@@ -104,6 +104,32 @@ def test_lookup_indexes_as_numpy_does(scheme, table):
             cy.lookup(table, ctx.encrypt(index, range=bounds))
 
 
+@pytest.mark.parametrize(
+    ("a", "b"),
+    [
+        (np.array([2**63 + 1, 2**53 + 1, 0], dtype=np.uint64), np.array([2**63 - 1, 2**53, -1])),
+        (np.array([2**53 + 1, 2**62 + 1]), np.array([2.0**53, 2.0**62])),
+        ([2**64 - 1, -1, 2**63], [2**64 - 2, 2**63, 2**63]),
+        ([10**30, -(10**30), 5], [10**30 + 1, 0, 5]),
+        (np.array([0, 200, 255], dtype=np.uint8), [-1, 200, 2**70]),
+    ],
+)
+def test_plain_answers_are_exact_for_huge_and_unsigned_values(a, b):
+    for x, y in [(a, b), (b, a)]:
+        pairs = [(int(u), int(v)) for u, v in zip(x, y, strict=True)]
+        assert cy.less(x, y).tolist() == [u < v for u, v in pairs]
+        assert cy.equal(x, y).tolist() == [u == v for u, v in pairs]
+        assert cy.maximum(x, y).tolist() == list(map(max, pairs))
+        assert cy.where(cy.less(x, y), x, y).tolist() == list(map(min, pairs))
+        assert cy.lookup(x, [1, 0]).tolist() == [pairs[1][0], pairs[0][0]]
+
+
+def test_plain_unsigned_values_do_not_wrap_after_a_comparison():
+    a, b = np.array([[0, 255], [1, 200]], dtype=np.uint8)
+    assert (cy.maximum(a, b) * 2 - 300).tolist() == [-298, 210]
+    assert (cy.less(a, b) - cy.less(b, a)).tolist() == [1, -1]
+
+
 def test_what_cannot_be_compared():
     ctx, _ = toy_keys("bfv", T, 1)
     x = ctx.encrypt([0], range=(0, 1))

@@ -52,6 +52,7 @@ def test_views_touch_no_ciphertext():
         (lambda x: x.sum(axis=0), [(3000, 7)], 1, 140),
         (np.prod, [8], 3, 3),
         (np.prod, [7], 3, 5),
+        (np.prod, [255], 8, 35),
         (lambda x: integers(0, (64, 64), 1, 99) @ x, [64], 1, 8),
         (lambda x: x @ integers(0, (16, 4), 1, 99), [(64, 16)], 1, 6),
         (lambda x, y: x @ y, [50_000, 50_000], 1, 10),
@@ -109,6 +110,47 @@ def test_two_encrypted_matrices_take_at_most_three_levels(scheme, left, right):
     a, b = integers(1, left), integers(2, right)
     for y in (ctx.encrypt(b), ctx.encrypt(b.T).T):
         assert sk.decrypt(ctx.encrypt(a) @ y).tolist() == (a @ b).tolist()
+
+
+@pytest.mark.parametrize("scheme", SCHEMES)
+@pytest.mark.parametrize(
+    ("left", "right"),
+    [
+        ((20, 2, 2), (20, 2, 2)),
+        ((5, 3, 2), (5, 2, 4)),
+        ((4, 1, 2, 3), (3, 3, 2)),
+        ((2, 6, 6), (2, 6, 5)),  # too large to share a ciphertext
+    ],
+)
+def test_stacks_of_matrices(scheme, left, right):
+    ctx, sk = toy_keys(scheme, T, 3, n=N)
+    a, b = integers(1, left), integers(2, right)
+    x, y = ctx.encrypt(a), ctx.encrypt(b)
+    for result in (x @ y, x @ b, a @ y):
+        assert sk.decrypt(result).tolist() == (a @ b).tolist()
+
+
+def test_small_matrices_of_a_stack_share_their_products():
+    assert dry_run(np.matmul, (64, 2, 2), (64, 2, 2)).counts["products"] == 1
+    assert dry_run(np.matmul, (8, 8, 8), (8, 8, 8)).counts["products"] == 8
+
+
+def test_a_plan_masks_the_sum_of_an_irregular_view():
+    chosen, a = np.random.default_rng(0).random(1000) < 0.5, integers(0, (1000,), 0, 1)
+
+    def total(x):
+        return x[chosen].sum()
+
+    tape = dry_run(total, 1000)
+    assert (tape.depth, tape.counts["rotations"]) == (1, 10)
+    ctx, sk = cy.plan(total, cy.Input(1000, 0, 1), security=None).keygen()
+    assert sk.decrypt(total(ctx.encrypt(a))) == total(a)
+
+    # Without a plan it takes no level, and more work.
+    ctx, sk = toy_keys("bgv", T, 0, n=N)
+    x = ctx.encrypt(a)
+    assert sk.decrypt(total(x)) == total(a)
+    assert transforms(ctx, lambda: total(x)) > 2 * transforms(ctx, x.sum)
 
 
 def test_a_result_beyond_the_memory_is_refused_at_once():

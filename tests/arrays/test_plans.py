@@ -157,6 +157,19 @@ def test_a_plan_takes_containers_replies_and_circuits():
     assert sk.decrypt(result["b"][0]).tolist() == [262, 17]
 
 
+def test_a_flood_belongs_inside_the_function():
+    def flooded(x):
+        return (x * x).rerandomize(40)
+
+    ctx, sk = toy_plan(flooded, (2, 0, 255)).keygen()
+    assert sk.decrypt(flooded(ctx.encrypt([255, 3])).compact()).tolist() == [65025, 9]
+    ctx, sk = toy_plan(np.square, (2, 0, 255)).keygen()
+    x = ctx.encrypt([255, 3])
+    assert sk.decrypt((x * x).rerandomize().compact()).tolist() == [65025, 9]
+    with pytest.raises(cy.NoiseBudgetError):
+        flooded(x)
+
+
 def deep(x):
     for _ in range(99):
         x = x * x
