@@ -1,5 +1,6 @@
 """The format of docs/format.md: read without the package, and kept for good."""
 
+import itertools
 import json
 import math
 import pickle
@@ -10,6 +11,7 @@ import pytest
 from cryptography.hazmat.primitives.ciphers import Cipher, algorithms
 
 import cyclotome as cy
+from cyclotome.reference.primes import factorize
 from frames import STORED, split
 from support import toy_keys
 
@@ -36,6 +38,46 @@ def evaluate(coefficients, q):
     reverse = [int(f"{i:0{n.bit_length() - 1}b}"[::-1], 2) for i in range(n)]
     points = [pow(z, 2 * i + 1, q) for i in reverse]
     return [sum(int(c) * pow(x, j, q) for j, c in enumerate(coefficients)) % q for x in points]
+
+
+def order(x, modulus, most):
+    return next((k for k in range(1, most + 1) if pow(x, k, modulus) == 1), None)
+
+
+def points_of(m, q):
+    """The X at which each value of a row is taken, in any ring."""
+    roots = {pow(g, (q - 1) // m, q) for g in range(2, 500)}
+    primitive = next(z for z in roots if order(z, q, m) == m)
+    units = [pow(primitive, k, q) for k in range(m) if math.gcd(k, m) == 1]
+    factors, axes = factorize(m), []
+    for p, power in factors:
+        size, least = power - power // p, min(pow(z, m // power, q) for z in units)
+        if p == 2:
+            exponents = [
+                2 * int(f"{i:0{size.bit_length() - 1}b}"[::-1], 2) + 1 for i in range(size)
+            ]
+        else:
+            g = next(g for g in range(2, power) if order(g, power, size) == size)
+            exponents = [pow(g, i, power) for i in range(size)]
+        axes.append([pow(least, k, q) for k in exponents])
+    by_parts = {tuple(pow(z, m // power, q) for _, power in factors): z for z in units}
+    return [by_parts[parts] for parts in itertools.product(*axes)]
+
+
+@pytest.mark.parametrize("m", [27, 70, 85, 240, 263])
+def test_rows_and_secrets_of_any_ring_read_as_documented(m):
+    ctx, sk = toy_keys("bgv", 11, m=m, q_bits=(49,))
+    x, n, (q,) = ctx.encrypt_coefficients([5]), ctx.params.n, ctx.params.q
+    points = points_of(m, q)
+
+    def values(coefficients, degrees):
+        terms = list(zip(map(int, coefficients), degrees, strict=True))
+        return [sum(c * pow(z, j, q) for c, j in terms) % q for z in points]
+
+    assert unpack(split(cy.dumps(x))[1][2], n, 49)[0] == values(x.residues()[0, 0], range(n))
+    axes = [range(0, m - m // p, m // power) for p, power in factorize(m)]
+    secret = np.array(unpack(split(cy.dumps(sk))[1][2], n, 2)[0]) - 1
+    assert values(secret, map(sum, itertools.product(*axes))) == values(sk.coefficients(), range(n))
 
 
 @pytest.mark.parametrize("n", [4, 128])
@@ -114,6 +156,37 @@ def test_plans_of_every_release_open_whole(folder):
     for key, y in [(sk, x), (sk, ctx.encrypt(a)), (new_sk, new_ctx.encrypt(a))]:
         assert key.decrypt((y * y).sum(axis=1)).tolist() == (a * a).sum(axis=1).tolist()
     assert sk.decrypt(reply).tolist() == (a * a).sum(axis=1).tolist()
+
+
+@pytest.mark.parametrize(
+    ("name", "m", "t", "field", "shape"),
+    [
+        ("ring-bgv-field", 85, 2, (1, 1, 0, 0, 1), (4, 2)),
+        ("ring-bfv-prime-power", 180, 361, None, (6, 2, 2)),
+    ],
+)
+def test_the_slots_of_other_rings_keep_their_encoding(name, m, t, field, shape):
+    folder = STORED / "1" / name
+    ctx, sk = cy.load(folder / "context"), cy.load(folder / "secret-key")
+    params = ctx.params
+    assert (params.m, params.t, params.field, params.slot_shape) == (m, t, field, shape)
+    x, polynomial, array = (
+        cy.load(folder / kind, ctx) for kind in ("slots", "coefficients", "array")
+    )
+
+    def read(y):
+        return sk.decrypt(y, signed=False).tolist()
+
+    a = np.arange(params.slots).reshape(shape) + 2
+    assert read(x) == a.ravel().tolist()
+    assert read(x - ctx.encrypt_slots(a)) == [0] * a.size
+    assert read(x * x) == read(sk.encrypt_slots(a) * a)
+    for axis in range(a.ndim):
+        assert read(x.rotate(1, axis)) == np.roll(a, -1, axis).ravel().tolist()
+    assert read(x.frobenius()) == read(x**t if field else x)
+    assert read(polynomial) == [i**2 // 3 % t for i in range(params.n)]
+    assert read(array) == np.arange(15).reshape(3, 5).T.tolist()
+    assert read(array.sum()) == (15 if field else 105)
 
 
 def test_a_pickle_of_every_release_opens():
