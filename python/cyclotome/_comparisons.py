@@ -170,7 +170,14 @@ def _plain(values: object) -> Any:
 
 
 def _range(x: Operand, name: str) -> Range:
-    return _ranges.needed(x.range, name) if isinstance(x, EncryptedArray) else _ranges.of_values(x)
+    if not isinstance(x, EncryptedArray):
+        return _ranges.of_values(x)
+    if x._holds_elements:
+        raise RangeError(
+            f"cy.{name} needs ranges, and a field's elements have none. Leave field unset, or "
+            "write a polynomial: in GF(t^k), x ** (t**k - 1) is 0 for x = 0, and 1 elsewhere."
+        )
+    return _ranges.needed(x.range, name)
 
 
 def _modular(x: Operand) -> Any:

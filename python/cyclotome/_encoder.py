@@ -33,12 +33,12 @@ class Encoder:
         if self.cube.prime > 1:
             return self.cube.size
         m = self.cube.m
-        rule = "2n" if m.bit_count() == 1 else "m"
+        rule, finder = ("2n", " (see cy.batching_prime)") if m.bit_count() == 1 else ("m", "")
         suggestion = least_batching_prime(min(self.t, 2**60 - 2**32), m if m % 2 else m // 2)
         raise EncodingError(
             f"t={self.t} gives no slots at n={self.cube.size}: they need a prime, or a power of "
             f"one, that does not divide m={m}. A prime t ≡ 1 mod {rule} gives n of them, such as "
-            f"t={suggestion} (see cy.batching_prime). To keep this t, use encrypt_coefficients."
+            f"t={suggestion}{finder}. To keep this t, use encrypt_coefficients."
         )
 
     def read(self, values: object, most: int, limit: str, *, message: bool) -> Exact:

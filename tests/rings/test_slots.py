@@ -252,3 +252,20 @@ def test_what_is_no_element_is_refused():
         keys(512, 3, None)[0].encrypt_coefficients([1]) * keys(257, 3, None)[0].encode_coefficients(
             [1]
         )
+
+
+def test_a_comparison_of_elements_does_not_advise_a_range():
+    x = keys(255, 2, AES)[0].encrypt([0, 1])
+    for function in (cy.less, cy.equal, cy.maximum, lambda a, b: cy.where(a, b, 0)):
+        with pytest.raises(cy.RangeError, match="a field's elements have none"):
+            function(x, 1)
+    with pytest.raises(cy.RangeError, match="a field's elements have none"):
+        cy.lookup([1, 2], x)
+
+
+@pytest.mark.parametrize(
+    ("m", "advice"), [(105, "t=211. To"), (64, "t=193 .see cy.batching_prime")]
+)
+def test_a_t_without_slots_is_told_one_that_suits_its_ring(m, advice):
+    with pytest.raises(cy.EncodingError, match=advice):
+        keys(m, 6, None)[0].encrypt([1])
