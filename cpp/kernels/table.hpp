@@ -61,7 +61,7 @@ struct Pass {
     kSplit,   // one or two layers of (x + w * y, x - w * y) on the halves of each block
     kMerge,   // the same layers backwards, as (x + y, (x - y) * w)
     kMatrix,  // out[j] is the sum of weights[block * block_step + j * row_step + k] * in[k]
-    kRebase,  // takes the entry at size / 2 from the others, and negates it
+    kRebase,  // takes the entry at size / 2 from the others, and negates it; one block
   };
 
   Kind kind;
@@ -71,6 +71,7 @@ struct Pass {
   size_t inner;
   int layers;
   // Block b has twiddles[b] and, for a second layer, its halves have those at 2b and 2b + 1.
+  // The first twiddle is 1.
   const Multiplier* twiddles;
   const u64* weights;  // in the form of the set that made them
   ptrdiff_t block_step;
@@ -78,7 +79,7 @@ struct Pass {
 };
 
 // The same short transform of each column of a matrix. A split is followed by another or by a
-// matrix, and a merge follows one of those two.
+// matrix, and a merge follows another merge or a matrix.
 struct Columns {
   size_t length;
   size_t count;

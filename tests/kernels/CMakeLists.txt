@@ -19,7 +19,7 @@ target_link_libraries(kernels PUBLIC Threads::Threads)
 include(${root}/cpp/kernels/instruction_sets.cmake)
 add_instruction_sets(kernels)
 
-add_executable(test_kernels main.cpp transforms.cpp sums.cpp rows.cpp)
+add_executable(test_kernels main.cpp transforms.cpp columns.cpp sums.cpp rows.cpp ragged.cpp)
 target_link_libraries(test_kernels PRIVATE kernels)
 
 add_executable(benchmark_kernels EXCLUDE_FROM_ALL ${root}/benchmarks/kernels.cpp)

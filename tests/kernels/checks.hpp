@@ -26,21 +26,30 @@ inline Words moduli(const Table& table) {
 // Of each eight words, the first is the largest, the second is 0, and two more are near those ends.
 // So rows made by this have their extremes in the same places.
 inline Words edgy_words(size_t n, u64 limit) {
-  Words words = random_words(n, limit);
+  Words words = random_words((n + 7) / 8 * 8, limit);
   for (size_t i = 0; i < n; i += 8) {
     words[i] = limit - 1;
     words[i + 1] = 0;
     words[i + 2] = limit - 1 - (words[i + 2] >> 12);
     words[i + 3] >>= 12;
   }
+  words.resize(n);
   return words;
 }
 
 // `longest` is the largest n to try.
 void check_transforms(const Table& table, size_t longest);
+void check_columns(const Table& table);
 void check_sums(const Table& table);
-void check_rounded_sum(const Table& table);
-void check_rows(const Table& table);
-void check_random(const Table& table);
+void check_chacha20(const Table& table);
+
+// These take rows of n words.
+void check_short_sums(const Table& table, size_t n);
+void check_rounded_sum(const Table& table, size_t n);
+void check_rows(const Table& table, size_t n);
+void check_invert_cdf(const Table& table, size_t n);
+
+// Runs those on lengths that the set itself may not take.
+void check_any_length(const Table& table);
 
 }  // namespace cyclotome::testing

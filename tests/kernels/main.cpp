@@ -11,17 +11,21 @@ namespace {
 void check(const Table& table) {
   std::feclearexcept(FE_ALL_EXCEPT);
   check_transforms(table, kernels::kLongestTransform);
+  check_columns(table);
   check_sums(table);
-  check_rounded_sum(table);
-  check_rows(table);
-  check_random(table);
+  check_rounded_sum(table, 128);
+  check_rows(table, 640);
+  check_chacha20(table);
+  check_invert_cdf(table, 640);
+  check_any_length(table);
   expect(std::fetestexcept(FE_ALL_EXCEPT & ~FE_INEXACT) == 0, "a double left its normal range");
 
   for (const int mode : {FE_UPWARD, FE_DOWNWARD, FE_TOWARDZERO}) {
     std::fesetround(mode);
     check_transforms(table, 256);
     if (mode == FE_UPWARD) check_sums(table);
-    check_rounded_sum(table);
+    if (mode == FE_DOWNWARD) check_columns(table);
+    check_rounded_sum(table, 128);
     const volatile double tiny = 0x1p-60;
     expect(mode != FE_UPWARD || 1 + tiny > 1, "the caller's rounding mode was not restored");
   }

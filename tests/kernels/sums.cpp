@@ -4,13 +4,12 @@
 namespace cyclotome::testing {
 namespace {
 
-constexpr size_t kLength = 128;
 constexpr size_t kCounts[] = {0,  1,  2,  3,  4,  5,  7,  8,  9,  12, 13,  15,  16,
                               17, 19, 28, 29, 31, 32, 33, 60, 61, 64, 128, 129, 300};
 
 struct Rows {
-  Rows(size_t count, u64 limit) {
-    for (size_t i = 0; i < count; ++i) words.push_back(edgy_words(kLength, limit));
+  Rows(size_t count, size_t n, u64 limit) {
+    for (size_t i = 0; i < count; ++i) words.push_back(edgy_words(n, limit));
     for (const Words& row : words) pointers.push_back(row.data());
   }
 
@@ -18,10 +17,10 @@ struct Rows {
   std::vector<const u64*> pointers;
 };
 
-Words weighted_sum(const Rows& rows, const Words& weights, u64 q) {
-  Words sums(kLength);
+Words weighted_sum(const Rows& rows, const Words& weights, size_t n, u64 q) {
+  Words sums(n);
   for (size_t term = 0; term < weights.size(); ++term) {
-    for (size_t i = 0; i < kLength; ++i) {
+    for (size_t i = 0; i < n; ++i) {
       sums[i] = (sums[i] + times(rows.words[term][i], weights[term], q)) % q;
     }
   }
@@ -45,24 +44,24 @@ std::vector<Words> weight_lists(size_t count, u64 q) {
 }
 
 // All outputs in one call, then each alone, and there in place of a row.
-void check_weighted_sums(const Table& table, size_t count) {
-  Rows rows(count, table.modulus_limit - 1);
+void check_weighted_sums(const Table& table, size_t n, size_t count) {
+  Rows rows(count, n, table.modulus_limit - 1);
   std::vector<Words> weights;
   std::vector<Words> results;
   std::vector<kernels::Output> outputs;
   for (const u64 q : moduli(table)) {
     for (Words& list : weight_lists(count, q)) {
-      outputs.push_back({results.emplace_back(kLength, 1).data(),
+      outputs.push_back({results.emplace_back(n, 1).data(),
                          weights.emplace_back(std::move(list)).data(), divisor(q)});
     }
   }
-  table.weighted_sums(outputs.data(), 0, rows.pointers.data(), count, kLength);
-  expect(results[0] == Words(kLength, 1), "weighted_sums with no output");
-  table.weighted_sums(outputs.data(), outputs.size(), rows.pointers.data(), count, kLength);
+  table.weighted_sums(outputs.data(), 0, rows.pointers.data(), count, n);
+  expect(results[0] == Words(n, 1), "weighted_sums with no output");
+  table.weighted_sums(outputs.data(), outputs.size(), rows.pointers.data(), count, n);
   for (size_t j = 0; j < outputs.size(); ++j) {
     const u64 q = outputs[j].modulus.value;
-    const Words expected = weighted_sum(rows, weights[j], q);
-    expect(results[j] == expected, "weighted_sums, ", count, " terms, q=", q);
+    const Words expected = weighted_sum(rows, weights[j], n, q);
+    expect(results[j] == expected, "weighted_sums, ", count, " terms, n=", n, " q=", q);
 
     std::vector<const u64*> pointers = rows.pointers;
     std::ranges::fill(results[j], 1);
@@ -70,14 +69,14 @@ void check_weighted_sums(const Table& table, size_t count) {
       std::ranges::copy(rows.words[j % count], results[j].begin());
       pointers[j % count] = results[j].data();
     }
-    table.weighted_sums(&outputs[j], 1, pointers.data(), count, kLength);
-    expect(results[j] == expected, "a lone weighted sum, ", count, " terms, q=", q);
+    table.weighted_sums(&outputs[j], 1, pointers.data(), count, n);
+    expect(results[j] == expected, "a lone weighted sum, ", count, " terms, n=", n, " q=", q);
   }
 }
 
 Words product_sum(Words sums, const Rows& a, const Rows& b, size_t count, u64 q) {
   for (size_t term = 0; term < count; ++term) {
-    for (size_t i = 0; i < kLength; ++i) {
+    for (size_t i = 0; i < sums.size(); ++i) {
       sums[i] = (sums[i] + times(a.words[term][i], b.words[term][i], q)) % q;
     }
   }
@@ -85,12 +84,12 @@ Words product_sum(Words sums, const Rows& a, const Rows& b, size_t count, u64 q)
 }
 
 // Two sums that share a factor, a shorter one of squares, and one that overwrites a factor.
-void check_product_sums(const Table& table, size_t count, u64 q) {
-  Rows a(count, q);
-  const Rows b(count, q);
-  const Rows c(count, q);
-  const Words zeros(kLength);
-  std::vector<Words> out = {Words(kLength, 1), edgy_words(kLength, q), Words(kLength, 1)};
+void check_product_sums(const Table& table, size_t n, size_t count, u64 q) {
+  Rows a(count, n, q);
+  const Rows b(count, n, q);
+  const Rows c(count, n, q);
+  const Words zeros(n);
+  std::vector<Words> out = {Words(n, 1), edgy_words(n, q), Words(n, 1)};
   const std::vector<Words> expected = {product_sum(zeros, a, b, count, q),
                                        product_sum(out[1], a, c, count, q),
                                        product_sum(zeros, b, b, count / 2, q)};
@@ -98,36 +97,43 @@ void check_product_sums(const Table& table, size_t count, u64 q) {
       {out[0].data(), nullptr, a.pointers.data(), b.pointers.data(), count},
       {out[1].data(), out[1].data(), a.pointers.data(), c.pointers.data(), count},
       {out[2].data(), nullptr, b.pointers.data(), b.pointers.data(), count / 2}};
-  table.product_sums(sums, 2, kLength, divisor(q));
-  table.product_sums(sums + 2, 1, kLength, divisor(q));
-  expect(out == expected, "product_sums, ", count, " terms, q=", q);
+  table.product_sums(sums, 2, n, divisor(q));
+  table.product_sums(sums + 2, 1, n, divisor(q));
+  expect(out == expected, "product_sums, ", count, " terms, n=", n, " q=", q);
   if (count == 0) return;
 
   kernels::Products in_place = sums[0];
   in_place.row = a.words.back().data();
-  table.product_sums(&in_place, 1, kLength, divisor(q));
-  expect(a.words.back() == expected[0], "product_sums in place, ", count, " terms, q=", q);
+  table.product_sums(&in_place, 1, n, divisor(q));
+  expect(a.words.back() == expected[0], "product_sums in place, ", count, " terms, n=", n,
+         " q=", q);
+}
+
+void check_both_sums(const Table& table, size_t n, size_t count) {
+  check_weighted_sums(table, n, count);
+  for (const u64 q : moduli(table)) check_product_sums(table, n, count, q);
 }
 
 }  // namespace
 
 void check_sums(const Table& table) {
-  for (const size_t count : kCounts) {
-    check_weighted_sums(table, count);
-    for (const u64 q : moduli(table)) check_product_sums(table, count, q);
-  }
+  for (const size_t count : kCounts) check_both_sums(table, 128, count);
 }
 
-void check_rounded_sum(const Table& table) {
+void check_short_sums(const Table& table, size_t n) {
+  for (const size_t count : {0, 1, 2, 5, 17}) check_both_sums(table, n, count);
+}
+
+void check_rounded_sum(const Table& table, size_t n) {
   for (const size_t count : kCounts) {
     for (const u64 limit : {u64{2}, u64{257}, (u64{1} << 50) - 27, (u64{1} << 63) - 25}) {
       // Weights as in base conversion, and so large that each rounding shows in the result.
       for (const double scale : {1.0, 0x1p52 / static_cast<double>(count + 1)}) {
-        const Rows rows(count, limit);
+        const Rows rows(count, n, limit);
         const std::vector<double> weights(count, scale / static_cast<double>(limit));
-        Words out(kLength, 1);
-        table.rounded_sum(out.data(), rows.pointers.data(), weights.data(), count, kLength);
-        for (size_t i = 0; i < kLength; ++i) {
+        Words out(n, 1);
+        table.rounded_sum(out.data(), rows.pointers.data(), weights.data(), count, n);
+        for (size_t i = 0; i < n; ++i) {
           double sum = 0.5;
           for (const Words& row : rows.words) sum += static_cast<double>(row[i]) * weights[0];
           expect(out[i] == static_cast<u64>(sum), "rounded_sum, ", count, " terms below ", limit);
