@@ -168,7 +168,8 @@ def _write_array(x: EncryptedArray, write: Callable[[bytes], object]) -> None:
 
 
 def _read_array(reader: Reader, context: Context) -> EncryptedArray:
-    of_bytes = isinstance(reader.header, dict) and reader.header.pop("bytes", False) is not False
+    flag = reader.header.pop("bytes", False) if isinstance(reader.header, dict) else False
+    of_bytes = conform(flag, bool, "bytes")
     header = conform(reader.header, _headers.ARRAY)
     shape, count, period = _headers.read_shape(header), header["blocks"], header["period"]
 

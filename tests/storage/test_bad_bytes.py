@@ -286,3 +286,11 @@ def test_whatever_passes_its_checksums_is_refused_or_safe_to_use(name, draw):
             data, index, draw.draw(st.integers(0, 64)), draw.draw(st.binary(max_size=2))
         )
     load_and_use(data, SK)
+
+
+@pytest.mark.parametrize("flag", [None, 0, 1, "no", []])
+def test_the_flag_for_bytes_is_a_boolean(flag):
+    ctx, _ = toy_keys("bgv", 2, 0, m=51, field=(1, 1, 0, 1, 1, 0, 0, 0, 1))
+    data = with_header(cy.dumps(ctx.encrypt([1])), lambda header: header.update(bytes=flag))
+    with pytest.raises(cy.FormatError, match="its bytes cannot be"):
+        cy.loads(data, ctx)
