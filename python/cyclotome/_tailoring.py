@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import itertools
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from . import _core
@@ -21,8 +22,10 @@ from ._trace import active
 Rehearsed = Callable[[Ciphertext], object]
 
 _PRIME_BITS = 50
+_LEAST_PRIME_BITS = 14
 _SPECIAL_MARGIN = 4  # bits of P beyond a digit, so that a key switch adds little but its rounding
-_DIGITS = (1, 2, 3, 4, 5, 6, 8, 12, 16, 24)
+_DOUBT = 24  # bits. The steps between moduli differ with the primes, and so does what each loses.
+_DIGITS = (1, 2, 3, 4, 5, 6, 8)  # more would make the keys too large
 
 
 def tailor(
@@ -40,13 +43,14 @@ def tailor(
 
     generous, outcome = attempt(ample, 3, None)
     bits, found = generous.log_q - outcome.least_budget + spare, []
+    first = -_DOUBT
     for digits in _DIGITS:
         with contextlib.suppress(ParameterError):  # beyond the security limit
-            # The steps between moduli differ with the primes, and so does what is lost at each.
-            for more in range(0, 64, 2):
+            for more in range(first, 4 * _DOUBT, 2):
                 params, outcome = attempt(bits + more, digits, options["security"])
                 if outcome.least_budget >= spare:
                     found.append((outcome.cost, params))
+                    first = more
                     break
         if len(found) > 1 and found[-1][0] >= found[-2][0]:
             break
@@ -70,15 +74,32 @@ def rehearse(params: Params, exponents: Iterable[int], circuit: Rehearsed) -> _c
     return engine  # type: ignore[no-any-return]
 
 
+class _Shelves:
+    """Counts off a ring's primes by size."""
+
+    def __init__(self, m: int, t: int) -> None:
+        step = _core.prime_step(m)
+
+        def primes(bits: int) -> Iterator[int]:
+            candidates = range((2**bits - 2) // step * step + 1, 2 ** (bits - 1), -step)
+            return (q for q in candidates if t % q and _core.is_prime(q))
+
+        self._left = functools.cache(primes)
+
+    def take(self, bits: int) -> int:
+        """Return the first size from this one on that has a prime left."""
+        sizes = itertools.count(max(bits, _LEAST_PRIME_BITS))
+        return next(size for size in sizes if next(self._left(size), None))
+
+
 def _with_modulus(options: dict[str, Any], bits: float, digits: int) -> Params:
     """The first four primes fall short by 1/2, 1/4, 1/8 and 1/16 of a whole one, so that swapping
     them reaches any modulus to within a few bits."""
-    least = _core.prime_step(options["m"]).bit_length() + 7  # a size that has primes
     count = max(math.ceil(bits / _PRIME_BITS + 15 / 16), 5)
-    whole = max(bits / (count - 15 / 16), least + 8)
-    q_bits = [max(round(whole * (1 - 2**-i)), least + i) for i in range(1, 5)]
+    take = _Shelves(options["m"], options["t"]).take
+    q_bits = [take(round(bits / (count - 15 / 16) * (1 - 2**-i))) for i in range(1, 5)]
     rest = math.ceil(bits) - sum(q_bits)
-    q_bits += [max((rest + i) // (count - 4), least + 8) for i in range(count - 4)]
+    q_bits += [take((rest + i) // (count - 4)) for i in range(count - 4)]
     digits = min(digits, count)
     size, longer = divmod(count, digits)
     starts = [j * size + min(j, longer) for j in range(digits + 1)]
@@ -88,7 +109,7 @@ def _with_modulus(options: dict[str, Any], bits: float, digits: int) -> Params:
     parts = math.ceil(special / _PRIME_BITS)
     chosen = {
         "q_bits": q_bits,
-        "p_bits": [max((special + i) // parts, least + 4) for i in range(parts)],
+        "p_bits": [take((special + i) // parts) for i in range(parts)],
         "key_switching": Hybrid(digits),
         "modulus_switching": "dynamic",
         "packed_levels": True,

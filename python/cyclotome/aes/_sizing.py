@@ -18,7 +18,7 @@ from ._rounds import Rounds
 # Rings whose packed blocks lie on a torus, by rising degree. The first is that of GHS.
 _RINGS = (53261, 109655, 143395, 148733)
 _TOY_RING = 1285
-_SPARE_BITS = 20
+_SPARE_BITS = 2  # after decryption. Encryption has about 20 more, as its columns are simpler.
 _AMPLE_BITS = 1200  # for the cipher, in any ring
 _AMPLE_LEVEL = 30
 
