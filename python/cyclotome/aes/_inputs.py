@@ -13,16 +13,15 @@ _BUFFERS = (bytes, bytearray, memoryview)
 
 
 def read_bytes(name: str, given: object, most: int) -> Integers:
-    """Read a string of bytes, or integers from 0 to 255 in any shape."""
+    """Read a string of bytes, a list of them, or integers from 0 to 255 in any shape."""
     if isinstance(given, str):
         raise EncodingError(
             f"{name} is text: {reprlib.repr(given)}. Give bytes, as str.encode or bytes.fromhex "
             "makes them."
         )
-    if isinstance(given, _BUFFERS):
-        given = np.frombuffer(bytes(given), dtype=np.uint8)
+    given = list(map(_unpack, given)) if isinstance(given, list | tuple) else _unpack(given)
     values = read_exact(given, most, f"{name} can have at most {most} bytes here")
-    check_within(values, 0, 255, f"in {name} is no byte: give integers from 0 to 255.")
+    check_within(values, 0, 255, f"in {name.lower()} is no byte: give integers from 0 to 255.")
     return values.astype(np.int64, copy=False)
 
 
@@ -51,3 +50,7 @@ def counter_blocks(counter: bytes, count: int) -> Integers:
     first = int.from_bytes(counter, "big")
     blocks = b"".join(((first + i) % 2**128).to_bytes(16, "big") for i in range(count))
     return np.frombuffer(blocks, dtype=np.uint8).reshape(count, 16).astype(np.int64)
+
+
+def _unpack(given: object) -> object:
+    return np.frombuffer(bytes(given), dtype=np.uint8) if isinstance(given, _BUFFERS) else given
