@@ -4,6 +4,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 from sklearn.datasets import load_diabetes
 from sklearn.linear_model import LinearRegression
@@ -55,3 +56,16 @@ def test_private_counts(parties):
     output = output_of("counts.py", "--parties", parties)
     assert f"of {parties} parties in 1000 bins came back right" in output
     assert re.search(r"aggregator sent the sum: \d+ kB", output)
+
+
+@pytest.mark.parametrize(
+    ("size", "options"),
+    [(0, ["--toy"]), (150, ["--toy"]), pytest.param(2000, [], marks=pytest.mark.slow)],
+)
+def test_transciphering_a_file(size, options, tmp_path):
+    contents = np.random.default_rng(0).integers(256, size=size, dtype=np.uint8)
+    contents.tofile(tmp_path / "file")
+    output = output_of("transcipher.py", tmp_path / "file", *options)
+    checksum = np.bitwise_xor.reduce(contents)
+    assert f"all {size} bytes came back right, and their XOR is {checksum:#04x}" in output
+    assert ("INSECURE" in output) == bool(options)
