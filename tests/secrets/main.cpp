@@ -3,10 +3,14 @@
 #include <valgrind/memcheck.h>
 
 #include <algorithm>
+#include <bit>
 #include <iostream>
+#include <set>
+#include <string>
 
 #include "kernels/dispatch.hpp"
 #include "random/samplers.hpp"
+#include "ring/cyclotomic.hpp"
 #include "scheme/context.hpp"
 #include "scheme/selection.hpp"
 
@@ -31,19 +35,20 @@ Stream secret_stream() {
   return {key, 0};
 }
 
-Parameters parameters(Scheme scheme, Multiplication multiplication, i64 t, i64 bits) {
+Parameters parameters(Scheme scheme, Multiplication multiplication, i64 t, i64 bits,
+                      i64 m = 2 * kDegree) {
   Options options;
   options.scheme = scheme;
   options.multiplication = multiplication;
   options.t = t;
-  options.n = kDegree;
+  options.m = m;
   options.security.reset();
   options.q_bits = std::vector<i64>(5, bits);
   return choose_parameters(options);
 }
 
 // The result must depend on the secret, or the work was not on one.
-bool check(const char* what, const std::function<bool()>& work) {
+bool check(const std::string& what, const std::function<bool()>& work) {
   const auto before = VALGRIND_COUNT_ERRORS;
   const bool passed = work() && VALGRIND_COUNT_ERRORS == before;
   std::cout << kernels::active().name << ", " << what << (passed ? ": passed\n" : ": FAILED\n");
@@ -65,18 +70,18 @@ bool encrypts(const Parameters& parameters) {
   const Poly body = compute(secret.encrypt_zero(kPublicSeed, stream), instance.public_base())[0];
   const rlwe::PublicKey public_key({body, kPublicSeed});
   const LazyParts flooded =
-      add(public_key.encrypt_zero(q, stream), rlwe::sample_flood(kDegree, 100, stream));
+      add(public_key.encrypt_zero(q, stream), rlwe::sample_flood(q.n(), 100, stream));
   return is_tainted(*compute(flooded, q)[1].row(q[0]));
 }
 
 bool decrypts(const Parameters& parameters) {
   const SecretKey honest(parameters, kPublicSeed);
   const Context context(honest, std::vector<u64>{});
-  const bool has_slots = parameters.t() == 65537;
-  const Layout layout = has_slots ? Layout::kSlots : Layout::kCoefficients;
-  const Ciphertext x = context.encrypt(*honest.instance()->encoder().encode(std::array<i64, 1>{1}, layout));
+  const Encoder& encoder = honest.instance()->encoder();
+  const Layout layout = encoder.has_slots() ? Layout::kSlots : Layout::kCoefficients;
+  const Ciphertext x = context.encrypt(*encoder.encode(std::array<i64, 1>{1}, layout));
 
-  Row coefficients(kDegree, Secrecy::kSecret);
+  Row coefficients(honest.instance()->q().n(), Secrecy::kSecret);
   std::ranges::copy(honest.secret().coefficients().words(), coefficients.data());
   taint(coefficients.words());
   const SecretKey key(honest.instance(), std::move(coefficients));
@@ -85,28 +90,50 @@ bool decrypts(const Parameters& parameters) {
   });
 }
 
-// Rows come back from the pool as they were left, and none may hold what depends on a secret.
-bool wipes(const Parameters& parameters) {
-  const auto pool_is_tainted = [] {
-    std::vector<Row> rows;
-    while (rows.size() < 1000) rows.emplace_back(kDegree);
-    const bool tainted = std::ranges::any_of(rows, is_tainted);
-    for (Row& row : rows) wipe(row.data(), kDegree * sizeof(u64));
-    return tainted;
-  };
-  taint(Row(kDegree).words());
-  return pool_is_tainted() && decrypts(parameters) && samples() && !pool_is_tainted();
+// What a ring does by itself: it shapes errors, and changes their basis.
+bool shapes(const Parameters& parameters) {
+  const auto ring = make_ring(*parameters.options.m);
+  const Modulus t(parameters.t());
+  Stream stream = secret_stream();
+  Row error = ring->sample_error(stream);
+  for (u64& word : error.words()) word = t.reduce_signed(static_cast<i64>(word));
+  return is_tainted(ring->to_power_basis(ring->from_power_basis(std::move(error), t), t));
 }
 
+bool pool_is_tainted(size_t words) {
+  std::vector<Row> rows;
+  while (rows.size() < 1000) rows.emplace_back(words);
+  const bool tainted = std::ranges::any_of(rows, is_tainted);
+  for (Row& row : rows) wipe(row.data(), words * sizeof(u64));
+  return tainted;
+}
+
+// Rows come back from the pool as they were left, and none may hold what depends on a secret. A
+// general ring also has rows for all m roots or half of them, and for Bluestein's convolution.
+bool wipes(const Parameters& parameters) {
+  const size_t m = *parameters.options.m;
+  const std::set<size_t> sizes = {ring_degree(m), m, m % 2 == 0 ? m / 2 : std::bit_ceil(2 * m)};
+  for (const size_t words : sizes) taint(Row(words).words());
+  return std::ranges::all_of(sizes, pool_is_tainted) && decrypts(parameters) && samples() &&
+         shapes(parameters) && std::ranges::none_of(sizes, pool_is_tainted);
+}
+
+// 1953 = 9 * 7 * 31 takes matrices and Rader's method, on rows with a ragged end. The prime
+// 1031 takes Bluestein's, and 4352 = 256 * 17 has negacyclic lines.
 bool all_pass() {
   bool passed = check("sampling", samples);
   for (const Parameters& x : {parameters(Scheme::kBgv, Multiplication::kLeveled, 65537, 49),
                               parameters(Scheme::kBfv, Multiplication::kBehz, 65537, 45),
                               parameters(Scheme::kBfv, Multiplication::kLeveled, 1000, 60),
-                              parameters(Scheme::kBgv, Multiplication::kLeveled, 1024, 50)}) {
-    passed &= check("encryption", [&] { return encrypts(x); });
-    passed &= check("decryption", [&] { return decrypts(x); });
-    passed &= check("wiping", [&] { return wipes(x); });
+                              parameters(Scheme::kBgv, Multiplication::kLeveled, 1024, 50),
+                              parameters(Scheme::kBgv, Multiplication::kLeveled, 2, 49, 1953),
+                              parameters(Scheme::kBfv, Multiplication::kLeveled, 257, 45, 1031),
+                              parameters(Scheme::kBfv, Multiplication::kBehz, 81, 50, 4352)}) {
+    const std::string ring = " at m=" + std::to_string(*x.options.m);
+    passed &= check("errors and bases" + ring, [&] { return shapes(x); });
+    passed &= check("encryption" + ring, [&] { return encrypts(x); });
+    passed &= check("decryption" + ring, [&] { return decrypts(x); });
+    passed &= check("wiping" + ring, [&] { return wipes(x); });
   }
   return passed;
 }
