@@ -62,7 +62,7 @@ format: $(VENV)/.extra-lint
 
 benchmark: $(VENV)/.package $(VENV)/.extra-benchmark
 	$(VENV)/bin/python benchmarks/peers.py
-	for name in arrays scaling choices inner_product storage; do \
+	for name in arrays scaling choices inner_product storage aes; do \
 	  $(VENV)/bin/python benchmarks/$$name.py || exit; done
 
 benchmark-kernels: build/kernels/build.ninja
