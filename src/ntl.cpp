@@ -42,11 +42,13 @@ Wire in_ring(long m, const Operation& operation) {
 
 using Array = py::array_t<long, py::array::c_style>;
 
+std::span<const long> flat(const Array& a) { return {a.data(), static_cast<size_t>(a.size())}; }
+
+Array to_array(const Words& words) { return Array(std::ssize(words), words.data()); }
+
 template <auto Map>
 Array map_array(const Slots& slots, const Array& given) {
-  const std::span<const long> flat(given.data(), given.size());
-  const Words result = freely([&] { return (slots.*Map)(flat); });
-  return Array(std::ssize(result), result.data());
+  return to_array(freely([&, words = flat(given)] { return (slots.*Map)(words); }));
 }
 
 Wire reduce(const Wire& a, long m) {
@@ -80,6 +82,11 @@ PYBIND11_MODULE(_ntl, module) {
 
   cyclotome::bindings::engine_class<ntl::Slots>(module, "Slots")
       .def("encode", ntl::map_array<&ntl::Slots::encode>)
+      .def("encode_sums",
+           [](const ntl::Slots& slots, const ntl::Array& weights, const ntl::Array& exponents) {
+             return ntl::to_array(ntl::freely([&, a = ntl::flat(weights), b = ntl::flat(exponents)] { return slots.encode_sums(a, b); }));
+           })
+      .def("factor", &ntl::Slots::factor)
       .def("decode", ntl::map_array<&ntl::Slots::decode>);
   module.def("make_slots", [](long m, long p, long t, const ntl::Words& exponents,
                               const ntl::Words& field) {

@@ -1,9 +1,13 @@
 // Parameters, and their choice.
+#include "arith/primes.hpp"
 #include "bindings.hpp"
 #include "ring/cyclotomic.hpp"
+#include "ring/factors.hpp"
 #include "scheme/admission.hpp"
 #include "scheme/cost.hpp"
 #include "scheme/hypercube.hpp"
+#include "scheme/noise.hpp"
+#include "scheme/security.hpp"
 #include "scheme/selection.hpp"
 #include "scheme/slots.hpp"
 
@@ -30,6 +34,7 @@ Options read_options(const py::kwargs& given) {
   read("security", options.security);
   read("additions", options.additions);
   read("spare_bits", options.spare_bits);
+  read("reserve_bits", options.reserve_bits);
   read("n", options.n);
   read("m", options.m);
   read("slots", options.slots);
@@ -71,8 +76,8 @@ std::vector<Work> full_switches(const Parameters& x) {
 }
 
 // Each axis's length and generator, and a slot's degree. With no slots, the axes are the units'.
-auto axes_and_degree(const Parameters& x) {
-  const Hypercube cube = hypercube(x.ring.m, std::max<u64>(slot_prime(x.ring.m, x.t()), 1));
+auto axes_and_degree(u64 m, u64 t) {
+  const Hypercube cube = hypercube(ring_shape(m).m, std::max<u64>(slot_prime(m, Modulus(t).value()), 1));
   std::vector<std::pair<size_t, u64>> axes;
   for (const auto& [length, generator] : cube.axes) axes.emplace_back(length, generator);
   return std::pair(axes, cube.degree);
@@ -108,8 +113,8 @@ void bind_parameters(py::module_& module) {
       .def_property_readonly("level_primes",
                              [](const Parameters& x) { return level_primes(x.chain); })
       .def_property_readonly("packed", [](const Parameters& x) { return x.chain.packed; })
-      .def_property_readonly("slot_prime", [](const Parameters& x) { return slot_prime(x.ring.m, x.t()); })
-      .def_property_readonly("hypercube", axes_and_degree)
+      .def_property_readonly("entry_budget",
+                             [](const Parameters& x) { return NoiseModel(x).entry_budget(); })
       .def_property_readonly("drops_first", [](const Parameters& x) { return x.chain.drops_first; })
       .def_property_readonly("keys", [](const Parameters& x) { return x.keys; })
       .def_property_readonly("digit_count", digit_count)
@@ -124,6 +129,20 @@ void bind_parameters(py::module_& module) {
   module.def("choose_parameters",
              [](const py::kwargs& given) { return choose_parameters(read_options(given)); });
   module.def("admit_parameters", admit_parameters);
+  engine_class<RingShape>(module, "RingShape")
+      .def_readonly("n", &RingShape::n)
+      .def_readonly("prime_step", &RingShape::prime_step)
+      .def_readonly("transform_cost", &RingShape::transform_cost);
+  module.def("ring_shape", ring_shape);
+  module.def("hypercube", axes_and_degree);
+  module.def("prime_base", [](u64 t) { return prime_base(Modulus(t).value()); });
+  module.def("factorize", [](u64 m) {
+    std::vector<std::pair<u64, u64>> factors;
+    for (const Factor& factor : factorize(m)) factors.emplace_back(factor.prime, factor.power);
+    return factors;
+  });
+  module.def("validate_options", [](const py::kwargs& given) { validate(read_options(given)); });
+  module.def("modulus_limit", modulus_limit);
   module.def("batching_prime", batching_prime);
   module.attr("MOST_PRIMES") = kMostPrimes;
 }

@@ -22,6 +22,11 @@ void bind_random(py::module_& module) {
   module.attr("GAUSSIAN_THRESHOLDS") = kGaussianThresholds;
   module.def("sample_gaussian", sample<sample_gaussian>);
   module.def("sample_ternary", sample<sample_ternary>);
+  module.def("sample_sparse", [](const Seed& seed, size_t count, size_t weight) {
+    require(weight <= count, "the weight is at most the count");
+    Stream stream(seed, 0);
+    return to_array(sample_sparse(stream, checked(count), weight));
+  });
   module.def("sample_uniform", [](const Seed& seed, u64 modulus, size_t count) {
     Row row(checked(count));
     sample_uniform(seed, Modulus(modulus).value(), row.words());

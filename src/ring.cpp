@@ -91,7 +91,6 @@ Poly to_poly(const Base& base, const Words& coefficients) {
 void bind_ring(py::module_& module) {
   module.def("make_base",
              [](u64 m, const std::vector<u64>& primes) { return Base(make_ring(m), primes); });
-  module.def("prime_step", [](u64 m) { return ring_shape(m).prime_step; });
 
   engine_class<Base>(module, "Base")
       .def("forward",

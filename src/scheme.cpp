@@ -2,6 +2,7 @@
 #include "bindings.hpp"
 #include "ring/cyclotomic.hpp"
 #include "scheme/context.hpp"
+#include "scheme/sparse_keys.hpp"
 
 namespace cyclotome::bindings {
 namespace {
@@ -45,6 +46,7 @@ void bind_secret_key(py::module_& module) {
              }
              return to_array(values);
            })
+      .def("under", &SecretKey::under, WithoutGil())
       .def("noise", &SecretKey::noise, WithoutGil())
       .def("coefficients",
            [](const SecretKey& key) { return to_array(key.secret()); });
@@ -104,6 +106,14 @@ void bind_context(py::module_& module) {
              const GilRelease release;
              return self.product_in_place(left, right, sheds);
            })
+      .def("blend",
+           [](const Context& self, Objects xs, const std::vector<i64>& scalars, bool sheds) {
+             const auto terms = pointers<Ciphertext>(xs);
+             const GilRelease release;
+             return self.blend(terms, scalars, sheds);
+           })
+      .def("divide", &Context::divide)
+      .def("enter", &Context::enter, WithoutGil())
       .def("shed", &Context::shed, WithoutGil())
       .def("settle", &Context::settle, WithoutGil())
       .def("blind", &Context::blind)
@@ -133,12 +143,19 @@ void bind_context(py::module_& module) {
   });
 }
 
+void bind_sparse_keys(py::module_& module) {
+  engine_class<SparseKeys>(module, "SparseKeys").def("lift", &SparseKeys::raise, WithoutGil());
+  module.def("make_sparse_keys", [](const SecretKey& key) { return SparseKeys(key); }, WithoutGil());
+  module.def("raising_error", [](u64 m, u64 t) { return raising_error(ring_shape(m), t); });
+}
+
 }  // namespace
 
 void bind_scheme(py::module_& module) {
   bind_values(module);
   bind_secret_key(module);
   bind_context(module);
+  bind_sparse_keys(module);
 }
 
 }  // namespace cyclotome::bindings

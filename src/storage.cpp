@@ -51,6 +51,12 @@ void bind_storage(py::module_& module) {
   module.def("write_context", [](const Context& context, Writer writer) {
     writing(writer, [&](const Sink& sink) { write_context(context, sink); });
   });
+  module.def("write_sparse_keys", [](const SparseKeys& keys, Writer writer) {
+    writing(writer, [&](const Sink& sink) { write_sparse_keys(keys, sink); });
+  });
+  module.def("read_sparse_keys", [](const Context& context, Function read) {
+    return reading(read, [&](const Source& source) { return read_sparse_keys(context, source); });
+  });
   module.def("write_secret_key", [](const SecretKey& key, Writer writer) {
     writing(writer, [&](const Sink& sink) { write_secret_key(key, sink); });
   });

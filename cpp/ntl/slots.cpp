@@ -105,7 +105,8 @@ class SlotsOver final : public Slots {
         t_(t),
         degree_(std::ssize(split.chosen) - 1),
         k_(std::ssize(split.basis)),
-        exponents_(split.exponents) {
+        exponents_(split.exponents),
+ chosen_(split.chosen) {
     [[maybe_unused]] const auto entered = scope_.enter();
     std::vector<Poly> factors;
     for (const Words& factor : split.factors) factors.push_back(lift(factor, split.p));
@@ -121,20 +122,20 @@ class SlotsOver final : public Slots {
 
   Words encode(std::span<const long> digits) const override {
     require_size(digits, std::ssize(exponents_) * k_);
-    [[maybe_unused]] const auto entered = scope_.enter();
-    std::vector<Poly> numerators(exponents_.size());
-    Words series(degree_);
-    Words value(k_);
-    for (size_t slot = 0; slot < exponents_.size(); ++slot, digits = digits.subspan(k_)) {
-      std::ranges::transform(digits.first(k_), value.begin(), [&](long c) { return reduce(c); });
-      for (long j = 0, at = 0; j < degree_; ++j, at = NTL::SubMod(at, exponents_[slot], m_)) {
-        series[j] = dot(value, [&](long i) { return traces_[i][at]; });
-      }
-      NTL::MulTrunc(numerators[slot], from_words<Poly>(series), tree_->leaves()[slot], degree_);
-    }
-    const Poly sum = tree_->add_fractions(std::move(numerators));
-    return to_words(NTL::MulMod(sum, cofactor_, phi_), NTL::deg(phi_));
+    return interpolate(digits, [&](size_t term, long at) { return traces_[term % k_][at]; });
   }
+
+  Words encode_sums(std::span<const long> weights, std::span<const long> exponents) const override {
+    const long count = std::ssize(exponents_);
+    require_size(weights, std::max(std::ssize(exponents) / count, 1L) * count);
+    require_size(exponents, std::ssize(weights));
+    for (const long exponent : exponents) require_within("an exponent", exponent, 0, m_ - 1);
+    return interpolate(weights, [&](size_t term, long at) {
+      return traces_[0][NTL::AddMod(exponents[term], at, m_)];
+    });
+  }
+
+  Words factor() const override { return chosen_; }
 
   Words decode(std::span<const long> coefficients) const override {
     require_size(coefficients, NTL::deg(phi_));
@@ -168,6 +169,26 @@ class SlotsOver final : public Slots {
       if (i % 128 == 127) sum %= t_;
     }
     return static_cast<long>(sum % t_);
+  }
+
+  // Each slot is a sum of weights times elements, where trace(term, u) is that of one times z^u.
+  template <class Trace>
+  Words interpolate(std::span<const long> weights, Trace trace) const {
+    [[maybe_unused]] const auto entered = scope_.enter();
+    std::vector<Poly> numerators(exponents_.size());
+    Words series(degree_);
+    Words value(weights.size() / exponents_.size());
+    for (size_t slot = 0; slot < exponents_.size(); ++slot) {
+      const size_t first = slot * value.size();
+      std::ranges::transform(weights.subspan(first, value.size()), value.begin(),
+                             [&](long c) { return reduce(c); });
+      for (long j = 0, at = 0; j < degree_; ++j, at = NTL::SubMod(at, exponents_[slot], m_)) {
+        series[j] = dot(value, [&](long i) { return trace(first + i, at); });
+      }
+      NTL::MulTrunc(numerators[slot], from_words<Poly>(series), tree_->leaves()[slot], degree_);
+    }
+    const Poly sum = tree_->add_fractions(std::move(numerators));
+    return to_words(NTL::MulMod(sum, cofactor_, phi_), NTL::deg(phi_));
   }
 
   // Newton's step for a divisor f of X^m - 1, whose cofactor is m / (X * f') modulo f.
@@ -212,6 +233,7 @@ class SlotsOver final : public Slots {
   long degree_;
   long k_;
   Words exponents_;
+  Words chosen_;
   std::unique_ptr<const CrtTree<Poly>> tree_;
   std::vector<Words> traces_;  // for each element of the basis
   Poly::modulus_type phi_;

@@ -20,7 +20,12 @@ class Slots {
 
   // A plaintext's n coefficients, from the k digits of each slot in turn. Any integers will do.
   virtual Words encode(std::span<const long> digits) const = 0;
-  // The reverse, for a plaintext whose slots lie in the field. Results are in [0, t).
+  // The same for slots that each hold a sum of weight * z^exponent, with equally many terms.
+  virtual Words encode_sums(std::span<const long> weights,
+                            std::span<const long> exponents) const = 0;
+  // F modulo p, lowest coefficient first.
+  virtual Words factor() const = 0;
+  // The reverse of `encode`, for a plaintext whose slots lie in the field. Results are in [0, t).
   virtual Words decode(std::span<const long> coefficients) const = 0;
 };
 

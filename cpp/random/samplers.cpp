@@ -1,5 +1,6 @@
 #include "random/samplers.hpp"
 
+#include <algorithm>
 #include <bit>
 
 #include "kernels/dispatch.hpp"
@@ -29,6 +30,25 @@ Row sample_ternary(Stream& stream, size_t count) {
   Row samples(count, Secrecy::kSecret);
   stream.fill(samples.words());
   for (u64& word : samples.words()) word = static_cast<u64>((u128{word} * 3) >> 64) - 1;
+  return samples;
+}
+
+// Each sign takes one of the places that are still empty, by a pass over them all.
+Row sample_sparse(Stream& stream, size_t count, size_t weight) {
+  Row samples(count, Secrecy::kSecret);
+  std::ranges::fill(samples.words(), 0);
+  Row draws(2 * weight, Secrecy::kSecret);
+  stream.fill(draws.words());
+  for (size_t i = 0; i < weight; ++i) {
+    const u64 sign = (draws[2 * i] & 2) - 1;
+    auto ahead = static_cast<u64>((u128{draws[(2 * i) + 1]} * (count - i)) >> 64);
+    for (u64& word : samples.words()) {
+      const u64 empty = ~word & 1;
+      const u64 arrived = ((ahead - 1) & ~ahead) >> 63;
+      word |= sign & (0 - (empty & arrived));
+      ahead -= empty;
+    }
+  }
   return samples;
 }
 

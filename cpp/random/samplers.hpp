@@ -19,6 +19,9 @@ Row sample_gaussian(Stream& stream, size_t count);
 // -1, 0 and 1 with equal odds (to 2^-64), as signed words in a secret row. Constant time.
 Row sample_ternary(Stream& stream, size_t count);
 
+// The same, but exactly `weight` of them are not 0, at uniform places.
+Row sample_sparse(Stream& stream, size_t count, size_t weight);
+
 // Public residues: the words of Stream(seed, modulus), cut to the modulus's bits, without those
 // that are too large. Each modulus has its own stream, so any row can be expanded alone.
 void sample_uniform(const Seed& seed, u64 modulus, std::span<u64> out);

@@ -15,7 +15,7 @@ Poly preimage(const Poly& secret, const Permutation& sources) {
 }
 
 Decomposition decompose_mask(const Gadget& gadget, std::span<const Poly> parts, bool hoists) {
-  require(parts.size() == 2, "an automorphism takes two parts");
+  require(parts.size() == 2, "a change of secret takes two parts");
   Decomposition digits = gadget.decompose(lazy({parts[1]}), parts[1].base());
   return hoists ? gadget.hoist(std::move(digits)) : digits;
 }
@@ -49,6 +49,14 @@ LazyParts relinearize(const Gadget& gadget, const SwitchingKey& key, LazyParts p
   parts = nullptr;
   return gadget.scale_down(gadget.inner_product(std::move(digits), key),
                            hand_out(from, std::move(waiting)), from, to, multiplier);
+}
+
+std::vector<Poly> switch_secret(const Gadget& gadget, const SwitchingKey& key,
+                                std::span<const Poly> parts, Form form) {
+  const Decomposition digits = decompose_mask(gadget, parts, false);
+  const Base& base = digits.base;
+  LazyParts switched = gadget.inner_product(digits, key, parts.data());
+  return compute(gadget.scale_down(std::move(switched), nullptr, base, base), base, form);
 }
 
 std::vector<std::vector<Poly>> automorphisms(const Gadget& gadget,

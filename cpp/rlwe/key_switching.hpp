@@ -23,6 +23,10 @@ SwitchingKey make_automorphism_key(const Gadget& gadget, const Secret& secret,
 LazyParts relinearize(const Gadget& gadget, const SwitchingKey& key, LazyParts parts,
                       const Base& from, const Base& to, i64 multiplier = 1);
 
+// Two parts with the same phase, under the key's new secret.
+std::vector<Poly> switch_secret(const Gadget& gadget, const SwitchingKey& key,
+                                std::span<const Poly> parts, Form form);
+
 // The image of two parts under each key. They share one decomposition. It ticks for each key.
 std::vector<std::vector<Poly>> automorphisms(const Gadget& gadget,
                                              std::span<const AutomorphismKey* const> keys,

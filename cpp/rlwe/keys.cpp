@@ -61,6 +61,12 @@ Secret::Secret(const Base& base, Row coefficients)
     : coefficients_(share(std::move(coefficients))),
       poly_(evaluate(Lift(*coefficients_, 2), base)) {}
 
+Row Secret::copy_coefficients() const {
+  Row copy(coefficients_->size(), Secrecy::kSecret);
+  std::ranges::copy(coefficients_->words(), copy.data());
+  return copy;
+}
+
 SharedRow Secret::square(const Prime& prime) const {
   return product(prime, poly_.row(prime), poly_.row(prime)).compute();
 }

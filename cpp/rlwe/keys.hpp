@@ -23,7 +23,7 @@ struct Masked {
   std::vector<Poly> parts() const;
 };
 
-// A uniform ternary s.
+// A ternary s, which is uniform unless its coefficients are given.
 class Secret {
  public:
   // The base holds every prime that keys and ciphertexts will use.
@@ -31,6 +31,7 @@ class Secret {
   Secret(const Base& base, Row coefficients);
 
   const Row& coefficients() const { return *coefficients_; }
+  Row copy_coefficients() const;
   const Poly& poly() const { return poly_; }
   SharedRow square(const Prime& prime) const;
 

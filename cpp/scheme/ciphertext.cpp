@@ -15,6 +15,12 @@ auto identity(const Owner& owner) {
                   ring.m, chain);
 }
 
+[[noreturn]] void refuse() {
+  throw KeyMismatchError(
+      "This ciphertext belongs to another key pair. Equal parameters are not enough: use the "
+      "context and the secret key from one call of keygen.");
+}
+
 }  // namespace
 
 // A zero row in any other ciphertext is as good as impossible.
@@ -25,10 +31,14 @@ bool Ciphertext::shows_its_value() const {
 }
 
 void check_owner(const Ciphertext& x, const Owner& owner) {
-  if (x.owner.get() == &owner || identity(*x.owner) == identity(owner)) return;
-  throw KeyMismatchError(
-      "This ciphertext belongs to another key pair. Equal parameters are not enough: use the "
-      "context and the secret key from one call of keygen.");
+  if (x.owner.get() != &owner && identity(*x.owner) != identity(owner)) refuse();
+}
+
+void check_same_secret(const Ciphertext& x, const Owner& owner) {
+  const Owner& its = *x.owner;
+  if (its.fingerprint != owner.fingerprint || its.parameters.ring.m != owner.parameters.ring.m) {
+    refuse();
+  }
 }
 
 }  // namespace cyclotome

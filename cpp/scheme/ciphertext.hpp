@@ -30,5 +30,7 @@ struct Ciphertext {
 
 // Throws a KeyMismatchError unless x belongs to this key pair, and its state means the same there.
 void check_owner(const Ciphertext& x, const Owner& owner);
+// The same for x with any parameters on that ring.
+void check_same_secret(const Ciphertext& x, const Owner& owner);
 
 }  // namespace cyclotome

@@ -78,7 +78,7 @@ Ciphertext Context::add_to_body(const Ciphertext& x, const Poly& addend, const R
 }
 
 Ciphertext Context::add(const Ciphertext& x, const Plaintext& plaintext, bool subtract) const {
-  instance_->check_fits(plaintext);
+  instance_->check_fits(plaintext, x.state.t);
   const State result = checked(model().add_plain(state_of(x)), subtract ? kDifference : kSum);
   return add_to_body(x, plaintext.poly(model().embedding(result).scale, x.base()),
                      subtract ? -1 : 1, result);
@@ -99,7 +99,7 @@ Ciphertext Context::multiply(const Ciphertext& x, i64 scalar) const {
 }
 
 Ciphertext Context::multiply(const Ciphertext& x, const Plaintext& plaintext) const {
-  instance_->check_fits(plaintext);
+  instance_->check_fits(plaintext, x.state.t);
   const State settled = model().settle(state_of(x));
   // Levels have no room for the rounding of three parts.
   if (x.state.parts == 3 && settled.rung != x.state.rung)
@@ -255,7 +255,7 @@ Ciphertext Context::linear_map(const Ciphertext& x,
   if (state_of(x).parts == 3) return linear_map(relinearize(x), terms, tick);
   const u64 plain_scale = model().plain_scale(model().settle(x.state));
   const SwitchPlan plan = model().linear_map(x.state, map_weights(x.state, terms, model(), tick));
-  for (const auto& [k, plaintext] : terms) instance_->check_fits(*plaintext);
+  for (const auto& [k, plaintext] : terms) instance_->check_fits(*plaintext, x.state.t);
   model().check(plan.result, kLinearMap);
 
   const KeySet& keys = keys_for(plan.operand);

@@ -60,6 +60,11 @@ class Context {
   Ciphertext product_in_place(Operands a, Operands b, bool sheds) const;
   Ciphertext shed(const Ciphertext& x) const;
 
+  // For a bootstrap: see the noise model. What enters may have any parameters on the same secret.
+  Ciphertext blend(Operands xs, std::span<const i64> scalars, bool sheds) const;
+  Ciphertext divide(const Ciphertext& x, u64 divisor) const;
+  Ciphertext enter(const Ciphertext& x) const;
+
   // This and the automorphisms relinearize an operand of three parts first.
   Ciphertext tensor(const Ciphertext& a, const Ciphertext& b) const;
   Ciphertext relinearize(const Ciphertext& x) const;

@@ -48,8 +48,7 @@ u64 Instance::transforms_run() const {
   return count;
 }
 
-void Instance::check_fits(const Plaintext& plaintext) const {
-  const u64 t = model_.parameters().t();
+void Instance::check_fits(const Plaintext& plaintext, u64 t) const {
   const RingShape& ours = ring_->shape();
   const RingShape& its = plaintext.ring().shape();
   if (its.m == ours.m && plaintext.t() == t) return;
@@ -59,7 +58,7 @@ void Instance::check_fits(const Plaintext& plaintext) const {
 }
 
 Ciphertext Instance::seal(LazyParts zero, const Plaintext& message, const State& state) const {
-  check_fits(message);
+  check_fits(message, state.t);
   const Embedding embedding = model_.embedding(state);
   const Ratio weight = Ratio({}, {state.t}) * embedding.weight;
   const auto encoded = [&, lift = message.lift(embedding.scale)](const Prime& prime) {

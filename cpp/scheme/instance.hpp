@@ -36,7 +36,7 @@ class Instance {
 
   const Encoder& encoder() const { return encoder_; }
   // Throws a KeyMismatchError unless the plaintext has this ring and this t.
-  void check_fits(const Plaintext& plaintext) const;
+  void check_fits(const Plaintext& plaintext, u64 t) const;
   // Adds a message to an encryption of zero.
   Ciphertext seal(LazyParts zero, const Plaintext& message, const State& state) const;
 

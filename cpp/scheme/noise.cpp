@@ -184,8 +184,8 @@ State NoiseModel::multiply_plain(State settled, double norm) const {
   return settled;
 }
 
-double NoiseModel::worst_norm() const {
-  return parameters_.ring.largest_norm * static_cast<double>(parameters_.t()) / 2;
+double NoiseModel::worst_norm(u64 t) const {
+  return parameters_.ring.largest_norm * static_cast<double>(t) / 2;
 }
 
 // The noisiest product keeps its factor.

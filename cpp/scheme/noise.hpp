@@ -49,6 +49,20 @@ struct SwitchPlan {
   State result;
 };
 
+// A sum of multiples at the lowest term's rung, the integer that each term is multiplied by on its
+// way there, and the sum once it has dropped further.
+struct BlendPlan {
+  std::vector<i64> weights;
+  State sum;
+  State result;
+};
+
+// A ciphertext's way into other parameters: the integer that corrects its factor, and its new state.
+struct Entry {
+  i64 correction;
+  State state;
+};
+
 // A term of a linear map: its plaintext's norm, and whether it takes an automorphism.
 struct MapWeight {
   double norm;
@@ -101,7 +115,7 @@ class NoiseModel {
   u64 plain_scale(const State& settled) const;
   State multiply_plain(State settled, double norm) const;
   // The largest canonical norm of a plaintext.
-  double worst_norm() const;
+  double worst_norm(u64 t) const;
 
   // All operands have two parts. In KPZ's products for BFV, the left one of a pair goes straight to
   // the auxiliary modulus, so it should be the one with more primes, and its state stays as it is.
@@ -122,6 +136,17 @@ class NoiseModel {
   // stays on its lower operand's primes, and `shed` takes those that are best for a square.
   ProductPlan tensor_in_place(Pairs pairs) const;
   State shed(const State& x) const;
+
+  // For a bootstrap (refresh_noise.cpp). A blend takes terms at any rungs, and maybe `shed` after.
+  // One whose t is smaller by some factor counts with that factor in its plaintext.
+  BlendPlan blend(std::span<const State> xs, std::span<const i64> scalars, bool sheds) const;
+  // For a plaintext that is a multiple of the divisor. Both it and t are divided.
+  static State divide(State x, u64 divisor);
+  // As SparseKeys::raise leaves it.
+  State raised() const;
+  // For x modulo other primes. With the entry budget or more, it becomes a fresh state.
+  Entry enter(const State& x, const std::vector<u64>& primes) const;
+  double entry_budget() const;
 
   // A state from outside, given the rung of these primes. A FormatError if it is impossible.
   State admit(State x, const PrimeSet& primes) const;

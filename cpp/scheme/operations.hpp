@@ -18,5 +18,6 @@ constexpr Operation kDrop{"modulus switch", "spare_bits, or keep the prime"};
 constexpr Operation kProduct{"product", "depth, or additions if long sums came before"};
 constexpr Operation kPlainProduct{"plaintext product", kProduct.options};
 constexpr Operation kLinearMap{"linear map", "depth, or additions for its terms"};
+constexpr Operation kRefresh{"bootstrap", "depth, or bootstrap sooner"};
 
 }  // namespace cyclotome

@@ -97,6 +97,7 @@ void validate(const Options& options) {
   if (options.depth) check_range("depth", *options.depth, 0, kMostDepth);
   check_range("additions", options.additions, 0, kMostAdditions);
   check_range("spare_bits", options.spare_bits, 0, kMostSpareBits);
+  check_range("The reserve", options.reserve_bits, 0, kMostSpareBits);
   if (options.security && *options.security != 128 && *options.security != 192 &&
       *options.security != 256) {
     throw ParameterError(text("security=", *options.security, " is not in the security table: ",

@@ -24,6 +24,7 @@ struct Options {
   std::optional<i64> security = 128;
   i64 additions = 8;
   i64 spare_bits = 20;
+  i64 reserve_bits = 0;  // more of them, for a bootstrap to start from
   std::optional<i64> n;
   std::optional<i64> m;
   std::optional<i64> slots;         // at least so many

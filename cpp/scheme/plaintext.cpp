@@ -58,7 +58,7 @@ Poly Plaintext::poly(u64 scale, const Base& base) const {
 
 double Plaintext::norm(u64 scale, const NoiseModel& model) const {
   constexpr size_t kMostNorms = 16;
-  if (blind_) return model.worst_norm();
+  if (blind_) return model.worst_norm(t());
   const std::pair key(scale, model.parameters().options.model);
   if (const std::optional<double> known = recall(norms_, key)) return *known;
   return keep(norms_, key, model.norm().of_plaintext(*ring_, centred(scale).integers()), kMostNorms);

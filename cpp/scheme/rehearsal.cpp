@@ -15,7 +15,7 @@ Rehearsal::Rehearsal(const Parameters& parameters)
 }
 
 State Rehearsal::own(const State& x) const {
-  require(x.t == model_.parameters().t() && x.rung <= top_ && x.level <= model_.parameters().chain.levels.size() && (model_.parameters().options.dynamic || !x.adrift), "a state belongs to its rehearsal");
+  require(model_.parameters().t() % x.t == 0 && x.rung <= top_ && x.level <= model_.parameters().chain.levels.size() && (model_.parameters().options.dynamic || !x.adrift), "a state belongs to its rehearsal");
   return x;
 }
 
@@ -55,9 +55,9 @@ State Rehearsal::add_scalar(const State& x) {
 
 State Rehearsal::weighted_sum(States xs, std::span<const i64> scalars) {
   require(xs.size() == scalars.size(), "a weighted sum takes pairs");
-  const Modulus t(model_.parameters().t());
   std::vector<State> terms;
   for (size_t i = 0; i < xs.size(); ++i) {
+    const Modulus t(xs[i].t);
     terms.push_back(NoiseModel::multiply_scalar(xs[i], t.centre(t.reduce_signed(scalars[i]))));
   }
   const State sum = NoiseModel::sum(terms);
@@ -68,7 +68,7 @@ State Rehearsal::settle(const State& x) { return move(x, model_.settle(x)); }
 
 State Rehearsal::plain_sum(States xs) {
   std::vector<State> terms;
-  for (const State& x : xs) terms.push_back(model_.multiply_plain(x, model_.worst_norm()));
+  for (const State& x : xs) terms.push_back(model_.multiply_plain(x, model_.worst_norm(x.t)));
   const State sum = NoiseModel::sum(terms);
   const size_t rows = xs.size() * prime_count(sum);
   return note(sum, {.transforms = rows + xs.size(), .key_rows = 2 * rows});
@@ -124,6 +124,13 @@ State Rehearsal::automorphisms(const State& x, size_t count) {
   move(x, plan.operand);
   for (size_t i = 0; i < count; ++i) note(plan.result, switch_work(plan.operand));
   return plan.result;
+}
+
+State Rehearsal::blend(States xs, std::span<const i64> scalars, bool sheds) {
+  const BlendPlan plan = model_.blend(xs, scalars, sheds);
+  const State& highest = *std::ranges::max_element(xs, {}, &State::rung);
+  note(plan.result, {.key_rows = 2 * xs.size() * prime_count(plan.sum)});
+  return move(highest, plan.result);
 }
 
 // If x showed its value, an encryption of zero would hide that first.

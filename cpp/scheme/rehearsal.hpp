@@ -16,6 +16,7 @@ class Rehearsal {
   explicit Rehearsal(const Parameters& parameters);
 
   double least_budget() const { return least_budget_; }
+  double limit(const State& x) const { return model_.limit(x); }
   u64 cost() const { return cost_; }
   // Refuses a state that names primes which these parameters lack.
   State own(const State& x) const;
@@ -35,6 +36,8 @@ class Rehearsal {
   State linear_map(const State& x, std::span<const std::pair<u64, const Plaintext*>> terms);
   // The state of each of `count` images.
   State automorphisms(const State& x, size_t count);
+  State blend(States xs, std::span<const i64> scalars, bool sheds);
+  State raised() { return note(model_.raised(), switch_work(model_.raised())); }
   State compact(const State& x);
   State rerandomize(const State& x, size_t flood_bits);
 

@@ -2,6 +2,7 @@
 
 #include "arith/big.hpp"
 #include "arith/primes.hpp"
+#include "base/errors.hpp"
 #include "random/samplers.hpp"
 
 namespace cyclotome {
@@ -37,6 +38,13 @@ SecretKey::SecretKey(const std::shared_ptr<const Instance>& instance, Row coeffi
     : instance_(instance),
       secret_(instance->q() | instance->p(), std::move(coefficients)),
       lifter_(decryption_lifter(instance->model().parameters())) {}
+
+SecretKey SecretKey::under(const Parameters& parameters, std::optional<Seed> insecure_seed) const {
+  const Owner& owner = *instance_->owner();
+  require(parameters.ring.m == owner.parameters.ring.m, "a secret stays in its ring");
+  return {std::make_shared<const Instance>(parameters, insecure_seed, owner.fingerprint),
+          secret_.copy_coefficients()};
+}
 
 Ciphertext SecretKey::encrypt(const Plaintext& message) const {
   Stream stream = instance_->stream();

@@ -13,6 +13,9 @@ class SecretKey {
   // From n signed words in a secret row.
   SecretKey(const std::shared_ptr<const Instance>& instance, Row coefficients);
 
+  // The same secret and fingerprint, under other parameters on the same ring.
+  SecretKey under(const Parameters& parameters, std::optional<Seed> insecure_seed) const;
+
   const std::shared_ptr<const Instance>& instance() const { return instance_; }
   const rlwe::Secret& secret() const { return secret_; }
 

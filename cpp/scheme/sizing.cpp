@@ -39,7 +39,7 @@ WorstCircuit::WorstCircuit(const Options& options, const Bounds& bounds, const A
       headroom_(options.dynamic ? bounds.correction() : 0),
       t_(static_cast<u64>(options.t)),
       log_terms_(std::log2(static_cast<double>(options.additions + 1))),
-      spare_bits_(static_cast<double>(options.spare_bits)),
+      spare_bits_(static_cast<double>(options.spare_bits + options.reserve_bits)),
       bounds_(&bounds),
       assumed_(assumed) {}
 

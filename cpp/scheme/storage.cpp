@@ -58,6 +58,18 @@ Record record_of(const rlwe::Masked& masked) {
   return record;
 }
 
+Context::KeyVisitor key_writer(const Sink& sink) {
+  return [&](const rlwe::Gadget& gadget, const rlwe::SwitchingKey& key) {
+    for (size_t j = 0; j < gadget.digit_count(); ++j) sink(record_of(gadget.digit(key, j)));
+  };
+}
+
+rlwe::SwitchingKey read_key(const rlwe::Gadget& gadget, const Source& source) {
+  const Base base = gadget.key_base();
+  return gadget.assemble(
+      [&] { return read_masked(open_masked(source, base.n(), base.values()), base); });
+}
+
 }  // namespace
 
 void Record::add(SharedRow row, size_t bits) {
@@ -144,9 +156,7 @@ Ciphertext read_ciphertext(const Context& context, const Source& source) {
 
 void write_context(const Context& context, const Sink& sink) {
   sink(record_of(context.public_key().masked()));
-  context.for_each_key([&](const rlwe::Gadget& gadget, const rlwe::SwitchingKey& key) {
-    for (size_t j = 0; j < gadget.digit_count(); ++j) sink(record_of(gadget.digit(key, j)));
-  });
+  context.for_each_key(key_writer(sink));
 }
 
 Context read_context(const Parameters& parameters, const Fingerprint& fingerprint,
@@ -155,13 +165,18 @@ Context read_context(const Parameters& parameters, const Fingerprint& fingerprin
   const size_t n = parameters.ring.n;
   const ByteReader in = open_masked(source, n, public_primes(parameters));
   const auto instance = std::make_shared<const Instance>(parameters, std::nullopt, fingerprint);
-  const auto read_key = [&](const rlwe::Gadget& gadget, const Permutation* /*sources*/) {
-    const Base base = gadget.key_base();
-    return gadget.assemble(
-        [&] { return read_masked(open_masked(source, n, base.values()), base); });
-  };
   return {instance, rlwe::PublicKey(read_masked(in, instance->public_base())), automorphisms,
-          read_key};
+          [&](const rlwe::Gadget& gadget, const Permutation* /*sources*/) {
+            return read_key(gadget, source);
+          }};
+}
+
+void write_sparse_keys(const SparseKeys& keys, const Sink& sink) {
+  keys.for_each_key(key_writer(sink));
+}
+
+SparseKeys read_sparse_keys(const Context& context, const Source& source) {
+  return {context.instance(), [&](const rlwe::Gadget& gadget) { return read_key(gadget, source); }};
 }
 
 void write_secret_key(const SecretKey& key, const Sink& sink) {

@@ -6,6 +6,7 @@
 
 #include "base/bytes.hpp"
 #include "scheme/context.hpp"
+#include "scheme/sparse_keys.hpp"
 
 namespace cyclotome {
 
@@ -39,6 +40,10 @@ Ciphertext read_ciphertext(const Context& context, const Source& source);
 void write_context(const Context& context, const Sink& sink);
 Context read_context(const Parameters& parameters, const Fingerprint& fingerprint,
                      const Context::Exponents& automorphisms, const Source& source);
+
+// Each digit of the key to the sparse secret, and then of the key back.
+void write_sparse_keys(const SparseKeys& keys, const Sink& sink);
+SparseKeys read_sparse_keys(const Context& context, const Source& source);
 
 void write_secret_key(const SecretKey& key, const Sink& sink);
 // The secret must be that of the context's public key.

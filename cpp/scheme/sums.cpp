@@ -30,8 +30,8 @@ Ciphertext Context::plain_sum(Operands xs, std::span<const Plaintext* const> pla
   std::vector<State> terms;
   for (size_t i = 0; i < xs.size(); ++i) {
     require(plaintexts[i] != nullptr, "a weighted sum takes plaintexts");
-    instance_->check_fits(*plaintexts[i]);
     const State& x = state_of(xs[i]);
+    instance_->check_fits(*plaintexts[i], x.t);
     const double norm = plaintexts[i]->norm(model().plain_scale(x), model());
     terms.push_back(model().multiply_plain(x, norm));
   }

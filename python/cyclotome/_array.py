@@ -235,6 +235,11 @@ class EncryptedArray(Encrypted):
         blocks = self._packed.blocks
         return tuple(Ciphertext(lane, block[i], "slots") for i, lane in lanes for block in blocks)
 
+    def _holding(self, ciphertexts: Sequence[Ciphertext]) -> EncryptedArray:
+        blocks = tuple((x._engine,) for x in ciphertexts)
+        packed = Packed(blocks, self._packed.layout, self._packed.padding)
+        return self._with(packed, self._scrubbed)
+
     def _view(self, places: Any) -> EncryptedArray:
         packed = self._packed.view(places)
         scrubbed = self._scrubbed and packed.layout.size == self.size

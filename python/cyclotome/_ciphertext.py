@@ -272,6 +272,9 @@ class Ciphertext(Encrypted):
     def _reply(self, name: str, *arguments: int) -> Ciphertext:
         return self._like(getattr(self._context._engine, name)(self._engine, *arguments))
 
+    def _holding(self, ciphertexts: Sequence[Ciphertext]) -> Ciphertext:
+        return ciphertexts[0]
+
     def _like(self, engine: _core.Ciphertext) -> Ciphertext:
         return Ciphertext(self._context, engine, self._layout)
 

@@ -11,7 +11,7 @@ from . import _core, _field
 from ._errors import EncodingError
 from ._hypercube import Hypercube
 from ._params import Params, least_batching_prime
-from ._values import Exact, check_within, congruent, read_exact, read_message, read_operand
+from ._values import Exact, Integers, check_within, congruent, read_exact, read_message, read_operand
 
 _KEPT_PLAINTEXTS = 16  # of each kind
 
@@ -70,6 +70,10 @@ class Encoder:
         )
         return self._engine.encode(self._algebra.encode(digits), False, blind)
 
+    def encode_sums(self, weights: Integers, exponents: Integers) -> _core.Plaintext:
+        """Encode, blind, a row of terms ``weight * z**exponent`` for each slot."""
+        return self._engine.encode(self._algebra.encode_sums(weights, exponents), False, True)
+
     def decrypt_slots(self, key: _core.SecretKey, x: _core.Ciphertext, signed: bool) -> Exact:
         """Return all slots, flat. A field's elements are never negative."""
         signed = signed and not self.field
@@ -96,7 +100,7 @@ class Encoder:
 
 def encoder_of(params: Params) -> Encoder:
     """Return the encoder, which recent parameters of the same kind share."""
-    return _shared(params._cube, params.t, params.field)
+    return encoder_for(params._cube, params.t, params.field)
 
 
-_shared = functools.lru_cache(maxsize=16)(Encoder)
+encoder_for = functools.lru_cache(maxsize=16)(Encoder)

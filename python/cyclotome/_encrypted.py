@@ -82,6 +82,10 @@ class Encrypted(Picklable, ABC):
     def _reply(self, name: str, *arguments: int) -> Self:
         """Return the same value, in what the engine's method makes of each ciphertext."""
 
+    @abstractmethod
+    def _holding(self, ciphertexts: Sequence[Ciphertext]) -> Self:
+        """Return the same value, in ciphertexts that stand for its own."""
+
     def _needed_to_load(self) -> tuple[Context]:
         return (self._context,)
 
@@ -146,6 +150,29 @@ class Encrypted(Picklable, ABC):
         if not 0 <= bits <= MOST_FLOOD_BITS:
             raise ParameterError(f"flood_bits={bits} is out of range: give 0 to {MOST_FLOOD_BITS}.")
         return self._reply("rerandomize", bits)
+
+    @traced("bootstrap")
+    def bootstrap(self) -> Self:
+        """Return the same values with fresh noise, and so with the parameters' ``depth`` again.
+
+        The parameters need the option ``bootstrap``. The first call also encodes the constants.
+
+        Raises
+        ------
+        NoiseBudgetError
+            If the value has used the budget that the parameters keep for this.
+
+        Examples
+        --------
+        >>> import cyclotome as cy
+        >>> ctx, sk = cy.keygen(cy.Params.bgv(t=257, depth=1, bootstrap="thin", security=None))
+        >>> x = ctx.encrypt([2, 3])
+        >>> for _ in range(3):
+        ...     x = (x * x).bootstrap()
+        >>> sk.decrypt(x, signed=False)
+        array([256, 136])
+        """
+        return self._holding(self._context._refresh_keys().refresh(self._ciphertexts()))
 
     def __add__(self, other: object) -> Self:
         return self._operate("add", operator.add, other)

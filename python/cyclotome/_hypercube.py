@@ -10,6 +10,7 @@ from typing import TypeVar
 
 import numpy as np
 
+from . import _core
 from ._values import Integers
 
 # The steps along each axis, to the left.
@@ -32,6 +33,14 @@ class Hypercube:
     prime: int = 1  # that t is a power of; 1 stands for no slots, and then the grid is all units
     degree: int = 1  # of a slot, over Z_t
     field_degree: int = 1  # of the values that slots hold
+
+    @classmethod
+    def of(cls, m: int, t: int, field_degree: int = 1) -> Hypercube:
+        """Return that of a ring and a plaintext modulus."""
+        axes, degree = _core.hypercube(m, t)
+        shape, generators = zip(*axes, strict=True)
+        prime = _core.prime_base(t) if math.gcd(m, t) == 1 else None
+        return cls(m, shape, generators, prime or 1, degree, field_degree)
 
     @classmethod
     def of_two_rows(cls, n: int) -> Hypercube:

@@ -19,7 +19,7 @@ from ._automorphisms import Automorphisms
 from ._ciphertext import Ciphertext, Layout, Plaintext, read_vector
 from ._encoder import encoder_of
 from ._encrypted import Encrypted
-from ._errors import KeyMismatchError, ParameterError
+from ._errors import KeyMismatchError, MissingKeyError, ParameterError
 from ._immutable import Immutable
 from ._machine import Machine
 from ._memory import check_room_for_keys
@@ -30,6 +30,7 @@ from ._trace import traced
 from ._values import Exact, Integers, whole_number
 
 if TYPE_CHECKING:
+    from ._bootstrap.keys import RefreshKeys
     from ._planning.plan import Plan
 
 
@@ -107,6 +108,7 @@ class Context(_Encryptor):
         "_others",
         "_params",
         "_plan",
+        "_refresh",
         "_seeded",
     )
 
@@ -118,6 +120,7 @@ class Context(_Encryptor):
         seeded: bool,
         plan: Plan | None = None,
         others: Iterable[Context] = (),
+        refresh: RefreshKeys | None = None,
     ) -> None:
         self._params = params
         self._engine = engine
@@ -125,6 +128,7 @@ class Context(_Encryptor):
         self._seeded = seeded
         self._plan = plan
         self._others = tuple(others)  # a key pair for each of the plan's further moduli
+        self._refresh = refresh
 
         self._encoder = encoder = encoder_of(params)
 
@@ -191,6 +195,16 @@ class Context(_Encryptor):
     @property
     def _insecure(self) -> bool:
         return self._seeded or self._params.security is None
+
+    def _refresh_keys(self) -> RefreshKeys:
+        if self._refresh:
+            return self._refresh
+        advice = (
+            "this context is for encryption alone. Load the value with the whole context."
+            if self._params.bootstrap
+            else 'the parameters have no room for one. Give them bootstrap="thin" or "full".'
+        )
+        raise MissingKeyError(f"There are no keys for a bootstrap, as {advice}")
 
     def _under_plan(self, plan: Plan, others: Iterable[Context] = ()) -> Context:
         lanes = (other._under_plan(plan) for other in others)
@@ -313,6 +327,8 @@ def _derive_seed(params: Params, insecure_seed: object) -> tuple[int, ...]:
     )
     if params.m != 2 * params.n or params.field:
         identity += (params.m, params.field)
+    if params.bootstrap:
+        identity += (params.bootstrap,)
     return struct.unpack("<4Q", hashlib.sha256(repr(identity).encode()).digest())
 
 
@@ -360,10 +376,16 @@ def make_keys(
     params: Params, keys: Automorphisms, insecure_seed: int | None
 ) -> tuple[Context, SecretKey]:
     """Generate a key pair for one plaintext modulus."""
-    seed = None if insecure_seed is None else _derive_seed(params, insecure_seed)
-    secret = _core.make_secret_key(params._engine, seed)
-    count = (len(keys.exponents) + 1) * params._engine.digit_count
+    from ._bootstrap.keys import RefreshKeys, key_sets  # which builds on this module
+
+    def seed(params: Params) -> tuple[int, ...] | None:
+        return None if insecure_seed is None else _derive_seed(params, insecure_seed)
+
+    secret = _core.make_secret_key(params._engine, seed(params))
+    sets = [(params, sorted(keys.exponents)), *key_sets(params)]
+    count = sum((len(exponents) + 1) * each._engine.digit_count for each, exponents in sets)
     with Progress("Generating keys", count, unit="digit") as progress:
-        engine = _core.make_context(secret, sorted(keys.exponents), progress)
-    context = Context(params, engine, keys, seeded=seed is not None)
+        engine = _core.make_context(secret, sets[0][1], progress)
+        refresh = RefreshKeys.generate(params, secret, seed, progress) if params.bootstrap else None
+    context = Context(params, engine, keys, insecure_seed is not None, refresh=refresh)
     return context, SecretKey(context, [secret])

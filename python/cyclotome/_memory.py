@@ -4,7 +4,7 @@ import contextlib
 import functools
 import os
 import resource
-from collections.abc import Iterable
+from collections.abc import Sequence
 from pathlib import Path
 
 from . import _core
@@ -52,12 +52,16 @@ def check_room_for_terms(count: int) -> None:
         )
 
 
-def check_room_for_keys(lanes: Iterable[Params], count: int) -> None:
+def check_room_for_keys(lanes: Sequence[Params], count: int) -> None:
     """Refuse this many evaluation keys for each of these parameters, if they cannot fit."""
-    needed = count * sum(map(switching_key_bytes, lanes))
+    from ._bootstrap.keys import bytes_needed  # which builds on this module
+
+    further = sum(bytes_needed(params) for params in lanes if params.bootstrap)
+    needed = count * sum(map(switching_key_bytes, lanes)) + further
     if needed > usable_bytes():
+        what = " and a bootstrap's keys and constants" if further else ""
+        advice = "lower depth, or leave n and m unset" if further else "or use fewer digits"
         raise ParameterError(
-            f"{count} evaluation keys would take {needed / 1e9:.1f} GB, and this machine has room "
-            f"for {usable_bytes() / 1e9:.1f}. List only the rotations that you need, or use fewer "
-            "digits."
+            f"{count} evaluation keys{what} would take {needed / 1e9:.1f} GB, and this machine has "
+            f"room for {usable_bytes() / 1e9:.1f}. List only the rotations that you need, {advice}."
         )

@@ -21,6 +21,7 @@ class _Options(TypedDict, total=False):
     m: int | None
     slots: int | None
     field: Iterable[int] | None
+    bootstrap: Literal["thin", "full"] | None
     q_bits: Iterable[int] | None
     p_bits: Iterable[int] | None
     key_switching: KeySwitching | None
@@ -57,6 +58,7 @@ _DEFAULTS = {
     "m": None,
     "slots": None,
     "field": None,
+    "bootstrap": None,
     "q_bits": None,
     "p_bits": None,
     "key_switching": None,
@@ -90,6 +92,8 @@ def complete(scheme: str, given: dict[str, Any]) -> dict[str, Any]:
         if not isinstance(options[name], str) or options[name] not in _CHOICES[name]:
             known = " or ".join(map(repr, _CHOICES[name]))
             raise ParameterError(f"{name}={reprlib.repr(options[name])} is unknown: give {known}.")
+    if not isinstance(kind := options["bootstrap"], str | None) or kind not in ("thin", "full", None):
+        raise ParameterError(f"bootstrap={reprlib.repr(kind)} is unknown: give 'thin' or 'full'.")
     for name in ("t", "additions", "spare_bits"):
         options[name] = integer_option(name, options[name])
     for name in ("depth", "security", "n", "m", "slots"):
@@ -120,7 +124,7 @@ def engine_options(scheme: str, options: dict[str, Any]) -> dict[str, Any]:
     fields["montgomery"] = bool(fields.pop("_montgomery"))
     fields["field_degree"] = (field := fields.pop("field")) and len(field) - 1
     method = method_options(fields.pop("key_switching"))
-    return fields | method
+    return fields | method | {"reserve_bits": 0}
 
 
 def _flag(name: str, value: object) -> bool:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from typing import TYPE_CHECKING, Any, Literal, SupportsIndex
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, SupportsIndex
 
 from . import _core
 from ._html import params_html
@@ -15,6 +15,15 @@ from ._values import integer_option
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
+
+Scheme = Literal["bfv", "bgv"]
+
+
+class Refresh(NamedTuple):
+    """The further parameters of a bootstrap, on the same ring and for the same secret."""
+
+    low: Params | None  # for a thin one's first map
+    high: Params  # with a larger t
 
 
 class Params(Picklable):
@@ -47,6 +56,9 @@ class Params(Picklable):
     field : list of int, optional
         Slots then hold GF(t**k), by this monic irreducible polynomial of degree k, lowest
         coefficient first. An element is the integer whose base-t digits are its coefficients.
+    bootstrap : {"thin", "full"}, optional
+        Makes room and keys for ``x.bootstrap()``, and ``depth`` is then what each one leaves. A thin
+        one refreshes slots of integers, and a full one any plaintext. ``t`` must be a prime power.
     q_bits, p_bits : list of int, optional
         The sizes of the ciphertext primes and of the special primes, from 10 to 60 bits.
     key_switching : Hybrid, GHS, BV or DoubleDecomposition, optional
@@ -84,32 +96,38 @@ class Params(Picklable):
     (16, 6, 10)
     """
 
-    __slots__ = ("_cube", "_engine", "_options", "_scheme")
+    __slots__ = ("_cube", "_engine", "_options", "_refresh", "_scheme")
 
     _cube: Hypercube
     _engine: _core.Parameters
     _options: dict[str, Any]
-    _scheme: Literal["bfv", "bgv"]
+    _refresh: Refresh | None
+    _scheme: Scheme
 
     def __init__(self, *arguments: object, **options: object) -> None:
         raise TypeError("Choose a scheme: call Params.bfv(t, depth) or Params.bgv(t, depth).")
 
     @classmethod
-    def _choose(cls, scheme: Literal["bfv", "bgv"], given: dict[str, Any]) -> Params:
+    def _choose(cls, scheme: Scheme, given: dict[str, Any]) -> Params:
         options = complete(scheme, given)
+        if options["bootstrap"]:
+            from ._bootstrap.sizing import choose  # which builds on this module
+
+            return choose(scheme, options)
         return cls._of(scheme, options, _core.choose_parameters(**engine_options(scheme, options)))
 
     @classmethod
     def _of(
-        cls, scheme: Literal["bfv", "bgv"], options: dict[str, Any], engine: _core.Parameters
+        cls,
+        scheme: Scheme,
+        options: dict[str, Any],
+        engine: _core.Parameters,
+        refresh: Refresh | None = None,
     ) -> Params:
         params = cls.__new__(cls)
         params._scheme, params._options, params._engine = scheme, options, engine
-        axes, degree = engine.hypercube
-        shape, generators = zip(*axes, strict=True)
-        field_degree = len(options["field"] or (0, 1)) - 1
-        prime = engine.slot_prime or 1
-        params._cube = Hypercube(engine.m, shape, generators, prime, degree, field_degree)
+        params._cube = Hypercube.of(engine.m, options["t"], len(options["field"] or (0, 1)) - 1)
+        params._refresh = refresh
         return params
 
     @classmethod
@@ -225,6 +243,12 @@ class Params(Picklable):
         return field
 
     @property
+    def bootstrap(self) -> str | None:
+        """The kind of bootstrap that the parameters have room for, if any."""
+        kind: str | None = self._options["bootstrap"]
+        return kind
+
+    @property
     def q(self) -> tuple[int, ...]:
         """The ciphertext primes. They go from the back, but packed levels swap the first four."""
         return tuple(self._engine.q)
@@ -251,8 +275,12 @@ class Params(Picklable):
 
     @property
     def log_qp(self) -> float:
-        """log2 of the keys' modulus, which is what the security table limits."""
-        return math.log2(math.prod(self.q + self.p))
+        """log2 of the keys' modulus, which is what the security table limits.
+
+        With a ``bootstrap``, it is that of the keys which have the largest.
+        """
+        further = (params.log_qp for params in self._refresh or () if params)
+        return max([math.log2(math.prod(self.q + self.p)), *further])
 
     @property
     def _levels(self) -> tuple[int, ...]:
@@ -276,7 +304,7 @@ class Params(Picklable):
 
     def _in_effect(self) -> tuple[object, ...]:
         options = (getattr(self, name) for name in self._options)
-        return (self.scheme, self.q, self.p, self._levels, self._drops_first, *options)
+        return (self.scheme, self.q, self.p, self._levels, self._drops_first, self._refresh, *options)
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Params):
@@ -297,6 +325,7 @@ class Params(Picklable):
             *([f"m={self.m}"] if self.m.bit_count() > 1 else []),
             *([f"slots={self.slots}"] if 0 < self.slots < self.n else []),
             *([f"field=GF({self.t}^{len(self.field) - 1})"] if self.field else []),
+            *([f"bootstrap={self.bootstrap}"] if self.bootstrap else []),
             f"log_q={self.log_q:.1f}",
             f"log_qp={self.log_qp:.1f}",
             f"primes={len(self.q)}+{len(self.p)}",

@@ -38,6 +38,20 @@ def total(xs: Sequence[Ciphertext]) -> Ciphertext:
     )
 
 
+def blend(terms: Sequence[tuple[Ciphertext, int]], sheds: bool = False) -> Ciphertext:
+    """Add multiples at the lowest of their moduli, and maybe `shed`. One unit scalar is free.
+
+    A term whose t has been divided counts with that divisor in its plaintext.
+    """
+    first, scalars = terms[0][0], [scalar % x.params.t for x, scalar in terms]
+    return first._like(first._context._engine.blend([x._engine for x, _ in terms], scalars, sheds))
+
+
+def divide(x: Ciphertext, divisor: int) -> Ciphertext:
+    """Divide t, and a plaintext that is a multiple of the divisor. That takes no work."""
+    return x._like(x._context._engine.divide(x._engine, divisor))
+
+
 def level(xs: Sequence[Ciphertext], *others: Ciphertext) -> list[Ciphertext]:
     """Drop each to the lowest modulus among all of these, so that its uses do not drop it again."""
     lowest = min([*xs, *others], key=_rung)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import functools
 import itertools
 import math
@@ -18,8 +17,8 @@ from ._keys import Context
 from ._params import Params
 from ._trace import active
 
-# Runs on a fresh ciphertext that has no residues. Its results must keep some budget.
-Rehearsed = Callable[[Ciphertext], object]
+# Runs on a fresh ciphertext that has no residues, and lists its results.
+Rehearsed = Callable[[Ciphertext], list[Ciphertext]]
 
 _PRIME_BITS = 50
 _LEAST_PRIME_BITS = 14
@@ -28,57 +27,78 @@ _DOUBT = 24  # bits. The steps between moduli differ with the primes, and so doe
 _DIGITS = (1, 2, 3, 4, 5, 6, 8)  # more would make the keys too large
 
 
+class Outgrown(ParameterError):
+    """A circuit's modulus is beyond the security limit. The text is a clause."""
+
+    def __init__(self, bits: float, m: int, security: int) -> None:
+        super().__init__(
+            f"it needs {math.ceil(bits)} modulus bits and special primes, which m={m} does not "
+            f"allow at {security}-bit security"
+        )
+        self.bits = bits
+
+
 def tailor(
-    options: dict[str, Any], exponents: Iterable[int], circuit: Rehearsed, ample: int, spare: int
+    options: dict[str, Any],
+    exponents: Iterable[int],
+    circuit: Rehearsed,
+    ample: float,
+    spare: float,
 ) -> Params:
-    """Return the fastest parameters that leave the circuit ``spare`` bits of budget.
+    """Return the fastest parameters that leave the circuit's results ``spare`` bits of budget.
 
     ``options`` has t, m and security, and ``ample`` is a size of Q that is surely enough. Each
     bit that is left under that is a bit that Q can do without.
     """
+    m, security = options["m"], options["security"]
+    limit = _core.modulus_limit(_core.ring_shape(m).n, security) if security else math.inf
 
-    def attempt(bits: float, digits: int, security: int | None) -> tuple[Params, _core.Rehearsal]:
-        params = _with_modulus(options | {"security": security}, bits, digits)
-        return params, rehearse(params, exponents, circuit)
+    def attempt(chosen: dict[str, Any]) -> tuple[float, int, Params]:
+        params = Params._choose("bgv", options | chosen)
+        return (*_rehearse(params, exponents, circuit, spare), params)
 
-    generous, outcome = attempt(ample, 3, None)
-    bits, found = generous.log_q - outcome.least_budget + spare, []
+    excess, _, generous = attempt(_modulus(options, ample, 3) | {"security": None})
+    bits, found = generous.log_q - excess, []
     first = -_DOUBT
     for digits in _DIGITS:
-        with contextlib.suppress(ParameterError):  # beyond the security limit
-            for more in range(first, 4 * _DOUBT, 2):
-                params, outcome = attempt(bits + more, digits, options["security"])
-                if outcome.least_budget >= spare:
-                    found.append((outcome.cost, params))
-                    first = more
-                    break
+        for more in range(first, 4 * _DOUBT, 2):
+            chosen = _modulus(options, bits + more, digits)
+            if sum(chosen["q_bits"] + chosen["p_bits"]) > limit:
+                break
+            try:
+                excess, cost, params = attempt(chosen)
+            except ParameterError:  # too small for a fresh ciphertext
+                continue
+            if excess >= 0:
+                found.append((cost, params))
+                first = more
+                break
         if len(found) > 1 and found[-1][0] >= found[-2][0]:
             break
     if not found:
-        raise ParameterError(
-            f"it needs {math.ceil(bits)} modulus bits and special primes, which m={options['m']} "
-            f"does not allow at {options['security']}-bit security"
-        )
+        raise Outgrown(bits, m, security)
     return min(found, key=lambda pair: pair[0])[1]
 
 
-def rehearse(params: Params, exponents: Iterable[int], circuit: Rehearsed) -> _core.Rehearsal:
-    """Run a circuit on states alone, with these keys. Return its least budget and its cost."""
+def _rehearse(
+    params: Params, exponents: Iterable[int], circuit: Rehearsed, spare: float
+) -> tuple[float, int]:
+    """Run a circuit on states alone, with these keys. Return the bits to spare, and its cost."""
     engine: Any = _core.make_rehearsal(params._engine)
-    keys = Automorphisms(params._cube, exponents, composes=True)
+    context = Context(params, engine, Automorphisms(params._cube, exponents, True), seeded=False)
     traces = active.set(())
     try:
-        circuit(Ciphertext(Context(params, engine, keys, seeded=False), engine.encrypt(), "slots"))
+        results = circuit(Ciphertext(context, engine.encrypt(), "slots"))
     finally:
         active.reset(traces)
-    return engine  # type: ignore[no-any-return]
+    return min(engine.least_budget - 1, *(x.noise_budget - spare for x in results)), engine.cost
 
 
 class _Shelves:
     """Counts off a ring's primes by size."""
 
     def __init__(self, m: int, t: int) -> None:
-        step = _core.prime_step(m)
+        step = _core.ring_shape(m).prime_step
 
         def primes(bits: int) -> Iterator[int]:
             candidates = range((2**bits - 2) // step * step + 1, 2 ** (bits - 1), -step)
@@ -92,14 +112,15 @@ class _Shelves:
         return next(size for size in sizes if next(self._left(size), None))
 
 
-def _with_modulus(options: dict[str, Any], bits: float, digits: int) -> Params:
-    """The first four primes fall short by 1/2, 1/4, 1/8 and 1/16 of a whole one, so that swapping
-    them reaches any modulus to within a few bits."""
-    count = max(math.ceil(bits / _PRIME_BITS + 15 / 16), 5)
-    take = _Shelves(options["m"], options["t"]).take
-    q_bits = [take(round(bits / (count - 15 / 16) * (1 - 2**-i))) for i in range(1, 5)]
+def _modulus(options: dict[str, Any], bits: float, digits: int) -> dict[str, Any]:
+    """Return the options for a size of Q. Its first primes fall short by 1/2, 1/4, 1/8 and 1/16 of
+    a whole one, so that swapping them reaches any modulus to within a few bits."""
+    short = min(max(int(bits // _PRIME_BITS) - 1, 0), 4)
+    count = max(math.ceil(bits / _PRIME_BITS + 1 - 2**-short), 1)
+    whole, take = bits / (count - 1 + 2**-short), _Shelves(options["m"], options["t"]).take
+    q_bits = [take(round(whole * (1 - 2**-i))) for i in range(1, short + 1)]
     rest = math.ceil(bits) - sum(q_bits)
-    q_bits += [take((rest + i) // (count - 4)) for i in range(count - 4)]
+    q_bits += [take((rest + i) // (count - short)) for i in range(count - short)]
     digits = min(digits, count)
     size, longer = divmod(count, digits)
     starts = [j * size + min(j, longer) for j in range(digits + 1)]
@@ -107,11 +128,10 @@ def _with_modulus(options: dict[str, Any], bits: float, digits: int) -> Params:
         max(sum(q_bits[a:b]) for a, b in itertools.pairwise(starts)) + _SPECIAL_MARGIN
     )
     parts = math.ceil(special / _PRIME_BITS)
-    chosen = {
+    return {
         "q_bits": q_bits,
         "p_bits": [take((special + i) // parts) for i in range(parts)],
         "key_switching": Hybrid(digits),
         "modulus_switching": "dynamic",
         "packed_levels": True,
     }
-    return Params._choose("bgv", options | chosen)

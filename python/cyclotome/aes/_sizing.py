@@ -11,7 +11,7 @@ from .._ciphertext import Ciphertext
 from .._errors import ParameterError
 from .._hypercube import Hypercube
 from .._params import Params
-from .._tailoring import tailor
+from .._tailoring import Rehearsed, tailor
 from ._plain import FIELD, ROUNDS
 from ._rounds import Rounds
 
@@ -62,18 +62,20 @@ def _moves(cube: Hypercube, depth: int) -> set[int]:
     }
 
 
-def _rehearsal(rounds: Rounds, depth: int) -> Callable[[Ciphertext], None]:
+def _rehearsal(rounds: Rounds, depth: int) -> Rehearsed:
     """Return both directions, each followed by the worst circuit of this depth."""
     rounds = copy.copy(rounds)
     rounds.is_rehearsing = True
 
-    def run(fresh: Ciphertext) -> None:
-        key = [fresh] * rounds.width
+    def run(fresh: Ciphertext) -> list[Ciphertext]:
+        key, results = [fresh] * rounds.width, []
         for direction in (rounds.encrypt, rounds.decrypt):
             start = rounds.enter([fresh + fresh] * rounds.width)
             x = rounds.leave(deque(direction(start, [key] * (ROUNDS + 1)), maxlen=1)[0])[0]
             for _ in range(depth):
                 term = Ciphertext._inner_product([(x, x)]).frobenius()
                 x = sum([term] * 8, term)
+            results.append(x)
+        return results
 
     return run

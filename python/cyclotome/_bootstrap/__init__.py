@@ -1,0 +1,1 @@
+"""Bootstrapping, for both schemes. docs/bootstrapping.md has the method."""

@@ -1,0 +1,181 @@
+"""The ring of a bootstrap, and the further parameters that it works under."""
+
+from __future__ import annotations
+
+import functools
+import math
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from .. import _core
+from .._ciphertext import Ciphertext
+from .._errors import ParameterError
+from .._hypercube import Hypercube
+from .._options import engine_options
+from .._params import Params, Refresh, Scheme
+from .._tailoring import Outgrown, tailor
+from .circuit import Circuit, circuit_of
+from .stages import cut
+
+_LEAST_SECURE_DEGREE = 2**13  # for the sparse secret
+_LEAST_TOY_DEGREE = 2**8
+_LARGEST_INDEX = 2**18
+_DENSE_DEGREES = (48, 256)  # of a slot. The second serves if no ring has the first.
+_MOST_CONSTANTS = 2**14
+_LAYER_SWITCHES = 20  # about what a layer's digits cost
+_WORK_BESIDE_TRANSFORMS = 12
+_AMPLE_LEVEL = 30  # bits, beyond those of t
+
+
+def choose(scheme: Scheme, options: dict[str, Any]) -> Params:
+    """Choose parameters with the option ``bootstrap``."""
+    _core.validate_options(**engine_options(scheme, options))
+    given = options["m"] or (options["n"] and 2 * options["n"])
+    check(options, given)
+    if given:
+        try:
+            return _in_ring(scheme, options, given)
+        except Outgrown as error:
+            advice = "Leave n and m unset, or lower depth"
+            raise ParameterError(f"A bootstrap does not fit: {error}. {advice}.") from None
+
+    needed, fault = 0.0, f"no ring up to m={_LARGEST_INDEX} has such slots for t={options['t']}"
+    for m in _rings(options):
+        limit = _limit(options, m)
+        if limit < needed:
+            continue
+        try:
+            return _in_ring(scheme, options, m)
+        except ParameterError as error:
+            if not options["security"]:
+                raise
+            fault = str(error).rstrip(".")
+            needed = max(1.1 * limit, 1.2 * error.bits if isinstance(error, Outgrown) else 0)
+    raise ParameterError(
+        f"A bootstrap does not fit: {fault}. Ask for less: t=2, 257 or 65537 with depth=10 works."
+    )
+
+
+def check(options: dict[str, Any], m: int | None) -> None:
+    """Refuse what cannot be bootstrapped in this ring or, for None, in any."""
+    t, security = options["t"], options["security"]
+    if not _core.prime_base(t):
+        raise ParameterError(
+            f"t={t} cannot be bootstrapped, as it is no power of a prime. Give one that is, such as "
+            f"t={1 << (t - 1).bit_length()} or t=65537."
+        )
+    if security not in (128, None):
+        raise ParameterError(
+            f"security={security} rules out a bootstrap, whose sparse secret has been estimated at "
+            "128 bits alone. Give security=128."
+        )
+    if options["bootstrap"] == "thin" and len(options["field"] or ()) > 2:
+        raise ParameterError(
+            'A thin bootstrap refreshes integers modulo t, and not a field. Give bootstrap="full".'
+        )
+    if m is None:
+        circuit_of(5 if t % 5 else 7, t, False)  # which refuses a t that is too large
+    elif math.gcd(m, t) > 1:
+        raise ParameterError(
+            f"t={t} cannot be bootstrapped at m={m}, as the two share a factor. Leave n and m unset."
+        )
+    elif security and _core.ring_shape(m).n < _LEAST_SECURE_DEGREE:
+        raise ParameterError(
+            f"A secure bootstrap needs n={_LEAST_SECURE_DEGREE} or more, and m={m} gives "
+            f"{_core.ring_shape(m).n}. Leave n and m unset, or give security=None to experiment."
+        )
+    elif (count := _constants(options, m)) > _MOST_CONSTANTS:
+        raise ParameterError(
+            f"A bootstrap at m={m} would take {count} constants in each direction, and the limit is "
+            f"{_MOST_CONSTANTS}. Leave n and m unset."
+        )
+
+
+def _in_ring(scheme: Scheme, options: dict[str, Any], m: int) -> Params:
+    t, security = options["t"], options["security"]
+    circuit = circuit_of(m, t, options["bootstrap"] == "full")
+    shared = (m, t, security, options["guard"])
+    low = None if circuit.full else _low(*shared)
+    reserve = math.ceil(low._engine.entry_budget if low else circuit.digits.least_budget)
+    fields = engine_options(scheme, options) | {"m": m, "reserve_bits": reserve}
+    engine = _core.choose_parameters(**fields)
+    high = _high(*shared, circuit.full, math.ceil(engine.entry_budget))
+    return Params._of(scheme, options, engine, Refresh(low, high))
+
+
+@functools.lru_cache(maxsize=32)
+def _low(m: int, t: int, security: int | None, guard: bool) -> Params:
+    circuit = circuit_of(m, t, False)
+    spare = circuit.digits.least_budget
+    options = {"t": t, "m": m, "security": security, "guard": guard}
+    ample = spare + _ample(circuit, len(circuit.to_coefficients))
+    return tailor(options, (), lambda x: [circuit.prepare(x, _blind)], ample, spare)
+
+
+@functools.lru_cache(maxsize=32)
+def _high(m: int, t: int, security: int | None, guard: bool, full: bool, spare: int) -> Params:
+    circuit = circuit_of(m, t, full)
+
+    def run(fresh: Ciphertext) -> list[Ciphertext]:
+        engine: Any = fresh._context._engine
+        raised = fresh._like(engine.raised())
+        return [circuit.refresh(raised, _blind, lambda f, xs: [f(0)] * len(xs), lambda: None)]
+
+    digits = circuit.digits
+    depth = (digits.low + 1) * (min(digits.p, 2 * digits.reach + 1) - 1).bit_length()
+    depth += digits.total.bit_length() + len(circuit.to_slots) * (1 + full)
+    options = {"t": circuit.raised_t, "m": m, "security": security, "guard": guard}
+    return tailor(options, (), run, spare + _ample(circuit, depth), spare)
+
+
+def _ample(circuit: Circuit, depth: int) -> int:
+    return (depth + 2) * (_AMPLE_LEVEL + circuit.raised_t.bit_length())
+
+
+def _blind(*_: object) -> None:
+    """A rehearsal needs no constants, as they count with the largest norm there is."""
+
+
+def _limit(options: dict[str, Any], m: int) -> float:
+    security = options["security"]
+    return _core.modulus_limit(_core.ring_shape(m).n, security) if security else math.inf
+
+
+def _constants(options: dict[str, Any], m: int) -> int:
+    stages = cut(Hypercube.of(m, options["t"]), options["bootstrap"] == "full")
+    return sum(stage.size for stage in stages)
+
+
+def _rings(options: dict[str, Any]) -> Iterator[int]:
+    """List the rings to try: powers of two, and then others with many slots, the fastest first."""
+    t, full = options["t"], options["bootstrap"] == "full"
+    field_degree = len(options["field"] or (0, 1)) - 1
+    least = _LEAST_SECURE_DEGREE if options["security"] else _LEAST_TOY_DEGREE
+
+    def fits(m: int, degree: int) -> bool:
+        n = math.prod(q - q // prime for prime, q in _core.factorize(m))
+        enough = least <= n <= 2**17 and n // degree >= (options["slots"] or 1)
+        return enough and degree % field_degree == 0
+
+    for m in (2**i for i in range(3, 19) if t % 2):
+        degree = Hypercube.of(m, t).degree
+        if fits(m, degree) and (degree <= _DENSE_DEGREES[0] or not (full or options["field"])):
+            yield m
+
+    def cost(m: int) -> float:
+        ring, cube = _core.ring_shape(m), Hypercube.of(m, t)
+        maps = sum(2 * math.sqrt(length) + length / 8 for length in cube.shape)
+        switches = 2 * maps + _LAYER_SWITCHES * (cube.degree if full else 1)
+        return ring.n * (ring.transform_cost + _WORK_BESIDE_TRANSFORMS) * switches
+
+    rings = np.flatnonzero(np.arange(_LARGEST_INDEX) % 4 != 2)[least // 2 :]
+    powers, prime, found = np.ones_like(rings), _core.prime_base(t), []
+    for degree in range(1, max(_DENSE_DEGREES[1], field_degree) + 1):
+        powers = powers * (prime % rings) % rings
+        found += [m for m in rings[powers == 1].tolist() if fits(m, degree)]
+        rings, powers = rings[powers != 1], powers[powers != 1]
+        if degree in _DENSE_DEGREES:
+            yield from (m for m in sorted(found, key=cost) if _constants(options, m) <= _MOST_CONSTANTS)
+            found = []
