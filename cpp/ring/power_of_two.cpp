@@ -25,7 +25,7 @@ class NegacyclicTransform final : public Transform {
         inverse_of_n_(q.inverse(n)),
         root_of_minus_one_(q.pow(root, n / 2)),
         kernels_(n > kernels::kLongestTransform ? &kernels::kPortable
- : &kernels::select(q.value(), n)),
+                                                : &kernels::select(q.value(), n)),
         values_(n),
         quotients_(n) {
     u64 power = 1;

@@ -109,7 +109,8 @@ class TensorRing final : public Ring {
   static void scale_series(std::span<u64> series, std::span<const u64> above,
                            std::span<const u64> below, const Modulus q) {
     for (const u64 d : above) {
-      for (size_t i = series.size(); i-- > d;) series[i] = q.add(series[i], q.negate(series[i - d]));
+      for (size_t i = series.size(); i-- > d;)
+        series[i] = q.add(series[i], q.negate(series[i - d]));
     }
     for (const u64 d : below) {
       for (size_t i = d; i < series.size(); ++i) series[i] = q.add(series[i], series[i - d]);

@@ -28,7 +28,8 @@ class TensorTransform final : public Transform {
       if (first.by_columns()) {
         for (; taken < factors.size() && factors[taken].by_columns(); ++taken) {
           const size_t longer = stage.length * factors[taken].degree;
-          if (stage.length > 1 && longer > std::min(kLongestSharedColumn, n / kFewestColumns)) break;
+          if (stage.length > 1 && longer > std::min(kLongestSharedColumn, n / kFewestColumns))
+            break;
           stage.length = longer;
         }
         for (const bool inverse : {false, true}) {

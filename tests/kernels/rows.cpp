@@ -21,7 +21,8 @@ void check_elements(const char* name, const Words& a, u64 q, Kernel kernel, Elem
 
 void check_arithmetic(const Table& table, size_t n, u64 q) {
   Words b = edgy_words(n, q);
-  std::ranges::rotate(b.begin() + (n / 2), b.begin() + (n / 2) + 1, b.end());
+  const auto middle = b.begin() + (std::ssize(b) / 2);
+  std::ranges::rotate(middle, middle + 1, b.end());
   std::fill_n(b.begin(), std::min<size_t>(n, 8), 1);
   check_elements(
       "add", edgy_words(n, q), q,

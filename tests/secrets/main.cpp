@@ -92,7 +92,7 @@ bool decrypts(const Parameters& parameters) {
 
 // What a ring does by itself: it shapes errors, and changes their basis.
 bool shapes(const Parameters& parameters) {
-  const auto ring = make_ring(*parameters.options.m);
+  const auto ring = make_ring(parameters.ring.m);
   const Modulus t(parameters.t());
   Stream stream = secret_stream();
   Row error = ring->sample_error(stream);
@@ -111,7 +111,7 @@ bool pool_is_tainted(size_t words) {
 // Rows come back from the pool as they were left, and none may hold what depends on a secret. A
 // general ring also has rows for all m roots or half of them, and for Bluestein's convolution.
 bool wipes(const Parameters& parameters) {
-  const size_t m = *parameters.options.m;
+  const size_t m = parameters.ring.m;
   const std::set<size_t> sizes = {ring_degree(m), m, m % 2 == 0 ? m / 2 : std::bit_ceil(2 * m)};
   for (const size_t words : sizes) taint(Row(words).words());
   return std::ranges::all_of(sizes, pool_is_tainted) && decrypts(parameters) && samples() &&
@@ -129,7 +129,7 @@ bool all_pass() {
                               parameters(Scheme::kBgv, Multiplication::kLeveled, 2, 49, 1953),
                               parameters(Scheme::kBfv, Multiplication::kLeveled, 257, 45, 1031),
                               parameters(Scheme::kBfv, Multiplication::kBehz, 81, 50, 4352)}) {
-    const std::string ring = " at m=" + std::to_string(*x.options.m);
+    const std::string ring = " at m=" + std::to_string(x.ring.m);
     passed &= check("errors and bases" + ring, [&] { return shapes(x); });
     passed &= check("encryption" + ring, [&] { return encrypts(x); });
     passed &= check("decryption" + ring, [&] { return decrypts(x); });
