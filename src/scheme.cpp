@@ -16,9 +16,10 @@ std::vector<const T*> pointers(const std::vector<py::object>& objects) {
 }
 
 void bind_values(py::module_& module) {
-  engine_class<Plaintext>(module, "Plaintext");
+  engine_class<Plaintext>(module, "Plaintext").def("copy", &Plaintext::copy);
   engine_class<Encoder>(module, "Encoder")
       .def_property_readonly("has_slots", &Encoder::has_slots)
+      .def_property_readonly("slot_root", &Encoder::slot_root)
       .def("encode", [](const Encoder& self, const Integers& values, bool slots, bool blind) {
         const std::span<const i64> flat(values.data(), values.size());
         const GilRelease release;

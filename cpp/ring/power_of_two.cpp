@@ -136,7 +136,11 @@ std::vector<u32> negacyclic_order(size_t n) {
 }
 
 std::unique_ptr<const Transform> negacyclic_transform(const Modulus& prime, size_t n) {
-  return std::make_unique<NegacyclicTransform>(prime, smallest_root(prime, 2 * n), n);
+  return negacyclic_transform(prime, smallest_root(prime, 2 * n), n);
+}
+
+std::unique_ptr<const Transform> negacyclic_transform(const Modulus& q, u64 root, size_t n) {
+  return std::make_unique<NegacyclicTransform>(q, root, n);
 }
 
 std::shared_ptr<const Ring> power_of_two_ring(const RingShape& shape) {

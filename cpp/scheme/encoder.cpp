@@ -2,17 +2,18 @@
 
 #include <algorithm>
 
+#include "arith/primes.hpp"
 #include "base/errors.hpp"
 
 namespace cyclotome {
 
 Encoder::Encoder(std::shared_ptr<const Ring> ring, u64 t) : ring_(std::move(ring)), t_(t) {
-  if (SlotEncoder::takes(ring_->shape(), t)) slots_.emplace(ring_->n(), t_);
+  if (SlotEncoder::takes(ring_->shape(), t)) { slots_.emplace(ring_->n(), t_, Modulus(prime_base(t).value_or(t))); }
 }
 
 const SlotEncoder& Encoder::slots() const {
   if (slots_) return *slots_;
-  throw EncodingError(text("The engine encodes slots for a prime t ≡ 1 mod 8 on a power-of-two ",
+  throw EncodingError(text("The engine encodes slots for powers of a prime p ≡ 1 mod 8 on a power-of-two ",
                            "ring, and not for t=", t_.value(), " at m=", ring_->shape().m, "."));
 }
 

@@ -15,6 +15,7 @@ class Encoder {
  public:
   Encoder(std::shared_ptr<const Ring> ring, u64 t);
 
+  u64 slot_root() const { return slots().root(); }
   bool has_slots() const { return slots_.has_value(); }
   // Integers of any size, padded with zeros.
   std::unique_ptr<Plaintext> encode(std::span<const i64> values, Layout layout,

@@ -17,6 +17,12 @@ Row Plaintext::centred(u64 scale) const {
   return row;
 }
 
+std::unique_ptr<Plaintext> Plaintext::copy() const {
+  auto other = std::make_unique<Plaintext>(ring_, Row(), t_, blind_);
+  other->coefficients_ = coefficients_;
+  return other;
+}
+
 Lift Plaintext::lift(u64 scale) const { return {centred(scale), t()}; }
 
 template <class Key, class Value>

@@ -22,6 +22,9 @@ class Plaintext {
   size_t n() const { return ring_->n(); }
   u64 t() const { return t_.value(); }
 
+  // With nothing remembered, so that the transforms of one use go when it does.
+  std::unique_ptr<Plaintext> copy() const;
+
   Lift lift(u64 scale) const;
   Poly poly(u64 scale, const Base& base) const;
   double norm(u64 scale, const NoiseModel& model) const;

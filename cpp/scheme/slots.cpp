@@ -29,13 +29,14 @@ u64 batching_prime(i64 bits, i64 n) {
 }
 
 bool SlotEncoder::takes(const RingShape& ring, u64 t) {
-  return std::has_single_bit(ring.m) && t % 8 == 1 && is_prime(t);
+  return std::has_single_bit(ring.m) && prime_base(t).value_or(0) % 8 == 1;
 }
 
-SlotEncoder::SlotEncoder(size_t n, const Modulus& t)
+SlotEncoder::SlotEncoder(size_t n, const Modulus& t, const Modulus& prime)
     : n_(n),
-      positions_(std::min(n, size_t{1} << (std::countr_zero(t.value() - 1) - 1))),
-      transform_(negacyclic_transform(t, size())) {
+      positions_(std::min(n, size_t{1} << (std::countr_zero(prime.value() - 1) - 1))),
+      root_(t.pow(smallest_root(prime, 2 * size()), t.value() / prime.value())),
+      transform_(negacyclic_transform(t, root_, size())) {
   const u32 order = 2 * size();
   const auto position = [&](u32 odd) { return reverse_bits(odd / 2, std::countr_zero(size())); };
   for (u32 j = 0, exponent = 1; j < size() / 2; ++j, exponent = exponent * 5 % order) {

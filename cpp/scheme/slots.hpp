@@ -1,4 +1,4 @@
-// Slots of Z_t on a power-of-two ring, for a prime t = 1 mod 8. Other slots take NTL.
+// Slots of Z_t on a power-of-two ring, for a power t of a prime p = 1 mod 8. Others take NTL.
 #pragma once
 
 #include <vector>
@@ -14,21 +14,23 @@ bool splits(const RingShape& ring, u64 t);
 u64 batching_prime(i64 bits, i64 n);
 
 // With k slots, plaintexts are polynomials in Y = X^(n/k). Slot (r, j) of the shape (2, k/2) is the
-// value at Y = z^((-1)^r * 5^j), where z is the smallest root of order 2k modulo t. All rows are in
-// [0, t).
+// value at Y = z^((-1)^r * 5^j), where z is the root of order 2k that is smallest modulo p. All rows
+// are in [0, t).
 class SlotEncoder {
  public:
   static bool takes(const RingShape& ring, u64 t);
 
-  SlotEncoder(size_t n, const Modulus& t);
+  SlotEncoder(size_t n, const Modulus& t, const Modulus& prime);
 
   size_t size() const { return positions_.size(); }
+  u64 root() const { return root_; }
   Row encode(const Row& slots) const;
   Row decode(Row coefficients) const;
 
  private:
   size_t n_;
   std::vector<u32> positions_;  // of each slot among the evaluations
+  u64 root_;
   std::unique_ptr<const Transform> transform_;
 };
 

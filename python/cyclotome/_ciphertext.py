@@ -172,7 +172,7 @@ class Ciphertext(Encrypted):
         self._check_slots("has no slots to map")
         t, cube = self.params.t, self.params._cube
         k = cube.field_degree
-        rule = f"slot_map takes a {k} x {k} matrix, as a slot holds {k} digit{'s' * (k > 1)}"
+        rule = f"slot_map takes a matrix of {k} x {k}, as a slot holds {k} digit{'s' * (k > 1)}"
         entries = read_operand(matrix, t, k * k, rule)
         if entries.shape != (k, k):
             raise EncodingError(f"The matrix has the shape {entries.shape}, but {rule}.")

@@ -13,6 +13,7 @@ import numpy as np
 
 from . import _core, _headers
 from ._array import EncryptedArray
+from ._bootstrap.keys import RefreshKeys, key_sets
 from ._ciphertext import Ciphertext
 from ._errors import FormatError, KeyMismatchError, ParameterError
 from ._evaluator import Block, Encrypting
@@ -56,6 +57,10 @@ def encode(obj: Storable, write: Callable[[bytes], object]) -> None:
         writer = Writer(write, Kind.CONTEXT, header)
         for lane in obj._lanes:
             _core.write_context(lane._engine, writer)
+        if obj._refresh:
+            for engine in obj._refresh.engines:
+                _core.write_context(engine, writer)
+            _core.write_sparse_keys(obj._refresh.sparse, writer)
     elif isinstance(obj, SecretKey):
         writer = Writer(write, Kind.SECRET_KEY, _describe_key_pair(obj._context))
         for lane in obj._context._lanes:
@@ -118,10 +123,23 @@ def _read_context(reader: Reader, schema: dict[str, Any]) -> Context:
         for params, name in zip(lanes, names, strict=True):
             fingerprint = _headers.read_fingerprint(name)
             engine = _core.read_context(params._engine, fingerprint, exponents, reader.record)
-            contexts.append(Context(params, engine, keys, seeded=header["insecure"]))
+            refresh = _read_refresh_keys(reader, params, fingerprint) if keys else None
+            contexts.append(Context(params, engine, keys, header["insecure"], refresh=refresh))
     except ParameterError as error:
         raise FormatError(str(error).rstrip(".")) from None
     return contexts[0]._under_plan(plan, contexts[1:]) if plan else contexts[0]
+
+
+def _read_refresh_keys(
+    reader: Reader, params: Params, fingerprint: tuple[int, ...]
+) -> RefreshKeys | None:
+    engines = [
+        _core.read_context(each._engine, fingerprint, exponents, reader.record)
+        for each, exponents in key_sets(params)
+    ]
+    if not engines:
+        return None
+    return RefreshKeys(params, engines, _core.read_sparse_keys(engines[0], reader.record))
 
 
 def _read_secret_key(reader: Reader, context: Context | None) -> SecretKey:

@@ -72,7 +72,14 @@ class Encoder:
 
     def encode_sums(self, weights: Integers, exponents: Integers) -> _core.Plaintext:
         """Encode, blind, a row of terms ``weight * z**exponent`` for each slot."""
+        powers, rest = np.divmod(exponents, self.cube.degree)
+        if self._engine.has_slots and not rest.any():  # then all are integers modulo t
+            return self._engine.encode((weights * self._roots[powers]).sum(axis=1), True, True)
         return self._engine.encode(self._algebra.encode_sums(weights, exponents), False, True)
+
+    def slot_polynomial(self) -> list[int]:
+        """Return that of z modulo the prime, lowest coefficient first."""
+        return self._algebra.factor()  # type: ignore[no-any-return]
 
     def decrypt_slots(self, key: _core.SecretKey, x: _core.Ciphertext, signed: bool) -> Exact:
         """Return all slots, flat. A field's elements are never negative."""
@@ -87,6 +94,12 @@ class Encoder:
     def _algebra(self) -> Any:
         cube, field = self.cube, self.field or (0, 1)
         return _field.ntl().make_slots(cube.m, cube.prime, self.t, cube.exponents().tolist(), field)
+
+    @functools.cached_property
+    def _roots(self) -> Integers:
+        """The powers of z**degree, where the engine has slots."""
+        root = self._engine.slot_root
+        return np.array([pow(root, i, self.t) for i in range(2 * self.slots)])
 
     def _constant(self, element: int) -> _core.Plaintext:
         """Encode one element in every slot."""

@@ -12,10 +12,11 @@ import numpy as np
 
 from . import _core
 from ._automorphisms import Automorphisms
+from ._bootstrap import sizing as bootstrap
 from ._errors import FormatError, ParameterError
 from ._key_switching import BV, GHS, DoubleDecomposition, Hybrid
 from ._options import complete, engine_options
-from ._params import Params
+from ._params import Params, Refresh
 from ._planning.inputs import Arrangement, Input
 from ._planning.plan import Plan
 from ._ranges import Range
@@ -36,6 +37,7 @@ PARAMS = {
     "keys": [_KEYS],
     "depth": int,
 }
+_REFRESH = {"low": (None, PARAMS), "high": PARAMS}  # a further field, with a bootstrap
 KEY_PAIR = {"params": PARAMS, "fingerprint": str, "insecure": bool}
 CONTEXT = KEY_PAIR | {"automorphisms": (None, [int]), "composes": bool}
 CIPHERTEXT = {"layout": str}
@@ -72,6 +74,8 @@ def conform(value: Any, schema: Any, name: str = "header") -> Any:
         for item in value:
             conform(item, schema[0], name)
     elif isinstance(schema, dict):
+        if schema is PARAMS and name not in _REFRESH and "refresh" in value:
+            schema = PARAMS | {"refresh": _REFRESH}
         if odd := value.keys() ^ schema.keys():
             raise FormatError(
                 f"its {name} has or lacks {reprlib.repr(sorted(odd))}, so it may be from a newer "
@@ -88,7 +92,7 @@ def describe_params(params: Params) -> dict[str, Any]:
     if method := options["key_switching"]:
         (name,) = (name for name, kind in _METHODS.items() if isinstance(method, kind))
         options["key_switching"] = [name, *vars(method).values()]
-    return {
+    header = {
         "scheme": params.scheme,
         "options": options,
         "m": params.m,
@@ -99,6 +103,10 @@ def describe_params(params: Params) -> dict[str, Any]:
         "keys": [{field: getattr(plan, field) for field in _KEYS} for plan in engine.keys],
         "depth": engine.depth,
     }
+    if params._refresh:
+        further = params._refresh._asdict().items()
+        header["refresh"] = {name: each and describe_params(each) for name, each in further}
+    return header
 
 
 def read_params(header: dict[str, Any]) -> Params:
@@ -121,11 +129,18 @@ def read_params(header: dict[str, Any]) -> Params:
             header["depth"],
             **engine_options(scheme, options),
         )
+        if options["bootstrap"]:
+            bootstrap.check(options, header["m"])
     except ParameterError as error:
         raise FormatError(f"its parameters are impossible: {str(error).rstrip('.')}") from None
     except (TypeError, ValueError, KeyError) as error:
         raise FormatError(f"its parameters are malformed: {str(error)[:200].rstrip('.')}") from None
-    return Params._of(scheme, options, engine)
+    stored = header.get("refresh")
+    refresh = stored and Refresh(*(stored[x] and read_params(stored[x]) for x in Refresh._fields))
+    params = Params._of(scheme, options, engine, refresh)
+    if not bootstrap.goes_together(params):
+        raise FormatError("its parameters do not go with those of its bootstrap")
+    return params
 
 
 def read_fingerprint(text: str) -> tuple[int, ...]:
@@ -193,7 +208,7 @@ def read_plan(header: dict[str, Any]) -> Plan:
     lanes = list(map(read_params, header["lanes"]))
     moduli = [params.t for params in lanes]
     # A client looks at plan.params, so the others must be as secure.
-    kinds = {(x.slot_shape, x.m, x.field, x.security, x.guard, x.noise_model) for x in lanes}
+    kinds = {(x.slot_shape, x.m, x.field or x.bootstrap, x.security, x.guard, x.noise_model) for x in lanes}
     n = lanes[0].n
     wanted = ((2, n // 2), 2 * n, None, lanes[0].security, True, "canonical")
     if kinds != {wanted} or moduli != sorted(set(moduli), reverse=True):

@@ -107,7 +107,7 @@ def complete(scheme: str, given: dict[str, Any]) -> dict[str, Any]:
             options[name] = tuple(integer_option(f"Each of {name}", size) for size in sizes)
     for name in ("guard", "second_key", "packed_levels"):
         if name != "packed_levels" or options.get(name) is not None:
-            options[name] = _flag(name, options[name])
+            options[name] = flag(name, options[name])
     if not isinstance(options["key_switching"], KeySwitching | None):
         raise ParameterError(
             f"key_switching={reprlib.repr(options['key_switching'])} is not a method: give "
@@ -127,7 +127,7 @@ def engine_options(scheme: str, options: dict[str, Any]) -> dict[str, Any]:
     return fields | method | {"reserve_bits": 0}
 
 
-def _flag(name: str, value: object) -> bool:
+def flag(name: str, value: object) -> bool:
     if whole_number(value) not in (0, 1):
         raise ParameterError(f"{name} must be True or False, not {reprlib.repr(value)}.")
     return bool(value)

@@ -21,6 +21,8 @@ from .._threads import share_out
 from .circuit import Circuit, circuit_of
 from .maps import Map
 
+_MOST_KEPT = 128  # constants of a stage whose transforms stay in memory
+
 
 def _circuit(params: Params) -> Circuit:
     return circuit_of(params.m, params.t, params.bootstrap == "full")
@@ -39,8 +41,10 @@ def bytes_needed(params: Params) -> int:
     """Return about how much memory a bootstrap's keys and constants take."""
     sets = list(key_sets(params))
     keys = sum((len(exponents) + 2) * switching_key_bytes(each) for each, exponents in sets)
-    rows = len(sets[0][0].q) + len(params.q if len(sets) == 1 else sets[1][0].q) + 2
-    return keys + _circuit(params).constants * rows * 8 * params.n
+    circuit, primes = _circuit(params), len(sets[0][0].q) + len(params.q)
+    kept = sum(x.stage.size for x in circuit.to_slots if x.stage.size <= _MOST_KEPT)
+    layers = 2 * max(len(x.stage.layers) for x in circuit.to_slots)
+    return keys + (2 * circuit.constants + (kept + layers) * primes) * 8 * params.n
 
 
 class RefreshKeys:
@@ -108,7 +112,8 @@ class RefreshKeys:
             )
 
     def _constant(self, step: Map, giant: Shift, baby: Shift, layer: int) -> _core.Plaintext:
-        return self._constants[step, giant, baby, layer]
+        constant = self._constants[step, giant, baby, layer]
+        return constant if step.stage.size <= _MOST_KEPT else constant.copy()
 
     def _encode(self) -> None:
         """Encode the constants, the first time."""

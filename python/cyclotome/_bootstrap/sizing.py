@@ -17,6 +17,7 @@ from .._options import engine_options
 from .._params import Params, Refresh, Scheme
 from .._tailoring import Outgrown, tailor
 from .circuit import Circuit, circuit_of
+from .digits import Digits
 from .stages import cut
 
 _LEAST_SECURE_DEGREE = 2**13  # for the sparse secret
@@ -36,7 +37,7 @@ def choose(scheme: Scheme, options: dict[str, Any]) -> Params:
     check(options, given)
     if given:
         try:
-            return _in_ring(scheme, options, given)
+            return in_ring(scheme, options, given)
         except Outgrown as error:
             advice = "Leave n and m unset, or lower depth"
             raise ParameterError(f"A bootstrap does not fit: {error}. {advice}.") from None
@@ -47,7 +48,7 @@ def choose(scheme: Scheme, options: dict[str, Any]) -> Params:
         if limit < needed:
             continue
         try:
-            return _in_ring(scheme, options, m)
+            return in_ring(scheme, options, m)
         except ParameterError as error:
             if not options["security"]:
                 raise
@@ -59,9 +60,10 @@ def choose(scheme: Scheme, options: dict[str, Any]) -> Params:
 
 
 def check(options: dict[str, Any], m: int | None) -> None:
-    """Refuse what cannot be bootstrapped in this ring or, for None, in any."""
+    """Refuse what cannot be bootstrapped in this ring or, for None, in any. That includes a t that
+    needs too many `Digits`."""
     t, security = options["t"], options["security"]
-    if not _core.prime_base(t):
+    if not (prime := _core.prime_base(t)):
         raise ParameterError(
             f"t={t} cannot be bootstrapped, as it is no power of a prime. Give one that is, such as "
             f"t={1 << (t - 1).bit_length()} or t=65537."
@@ -76,24 +78,40 @@ def check(options: dict[str, Any], m: int | None) -> None:
             'A thin bootstrap refreshes integers modulo t, and not a field. Give bootstrap="full".'
         )
     if m is None:
-        circuit_of(5 if t % 5 else 7, t, False)  # which refuses a t that is too large
-    elif math.gcd(m, t) > 1:
+        Digits.needed(2 * _LEAST_TOY_DEGREE, prime, t)
+        return
+    if math.gcd(m, t) > 1:
         raise ParameterError(
             f"t={t} cannot be bootstrapped at m={m}, as the two share a factor. Leave n and m unset."
         )
-    elif security and _core.ring_shape(m).n < _LEAST_SECURE_DEGREE:
+    if security and _core.ring_shape(m).n < _LEAST_SECURE_DEGREE:
         raise ParameterError(
             f"A secure bootstrap needs n={_LEAST_SECURE_DEGREE} or more, and m={m} gives "
             f"{_core.ring_shape(m).n}. Leave n and m unset, or give security=None to experiment."
         )
-    elif (count := _constants(options, m)) > _MOST_CONSTANTS:
+    Digits.needed(m, prime, t)
+    if (count := _constants(options, m)) > _MOST_CONSTANTS:
         raise ParameterError(
             f"A bootstrap at m={m} would take {count} constants in each direction, and the limit is "
             f"{_MOST_CONSTANTS}. Leave n and m unset."
         )
 
 
-def _in_ring(scheme: Scheme, options: dict[str, Any], m: int) -> Params:
+def goes_together(params: Params) -> bool:
+    """Tell whether stored parameters have the further ones that they need, and no others."""
+    if not (params.bootstrap and params._refresh):
+        return not (params.bootstrap or params._refresh)
+    circuit = circuit_of(params.m, params.t, params.bootstrap == "full")
+    shared = (params.m, params.security, params.guard, "dynamic", "canonical", None)
+    wanted = [None if circuit.full else (params.t, *shared), (circuit.raised_t, *shared)]
+    return wanted == [
+        x and (x.t, x.m, x.security, x.guard, x.modulus_switching, x.noise_model, x.field)
+        for x in params._refresh
+    ]
+
+
+def in_ring(scheme: Scheme, options: dict[str, Any], m: int) -> Params:
+    """Choose for a ring that passes `check`."""
     t, security = options["t"], options["security"]
     circuit = circuit_of(m, t, options["bootstrap"] == "full")
     shared = (m, t, security, options["guard"])

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import itertools
 import reprlib
 from collections.abc import Callable
 from typing import Any, Literal
@@ -19,6 +20,7 @@ from .._hypercube import Hypercube
 from .._immutable import Immutable
 from .._keys import Context, SecretKey, make_keys
 from .._memory import check_room_for_keys
+from .._options import flag
 from .._packing import moves
 from .._packing.layout import Layout, Packed
 from .._params import Params
@@ -37,6 +39,7 @@ _LAYOUTS: dict[str, Callable[[Hypercube], Rounds]] = {
     "bit-sliced": BitSliced,
 }
 _MOST_DEPTH = 200
+_ROOM_TO_MOVE = 70  # bits, for a mask and then a bundle
 
 
 class Circuit(Immutable):
@@ -49,6 +52,9 @@ class Circuit(Immutable):
         a ciphertext for each of its bytes or bits.
     depth : int, default 0
         The multiplications that are left for a result.
+    bootstrap : bool, default False
+        Refreshes the state after rounds 4 and 8, several ciphertexts at a time. A result then has
+        room for two more rounds, or ``depth`` if that is more, and takes ``bootstrap()`` itself.
     m : int, optional
         The ring, whose slots must hold GF(2^8). The default is GHS's 53261, or a larger one if the
         depth or the security needs it, or a toy with ``security=None``.
@@ -56,13 +62,14 @@ class Circuit(Immutable):
     """
 
     __module__ = "cyclotome.aes"
-    __slots__ = ("_arguments", "_exponents", "_params", "_rounds")
+    __slots__ = ("_arguments", "_bundles", "_exponents", "_params", "_rounds", "_stretches")
 
     def __init__(
         self,
         layout: Literal["packed", "byte-sliced", "bit-sliced"] = "packed",
         *,
         depth: int = 0,
+        bootstrap: bool = False,
         m: int | None = None,
         security: int | None = 128,
     ) -> None:
@@ -72,10 +79,13 @@ class Circuit(Immutable):
         if not 0 <= (depth := integer_option("depth", depth)) <= _MOST_DEPTH:
             raise ParameterError(f"depth={depth} is out of range: give 0 to {_MOST_DEPTH}.")
         security = Params.bgv(2, 0, security=security).security
-        self._rounds, self._params, self._exponents = size(_LAYOUTS[layout], depth, m, security)
+        bootstrap = flag("bootstrap", bootstrap)
+        sized = size(_LAYOUTS[layout], depth, bootstrap, m, security)
+        self._rounds, self._bundles, self._stretches, self._params, self._exponents = sized
         self._arguments: dict[str, Any] = {
             "layout": layout,
             "depth": depth,
+            "bootstrap": bootstrap,
             "m": self._params.m,
             "security": security,
         }
@@ -87,8 +97,8 @@ class Circuit(Immutable):
 
     @property
     def blocks(self) -> int:
-        """How many blocks one batch holds. Fewer take as long."""
-        return len(self._rounds.places)
+        """How many blocks one batch holds. Fewer take about as long."""
+        return len(self._rounds.places) * self._together
 
     def keygen(self, insecure_seed: int | None = None) -> tuple[Context, SecretKey]:
         """Generate a key pair, with the keys that the circuit needs. See `cyclotome.keygen`."""
@@ -117,7 +127,7 @@ class Circuit(Immutable):
             From `encrypt_key`.
         blocks : array_like, bytes or EncryptedArray
             Any number k of them, in the shape (k, 16) or flat. An encrypted state needs the budget
-            for ten more rounds.
+            for ten more rounds, unless the circuit bootstraps.
 
         Returns
         -------
@@ -157,10 +167,16 @@ class Circuit(Immutable):
         return functools.partial(Circuit, **self._arguments), ()
 
     def __repr__(self) -> str:
-        facts = [f"{name}={value}" for name, value in self._arguments.items() if name != "security"]
+        given = self._arguments.items()
+        facts = [f"{name}={x}" for name, x in given if name != "security" and x is not False]
         security = self._params.security
         facts += [f"blocks={self.blocks}", f"security={security}" if security else "INSECURE"]
         return f"<aes.Circuit {' '.join(facts)}>"
+
+    @property
+    def _together(self) -> int:
+        """The states of a batch. Packed ones share a bootstrap."""
+        return self._bundles.size if self._bundles and self._rounds.width == 1 else 1
 
     def _run(self, key: EncryptedArray, blocks: object, first: int, last: int) -> EncryptedArray:
         """Go from the round key of one number to that of the other, a batch at a time."""
@@ -171,23 +187,32 @@ class Circuit(Immutable):
             return key._view(layout.places)._as_bytes()
         evaluator.check_room(layout.count)
 
-        def in_states(x: EncryptedArray) -> list[State]:
-            parts = [Ciphertext(evaluator.context, block[0], "slots") for block in x._packed.blocks]
-            return [parts[i : i + rounds.width] for i in range(0, len(parts), rounds.width)]
+        def ciphertexts(x: EncryptedArray) -> State:
+            return [Ciphertext(evaluator.context, block[0], "slots") for block in x._packed.blocks]
 
-        keys, results = in_states(key), []
-        if isinstance(given, EncryptedArray):
-            batches: Any = in_states(compute("move", moves.align, [given], None, target=layout))
-        else:
-            batches = layout.scatter(given).reshape(-1, rounds.width, layout.n)
-        with Progress("AES", ROUNDS * len(batches), unit="round") as progress:
-            for batch in batches:
-                state = rounds.enter([k + x for k, x in zip(keys[first], batch, strict=True)])
-                for state in (rounds.decrypt if first else rounds.encrypt)(state, keys):  # noqa: B007, B020
-                    progress()
-                results += [(x._engine,) for x in rounds.leave(state)]
+        keys, results = _in_runs(ciphertexts(key), rounds.width), []
+        encrypted = isinstance(given, EncryptedArray)
+        parts = ciphertexts(self._aligned(given, layout)) if isinstance(given, EncryptedArray) else layout.scatter(given).reshape(-1, layout.n)
+        with Progress("AES", ROUNDS * len(parts) // rounds.width, unit="round") as progress:
+
+            def step(x: State, done: int) -> State:
+                progress()
+                return (rounds.decrypt if first else rounds.encrypt)(keys, x, done)
+
+            for batch in _in_runs(parts, rounds.width * self._together):
+                xs = [k + x for k, x in zip(itertools.cycle(keys[first]), batch)]
+                for stretch in self._stretches:
+                    if self._bundles and (encrypted or stretch.start):
+                        xs = self._bundles.refresh(xs)
+                    xs = [y for x in _in_runs(xs, rounds.width) for y in rounds.run(x, step, stretch)]
+                results += [(x._engine,) for x in xs]
         result = Packed(tuple(results), self._layout(len(layout.places), last), None)
         return EncryptedArray(evaluator, result, None)._as_bytes()
+
+    def _aligned(self, state: EncryptedArray, layout: Layout) -> EncryptedArray:
+        if self._bundles and state.noise_budget < _ROOM_TO_MOVE:
+            state = state.bootstrap()
+        return compute("move", moves.align, [state], None, target=layout)
 
     def _read_blocks(
         self, key: EncryptedArray, blocks: object, shifts: int
@@ -205,14 +230,14 @@ class Circuit(Immutable):
     def _layout(self, count: int, shifts: int) -> Layout:
         """Return where so many blocks are, after so many ShiftRows."""
         rounds, n = self._rounds, self._params.slots
-        batch, block = np.divmod(np.arange(count), self.blocks)
+        batch, block = np.divmod(np.arange(count), len(rounds.places))
         places = rounds.places[block][:, cells(shifts)] + batch[:, None] * rounds.width * n
         return Layout(places, n, n)
 
     def _key_layout(self) -> Layout:
         """A round key is in every block. Sliced, each of its bytes fills a ciphertext."""
         rounds, n = self._rounds, self._params.slots
-        count, period = (self.blocks, n) if rounds.width == 1 else (1, 1)
+        count, period = (len(rounds.places), n) if rounds.width == 1 else (1, 1)
         numbers = range(ROUNDS + 1)
         places = [self._layout(count, i).places + i * rounds.width * n for i in numbers]
         return Layout(places, n, period)
@@ -221,7 +246,8 @@ class Circuit(Immutable):
         return key._evaluator.most_blocks * self._params.slots
 
     def _check_params(self, params: Params) -> None:
-        if (params.m, params.field, params.modulus_switching) != (self._params.m, FIELD, "dynamic"):
+        fits = (params.m, params.field, params.modulus_switching) == (self._params.m, FIELD, "dynamic")
+        if not fits or (self._bundles and not params.bootstrap):
             raise KeyMismatchError("These keys are not for this circuit. Use circuit.keygen().")
 
     def _check_key(self, key: object) -> None:
@@ -230,3 +256,7 @@ class Circuit(Immutable):
         self._check_params(key.params)
         if key._packed.layout != self._key_layout():
             raise KeyMismatchError("This key is not for this layout. Use circuit.encrypt_key.")
+
+
+def _in_runs(items: Any, length: int) -> list[Any]:
+    return [items[i : i + length] for i in range(0, len(items), length)]

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import functools
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from typing import Any, TypeVar
 
 import numpy as np
@@ -38,19 +39,22 @@ class Rounds(ABC):
         """Return the automorphisms that need keys."""
         return {pow(2, j, self.cube.m) for j in range(1, 8)}
 
-    def encrypt(self, x: State, keys: Sequence[State]) -> Iterator[State]:
-        """Yield the state after each round. It has the first key added already."""
-        for number in range(1, _plain.ROUNDS + 1):
-            x = self._substitute(x)
-            if number < _plain.ROUNDS:
-                x = self._mix(x, number, _plain.MIX)
-            yield (x := self._add_key(x, keys[number]))
+    def encrypt(self, keys: Sequence[State], x: State, done: int) -> State:
+        """Return the state after one more round. The first has its key added already."""
+        x = self._substitute(x)
+        if (number := done + 1) < _plain.ROUNDS:
+            x = self._mix(x, number, _plain.MIX)
+        return self._add_key(x, keys[number])
 
-    def decrypt(self, x: State, keys: Sequence[State]) -> Iterator[State]:
+    def decrypt(self, keys: Sequence[State], x: State, done: int) -> State:
         """The same backwards, from a state that has the last key added."""
-        for number in reversed(range(_plain.ROUNDS)):
-            x = self._add_key(self._unsubstitute(x), keys[number])
-            yield (x := self._mix(x, number, _plain.UNMIX) if number else x)
+        number = _plain.ROUNDS - 1 - done
+        x = self._add_key(self._unsubstitute(x), keys[number])
+        return self._mix(x, number, _plain.UNMIX) if number else x
+
+    def run(self, x: State, step: Callable[[State, int], State], stretch: range) -> State:
+        """Take bytes through some rounds."""
+        return self.leave(functools.reduce(step, stretch, self.enter(x)))
 
     def enter(self, x: State) -> State:
         """Return bytes in the form that the rounds work on."""

@@ -3,15 +3,19 @@
 from __future__ import annotations
 
 import copy
-from collections import deque
+import functools
+import itertools
 from collections.abc import Callable
 from typing import NamedTuple
 
+from .._bootstrap.circuit import circuit_of
+from .._bootstrap.sizing import check, in_ring
 from .._ciphertext import Ciphertext
 from .._errors import ParameterError
 from .._hypercube import Hypercube
 from .._params import Params
-from .._tailoring import Rehearsed, tailor
+from .._tailoring import Outgrown, Rehearsed, tailor
+from ._bundles import Bundles
 from ._plain import FIELD, ROUNDS
 from ._rounds import Rounds
 
@@ -21,33 +25,50 @@ _TOY_RING = 1285
 _SPARE_BITS = 2  # after decryption. Encryption has about 20 more, as its columns are simpler.
 _AMPLE_BITS = 1200  # for the cipher, in any ring
 _AMPLE_LEVEL = 30
+# The rounds between bootstraps. The last stretch leaves room for two more.
+_STRETCHES = (range(4), range(4, 8), range(8, ROUNDS))
 
 
 class Sized(NamedTuple):
     rounds: Rounds
+    bundles: Bundles | None  # with a bootstrap
+    stretches: tuple[range, ...]
     params: Params
     exponents: frozenset[int]
 
 
 def size(
-    layout: Callable[[Hypercube], Rounds], depth: int, m: int | None, security: int | None
+    layout: Callable[[Hypercube], Rounds],
+    depth: int,
+    bootstrap: bool,
+    m: int | None,
+    security: int | None,
 ) -> Sized:
     """Fit the circuit to a ring, or to the first of ours that is large enough."""
     for ring in [m] if m is not None else _RINGS if security else [_TOY_RING]:
-        rounds = layout(Params.bgv(2, 0, m=ring, field=FIELD, security=None)._cube)
+        least = Params.bgv(2, 0, m=ring, field=FIELD, security=None)
+        rounds = layout(least._cube)
         if not len(rounds.places):
             raise ParameterError(
                 f"m={ring} has {rounds.cube.size} slots, and a packed block takes 16. Give a "
                 "larger ring, or a sliced layout."
             )
-        exponents = frozenset(rounds.exponents() | _moves(rounds.cube, depth))
         options = {"t": 2, "m": ring, "field": FIELD, "security": security}
+        keys = rounds.exponents() | _moves(rounds.cube, depth + bootstrap)
+        if bootstrap:
+            check(options | {"bootstrap": "full"}, ring)
+            bundles, spare = Bundles(least), circuit_of(ring, 2, True).digits.least_budget
+            sized = Sized(rounds, bundles, _STRETCHES, least, frozenset([*keys, *bundles.exponents]))
+        else:
+            sized, spare = Sized(rounds, None, (range(ROUNDS),), least, frozenset(keys)), _SPARE_BITS
         ample = _AMPLE_BITS + _AMPLE_LEVEL * depth
         try:
-            params = tailor(options, exponents, _rehearsal(rounds, depth), ample, _SPARE_BITS)
-            return Sized(rounds, params, exponents)
-        except ParameterError as error:
-            fault = str(error).rstrip(".")
+            params = tailor(options, sized.exponents, _rehearsal(sized, depth), ample, spare)
+            if bootstrap:
+                params = in_ring("bgv", params._options | {"bootstrap": "full"}, ring)
+            return sized._replace(params=params)
+        except Outgrown as error:
+            fault = str(error)
     advice = "Lower depth" if m is None else "Leave m unset, or lower depth"
     raise ParameterError(f"AES with depth={depth} does not fit: {fault}. {advice}.")
 
@@ -62,20 +83,20 @@ def _moves(cube: Hypercube, depth: int) -> set[int]:
     }
 
 
-def _rehearsal(rounds: Rounds, depth: int) -> Rehearsed:
+def _rehearsal(sized: Sized, depth: int) -> Rehearsed:
     """Return both directions, each followed by the worst circuit of this depth."""
-    rounds = copy.copy(rounds)
+    rounds, bundles = copy.copy(sized.rounds), sized.bundles
     rounds.is_rehearsing = True
 
     def run(fresh: Ciphertext) -> list[Ciphertext]:
-        key, results = [fresh] * rounds.width, []
-        for direction in (rounds.encrypt, rounds.decrypt):
-            start = rounds.enter([fresh + fresh] * rounds.width)
-            x = rounds.leave(deque(direction(start, [key] * (ROUNDS + 1)), maxlen=1)[0])[0]
-            for _ in range(depth):
+        keys, results = [[fresh] * rounds.width] * (ROUNDS + 1), []
+        start = (bundles.unpack(fresh, 1)[0] if bundles else fresh) + fresh
+        for direction, stretch in itertools.product((rounds.encrypt, rounds.decrypt), sized.stretches):
+            x = rounds.run([start] * rounds.width, functools.partial(direction, keys), stretch)[0]
+            for _ in range(depth if stretch.stop == ROUNDS else 0):
                 term = Ciphertext._inner_product([(x, x)]).frobenius()
                 x = sum([term] * 8, term)
-            results.append(x)
+            results.append(bundles.pack([x] * bundles.size) if bundles else x)
         return results
 
     return run

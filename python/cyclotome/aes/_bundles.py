@@ -1,0 +1,85 @@
+"""Several ciphertexts of bytes as one, for a bootstrap (GHS, section 4.3).
+
+A slot is GF(2^d), which has the basis 1, z, z**2 and so on over the bytes. So it has room for d / 8
+of them, and a trace with the dual basis takes each out again.
+"""
+
+from __future__ import annotations
+
+import functools
+import operator
+
+import numpy as np
+
+from .. import _core
+from .._ciphertext import Ciphertext
+from .._encoder import encoder_of
+from .._hoisting import follow
+from .._params import Params
+from ._rounds import State
+
+
+class Bundles:
+    """For one ring."""
+
+    def __init__(self, params: Params) -> None:
+        self._encoder, self._m = encoder_of(params), params.m
+        self.size = params._cube.degree // 8
+        self.exponents = [pow(256, k, self._m) for k in range(self.size)]
+
+    def refresh(self, xs: State) -> State:
+        """Bootstrap them all."""
+        groups = [xs[i : i + self.size] for i in range(0, len(xs), self.size)]
+        bundles = xs[0]._context._refresh_keys().refresh(list(map(self.pack, groups)))
+        return [x for y, group in zip(bundles, groups, strict=True) for x in self.unpack(y, len(group))]
+
+    def pack(self, xs: State) -> Ciphertext:
+        return xs[0] if self.size == 1 else _weighted(xs, self._basis[: len(xs)])
+
+    def unpack(self, y: Ciphertext, count: int) -> State:
+        if self.size == 1:
+            return [y]
+        routes = [(k,) * (k != 1) for k in self.exponents]
+        images = list(map(y._like, follow(y._context._engine, y._engine, routes, None)))
+        return [_weighted(images, conjugates) for conjugates in self._duals[:count]]
+
+    @functools.cached_property
+    def _basis(self) -> list[_core.Plaintext]:
+        return [self._constant(1 << i, 1) for i in range(self.size)]
+
+    @functools.cached_property
+    def _duals(self) -> list[list[_core.Plaintext]]:
+        """They are the coefficients of g(Y) / g(z), where g has the other conjugates of z as roots."""
+        modulus = sum(c << i for i, c in enumerate(self._encoder.slot_polynomial()))
+        degree = 8 * self.size
+
+        def times(a: int, b: int) -> int:
+            product = 0
+            for i in reversed(range(degree)):
+                product = product << 1 ^ modulus * (product >> degree - 1) ^ a * (b >> i & 1)
+            return product
+
+        def squares(a: int) -> list[int]:
+            found = [a]
+            while len(found) < degree:
+                found.append(times(found[-1], found[-1]))
+            return found
+
+        g, at_z = [1], 1
+        for root in squares(2)[8::8]:
+            g = list(map(operator.xor, [0, *g], [*(times(root, c) for c in g), 0]))
+            at_z = times(at_z, root ^ 2)
+        inverse = functools.reduce(times, squares(at_z)[1:])
+        return [[self._constant(times(c, inverse), k) for k in self.exponents] for c in g]
+
+    def _constant(self, element: int, k: int) -> _core.Plaintext:
+        """Encode a polynomial in z**k, whose coefficients are an integer's bits, in every slot."""
+        exponents = [i * k % self._m for i in range(element.bit_length()) if element >> i & 1]
+        rows = np.tile(exponents or [0], (self._encoder.slots, 1))
+        return self._encoder.encode_sums(np.full_like(rows, element > 0), rows)
+
+
+def _weighted(xs: State, weights: list[_core.Plaintext]) -> Ciphertext:
+    engine = xs[0]._context._engine
+    terms = (engine.multiply_plain(x._engine, y) for x, y in zip(xs, weights, strict=True))
+    return functools.reduce(operator.add, map(xs[0]._like, terms))
