@@ -82,18 +82,22 @@ PYBIND11_MODULE(_ntl, module) {
 
   cyclotome::bindings::engine_class<ntl::Slots>(module, "Slots")
       .def("encode", ntl::map_array<&ntl::Slots::encode>)
-      .def("encode_sums",
-           [](const ntl::Slots& slots, const ntl::Array& weights, const ntl::Array& exponents) {
-             return ntl::to_array(ntl::freely([&, a = ntl::flat(weights), b = ntl::flat(exponents)] { return slots.encode_sums(a, b); }));
-           })
+      .def(
+          "encode_sums",
+          [](const ntl::Slots& slots, const ntl::Array& weights, const ntl::Array& exponents) {
+            return ntl::to_array(ntl::freely([&, a = ntl::flat(weights), b = ntl::flat(exponents)] {
+              return slots.encode_sums(a, b);
+            }));
+          })
       .def("factor", &ntl::Slots::factor)
       .def("decode", ntl::map_array<&ntl::Slots::decode>);
-  module.def("make_slots", [](long m, long p, long t, const ntl::Words& exponents,
-                              const ntl::Words& field) {
-    return ntl::freely([&] { return ntl::make_slots(m, p, t, exponents, field); });
-  });
+  module.def("make_slots",
+             [](long m, long p, long t, const ntl::Words& exponents, const ntl::Words& field) {
+               return ntl::freely([&] { return ntl::make_slots(m, p, t, exponents, field); });
+             });
   module.def("is_irreducible", &ntl::is_irreducible);
-  module.def("linearize", [](long p, const ntl::Words& field, const std::vector<ntl::Words>& matrix) {
-    return ntl::freely([&] { return ntl::linearize(p, field, matrix); });
-  });
+  module.def("linearize",
+             [](long p, const ntl::Words& field, const std::vector<ntl::Words>& matrix) {
+               return ntl::freely([&] { return ntl::linearize(p, field, matrix); });
+             });
 }

@@ -77,7 +77,8 @@ std::vector<Work> full_switches(const Parameters& x) {
 
 // Each axis's length and generator, and a slot's degree. With no slots, the axes are the units'.
 auto axes_and_degree(u64 m, u64 t) {
-  const Hypercube cube = hypercube(ring_shape(m).m, std::max<u64>(slot_prime(m, Modulus(t).value()), 1));
+  const Hypercube cube =
+      hypercube(ring_shape(m).m, std::max<u64>(slot_prime(m, Modulus(t).value()), 1));
   std::vector<std::pair<size_t, u64>> axes;
   for (const auto& [length, generator] : cube.axes) axes.emplace_back(length, generator);
   return std::pair(axes, cube.degree);

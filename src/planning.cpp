@@ -55,14 +55,10 @@ void bind_planning(py::module_& module) {
            [](Rehearsal& self, States a, States b, bool sheds) {
              return self.product_in_place(own(self, a), own(self, b), sheds);
            })
-      .def("blend",
-           [](Rehearsal& self, States xs, const std::vector<i64>& scalars, bool sheds) {
-             return self.blend(own(self, xs), scalars, sheds);
-           })
-      .def("divide",
-           [](Rehearsal& self, In x, u64 divisor) {
-             return NoiseModel::divide(self.own(x), divisor);
-           })
+      .def("blend", [](Rehearsal& self, States xs, const std::vector<i64>& scalars,
+                       bool sheds) { return self.blend(own(self, xs), scalars, sheds); })
+      .def("divide", [](Rehearsal& self, In x,
+                        u64 divisor) { return NoiseModel::divide(self.own(x), divisor); })
       .def("raised", &Rehearsal::raised)
       .def("limit", [](Rehearsal& self, In x) { return self.limit(self.own(x)); })
       .def("shed", [](Rehearsal& self, In x) { return self.shed(self.own(x)); })

@@ -79,7 +79,8 @@ Words to_array(std::span<const Poly> polys) {
   const Base& base = polys.front().base();
   Words array({polys.size(), base.size(), base.n()});
   for (size_t i = 0; i < polys.size(); ++i) {
-    array[py::int_(i)] = change_basis<&Ring::to_power_basis>(base, to_matrix(lazy({polys[i]}), base));
+    array[py::int_(i)] =
+        change_basis<&Ring::to_power_basis>(base, to_matrix(lazy({polys[i]}), base));
   }
   return array;
 }
@@ -136,7 +137,8 @@ void bind_ring(py::module_& module) {
           "extend",
           [](const Base& base, const Words& a, const Base& to, const std::string& lift, u64 m) {
             return to_matrix(
-                extend(lazy({transformed(base, a)}), base, same_ring(base, to), lifter(lift, m)), to);
+                extend(lazy({transformed(base, a)}), base, same_ring(base, to), lifter(lift, m)),
+                to);
           },
           py::arg("a"), py::arg("to"), py::arg("lift") = "exact", py::arg("m") = 0)
       .def(

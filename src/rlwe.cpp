@@ -80,8 +80,7 @@ void bind_rlwe(py::module_& module) {
     Stream stream(seed, 0);
     const rlwe::Secret secret(q | p, stream);
     const rlwe::PublicKey key(secret, q | p, stream);
-    return py::make_tuple(to_array(secret),
-                          to_array(compute(key.encrypt_zero(q, stream), q)));
+    return py::make_tuple(to_array(secret), to_array(compute(key.encrypt_zero(q, stream), q)));
   });
   bind_switcher(module);
 }

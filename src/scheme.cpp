@@ -49,8 +49,7 @@ void bind_secret_key(py::module_& module) {
            })
       .def("under", &SecretKey::under, WithoutGil())
       .def("noise", &SecretKey::noise, WithoutGil())
-      .def("coefficients",
-           [](const SecretKey& key) { return to_array(key.secret()); });
+      .def("coefficients", [](const SecretKey& key) { return to_array(key.secret()); });
   module.def(
       "make_secret_key",
       [](const Parameters& parameters, std::optional<Seed> seed) {
@@ -146,7 +145,8 @@ void bind_context(py::module_& module) {
 
 void bind_sparse_keys(py::module_& module) {
   engine_class<SparseKeys>(module, "SparseKeys").def("lift", &SparseKeys::raise, WithoutGil());
-  module.def("make_sparse_keys", [](const SecretKey& key) { return SparseKeys(key); }, WithoutGil());
+  module.def(
+      "make_sparse_keys", [](const SecretKey& key) { return SparseKeys(key); }, WithoutGil());
   module.def("raising_error", [](u64 m, u64 t) { return raising_error(ring_shape(m), t); });
 }
 

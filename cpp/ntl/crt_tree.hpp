@@ -12,9 +12,8 @@ class CrtTree {
   explicit CrtTree(std::vector<Poly> leaves) {
     levels_.push_back(std::move(leaves));
     while (levels_.back().size() > 1) {
-      levels_.push_back(pair_up(levels_.back(), [&](size_t i) {
-        return levels_.back()[i] * levels_.back()[i + 1];
-      }));
+      levels_.push_back(pair_up(
+          levels_.back(), [&](size_t i) { return levels_.back()[i] * levels_.back()[i + 1]; }));
     }
   }
 

@@ -122,7 +122,8 @@ std::vector<Words> linearize(long p, const Words& field, const std::vector<Words
   NTL::solve(determinant, solution, moore, images);
   std::vector<Words> elements(k);
   for (long j = 0; j < k; ++j) {
-    for (long i = 0; i < k; ++i) elements[j].push_back(NTL::rep(NTL::coeff(NTL::rep(solution[j]), i)));
+    for (long i = 0; i < k; ++i)
+      elements[j].push_back(NTL::rep(NTL::coeff(NTL::rep(solution[j]), i)));
   }
   return elements;
 }

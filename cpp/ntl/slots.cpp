@@ -106,7 +106,7 @@ class SlotsOver final : public Slots {
         degree_(std::ssize(split.chosen) - 1),
         k_(std::ssize(split.basis)),
         exponents_(split.exponents),
- chosen_(split.chosen) {
+        chosen_(split.chosen) {
     [[maybe_unused]] const auto entered = scope_.enter();
     std::vector<Poly> factors;
     for (const Words& factor : split.factors) factors.push_back(lift(factor, split.p));
@@ -148,7 +148,8 @@ class SlotsOver final : public Slots {
         continue;
       }
       const Words seen = observe(to_words(residues[slot], degree_), exponents_[slot]);
-      for (const Words& row : unscrambler_) digits.push_back(dot(row, [&](long i) { return seen[i]; }));
+      for (const Words& row : unscrambler_)
+        digits.push_back(dot(row, [&](long i) { return seen[i]; }));
     }
     return digits;
   }
@@ -208,7 +209,8 @@ class SlotsOver final : public Slots {
       positions.push_back(at);
     }
     Words seen;
-    for (const Words& trace : traces_) seen.push_back(dot(a, [&](long j) { return trace[positions[j]]; }));
+    for (const Words& trace : traces_)
+      seen.push_back(dot(a, [&](long j) { return trace[positions[j]]; }));
     return seen;
   }
 
@@ -224,7 +226,8 @@ class SlotsOver final : public Slots {
       for (long i = 0; i < k_; ++i) gram[i][j] = seen[i];
     }
     const NTL::mat_zz_p inverse = NTL::inv(gram);
-    for (long i = 0; i < k_; ++i) unscrambler_.push_back(to_words(NTL::conv<zz_pX>(inverse[i]), k_));
+    for (long i = 0; i < k_; ++i)
+      unscrambler_.push_back(to_words(NTL::conv<zz_pX>(inverse[i]), k_));
   }
 
   Scope<Poly> scope_;
@@ -259,7 +262,7 @@ long check_exponents(long m, long p, const Words& exponents) {
 }  // namespace
 
 std::unique_ptr<Slots> make_slots(long m, long p, long t, const Words& exponents,
-                                        const Words& field) {
+                                  const Words& field) {
   require_within("m", m, 3, kMaxIndex);
   require_within("t", t, 2, 1L << 60);
   if (!is_irreducible(p, field)) throw std::invalid_argument("the polynomial is reducible");

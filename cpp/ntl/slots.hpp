@@ -31,6 +31,6 @@ class Slots {
 
 // `exponents` has one unit for each slot. With a field of degree 1, t may be any power of p.
 std::unique_ptr<Slots> make_slots(long m, long p, long t, const Words& exponents,
-                                        const Words& field);
+                                  const Words& field);
 
 }  // namespace cyclotome::ntl

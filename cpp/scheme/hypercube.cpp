@@ -9,8 +9,8 @@
 namespace cyclotome {
 
 // The factor in which the prime has the largest order goes first, and gives the last axis. Each
-// further one is taken modulo the powers of the prime that are 1 in all before it (Halevi and Shoup,
-// Bootstrapping for HElib).
+// further one is taken modulo the powers of the prime that are 1 in all before it (Halevi and
+// Shoup, Bootstrapping for HElib).
 Hypercube hypercube(u64 m, u64 prime) {
   std::vector<Factor> factors = factorize(m);
   const auto order_in = [&](const Factor& x) { return order(prime, Modulus(x.power), x.degree); };

@@ -7,8 +7,8 @@
 
 namespace cyclotome {
 
-// The slots are the units modulo m, up to powers of the prime. The one at (i, j, ...) belongs to the
-// product of the axes' generators to those powers.
+// The slots are the units modulo m, up to powers of the prime. The one at (i, j, ...) belongs to
+// the product of the axes' generators to those powers.
 struct Hypercube {
   struct Axis {
     size_t length;

@@ -52,11 +52,15 @@ NoiseModel::NoiseModel(Parameters parameters)
 
 void NoiseModel::check(const State& x, const Operation& operation) const {
   if (budget(x) > 0 || !parameters_.options.guard) return;
-  throw NoiseBudgetError(text(
-      "This ", operation.name, " might not decrypt correctly: its noise could ", "reach ", x.bound,
-      " bits, and the limit is ", limit(x), ". The parameters have depth=", parameters_.depth,
-      ", additions=", parameters_.options.additions,
-      " and spare_bits=", parameters_.options.spare_bits, ". Raise ", operation.options, "."));
+  const Options& options = parameters_.options;
+  const std::string advice =
+      options.depth
+          ? text("The parameters have depth=", parameters_.depth, ", additions=", options.additions,
+                 " and spare_bits=", options.spare_bits, ". Raise ", operation.options, ".")
+          : "It needs a larger modulus: raise q_bits, or the depth that they were cut for.";
+  throw NoiseBudgetError(text("This ", operation.name, " might not decrypt correctly: its noise ",
+                              "could reach ", x.bound, " bits, and the limit is ", limit(x), ". ",
+                              advice));
 }
 
 State NoiseModel::fresh() const {

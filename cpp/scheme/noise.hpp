@@ -57,7 +57,8 @@ struct BlendPlan {
   State result;
 };
 
-// A ciphertext's way into other parameters: the integer that corrects its factor, and its new state.
+// A ciphertext's way into other parameters: the integer that corrects its factor, and its new
+// state.
 struct Entry {
   i64 correction;
   State state;

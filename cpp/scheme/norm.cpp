@@ -25,7 +25,7 @@ class CanonicalNorm final : public Norm {
         tail_(std::sqrt(std::log(static_cast<double>(ring.n) / 2 / kFailure))),
         product_tail_(product_tail(static_cast<double>(ring.n))),
         flat_(ring.largest_norm),
- unit_(std::log2(ring.coefficient_ratio)) {}
+        unit_(std::log2(ring.coefficient_ratio)) {}
 
   // The third part is (r2 * s) * s.
   double rounding(size_t parts) const override {
@@ -58,7 +58,9 @@ class CanonicalNorm final : public Norm {
   double bfv_growth(double log_t, double phase) const override {
     return log_sum(log_t + phase - unit_, -1);
   }
-  double bgv_tensor(double log_t, double a, double b) const override { return log_t + a + b - unit_; }
+  double bgv_tensor(double log_t, double a, double b) const override {
+    return log_t + a + b - unit_;
+  }
 
   double of_plaintext(const Ring& ring, std::span<const i64> coefficients) const override {
     return ring.canonical_norm(coefficients);
@@ -95,7 +97,7 @@ class ExpansionNorm final : public Norm {
  public:
   explicit ExpansionNorm(const RingShape& ring)
       : spread_(static_cast<double>(ring.spread)),
- delta_(2 * std::sqrt(static_cast<double>(ring.n) * spread_)) {}
+        delta_(2 * std::sqrt(static_cast<double>(ring.n) * spread_)) {}
 
   double rounding(size_t parts) const override {
     return std::log2((1 + delta_ + (parts == 2 ? 0 : delta_ * delta_)) / 2);

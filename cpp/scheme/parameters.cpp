@@ -73,7 +73,8 @@ void check_ring(const Options& options) {
     }
   }
   if (options.slots) check_range("slots", *options.slots, 1, kLargestDegree);
-  if (options.field_degree) check_range("The field's degree", *options.field_degree, 1, kLargestDegree);
+  if (options.field_degree)
+    check_range("The field's degree", *options.field_degree, 1, kLargestDegree);
   if (options.field_degree && !is_prime(options.t)) {
     throw ParameterError(text("A field needs a prime t, and t=", options.t, " is none."));
   }

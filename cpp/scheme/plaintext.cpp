@@ -67,7 +67,8 @@ double Plaintext::norm(u64 scale, const NoiseModel& model) const {
   if (blind_) return model.worst_norm(t());
   const std::pair key(scale, model.parameters().options.model);
   if (const std::optional<double> known = recall(norms_, key)) return *known;
-  return keep(norms_, key, model.norm().of_plaintext(*ring_, centred(scale).integers()), kMostNorms);
+  return keep(norms_, key, model.norm().of_plaintext(*ring_, centred(scale).integers()),
+              kMostNorms);
 }
 
 std::vector<MapWeight> map_weights(const State& x,

@@ -16,7 +16,10 @@ class Plaintext {
  public:
   // A blind one counts with the largest norm that any could have, as it does in a plan.
   Plaintext(std::shared_ptr<const Ring> ring, Row coefficients, const Modulus& t, bool blind)
-      : ring_(std::move(ring)), coefficients_(share(std::move(coefficients))), t_(t), blind_(blind) {}
+      : ring_(std::move(ring)),
+        coefficients_(share(std::move(coefficients))),
+        t_(t),
+        blind_(blind) {}
 
   const Ring& ring() const { return *ring_; }
   size_t n() const { return ring_->n(); }

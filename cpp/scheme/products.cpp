@@ -16,8 +16,10 @@ namespace {
 constexpr u64 kMontgomeryModulus = u64{1} << 32;
 
 // The bits by which R must pass W to hold the scaled sum of `count` products with a factor of 4 to
-// spare. A part has up to 2n * spread products of coefficients, which reach W/2, or k * W if unreduced.
-double extra_bits(const Options& options, u64 t, const RingShape& ring, size_t primes, size_t count) {
+// spare. A part has up to 2n * spread products of coefficients, which reach W/2, or k * W if
+// unreduced.
+double extra_bits(const Options& options, u64 t, const RingShape& ring, size_t primes,
+                  size_t count) {
   const double largest = options.montgomery ? 0.51 : static_cast<double>(primes);
   const auto terms = static_cast<double>(ring.n * ring.spread * count);
   return std::log2(8 * static_cast<double>(t) * terms * largest * largest);
@@ -54,8 +56,7 @@ std::vector<u64> auxiliary_primes(const Parameters& parameters) {
   if (options.scheme != Scheme::kBfv) return {};
   const std::vector<u64>& q = parameters.chain.q;
   const auto log_r = [&](size_t count) {
-    return log2_product(q) +
-           extra_bits(options, parameters.t(), parameters.ring, q.size(), count);
+    return log2_product(q) + extra_bits(options, parameters.t(), parameters.ring, q.size(), count);
   };
   const double one =
       options.switches_operand() ? log2_product(q) - (kAuxiliarySlack / 2) : log_r(1);
@@ -84,9 +85,9 @@ BfvProduct::BfvProduct(const Options& options, u64 t, Base working, const Base& 
       wide_(working_) {
   require(count <= kMostProducts, "at most 2^20 products share one scaling");
   const double log_w = log2_product(working_.values());
-  auxiliary_ =
-      cover(auxiliary, log_w + extra_bits(options, t, working_.ring().shape(), working_.size(), count),
-            method_ == Multiplication::kBehz ? 2 : 1);
+  auxiliary_ = cover(
+      auxiliary, log_w + extra_bits(options, t, working_.ring().shape(), working_.size(), count),
+      method_ == Multiplication::kBehz ? 2 : 1);
   if (method_ == Multiplication::kPOverQ) {
     // HPS raises a pair with fewer transforms, unless its R is much longer, and with less noise.
     // So it serves long sums, where its dearer scaling does not count.

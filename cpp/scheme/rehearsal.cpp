@@ -15,7 +15,10 @@ Rehearsal::Rehearsal(const Parameters& parameters)
 }
 
 State Rehearsal::own(const State& x) const {
-  require(model_.parameters().t() % x.t == 0 && x.rung <= top_ && x.level <= model_.parameters().chain.levels.size() && (model_.parameters().options.dynamic || !x.adrift), "a state belongs to its rehearsal");
+  require(model_.parameters().t() % x.t == 0 && x.rung <= top_ &&
+              x.level <= model_.parameters().chain.levels.size() &&
+              (model_.parameters().options.dynamic || !x.adrift),
+          "a state belongs to its rehearsal");
   return x;
 }
 
@@ -112,7 +115,8 @@ State Rehearsal::product_in_place(States a, States b, bool sheds) {
   return sheds ? note(model_.shed(result), {}) : result;
 }
 
-State Rehearsal::linear_map(const State& x, std::span<const std::pair<u64, const Plaintext*>> terms) {
+State Rehearsal::linear_map(const State& x,
+                            std::span<const std::pair<u64, const Plaintext*>> terms) {
   const SwitchPlan plan = model_.linear_map(x, map_weights(x, terms, model_));
   Work work = switch_work(plan.operand);
   work.key_rows = terms.size() * (work.key_rows + (4 * prime_count(plan.operand)));

@@ -7,8 +7,8 @@
 namespace cyclotome {
 
 // Gives the states that Context's operations of the same names would, for operands of two parts.
-// A plaintext that it is not given is blind. In place of the guard it keeps the least budget, and it
-// adds up the cost.
+// A plaintext that it is not given is blind. In place of the guard it keeps the least budget, and
+// it adds up the cost.
 class Rehearsal {
  public:
   using States = std::span<const State>;

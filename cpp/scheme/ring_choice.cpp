@@ -49,13 +49,13 @@ void check_slots(const Options& options, u64 m) {
   const char* const way_out = "Leave n and m unset to get a ring that fits.";
   const u64 prime = slot_prime(m, t);
   if (prime == 0) {
-    throw ParameterError(text("t=", t, " gives no slots at m=", m, ", as the two share a factor. ",
-                              way_out));
+    throw ParameterError(
+        text("t=", t, " gives no slots at m=", m, ", as the two share a factor. ", way_out));
   }
   const size_t degree = hypercube(m, prime).degree;
   if (options.field_degree && degree % *options.field_degree != 0) {
-    throw ParameterError(text("The field GF(", t, "^", *options.field_degree, ") does not fit m=", m,
-                              ": its slots are GF(", t, "^", degree, "), and the degree ",
+    throw ParameterError(text("The field GF(", t, "^", *options.field_degree, ") does not fit m=",
+                              m, ": its slots are GF(", t, "^", degree, "), and the degree ",
                               *options.field_degree, " does not divide ", degree, ". ", way_out));
   }
   if (options.slots && std::cmp_less(ring_degree(m) / degree, *options.slots)) {
@@ -79,9 +79,8 @@ std::vector<RingShape> rings_with_slots(const Options& options, bool dense) {
     }
   }
   // Among equals, the one with the most slots comes first, and stays.
-  std::ranges::sort(fitting, {}, [&](u32 m) {
-    return std::tuple(kLargestDegree - all[m].n, all[m].degree, m);
-  });
+  std::ranges::sort(fitting, {},
+                    [&](u32 m) { return std::tuple(kLargestDegree - all[m].n, all[m].degree, m); });
 
   std::vector<RingShape> rings;
   size_t least_cost = ~size_t{0};

@@ -60,7 +60,8 @@ std::vector<Cut> RingSearch::cuts() const {
 
 // BV comes last, as any P that fits is both faster and less noisy than a radix.
 std::optional<RingSearch::Found> RingSearch::best() {
-  const bool may_omit_p = !options_.digits && !options_.p_bits && (options_.depth || options_.given_ring());
+  const bool may_omit_p =
+      !options_.digits && !options_.p_bits && (options_.depth || options_.given_ring());
   for (const bool special : {true, false}) {
     if (special ? wants_bv() : best_ || !(wants_bv() || may_omit_p)) continue;
     for (const Cut cut : cuts()) {

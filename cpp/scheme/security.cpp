@@ -15,7 +15,8 @@ int modulus_limit(size_t n, i64 security) {
   }};
   if (n < kSmallestSecureDegree) return 0;
   const size_t column = std::bit_floor(n);
-  const int bits = kLimits.at((security - 128) / 64).at(std::countr_zero(column / kSmallestSecureDegree));
+  const int bits =
+      kLimits.at((security - 128) / 64).at(std::countr_zero(column / kSmallestSecureDegree));
   return static_cast<int>(bits * n / column);
 }
 

@@ -72,6 +72,8 @@ Found by_bisection(const Options& options, const Rings& rings) {
       low = middle + 1;
     }
   }
+  // Only some rings have small primes, which a bisection may miss.
+  for (size_t i = 0; !best && options.q_bits && i < rings.size(); ++i) best = attempt(rings[i]);
   if (!best || !options.security) return best;
   const size_t n = best->parameters.ring.n;
   for (const size_t least : {n + (n / 8), n + (n / 4), n + (n / 2), 2 * n}) {

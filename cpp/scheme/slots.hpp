@@ -14,8 +14,8 @@ bool splits(const RingShape& ring, u64 t);
 u64 batching_prime(i64 bits, i64 n);
 
 // With k slots, plaintexts are polynomials in Y = X^(n/k). Slot (r, j) of the shape (2, k/2) is the
-// value at Y = z^((-1)^r * 5^j), where z is the root of order 2k that is smallest modulo p. All rows
-// are in [0, t).
+// value at Y = z^((-1)^r * 5^j), where z is the root of order 2k that is smallest modulo p. All
+// rows are in [0, t).
 class SlotEncoder {
  public:
   static bool takes(const RingShape& ring, u64 t);

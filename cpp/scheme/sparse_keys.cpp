@@ -89,10 +89,8 @@ Ciphertext SparseKeys::raise(const Ciphertext& x) const {
       rlwe::switch_secret(gadget_, to_sparse_, dense, Form::kCoefficients);
 
   const State state = instance_->model().raised();
-  const auto widened = [&, body = rounded(sparse[0], state.t),
-                        mask = rounded(sparse[1], state.t)](const Prime& prime) {
-    return LazyRows{body.at(prime), mask.at(prime)};
-  };
+  const auto widened = [&, body = rounded(sparse[0], state.t), mask = rounded(sparse[1], state.t)](
+                           const Prime& prime) { return LazyRows{body.at(prime), mask.at(prime)}; };
   const std::vector<Poly> wide = compute(scale(widened, Ratio({}, {state.t})), instance_->q());
   return {rlwe::switch_secret(instance_->gadgets()[0], from_sparse_, wide, Form::kEvaluations),
           state, instance_->owner()};

@@ -54,12 +54,14 @@ def encode(obj: Storable, write: Callable[[bytes], object]) -> None:
             "automorphisms": keys and sorted(keys.exponents),
             "composes": keys is not None and keys.composes,
         }
+        if obj._refresh:
+            header["refresh_automorphisms"] = _refresh_exponents(obj.params)
         writer = Writer(write, Kind.CONTEXT, header)
         for lane in obj._lanes:
             _core.write_context(lane._engine, writer)
         if obj._refresh:
-            for engine in obj._refresh.engines:
-                _core.write_context(engine, writer)
+            for further in obj._refresh.engines:
+                _core.write_context(further, writer)
             _core.write_sparse_keys(obj._refresh.sparse, writer)
     elif isinstance(obj, SecretKey):
         writer = Writer(write, Kind.SECRET_KEY, _describe_key_pair(obj._context))
@@ -108,6 +110,8 @@ def _describe_key_pair(context: Context) -> dict[str, Any]:
 
 def _read_context(reader: Reader, schema: dict[str, Any]) -> Context:
     planned = isinstance(reader.header, dict) and "plan" in reader.header
+    if isinstance(reader.header, dict) and "refresh_automorphisms" in reader.header:
+        schema = schema | _headers.REFRESHING
     header = conform(reader.header, schema | _headers.PLANNED if planned else schema)
     plan = _headers.read_plan(header["plan"]) if planned else None
     lanes = plan._lanes if plan else (_headers.read_params(header["params"]),)
@@ -116,6 +120,8 @@ def _read_context(reader: Reader, schema: dict[str, Any]) -> Context:
         raise FormatError("its keys are not those of its plan")
     keys = _headers.read_automorphisms(header, lanes[0])
     exponents = None if keys is None else sorted(keys.exponents)
+    if header.get("refresh_automorphisms", []) != (_refresh_exponents(lanes[0]) if keys else []):
+        raise FormatError("its keys are not those of its bootstrap")
     contexts = []
     try:
         if exponents is not None:
@@ -128,6 +134,10 @@ def _read_context(reader: Reader, schema: dict[str, Any]) -> Context:
     except ParameterError as error:
         raise FormatError(str(error).rstrip(".")) from None
     return contexts[0]._under_plan(plan, contexts[1:]) if plan else contexts[0]
+
+
+def _refresh_exponents(params: Params) -> list[list[int]]:
+    return [exponents for _, exponents in key_sets(params)]
 
 
 def _read_refresh_keys(

@@ -11,7 +11,15 @@ from . import _core, _field
 from ._errors import EncodingError
 from ._hypercube import Hypercube
 from ._params import Params, least_batching_prime
-from ._values import Exact, Integers, check_within, congruent, read_exact, read_message, read_operand
+from ._values import (
+    Exact,
+    Integers,
+    check_within,
+    congruent,
+    read_exact,
+    read_message,
+    read_operand,
+)
 
 _KEPT_PLAINTEXTS = 16  # of each kind
 

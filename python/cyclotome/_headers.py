@@ -60,6 +60,7 @@ PLAN = {
     "reply_bytes": int,
 }
 PLANNED = {"plan": PLAN, "further_fingerprints": [str]}  # the fields that planned keys add
+REFRESHING = {"refresh_automorphisms": [[int]]}  # and those of a bootstrap
 
 
 def conform(value: Any, schema: Any, name: str = "header") -> Any:
@@ -208,7 +209,10 @@ def read_plan(header: dict[str, Any]) -> Plan:
     lanes = list(map(read_params, header["lanes"]))
     moduli = [params.t for params in lanes]
     # A client looks at plan.params, so the others must be as secure.
-    kinds = {(x.slot_shape, x.m, x.field or x.bootstrap, x.security, x.guard, x.noise_model) for x in lanes}
+    kinds = {
+        (x.slot_shape, x.m, x.field or x.bootstrap, x.security, x.guard, x.noise_model)
+        for x in lanes
+    }
     n = lanes[0].n
     wanted = ((2, n // 2), 2 * n, None, lanes[0].security, True, "canonical")
     if kinds != {wanted} or moduli != sorted(set(moduli), reverse=True):

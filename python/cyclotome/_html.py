@@ -35,6 +35,8 @@ def params_html(params: Params) -> str:
     facts += [f"{params.noise_model} noise model", repr(params.key_switching)]
     if params.modulus_switching:
         facts.append(f"{params.modulus_switching} modulus switching")
+    if params.bootstrap:
+        facts.append(f"{params.bootstrap} bootstrap")
     if params.second_key:
         facts.append("second keys")
     if not params.guard:

@@ -92,7 +92,11 @@ def complete(scheme: str, given: dict[str, Any]) -> dict[str, Any]:
         if not isinstance(options[name], str) or options[name] not in _CHOICES[name]:
             known = " or ".join(map(repr, _CHOICES[name]))
             raise ParameterError(f"{name}={reprlib.repr(options[name])} is unknown: give {known}.")
-    if not isinstance(kind := options["bootstrap"], str | None) or kind not in ("thin", "full", None):
+    if not isinstance(kind := options["bootstrap"], str | None) or kind not in (
+        "thin",
+        "full",
+        None,
+    ):
         raise ParameterError(f"bootstrap={reprlib.repr(kind)} is unknown: give 'thin' or 'full'.")
     for name in ("t", "additions", "spare_bits"):
         options[name] = integer_option(name, options[name])

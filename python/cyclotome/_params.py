@@ -57,8 +57,8 @@ class Params(Picklable):
         Slots then hold GF(t**k), by this monic irreducible polynomial of degree k, lowest
         coefficient first. An element is the integer whose base-t digits are its coefficients.
     bootstrap : {"thin", "full"}, optional
-        Makes room and keys for ``x.bootstrap()``, and ``depth`` is then what each one leaves. A thin
-        one refreshes slots of integers, and a full one any plaintext. ``t`` must be a prime power.
+        Makes room and keys for ``x.bootstrap()``, and ``depth`` is then what each one leaves.
+        Thin refreshes slots of integers, and full any plaintext. ``t`` must be a prime power.
     q_bits, p_bits : list of int, optional
         The sizes of the ciphertext primes and of the special primes, from 10 to 60 bits.
     key_switching : Hybrid, GHS, BV or DoubleDecomposition, optional
@@ -304,7 +304,15 @@ class Params(Picklable):
 
     def _in_effect(self) -> tuple[object, ...]:
         options = (getattr(self, name) for name in self._options)
-        return (self.scheme, self.q, self.p, self._levels, self._drops_first, self._refresh, *options)
+        return (
+            self.scheme,
+            self.q,
+            self.p,
+            self._levels,
+            self._drops_first,
+            self._refresh,
+            *options,
+        )
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Params):

@@ -5,9 +5,11 @@ A drop costs about as much as half a key switch, unless it shares the rounding o
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
+from . import _core
 from ._ciphertext import Ciphertext
+from ._hoisting import follow
 from ._trace import traced
 
 
@@ -36,6 +38,17 @@ def total(xs: Sequence[Ciphertext]) -> Ciphertext:
     return first._like(
         first._context._machine.weighted_sum([x._engine for x in xs], [1] * len(xs))[0]
     )
+
+
+def plain_sum(xs: Sequence[Ciphertext], weights: Sequence[_core.Plaintext]) -> Ciphertext:
+    """Return a sum of products with plaintexts, in one pass, for ciphertexts at one stage."""
+    return xs[0]._like(xs[0]._context._engine.plain_sum([x._engine for x in xs], weights))
+
+
+def hoisted(x: Ciphertext, exponents: Iterable[int]) -> list[Ciphertext]:
+    """Return automorphisms from one decomposition. Each needs a key of its own, unless it is 1."""
+    routes = [() if k == 1 else (k,) for k in exponents]
+    return list(map(x._like, follow(x._context._engine, x._engine, routes, None)))
 
 
 def blend(terms: Sequence[tuple[Ciphertext, int]], sheds: bool = False) -> Ciphertext:

@@ -62,8 +62,11 @@ def tailor(
     first = -_DOUBT
     for digits in _DIGITS:
         for more in range(first, 4 * _DOUBT, 2):
-            chosen = _modulus(options, bits + more, digits)
-            if sum(chosen["q_bits"] + chosen["p_bits"]) > limit:
+            # One more prime may even out the digits, and so make P smaller.
+            cuts = (_modulus(options, bits + more, digits, extra) for extra in (0, 1))
+            if not (
+                chosen := next((x for x in cuts if sum(x["q_bits"] + x["p_bits"]) <= limit), None)
+            ):
                 break
             try:
                 excess, cost, params = attempt(chosen)
@@ -112,11 +115,11 @@ class _Shelves:
         return next(size for size in sizes if next(self._left(size), None))
 
 
-def _modulus(options: dict[str, Any], bits: float, digits: int) -> dict[str, Any]:
+def _modulus(options: dict[str, Any], bits: float, digits: int, extra: int = 0) -> dict[str, Any]:
     """Return the options for a size of Q. Its first primes fall short by 1/2, 1/4, 1/8 and 1/16 of
     a whole one, so that swapping them reaches any modulus to within a few bits."""
     short = min(max(int(bits // _PRIME_BITS) - 1, 0), 4)
-    count = max(math.ceil(bits / _PRIME_BITS + 1 - 2**-short), 1)
+    count = max(math.ceil(bits / _PRIME_BITS + 1 - 2**-short), 1) + extra
     whole, take = bits / (count - 1 + 2**-short), _Shelves(options["m"], options["t"]).take
     q_bits = [take(round(whole * (1 - 2**-i))) for i in range(1, short + 1)]
     rest = math.ceil(bits) - sum(q_bits)
@@ -124,9 +127,7 @@ def _modulus(options: dict[str, Any], bits: float, digits: int) -> dict[str, Any
     digits = min(digits, count)
     size, longer = divmod(count, digits)
     starts = [j * size + min(j, longer) for j in range(digits + 1)]
-    special = (
-        max(sum(q_bits[a:b]) for a, b in itertools.pairwise(starts)) + _SPECIAL_MARGIN
-    )
+    special = max(sum(q_bits[a:b]) for a, b in itertools.pairwise(starts)) + _SPECIAL_MARGIN
     parts = math.ceil(special / _PRIME_BITS)
     return {
         "q_bits": q_bits,

@@ -285,7 +285,7 @@ def integer_option(name: str, value: object) -> int:
 
 def listed(name: str, values: object, most: int) -> list[object]:
     """Return the entries of an option that is a list."""
-    single = isinstance(values, str | bytes) or getattr(values, "ndim", 1) == 0
+    single = isinstance(values, str | bytes | dict) or getattr(values, "ndim", 1) == 0
     if single or not isinstance(values, Iterable):
         raise ParameterError(f"{name} must be a list of integers, not {reprlib.repr(values)}.")
     entries = list(islice(values, most + 1))

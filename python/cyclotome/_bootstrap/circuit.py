@@ -61,7 +61,9 @@ class Circuit:
         def through(x: Ciphertext, stages: int) -> Ciphertext:
             if not stages:
                 x = self._conjugates.fold(x, 1, self._conjugate, operator.add)
-                x = self.digits.remove(blend([(x, pow(dual_scale(self.cube.m), -1, self.raised_t))]))
+                x = self.digits.remove(
+                    blend([(x, pow(dual_scale(self.cube.m), -1, self.raised_t))])
+                )
                 done()
                 return x
             down, up = self.to_slots[stages - 1], self.to_coefficients[stages - 1]

@@ -38,7 +38,7 @@ class Digits(NamedTuple):
                 return cls(p, low, low + round(math.log(t, p)), reach, budget)
         raise ParameterError(
             f"t={t} is too large to bootstrap, which works modulo t times a power of {p}, and "
-            "within about 2^40. Give a smaller one, such as t=65537, 257 or 2**16."
+            "within about 2^46. Give a smaller one, such as t=65537, 257 or 2**16."
         )
 
     def remove(self, x: Ciphertext) -> Ciphertext:

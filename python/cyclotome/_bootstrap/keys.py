@@ -6,7 +6,6 @@ import functools
 import math
 from collections.abc import Callable, Iterator, Sequence
 
-
 from .. import _core
 from .._ciphertext import Ciphertext
 from .._encoder import encoder_for
@@ -50,7 +49,9 @@ def bytes_needed(params: Params) -> int:
 class RefreshKeys:
     """Evaluation keys under each of the further parameters, all for the key pair's one secret."""
 
-    def __init__(self, params: Params, engines: list[_core.Context], sparse: _core.SparseKeys) -> None:
+    def __init__(
+        self, params: Params, engines: list[_core.Context], sparse: _core.SparseKeys
+    ) -> None:
         self.engines, self.sparse = engines, sparse
         self._params, self._circuit = params, _circuit(params)
         self._high, *self._low = (
@@ -83,8 +84,8 @@ class RefreshKeys:
         for x in xs:
             if x._layout != "slots" and not circuit.full and circuit.cube.degree > 1:
                 raise ParameterError(
-                    "A thin bootstrap refreshes slots, and this ciphertext holds coefficients. Give "
-                    'bootstrap="full", or use encrypt_slots.'
+                    "A thin bootstrap refreshes slots, and this ciphertext holds coefficients. "
+                    'Give bootstrap="full", or use encrypt_slots.'
                 )
             self._check_budget(x, self.least_budget)
         self._encode()
@@ -106,8 +107,8 @@ class RefreshKeys:
     def _check_budget(self, x: Ciphertext, least: float) -> None:
         if x.noise_budget < least and self._params.guard:
             raise NoiseBudgetError(
-                f"This value is too noisy to bootstrap: it has {x.noise_budget:.1f} bits of budget, "
-                f"and that takes {least:.1f}. The parameters keep so many for it after "
+                f"This value is too noisy to bootstrap: it has {x.noise_budget:.1f} bits of "
+                f"budget, and that takes {least:.1f}. The parameters keep so many for it after "
                 f"depth={self._params.depth}. Bootstrap sooner, or raise depth."
             )
 

@@ -8,9 +8,8 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from .._ciphertext import Ciphertext
-from .._hoisting import follow
 from .._hypercube import Shift
-from .._steps import total
+from .._steps import hoisted, plain_sum, total
 from .stages import Stage
 
 _MOST_BABIES = 12  # as each has a key, unless the stage is very long
@@ -43,7 +42,9 @@ class Map:
 
         choices = itertools.product(*(range(1, min(len(x), most) + 1) for x in stage.steps))
         counts = min((x for x in choices if math.prod(x) <= most), key=cost)
-        babies = (range(0, x.step * count, x.step) for x, count in zip(stage.steps, counts, strict=True))
+        babies = (
+            range(0, x.step * count, x.step) for x, count in zip(stage.steps, counts, strict=True)
+        )
         self._babies: list[Shift] = list(itertools.product(*babies))
         self._giants = giants(counts)
 
@@ -57,29 +58,34 @@ class Map:
     def terms(self) -> Iterator[tuple[Shift, Shift, int]]:
         """List the giant step, the baby step and the layer of each constant."""
         for giant in itertools.product(*self._giants):
-            yield from itertools.product([giant], self._beside(giant), range(len(self.stage.layers)))
+            yield from itertools.product(
+                [giant], self._beside(giant), range(len(self.stage.layers))
+            )
 
     def images(self, x: Ciphertext) -> dict[Shift, Ciphertext]:
         """Take the baby steps."""
-        routes = [(k,) * (k != 1) for k in map(self.stage.cube.exponent, self._babies)]
-        images = follow(x._context._engine, x._engine, routes, None)
-        return dict(zip(self._babies, map(x._like, images), strict=True))
+        images = hoisted(x, map(self.stage.cube.exponent, self._babies))
+        return dict(zip(self._babies, images, strict=True))
 
     def apply(self, images: dict[int, dict[Shift, Ciphertext]], constants: Constants) -> Ciphertext:
         """Return the sum of some layers' maps, each of an input that has taken its baby steps."""
+        cube = self.stage.cube
 
-        def below(giant: Shift) -> Ciphertext:
-            """Sum the terms whose giant steps start like this, but for that start."""
-            if (axis := len(giant)) == len(self._giants):
-                terms = list(itertools.product(self._beside(giant), images))
-                xs = [images[layer][baby] for baby, layer in terms]
-                weights = [constants(self, giant, *term) for term in terms]
-                return xs[0]._like(xs[0]._context._engine.plain_sum([x._engine for x in xs], weights))
-            giants, sums = self._giants[axis], [below((*giant, 0))]
+        def beside(giant: Shift) -> Ciphertext:
+            terms = list(itertools.product(self._beside(giant), images))
+            weights = [constants(self, giant, *term) for term in terms]
+            return plain_sum([images[layer][baby] for baby, layer in terms], weights)
+
+        def below(start: Shift) -> Ciphertext:
+            """Sum the terms whose giant steps start like this, without that start."""
+            if (axis := len(start)) == len(cube.shape):
+                return beside(start)
+            giants, sums = self._giants[axis], [below((*start, 0))]
             for end, step in ((giants[-1], giants.step), (giants[0], -giants.step)):
-                route, run = (self.stage.cube.exponent(self.stage.cube.along(axis, step)),), []
+                route = (cube.exponent(cube.along(axis, step)),)
+                run: list[Ciphertext] = []
                 for k in range(end, 0, -step):
-                    run = [total([below((*giant, k)), *run])._follow(route)]
+                    run = [total([below((*start, k)), *run])._follow(route)]
                 sums += run
             return total(sums)
 

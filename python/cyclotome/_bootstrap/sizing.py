@@ -65,8 +65,8 @@ def check(options: dict[str, Any], m: int | None) -> None:
     t, security = options["t"], options["security"]
     if not (prime := _core.prime_base(t)):
         raise ParameterError(
-            f"t={t} cannot be bootstrapped, as it is no power of a prime. Give one that is, such as "
-            f"t={1 << (t - 1).bit_length()} or t=65537."
+            f"t={t} cannot be bootstrapped, as it is no power of a prime. Give one that is, "
+            f"such as t={1 << (t - 1).bit_length()} or t=65537."
         )
     if security not in (128, None):
         raise ParameterError(
@@ -82,7 +82,7 @@ def check(options: dict[str, Any], m: int | None) -> None:
         return
     if math.gcd(m, t) > 1:
         raise ParameterError(
-            f"t={t} cannot be bootstrapped at m={m}, as the two share a factor. Leave n and m unset."
+            f"t={t} and m={m} share a factor, which rules out a bootstrap. Leave n and m unset."
         )
     if security and _core.ring_shape(m).n < _LEAST_SECURE_DEGREE:
         raise ParameterError(
@@ -92,8 +92,8 @@ def check(options: dict[str, Any], m: int | None) -> None:
     Digits.needed(m, prime, t)
     if (count := _constants(options, m)) > _MOST_CONSTANTS:
         raise ParameterError(
-            f"A bootstrap at m={m} would take {count} constants in each direction, and the limit is "
-            f"{_MOST_CONSTANTS}. Leave n and m unset."
+            f"A bootstrap at m={m} would take {count} constants in each direction, and the "
+            f"limit is {_MOST_CONSTANTS}. Leave n and m unset."
         )
 
 
@@ -189,11 +189,13 @@ def _rings(options: dict[str, Any]) -> Iterator[int]:
         return ring.n * (ring.transform_cost + _WORK_BESIDE_TRANSFORMS) * switches
 
     rings = np.flatnonzero(np.arange(_LARGEST_INDEX) % 4 != 2)[least // 2 :]
-    powers, prime, found = np.ones_like(rings), _core.prime_base(t), []
+    powers, prime, found = np.ones_like(rings), _core.prime_base(t) or t, []
     for degree in range(1, max(_DENSE_DEGREES[1], field_degree) + 1):
         powers = powers * (prime % rings) % rings
         found += [m for m in rings[powers == 1].tolist() if fits(m, degree)]
         rings, powers = rings[powers != 1], powers[powers != 1]
         if degree in _DENSE_DEGREES:
-            yield from (m for m in sorted(found, key=cost) if _constants(options, m) <= _MOST_CONSTANTS)
+            yield from (
+                m for m in sorted(found, key=cost) if _constants(options, m) <= _MOST_CONSTANTS
+            )
             found = []

@@ -49,7 +49,9 @@ class Stage:
             first, count = self._spans[axis]
             self._spans[axis] = (first if count > 1 else stride, count * radix)
         axes = zip(self._spans, cube.shape, cube.native, strict=True)
-        self._wraps = [native and stride * radix == length for (stride, radix), length, native in axes]
+        self._wraps = [
+            native and stride * radix == length for (stride, radix), length, native in axes
+        ]
         # The diagonals' shifts along each axis. Those that cannot wrap around go both ways.
         self.steps = [
             range(0 if wraps else stride * (1 - radix), stride * radix, stride)
@@ -125,7 +127,9 @@ def _of_factor(cube: Hypercube, prime: int, power: int) -> Iterator[Digit]:
     unit, degree = cube.m // power, power - power // prime
     if prime != 2:
         axis, length = (axes[0], cube.shape[axes[0]]) if axes else (0, 1)
-        yield Digit(axis, 1, length, unit, tuple(range(0, degree * unit, length * unit)), (prime, power))
+        yield Digit(
+            axis, 1, length, unit, tuple(range(0, degree * unit, length * unit)), (prime, power)
+        )
         return
     # X**(m / 4) sees only the sign of a slot's exponent, and each further halving one more bit.
     used = 0

@@ -111,8 +111,9 @@ class Tape(Evaluator):
     @property
     def context(self) -> Context:
         raise TypeError(
-            "An array in a dry run has no keys, parameters or noise, so a function that needs them "
-            "cannot be planned. It must get all of its encrypted values as arguments."
+            "An array in a dry run has no keys, parameters or noise, so a function that needs "
+            "them, as a bootstrap does, cannot be planned. It must get all of its encrypted values "
+            "as arguments."
         )
 
     @property

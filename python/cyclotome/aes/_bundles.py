@@ -14,8 +14,8 @@ import numpy as np
 from .. import _core
 from .._ciphertext import Ciphertext
 from .._encoder import encoder_of
-from .._hoisting import follow
 from .._params import Params
+from .._steps import hoisted
 from ._rounds import State
 
 
@@ -31,7 +31,9 @@ class Bundles:
         """Bootstrap them all."""
         groups = [xs[i : i + self.size] for i in range(0, len(xs), self.size)]
         bundles = xs[0]._context._refresh_keys().refresh(list(map(self.pack, groups)))
-        return [x for y, group in zip(bundles, groups, strict=True) for x in self.unpack(y, len(group))]
+        return [
+            x for y, group in zip(bundles, groups, strict=True) for x in self.unpack(y, len(group))
+        ]
 
     def pack(self, xs: State) -> Ciphertext:
         return xs[0] if self.size == 1 else _weighted(xs, self._basis[: len(xs)])
@@ -39,8 +41,7 @@ class Bundles:
     def unpack(self, y: Ciphertext, count: int) -> State:
         if self.size == 1:
             return [y]
-        routes = [(k,) * (k != 1) for k in self.exponents]
-        images = list(map(y._like, follow(y._context._engine, y._engine, routes, None)))
+        images = hoisted(y, self.exponents)
         return [_weighted(images, conjugates) for conjugates in self._duals[:count]]
 
     @functools.cached_property
@@ -49,7 +50,7 @@ class Bundles:
 
     @functools.cached_property
     def _duals(self) -> list[list[_core.Plaintext]]:
-        """They are the coefficients of g(Y) / g(z), where g has the other conjugates of z as roots."""
+        """The coefficients of g(Y) / g(z), where g's roots are the other conjugates of z."""
         modulus = sum(c << i for i, c in enumerate(self._encoder.slot_polynomial()))
         degree = 8 * self.size
 

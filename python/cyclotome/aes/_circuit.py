@@ -15,7 +15,7 @@ from .._array_encryption import seal_array
 from .._automorphisms import Automorphisms
 from .._ciphertext import Ciphertext
 from .._encrypted import Encrypted
-from .._errors import KeyMismatchError, ParameterError
+from .._errors import EncodingError, KeyMismatchError, ParameterError
 from .._hypercube import Hypercube
 from .._immutable import Immutable
 from .._keys import Context, SecretKey, make_keys
@@ -158,7 +158,9 @@ class Circuit(Immutable):
             Of shape ``(len(data),)`` over GF(2^8), where ``+`` is XOR.
         """
         self._check_key(key)
-        values = _inputs.read_bytes("data", data, self._most_bytes(key)).ravel()
+        values = _inputs.read_bytes("data", data, self._most_bytes(key))
+        if values.ndim != 1:
+            raise EncodingError(f"data has the shape {values.shape}. Give bytes, or a flat array.")
         first = _inputs.read_sixteen("The counter", counter)
         stream = self.encrypt(key, _inputs.counter_blocks(first, -(-len(values) // 16)))
         return stream.reshape(-1)[: len(values)]._as_bytes(False) + values
@@ -192,7 +194,11 @@ class Circuit(Immutable):
 
         keys, results = _in_runs(ciphertexts(key), rounds.width), []
         encrypted = isinstance(given, EncryptedArray)
-        parts = ciphertexts(self._aligned(given, layout)) if isinstance(given, EncryptedArray) else layout.scatter(given).reshape(-1, layout.n)
+        parts = (
+            ciphertexts(self._aligned(given, layout))
+            if isinstance(given, EncryptedArray)
+            else layout.scatter(given).reshape(-1, layout.n)
+        )
         with Progress("AES", ROUNDS * len(parts) // rounds.width, unit="round") as progress:
 
             def step(x: State, done: int) -> State:
@@ -204,7 +210,9 @@ class Circuit(Immutable):
                 for stretch in self._stretches:
                     if self._bundles and (encrypted or stretch.start):
                         xs = self._bundles.refresh(xs)
-                    xs = [y for x in _in_runs(xs, rounds.width) for y in rounds.run(x, step, stretch)]
+                    xs = [
+                        y for x in _in_runs(xs, rounds.width) for y in rounds.run(x, step, stretch)
+                    ]
                 results += [(x._engine,) for x in xs]
         result = Packed(tuple(results), self._layout(len(layout.places), last), None)
         return EncryptedArray(evaluator, result, None)._as_bytes()
@@ -246,7 +254,11 @@ class Circuit(Immutable):
         return key._evaluator.most_blocks * self._params.slots
 
     def _check_params(self, params: Params) -> None:
-        fits = (params.m, params.field, params.modulus_switching) == (self._params.m, FIELD, "dynamic")
+        fits = (params.m, params.field, params.modulus_switching) == (
+            self._params.m,
+            FIELD,
+            "dynamic",
+        )
         if not fits or (self._bundles and not params.bootstrap):
             raise KeyMismatchError("These keys are not for this circuit. Use circuit.keygen().")
 

@@ -70,13 +70,13 @@ def cells(shifts: int) -> Integers:
     instead, so a column comes to run diagonally.
     """
     column, row = np.divmod(np.arange(16), 4)
-    return 4 * ((column + shifts * row) % 4) + row
+    return np.asarray(4 * ((column + shifts * row) % 4) + row)
 
 
 def below(shifts: int, steps: int) -> Integers:
     """Return the cell that is so many steps down the column from each cell."""
     column, row = np.divmod(np.arange(16), 4)
-    return 4 * ((column + shifts * steps) % 4) + (row + steps) % 4
+    return np.asarray(4 * ((column + shifts * steps) % 4) + (row + steps) % 4)
 
 
 def _add_rotations(a: int, *steps: int) -> int:

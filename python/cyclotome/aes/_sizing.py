@@ -58,9 +58,14 @@ def size(
         if bootstrap:
             check(options | {"bootstrap": "full"}, ring)
             bundles, spare = Bundles(least), circuit_of(ring, 2, True).digits.least_budget
-            sized = Sized(rounds, bundles, _STRETCHES, least, frozenset([*keys, *bundles.exponents]))
+            sized = Sized(
+                rounds, bundles, _STRETCHES, least, frozenset([*keys, *bundles.exponents])
+            )
         else:
-            sized, spare = Sized(rounds, None, (range(ROUNDS),), least, frozenset(keys)), _SPARE_BITS
+            sized, spare = (
+                Sized(rounds, None, (range(ROUNDS),), least, frozenset(keys)),
+                _SPARE_BITS,
+            )
         ample = _AMPLE_BITS + _AMPLE_LEVEL * depth
         try:
             params = tailor(options, sized.exponents, _rehearsal(sized, depth), ample, spare)
@@ -91,7 +96,9 @@ def _rehearsal(sized: Sized, depth: int) -> Rehearsed:
     def run(fresh: Ciphertext) -> list[Ciphertext]:
         keys, results = [[fresh] * rounds.width] * (ROUNDS + 1), []
         start = (bundles.unpack(fresh, 1)[0] if bundles else fresh) + fresh
-        for direction, stretch in itertools.product((rounds.encrypt, rounds.decrypt), sized.stretches):
+        for direction, stretch in itertools.product(
+            (rounds.encrypt, rounds.decrypt), sized.stretches
+        ):
             x = rounds.run([start] * rounds.width, functools.partial(direction, keys), stretch)[0]
             for _ in range(depth if stretch.stop == ROUNDS else 0):
                 term = Ciphertext._inner_product([(x, x)]).frobenius()

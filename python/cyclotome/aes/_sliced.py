@@ -10,9 +10,8 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from .._ciphertext import Ciphertext
-from .._hoisting import follow
 from .._hypercube import Hypercube
-from .._steps import level, shed, total
+from .._steps import hoisted, level, shed, total
 from . import _bits, _plain
 from ._rounds import Rounds, State
 
@@ -35,7 +34,7 @@ class ByteSliced(Rounds):
 
 
 class BitSliced(ByteSliced):
-    """The rounds are a Boolean circuit. Keys and results are bytes, which take an eighth the room."""
+    """The rounds are a Boolean circuit. Keys and results are bytes, for an eighth the room."""
 
     def enter(self, x: State) -> State:
         return self._bytewise(x, self._split, x)
@@ -76,8 +75,7 @@ class BitSliced(ByteSliced):
 
     def _split(self, byte: Ciphertext) -> State:
         """Each bit is a linear map of the byte. They share its Frobenius powers."""
-        routes = [byte._route(2**j) for j in range(8)]
-        images = map(byte._like, follow(byte._context._engine, byte._engine, routes, None))
+        images = hoisted(byte, (pow(2, j, self.cube.m) for j in range(8)))
         powers = {2**j: image for j, image in enumerate(images)}
         maps = (self._linear(byte, bit) for bit in _BITS)
         return [total([powers[k] * weight for k, weight in terms.items()]) for terms in maps]

@@ -70,6 +70,7 @@ class _Request:
     m: int | None = None
     slots: int | None = None
     field: Sequence[int] | None = None
+    bootstrap: str | None = None
     q_bits: Sequence[int] | None = None
     p_bits: Sequence[int] | None = None
     key_switching: Any = None
@@ -102,6 +103,7 @@ class _Request:
             or (self.slots >= 1 and prime_base(self.t) is not None),
             "a field needs a prime": self.field is None
             or (len(self.field) > 1 and is_prime(self.t)),
+            "bootstrap is unset, as the reference does not size one": self.bootstrap is None,
             "primes have 10 to 60 bits": all(LEAST_BITS <= bits <= 60 for bits in sizes),
             "each digit has a prime": self.q_bits is None or (self.digits or 1) <= len(self.q_bits),
             "q_bits lists a prime": self.q_bits != (),
@@ -192,6 +194,8 @@ def _by_slots(request: _Request, dense: bool) -> Found | None:
     if best is None:
         first = bisect.bisect(rings, False, 1, key=lambda ring: attempt(ring) is not None)
         best = attempt(rings[first]) if first < len(rings) else None
+    if best is None and request.q_bits:  # only some rings have small primes
+        best = next(filter(None, map(attempt, rings)), None)
     if best is None or request.security is None:
         return best
     n = best.ring.n

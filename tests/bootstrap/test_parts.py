@@ -1,0 +1,73 @@
+"""The steps of a bootstrap, each against plain arithmetic."""
+
+import math
+
+import numpy as np
+import pytest
+
+from cyclotome import _core
+from cyclotome._bootstrap.digits import Digits, lowest_digit
+from cyclotome._steps import blend
+from support import draw_primes, toy_keys
+
+
+@pytest.mark.parametrize(
+    ("p", "places", "largest"),
+    [(2, 2, 1), (2, 8, 1), (2, 13, 1), (3, 6, 1), (5, 4, 2), (17, 3, 3), (257, 2, 21)],
+)
+def test_the_lowest_digit_of_every_value(p, places, largest):
+    terms, modulus = lowest_digit(p, places, largest), p**places
+    for digit in range(0 if p == 2 else -largest, largest + 1):
+        for x in range(digit, modulus + digit, p):
+            assert (sum(c * pow(x, i, modulus) for i, c in terms.items()) - digit) % modulus == 0
+    # Chen and Han's degree, or that of the values and their derivatives on a small range.
+    assert max(terms) <= min((p - 1) * (places - 1) + 1 + (p == 2), places * (2 * largest + 1))
+
+
+@pytest.mark.parametrize(("t", "m"), [(2, 255), (9, 91), (17, 128), (257, 256)])
+def test_removal_is_right_over_the_whole_reach(t, m):
+    ctx, sk = toy_keys("bgv", t, 1, m=m, bootstrap="thin")
+    high, digits = ctx._refresh._high, ctx._refresh._circuit.digits
+    key, slots = sk._engines[0].under(high.params._engine, None), ctx.params.slots
+    errors = np.arange(-digits.reach, digits.reach + 1)
+    for error in np.resize(errors, (-(-len(errors) // slots), slots)):
+        message = np.random.default_rng(0).integers(0, t, slots)
+        x = digits.remove(high.encrypt_slots(digits.p**digits.low * message + error))
+        back = ctx._engine.enter(blend([(x, 1)])._engine)
+        assert ctx._encoder.decrypt_slots(sk._engines[0], back, False).tolist() == message.tolist()
+        assert key.noise(x._engine) < x.noise_bound
+
+
+@pytest.mark.parametrize(("t", "m"), [(257, 4096), (786433, 4096), (2, 4369), (2, 4641)])
+def test_the_error_of_raising_has_the_variance_that_its_bound_assumes(t, m):
+    ctx, sk = toy_keys("bfv", t, 0, m=m, bootstrap="thin")
+    n, high = ctx.params.n, ctx.params._refresh.high
+    raised = ctx._refresh.sparse.lift(ctx.encrypt_slots([0])._engine)
+    in_powers = sk._engines[0].under(high._engine, None).decrypt(raised, False, True)
+    [[q]] = draw_primes(m, [59])
+    words = _core.make_base(m, [q]).from_power_basis((in_powers % q).astype(np.uint64)[None])[0]
+    error = [((int(x) + q // 2) % q - q // 2 + high.t // 2) % high.t - high.t // 2 for x in words]
+    deviation = _core.raising_error(m, high.t) / math.sqrt(2 * math.log(2 * n * 2**40))
+    assert 0.55 * deviation < np.std(error) < 1.06 * deviation
+    assert max(map(abs, error)) <= Digits.needed(m, ctx.params._cube.prime, t).reach
+
+
+def test_a_sparse_secret_has_its_weight_at_uniform_places():
+    samples = np.array([_core.sample_sparse((seed, 0, 0, 0), 128, 64) for seed in range(2000)])
+    assert set(np.count_nonzero(samples, axis=1)) == {64}
+    for sign in (-1, 1):
+        counts = (samples == sign).sum(axis=0)
+        assert abs(counts - 500).max() < 5 * math.sqrt(2000 * 3 / 16)
+    assert _core.sample_sparse((0, 0, 0, 0), 5, 5).all()
+
+
+def test_the_key_under_the_sparse_secret_has_at_most_99_bits():
+    class Sizes(list):
+        start = list.append
+
+        def append(self, data):
+            """The contents do not matter."""
+
+    ctx, _ = toy_keys("bgv", 257, 1, m=256, bootstrap="thin")
+    _core.write_sparse_keys(ctx._refresh.sparse, sizes := Sizes())
+    assert sizes[0] == 32 + 99 * 128 // 8
