@@ -24,7 +24,7 @@ demo: $(VENV)/.package $(VENV)/.extra-demo
 	$(VENV)/bin/python examples/digits.py
 
 test: $(VENV)/.package $(VENV)/.extra-test
-	$(VENV)/bin/pytest
+	$(VENV)/bin/pytest -n 2
 
 test-slow: $(VENV)/.package $(VENV)/.extra-test
 	$(VENV)/bin/pytest -m slow
@@ -62,7 +62,7 @@ format: $(VENV)/.extra-lint
 
 benchmark: $(VENV)/.package $(VENV)/.extra-benchmark
 	$(VENV)/bin/python benchmarks/peers.py
-	for name in arrays scaling choices inner_product storage aes; do \
+	for name in arrays scaling choices inner_product storage bootstrap aes; do \
 	  $(VENV)/bin/python benchmarks/$$name.py || exit; done
 
 benchmark-kernels: build/kernels/build.ninja

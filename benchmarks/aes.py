@@ -1,15 +1,14 @@
 """Gives our rows of Table 1 in Gentry, Halevi and Smart: AES-128 on one batch, in each layout.
 
 A unit is the time of SEAL's BFV product at n = 16384 with six primes, taken in the same run.
-Packed times are the best of --rounds runs. A sliced layout takes minutes, and runs once.
+Packed times are the best of --rounds runs. The others take minutes, and run once, so
+a bootstrap's encryption includes the encoding of its constants.
 """
 
 from __future__ import annotations
 
 import multiprocessing
-import resource
 import statistics
-import sys
 import time
 from concurrent.futures import ProcessPoolExecutor
 from functools import cache, partial
@@ -20,9 +19,9 @@ import numpy as np
 from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
 
 import cyclotome as cy
-import peers
 from cyclotome import aes
-from harness import heading, line, prepare, race, run_parts
+from harness import heading, in_fresh_process, line, peak_bytes, prepare, run_parts
+from peers import time_unit
 
 SPAWN = multiprocessing.get_context("spawn")
 COLUMNS = (
@@ -30,20 +29,31 @@ COLUMNS = (
     *("encrypt, s", "units", "ms a block", "decrypt, s", "units", "over encrypt"),
     *("peak GB, encrypting", "peak GB, both", "unit, ms"),
 )
-# Without bootstrapping, on an i5-3320M. The paper gives the modulus as a natural logarithm, 886.
+CASES: dict[str, dict[str, Any]] = {
+    **{layout: {"layout": layout} for layout in ("packed", "byte-sliced", "bit-sliced")},
+    "bootstrap": {"bootstrap": True, "m": 28679, "security": None},
+    "secure-bootstrap": {"bootstrap": True},
+}
+# On an i5-3320M. The paper gives the moduli as natural logarithms, 886 and 493.
 GHS = (
-    *("GHS, packed, as printed", 53261, 46080, 1278, "below 128 today", 120, "26.45 / 73.03"),
-    *(245.1, "", 2043, 394.3, "", 1.61, 3, "", ""),
+    (
+        *("GHS, packed", 53261, 46080, 1278, "below 128 today", 120, "26.45 / 73.03"),
+        *(245.1, "", 2043, 394.3, "", 1.61, 3, "", ""),
+    ),
+    (
+        *("GHS, bootstrap", 28679, 23040, 711, "below 128 today", 180, "148.2 / 37.2"),
+        *(1049.9, "", 5833, 1630.5, "", 1.55, 3.7, "", ""),
+    ),
 )
 
 
 class Batch:
     """A circuit with its keys, and a full batch of random blocks."""
 
-    def __init__(self, layout: str) -> None:
+    def __init__(self, case: str) -> None:
         random = np.random.default_rng(0)
         secret, start = random.bytes(16), time.perf_counter()
-        self.circuit = aes.Circuit(layout)
+        self.circuit = aes.Circuit(**CASES[case])
         sized = time.perf_counter()
         ctx, self._sk = self.circuit.keygen()
         self._key = self.circuit.encrypt_key(ctx, secret)
@@ -73,40 +83,30 @@ class Run(NamedTuple):
     peak_bytes: int
 
 
-def measure(layout: str, runs: int) -> tuple[list[object], int, Run, Run]:
+def measure(case: str, runs: int) -> tuple[list[object], int, Run, Run]:
     """Run both directions. The process must be a fresh one, for its memory and its tables."""
 
     def best(direction: Any) -> Run:
-        seconds = min(direction() for _ in range(runs))
-        scale = 1 if sys.platform == "darwin" else 1024
-        return Run(seconds, scale * resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)
+        return Run(min(direction() for _ in range(runs)), peak_bytes())
 
     prepare()
-    batch = Batch(layout)
+    batch = Batch(case)
     params, blocks = batch.circuit.params, batch.circuit.blocks
-    facts = [layout, params.m, params.n, f"{params.log_qp:.0f}", params.security, blocks]
+    facts = [case, params.m, params.n, f"{params.log_qp:.0f}", params.security, blocks]
     setup = " / ".join(f"{seconds:.1f}" for seconds in batch.setup)
     return [*facts, setup], blocks, best(batch.encrypt), best(batch.decrypt)
 
 
-def time_unit() -> float:
-    jobs = peers.seal_jobs("bfv", 16384, 6)
-    *_, theirs, expected = next(job for job in jobs if "multiply" in job[0])
-    return race([theirs], expected, peers.T, rounds=4, runs=5)[0].best
-
-
 @cache
 def start_table() -> None:
-    print(f"\n## AES-128\n\n{heading(*COLUMNS)}\n{line(GHS)}", flush=True)
+    print("\n## AES-128\n", heading(*COLUMNS), *map(line, GHS), sep="\n", flush=True)
 
 
-def print_layout(layout: str, rounds: int) -> None:
+def print_case(case: str, rounds: int) -> None:
     """Print a row, with the better of a unit timed before it and one timed after."""
     start_table()
     before = time_unit()
-    with ProcessPoolExecutor(1, SPAWN) as fresh:
-        runs = rounds if layout == "packed" else 1
-        facts, blocks, forth, back = fresh.submit(measure, layout, runs).result()
+    facts, blocks, forth, back = in_fresh_process(measure, case, rounds if case == "packed" else 1)
     unit = min(before, time_unit())
     cells = [
         *(f"{forth.seconds:.1f}", f"{forth.seconds / unit:.0f}"),
@@ -153,7 +153,5 @@ def print_threads(rounds: int) -> None:
 
 
 if __name__ == "__main__":
-    layouts = {
-        name: partial(print_layout, name) for name in ("packed", "byte-sliced", "bit-sliced")
-    }
-    run_parts(__doc__, {**layouts, "threads": print_threads}, rounds=3)
+    cases = {name: partial(print_case, name) for name in CASES}
+    run_parts(__doc__, {**cases, "threads": print_threads}, rounds=3)

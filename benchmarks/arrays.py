@@ -6,12 +6,9 @@ Run it with `make benchmark`. It prints the tables of docs/costs.md.
 from __future__ import annotations
 
 import functools
-import multiprocessing
 import operator
-import resource
 import time
 from collections.abc import Callable
-from concurrent.futures import ProcessPoolExecutor
 from importlib.metadata import version
 from typing import Any
 
@@ -19,8 +16,8 @@ import numpy as np
 import tenseal
 
 import cyclotome as cy
-from harness import Contender, heading, line, race, run_parts
-from peers import T, seal_jobs
+from harness import Contender, heading, in_fresh_process, line, peak_bytes, race, run_parts
+from peers import T, unit_job
 
 RANDOM = np.random.default_rng(0)
 MATRIX = RANDOM.integers(-128, 128, (256, 256))
@@ -76,8 +73,7 @@ def tenseal_dot(params: cy.Params, x: Any, y: Any) -> Contender:
 
 
 def targets(rounds: int) -> None:
-    jobs = seal_jobs("bfv", 16384, 6)
-    *_, unit, unit_answer = next(job for job in jobs if "multiply" in job[0])
+    unit, unit_answer = unit_job()
     print(f"\ntenseal {version('tenseal')}")
     print(heading("Work", "Plan", "First run", "Again", "Units", "Limit", "TenSEAL", "Ratio"))
     work: list[tuple[str, int, Callable[..., Any], list[cy.Input], Peer | None]] = [
@@ -114,19 +110,16 @@ def measure(name: str, size: int, rounds: int) -> tuple[float, int]:
     """Return the seconds, and the bytes by which planning and running raise the process's peak."""
     cy.set_threads(1)
     function, inputs, _ = GROWING[name]
-    before = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    before = peak_bytes()
     ours, plain, _ = planned(function, *inputs(size))
     (timing,) = race([ours], function(*plain), EXACT, rounds, runs=1)
-    return timing.best, 1024 * (resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before)
+    return timing.best, peak_bytes() - before
 
 
 def growth(rounds: int) -> None:
     print("\n" + heading("Work", "Elements", "Time", "Memory", "Ten times as many"))
     for name, (*_, size) in GROWING.items():
-        results = []
-        for elements in (size, 10 * size):
-            with ProcessPoolExecutor(1, multiprocessing.get_context("forkserver")) as pool:
-                results.append(pool.submit(measure, name, elements, rounds).result())
+        results = [in_fresh_process(measure, name, x, rounds) for x in (size, 10 * size)]
         (seconds, memory), (more_seconds, more_memory) = results
         ratios = f"{more_seconds / seconds:.1f} and {more_memory / memory:.1f} times"
         print(line([name, size, f"{1e3 * seconds:.0f} ms", f"{memory / 1e6:.0f} MB", ratios]))

@@ -3,18 +3,24 @@
 from __future__ import annotations
 
 import argparse
+import multiprocessing
 import platform
+import resource
 import statistics
+import sys
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 import cyclotome as cy
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -62,13 +68,27 @@ def prepare() -> str:
     return f"{cpu}, {cy.isa()} kernels, Python {platform.python_version()}, one thread"
 
 
-def run_parts(description: str, parts: Mapping[str, Callable[[int], None]], rounds: int) -> None:
+def peak_bytes() -> int:
+    """Return the most memory that this process has held."""
+    scale = 1 if sys.platform == "darwin" else 1024
+    return scale * resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+
+
+def in_fresh_process(function: Callable[..., T], *arguments: object) -> T:
+    """Call a function where no table is built yet, and the peak memory is its own."""
+    with ProcessPoolExecutor(1, multiprocessing.get_context("forkserver")) as pool:
+        return pool.submit(function, *arguments).result()
+
+
+def run_parts(
+    description: str, parts: Mapping[str, Callable[[int], None]], rounds: int, top: str = ""
+) -> None:
     """Run the parts that the command line names, or all, with its number of rounds."""
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("--only", nargs="+", choices=parts, default=parts, help="what to run")
     parser.add_argument("--rounds", type=int, default=rounds, help="turns for each contender")
     options = parser.parse_args()
-    print(prepare())
+    print(prepare(), top, sep="\n\n" if top else "")
     for part in options.only:
         parts[part](options.rounds)
 

@@ -84,6 +84,17 @@ def seal_jobs(scheme: str, n: int, primes: int) -> Iterator[Job]:
         yield job("decrypt", ENDS, lambda: sk.decrypt(x), lambda: decrypt(their_x), a)
 
 
+def unit_job() -> tuple[Contender, Any]:
+    """Return the product whose time is a unit, and its answer."""
+    *_, theirs, expected = next(job for job in seal_jobs("bfv", 16384, 6) if "multiply" in job[0])
+    return theirs, expected
+
+
+def time_unit() -> float:
+    theirs, expected = unit_job()
+    return race([theirs], expected, T, rounds=4, runs=5)[0].best
+
+
 def openfhe_job(scheme: str, target: int) -> Job:
     """Set up the product of 128 ciphertexts, with each library's defaults for depth 7."""
     os.environ["OMP_NUM_THREADS"] = "1"  # read when the library loads

@@ -3,11 +3,8 @@
 from __future__ import annotations
 
 import multiprocessing
-import resource
 import statistics
-import sys
 import time
-from concurrent.futures import ProcessPoolExecutor
 from multiprocessing.synchronize import Barrier
 from typing import Any
 
@@ -15,7 +12,7 @@ import numpy as np
 
 import cyclotome as cy
 from cyclotome._memory import ciphertext_bytes, switching_key_bytes
-from harness import Contender, heading, line, prepare, race, run_parts
+from harness import Contender, heading, in_fresh_process, line, peak_bytes, prepare, race, run_parts
 
 T = 786433  # which has slots in every ring
 SPAWN = multiprocessing.get_context("spawn")
@@ -98,17 +95,13 @@ def print_threads(rounds: int) -> None:
 def large_ring(log_n: int, rounds: int) -> list[object]:
     """Time a product, and measure the peak memory of the process, which must be a fresh one."""
 
-    def peak() -> int:
-        unit = 1 if sys.platform == "darwin" else 1024
-        return unit * resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-
     prepare()
-    before, q = peak(), FULL[log_n]
+    before, q = peak_bytes(), FULL[log_n]
     params = cy.Params.bfv(T, n=2**log_n, q_bits=[47] * q)
     (timing,) = race([product(params)], [6, 0], T, rounds, runs=1)
     engine = params._engine
     cost = engine.product_work.cost(params.m) + engine.switch_work[0].cost(params.m)
-    data, used = switching_key_bytes(params) + 3 * ciphertext_bytes(params), peak() - before
+    data, used = switching_key_bytes(params) + 3 * ciphertext_bytes(params), peak_bytes() - before
     return [
         *(f"2^{log_n}", f"{params.log_qp:.0f}", f"{q} + {len(params.p)}"),
         *(f"{1e3 * timing.best:.1f}", f"{1e9 * timing.best / cost:.3f}"),
@@ -121,11 +114,9 @@ def print_rings(rounds: int) -> None:
     columns = ["n", "log QP", "primes", "ms", "ns a unit of cost", "peak MiB", "over key and data"]
     print(f"\n## Large rings\n\n{heading(*columns)}")
     for log_n in FULL:
-        with ProcessPoolExecutor(1, SPAWN) as fresh:
-            print(line(fresh.submit(large_ring, log_n, rounds).result()), flush=True)
+        print(line(in_fresh_process(large_ring, log_n, rounds)), flush=True)
 
 
 if __name__ == "__main__":
-    # The rings go first, since a child starts with its parent's peak memory.
     parts = {"rings": print_rings, "hoisting": print_hoisting, "threads": print_threads}
     run_parts(__doc__, parts, rounds=6)

@@ -254,7 +254,7 @@ def test_bad_parameters(change, error, message):
         (lambda s, x: s.mod_switch(x, len(MODULI)), ValueError, "cannot drop"),
         (lambda s, x: s.mod_switch(x, -1), ValueError, "cannot drop"),
         (lambda s, x: s.automorphism(x, 2), ValueError, "coprime"),
-        (lambda s, x: s.encode_slots([1]), ValueError, "no slots"),
+        (lambda s, x: Scheme("bgv", 15, 8, MODULI).encode_slots([1]), ValueError, "no slots"),
         (lambda s, x: s.encode_slots([[1, 2, 3, 4]]), ValueError, "shape"),
         (lambda s, x: s.adopt([1]), TypeError, "not list"),
         (lambda s, x: s.adopt(engine_like(s, x, factor=5)), ValueError, "unit"),

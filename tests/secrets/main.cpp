@@ -58,7 +58,9 @@ bool check(const std::string& what, const std::function<bool()>& work) {
 bool samples() {
   Stream stream = secret_stream();
   return std::ranges::all_of(std::array<size_t, 2>{100, kDegree}, [&](size_t count) {
-    return is_tainted(sample_ternary(stream, count)) && is_tainted(sample_gaussian(stream, count));
+    return is_tainted(sample_ternary(stream, count)) &&
+           is_tainted(sample_gaussian(stream, count)) &&
+           is_tainted(sample_sparse(stream, count, 50));
   });
 }
 

@@ -27,7 +27,7 @@ _DENSE_DEGREES = (48, 256)  # of a slot. The second serves if no ring has the fi
 _MOST_CONSTANTS = 2**14
 _LAYER_SWITCHES = 20  # about what a layer's digits cost
 _WORK_BESIDE_TRANSFORMS = 12
-_AMPLE_LEVEL = 30  # bits, beyond those of t
+_LEAST_LEVEL, _AMPLE_LEVEL = 10, 30  # bits, beyond those of t
 
 
 def choose(scheme: Scheme, options: dict[str, Any]) -> Params:
@@ -42,7 +42,9 @@ def choose(scheme: Scheme, options: dict[str, Any]) -> Params:
             advice = "Leave n and m unset, or lower depth"
             raise ParameterError(f"A bootstrap does not fit: {error}. {advice}.") from None
 
-    needed, fault = 0.0, f"no ring up to m={_LARGEST_INDEX} has such slots for t={options['t']}"
+    t, depth = options["t"], options["depth"] or 0
+    needed: float = depth * (t.bit_length() + _LEAST_LEVEL)
+    fault = f"no ring up to m={_LARGEST_INDEX} has such slots for t={t}, and room for depth={depth}"
     for m in _rings(options):
         limit = _limit(options, m)
         if limit < needed:

@@ -193,12 +193,10 @@ class Circuit(Immutable):
             return [Ciphertext(evaluator.context, block[0], "slots") for block in x._packed.blocks]
 
         keys, results = _in_runs(ciphertexts(key), rounds.width), []
-        encrypted = isinstance(given, EncryptedArray)
-        parts = (
-            ciphertexts(self._aligned(given, layout))
-            if isinstance(given, EncryptedArray)
-            else layout.scatter(given).reshape(-1, layout.n)
-        )
+        if isinstance(given, EncryptedArray):
+            parts: Any = ciphertexts(self._aligned(given, layout))
+        else:
+            parts = layout.scatter(given).reshape(-1, layout.n)
         with Progress("AES", ROUNDS * len(parts) // rounds.width, unit="round") as progress:
 
             def step(x: State, done: int) -> State:
@@ -207,15 +205,19 @@ class Circuit(Immutable):
 
             for batch in _in_runs(parts, rounds.width * self._together):
                 xs = [k + x for k, x in zip(itertools.cycle(keys[first]), batch)]
-                for stretch in self._stretches:
-                    if self._bundles and (encrypted or stretch.start):
-                        xs = self._bundles.refresh(xs)
-                    xs = [
-                        y for x in _in_runs(xs, rounds.width) for y in rounds.run(x, step, stretch)
-                    ]
+                xs = self._through(xs, step, is_fresh=not isinstance(given, EncryptedArray))
                 results += [(x._engine,) for x in xs]
         result = Packed(tuple(results), self._layout(len(layout.places), last), None)
         return EncryptedArray(evaluator, result, None)._as_bytes()
+
+    def _through(self, xs: State, step: Callable[[State, int], State], is_fresh: bool) -> State:
+        """Take the ciphertexts of one batch through all the rounds."""
+        for stretch in self._stretches:
+            if self._bundles and (stretch.start or not is_fresh):
+                xs = self._bundles.refresh(xs)
+            states = _in_runs(xs, self._rounds.width)
+            xs = [x for state in states for x in self._rounds.run(state, step, stretch)]
+        return xs
 
     def _aligned(self, state: EncryptedArray, layout: Layout) -> EncryptedArray:
         if self._bundles and state.noise_budget < _ROOM_TO_MOVE:
