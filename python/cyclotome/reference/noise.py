@@ -15,9 +15,9 @@ from .state import Bound, scaled
 class NoiseModel:
     """The bounds that the engine gives, by methods named after the operations.
 
-    Each method takes and returns a `Bound`: a float that also knows the ciphertext's primes and
-    factor. A plain float stands for that much noise on a fresh ciphertext. Nothing here raises
-    when noise is too large: see `budget`.
+    Each method takes and returns a bound in bits: a float that also has the ciphertext's
+    ``moduli``, ``factor`` and number of ``parts``. A plain float stands for that much noise on a
+    fresh ciphertext. Nothing here raises when noise is too large: see `budget`.
 
     Parameters
     ----------
