@@ -11,7 +11,7 @@ import pytest
 from cryptography.hazmat.primitives.ciphers import Cipher, algorithms
 
 import cyclotome as cy
-from cyclotome.reference.primes import factorize
+from cyclotome.reference.primes import factorize, is_prime
 from frames import STORED, split
 from support import toy_keys
 
@@ -187,6 +187,64 @@ def test_the_slots_of_other_rings_keep_their_encoding(name, m, t, field, shape):
     assert read(polynomial) == [i**2 // 3 % t for i in range(params.n)]
     assert read(array) == np.arange(15).reshape(3, 5).T.tolist()
     assert read(array.sum()) == (15 if field else 105)
+
+
+@pytest.mark.parametrize(
+    ("name", "kind", "square", "fourth_power"),
+    [
+        ("bootstrap-bfv-thin", "thin", np.arange(8) ** 2 % 17, np.arange(8) ** 4 % 17),
+        # Powers of 1 + X, modulo 2.
+        ("bootstrap-bgv-full", "full", [1, 0, 1, 0, 0, 0, 0, 0], [1, 0, 0, 0, 1, 0, 0, 0]),
+    ],
+)
+def test_stored_keys_still_bootstrap(name, kind, square, fourth_power):
+    folder = STORED / "1" / name
+    ctx, sk = cy.load(folder / "context"), cy.load(folder / "secret-key")
+    assert ctx.params == sk.params
+    assert ctx.params.bootstrap == kind
+    x = cy.load(folder / "square", ctx)
+    fresh = x.bootstrap()
+    assert fresh.noise_budget > x.noise_budget
+    assert np.array_equal(sk.decrypt(fresh, signed=False), square)
+    assert np.array_equal(sk.decrypt((fresh * fresh).bootstrap(), signed=False), fourth_power)
+
+
+@pytest.mark.parametrize("name", ["bootstrap-bfv-thin", "bootstrap-bgv-full"])
+def test_the_records_of_a_bootstrap_are_as_documented(name):
+    _, (text, *records) = split((STORED / "1" / name / "context").read_bytes())
+    header = json.loads(text)
+    own = header["params"]
+    high, low = own["refresh"]["high"], own["refresh"]["low"]
+    n, step = 8, math.lcm(own["m"], 4)
+
+    def masked(primes):
+        return 32 + sum(math.ceil(n * q.bit_length() / 8) for q in primes)
+
+    def key(params):
+        (keys,) = params["keys"]
+        return [masked(params["q"] + keys["special"])] * keys["digits"]
+
+    sizes = []
+    lists = [header["automorphisms"], *header["refresh_automorphisms"]]
+    for params, exponents in zip(filter(None, [own, high, low]), lists, strict=True):
+        sizes += [masked(params["q"] + params["keys"][0]["special"][:1])]
+        sizes += key(params) * (1 + len(exponents))
+    narrow = [
+        next(filter(is_prime, range((2**bits - 2) // step * step + 1, 0, -step)))
+        for bits in (49, 50)
+    ]
+    assert list(map(len, records)) == [*sizes, masked(narrow), *key(high)]
+
+    # The key to the sparse secret z has b + a * z = e at its special prime.
+    if own["m"] == 2 * n:
+        record = records[len(sizes)]
+        body, _ = unpack(unpack(record[32:], n, 49)[1], n, 50)
+        q, mask = narrow[1], np.array(expand(record[:32], narrow[1], n), dtype=object)
+        powers = np.array([evaluate(row, q) for row in np.eye(n)], dtype=object)
+        candidates = np.array([*itertools.product([-1, 0, 1], repeat=n)], dtype=object)
+        totals = (sum(body) + candidates @ (powers @ mask)) % q  # n times e's constant term
+        (z,) = candidates[np.minimum(totals, q - totals) < 30 * n]
+        assert np.count_nonzero(z) == n // 2
 
 
 def test_a_pickle_of_every_release_opens():
