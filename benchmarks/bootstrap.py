@@ -16,10 +16,11 @@ COLUMNS = (
     *("bootstrap", "t", "m", "slots", "depth", "security", "log QP", "budget left"),
     *("parameters and keys, s", "first call, s", "later calls, s", "units", "peak GB", "unit, ms"),
 )
-# The first two have the least depth that leaves as much budget as HElib's do, 290 and 218 bits.
+INSECURE = {"m": 28679, "security": None}
+# The first two leave as much budget as HElib's do, 290 and 218 bits.
 CASES: dict[str, dict[str, Any]] = {
-    "thin": {"t": 2, "depth": 6, "bootstrap": "thin", "m": 28679, "security": None},
-    "full": {"t": 2, "depth": 8, "bootstrap": "full", "m": 28679, "security": None},
+    "thin": {"t": 2, "depth": 7, "spare_bits": 50, "bootstrap": "thin", **INSECURE},
+    "full": {"t": 2, "depth": 7, "spare_bits": 26, "bootstrap": "full", **INSECURE},
     "2": {"t": 2, "depth": 10, "bootstrap": "thin"},
     "257": {"t": 257, "depth": 5, "bootstrap": "thin"},
     "65537": {"t": 65537, "depth": 10, "bootstrap": "thin"},

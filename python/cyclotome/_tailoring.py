@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import itertools
 import math
@@ -25,6 +26,7 @@ _LEAST_PRIME_BITS = 14
 _SPECIAL_MARGIN = 4  # bits of P beyond a digit, so that a key switch adds little but its rounding
 _DOUBT = 24  # bits. The steps between moduli differ with the primes, and so does what each loses.
 _DIGITS = (1, 2, 3, 4, 5, 6, 8)  # more would make the keys too large
+_WORTH_A_DIGIT = 0.97  # of the cost, as each makes the keys larger
 
 
 class Outgrown(ParameterError):
@@ -57,30 +59,30 @@ def tailor(
         params = Params._choose("bgv", options | chosen)
         return (*_rehearse(params, exponents, circuit, spare), params)
 
-    excess, _, generous = attempt(_modulus(options, ample, 3) | {"security": None})
-    bits, found = generous.log_q - excess, []
-    first = -_DOUBT
-    for digits in _DIGITS:
-        for more in range(first, 4 * _DOUBT, 2):
+    def least(digits: int, first: int) -> tuple[int, int, Params] | None:
+        """Return the first size that is enough, its cost and its parameters, within the limit."""
+        for bits in range(first, first + 5 * _DOUBT, 2):
             # One more prime may even out the digits, and so make P smaller.
-            cuts = (_modulus(options, bits + more, digits, extra) for extra in (0, 1))
-            if not (
-                chosen := next((x for x in cuts if sum(x["q_bits"] + x["p_bits"]) <= limit), None)
-            ):
+            cuts = (_modulus(options, bits, digits, extra) for extra in (0, 1))
+            chosen = next((x for x in cuts if sum(x["q_bits"] + x["p_bits"]) <= limit), None)
+            if not chosen:
                 break
-            try:
+            with contextlib.suppress(ParameterError):  # too small for a fresh ciphertext
                 excess, cost, params = attempt(chosen)
-            except ParameterError:  # too small for a fresh ciphertext
-                continue
-            if excess >= 0:
-                found.append((cost, params))
-                first = more
-                break
-        if len(found) > 1 and found[-1][0] >= found[-2][0]:
+                if excess >= 0:
+                    return bits, cost, params
+        return None
+
+    excess, _, generous = attempt(_modulus(options, ample, 3) | {"security": None})
+    expected, best = math.ceil(generous.log_q - excess), None
+    for digits in _DIGITS:
+        found = least(digits, best[0] if best else expected - _DOUBT)
+        if best and found and found[1] > _WORTH_A_DIGIT * best[1]:
             break
-    if not found:
-        raise Outgrown(bits, m, security)
-    return min(found, key=lambda pair: pair[0])[1]
+        best = found or best
+    if not best:
+        raise Outgrown(expected, m, security)
+    return best[2]
 
 
 def _rehearse(

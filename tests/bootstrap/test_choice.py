@@ -66,6 +66,7 @@ def test_given_primes_keep_the_reserve():
         (2, {"field": [1, 1, 1]}, 'bootstrap="full"'),
         (3, {"n": 2**16, "bootstrap": "full"}, "constants"),
         (65537, {"depth": 200}, "depth=10 works"),
+        (65537, {"depth": None, "q_bits": [40, 41], "n": 64, "security": None}, "more primes"),
         (2, {"slots": 2**17}, "no ring"),
         (2, {"bootstrap": True}, "'thin' or 'full'"),
         (2, {"bootstrap": ["thin"]}, "'thin' or 'full'"),

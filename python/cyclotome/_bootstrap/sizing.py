@@ -121,6 +121,12 @@ def in_ring(scheme: Scheme, options: dict[str, Any], m: int) -> Params:
     reserve = math.ceil(low._engine.entry_budget if low else circuit.digits.least_budget)
     fields = engine_options(scheme, options) | {"m": m, "reserve_bits": reserve}
     engine = _core.choose_parameters(**fields)
+    (fresh := _core.make_rehearsal(engine)).encrypt()
+    if fresh.least_budget < reserve:
+        raise ParameterError(
+            f"q_bits leaves a fresh ciphertext {fresh.least_budget:.1f} bits of budget, and a "
+            f"bootstrap starts from {reserve}. Give more primes, or give depth alone."
+        )
     high = _high(*shared, circuit.full, math.ceil(engine.entry_budget))
     return Params._of(scheme, options, engine, Refresh(low, high))
 
