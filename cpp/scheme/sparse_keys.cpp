@@ -37,7 +37,7 @@ Lift rounded(const Poly& x, u64 t) {
 
 }  // namespace
 
-// Each coefficient is a sum of independent terms, all with tails no heavier than a Gaussian's.
+// Each coefficient is a sum of many independent terms, and is taken to have a Gaussian's tails.
 double raising_error(const RingShape& ring, u64 t) {
   const std::vector<u64> primes = narrow_primes(ring);
   const auto n = static_cast<double>(ring.n);

@@ -92,6 +92,8 @@ def complete(scheme: str, given: dict[str, Any]) -> dict[str, Any]:
         if not isinstance(options[name], str) or options[name] not in _CHOICES[name]:
             known = " or ".join(map(repr, _CHOICES[name]))
             raise ParameterError(f"{name}={reprlib.repr(options[name])} is unknown: give {known}.")
+    if options["bootstrap"] is False:
+        options["bootstrap"] = None
     if not isinstance(kind := options["bootstrap"], str | None) or kind not in (
         "thin",
         "full",

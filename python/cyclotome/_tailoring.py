@@ -33,11 +33,18 @@ class Outgrown(ParameterError):
     """A circuit's modulus is beyond the security limit. The text is a clause."""
 
     def __init__(self, bits: float, m: int, security: int) -> None:
+        n = _core.ring_shape(m).n
         super().__init__(
-            f"it needs {math.ceil(bits)} modulus bits and special primes, which m={m} does not "
-            f"allow at {security}-bit security"
+            f"it needs {math.ceil(bits)} modulus bits and special primes too, but n={n} allows "
+            f"{_core.modulus_limit(n, security)} in all at {security}-bit security"
         )
         self.bits = bits
+
+    def advised(self, subject: str, ring: str, depth: int | None) -> ParameterError:
+        """Return it as a sentence. ``ring`` names the options that the caller gave for that."""
+        ways = [f"leave {ring} unset"] * bool(ring) + ["lower depth"] * (depth != 0)
+        advice = ", or ".join([*ways, "give security=None to experiment"])
+        return ParameterError(f"{subject} does not fit: {self}. {advice[0].upper()}{advice[1:]}.")
 
 
 def tailor(

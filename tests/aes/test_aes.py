@@ -421,7 +421,7 @@ class TestParameters:
             ({"depth": 10**6}, "out of range"),
             ({"depth": 1.5}, "must be an integer"),
             ({"security": 100}, "security=100"),
-            ({"m": 1285}, "m=1285 does not allow at 128-bit security"),
+            ({"m": 1285}, "n=1024 allows 26 in all at 128-bit security"),
             ({"m": 256}, "share a factor"),
             ({"m": 7}, r"GF\(2\^8\) does not fit"),
             ({"m": 51, "security": None}, "a packed block takes 16"),
@@ -467,10 +467,18 @@ class TestBootstrapping:
         again = circuit.encrypt(setup.key, x * x**0)
         assert setup.read(again) == CIPHER
 
-    def test_keys_without_a_bootstrap(self):
-        setup = set_up(aes.Circuit(m=255, security=None))
+    @pytest.mark.parametrize("bootstrap", [False, True])
+    def test_keys_of_the_other_kind(self, bootstrap):
+        setup = set_up(aes.Circuit(bootstrap=not bootstrap, m=255, security=None))
         with pytest.raises(cy.KeyMismatchError, match="not for this circuit"):
-            aes.Circuit(bootstrap=True, m=255, security=None).encrypt(setup.key, PLAIN)
+            aes.Circuit(bootstrap=bootstrap, m=255, security=None).encrypt(setup.key, PLAIN)
+
+    def test_a_trace_has_a_row_for_each_bootstrap(self):
+        setup = set_up(aes.Circuit(bootstrap=True, m=255, security=None))
+        with cy.trace(setup.sk) as log:
+            setup.circuit.encrypt(setup.key, PLAIN)
+        assert [row["op"] for row in log].count("bootstrap") == 2
+        assert all(row["noise"] < row["bound"] < row["limit"] for row in log)
 
     def test_the_default_is_secure_and_the_ring_of_the_paper_is_not(self):
         params = aes.Circuit(bootstrap=True).params

@@ -19,6 +19,7 @@ LIMITS = {2**13: 214, 2**14: 430, 2**15: 868, 2**16: 1747, 2**17: 3523}
         ("bfv", 257, 10, {"bootstrap": "thin"}),
         ("bgv", 65537, 10, {"bootstrap": "thin"}),
         ("bgv", 2**16, 1, {"bootstrap": "thin"}),
+        ("bfv", 3, 2, {"bootstrap": "thin"}),
         ("bfv", 3, 2, {"bootstrap": "full"}),
         ("bfv", 17, 2, {"bootstrap": "thin", "slots": 1000}),
         ("bgv", 2, 2, {"bootstrap": "full", "field": [1, 1, 0, 1, 1, 0, 0, 0, 1]}),
@@ -34,12 +35,19 @@ def test_every_key_is_within_the_security_limit(scheme, t, depth, options):
     assert (params.m == 2 * params.n) == (t in (257, 65537))
 
 
+@pytest.mark.parametrize(("t", "depth"), [(257, 9), (257, 11), (65537, 0), (65537, 2)])
+def test_no_smaller_power_of_two_fits(t, depth):
+    params = cy.Params.bgv(t, depth, bootstrap="thin")
+    with pytest.raises(cy.ParameterError, match="does not fit"):
+        params.replace(n=params.n // 2)
+
+
 def test_the_option_is_like_any_other():
     params = cy.Params.bgv(257, 2, bootstrap="thin", security=None)
     assert "bootstrap=thin" in repr(params)
     assert "thin bootstrap" in params._repr_html_()
     plain = cy.Params.bgv(257, 2, security=None)
-    assert params.replace(bootstrap=None) == plain != params
+    assert params.replace(bootstrap=None) == params.replace(bootstrap=False) == plain != params
     assert {plain.replace(bootstrap="thin"), params} == {params}
     assert plain.bootstrap is None
 
@@ -65,7 +73,10 @@ def test_given_primes_keep_the_reserve():
         (2, {"n": 1024, "security": None}, "share a factor"),
         (2, {"field": [1, 1, 1]}, 'bootstrap="full"'),
         (3, {"n": 2**16, "bootstrap": "full"}, "constants"),
-        (65537, {"depth": 200}, "depth=10 works"),
+        (65537, {"depth": 200}, "Lower depth"),
+        (257, {"depth": 5, "q_bits": [30, 30]}, "Give more primes"),
+        (257, {"depth": 9, "n": 8192}, "n=8192 allows 214 in all.*Leave n and m unset"),
+        (33554393, {"m": 8, "security": None}, "too large"),
         (65537, {"depth": None, "q_bits": [40, 41], "n": 64, "security": None}, "more primes"),
         (2, {"slots": 2**17}, "no ring"),
         (2, {"bootstrap": True}, "'thin' or 'full'"),

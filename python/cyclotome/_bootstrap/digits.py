@@ -13,6 +13,7 @@ from .._errors import ParameterError
 from .._powers import Powers
 from .._steps import blend, divide, times
 
+_MOST_T = 2**46  # well below the prime that is rounded to it
 _MOST_ERROR = 400  # beyond which the polynomials are too long
 
 
@@ -29,7 +30,7 @@ class Digits(NamedTuple):
     def needed(cls, m: int, p: int, t: int) -> Digits:
         """Return the fewest that hold the error."""
         for low in range(1, 60):
-            if t * p**low > 2**60 or (error := _core.raising_error(m, t * p**low)) > _MOST_ERROR:
+            if t * p**low > _MOST_T or (error := _core.raising_error(m, t * p**low)) > _MOST_ERROR:
                 break
             room = (p**low - 1) // 2
             if error < room + 0.5:
@@ -38,7 +39,7 @@ class Digits(NamedTuple):
                 return cls(p, low, low + round(math.log(t, p)), reach, budget)
         raise ParameterError(
             f"t={t} is too large to bootstrap, which works modulo t times a power of {p}, and "
-            "within about 2^46. Give a smaller one, such as t=65537, 257 or 2**16."
+            "within 2^46. Give a smaller one, such as t=65537, 257 or 2**16."
         )
 
     def remove(self, x: Ciphertext) -> Ciphertext:

@@ -24,10 +24,12 @@ _LEAST_SECURE_DEGREE = 2**13  # for the sparse secret
 _LEAST_TOY_DEGREE = 2**8
 _LARGEST_INDEX = 2**18
 _DENSE_DEGREES = (48, 256)  # of a slot. The second serves if no ring has the first.
+_ENOUGH_SLOTS = 64  # for a thin bootstrap, whatever their degree
 _MOST_CONSTANTS = 2**14
 _LAYER_SWITCHES = 20  # about what a layer's digits cost
 _WORK_BESIDE_TRANSFORMS = 12
-_LEAST_LEVEL, _AMPLE_LEVEL = 10, 30  # bits, beyond those of t
+_SPECIAL_SHARE = 1.2  # QP over Q
+_AMPLE_LEVEL = 30  # bits, beyond those of t
 
 
 def choose(scheme: Scheme, options: dict[str, Any]) -> Params:
@@ -35,29 +37,23 @@ def choose(scheme: Scheme, options: dict[str, Any]) -> Params:
     _core.validate_options(**engine_options(scheme, options))
     given = options["m"] or (options["n"] and 2 * options["n"])
     check(options, given)
-    if given:
-        try:
-            return in_ring(scheme, options, given)
-        except Outgrown as error:
-            advice = "Leave n and m unset, or lower depth"
-            raise ParameterError(f"A bootstrap does not fit: {error}. {advice}.") from None
-
-    t, depth = options["t"], options["depth"] or 0
-    needed: float = depth * (t.bit_length() + _LEAST_LEVEL)
-    fault = f"no ring up to m={_LARGEST_INDEX} has such slots for t={t}, and room for depth={depth}"
-    for m in _rings(options):
-        limit = _limit(options, m)
-        if limit < needed:
-            continue
-        try:
-            return in_ring(scheme, options, m)
-        except ParameterError as error:
-            if not options["security"]:
-                raise
-            fault = str(error).rstrip(".")
-            needed = max(1.1 * limit, 1.2 * error.bits if isinstance(error, Outgrown) else 0)
+    fault = None
+    for m in [given] if given else _rings(options):
+        # Other rings are many, so each try is of one that is sure to get further.
+        needed = 0 if fault is None else fault.bits * (1 if m.bit_count() == 1 else _SPECIAL_SHARE)
+        if _limit(options, m) >= needed and _constants(options, m) <= _MOST_CONSTANTS:
+            try:
+                return in_ring(scheme, options, m)
+            except Outgrown as error:
+                fault = error
+            if fault.bits > _limit(options, _LARGEST_INDEX):
+                break
+    if fault:
+        fault = Outgrown(fault.bits, given or _LARGEST_INDEX, options["security"])
+        raise fault.advised("A bootstrap", "n and m" if given else "", options["depth"])
     raise ParameterError(
-        f"A bootstrap does not fit: {fault}. Ask for less: t=2, 257 or 65537 with depth=10 works."
+        f"A bootstrap needs slots of degree {_DENSE_DEGREES[1]} or less, and no ring up to "
+        f"m={_LARGEST_INDEX} has such slots as these for t={options['t']}. Ask for fewer slots."
     )
 
 
@@ -120,7 +116,11 @@ def in_ring(scheme: Scheme, options: dict[str, Any], m: int) -> Params:
     low = None if circuit.full else _low(*shared)
     reserve = math.ceil(low._engine.entry_budget if low else circuit.digits.least_budget)
     fields = engine_options(scheme, options) | {"m": m, "reserve_bits": reserve}
-    engine = _core.choose_parameters(**fields)
+    try:
+        engine = _core.choose_parameters(**fields)
+    except ParameterError:
+        primes = _core.choose_parameters(**fields | {"security": None}).q
+        raise Outgrown(math.log2(math.prod(primes)), m, security) from None
     (fresh := _core.make_rehearsal(engine)).encrypt()
     if fresh.least_budget < reserve:
         raise ParameterError(
@@ -185,10 +185,10 @@ def _rings(options: dict[str, Any]) -> Iterator[int]:
         enough = least <= n <= 2**17 and n // degree >= (options["slots"] or 1)
         return enough and degree % field_degree == 0
 
-    for m in (2**i for i in range(3, 19) if t % 2):
-        degree = Hypercube.of(m, t).degree
-        if fits(m, degree) and (degree <= _DENSE_DEGREES[0] or not (full or options["field"])):
-            yield m
+    for cube in (Hypercube.of(2**i, t) for i in range(3, 19) if t % 2):
+        is_dense = cube.degree <= _DENSE_DEGREES[0] or (not full and cube.size >= _ENOUGH_SLOTS)
+        if is_dense and fits(cube.m, cube.degree):
+            yield cube.m
 
     def cost(m: int) -> float:
         ring, cube = _core.ring_shape(m), Hypercube.of(m, t)
@@ -198,12 +198,10 @@ def _rings(options: dict[str, Any]) -> Iterator[int]:
 
     rings = np.flatnonzero(np.arange(_LARGEST_INDEX) % 4 != 2)[least // 2 :]
     powers, prime, found = np.ones_like(rings), _core.prime_base(t) or t, []
-    for degree in range(1, max(_DENSE_DEGREES[1], field_degree) + 1):
+    for degree in range(1, _DENSE_DEGREES[1] + 1):
         powers = powers * (prime % rings) % rings
         found += [m for m in rings[powers == 1].tolist() if fits(m, degree)]
         rings, powers = rings[powers != 1], powers[powers != 1]
         if degree in _DENSE_DEGREES:
-            yield from (
-                m for m in sorted(found, key=cost) if _constants(options, m) <= _MOST_CONSTANTS
-            )
+            yield from sorted(found, key=cost)
             found = []

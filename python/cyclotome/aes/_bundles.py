@@ -30,9 +30,8 @@ class Bundles:
     def refresh(self, xs: State) -> State:
         """Bootstrap them all."""
         groups = [xs[i : i + self.size] for i in range(0, len(xs), self.size)]
-        bundles = xs[0]._context._refresh_keys().refresh(list(map(self.pack, groups)))
         return [
-            x for y, group in zip(bundles, groups, strict=True) for x in self.unpack(y, len(group))
+            x for group in groups for x in self.unpack(self.pack(group).bootstrap(), len(group))
         ]
 
     def pack(self, xs: State) -> Ciphertext:

@@ -261,7 +261,7 @@ class Circuit(Immutable):
             FIELD,
             "dynamic",
         )
-        if not fits or (self._bundles and not params.bootstrap):
+        if not fits or params.bootstrap != self._params.bootstrap:
             raise KeyMismatchError("These keys are not for this circuit. Use circuit.keygen().")
 
     def _check_key(self, key: object) -> None:

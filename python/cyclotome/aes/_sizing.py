@@ -73,9 +73,8 @@ def size(
                 params = in_ring("bgv", params._options | {"bootstrap": "full"}, ring)
             return sized._replace(params=params)
         except Outgrown as error:
-            fault = str(error)
-    advice = "Lower depth" if m is None else "Leave m unset, or lower depth"
-    raise ParameterError(f"AES with depth={depth} does not fit: {fault}. {advice}.")
+            fault = error
+    raise fault.advised(f"AES with depth={depth}", "" if m is None else "m", depth)
 
 
 def _moves(cube: Hypercube, depth: int) -> set[int]:
