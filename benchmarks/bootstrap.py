@@ -20,7 +20,7 @@ INSECURE = {"m": 28679, "security": None}
 # The first two leave as much budget as HElib's do, 290 and 218 bits.
 CASES: dict[str, dict[str, Any]] = {
     "thin": {"t": 2, "depth": 7, "spare_bits": 50, "bootstrap": "thin", **INSECURE},
-    "full": {"t": 2, "depth": 7, "spare_bits": 26, "bootstrap": "full", **INSECURE},
+    "full": {"t": 2, "depth": 7, "spare_bits": 42, "bootstrap": "full", **INSECURE},
     "2": {"t": 2, "depth": 10, "bootstrap": "thin"},
     "257": {"t": 257, "depth": 5, "bootstrap": "thin"},
     "65537": {"t": 65537, "depth": 10, "bootstrap": "thin"},
