@@ -14,7 +14,8 @@ int main() {
   const Context context(secret_key, std::vector<u64>{});
 
   const std::vector<i64> values = {1, 2, -3};
-  const Ciphertext x = context.encrypt(*context.instance()->encoder().encode(values, Layout::kSlots));
+  const Ciphertext x =
+      context.encrypt(*context.instance()->encoder().encode(values, Layout::kSlots));
   const Row squares = secret_key.decrypt(context.multiply(x, x), Layout::kSlots, true);
   for (size_t i = 0; i < values.size(); ++i) {
     std::cout << values[i] << " squared is " << squares.integers()[i] << '\n';
