@@ -195,7 +195,8 @@ class SlotsOver final : public Slots {
   // Newton's step for a divisor f of X^m - 1, whose cofactor is m / (X * f') modulo f.
   Poly lift(const Words& factor, long p) const {
     Poly f = from_words<Poly>(factor);
-    for (auto known = static_cast<Wide>(p); known < static_cast<Wide>(t_); known *= known) {
+    const auto wanted = static_cast<Wide>(t_);
+    for (auto known = static_cast<Wide>(p); known < wanted; known *= known) {
       const typename Poly::modulus_type modulus(f);
       f += (NTL::PowerXMod(m_, modulus) - 1) * (NTL::diff(f) << 1) % modulus * inverse_of_m();
     }
