@@ -15,7 +15,7 @@ with atheris.instrument_imports(include=["cyclotome"]):
 from frames import STORED, frame, load_and_use, split
 
 SEPARATOR = b"\xff\xfe\xfd\xfc"
-PAIRS = sorted(path for path in STORED.glob("*/*") if path.is_dir())
+PAIRS = sorted(path.parent for path in STORED.glob("*/*/secret-key"))
 KEYS = [cy.load(pair / "secret-key", cy.load(pair / "context")) for pair in PAIRS]
 
 
@@ -28,7 +28,7 @@ if __name__ == "__main__":
     corpus = Path(sys.argv[1])
     corpus.mkdir(parents=True, exist_ok=True)
     for number, pair in enumerate(PAIRS):
-        for path in pair.iterdir():
+        for path in set(pair.iterdir()) - set(pair.glob("*.pickle")):
             kind, records = split(path.read_bytes())
             seed = bytes([number, kind]) + SEPARATOR.join(records)
             (corpus / f"{pair.name}-{path.name}").write_bytes(seed)

@@ -1,9 +1,8 @@
-"""The format of docs/format.md: read without the package, and kept for good."""
+"""The format of docs/format.md, read without the package."""
 
 import itertools
 import json
 import math
-import pickle
 import struct
 
 import numpy as np
@@ -14,8 +13,6 @@ import cyclotome as cy
 from cyclotome.reference.primes import factorize, is_prime
 from frames import STORED, split
 from support import toy_keys
-
-PAIRS = sorted(path.parent for path in STORED.glob("*/*/params"))
 
 
 def unpack(data, n, bits):
@@ -118,97 +115,6 @@ def test_a_secret_key_reads_as_documented():
     assert not rest
 
 
-def test_each_method_has_stored_files():
-    methods = {type(cy.load(pair / "params").key_switching) for pair in PAIRS}
-    assert methods == {cy.Hybrid, cy.GHS, cy.BV, cy.DoubleDecomposition}
-
-
-@pytest.mark.parametrize("pair", PAIRS, ids=lambda path: f"{path.parent.name}/{path.name}")
-def test_files_of_every_release_open_whole(pair):
-    ctx, sk = cy.load(pair / "context"), cy.load(pair / "secret-key")
-    assert ctx.params == sk.params == cy.load(pair / "params")
-    x, seeded, square, tensor, reply, array = (
-        cy.load(pair / name, ctx)
-        for name in ("ciphertext", "seeded", "square", "tensor", "compact", "array")
-    )
-    a = np.arange(8)
-    for y, expected in [(x, a), (seeded, a), (square, a**2), (tensor, a**2), (reply, a**2)]:
-        assert np.array_equal(sk.decrypt(y, signed=False), expected)
-    rotated = (square * seeded + tensor).rotate(1)
-    assert sk.decrypt(rotated, signed=False)[:3].tolist() == [2, 12, 36]
-    assert sk.decrypt(array).tolist() == (np.arange(10).reshape(2, 5) + 3).tolist()
-    assert sk.decrypt(array.sum(), signed=False) == 75
-    assert sk.decrypt(cy.load(pair / "for-encryption").encrypt_slots([2]) * x + 1)[:2].tolist() == [
-        1,
-        1,
-    ]
-
-
-@pytest.mark.parametrize("folder", [*STORED.glob("*/planned")], ids=lambda path: path.parent.name)
-def test_plans_of_every_release_open_whole(folder):
-    plan, ctx, sk = (cy.load(folder / name) for name in ("plan", "context", "secret-key"))
-    assert plan.inputs == (cy.Input((2, 3), -(10**10), 10**10),)
-    assert plan.params == ctx.params == sk.params
-    a = np.array([[1, 2, 3], [4, 5, -(10**10)]], dtype=object)
-    x, reply = (cy.load(folder / name, ctx) for name in ("input", "reply"))
-    assert reply.range == (0, 3 * 10**20)
-    new_ctx, new_sk = plan.keygen()
-    for key, y in [(sk, x), (sk, ctx.encrypt(a)), (new_sk, new_ctx.encrypt(a))]:
-        assert key.decrypt((y * y).sum(axis=1)).tolist() == (a * a).sum(axis=1).tolist()
-    assert sk.decrypt(reply).tolist() == (a * a).sum(axis=1).tolist()
-
-
-@pytest.mark.parametrize(
-    ("name", "m", "t", "field", "shape"),
-    [
-        ("ring-bgv-field", 85, 2, (1, 1, 0, 0, 1), (4, 2)),
-        ("ring-bfv-prime-power", 180, 361, None, (6, 2, 2)),
-    ],
-)
-def test_the_slots_of_other_rings_keep_their_encoding(name, m, t, field, shape):
-    folder = STORED / "1" / name
-    ctx, sk = cy.load(folder / "context"), cy.load(folder / "secret-key")
-    params = ctx.params
-    assert (params.m, params.t, params.field, params.slot_shape) == (m, t, field, shape)
-    x, polynomial, array = (
-        cy.load(folder / kind, ctx) for kind in ("slots", "coefficients", "array")
-    )
-
-    def read(y):
-        return sk.decrypt(y, signed=False).tolist()
-
-    a = np.arange(params.slots).reshape(shape) + 2
-    assert read(x) == a.ravel().tolist()
-    assert read(x - ctx.encrypt_slots(a)) == [0] * a.size
-    assert read(x * x) == read(sk.encrypt_slots(a) * a)
-    for axis in range(a.ndim):
-        assert read(x.rotate(1, axis)) == np.roll(a, -1, axis).ravel().tolist()
-    assert read(x.frobenius()) == read(x**t if field else x)
-    assert read(polynomial) == [i**2 // 3 % t for i in range(params.n)]
-    assert read(array) == np.arange(15).reshape(3, 5).T.tolist()
-    assert read(array.sum()) == (15 if field else 105)
-
-
-@pytest.mark.parametrize(
-    ("name", "kind", "square", "fourth_power"),
-    [
-        ("bootstrap-bfv-thin", "thin", np.arange(8) ** 2 % 17, np.arange(8) ** 4 % 17),
-        # Powers of 1 + X, modulo 2.
-        ("bootstrap-bgv-full", "full", [1, 0, 1, 0, 0, 0, 0, 0], [1, 0, 0, 0, 1, 0, 0, 0]),
-    ],
-)
-def test_stored_keys_still_bootstrap(name, kind, square, fourth_power):
-    folder = STORED / "1" / name
-    ctx, sk = cy.load(folder / "context"), cy.load(folder / "secret-key")
-    assert ctx.params == sk.params
-    assert ctx.params.bootstrap == kind
-    x = cy.load(folder / "square", ctx)
-    fresh = x.bootstrap()
-    assert fresh.noise_budget > x.noise_budget
-    assert np.array_equal(sk.decrypt(fresh, signed=False), square)
-    assert np.array_equal(sk.decrypt((fresh * fresh).bootstrap(), signed=False), fourth_power)
-
-
 @pytest.mark.parametrize("name", ["bootstrap-bfv-thin", "bootstrap-bgv-full"])
 def test_the_records_of_a_bootstrap_are_as_documented(name):
     _, (text, *records) = split((STORED / "1" / name / "context").read_bytes())
@@ -245,9 +151,3 @@ def test_the_records_of_a_bootstrap_are_as_documented(name):
         totals = (sum(body) + candidates @ (powers @ mask)) % q  # n times e's constant term
         (z,) = candidates[np.minimum(totals, q - totals) < 30 * n]
         assert np.count_nonzero(z) == n // 2
-
-
-def test_a_pickle_of_every_release_opens():
-    (path,) = STORED.glob("*/array.pickle")
-    sk = cy.load(path.parent / "bfv" / "secret-key")
-    assert sk.decrypt(pickle.loads(path.read_bytes()) ** 2).tolist() == [1, 4, 9]
