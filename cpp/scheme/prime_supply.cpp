@@ -31,7 +31,7 @@ std::optional<u64> PrimeSupply::peek(int bits) {
 u64 PrimeSupply::take(int bits) {
   const std::optional<u64> prime = peek(bits);
   if (!prime) {
-    throw ParameterError(text("Too many primes of ", bits, " bits: only ", shelves_[bits].taken,
+    throw ParameterError(text("There are too few primes of ", bits, " bits: ", shelves_[bits].taken,
                               " are 1 modulo ", step_, " and coprime to t. Give larger sizes."));
   }
   ++shelves_[bits].taken;

@@ -258,7 +258,8 @@ class EncryptedArray(Encrypted):
         return compute("index", moves.take, [self], self._range, False, places=places)
 
     def _with_range(self, bounds: Range | None) -> EncryptedArray:
-        return EncryptedArray(self._evaluator, self._packed, bounds, self._depth, self._scrubbed)
+        facts = (self._depth, self._scrubbed, self._of_bytes)
+        return EncryptedArray(self._evaluator, self._packed, bounds, *facts)
 
     def _as_rows(self, axis: Axes, keepdims: bool) -> tuple[EncryptedArray, Shape]:
         """Return a matrix with a row for each result of a reduction, and the shape of those."""
@@ -283,7 +284,7 @@ class EncryptedArray(Encrypted):
         (zero,) = (EncryptedArray(evaluator, any_block, None) * 0)._packed.blocks
         layout = Layout.dense(shape, evaluator.n)
         zeros = Packed((zero,) * layout.count, layout, 0)
-        return EncryptedArray(evaluator, zeros, self._range and (0, 0), self._depth)
+        return result_of([self], evaluator, zeros, self._range and (0, 0))
 
     def _read_plain(self, values: object) -> Exact:
         """Read an operand exactly: as int64, or else as Python integers."""
@@ -383,8 +384,21 @@ def compute(
         evaluator.admit(bounds, name)
     packed = [x._packed for x in operands]
     program = (evaluator.recall if recurring else evaluator.compile)(algorithm, packed, **options)
-    depth = max(x._depth for x in operands) + program.depth
-    return EncryptedArray(evaluator, evaluator.run(program, packed, name), bounds, depth)
+    result = evaluator.run(program, packed, name)
+    return result_of(operands, evaluator, result, bounds, program.depth)
+
+
+def result_of(
+    operands: Sequence[EncryptedArray],
+    evaluator: Evaluator,
+    packed: Packed[Block],
+    bounds: Range | None,
+    levels: int = 0,
+) -> EncryptedArray:
+    """Make the array that comes so many levels after these. It is of bytes if they all are."""
+    depth = max(x._depth for x in operands) + levels
+    of_bytes = all(x._of_bytes for x in operands)
+    return EncryptedArray(evaluator, packed, bounds, depth, of_bytes=of_bytes)
 
 
 def _elementwise(
@@ -393,6 +407,7 @@ def _elementwise(
     shape = np.broadcast_shapes(*dict.fromkeys(x.shape for x in operands))
     evaluator = evaluator_of(operands)
     if 0 in shape:
-        return operands[0]._view(np.empty(shape, dtype=np.int64))
+        widest = min(operands, key=lambda x: x._of_bytes)
+        return widest._view(np.empty(shape, dtype=np.int64))
     evaluator.check_room(dense_count(math.prod(shape), evaluator.n))
     return compute(name, algorithm, operands, bounds, **options)

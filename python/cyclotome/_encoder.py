@@ -46,7 +46,8 @@ class Encoder:
         raise EncodingError(
             f"t={self.t} gives no slots at n={self.cube.size}: they need a prime, or a power of "
             f"one, that does not divide m={m}. A prime t ≡ 1 mod {rule} gives n of them, such as "
-            f"t={suggestion}{finder}. To keep this t, use encrypt_coefficients."
+            f"t={suggestion}{finder}. To keep this t, use encrypt_coefficients or, if it is a "
+            "prime power, give slots= for a ring that suits it."
         )
 
     def read(self, values: object, most: int, limit: str, *, message: bool) -> Exact:

@@ -202,7 +202,8 @@ class Context(_Encryptor):
         advice = (
             "this context is for encryption alone. Load the value with the whole context."
             if self._params.bootstrap
-            else 'the parameters have no room for one. Give them bootstrap="thin" or "full".'
+            else 'the parameters have no room for one. Give them bootstrap="thin" or "full", or '
+            "give an aes.Circuit bootstrap=True."
         )
         raise MissingKeyError(f"There are no keys for a bootstrap, as {advice}")
 

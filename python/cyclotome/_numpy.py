@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from . import _ranges
-from ._array import Axes, EncryptedArray, evaluator_of
+from ._array import Axes, EncryptedArray, evaluator_of, result_of
 from ._circuits import product
 from ._encrypted import Encrypted, multiply_onward
 from ._matmul import Operand, matmul, read_operands
@@ -141,7 +141,7 @@ def concatenate(arrays: Iterable[object], axis: int | None = 0) -> EncryptedArra
     evaluator.check_room(sum(len(x._packed.blocks) for x in parts))
     packed = layout.concatenate([x._packed for x in parts], axis)
     bounds = _ranges.hull(*ranges) if ranges else None
-    return EncryptedArray(evaluator, packed, bounds, max(x._depth for x in parts))
+    return result_of(parts, evaluator, packed, bounds)
 
 
 def stack(arrays: Iterable[object], axis: int = 0) -> EncryptedArray:

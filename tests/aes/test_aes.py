@@ -187,10 +187,31 @@ class TestEncryptedBlocks:
         assert setup.read(circuit.decrypt(key, state)) == plain
         assert setup.read(circuit.encrypt(key, state[1:])) == ecb(ecb(plain[16:]))
 
+    def test_what_is_made_of_states_stays_bytes(self):
+        setup = toy(depth=2)
+        x, a = setup.circuit.encrypt(setup.key, PLAIN), np.frombuffer(CIPHER, np.uint8)
+        for y, expected in [
+            (np.concatenate([x, x]), CIPHER * 2),
+            (np.stack([a, x[0]]), CIPHER * 2),
+            (x[0, [0, 0]], CIPHER[:1] * 2),
+            (x + 1, (a ^ 1).tobytes()),
+            (x + x, bytes(16)),
+            (x * x, field_product(CIPHER, CIPHER)),
+            (x**0, b"\1" * 16),
+            (x.sum(), np.bitwise_xor.reduce(a).tobytes()),
+            (x[0] @ np.eye(16), CIPHER),
+        ]:
+            assert setup.sk.decrypt(y).tobytes() == expected
+        other = setup.ctx.encrypt([a])
+        for y in (x + other, np.concatenate([x, other]), x[:0] + other[:0]):
+            assert setup.sk.decrypt(y).dtype == np.int64
+
     def test_a_spent_state_is_refused(self):
         circuit, _, _, key = toy()
         state = circuit.encrypt(key, PLAIN)
-        with pytest.raises(cy.NoiseBudgetError):
+        with pytest.raises(cy.MissingKeyError, match="Circuit bootstrap=True"):
+            state.bootstrap()
+        with pytest.raises(cy.NoiseBudgetError, match="larger depth or bootstrap=True"):
             circuit.decrypt(key, state)
 
 

@@ -74,8 +74,8 @@ class Circuit(Immutable):
         security: int | None = 128,
     ) -> None:
         if not isinstance(layout, str) or layout not in _LAYOUTS:
-            known = " or ".join(map(repr, _LAYOUTS))
-            raise ParameterError(f"layout={reprlib.repr(layout)} is unknown: give {known}.")
+            known = ", ".join(map(repr, _LAYOUTS))
+            raise ParameterError(f"layout={reprlib.repr(layout)} is unknown: give one of {known}.")
         if not 0 <= (depth := integer_option("depth", depth)) <= _MOST_DEPTH:
             raise ParameterError(f"depth={depth} is out of range: give 0 to {_MOST_DEPTH}.")
         security = Params.bgv(2, 0, security=security).security
