@@ -27,6 +27,10 @@ def run(path: Path, write: bool) -> None:
     client.coalesce_streams = True
     client.execute(cwd=NOTEBOOKS, cleanup_kc=True)
     if write:
+        # A warning is noise to a reader, and names a file of this machine.
+        outputs = (output for cell in notebook.cells for output in cell.get("outputs", []))
+        if warnings := [output.text for output in outputs if output.get("name") == "stderr"]:
+            raise RuntimeError(f"it is not stored, as it warns: {''.join(warnings)}")
         nbformat.write(notebook, path)
         for cell in notebook.cells:
             if FIGURE_TAG in cell.metadata.get("tags", []):
