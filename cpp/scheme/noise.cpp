@@ -58,8 +58,7 @@ void NoiseModel::check(const State& x, const Operation& operation) const {
           ? text("The parameters have depth=", parameters_.depth, ", additions=", options.additions,
                  " and spare_bits=", options.spare_bits, ". Raise ", operation.options, ".")
           : "It needs a larger modulus: raise q_bits or, for an aes.Circuit, give a larger depth "
-            "or "
-            "bootstrap=True.";
+            "or bootstrap=True.";
   throw NoiseBudgetError(text("This ", operation.name, " might not decrypt correctly: its noise ",
                               "could reach ", x.bound, " bits, and the limit is ", limit(x), ". ",
                               advice));
