@@ -34,7 +34,8 @@ def clients(channel: Channel, parties: int) -> None:
     public = cy.loads(published)
     with timed("encrypting, adding and decrypting"):
         for own in counts:
-            channel.send(f"{parties} histograms", cy.dumps(public.encrypt(own)))
+            histogram = public.encrypt(own, range=(0, MOST))
+            channel.send(f"{parties} histograms", cy.dumps(histogram))
         total = sk.decrypt(cy.loads(channel.receive(), ctx))
     if not np.array_equal(total, counts.sum(axis=0)):
         raise SystemExit("The sum came back wrong.")

@@ -24,8 +24,8 @@ from two_processes import Channel, run, timed
 DEPTH = 1  # the multiplications that are left for the server, masks included
 
 
-def server(channel: Channel, size: int) -> None:
-    ctx = cy.loads(channel.receive())
+def server(channel: Channel, size: int, toy: bool) -> None:
+    ctx = cy.loads(channel.receive(), allow_insecure=toy)
     key = cy.loads(channel.receive(), ctx)
     circuit = aes.Circuit(depth=DEPTH, m=ctx.params.m, security=ctx.params.security)
     counter, data = channel.receive(), channel.receive()
@@ -54,13 +54,13 @@ def main(contents: bytes, security: int | None) -> None:
         channel.send("the file under AES", data)
 
         checksum, message = (sk.decrypt(cy.loads(channel.receive(), ctx)) for _ in range(2))
-        if message.tolist() != list(contents):
+        if bytes(message) != contents:
             raise SystemExit("The file came back wrong.")
         if checksum != functools.reduce(operator.xor, contents, 0):
             raise SystemExit("The checksum came back wrong.")
         print(f"all {size} bytes came back right, and their XOR is {checksum:#04x}", flush=True)
 
-    run(client, server, len(contents))
+    run(client, functools.partial(server, toy=security is None), len(contents))
 
 
 if __name__ == "__main__":

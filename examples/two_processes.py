@@ -36,8 +36,9 @@ def _play(role: Callable[[Channel, int], None], connection: Connection, size: in
     with connection:
         channel = Channel(connection)
         role(channel, size)
+    name = getattr(role, "func", role).__name__  # a partial has none of its own
     for what, count in channel.sent.items():
-        print(f"{role.__name__} sent {what}: {count / 1e3:.0f} kB", flush=True)
+        print(f"{name} sent {what}: {count / 1e3:.0f} kB", flush=True)
 
 
 def run(

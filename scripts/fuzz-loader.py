@@ -12,11 +12,11 @@ import atheris
 with atheris.instrument_imports(include=["cyclotome"]):
     import cyclotome as cy
 
-from frames import STORED, frame, load_and_use, split
+from frames import STORED, frame, load, load_and_use, split
 
 SEPARATOR = b"\xff\xfe\xfd\xfc"
 PAIRS = sorted(path.parent for path in STORED.glob("*/*/secret-key"))
-KEYS = [cy.load(pair / "secret-key", cy.load(pair / "context")) for pair in PAIRS]
+KEYS = [load(pair / "secret-key", load(pair / "context")) for pair in PAIRS]
 
 
 def try_one(data: bytes) -> None:

@@ -71,6 +71,7 @@ void bind_planning(py::module_& module) {
                                 self.automorphisms(self.own(x), exponents.size()));
            })
       .def("compact", [](Rehearsal& self, In x) { return self.compact(self.own(x)); })
+      .def("hide_operands", [](Rehearsal& self, In x) { return self.hide_operands(self.own(x)); })
       .def("rerandomize", [](Rehearsal& self, In x, size_t flood_bits) {
         return self.rerandomize(self.own(x), flood_bits);
       });

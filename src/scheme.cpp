@@ -32,6 +32,7 @@ void bind_values(py::module_& module) {
       .def_property_readonly("parts", [](const Ciphertext& x) { return x.state.parts; })
       .def_property_readonly("bound", [](const Ciphertext& x) { return x.state.bound; })
       .def_property_readonly("stage", [](const Ciphertext& x) { return x.state.stage(); })
+      .def_property_readonly("state", [](const Ciphertext& x) { return x.state; })
       .def("residues", [](const Ciphertext& x) { return to_array(x.parts); });
 }
 
@@ -65,6 +66,8 @@ void bind_context(py::module_& module) {
   engine_class<Context>(module, "Context")
       .def_property_readonly("fingerprint",
                              [](const Context& x) { return x.instance()->owner()->fingerprint; })
+      .def_property_readonly("is_seeded",
+                             [](const Context& x) { return x.instance()->is_seeded(); })
       .def_property_readonly("transforms_run",
                              [](const Context& x) { return x.instance()->transforms_run(); })
       .def("limit",
@@ -122,6 +125,8 @@ void bind_context(py::module_& module) {
       .def("mod_switch", &Context::mod_switch, WithoutGil())
       .def("compact", &Context::compact, WithoutGil())
       .def("rerandomize", &Context::rerandomize, WithoutGil())
+      .def("conceal", &Context::conceal, WithoutGil())
+      .def("hide_operands", &Context::hide_operands, WithoutGil())
       .def("for_encryption", &Context::for_encryption)
       .def(
           "automorphisms",

@@ -1,6 +1,7 @@
 """Stored data taken apart and put together as docs/format.md says, without the package."""
 
 import contextlib
+import functools
 import json
 import struct
 import zlib
@@ -10,6 +11,9 @@ import cyclotome as cy
 
 STORED = Path(__file__).parent / "storage" / "stored"
 MAGIC = bytes.fromhex("894359434c4f0d0a")
+
+# Only toy parameters give files that are small enough to keep.
+load = functools.partial(cy.load, allow_insecure=True)
 
 
 def split(data):
@@ -60,11 +64,11 @@ def load_and_use(data, sk):
             return work()
 
     is_secret_key = split(data)[0] == 3
-    obj = attempt(lambda: cy.loads(data, None if is_secret_key else sk))
+    obj = attempt(lambda: cy.loads(data, None if is_secret_key else sk, allow_insecure=True))
     if obj is None:
         return
     repr(obj)
-    attempt(lambda: cy.loads(cy.dumps(obj), sk))
+    attempt(lambda: cy.loads(cy.dumps(obj), sk, allow_insecure=True))
     if isinstance(obj, cy.Params) and obj.n <= 64:
         obj, sk = attempt(lambda: cy.keygen(obj, rotations=[1])) or (None, sk)
     if isinstance(obj, cy.Context | cy.SecretKey):

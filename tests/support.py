@@ -45,6 +45,12 @@ def toy_keys(scheme, t, depth=None, n=128, **options):
     return cy.keygen(params, insecure_seed=0)
 
 
+def encrypting(ctx, method):
+    """ctx.encrypt_slots or ctx.encrypt, which then both compute modulo t."""
+    encrypt = getattr(ctx, method)
+    return functools.partial(encrypt, modular=True) if method == "encrypt" else encrypt
+
+
 def transforms(ctx, work):
     """How many row transforms some work takes."""
     before = ctx._engine.transforms_run

@@ -40,6 +40,7 @@ class Entropy {
   explicit Entropy(std::optional<Seed> insecure_seed = std::nullopt) : seed_(insecure_seed) {}
 
   Stream stream() const;
+  bool is_seeded() const { return seed_.has_value(); }
 
  private:
   std::optional<Seed> seed_;

@@ -83,6 +83,9 @@ class Context {
   Ciphertext rerandomize(const Ciphertext& x, size_t flood_bits) const;
   // x itself or, if it shows its value, x plus an encryption of zero.
   Ciphertext conceal(const Ciphertext& x) const;
+  // Plus an encryption of zero, and with a bound in whole bits. Without the secret key, it tells
+  // no more of the plain operands that went into x than their size, to a power of two.
+  Ciphertext hide_operands(const Ciphertext& x) const;
 
  private:
   enum class Ending : std::uint8_t { kTensor, kRelinearized, kSettled, kInPlace, kShed };

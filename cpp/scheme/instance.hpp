@@ -26,6 +26,7 @@ class Instance {
   }
   const std::shared_ptr<const Owner>& owner() const { return owner_; }
   Stream stream() const { return entropy_.stream(); }
+  bool is_seeded() const { return entropy_.is_seeded(); }
 
   Base base(const State& state) const;
   u64 transforms_run() const;

@@ -290,6 +290,14 @@ State NoiseModel::rerandomize(State x, size_t flood_width) const {
   return x;
 }
 
+State NoiseModel::hide_operands(const State& x) const {
+  State hidden = rerandomize(x, 0);
+  const double whole_bits = std::ceil(hidden.bound);
+  const double largest_allowed = std::nextafter(limit(hidden), 0.0);
+  hidden.bound = budget(hidden) > 0 ? std::min(whole_bits, largest_allowed) : whole_bits;
+  return hidden;
+}
+
 State NoiseModel::admit(State x, const PrimeSet& primes) const {
   const auto check = [](bool holds, const char* fault) {
     if (!holds) throw FormatError(fault);

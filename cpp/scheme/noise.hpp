@@ -132,6 +132,9 @@ class NoiseModel {
   // A flood's coefficients are uniform over 2^width integers, and reach flood_bits above x's bound.
   size_t flood_width(const State& x, size_t flood_bits) const;
   State rerandomize(State x, size_t flood_width) const;
+  // x as it leaves the process after a plain operand went in: rerandomized, and with its bound
+  // rounded up to whole bits. The rounding alone never uses up the budget.
+  State hide_operands(const State& x) const;
 
   // For circuits that place their own drops, under dynamic switching (dynamic.cpp). A product then
   // stays on its lower operand's primes, and `shed` takes those that are best for a square.

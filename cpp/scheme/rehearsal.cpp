@@ -148,4 +148,10 @@ State Rehearsal::rerandomize(const State& x, size_t flood_bits) {
               {.transforms = 5 * prime_count(x)});
 }
 
+// What a circuit lacks in budget is measured before the rounding, which stops short of the limit.
+State Rehearsal::hide_operands(const State& x) {
+  rerandomize(x, 0);
+  return model_.hide_operands(x);
+}
+
 }  // namespace cyclotome

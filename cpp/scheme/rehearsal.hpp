@@ -40,6 +40,7 @@ class Rehearsal {
   State raised() { return note(model_.raised(), switch_work(model_.raised())); }
   State compact(const State& x);
   State rerandomize(const State& x, size_t flood_bits);
+  State hide_operands(const State& x);
 
  private:
   size_t prime_count(const State& x) const { return model_.primes(x).count(); }

@@ -2,6 +2,18 @@
 #include "scheme/context.hpp"
 
 namespace cyclotome {
+namespace {
+
+constexpr Operation kHiding{"value, once the encryption of zero that must hide it is added,",
+                            "spare_bits"};
+
+Ciphertext first_two_parts(const Ciphertext& x) {
+  State state = x.state;
+  state.parts = 2;
+  return {{x.parts[0], x.parts[1]}, state, x.owner};
+}
+
+}  // namespace
 
 Ciphertext Context::compact(const Ciphertext& given) const {
   // Storing would conceal it, but by then there is no room for that noise.
@@ -17,11 +29,16 @@ Ciphertext Context::rerandomize(const Ciphertext& x, size_t flood_bits) const {
 }
 
 Ciphertext Context::conceal(const Ciphertext& x) const {
-  State state = state_of(x);
-  if (!x.shows_its_value()) return x;
-  state.parts = 2;
-  return add_zero({{x.parts[0], x.parts[1]}, state, x.owner}, 0,
-                  {"value, once the encryption of zero that must hide it is added,", "spare_bits"});
+  check_owner(x, *instance_->owner());
+  return x.shows_its_value() ? add_zero(first_two_parts(x), 0, kHiding) : x;
+}
+
+Ciphertext Context::hide_operands(const Ciphertext& given) const {
+  // A third part is a multiple of the operands too, which an encryption of zero would not cover.
+  const Ciphertext x = relinearize(given.shows_its_value() ? first_two_parts(given) : given);
+  Ciphertext hidden = add_zero(x, 0, kHiding);
+  hidden.state = model().hide_operands(x.state);
+  return hidden;
 }
 
 Ciphertext Context::add_zero(const Ciphertext& x, size_t flood_bits,

@@ -7,7 +7,7 @@
 array([-4, -1,  4])
 """
 
-from . import _core
+from . import _core, _pandas
 from ._array import EncryptedArray
 from ._ciphertext import Ciphertext, Plaintext
 from ._circuits import product
@@ -86,3 +86,4 @@ def isa() -> str:
 
 
 isa()  # Fixes the choice now, and reports a misspelt CYCLOTOME_ISA before any work is done.
+_pandas.defer_matmul()

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _core, _field
+from ._encoder import encoder_of
 from ._encrypted import Encrypted, Operation, multiply_onward
 from ._errors import EncodingError, KeyMismatchError
 from ._hoisting import Route, follow, linear_map
@@ -19,9 +20,10 @@ from ._html import encrypted_html
 from ._hypercube import Shift
 from ._immutable import Immutable
 from ._memory import ciphertext_bytes, usable_bytes
+from ._params import Params
 from ._progress import Progress
 from ._trace import record, traced
-from ._values import Exact, is_plain, listed, read_message, read_operand
+from ._values import Exact, is_operand, listed, read_message, read_operand
 
 if TYPE_CHECKING:
     from ._keys import Context
@@ -57,14 +59,19 @@ class Plaintext(Immutable):
     Make one with `Context.encode_slots` or `Context.encode_coefficients`.
     """
 
-    __slots__ = ("_engine", "_layout", "_params")
+    __module__ = "cyclotome"
+    __slots__ = ("_engine", "_layout", "_params", "_values")
 
-    def __init__(self, context: Context, values: Exact, layout: Layout) -> None:
-        encoder = context._encoder
+    def __init__(self, params: Params, values: Exact, layout: Layout) -> None:
+        encoder = encoder_of(params)
         encode = encoder.encode_slots if layout == "slots" else encoder.encode_coefficients
         self._engine = encode(values)
         self._layout = layout
-        self._params = context.params
+        self._params = params
+        self._values = values.copy()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Plaintext, (self._params, self._values, self._layout)
 
     def __repr__(self) -> str:
         return f"<Plaintext {self._layout} t={self._params.t} n={self._params.n}>"
@@ -89,13 +96,23 @@ class Ciphertext(Encrypted):
     array([1, 2, 1, 0])
     """
 
-    __slots__ = ("_context", "_engine", "_layout")
+    __module__ = "cyclotome"
+    __slots__ = ("_context", "_engine", "_has_plain_operand", "_layout")
     _context: Context
+    _has_plain_operand: bool
 
-    def __init__(self, context: Context, engine: _core.Ciphertext, layout: Layout) -> None:
+    def __init__(
+        self,
+        context: Context,
+        engine: _core.Ciphertext,
+        layout: Layout,
+        has_plain_operand: bool = False,
+    ) -> None:
         self._context = context
         self._engine = engine
         self._layout = layout
+        self._has_plain_operand = has_plain_operand
+        self._forms = {}
 
     @property
     def moduli(self) -> tuple[int, ...]:
@@ -118,7 +135,7 @@ class Ciphertext(Encrypted):
             raise TypeError(f"tensor takes a Ciphertext, but got {type(other).__name__}.")
         self._check_layout(other)
         host = _host(self, other)
-        return host._like(host._context._engine.tensor(self._engine, other._engine))
+        return host._like(host._context._engine.tensor(self._engine, other._engine), self, other)
 
     @traced("relinearize")
     def relinearize(self) -> Ciphertext:
@@ -241,7 +258,8 @@ class Ciphertext(Encrypted):
         plaintexts = [self._multiplier(value) for value in terms.values()]
         paired = zip(routes, plaintexts, strict=True)
         with Progress("Mapping") as progress:
-            return self._like(linear_map(self._context._engine, self._engine, paired, progress))
+            image = linear_map(self._context._engine, self._engine, paired, progress)
+        return self._like(image)._with_plain_operand()
 
     @traced("sum_slots")
     def sum_slots(self) -> Ciphertext:
@@ -269,14 +287,32 @@ class Ciphertext(Encrypted):
     def _ciphertexts(self) -> tuple[Ciphertext]:
         return (self,)
 
+    @property
+    def _decrypted_shape(self) -> tuple[int]:
+        return (self.params.slots if self._layout == "slots" else self.params.n,)
+
+    def _with_plain_operand(self, has_one: bool = True) -> Ciphertext:
+        return Ciphertext(self._context, self._engine, self._layout, has_one)
+
+    def _outgoing(self) -> Ciphertext:
+        def make() -> Ciphertext:
+            engine = self._context._engine
+            hide = engine.hide_operands if self._has_plain_operand else engine.conceal
+            return Ciphertext(self._context, hide(self._engine), self._layout)
+
+        return self._form("outgoing", make)
+
     def _reply(self, name: str, *arguments: int) -> Ciphertext:
-        return self._like(getattr(self._context._engine, name)(self._engine, *arguments))
+        x = self._outgoing()
+        return x._like(getattr(self._context._engine, name)(x._engine, *arguments))
 
     def _holding(self, ciphertexts: Sequence[Ciphertext]) -> Ciphertext:
-        return ciphertexts[0]
+        return ciphertexts[0]._with_plain_operand(self._has_plain_operand)
 
-    def _like(self, engine: _core.Ciphertext) -> Ciphertext:
-        return Ciphertext(self._context, engine, self._layout)
+    def _like(self, engine: _core.Ciphertext, *operands: Ciphertext) -> Ciphertext:
+        """Return a result of this ciphertext and of any others."""
+        has_plain_operand = any(x._has_plain_operand for x in (self, *operands))
+        return Ciphertext(self._context, engine, self._layout, has_plain_operand)
 
     def _follow(self, route: Route) -> Ciphertext:
         x = self._engine
@@ -336,7 +372,7 @@ class Ciphertext(Encrypted):
         if isinstance(value, Plaintext):
             self._check_layout(value)
             return value._engine
-        if isinstance(value, Encrypted) or not is_plain(value):
+        if not is_operand(value):
             raise TypeError(f"linear_map takes plain operands, but got {type(value).__name__}.")
         return self._encoded(read_vector(value, self._context, self._layout, message=False))
 
@@ -360,15 +396,17 @@ class Ciphertext(Encrypted):
             host = _host(self, other)
             engine, x, y = host._context._engine, self._engine, other._engine
             if operation is multiply_onward:
-                return host._like(engine.multiply_onward(x, y))
+                return host._like(engine.multiply_onward(x, y), self, other)
             if operation is operator.mul:
-                return host._like(engine.multiply(x, y))
-            return host._like(engine.add(x, y, operation is operator.sub))
+                return host._like(engine.multiply(x, y), self, other)
+            return host._like(engine.add(x, y, operation is operator.sub), self, other)
+        if not isinstance(other, Plaintext) and not is_operand(other):
+            return NotImplemented  # type: ignore[no-any-return]
+        return self._apply_plain(operation, other)._with_plain_operand()
 
+    def _apply_plain(self, operation: Operation, other: object) -> Ciphertext:
         if isinstance(other, Plaintext):
             plaintext = self._multiplier(other)
-        elif isinstance(other, Encrypted) or not is_plain(other):
-            return NotImplemented  # type: ignore[no-any-return]
         else:
             values = read_vector(other, self._context, self._layout, message=False)
             if self._is_scalar(values):
@@ -391,7 +429,8 @@ class Ciphertext(Encrypted):
             first._check_layout(y)
         xs, ys = [x._engine for x, _ in pairs], [y._engine for _, y in pairs]
         with Progress("Multiplying", len(pairs)) as progress:
-            return first._like(first._context._engine.inner_product(xs, ys, progress))
+            total = first._context._engine.inner_product(xs, ys, progress)
+        return first._like(total, *itertools.chain(*pairs))
 
     def _apply_scalar(self, operation: Operation, scalar: int) -> Ciphertext:
         engine = self._context._engine

@@ -49,4 +49,4 @@ def _product(xs: Iterable[E], progress: Progress) -> E:
         z = multiply_onward(x, y) if heap else x * y
         heapq.heappush(heap, (-z._reserve, order, z))
         progress()
-    return heap[0][2]
+    return +heap[0][2]  # a lone factor too gives a new value

@@ -12,8 +12,9 @@ from typing import Any
 import numpy as np
 
 from . import _core, _headers
-from ._array import EncryptedArray
+from ._array import EncryptedArray, Facts
 from ._bootstrap.keys import RefreshKeys, key_sets
+from ._bounds import Bounds
 from ._ciphertext import Ciphertext
 from ._errors import FormatError, KeyMismatchError, ParameterError
 from ._evaluator import Block, Encrypting
@@ -71,9 +72,9 @@ def encode(obj: Storable, write: Callable[[bytes], object]) -> None:
             _core.write_secret_key(engine, writer)
     elif isinstance(obj, Ciphertext):
         writer = Writer(write, Kind.CIPHERTEXT, {"layout": obj._layout})
-        _core.write_ciphertext(obj._context._engine, obj._engine, writer)
+        _core.write_ciphertext(obj._context._engine, obj._outgoing()._engine, writer)
     else:
-        _write_array(obj._for_sending(), write)
+        _write_array(obj._outgoing(), write)
 
 
 def decode(reader: Reader, context: Context | None) -> Storable:
@@ -177,15 +178,16 @@ def _read_ciphertext(reader: Reader, context: Context, layout: Any) -> Ciphertex
 def _write_array(x: EncryptedArray, write: Callable[[bytes], object]) -> None:
     layout = x._packed.layout
     dense = np.array_equal(layout.places.ravel(), np.arange(layout.size))
+    ends = x._bounds and (x.range or x._evaluator.widest)
     header = {
         "shape": x.shape,
-        "range": x.range and _headers.describe_range(x.range),
+        "range": ends and _headers.describe_range(ends),
         "blocks": layout.count,
         "period": layout.period,
         "dense": dense,
         "padded": x._packed.padding != 0,
     }
-    writer = Writer(write, Kind.ARRAY, header | ({"bytes": True} if x._of_bytes else {}))
+    writer = Writer(write, Kind.ARRAY, header | ({"bytes": True} if x._facts.of_bytes else {}))
     for block in x._packed.blocks:
         for lane, part in zip(x._context._lanes, block, strict=True):
             _core.write_ciphertext(lane._engine, part, writer)
@@ -210,11 +212,12 @@ def _read_array(reader: Reader, context: Context) -> EncryptedArray:
     fits = period == shortest_period(period, evaluator.n)
     if not fits or count < dense_count(math.prod(shape), period):
         raise FormatError(f"{count} ciphertexts with the period {period} cannot hold its shape")
-    bounds = header["range"]
-    if bounds is not None:
+    bounds = None
+    if header["range"] is not None:
         if evaluator.has_field:
             raise FormatError("a field's elements have no range")
-        bounds = _headers.read_range(bounds, math.prod(evaluator.moduli))
+        ends = _headers.read_range(header["range"], math.prod(evaluator.moduli))
+        bounds = Bounds(ends, undeclared=ends == evaluator.widest)
     blocks += [read_block() for _ in range(count - 1)]
 
     if header["dense"]:
@@ -226,7 +229,7 @@ def _read_array(reader: Reader, context: Context) -> EncryptedArray:
     packed = Packed(tuple(blocks), layout, None if header["padded"] else 0)
     if of_bytes and (context._encoder.order != 256 or not evaluator.has_field):
         raise FormatError("its elements are not bytes")
-    return EncryptedArray(evaluator, packed, bounds, scrubbed=True, of_bytes=of_bytes)
+    return EncryptedArray(evaluator, packed, Facts(bounds, of_bytes=of_bytes, is_outgoing=True))
 
 
 def _read_places(reader: Reader, shape: Shape) -> Any:

@@ -12,13 +12,15 @@ import numpy as np
 
 from . import _ranges
 from ._array import EncryptedArray, compute
+from ._bounds import Bounds, declared, derive, sender_must_declare
 from ._encrypted import Encrypted
-from ._errors import EncodingError, RangeError
+from ._errors import EncodingError, NoiseBudgetError, RangeError
+from ._headroom import QUICK_DEGREE, polynomial_of
 from ._matmul import Operand, read_operands
 from ._packing.polynomials import Table, look_up
 from ._ranges import Range
 from ._trace import record
-from ._values import read_exact
+from ._values import Exact, is_keyed, read_exact
 
 MOST_POINTS = 2**16 + 1
 # A dry run has no t, and sees by this prime which coefficients vanish.
@@ -74,21 +76,21 @@ def maximum(x: Any, y: Any) -> Any:
     def larger() -> EncryptedArray:
         a, b = read_operands(x, y)
         a, b = (a, b) if isinstance(a, EncryptedArray) else (b, a)
-        (low, high), (its_low, its_high) = _range(a, "maximum"), _range(b, "maximum")
+        (low, _), (_, its_high) = _range(a, "maximum"), _range(b, "maximum")
         if not isinstance(b, EncryptedArray):
             b = _clip(b, low, max(low, its_high))
         excess = _of_difference("maximum", lambda z: max(z, 0), a, b)
-        larger: EncryptedArray = _modular(excess) + _modular(b)
-        return _ranged(larger, (max(low, its_low), max(high, its_high)), "maximum")
+        bounds = derive("maximum", _larger_ends, _bounds(a), _bounds(b))
+        return _exact(_modular(excess) + _modular(b), bounds, "maximum")
 
-    return record("maximum", larger)
+    return _record("maximum", larger, x, y)
 
 
 def where(c: Any, x: Any, y: Any) -> Any:
     """Return x where c is not 0, and y elsewhere.
 
-    A condition with the range (0, 1), as `less` and `equal` give, takes one product. Any other is
-    first compared with 0.
+    An encrypted condition needs a range. With (0, 1), as `less` and `equal` give, it takes one
+    product, and with any other it is first compared with 0.
 
     Examples
     --------
@@ -103,7 +105,10 @@ def where(c: Any, x: Any, y: Any) -> Any:
     def chosen() -> EncryptedArray:
         condition, a, b = read_operands(c, x, y)
         low, high = _range(condition, "where")
-        bounds = _ranges.hull(_range(a, "where"), _range(b, "where"))
+        for operand in (a, b):
+            if not _bounds(operand):
+                _range(operand, "where")  # which names the fault
+        bounds = derive("where", _ranges.hull, _bounds(a), _bounds(b))
         if not isinstance(condition, EncryptedArray):
             condition = np.asarray(condition != 0, dtype=np.int64)
         elif low < 0 or high > 1:
@@ -111,16 +116,17 @@ def where(c: Any, x: Any, y: Any) -> Any:
         if not _any_encrypted(a, b):
             a = a.astype(object)  # type: ignore[union-attr]
         gap = _modular(a) - _modular(b)
-        return _ranged(_modular(condition) * gap + _modular(b), bounds, "where")
+        return _exact(_modular(condition) * gap + _modular(b), bounds, "where")
 
-    return record("where", chosen)
+    return _record("where", chosen, c)
 
 
 def lookup(table: Any, x: Any) -> Any:
     """Return ``table[x]``, for a plain table and encrypted indices.
 
-    The range of x must lie within the table, where negative indices count from the end. Only that
-    part of the table counts, and a range of d + 1 values costs what it does in `less`.
+    The range of x must lie within the table, where negative indices count from the end. The rows of
+    a pandas table go by their labels. Only that part of the table counts, and a range of d + 1
+    values costs what it does in `less`, for each column.
 
     Examples
     --------
@@ -131,7 +137,8 @@ def lookup(table: Any, x: Any) -> Any:
     """
     if not isinstance(x, Encrypted):
         rows = table if isinstance(table, EncryptedArray) else _plain(table)
-        return rows[read_exact(x, sys.maxsize, "no array has so many")]
+        indices = read_exact(x, sys.maxsize, "no array has so many")
+        return rows[_positions(table, indices) if _has_labels(table) else indices]
     if isinstance(table, Encrypted):
         raise TypeError("lookup takes a plain table for encrypted indices.")
 
@@ -140,9 +147,12 @@ def lookup(table: Any, x: Any) -> Any:
         index: Any
         entries, index = read_operands(table, x)
         low, high = bounds = _range(index, "lookup")
+        first = 0
         if not entries.ndim:
             raise TypeError("lookup takes a table, not one number.")
-        if low < -len(entries) or high >= len(entries):
+        if _has_labels(table) and high - low < len(entries):
+            entries, first = entries[_positions(table, np.array(range(low, high + 1)))], low
+        elif _has_labels(table) or low < -len(entries) or high >= len(entries):
             raise RangeError(
                 f"The indices have the range {_ranges.show(bounds)}, which leaves a table of "
                 f"{len(entries)} entries. Lengthen the table, or narrow the range."
@@ -151,10 +161,43 @@ def lookup(table: Any, x: Any) -> Any:
         if 0 in shape:
             return index._zeros(shape)  # type: ignore[no-any-return]
         columns = entries.reshape(len(entries), -1).T
-        results: Any = [_tabulate("lookup", index, bounds, column.item) for column in columns]
-        return np.stack(results, axis=-1).reshape(shape)  # type: ignore[return-value]
+        count = len(columns) * len(index._packed.blocks)
+        index._evaluator.check_room(count, f"This lookup, of {len(columns)} columns,")
 
-    return record("lookup", looked_up)
+        def of_column(column: Exact) -> Any:
+            return _tabulate("lookup", index, bounds, lambda i: column.item(i - first))
+
+        rows: Any = np.stack(list(map(of_column, columns)), axis=-1)
+        return rows._in_shape(shape)._with_plain_operand()  # type: ignore[no-any-return]
+
+    return _record("lookup", looked_up, x)
+
+
+def _has_labels(table: object) -> bool:
+    return hasattr(table, "loc")
+
+
+def _positions(table: Any, labels: Exact) -> Exact:
+    """Return where the rows of a pandas table are."""
+    advice = "For rows by position, give table.to_numpy()."
+    if not table.index.is_unique:
+        raise RangeError(f"The table's index has a label more than once. {advice}")
+    positions: Exact = table.index.get_indexer(labels.ravel()).reshape(labels.shape)
+    if (positions < 0).any():
+        raise RangeError(f"The table's index has no label {labels[positions < 0][0]}. {advice}")
+    return positions
+
+
+def _record(name: str, compute: Callable[[], EncryptedArray], *compared: object) -> EncryptedArray:
+    """Run an operation whose circuit depends on the ranges of these operands."""
+    try:
+        return record(name, compute)
+    except (RangeError, NoiseBudgetError):
+        if any(
+            isinstance(x, EncryptedArray) and x._bounds and x._bounds.undeclared for x in compared
+        ):
+            raise sender_must_declare(f"This {name} has too many cases") from None
+        raise
 
 
 def _any_encrypted(*operands: object) -> bool:
@@ -166,6 +209,8 @@ def _plain(values: object) -> Any:
     try:
         return read_exact(values, sys.maxsize, "no array has so many")
     except EncodingError:
+        if is_keyed(type(values)):
+            raise
         return np.asarray(values)
 
 
@@ -177,17 +222,26 @@ def _range(x: Operand, name: str) -> Range:
             f"cy.{name} needs ranges, and a field's elements have none. Leave field unset, or "
             "write a polynomial: in GF(t^k), x ** (t**k - 1) is 0 for x = 0, and 1 elsewhere."
         )
-    return _ranges.needed(x.range, name)
+    return declared(x._bounds, name)
+
+
+def _bounds(x: Operand) -> Bounds | None:
+    return x._bounds if isinstance(x, EncryptedArray) else Bounds(_ranges.of_values(x))
+
+
+def _larger_ends(a: Range, b: Range) -> Range:
+    return max(a[0], b[0]), max(a[1], b[1])
 
 
 def _modular(x: Operand) -> Any:
-    """Drop the range of a step on the way, which may wrap around without harm to the result."""
-    return x._with_range(None) if isinstance(x, EncryptedArray) else x
+    """Drop the bounds of a step on the way, which may wrap around without harm to the result."""
+    return x._with(bounds=None) if isinstance(x, EncryptedArray) else x
 
 
-def _ranged(x: EncryptedArray, bounds: Range, name: str) -> EncryptedArray:
+def _exact(x: EncryptedArray, bounds: Bounds | None, name: str) -> EncryptedArray:
+    assert bounds
     x._evaluator.admit(bounds, name)
-    return x._with_range(bounds)
+    return x._with(bounds=bounds)
 
 
 def _clip(values: Any, low: int, high: int) -> Any:
@@ -206,7 +260,7 @@ def _compare(name: str, relation: Callable[[Any, Any], Any], x: Any, y: Any) -> 
             return _of_difference(name, lambda z: int(relation(z, 0)), a, b)
         return _of_difference(name, lambda z: int(relation(0, z)), b, a)
 
-    return record(name, compared)
+    return _record(name, compared, x, y)
 
 
 def _of_difference(name: str, function: Callable[[int], int], x: Any, y: Operand) -> EncryptedArray:
@@ -229,10 +283,13 @@ def _tabulate(
             "can be told apart. Narrow the ranges, or compare digit by digit."
         )
     values = tuple(map(function, range(low, high + 1)))
-    bounds, evaluator = (min(values), max(values)), x._evaluator
+    bounds, evaluator = Bounds((min(values), max(values))), x._evaluator
     evaluator.admit(bounds, name, len(values))
     moduli = (_ANY_PRIME,) * evaluator.planned + evaluator.moduli
-    return compute(name, look_up, [x], bounds, table=_table(low, values), moduli=moduli)
+    table, degree = _table(low, values), len(values) - 1
+    least_degree = table.least_degree(moduli[0]) if degree > QUICK_DEGREE else 0
+    with polynomial_of(x, name, degree, least_degree):
+        return compute(name, look_up, [x], bounds, table=table, moduli=moduli)
 
 
 _table = functools.lru_cache(maxsize=16)(Table)

@@ -4,9 +4,13 @@ from __future__ import annotations
 
 import operator
 import reprlib
+import sys
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, NoReturn, SupportsIndex, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
 
 from ._errors import ParameterError
 from ._immutable import Picklable
@@ -39,6 +43,14 @@ def _row_name(verb: str, operand: object) -> str:
     return f"{verb}_plain" if whole_number(operand) is None else f"{verb}_scalar"
 
 
+def _check_factor(operand: object) -> None:
+    if isinstance(operand, np.matrix):
+        raise TypeError(
+            "With np.matrix, NumPy's * is the matrix product. Write @ for that, or give "
+            "np.asarray(matrix) to multiply element by element."
+        )
+
+
 def _refusal(message: str) -> Callable[[Any, object], NoReturn]:
     def refuse(self: object, other: object) -> NoReturn:
         raise TypeError(message)
@@ -49,7 +61,8 @@ def _refusal(message: str) -> Callable[[Any, object], NoReturn]:
 class Encrypted(Picklable, ABC):
     """An encrypted value. Every operation makes a new one."""
 
-    __slots__ = ()
+    __slots__ = ("_forms",)
+    _forms: dict[str, Any]  # in which it leaves the process, each made once
 
     # With these, NumPy and pandas leave `array + x` to the reflected operators below.
     __array_ufunc__ = None
@@ -65,6 +78,11 @@ class Encrypted(Picklable, ABC):
     def _holds_elements(self) -> bool:
         """Whether the values are those of a field, and not integers modulo t."""
 
+    @property
+    @abstractmethod
+    def _decrypted_shape(self) -> tuple[int, ...]:
+        """The shape of what ``decrypt`` gives."""
+
     @abstractmethod
     def _ciphertexts(self) -> tuple[Ciphertext, ...]:
         """Return the ciphertexts that hold the value."""
@@ -78,9 +96,22 @@ class Encrypted(Picklable, ABC):
     def _inner_product(cls, pairs: Sequence[tuple[Self, Self]]) -> Self:
         """Return the sum of one or more products, scaled and relinearized once."""
 
+    @property
+    @abstractmethod
+    def _has_plain_operand(self) -> bool:
+        """Whether one went in since the value was encrypted, loaded or made outgoing."""
+
+    @abstractmethod
+    def _with_plain_operand(self, has_one: bool = True) -> Self:
+        """Return the same ciphertexts, with that answer to `_has_plain_operand`."""
+
+    @abstractmethod
+    def _outgoing(self) -> Self:
+        """Return the value as it leaves the process: with no plain operand to be read from it."""
+
     @abstractmethod
     def _reply(self, name: str, *arguments: int) -> Self:
-        """Return the same value, in what the engine's method makes of each ciphertext."""
+        """Return what the engine's method makes of each ciphertext of the outgoing form."""
 
     @abstractmethod
     def _holding(self, ciphertexts: Sequence[Ciphertext]) -> Self:
@@ -88,6 +119,11 @@ class Encrypted(Picklable, ABC):
 
     def _needed_to_load(self) -> tuple[Context]:
         return (self._context,)
+
+    def _form(self, name: str, make: Callable[[], Self]) -> Self:
+        """Make a form once. Threads that race for it all get the first."""
+        form: Self = self._forms[name] if name in self._forms else make()
+        return self._forms.setdefault(name, form)  # type: ignore[no-any-return]
 
     def _operate(self, verb: str, operation: Operation, other: object) -> Self:
         """Apply an operation, as one row of any trace."""
@@ -103,6 +139,16 @@ class Encrypted(Picklable, ABC):
     def _reserve(self) -> float:
         """A number that is larger where more levels are left."""
         return self.noise_budget
+
+    @property
+    def _has_keys(self) -> bool:
+        """False in a dry run."""
+        return True
+
+    @property
+    def _levels_spent(self) -> int:
+        """Those that are known of."""
+        return 0
 
     @property
     def params(self) -> Params:
@@ -166,7 +212,7 @@ class Encrypted(Picklable, ABC):
         --------
         >>> import cyclotome as cy
         >>> ctx, sk = cy.keygen(cy.Params.bgv(t=257, depth=1, bootstrap="thin", security=None))
-        >>> x = ctx.encrypt([2, 3])
+        >>> x = ctx.encrypt([2, 3], modular=True)
         >>> for _ in range(3):
         ...     x = (x * x).bootstrap()
         >>> sk.decrypt(x, signed=False)
@@ -181,6 +227,7 @@ class Encrypted(Picklable, ABC):
         return self._operate("subtract", operator.sub, other)
 
     def __mul__(self, other: object) -> Self:
+        _check_factor(other)
         return self._operate("multiply", operator.mul, other)
 
     __radd__ = __add__
@@ -191,7 +238,8 @@ class Encrypted(Picklable, ABC):
 
     @traced("negate")
     def __neg__(self) -> Self:
-        return self * (self.params.t - 1 if self._holds_elements else -1)
+        negative = self * (self.params.t - 1 if self._holds_elements else -1)
+        return negative._with_plain_operand(self._has_plain_operand)
 
     def __pos__(self) -> Self:
         return self
@@ -235,7 +283,13 @@ class Encrypted(Picklable, ABC):
             "Decrypt it first, or use cy.where."
         )
 
-    def __array__(self, dtype: object = None, copy: object = None) -> NoReturn:
+    def __array__(self, dtype: object = None, copy: object = None) -> NDArray[Any]:
+        # These two answer False to any error in a conversion, and a list hides this value from
+        # __array_function__. So they get elements whose == is the error.
+        if sys._getframe(1).f_code.co_name in ("array_equal", "array_equiv"):
+            element = np.empty(1, dtype=object)
+            element[0] = self
+            return np.broadcast_to(element.reshape(()), self._decrypted_shape)
         # Else NumPy would wrap it as one object, and np.dot would multiply element by element.
         raise TypeError(
             "NumPy cannot read an encrypted value. Use its operators, np.stack for a list of them "

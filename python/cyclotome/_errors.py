@@ -47,3 +47,15 @@ class KeyMismatchError(Error):
     """The objects belong to different key pairs."""
 
     __module__ = "cyclotome"
+
+
+class UnsupportedAttribute(AttributeError, TypeError):
+    """What an encrypted array lacks is a TypeError, and ``hasattr`` still works."""
+
+    def __reduce__(self) -> tuple[type[TypeError], tuple[object, ...]]:
+        return TypeError, self.args
+
+
+# A traceback names it as the class that users catch.
+UnsupportedAttribute.__module__ = "builtins"
+UnsupportedAttribute.__name__ = UnsupportedAttribute.__qualname__ = "TypeError"

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-import contextlib
 import functools
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
+from . import _ranges
+from ._bounds import Bounds, sender_must_declare
 from ._errors import EncodingError, RangeError
 from ._hypercube import Hypercube
 from ._memory import ciphertext_bytes, usable_bytes
@@ -16,7 +17,7 @@ from ._packing.circuit import Algorithm, Program, Setting, Step, build
 from ._packing.layout import Packed, power_of_two
 from ._params import least_batching_prime
 from ._progress import Progress
-from ._ranges import Range, show
+from ._ranges import Range
 from ._threads import share_out
 
 if TYPE_CHECKING:
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
 Block = Any
 
 _MOST_AT_ONCE = 64  # steps, which the threads share
+_RANDOMIZED_STEPS = ("clear", "compact", "conceal", "hide_operands", "rerandomize")
 _PROGRAM_BYTES = 2**28
 # By algorithm and layouts, the latest last, each with the bytes that it holds.
 _programs: dict[Hashable, tuple[Program, int]] = {}
@@ -39,6 +41,7 @@ class Evaluator(ABC):
     has_field = False
     planned: bool
     moduli: tuple[int, ...]  # the plaintext ones, which a dry run does not know
+    widest: Range | None  # that they hold
     most_blocks: int
     packs_replies = True
 
@@ -52,7 +55,7 @@ class Evaluator(ABC):
         """Return the one that computes on values of both, or refuse them."""
 
     @abstractmethod
-    def admit(self, bounds: Range, operation: str, points: int = 0) -> None:
+    def admit(self, bounds: Bounds, operation: str, points: int = 0) -> None:
         """Refuse a range that might wrap around, or a table with more points than t has."""
 
     @abstractmethod
@@ -97,11 +100,11 @@ class Evaluator(ABC):
         padding = None if self.has_field and result.padding else result.padding
         return Packed(tuple(blocks), result.layout, padding)
 
-    def check_room(self, blocks: int) -> None:
+    def check_room(self, blocks: int, subject: str = "This array") -> None:
         """Refuse an array of so many blocks, if they cannot fit."""
         if blocks > self.most_blocks:
             raise EncodingError(
-                f"This array would take {blocks} ciphertexts, and this machine's memory holds "
+                f"{subject} would take {blocks} ciphertexts, and this machine's memory holds "
                 f"{self.most_blocks}. Work on it in parts."
             )
 
@@ -150,6 +153,7 @@ class Encrypting(Evaluator):
         self.has_field = context.params.field is not None
         self.planned = context._plan is not None
         self.moduli = tuple(params.t for params in lanes)
+        self.widest = _ranges.widest(math.prod(self.moduli))
         self.most_blocks = usable_bytes() // sum(map(ciphertext_bytes, lanes))
 
     @property
@@ -160,32 +164,40 @@ class Encrypting(Evaluator):
         self._context._check_same_keys(other.context)
         return self if self._context._keys is not None else other
 
-    def admit(self, bounds: Range, operation: str, points: int = 0) -> None:
+    def admit(self, bounds: Bounds, operation: str, points: int = 0) -> None:
         if self.has_field:
             raise RangeError("A field's elements have no order, and so no range. Leave it out.")
-        t, (low, high) = math.prod(self.moduli), bounds
+        t, (low, high) = math.prod(self.moduli), bounds.ends
         if points and self.moduli[0] != self.cube.prime:
             raise RangeError(f"This {operation} needs a prime t, and t={t} is a power of one.")
-        if -t < 2 * low and 2 * high <= t and points <= min(self.moduli):
-            return
-        least = max(2 * high, 1 - 2 * low, points)
-        advice = "Narrow the ranges, or let cy.plan choose several moduli."
-        if self.planned:
-            advice = "It is beyond what was planned: plan for the whole computation."
-        else:
-            with contextlib.suppress(OverflowError):
-                advice = (
-                    f"t={least_batching_prime(least, max(power_of_two(self.n), 2**15))} would do."
-                )
+        least = max(2 * high, 1 - 2 * low)
         if points > min(self.moduli):
             raise RangeError(
                 f"This {operation} has {points} cases, which t={min(self.moduli)} cannot tell "
-                f"apart. {advice}"
+                f"apart. {self._advice(max(least, points))}"
+            )
+        if least <= t:
+            return
+        if bounds.undeclared:
+            raise sender_must_declare(f"This {operation} might wrap around t={t}")
+        if bounds.private:
+            raise RangeError(
+                f"This {operation} might wrap around t={t}, by the sizes of the values that were "
+                "encrypted. Choose a larger t, or let cy.plan choose it. For arithmetic modulo t, "
+                "encrypt with modular=True."
             )
         raise RangeError(
-            f"This {operation} has the range {show(bounds)}, so it might wrap around t={t}. "
-            + advice
+            f"This {operation} has the range {_ranges.show(bounds.ends)}, so it might wrap around "
+            f"t={t}. {self._advice(least)}"
         )
+
+    def _advice(self, least_t: int) -> str:
+        if self.planned:
+            return "It is beyond what was planned: plan for the whole computation."
+        try:
+            return f"t={least_batching_prime(least_t, max(power_of_two(self.n), 2**15))} would do."
+        except OverflowError:
+            return "Narrow the ranges, or let cy.plan choose several moduli."
 
     def _perform(self, step: Step, inputs: list[Block]) -> list[Block]:
         machines = (lane._machine for lane in self._context._lanes)
@@ -195,6 +207,6 @@ class Encrypting(Evaluator):
 
     def _share_out(self, task: Callable[[Step], list[Block]], steps: list[Step]) -> list[Any]:
         # A seed numbers its streams, so work that draws on them goes in order.
-        if self._context._seeded and steps[0].name in ("clear", "compact", "rerandomize"):
+        if self._context._repeatable and steps[0].name in _RANDOMIZED_STEPS:
             return list(map(task, steps))
         return share_out(self._context.params.n, task, steps)

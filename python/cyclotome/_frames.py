@@ -21,6 +21,13 @@ _PREAMBLE = struct.Struct("<8sHH")
 _WORD = struct.Struct("<I")
 
 
+def kind_of(file: BinaryIO) -> int | None:
+    """Read the kind from the preamble of any version. None for a file of something else."""
+    preamble = file.read(_PREAMBLE.size)
+    is_ours = len(preamble) == _PREAMBLE.size and preamble.startswith(MAGIC)
+    return _PREAMBLE.unpack(preamble)[2] if is_ours else None
+
+
 class Writer:
     """Writes the frame, piece by piece."""
 

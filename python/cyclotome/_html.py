@@ -54,7 +54,7 @@ def params_html(params: Params) -> str:
         chain = [_group("", q, _BLUE)]
     return _card(
         f"Params {params.scheme.upper()}",
-        params.security is None,
+        params._warnings,
         _facts(facts),
         _facts([f"Security: {security}", f"log QP = {params.log_qp:.1f}"]),
         _line(f"Q: {_modulus(q)}, dropped from the end"),
@@ -73,7 +73,7 @@ def encrypted_html(x: Encrypted, details: Iterable[str]) -> str:
     key = f"key {x._context.fingerprint[:8]}"
     return _card(
         type(x).__name__,
-        x._context._insecure,
+        x._context._warnings,
         _facts([*details, params.scheme.upper(), f"t = {params.t}", f"n = {params.n}", key]),
         _facts([f"Noise budget: {verdict}", f"bound {bound:.1f}", f"limit {limit:.1f}"]),
         _box(
@@ -85,9 +85,9 @@ def encrypted_html(x: Encrypted, details: Iterable[str]) -> str:
     )
 
 
-def plan_html(facts: Mapping[str, str], insecure: bool) -> str:
+def plan_html(facts: Mapping[str, str], warnings: Iterable[str]) -> str:
     """Show a plan's facts, a line for each."""
-    return _card("Plan", insecure, *(_line(f"{name}: {fact}") for name, fact in facts.items()))
+    return _card("Plan", warnings, *(_line(f"{name}: {fact}") for name, fact in facts.items()))
 
 
 def _modulus(primes: Sequence[int]) -> str:
@@ -123,7 +123,7 @@ def _group(label: str, primes: Sequence[int], colour: str) -> str:
     return _box(frame, _text(label, "font-size:.85em"), *chips)
 
 
-def _card(title: str, insecure: bool, *children: str) -> str:
-    heading = _text(title, "font-weight:bold") + (_text("INSECURE", _WARNING) if insecure else "")
+def _card(title: str, warnings: Iterable[str], *children: str) -> str:
+    heading = _text(title, "font-weight:bold") + "".join(_text(x, _WARNING) for x in warnings)
     style = f"max-width:46em;padding:.6em .8em;border:1px solid {_GREY};border-radius:6px"
     return _box(f"{style};line-height:1.5", _box("", heading), *children)

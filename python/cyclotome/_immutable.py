@@ -33,6 +33,6 @@ class Picklable(Immutable):
         return ()
 
     def __reduce__(self) -> tuple[Any, ...]:
-        from ._storage import _storable, dumps, loads
+        from ._storage import _storable, dumps, unpickle
 
-        return loads, (dumps(_storable(self)), *self._needed_to_load())
+        return unpickle, (dumps(_storable(self)), *self._needed_to_load())

@@ -10,6 +10,7 @@ from typing import Any, overload
 
 from ._encrypted import E, Encrypted
 from ._trace import record
+from ._values import is_keyed
 
 _MOST_PAIRS = 2**20
 
@@ -66,6 +67,11 @@ def _operands(name: str, values: Iterable[object]) -> list[object]:
         raise TypeError(
             f"{name} must list operands, but is one encrypted value. For the dot product of two "
             "arrays, use x @ y."
+        )
+    if is_keyed(type(values)):
+        raise TypeError(
+            f"{name} must list operands in order, but is a {type(values).__name__}. For a "
+            "mapping, give its values()."
         )
     operands = list(itertools.islice(values, _MOST_PAIRS + 1))
     if len(operands) > _MOST_PAIRS:

@@ -49,7 +49,7 @@ class _Encryptor(Immutable, ABC):
 
     def _seal(self, values: Exact, layout: Layout) -> Ciphertext:
         context = self._public()
-        message = Plaintext(context, values, layout)
+        message = Plaintext(context.params, values, layout)
         return Ciphertext(context, self._sealers()[0].encrypt(message._engine), layout)
 
     @traced("encrypt")
@@ -59,27 +59,34 @@ class _Encryptor(Immutable, ABC):
         *,
         range: tuple[int, int] | None = None,
         input: SupportsIndex | None = None,
+        modular: bool = False,
     ) -> EncryptedArray:
         """Encrypt an integer array of any shape and size.
 
         Parameters
         ----------
         values : array_like
-            Integers in (-t, t): of any integer dtype, bool, or floats with integer values, as an
-            array, a number, nested lists, a range, or a pandas column or frame. With a ``field``
-            they are its elements.
+            Integers: of any integer dtype, bool, or floats with integer values, as an array, a
+            number, nested lists, a range, or a pandas column or frame. With a ``field`` they are
+            its elements.
         range : (int, int), optional
-            Public bounds on the values, both included. Every result then has a range too, and one
-            that might wrap around t is a `RangeError`.
+            Public bounds on the values, both included. Comparisons need them, and so does whoever
+            computes on a stored array. Without them, the array keeps private bounds from its
+            values, which never leave the process.
         input : int, optional
             Under a plan with several inputs, which of them this is. It sets the shape and range.
+        modular : bool, default False
+            Asks for arithmetic modulo t, on values in (-t, t). Otherwise every result is exact, and
+            one that might wrap around t is a `RangeError`.
 
         Raises
         ------
         EncodingError
             For any other value, which it names, or if ``t`` gives no slots.
+        RangeError
+            If exact values, or their range, do not fit (-t/2, t/2].
         """
-        return encrypt_array(self._public(), self._sealers(), values, range, input)
+        return encrypt_array(self._public(), self._sealers(), values, range, input, modular)
 
     @traced("encrypt")
     def encrypt_slots(self, values: object) -> Ciphertext:
@@ -100,6 +107,7 @@ class Context(_Encryptor):
     Make one with `keygen`. It never holds the secret, and any number of threads may share it.
     """
 
+    __module__ = "cyclotome"
     __slots__ = (
         "_encoder",
         "_engine",
@@ -109,6 +117,7 @@ class Context(_Encryptor):
         "_params",
         "_plan",
         "_refresh",
+        "_repeatable",
         "_seeded",
     )
 
@@ -125,7 +134,9 @@ class Context(_Encryptor):
         self._params = params
         self._engine = engine
         self._keys = keys  # None if there are no evaluation keys
-        self._seeded = seeded
+        self._seeded = seeded  # whether the keys came from a seed
+        # Whether its randomness does too. That of a loaded context never does.
+        self._repeatable = repeatable = seeded and engine.is_seeded
         self._plan = plan
         self._others = tuple(others)  # a key pair for each of the plan's further moduli
         self._refresh = refresh
@@ -136,7 +147,7 @@ class Context(_Encryptor):
             return encoder.encode_slots(vector.expand(params.slots), plan is not None)
 
         def draw_seed() -> tuple[int, ...]:
-            return struct.unpack("<4Q", bytes(32) if seeded else secrets.token_bytes(32))
+            return struct.unpack("<4Q", bytes(32) if repeatable else secrets.token_bytes(32))
 
         self._machine = Machine(params, engine, self._automorphisms, encode, draw_seed)
 
@@ -162,12 +173,12 @@ class Context(_Encryptor):
     def encode_slots(self, values: object) -> Plaintext:
         """Encode an operand for ciphertexts of slots. Values of any size are reduced modulo t."""
         vector = read_vector(values, self, "slots", message=False)
-        return Plaintext(self, vector, "slots")
+        return Plaintext(self._params, vector, "slots")
 
     def encode_coefficients(self, values: object) -> Plaintext:
         """Encode a polynomial operand, lowest coefficient first, reduced modulo t."""
         vector = read_vector(values, self, "coefficients", message=False)
-        return Plaintext(self, vector, "coefficients")
+        return Plaintext(self._params, vector, "coefficients")
 
     def __reduce__(self) -> tuple[object, tuple[bytes]]:
         from ._storage import pickle_context
@@ -193,8 +204,8 @@ class Context(_Encryptor):
         return (self, *self._others)
 
     @property
-    def _insecure(self) -> bool:
-        return self._seeded or self._params.security is None
+    def _warnings(self) -> list[str]:
+        return list(dict.fromkeys(["INSECURE"] * self._seeded + self._params._warnings))
 
     def _refresh_keys(self) -> RefreshKeys:
         if self._refresh:
@@ -223,7 +234,7 @@ class Context(_Encryptor):
 
     def _summary(self) -> str:
         params = self._params
-        key = self.fingerprint[:8] + (" INSECURE" if self._insecure else "")
+        key = " ".join([self.fingerprint[:8], *self._warnings])
         return f"{params.scheme.upper()} t={params.t} n={params.n} key={key}"
 
     def _public(self) -> Context:
@@ -239,6 +250,7 @@ class SecretKey(_Encryptor):
     It encrypts as a `Context` does, with less noise, and it alone decrypts.
     """
 
+    __module__ = "cyclotome"
     __slots__ = ("_context", "_engines")
 
     def __init__(self, context: Context, engines: Iterable[_core.SecretKey]) -> None:
@@ -258,8 +270,8 @@ class SecretKey(_Encryptor):
         x : Ciphertext or EncryptedArray
             An array gives its own shape. A ciphertext gives all its slots or coefficients, flat.
         signed : bool, default True
-            Whether the values lie in (-t/2, t/2], or else in [0, t). A field's elements are never
-            negative.
+            Whether the values lie in (-t/2, t/2], or else in [0, t). Under a plan, which chose t,
+            a negative value is then a `RangeError`. A field's elements are never negative.
         """
         if isinstance(x, EncryptedArray):
             self._context._check_same_keys(x._context)
@@ -367,7 +379,11 @@ def keygen(
     array([6, 7, 0])
     """
     if not isinstance(params, Params):
-        raise TypeError(f"keygen takes a Params, but got {type(params).__name__}.")
+        name = type(params).__name__
+        advice = f" Call {name.lower()}.keygen(), which makes the keys that it needs."
+        raise TypeError(
+            f"keygen takes a Params, but got {name}.{advice * hasattr(params, 'keygen')}"
+        )
     keys = Automorphisms.asked_for(params, rotations, automorphisms)
     check_room_for_keys([params], len(keys.exponents) + 1)
     return make_keys(params, keys, insecure_seed)

@@ -98,6 +98,12 @@ class Machine:
     def compact(self, xs: Sequence[Value], _: None) -> list[Value]:
         return [self._engine.compact(xs[0])]
 
+    def conceal(self, xs: Sequence[Value], _: None) -> list[Value]:
+        return [self._engine.conceal(xs[0])]
+
+    def hide_operands(self, xs: Sequence[Value], _: None) -> list[Value]:
+        return [self._engine.hide_operands(xs[0])]
+
     def rerandomize(self, xs: Sequence[Value], flood_bits: int) -> list[Value]:
         return [self._engine.rerandomize(xs[0], flood_bits)]
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import math
 from typing import Any
 
@@ -9,6 +10,7 @@ import numpy as np
 
 from . import _ranges
 from ._array import EncryptedArray, are_the_same, compute, evaluator_of
+from ._bounds import derive
 from ._encrypted import Encrypted
 from ._packing import matrices
 from ._packing.circuit import Vector
@@ -46,7 +48,7 @@ def matmul(left: object, right: object) -> EncryptedArray:
     encrypted = [z for z in (x, y) if isinstance(z, EncryptedArray)]
     evaluator = evaluator_of(encrypted)
     evaluator.check_room(dense_count(math.prod(shape), evaluator.n))
-    _ranges.all_or_none((z.range for z in encrypted), "matrix product")
+    derive("matrix product", _ranges.hull, *(z._bounds for z in encrypted))  # refuses a mixture
 
     if 0 in (inner, *shape):
         return encrypted[0]._zeros(shape)
@@ -60,7 +62,7 @@ def matmul(left: object, right: object) -> EncryptedArray:
     else:
         pairs = ((_pick(x, index), _pick(y, index)) for index in np.ndindex(stack))
         result = np.stack([_of_matrices(*pair) for pair in pairs])
-    return result.reshape(shape)  # type: ignore[no-any-return]
+    return result._in_shape(shape)  # type: ignore[no-any-return]
 
 
 def _swap(ndim: int) -> tuple[int, ...]:
@@ -77,14 +79,16 @@ def _of_matrices(a: Any, b: Any) -> Any:
     if not isinstance(a, EncryptedArray):
         return _of_matrices(b.T, a.T).T
     if not isinstance(b, EncryptedArray):
-        bounds = a.range and _ranges.of_plain_product(a.range, b)
-        weights = Vector.of(b.size, b.ravel())
-        return compute("matrix product", matrices.times_plain, [a], bounds, weights=weights)
+        rule = functools.partial(_ranges.of_plain_product, weights=b)
+        bounds, weights = derive("matrix product", rule, a._bounds), Vector.of(b.size, b.ravel())
+        product = compute("matrix product", matrices.times_plain, [a], bounds, weights=weights)
+        return product._with_plain_operand()
     b = b.T
     operands = [a] if are_the_same(a, b) else [a, b]
-    bounds = None
-    if a.range and b.range:
-        squares = len(operands) == len(a) == 1
-        term = _ranges.product(a.range, b.range, squares)
-        bounds = _ranges.times(a.shape[1], term)
+    squares = len(operands) == len(a) == 1
+
+    def sum_of_products(x: _ranges.Range, y: _ranges.Range) -> _ranges.Range:
+        return _ranges.times(a.shape[1], _ranges.product(x, y, squares))
+
+    bounds = derive("matrix product", sum_of_products, a._bounds, b._bounds)
     return compute("matrix product", matrices.row_products, operands, bounds)

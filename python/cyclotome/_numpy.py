@@ -12,12 +12,13 @@ import numpy as np
 
 from . import _ranges
 from ._array import Axes, EncryptedArray, evaluator_of, result_of
+from ._bounds import Bounds, derive
 from ._circuits import product
 from ._encrypted import Encrypted, multiply_onward
 from ._matmul import Operand, matmul, read_operands
 from ._packing import layout
 from ._trace import traced
-from ._values import is_plain
+from ._values import is_operand
 
 _INSTEAD = {
     "equal": "cy.equal(x, y)",
@@ -42,6 +43,7 @@ def _unsupported(name: str) -> TypeError:
 
 def _reflected(name: str) -> Callable[[Any, Any], Any]:
     def apply(a: Any, b: Any) -> Any:
+        a, b = (np.asarray(x) if isinstance(x, np.matrix) else x for x in (a, b))
         ours = isinstance(a, EncryptedArray)
         return getattr(a, f"__{name}__")(b) if ours else getattr(b, f"__r{name}__")(a)
 
@@ -64,6 +66,9 @@ def apply_ufunc(
     ufunc: np.ufunc, method: str, operands: Sequence[object], options: Mapping[str, object]
 ) -> EncryptedArray:
     """Answer ``__array_ufunc__``, by which ``array + x`` comes too."""
+    outputs: Any = options.get("out", ())
+    if any(map(_is_foreign, (*operands, *outputs))):
+        return NotImplemented  # type: ignore[no-any-return]
     if ufunc not in _UFUNCS or method != "__call__":
         raise _unsupported(ufunc.__name__ + ("" if method == "__call__" else f".{method}"))
     if options:
@@ -71,14 +76,22 @@ def apply_ufunc(
             f"np.{ufunc.__name__} takes no {next(iter(options))}= with encrypted arrays, and no "
             "plain array can take an encrypted result in place. Write a = a + x, not a += x."
         )
-    usable = (
-        isinstance(x, EncryptedArray) if isinstance(x, Encrypted) else is_plain(x) for x in operands
-    )
+    usable = (isinstance(x, EncryptedArray) or is_operand(x) for x in operands)
     return _UFUNCS[ufunc](*operands) if all(usable) else NotImplemented
 
 
-def apply_function(function: Any, arguments: Sequence[Any], options: Mapping[str, Any]) -> Any:
-    """Answer ``__array_function__``."""
+def _is_foreign(x: object) -> bool:
+    """Tell a type that answers ufuncs itself (NEP 13). pandas leaves its answer to us."""
+    is_known = isinstance(x, EncryptedArray | np.ndarray) or hasattr(x, "__pandas_priority__")
+    return hasattr(type(x), "__array_ufunc__") and not is_known
+
+
+def apply_function(
+    function: Any, types: Iterable[type], arguments: Sequence[Any], options: Mapping[str, Any]
+) -> Any:
+    """Answer ``__array_function__``, unless a type that we do not know takes part (NEP 18)."""
+    if not all(issubclass(kind, EncryptedArray | np.ndarray) for kind in types):
+        return NotImplemented
     if function not in _FUNCTIONS:
         raise _unsupported(function.__name__)
     try:
@@ -106,7 +119,7 @@ def prod(a: EncryptedArray, axis: Axes = None, *, keepdims: bool = False) -> Enc
             multiply = operator.mul if width == 1 else multiply_onward
             part = multiply(part[:, :width], part[:, width:])
         factors.append(part)
-    return product(factors).reshape(shape)
+    return product(factors)._in_shape(shape)
 
 
 def dot(a: object, b: object) -> EncryptedArray:
@@ -117,7 +130,8 @@ def dot(a: object, b: object) -> EncryptedArray:
         return matmul(x, y)
     others = (*y.shape[:-2], y.shape[-1])
     columns = transpose(y, (y.ndim - 2, *range(y.ndim - 2), y.ndim - 1))
-    return matmul(x, columns.reshape(y.shape[-2], math.prod(others))).reshape(x.shape[:-1] + others)
+    flat = matmul(x, columns.reshape(y.shape[-2], math.prod(others)))
+    return flat._in_shape(x.shape[:-1] + others)
 
 
 def roll(a: EncryptedArray, shift: Any, axis: Any = None) -> EncryptedArray:
@@ -128,7 +142,7 @@ def roll(a: EncryptedArray, shift: Any, axis: Any = None) -> EncryptedArray:
 
 def transpose(a: Operand, axes: Any = None) -> Operand:
     if isinstance(a, EncryptedArray):
-        return a._view(a._places.transpose(axes))
+        return a._select(lambda places: places.transpose(axes))
     return a.transpose(axes)
 
 
@@ -137,10 +151,9 @@ def concatenate(arrays: Iterable[object], axis: int | None = 0) -> EncryptedArra
     if axis is None:
         parts, axis = [x.reshape(-1) for x in parts], 0
     evaluator = evaluator_of(parts)
-    ranges = _ranges.all_or_none((x.range for x in parts), "concatenation")
+    bounds = derive("concatenation", _ranges.hull, *(x._bounds for x in parts))
     evaluator.check_room(sum(len(x._packed.blocks) for x in parts))
     packed = layout.concatenate([x._packed for x in parts], axis)
-    bounds = _ranges.hull(*ranges) if ranges else None
     return result_of(parts, evaluator, packed, bounds)
 
 
@@ -156,8 +169,8 @@ def _encrypt_all(arrays: Iterable[object]) -> list[EncryptedArray]:
     parts = read_operands(*arrays)
     like = next(x for x in parts if isinstance(x, EncryptedArray))
     for x in parts:
-        if like.range and not isinstance(x, EncryptedArray):
-            like._evaluator.admit(_ranges.of_values(x), "plain array")
+        if like._bounds and not isinstance(x, EncryptedArray):
+            like._evaluator.admit(Bounds(_ranges.of_values(x)), "plain array")
     return [x if isinstance(x, EncryptedArray) else like._zeros(x.shape) + x for x in parts]
 
 

@@ -96,6 +96,7 @@ class Params(Picklable):
     (16, 6, 10)
     """
 
+    __module__ = "cyclotome"
     __slots__ = ("_cube", "_engine", "_options", "_refresh", "_scheme")
 
     _cube: Hypercube
@@ -302,6 +303,17 @@ class Params(Picklable):
     def _montgomery(self) -> bool:
         return bool(self._options["_montgomery"])
 
+    @property
+    def _unsafe_options(self) -> list[str]:
+        """Those under which a result may be wrong with no error."""
+        expansion = ["noise_model=expansion"] if self.noise_model == "expansion" else []
+        return expansion + ([] if self.guard else ["guard=False"])
+
+    @property
+    def _warnings(self) -> list[str]:
+        """What every repr shows."""
+        return ["UNSAFE"] * bool(self._unsafe_options) + ["INSECURE"] * (self.security is None)
+
     def _in_effect(self) -> tuple[object, ...]:
         options = (getattr(self, name) for name in self._options)
         return (
@@ -343,9 +355,9 @@ class Params(Picklable):
             *(["modulus_switching=dynamic"] if self.modulus_switching == "dynamic" else []),
             *([f"multiplication={self.multiplication}"] if self.multiplication else []),
             *(["encoding=floor"] if self.encoding == "floor" else []),
-            *(["noise_model=expansion"] if self.noise_model == "expansion" else []),
-            *([] if self.guard else ["guard=False"]),
-            "INSECURE" if self.security is None else f"security={self.security}",
+            *self._unsafe_options,
+            *([f"security={self.security}"] if self.security else []),
+            *self._warnings,
         ]
         return f"<Params {self.scheme.upper()} {' '.join(facts)}>"
 

@@ -2,12 +2,17 @@
 
 from __future__ import annotations
 
+import contextlib
+import functools
+
 import numpy as np
 
 from . import _ranges
 from ._array import EncryptedArray, compute
+from ._bounds import derive
 from ._encrypted import E, Encrypted
 from ._errors import EncodingError
+from ._headroom import polynomial_of
 from ._packing.polynomials import evaluate
 from ._powers import Powers
 from ._progress import Progress
@@ -41,18 +46,32 @@ def polyval(coefficients: object, x: E) -> E:
     if isinstance(x, EncryptedArray):
         return _of_array(coefficients, x)  # type: ignore[return-value]
     terms = _read_terms(coefficients, x, x.params.t)
-    constant = terms.pop(0, 0)
-    with Progress("Terms", len(terms)) as progress:
-        total = Powers(x, progress).evaluate(terms) if terms else x * 0
-    return total + constant if constant else total
+    with _within_depth(x, terms):
+        constant = terms.pop(0, 0)
+        with Progress("Terms", len(terms)) as progress:
+            total = Powers(x, progress).evaluate(terms) if terms else x * 0
+        return (total + constant if constant else total)._with_plain_operand()
 
 
 @traced("polyval")
 def _of_array(coefficients: object, x: EncryptedArray) -> EncryptedArray:
-    terms = _read_terms(coefficients, x, None if x.range else x.params.t)
-    bounds = x.range and _ranges.of_polynomial(terms, x.range)
+    terms = _read_terms(coefficients, x, None if x._bounds else x.params.t)
     padding = terms.get(0, 0) if x._packed.padding == 0 else None
-    return compute("polyval", evaluate, [x], bounds, False, polynomial=terms, padding=padding)
+    bounds_of = functools.partial(_ranges.of_polynomial, terms)
+    # A declared range that overflows is reported first, as a larger t changes the parameters.
+    declared = derive("polyval", bounds_of, x._bounds) if x.range else None
+    if declared:
+        x._evaluator.admit(declared, "polyval")
+    with _within_depth(x, terms):
+        bounds = declared or derive("polyval", bounds_of, x._bounds)
+        y = compute("polyval", evaluate, [x], bounds, False, polynomial=terms, padding=padding)
+    return y._with_plain_operand()
+
+
+def _within_depth(x: Encrypted, terms: dict[int, int]) -> contextlib.AbstractContextManager[None]:
+    degree = max(terms, default=0)
+    has_elements = x._holds_elements and any(value >= x.params.t for value in terms.values())
+    return polynomial_of(x, "polyval", degree, degree, plain_levels=has_elements)
 
 
 def _read_terms(coefficients: object, x: Encrypted, t: int | None) -> dict[int, int]:

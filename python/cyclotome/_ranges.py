@@ -1,16 +1,16 @@
-"""The public ranges of arrays, and what arithmetic makes of them."""
+"""Ranges of integers, and what arithmetic makes of them."""
 
 from __future__ import annotations
 
 import operator
 import reprlib
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ._errors import ParameterError, RangeError
+from ._errors import ParameterError
 from ._values import show_value, whole_number
 
 Range = tuple[int, int]  # both ends included
@@ -35,20 +35,15 @@ def show(bounds: Range) -> str:
     return f"({show_value(bounds[0])}, {show_value(bounds[1])})"
 
 
-def needed(bounds: Range | None, operation: str) -> Range:
-    """Return the range of an operand that must have one."""
-    if bounds is None:
-        raise RangeError(
-            f"This {operation} needs a range for every encrypted operand, and one has none. "
-            "Declare it, as in ctx.encrypt(values, range=(0, 255))."
-        )
-    return bounds
+def widest(t: int) -> Range:
+    """Return the integers that decrypt to themselves modulo t."""
+    return -((t - 1) // 2), t // 2
 
 
-def all_or_none(ranges: Iterable[Range | None], operation: str) -> list[Range] | None:
-    """Return the operands' ranges, or None if none has one. A mixture might wrap around unseen."""
-    ranges = list(ranges)
-    return [needed(bounds, operation) for bounds in ranges] if any(ranges) else None
+def round_outward(bounds: Range) -> Range:
+    """Return the least range that holds this one, from 0 or -2**i to 2**j - 1."""
+    low, high = bounds
+    return -(1 << (-low - 1).bit_length()) if low < 0 else 0, (1 << max(high, 0).bit_length()) - 1
 
 
 def of_values(values: NDArray[Any]) -> Range:
@@ -91,13 +86,23 @@ def of_polynomial(terms: Mapping[int, int], bounds: Range) -> Range:
     """Return the exact range where trying every value is quick, and else the sum of its terms'."""
     low, high = bounds
     degree = max(terms, default=0)
-    bits = degree * max(-low, high).bit_length()
+    largest = max(-low, high)
+    if largest <= 1:
+        odd = sum(value for k, value in terms.items() if k % 2)
+        at_one = sum(terms.values())
+        values = (at_one - 2 * odd, terms.get(0, 0), at_one)[low + 1 : high + 2]
+        return min(values), max(values)
+    bits = degree * largest.bit_length()
     if (high - low + 1) * (degree + 1) <= _MOST_EVALUATIONS and bits <= 16 * MOST_BITS:
         x = np.array(range(low, high + 1), dtype=object)
         total = 0 * x
         for k in range(degree, -1, -1):
             total = total * x + terms.get(k, 0)
         return of_values(total)
+    if degree * (largest.bit_length() - 1) > 16 * MOST_BITS:
+        # Nothing holds the leading term. Powers that are cut short could cancel in a sum.
+        _, vast = power((largest, largest), degree)
+        return -vast, vast
     parts = [times(value, power(bounds, k)) for k, value in terms.items()]
     return sum(low for low, _ in parts), sum(high for _, high in parts)
 

@@ -2,20 +2,22 @@
 
 from __future__ import annotations
 
-import contextlib
+import errno
 import hashlib
 import io
 import os
-import secrets
-import stat
 import weakref
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection
 from typing import Any, BinaryIO
 
-from ._codec import ENCRYPTED_KINDS, Storable, decode, encode
-from ._errors import FormatError
-from ._frames import MAGIC, Reader
+from ._codec import ENCRYPTED_KINDS, Kind, Storable, decode, encode
+from ._errors import FormatError, ParameterError
+from ._files import replacing
+from ._frames import MAGIC, Reader, kind_of
 from ._keys import Context, SecretKey
+from ._options import flag
+from ._params import Params
+from ._planning.plan import Plan
 from ._progress import Progress
 
 Path = str | bytes | os.PathLike[str] | os.PathLike[bytes]
@@ -25,14 +27,16 @@ def dumps(obj: Storable) -> bytes:
     """Return parameters, a plan, a context, a secret key or an encrypted value as bytes.
 
     An encrypted value is stored without its context. One under the secret key takes half the space,
-    as long as nothing has been computed on it, and `compact` makes a result smaller.
+    as long as nothing has been computed on it, and `compact` makes a result smaller. If a plain
+    operand went into it, it is rerandomized, and its range and noise bound are rounded outward to
+    powers of two. Whoever is to compute on an array needs it to have a declared ``range``.
 
     Examples
     --------
     >>> import cyclotome as cy
     >>> ctx, sk = cy.keygen(cy.Params.bgv(t=65537, depth=1), rotations=[])
     >>> server = cy.loads(cy.dumps(ctx))
-    >>> x = cy.loads(cy.dumps(sk.encrypt([1, 2, 3])), server)
+    >>> x = cy.loads(cy.dumps(sk.encrypt([1, 2, 3], range=(0, 9))), server)
     >>> sk.decrypt(cy.loads(cy.dumps((x * x).compact()), ctx))
     array([1, 4, 9])
     """
@@ -41,7 +45,12 @@ def dumps(obj: Storable) -> bytes:
     return buffer.getvalue()
 
 
-def loads(data: bytes | bytearray | memoryview, ctx: Context | SecretKey | None = None) -> Any:
+def loads(
+    data: bytes | bytearray | memoryview,
+    ctx: Context | SecretKey | None = None,
+    *,
+    allow_insecure: bool = False,
+) -> Any:
     """Return the object that `dumps` stored. The bytes need not be trusted.
 
     Parameters
@@ -50,11 +59,16 @@ def loads(data: bytes | bytearray | memoryview, ctx: Context | SecretKey | None 
     ctx : Context or SecretKey, optional
         The key pair of an encrypted value. A secret key needs none, but its encryptions can be
         multiplied and rotated only if it is given its whole context.
+    allow_insecure : bool, default False
+        Takes parameters, plans and contexts with ``security=None``, ``insecure_seed``,
+        ``guard=False`` or the expansion model.
 
     Raises
     ------
     FormatError
         If the data is damaged, foreign, impossible or too new.
+    ParameterError
+        If it is insecure, and that is not allowed.
     KeyMismatchError
         If it belongs to another key pair than ``ctx``.
     """
@@ -65,35 +79,59 @@ def loads(data: bytes | bytearray | memoryview, ctx: Context | SecretKey | None 
             raise TypeError(
                 f"loads takes bytes, but got {type(data).__name__}. For a path, use cy.load."
             ) from None
-    return _read(io.BytesIO(data), ctx, "the data")
+    return _read(io.BytesIO(data), ctx, "the data", flag("allow_insecure", allow_insecure))
 
 
-def save(obj: Storable, path: Path) -> None:
+def save(obj: Storable, path: Path, *, overwrite: bool = False) -> None:
     """Write what `dumps` gives to a file, a piece at a time.
 
     The file is replaced only once the new one is whole and on the disk. A secret key gets the mode
     0600.
+
+    Raises
+    ------
+    FileExistsError
+        If the file holds a secret key other than ``obj``, unless ``overwrite`` is True.
+    PermissionError
+        If the file is read-only.
     """
     _storable(obj)
-    with _replacing(os.fsdecode(path), private=isinstance(obj, SecretKey)) as file:
+    name, may_lose_key = os.fsdecode(path), flag("overwrite", overwrite)
+
+    def check() -> None:
+        if not may_lose_key and _holds_another_key(name, obj):
+            reason = (
+                "This file holds another secret key, and what was encrypted under that would be "
+                "lost. Load it, choose another path, or give overwrite=True"
+            )
+            raise FileExistsError(errno.EEXIST, reason, name)
+
+    with replacing(name, isinstance(obj, SecretKey), check) as file:
         _write(obj, file.write)
 
 
-def load(path: Path, ctx: Context | SecretKey | None = None) -> Any:
+def load(
+    path: Path, ctx: Context | SecretKey | None = None, *, allow_insecure: bool = False
+) -> Any:
     """Read a file that `save` wrote, a piece at a time. See `loads`."""
     if isinstance(path, bytes) and path.startswith(MAGIC):
         raise TypeError("load takes a path. For the bytes of cy.dumps, use cy.loads.")
     with open(os.fspath(path), "rb") as file:
-        return _read(file, ctx, repr(os.fsdecode(path)))
+        return _read(file, ctx, repr(os.fsdecode(path)), flag("allow_insecure", allow_insecure))
 
 
 def load_encrypted(path: str, ctx: Context) -> Any:
     """Do as `load` does, but stop at the header of anything other than an encrypted value."""
     with open(path, "rb") as file:
-        return _read(file, ctx, repr(path), ENCRYPTED_KINDS)
+        return _read(file, ctx, repr(path), False, ENCRYPTED_KINDS)
 
 
-# Pickles name `loads` and `unpickle_context`, so neither may move.
+def unpickle(data: bytes, ctx: Context | None = None) -> Any:
+    """Load anything. A pickle runs its sender's code, so there is nothing to refuse."""
+    return loads(data, ctx, allow_insecure=True)
+
+
+# Pickles name `loads`, `unpickle` and `unpickle_context`, so none may move.
 loads.__module__ = "cyclotome"
 
 # The contexts in use that have been in a pickle, by its digest. Values that come in many pickles
@@ -111,7 +149,7 @@ def pickle_context(context: Context) -> tuple[object, tuple[bytes]]:
 def unpickle_context(data: bytes) -> Context:
     """Load a context, unless the same one is in use."""
     digest = hashlib.sha256(data).digest()
-    return _PICKLED.get(digest) or _PICKLED.setdefault(digest, loads(data))
+    return _PICKLED.get(digest) or _PICKLED.setdefault(digest, unpickle(data))
 
 
 def _storable(obj: object) -> Storable:
@@ -133,7 +171,9 @@ def _write(obj: Storable, write: Callable[[bytes], object]) -> None:
         encode(obj, counting)
 
 
-def _read(file: BinaryIO, ctx: object, name: str, kinds: Collection[int] = ()) -> Storable:
+def _read(
+    file: BinaryIO, ctx: object, name: str, allow_insecure: bool, kinds: Collection[int] = ()
+) -> Storable:
     if not isinstance(ctx, Context | SecretKey | None):
         raise TypeError(f"ctx must be a Context or a SecretKey, not {type(ctx).__name__}.")
     try:
@@ -145,33 +185,32 @@ def _read(file: BinaryIO, ctx: object, name: str, kinds: Collection[int] = ()) -
             reader.finish()
     except FormatError as error:
         raise FormatError(f"Cannot load {name}: {error}.") from None
+    if not allow_insecure and (faults := _insecure_settings(obj)):
+        raise ParameterError(
+            f"Cannot load {name}: it has {' and '.join(faults)}, so it may give away data or give "
+            "wrong results. If that is meant, as in a test, load it with allow_insecure=True."
+        )
     return obj
 
 
-@contextlib.contextmanager
-def _replacing(path: str, private: bool) -> Iterator[BinaryIO]:
-    """Give a new file beside the path, which takes its place if the block ends well."""
-    old = os.stat(path) if os.path.exists(path) else None
-    target = os.path.realpath(path)  # so that a link stays a link
-    if not os.path.basename(path) or (old and not os.path.isfile(target)):
-        # A pipe, a device or a file with no name cannot be replaced, and a folder is an error.
-        with open(path, "wb") as file:
-            yield file
-        return
-    draft = os.path.join(os.path.dirname(target), f".cyclotome-{secrets.token_hex(8)}.tmp")
-    mode = 0o600 if private else old and stat.S_IMODE(old.st_mode)
-    try:
-        descriptor = os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600 if mode else 0o666)
-    except OSError as error:
-        raise OSError(error.errno, error.strerror, path) from None
-    try:
-        with open(descriptor, "wb") as file:
-            if mode:
-                os.fchmod(descriptor, mode)
-            yield file
-            file.flush()
-            os.fsync(descriptor)
-        os.replace(draft, target)
-    finally:
-        with contextlib.suppress(FileNotFoundError):
-            os.unlink(draft)
+def _insecure_settings(obj: Storable) -> list[str]:
+    """List those that a sender would impose. A secret key is its holder's own choice."""
+    if not isinstance(obj, Params | Plan | Context):
+        return []
+    params = obj if isinstance(obj, Params) else obj.params
+    seeded = isinstance(obj, Context) and obj._seeded
+    weak = ["security=None"] * (params.security is None) + ["keys from insecure_seed"] * seeded
+    return weak + params._unsafe_options
+
+
+def _holds_another_key(path: str, obj: Storable) -> bool:
+    """Tell a secret key that is not this object. One that is damaged or too new counts."""
+    with open(path, "rb") as file:
+        if kind_of(file) != Kind.SECRET_KEY:
+            return False
+        file.seek(0)
+        try:
+            fingerprint = Reader(file, lambda _: None).header["fingerprint"]
+        except (FormatError, KeyError, TypeError):
+            return True
+    return not isinstance(obj, SecretKey) or fingerprint != obj._context.fingerprint

@@ -105,6 +105,8 @@ def traced(op: str) -> Callable[[Callable[P, E]], Callable[P, E]]:
                 return function(*args, **kwargs)
             return record(op, lambda: function(*args, **kwargs))
 
+        # Python names it in an error about its arguments, and its class may be a private base.
+        function.__qualname__ = function.__name__
         return run
 
     return decorate

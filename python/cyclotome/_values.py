@@ -12,7 +12,7 @@ import math
 import numbers
 import operator
 import reprlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Set
 from decimal import Decimal
 from itertools import chain, islice
 from typing import Any
@@ -51,8 +51,13 @@ def whole_number(value: Any) -> int | None:
         return None
 
 
-def is_plain(value: object) -> bool:
-    """Tell whether a value is a number or an array of some kind, integer or not."""
+def is_operand(value: object) -> bool:
+    """Tell a plain number or array, integer or not, from what must handle an operator itself.
+
+    That is any type whose ``__array_ufunc__`` is None (NEP 13), as it is on encrypted values.
+    """
+    if getattr(value, "__array_ufunc__", ...) is None:
+        return False
     if isinstance(value, numbers.Number | Sequence):
         return not isinstance(value, str | bytes)
     return any(hasattr(value, name) for name in ("__array__", "__index__", "tolist"))
@@ -107,7 +112,12 @@ def _read(values: Any, most: int, limit: str, position: _Indices) -> Exact:
 def _is_scalar(kind: type) -> bool:
     if issubclass(kind, (int, float, str, bytes, np.generic)):
         return True
-    return not (hasattr(kind, "__array__") or hasattr(kind, "__len__"))
+    return is_keyed(kind) or not (hasattr(kind, "__array__") or hasattr(kind, "__len__"))
+
+
+def is_keyed(kind: type) -> bool:
+    """Tell a mapping or a set, which NumPy or a loop would read as a list of its keys."""
+    return issubclass(kind, Set) or (hasattr(kind, "keys") and not hasattr(kind, "__array__"))
 
 
 def _is_nest(kind: type) -> bool:
@@ -285,7 +295,7 @@ def integer_option(name: str, value: object) -> int:
 
 def listed(name: str, values: object, most: int) -> list[object]:
     """Return the entries of an option that is a list."""
-    single = isinstance(values, str | bytes | dict) or getattr(values, "ndim", 1) == 0
+    single = isinstance(values, str | bytes | Mapping) or getattr(values, "ndim", 1) == 0
     if single or not isinstance(values, Iterable):
         raise ParameterError(f"{name} must be a list of integers, not {reprlib.repr(values)}.")
     entries = list(islice(values, most + 1))

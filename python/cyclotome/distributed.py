@@ -7,7 +7,7 @@ import operator
 import os
 import pickle
 import uuid
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 import cloudpickle
@@ -16,7 +16,7 @@ from distributed import Client, Future, WorkerPlugin, get_worker
 from ._encrypted import Encrypted
 from ._keys import Context
 from ._progress import Progress
-from ._storage import dumps, load_encrypted, loads
+from ._storage import dumps, load_encrypted, unpickle
 
 __all__ = ["map_reduce"]
 
@@ -44,7 +44,8 @@ def map_reduce(
         Equally many chunks in each: encrypted arrays, or paths of stored ones. A path must lead to
         the same file on every worker, which holds only the chunks that it is working on.
     combine : callable or None, default operator.add
-        Joins two results, the earlier chunks' first, in a tree. ``None`` gives the list of results.
+        Joins two results, the earlier chunks' first, in a tree. The default adds tuples, lists
+        and dicts item by item. ``None`` gives the list of results.
     """
     if not isinstance(ctx, Context):
         raise TypeError(
@@ -59,6 +60,7 @@ def map_reduce(
     if combine and not lists[0]:
         raise ValueError("There are no chunks, and so no result to give.")
 
+    combine = _add_items if combine is operator.add else combine
     job = _Job(dumps(ctx), _pack((function, combine), ctx))
     client.register_plugin(job, name=job.name)
     try:
@@ -75,6 +77,24 @@ def map_reduce(
         return results[0] if combine else results
     finally:
         client.unregister_worker_plugin(job.name)  # type: ignore[no-untyped-call]
+
+
+def _add_items(a: Any, b: Any) -> Any:
+    """Add two results of the same structure."""
+    if not isinstance(a, tuple | list | Mapping) and not isinstance(b, tuple | list | Mapping):
+        return a + b
+    if (
+        type(a) is not type(b)
+        or len(a) != len(b)
+        or (isinstance(a, Mapping) and a.keys() != b.keys())
+    ):
+        raise ValueError(
+            "The function's results differ in their lengths, keys or types, so they cannot be "
+            "added item by item. Give a combine of your own, or None."
+        )
+    if isinstance(a, Mapping):
+        return {key: _add_items(a[key], b[key]) for key in a}
+    return getattr(a, "_make", type(a))(map(_add_items, a, b))  # a named tuple has _make
 
 
 def _read_chunks(chunks: Iterable[Any], ctx: Context) -> list[Encrypted | str]:
@@ -123,7 +143,7 @@ class _Job(WorkerPlugin):
 
     def setup(self, worker: object) -> None:
         context, functions = vars(self).pop("_stored")
-        self.context: Context = loads(context)
+        self.context: Context = unpickle(context)
         self.function, self.combine = _unpack(functions, self.context)
 
 
@@ -131,18 +151,25 @@ def _map(name: str, *chunks: bytes | str) -> bytes:
     job: Any = get_worker().plugins[name]
     ctx = job.context
     xs = (load_encrypted(x, ctx) if isinstance(x, str) else _unpack(x, ctx) for x in chunks)
-    return _pack(job.function(*xs), ctx)
+    return _pack_result(job.function(*xs), ctx)
 
 
 def _reduce(name: str, left: bytes, right: bytes) -> bytes:
     job: Any = get_worker().plugins[name]
-    return _pack(job.combine(_unpack(left, job.context), _unpack(right, job.context)), job.context)
+    ctx = job.context
+    return _pack_result(job.combine(_unpack(left, ctx), _unpack(right, ctx)), ctx)
 
 
 def _pack(value: object, ctx: Context) -> bytes:
     """Pickle a value without the context, which the other side has. A secret key refuses."""
     buffer = io.BytesIO()
     _Packer(buffer, ctx).dump(value)
+    return buffer.getvalue()
+
+
+def _pack_result(value: object, ctx: Context) -> bytes:
+    buffer = io.BytesIO()
+    _ResultPacker(buffer, ctx).dump(value)
     return buffer.getvalue()
 
 
@@ -157,6 +184,18 @@ class _Packer(cloudpickle.Pickler):  # type: ignore[misc]
 
     def persistent_id(self, x: object) -> str | None:
         return "ctx" if isinstance(x, Context) and x.fingerprint == self._fingerprint else None
+
+
+class _ResultPacker(_Packer):
+    """Keeps a result's exact range and noise bound, as a plan counts on.
+
+    The cluster has the function, so its plain operands are hidden only once the caller stores it.
+    """
+
+    def reducer_override(self, x: object) -> Any:
+        if isinstance(x, Encrypted) and x._has_plain_operand:
+            return operator.methodcaller("_with_plain_operand"), (x._with_plain_operand(False),)
+        return super().reducer_override(x)
 
 
 class _Unpacker(pickle.Unpickler):

@@ -13,7 +13,7 @@ class TestStorage:
     @pytest.mark.parametrize("name", QUICK)
     def test_a_server_needs_only_bytes(self, name):
         (circuit, ctx, sk, key), (layout, m) = toy(name), TOYS[name]
-        theirs = cy.loads(cy.dumps(ctx))
+        theirs = cy.loads(cy.dumps(ctx), allow_insecure=True)
         their_key = cy.loads(cy.dumps(key), theirs)
         state = aes.Circuit(layout, m=m, security=None).encrypt(their_key, PLAIN)
         assert theirs.params == circuit.params

@@ -33,7 +33,7 @@ def check(sk, x, expected):
 def test_round_trip_and_sum(make_keys, shape, n):
     ctx, sk = make_keys(n=n)
     values = draw(shape)
-    for x in (ctx.encrypt(values), sk.encrypt(values)):
+    for x in (ctx.encrypt(values, modular=True), sk.encrypt(values, modular=True)):
         assert (x.ndim, x.size) == (len(shape), math.prod(shape))
         check(sk, x, values)
         check(sk, x.sum(), values.sum())
@@ -53,7 +53,7 @@ STEPS = st.one_of(
 def test_programs(make_keys, n, t, shape, steps, seed):
     ctx, sk = make_keys(10, n=n, t=t, additions=1000)
     plain = draw(shape, seed, t)
-    x = ctx.encrypt(plain)
+    x = ctx.encrypt(plain, modular=True)
     for index, (operation, kind, reflected) in enumerate(steps, start=seed + 1):
         if isinstance(kind, int):
             operand = twin = kind
@@ -64,7 +64,7 @@ def test_programs(make_keys, n, t, shape, steps, seed):
         else:
             shapes = {"scalar": (), "element": (), "singleton": (1,), "row": shape[-1:]}
             twin = draw(shapes.get(kind, shape), index, t)
-            operand = ctx.encrypt(twin) if kind in ("encrypted", "element") else twin
+            operand = ctx.encrypt(twin, modular=True) if kind in ("encrypted", "element") else twin
         x = operation(operand, x) if reflected else operation(x, operand)
         plain = operation(twin, plain) if reflected else operation(plain, twin)
         plain = np.asarray(plain % t, dtype=object)
@@ -92,7 +92,7 @@ def test_programs(make_keys, n, t, shape, steps, seed):
 def test_padding_never_shows_in_a_sum(make_keys, size, function):
     ctx, sk = make_keys(3)
     values = draw(size)
-    check(sk, function(ctx.encrypt(values)).sum(), function(values).sum())
+    check(sk, function(ctx.encrypt(values, modular=True)).sum(), function(values).sum())
 
 
 def test_a_sum_after_scalars_needs_no_level(make_keys):
@@ -122,8 +122,8 @@ def test_a_single_plain_value_costs_what_a_scalar_does(ctx):
 )
 def test_plain_operands_broadcast(ctx, sk, operation, shape, other):
     a, b = draw(shape, 1), draw(other, 2)
-    check(sk, operation(ctx.encrypt(a), b), operation(a, b))
-    check(sk, operation(b, ctx.encrypt(a)).sum(), operation(b, a).sum())
+    check(sk, operation(ctx.encrypt(a, modular=True), b), operation(a, b))
+    check(sk, operation(b, ctx.encrypt(a, modular=True)).sum(), operation(b, a).sum())
 
 
 @pytest.mark.parametrize("operation", ARITHMETIC)

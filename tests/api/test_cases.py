@@ -27,7 +27,7 @@ def first(sk, x):
 @pytest.mark.parametrize("exponent", [3, 4, 9])
 def test_a_power_beyond_the_depth_is_right_or_refused(make_keys, exponent, spare_bits):
     ctx, sk = make_keys(1, n=None, security=128, spare_bits=spare_bits, rotations=[])
-    x = ctx.encrypt([2])
+    x = ctx.encrypt([2], modular=True)
     try:
         power = x**exponent
     except cy.NoiseBudgetError:
@@ -51,7 +51,7 @@ def test_three_parts_rotate(ctx, sk):
 
 def test_a_sum_covers_both_rows(make_keys):
     ctx, sk = make_keys(1, n=8192, security=128)
-    assert sk.decrypt(ctx.encrypt(range(1, 8193)).sum()) == 3584
+    assert sk.decrypt(ctx.encrypt(range(1, 8193), modular=True).sum()) == 3584
     assert set(sk.decrypt(ctx.encrypt_slots(range(1, 8193)).sum_slots())) == {3584}
 
 
@@ -122,7 +122,7 @@ def test_the_whole_modulus_is_within_the_security_table(make_params, t, depth):
 @pytest.mark.parametrize("n", [16, 1024])
 def test_a_long_polynomial(make_keys, n):
     ctx, sk = make_keys(7, n=n, additions=64, rotations=[])
-    assert first(sk, cy.polyval([1] * 49, ctx.encrypt([2]))) == -3
+    assert first(sk, cy.polyval([1] * 49, ctx.encrypt([2], modular=True))) == -3
 
 
 @pytest.mark.parametrize(
@@ -150,7 +150,7 @@ def test_a_plaintext_product_at_the_edge_is_always_right_or_always_refused(make_
         for _ in range(100):
             values = rng.integers(t, size=n)
             try:
-                product = ctx.encrypt(values) * factor
+                product = ctx.encrypt(values, modular=True) * factor
             except cy.NoiseBudgetError:
                 outcomes.add("refused")
             else:
@@ -217,7 +217,7 @@ def test_contexts_do_not_disturb_each_other(make_keys):
 
     def work(k):
         ctx, sk = pairs[k % 3]
-        return sk.decrypt((ctx.encrypt([k, 1]) ** 2).sum())
+        return sk.decrypt((ctx.encrypt([k, 1], modular=True) ** 2).sum())
 
     expected = [k * k + 1 for k in range(12)]
     assert list(map(work, range(12))) == expected

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import cyclotome as cy
+from support import encrypting
 
 T = 65537
 N = 128
@@ -33,7 +34,7 @@ def tight_keys(make_keys):
 def test_a_product_fits_the_least_depth(tight_keys, method, count):
     ctx, sk = tight_keys((count - 1).bit_length())
     rows = draw((count, N))
-    check(sk, cy.product(map(getattr(ctx, method), rows)), math.prod(rows))
+    check(sk, cy.product(map(encrypting(ctx, method), rows)), math.prod(rows))
 
 
 @both_types
@@ -41,7 +42,7 @@ def test_a_product_fits_the_least_depth(tight_keys, method, count):
 def test_deep_factors_join_last(tight_keys, method, depths):
     ctx, sk = tight_keys(4)
     pairs = list(zip(draw((len(depths), N)), depths, strict=True))
-    factors = [getattr(ctx, method)(row) ** 2**depth for row, depth in pairs]
+    factors = [encrypting(ctx, method)(row) ** 2**depth for row, depth in pairs]
     check(sk, cy.product(factors), math.prod(row**2**depth for row, depth in pairs))
     assert len(factors) == len(depths)
 
@@ -89,7 +90,7 @@ def test_polyval_fits_the_least_depth(tight_keys, method, coefficients):
     ctx, sk = tight_keys((max([1, *terms]) - 1).bit_length(), additions=32)
     values = draw(N)
     expected = sum((c * values**k for k, c in terms.items()), 0 * values)
-    check(sk, cy.polyval(coefficients, getattr(ctx, method)(values)), expected)
+    check(sk, cy.polyval(coefficients, encrypting(ctx, method)(values)), expected)
 
 
 def test_polyval_keeps_the_shape_and_hides_the_padding(ctx, sk):
@@ -124,7 +125,7 @@ def count_products(ctx, sk, coefficients):
     values = draw(N)
     with cy.trace() as log:
         y = cy.polyval(coefficients, ctx.encrypt_slots(values))
-    for result in (y, cy.polyval(coefficients, ctx.encrypt(values))):
+    for result in (y, cy.polyval(coefficients, ctx.encrypt(values, modular=True))):
         check(sk, result, np.polyval(np.array(coefficients[::-1], dtype=object), values))
     return sum(row["op"] == "multiply" for row in log)
 

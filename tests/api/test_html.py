@@ -44,7 +44,7 @@ def test_encrypted_values_show_their_budget(ctx):
 
 def test_an_exhausted_budget(make_keys):
     ctx, _ = make_keys(1, guard=False)
-    html = (ctx.encrypt([2]) ** 256)._repr_html_()
+    html = (ctx.encrypt([2], modular=True) ** 256)._repr_html_()
     assert "exhausted" in html
     assert "width:0.0%" in html
 

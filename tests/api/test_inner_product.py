@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import cyclotome as cy
+from support import encrypting
 
 T = 65537
 
@@ -15,7 +16,7 @@ T = 65537
 def test_it_is_one_operation_of_depth_one(make_keys, method, shape, count):
     ctx, sk = make_keys(1, spare_bits=0)
     a, b = np.random.default_rng(0).integers(T, size=(2, count, *shape))
-    encrypt = getattr(ctx, method)
+    encrypt = encrypting(ctx, method)
     with cy.trace() as log:
         z = cy.inner_product(map(encrypt, a), (encrypt(row) for row in b))
     assert np.array_equal(sk.decrypt(z, signed=False), (a * b).sum(axis=0) % T)

@@ -28,7 +28,7 @@ WORK = {
     "Rotating": lambda: X.rotate_many(STEPS),
     "Mapping": lambda: X.linear_map({5**k: k for k in STEPS}),
     "Storing": lambda: cy.dumps(CTX),
-    "Loading": lambda: cy.loads(STORED),
+    "Loading": lambda: cy.loads(STORED, allow_insecure=True),
 }
 
 

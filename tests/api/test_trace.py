@@ -12,6 +12,7 @@ import pytest
 
 import cyclotome as cy
 from cyclotome import _trace
+from support import encrypting
 
 
 def ops(log):
@@ -21,7 +22,7 @@ def ops(log):
 @pytest.fixture(params=["encrypt", "encrypt_slots"])
 def x(request, ctx):
     """A ciphertext, or an array that spans three."""
-    return getattr(ctx, request.param)(range(40 if request.param == "encrypt" else 16))
+    return encrypting(ctx, request.param)(range(40 if request.param == "encrypt" else 16))
 
 
 def test_a_row_describes_the_result(sk, x):
@@ -65,7 +66,7 @@ def test_circuits_show_their_steps(x):
 
 
 def test_an_array_shows_its_weakest_ciphertext(ctx, sk):
-    x = ctx.encrypt(range(32))
+    x = ctx.encrypt(range(32), modular=True)
     with cy.trace(sk) as log:
         y = x * ([1] * 16 + list(range(1000, 17000, 1000)))
     assert log[0]["limit"] - log[0]["bound"] == pytest.approx(y.noise_budget)

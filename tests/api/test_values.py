@@ -189,7 +189,7 @@ READERS = ["encrypt", "encrypt_slots", "encrypt_coefficients", "encode_slots"]
 
 @pytest.mark.parametrize(("values", "expected"), cases(SMALL))
 def test_messages(ctx, sk, values, expected):
-    result = sk.decrypt(ctx.encrypt(values), signed=False)
+    result = sk.decrypt(ctx.encrypt(values, modular=True), signed=False)
     assert result.dtype == np.int64
     assert result.tolist() == reduced(expected)
     if result.ndim <= 1:
@@ -201,7 +201,7 @@ def test_messages(ctx, sk, values, expected):
 @pytest.mark.parametrize(("values", "expected"), cases(WIDE))
 def test_wide_messages_keep_every_bit(make_keys, values, expected):
     ctx, sk = make_keys(0, t=cy.batching_prime(60, 16), rotations=[])
-    assert sk.decrypt(ctx.encrypt(values)).tolist() == expected
+    assert sk.decrypt(ctx.encrypt(values, modular=True)).tolist() == expected
 
 
 @pytest.mark.parametrize(
@@ -209,7 +209,7 @@ def test_wide_messages_keep_every_bit(make_keys, values, expected):
 )
 def test_operands_on_either_side(ctx, sk, values, expected):
     exact = np.array(expected, dtype=object)
-    xs = [ctx.encrypt(np.full(exact.shape, 3))]
+    xs = [ctx.encrypt(np.full(exact.shape, 3), modular=True)]
     if exact.ndim <= 1:
         xs.append(ctx.encrypt_slots([3] * 16))
     for x in xs:
@@ -344,4 +344,4 @@ NUMBERS = st.one_of(
 def test_any_mixture_of_numbers_is_read_exactly(make_keys, rows):
     ctx, sk = make_keys(0, rotations=[])
     expected = [[int(value) % T for value in row] for row in rows]
-    assert sk.decrypt(ctx.encrypt(0) + rows, signed=False).tolist() == expected
+    assert sk.decrypt(ctx.encrypt(0, modular=True) + rows, signed=False).tolist() == expected

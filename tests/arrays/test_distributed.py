@@ -28,7 +28,7 @@ def client(tmp_path_factory):
 
 
 def chunks(count):
-    return [CTX.encrypt([k, 1]) for k in range(count)]
+    return [CTX.encrypt([k, 1], modular=True) for k in range(count)]
 
 
 @pytest.mark.parametrize("count", [1, 2, 7])
@@ -48,7 +48,7 @@ def test_arrays_and_paths_are_combined_in_order(client, tmp_path, count):
 
 def test_more_chunks_than_the_workers_could_hold(client, tmp_path):
     values = np.arange(200 * 1024) % 5
-    cy.save(CTX.encrypt(values), stored := tmp_path / "chunk")
+    cy.save(CTX.encrypt(values, modular=True), stored := tmp_path / "chunk")
     count = 2 * WORKER_BYTES // stored.stat().st_size + 1
     paths = [tmp_path / str(k) for k in range(count)]
     for path in paths:

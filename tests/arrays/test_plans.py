@@ -106,7 +106,7 @@ def test_several_moduli_are_unseen():
         return x**9 - cy.less(x[0] * 0, 1)
 
     plan = toy_plan(function, (4, -(10**6), 10**6))
-    ctx, sk = (cy.loads(cy.dumps(key)) for key in plan.keygen())
+    ctx, sk = (cy.loads(cy.dumps(key), allow_insecure=True) for key in plan.keygen())
     assert plan.params.t == max(lane.t for lane in plan._lanes) < 10**54
     data = np.array([-(10**6), -1, 999_983, 10**6], dtype=object)
     sent = cy.dumps(ctx.for_encryption().encrypt(data))
@@ -241,7 +241,7 @@ def stored():
 
 
 def test_a_stored_plan_serves_a_client_and_holds_no_constant(stored):
-    plan = cy.loads(stored)
+    plan = cy.loads(stored, allow_insecure=True)
     assert plan == pickle.loads(pickle.dumps(plan)) == toy_plan(score, ((5, 64), 0, 16))
     assert repr(plan) == repr(toy_plan(score, ((5, 64), 0, 16)))
     assert len(split(stored)[1]) == 1
@@ -250,7 +250,7 @@ def test_a_stored_plan_serves_a_client_and_holds_no_constant(stored):
     shuffled = WEIGHTS[::-1]
     assert cy.dumps(toy_plan(lambda x: (x @ shuffled + BIAS) ** 2, ((5, 64), 0, 16))) == stored
     ctx, sk = plan.keygen()
-    server, data = cy.loads(cy.dumps(ctx)), integers(3, (5, 64), 0, 16)
+    server, data = cy.loads(cy.dumps(ctx), allow_insecure=True), integers(3, (5, 64), 0, 16)
     reply = cy.dumps(score(cy.loads(cy.dumps(sk.encrypt(data)), server)).compact())
     assert sk.decrypt(cy.loads(reply, ctx)).tolist() == score(data).tolist()
 

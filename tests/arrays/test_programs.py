@@ -17,7 +17,7 @@ from support import SCHEMES, toy_keys
 def test_every_step_matches_numpy_modulo_t(scheme, n, t, program, seed):
     ctx, sk = toy_keys(scheme, t, 14, n=n, additions=2000)
     plain = [integers(seed + i, x, 0, t - 1) for i, x in enumerate(program.input_shapes)]
-    results = program(*map(ctx.encrypt, plain))
+    results = program(*(ctx.encrypt(x, modular=True) for x in plain))
     for x, expected in zip(results, program(*plain), strict=True):
         assert x.shape == expected.shape
         assert sk.decrypt(x, signed=False).tolist() == np.asarray(expected % t).tolist()

@@ -56,9 +56,9 @@ def test_the_range_of_a_polynomial_is_exact_and_its_terms_may_wrap(keys):
     assert (y.range, sk.decrypt(y).tolist()) == ((0, 100), [100, 25])
 
 
-def test_without_a_range_arithmetic_wraps(keys):
+def test_modular_arithmetic_wraps(keys):
     ctx, sk = keys
-    y = ctx.encrypt([30000]) * 2
+    y = ctx.encrypt([30000], modular=True) * 2
     assert (y.range, sk.decrypt(y).tolist()) == (None, [60000 - T])
 
 
@@ -125,8 +125,8 @@ def test_plain_operands_count_in_full_and_not_modulo_t(keys, function):
 )
 def test_a_missing_range_is_an_error(keys, function):
     ctx, _ = keys
-    with pytest.raises(cy.RangeError, match="needs a range"):
-        function(ctx.encrypt([0, 1], range=(0, 1)), ctx.encrypt([0, 1]))
+    with pytest.raises(cy.RangeError, match=r"needs a range|mixes an exact array"):
+        function(ctx.encrypt([0, 1], range=(0, 1), modular=True), ctx.encrypt([0, 1], modular=True))
 
 
 def test_values_are_checked_against_the_range(keys):

@@ -187,7 +187,7 @@ class TestValues:
 
     def test_a_trace_has_one_row(self):
         ctx, sk = toy_keys("bgv", 257, 1, m=256, bootstrap="thin")
-        x = ctx.encrypt(range(200))
+        x = ctx.encrypt(range(200), modular=True)
         with cy.trace(sk) as log:
             (x * x).bootstrap()
         assert [row["op"] for row in log] == ["multiply", "bootstrap"]
@@ -217,10 +217,10 @@ class TestValues:
 class TestStorage:
     def test_a_server_bootstraps_with_stored_keys(self, kind):
         ctx, sk = toy_keys("bfv", 4, 1, m=85, bootstrap=kind)
-        server = cy.loads(cy.dumps(ctx))
-        assert server.params == ctx.params == cy.loads(cy.dumps(ctx.params))
-        client = cy.loads(cy.dumps(ctx.for_encryption()))
-        x = cy.loads(cy.dumps(client.encrypt([1, 2, 3])), server)
+        server = cy.loads(cy.dumps(ctx), allow_insecure=True)
+        assert server.params == ctx.params == cy.loads(cy.dumps(ctx.params), allow_insecure=True)
+        client = cy.loads(cy.dumps(ctx.for_encryption()), allow_insecure=True)
+        x = cy.loads(cy.dumps(client.encrypt([1, 2, 3], modular=True)), server)
         reply = cy.dumps(pickle.loads(pickle.dumps(x * x)).bootstrap())
         key = cy.loads(cy.dumps(sk))
         assert key.decrypt(cy.loads(reply, client)).tolist() == [1, 0, 1]

@@ -137,9 +137,9 @@ def test_the_security_limit_scales_with_the_degree(m, limit):
 def test_everything_is_stored():
     ctx, sk = toy_keys("bgv", 2, 2, m=771, field=AES)
     values = np.arange(70).reshape(7, 10)
-    stored = [cy.dumps(x) for x in (ctx.params, ctx, sk, ctx.encrypt(values)[::2].T)]
-    assert cy.loads(stored[0]) == ctx.params
-    again = cy.loads(stored[1])
+    stored = [cy.dumps(x) for x in (ctx.params, ctx, sk, ctx.encrypt(values, modular=True)[::2].T)]
+    assert cy.loads(stored[0], allow_insecure=True) == ctx.params
+    again = cy.loads(stored[1], allow_insecure=True)
     key, x = cy.loads(stored[2], again), cy.loads(stored[3], again)
     assert np.array_equal(key.decrypt(x + x[::-1]), values[::2].T ^ values[::2].T[::-1])
     y = pickle.loads(pickle.dumps(sk.encrypt_slots(range(32))))
@@ -157,7 +157,8 @@ def test_arrays_match_numpy(m, t, program, seed):
     plain = [integers(seed + i, x, 0, t - 1) for i, x in enumerate(program.input_shapes)]
     if max(map(np.size, [*plain, *(wanted := program(*plain))])) > 40 * ctx.params.slots:
         return
-    for x, expected in zip(program(*map(ctx.encrypt, plain)), wanted, strict=True):
+    results = program(*(ctx.encrypt(x, modular=True) for x in plain))
+    for x, expected in zip(results, wanted, strict=True):
         assert sk.decrypt(x, signed=False).tolist() == np.asarray(expected % t).tolist()
     for y in (x, cy.loads(cy.dumps(x), ctx)):
         assert sk.decrypt((y + 1).sum(), signed=False) == np.sum(expected + 1) % t

@@ -219,7 +219,7 @@ def test_a_secret_is_ternary_and_that_of_the_public_key():
 
 def test_a_borrowed_fingerprint_is_a_mismatch():
     other = cy.dumps(toy_keys("bgv", T, 0, n=16)[0])
-    forged = cy.loads(with_header(other, setting("fingerprint", CTX.fingerprint)))
+    forged = cy.loads(with_header(other, setting("fingerprint", CTX.fingerprint)), allow_insecure=True)
     with pytest.raises(cy.KeyMismatchError):
         forged.encrypt_slots([1]) + OBJECTS["ciphertext"]
 
@@ -239,7 +239,7 @@ def test_a_small_file_takes_little_memory_whatever_it_claims(tmp_path):
 import resource, sys, cyclotome as cy
 before = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
 try:
-    print(cy.load(sys.argv[1]))
+    print(cy.load(sys.argv[1], allow_insecure=True))
 except cy.FormatError as error:
     print(error)
 kilobytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before

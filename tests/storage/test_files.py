@@ -26,7 +26,7 @@ def mode(path):
 def test_a_file_holds_what_dumps_gives(tmp_path, form, name):
     cy.save(CTX, form(tmp_path / name))
     assert [path.read_bytes() for path in tmp_path.iterdir()] == [cy.dumps(CTX)]
-    assert cy.load(form(tmp_path / name)).fingerprint == CTX.fingerprint
+    assert cy.load(form(tmp_path / name), allow_insecure=True).fingerprint == CTX.fingerprint
 
 
 def test_a_secret_key_is_private_and_other_files_keep_their_mode(tmp_path):
@@ -45,11 +45,11 @@ def test_a_link_stays_a_link_and_a_pipe_a_pipe(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     os.symlink("target", "link")
     cy.save(CTX.params, "link")
-    assert (os.readlink("link"), cy.load("target")) == ("target", CTX.params)
+    assert (os.readlink("link"), cy.load("target", allow_insecure=True)) == ("target", CTX.params)
     os.mkfifo("pipe")
     writer = threading.Thread(target=cy.save, args=(CTX, "pipe"))
     writer.start()
-    assert cy.load("pipe").fingerprint == CTX.fingerprint
+    assert cy.load("pipe", allow_insecure=True).fingerprint == CTX.fingerprint
     writer.join()
     assert stat.S_ISFIFO(os.stat("pipe").st_mode)
 
@@ -92,7 +92,7 @@ cy.save(ctx, sys.argv[1])
 """
     result = subprocess.run([sys.executable, "-c", program, path], capture_output=True, check=False)
     assert result.returncode == code
-    assert cy.load(path) == CTX.params
+    assert cy.load(path, allow_insecure=True) == CTX.params
     if code == 1:
         assert b"File too large" in result.stderr
         assert list(tmp_path.iterdir()) == [path]
@@ -103,7 +103,7 @@ def test_a_large_context_is_streamed(tmp_path):
     path = tmp_path / "ctx"
     tracemalloc.start()
     cy.save(ctx, path)
-    again = cy.load(path)
+    again = cy.load(path, allow_insecure=True)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < path.stat().st_size / 10

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import cyclotome as cy
-from frames import STORED
+from frames import STORED, load
 
 
 def pattern(shape, low, high):
@@ -37,12 +37,12 @@ CASES = {
 def test_a_released_plan_still_computes_its_function(name):
     folder = STORED / "1" / f"planned-{name}"
     function, inputs = CASES[name]
-    ctx, sk = cy.load(folder / "context"), cy.load(folder / "secret-key")
+    ctx, sk = load(folder / "context"), load(folder / "secret-key")
     values = [np.roll(pattern(*given), i) for i, given in enumerate(inputs)]
     expected = np.asarray(function(*values)).tolist()
-    assert sk.decrypt(cy.load(folder / "reply", ctx)).tolist() == expected
+    assert sk.decrypt(load(folder / "reply", ctx)).tolist() == expected
 
-    stored = [cy.load(folder / f"input-{i}", ctx) for i in range(len(inputs))]
+    stored = [load(folder / f"input-{i}", ctx) for i in range(len(inputs))]
     fresh = [ctx.encrypt(x, input=i) for i, x in enumerate(values)]
     for arguments in (stored, fresh):
         result = function(*arguments)
@@ -51,5 +51,5 @@ def test_a_released_plan_still_computes_its_function(name):
 
 
 def test_the_gram_matrix_is_on_several_moduli():
-    ctx = cy.load(STORED / "1" / "planned-gram-matrix" / "context")
+    ctx = load(STORED / "1" / "planned-gram-matrix" / "context")
     assert ctx.params.t < 10**18

@@ -10,23 +10,23 @@ import pytest
 import cyclotome as cy
 from cyclotome import _core, aes
 from cyclotome._bootstrap.keys import key_sets
-from frames import STORED
+from frames import STORED, load
 
 PAIRS = sorted(path.parent for path in STORED.glob("*/*/params"))
 FULL_SIZE = STORED / "1" / "full-size"
 
 
 def test_each_method_has_stored_files():
-    methods = {type(cy.load(pair / "params").key_switching) for pair in PAIRS}
+    methods = {type(load(pair / "params").key_switching) for pair in PAIRS}
     assert methods == {cy.Hybrid, cy.GHS, cy.BV, cy.DoubleDecomposition}
 
 
 @pytest.mark.parametrize("pair", PAIRS, ids=lambda path: f"{path.parent.name}/{path.name}")
 def test_files_of_every_release_open_whole(pair):
-    ctx, sk = cy.load(pair / "context"), cy.load(pair / "secret-key")
-    assert ctx.params == sk.params == cy.load(pair / "params")
+    ctx, sk = load(pair / "context"), load(pair / "secret-key")
+    assert ctx.params == sk.params == load(pair / "params")
     x, seeded, square, tensor, reply, array = (
-        cy.load(pair / name, ctx)
+        load(pair / name, ctx)
         for name in ("ciphertext", "seeded", "square", "tensor", "compact", "array")
     )
     a = np.arange(8)
@@ -36,7 +36,7 @@ def test_files_of_every_release_open_whole(pair):
     assert sk.decrypt(rotated, signed=False)[:3].tolist() == [2, 12, 36]
     assert sk.decrypt(array).tolist() == (np.arange(10).reshape(2, 5) + 3).tolist()
     assert sk.decrypt(array.sum(), signed=False) == 75
-    assert sk.decrypt(cy.load(pair / "for-encryption").encrypt_slots([2]) * x + 1)[:2].tolist() == [
+    assert sk.decrypt(load(pair / "for-encryption").encrypt_slots([2]) * x + 1)[:2].tolist() == [
         1,
         1,
     ]
@@ -44,11 +44,11 @@ def test_files_of_every_release_open_whole(pair):
 
 @pytest.mark.parametrize("folder", [*STORED.glob("*/planned")], ids=lambda path: path.parent.name)
 def test_plans_of_every_release_open_whole(folder):
-    plan, ctx, sk = (cy.load(folder / name) for name in ("plan", "context", "secret-key"))
+    plan, ctx, sk = (load(folder / name) for name in ("plan", "context", "secret-key"))
     assert plan.inputs == (cy.Input((2, 3), -(10**10), 10**10),)
     assert plan.params == ctx.params == sk.params
     a = np.array([[1, 2, 3], [4, 5, -(10**10)]], dtype=object)
-    x, reply = (cy.load(folder / name, ctx) for name in ("input", "reply"))
+    x, reply = (load(folder / name, ctx) for name in ("input", "reply"))
     assert reply.range == (0, 3 * 10**20)
     new_ctx, new_sk = plan.keygen()
     for key, y in [(sk, x), (sk, ctx.encrypt(a)), (new_sk, new_ctx.encrypt(a))]:
@@ -65,11 +65,11 @@ def test_plans_of_every_release_open_whole(folder):
 )
 def test_the_slots_of_other_rings_keep_their_encoding(name, m, t, field, shape):
     folder = STORED / "1" / name
-    ctx, sk = cy.load(folder / "context"), cy.load(folder / "secret-key")
+    ctx, sk = load(folder / "context"), load(folder / "secret-key")
     params = ctx.params
     assert (params.m, params.t, params.field, params.slot_shape) == (m, t, field, shape)
     x, polynomial, array = (
-        cy.load(folder / kind, ctx) for kind in ("slots", "coefficients", "array")
+        load(folder / kind, ctx) for kind in ("slots", "coefficients", "array")
     )
 
     def read(y):
@@ -97,10 +97,10 @@ def test_the_slots_of_other_rings_keep_their_encoding(name, m, t, field, shape):
 )
 def test_stored_keys_still_bootstrap(name, kind, square, fourth_power):
     folder = STORED / "1" / name
-    ctx, sk = cy.load(folder / "context"), cy.load(folder / "secret-key")
+    ctx, sk = load(folder / "context"), load(folder / "secret-key")
     assert ctx.params == sk.params
     assert ctx.params.bootstrap == kind
-    x = cy.load(folder / "square", ctx)
+    x = load(folder / "square", ctx)
     fresh = x.bootstrap()
     assert fresh.noise_budget > x.noise_budget
     assert np.array_equal(sk.decrypt(fresh, signed=False), square)
@@ -109,7 +109,7 @@ def test_stored_keys_still_bootstrap(name, kind, square, fourth_power):
 
 def test_a_pickle_of_every_release_opens():
     (path,) = STORED.glob("*/array.pickle")
-    sk = cy.load(path.parent / "bfv" / "secret-key")
+    sk = load(path.parent / "bfv" / "secret-key")
     assert sk.decrypt(pickle.loads(path.read_bytes()) ** 2).tolist() == [1, 4, 9]
 
 
@@ -117,8 +117,8 @@ def test_a_pickle_of_every_release_opens():
 def test_a_stored_key_of_aes_serves_a_new_circuit(name):
     """The key and the blocks are those of FIPS 197, appendix C.1."""
     folder = STORED / "1" / name
-    ctx, sk = cy.load(folder / "context"), cy.load(folder / "secret-key")
-    key, state = (cy.load(folder / kind, ctx) for kind in ("key", "state"))
+    ctx, sk = load(folder / "context"), load(folder / "secret-key")
+    key, state = (load(folder / kind, ctx) for kind in ("key", "state"))
     circuit = pickle.loads((folder / "circuit.pickle").read_bytes())
     plain = bytes.fromhex("00112233445566778899aabbccddeeff")
     cipher = bytes.fromhex("69c4e0d86a7b0430d8cdb78070b4c55a")
@@ -133,7 +133,7 @@ class TestFullSize:
     @pytest.mark.parametrize("name", ["thin-2", "thin-257", "thin-65537", "aes"])
     def test_a_bootstrap_needs_the_same_keys(self, name):
         stored = json.loads((FULL_SIZE / "automorphisms.json").read_text())[name]
-        assert [exponents for _, exponents in key_sets(cy.load(FULL_SIZE / name))] == stored
+        assert [exponents for _, exponents in key_sets(load(FULL_SIZE / name))] == stored
 
     @pytest.mark.parametrize(
         ("m", "step"),

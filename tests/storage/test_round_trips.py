@@ -17,7 +17,7 @@ T = 65537
 
 
 def reload(obj, ctx=None):
-    return cy.loads(cy.dumps(obj), ctx)
+    return cy.loads(cy.dumps(obj), ctx, allow_insecure=True)
 
 
 def same(x, y):
@@ -55,8 +55,8 @@ def test_parameters_keep_what_was_given_apart_from_what_was_chosen():
 def test_an_array_keeps_its_shape_and_its_padding(scheme, shape):
     ctx, sk = toy_keys(scheme, T, 2, n=16)
     a = np.arange(np.prod(shape, dtype=int)).reshape(shape)
-    x = ctx.encrypt(a)
-    for y, b in [(x, a), (x + 7, a + 7), (x + sk.encrypt(9), a + 9), (x - x, a - a)]:
+    x = ctx.encrypt(a, modular=True)
+    for y, b in [(x, a), (x + 7, a + 7), (x + sk.encrypt(9, modular=True), a + 9), (x - x, a - a)]:
         for z in (reload(y, ctx), reload(y.rerandomize(), sk)):
             assert (z.shape, sk.decrypt(z.sum())) == (shape, b.sum())
             assert np.array_equal(sk.decrypt(z), b)
@@ -108,7 +108,7 @@ def test_listed_rotations_stay_listed_and_composed_ones_compose():
 
 def test_a_stored_context_holds_no_seed_for_its_encryptions():
     data = cy.dumps(toy_keys("bfv", T, 1)[0])
-    first, second = (cy.loads(data) for _ in range(2))
+    first, second = (cy.loads(data, allow_insecure=True) for _ in range(2))
     assert "INSECURE" in repr(first)
     assert not same(first.encrypt_slots([1]), second.encrypt_slots([1]))
 
@@ -147,7 +147,7 @@ def test_any_bytes_like_object_loads(form):
 @pytest.mark.parametrize("protocol", range(pickle.HIGHEST_PROTOCOL + 1))
 def test_a_pickle_carries_the_context_once(protocol):
     ctx, sk = toy_keys("bgv", T, 1)
-    xs = [ctx.encrypt([k]) for k in range(4)] + [ctx.encrypt_slots([4])]
+    xs = [ctx.encrypt([k], modular=True) for k in range(4)] + [ctx.encrypt_slots([4])]
     data = pickle.dumps(xs, protocol)
     assert len(data) < 1.5 * len(pickle.dumps(ctx, protocol))
     assert [sk.decrypt(x * x)[0] for x in pickle.loads(data)] == [0, 1, 4, 9, 16]
@@ -175,7 +175,7 @@ def test_a_secret_key_is_copied_but_never_pickled():
 @pytest.mark.parametrize("method", ["fork", "spawn"])
 def test_other_processes_compute_rightly_and_never_repeat_randomness(method):
     ctx, sk = cy.keygen(cy.Params.bfv(T, 1, n=4096, security=None), rotations=[])
-    xs = [ctx.encrypt(np.full(9000, k)) for k in range(4)]
+    xs = [ctx.encrypt(np.full(9000, k), modular=True) for k in range(4)]
     with multiprocessing.get_context(method).Pool(2, maxtasksperchild=1) as pool:
         squares = pool.starmap_async(pow, [(x, 2) for x in xs]).get(timeout=120)
         zeros = pool.map_async(ctx.encrypt_slots, [[0]] * 4, 1).get(timeout=120)

@@ -33,6 +33,22 @@ class Table:
                 self._coefficients[t] = _core.interpolate(residues, self.first % t, t, progress)
         return self._coefficients[t]
 
+    def least_degree(self, t: int) -> int:
+        """Return a lower bound on the degree modulo a prime, in linear time.
+
+        The degree is at least k if the k-th finite difference of the first values is not 0.
+        """
+        top = len(self.values) - 1
+        halves = (2**i + 1 for i in range(max(top - 2, 0).bit_length() - 1, -1, -1))
+        return next((k for k in (top, top - 1, *halves) if k > 0 and self._difference(k, t)), 0)
+
+    def _difference(self, order: int, t: int) -> int:
+        total, binomial = self.values[0], 1
+        for i in range(1, order + 1):
+            binomial = -binomial * (order + 1 - i) * pow(i, -1, t) % t
+            total += binomial * self.values[i]
+        return total % t
+
     def polynomial(self, moduli: Sequence[int]) -> Polynomial:
         """Return the terms that any of these moduli needs."""
         columns = zip(*map(self.coefficients, moduli), strict=True)

@@ -112,4 +112,4 @@ class Plan(Picklable):
         )
 
     def _repr_html_(self) -> str:
-        return plan_html(self._facts(), self.params.security is None)
+        return plan_html(self._facts(), self.params._warnings)

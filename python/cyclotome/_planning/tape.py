@@ -5,24 +5,25 @@ from __future__ import annotations
 import os
 import sys
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from .. import _core
-from .._array import EncryptedArray
+from .._array import EncryptedArray, Facts
 from .._automorphisms import Automorphisms
+from .._bounds import Bounds
 from .._errors import ParameterError, RangeError
 from .._evaluator import Block, Evaluator
 from .._hypercube import Hypercube
 from .._machine import Machine
 from .._memory import usable_bytes
 from .._packing.circuit import Program, Step
-from .._packing.layout import Layout, Packed
+from .._packing.layout import Layout, Packed, power_of_two
 from .._params import Params
-from .._ranges import MOST_BITS, Range, show
+from .._ranges import MOST_BITS, Range, hull, round_outward, show
 from .._trace import active
 from .inputs import Input
 
@@ -63,6 +64,7 @@ class Tape(Evaluator):
 
     planned = True
     moduli = ()
+    widest = None
 
     def __init__(self, n: int) -> None:
         self.cube, self.n = Hypercube.of_two_rows(n), n
@@ -93,10 +95,11 @@ class Tape(Evaluator):
         tape.packs_replies = packs_replies
         arguments = []
         for given, layout in zip(inputs, layouts, strict=True):
-            tape.admit((given.low, given.high), "input")
+            bounds = Bounds((given.low, given.high))
+            tape.admit(bounds, "input")
             tape.input_blocks += layout.count
             packed = Packed(tuple(_StandIn(0) for _ in range(layout.count)), layout, 0)
-            arguments.append(EncryptedArray(tape, packed, (given.low, given.high)))
+            arguments.append(EncryptedArray(tape, packed, Facts(bounds)))
         traces = active.set(())
         try:
             results = list(_arrays_in(function(*arguments)))
@@ -125,15 +128,18 @@ class Tape(Evaluator):
             raise TypeError("A function to plan must get all of its encrypted values as arguments.")
         return self
 
-    def admit(self, bounds: Range, operation: str, points: int = 0) -> None:
-        low, high = bounds
-        if max(-low, high).bit_length() > MOST_BITS:
+    def admit(self, bounds: Bounds, operation: str, points: int = 0) -> None:
+        if _bits(bounds.ends) > MOST_BITS:
             raise RangeError(
-                f"The {operation}{_where()} has the range {show(bounds)}, and a plan holds values "
-                f"of up to {MOST_BITS} bits. Narrow the inputs' ranges."
+                f"The {operation}{_where()} has the range {show(bounds.ends)}, and a plan holds "
+                f"values of up to {MOST_BITS} bits. Narrow the inputs' ranges."
             )
-        self.least_product = max(self.least_product, 2 * high, 1 - 2 * low)
-        self.least_modulus = max(self.least_modulus, points)
+        # The moduli are public, so they tell the sizes of the constants only to a power of two.
+        low, high = round_outward(bounds.ends)
+        if bounds.if_stored and _bits(bounds.if_stored) <= MOST_BITS:
+            low, high = hull((low, high), round_outward(bounds.if_stored))
+        self.least_product = max(self.least_product, 2 * max(-low, high + 1) + 1)
+        self.least_modulus = max(self.least_modulus, power_of_two(points - 1) + 1)
 
     def run(self, program: Program, operands: Sequence[Packed[Block]], name: str) -> Packed[Block]:
         self._origin = name + _where()
@@ -168,7 +174,7 @@ class Tape(Evaluator):
         counts = self.counts.copy()
         if not all(block.node in self._compacted for block in result._packed.blocks):
             # Room for two more bits, which being stored on its way to a sum may take.
-            result._with_range(None) * 4
+            result._with(bounds=None) * 4
             result = result.compact()
         self.replies.update(block.node for block in result._packed.blocks)
         self.has_sparse_reply |= result._packed.layout.is_sparse
@@ -176,6 +182,8 @@ class Tape(Evaluator):
 
     def _perform(self, step: Step, inputs: list[Block]) -> list[Block]:
         name, argument, nodes = step.name, step.argument, tuple(x.node for x in inputs)
+        if name == "conceal":  # whose noise `compact` makes room for
+            return inputs
         # In a planned run, the noise does not depend on what a plaintext holds.
         if name == "plain_sum":
             argument = (None,) * len(nodes)
@@ -206,6 +214,10 @@ def too_deep(origin: str, depth: object) -> ParameterError:
     )
 
 
+def _bits(bounds: Range) -> int:
+    return max(-bounds[0], bounds[1]).bit_length()
+
+
 def _counts(name: str, argument: Any, inputs: int) -> dict[str, int]:
     if name == "products":
         return {"products": inputs // 2, "relinearizations": 1, "additions": inputs // 2 - 1}
@@ -221,8 +233,8 @@ def _counts(name: str, argument: Any, inputs: int) -> dict[str, int]:
 def _arrays_in(result: object) -> Iterator[EncryptedArray]:
     if isinstance(result, EncryptedArray):
         yield result
-    elif isinstance(result, tuple | list | dict):
-        for item in result.values() if isinstance(result, dict) else result:
+    elif isinstance(result, tuple | list | Mapping):
+        for item in result.values() if isinstance(result, Mapping) else result:
             yield from _arrays_in(item)
 
 

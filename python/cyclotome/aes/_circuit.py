@@ -10,7 +10,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from .._array import EncryptedArray, compute, evaluator_of
+from .._array import EncryptedArray, Facts, compute, evaluator_of
 from .._array_encryption import seal_array
 from .._automorphisms import Automorphisms
 from .._ciphertext import Ciphertext
@@ -155,7 +155,7 @@ class Circuit(Immutable):
         Returns
         -------
         EncryptedArray
-            Of shape ``(len(data),)`` over GF(2^8), where ``+`` is XOR.
+            Of shape ``(len(data),)`` over GF(2^8), where ``+`` is XOR. It decrypts to uint8.
         """
         self._check_key(key)
         values = _inputs.read_bytes("data", data, self._most_bytes(key))
@@ -163,7 +163,7 @@ class Circuit(Immutable):
             raise EncodingError(f"data has the shape {values.shape}. Give bytes, or a flat array.")
         first = _inputs.read_sixteen("The counter", counter)
         stream = self.encrypt(key, _inputs.counter_blocks(first, -(-len(values) // 16)))
-        return stream.reshape(-1)[: len(values)]._as_bytes(False) + values
+        return stream.reshape(-1)[: len(values)] + values
 
     def __reduce__(self) -> tuple[Any, ...]:
         return functools.partial(Circuit, **self._arguments), ()
@@ -186,7 +186,7 @@ class Circuit(Immutable):
         rounds, (given, layout) = self._rounds, self._read_blocks(key, blocks, first)
         evaluator = evaluator_of([key, given] if isinstance(given, EncryptedArray) else [key])
         if not layout.size:
-            return key._view(layout.places)._as_bytes()
+            return key._view(layout.places)._with(of_bytes=True)
         evaluator.check_room(layout.count)
 
         def ciphertexts(x: EncryptedArray) -> State:
@@ -208,7 +208,9 @@ class Circuit(Immutable):
                 xs = self._through(xs, step, is_fresh=not isinstance(given, EncryptedArray))
                 results += [(x._engine,) for x in xs]
         result = Packed(tuple(results), self._layout(len(layout.places), last), None)
-        return EncryptedArray(evaluator, result, None)._as_bytes()
+        is_plain = not isinstance(given, EncryptedArray) or given._has_plain_operand
+        facts = Facts(None, of_bytes=True, has_plain_operand=is_plain or key._has_plain_operand)
+        return EncryptedArray(evaluator, result, facts)
 
     def _through(self, xs: State, step: Callable[[State, int], State], is_fresh: bool) -> State:
         """Take the ciphertexts of one batch through all the rounds."""
