@@ -85,4 +85,15 @@ u64 circuit_cost(const Parameters& parameters, const Ladder& ladder) {
   return cost;
 }
 
+// A context has some 30 keys, so those of up to 24 MiB fit in a gigabyte and count as nothing. At 2
+// for each further byte at each level, keys of a quarter the size are worth some 40% more time.
+u64 key_size_cost(const Parameters& parameters) {
+  constexpr u64 kFreeBytes = u64{24} << 20;
+  constexpr u64 kByteCost = 2;
+  const KeyPlan& plan = parameters.keys[0];
+  const size_t rows = SwitchCosts(parameters, plan).work(prefix(plan.reach)).key_rows;
+  const u64 bytes = rows * parameters.ring.n * sizeof(u64);
+  return kByteCost * (std::max(bytes, kFreeBytes) - kFreeBytes) * working_rungs(parameters).size();
+}
+
 }  // namespace cyclotome

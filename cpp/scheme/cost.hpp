@@ -48,4 +48,8 @@ std::span<const size_t> working_rungs(const Parameters& parameters);
 // Two operands' drops, their product and a rotation at each of those, with the first set of keys.
 u64 circuit_cost(const Parameters& parameters, const Ladder& ladder);
 
+// What a large evaluation key adds to `circuit_cost` when rings are compared. A ring that barely
+// holds Q has little room for P, so it needs many digits, and its keys grow faster than its time.
+u64 key_size_cost(const Parameters& parameters);
+
 }  // namespace cyclotome

@@ -1,15 +1,17 @@
 #include "scheme/selection.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "arith/big.hpp"
 #include "base/errors.hpp"
 #include "ring/cyclotomic.hpp"
+#include "scheme/cost.hpp"
+#include "scheme/hypercube.hpp"
 #include "scheme/ring_choice.hpp"
 #include "scheme/ring_search.hpp"
 #include "scheme/second_keys.hpp"
 #include "scheme/security.hpp"
-#include "scheme/slots.hpp"
 
 namespace cyclotome {
 namespace {
@@ -39,33 +41,59 @@ Found best_in(const Options& options, const RingShape& ring) {
   return RingSearch(options, ring, limit_at(options, ring.n)).best();
 }
 
-// The smallest ring that fits, or the next if its fewer digits make it faster (MG, section 3.5) and
-// t splits it as well.
-Found in_turn(const Options& options, const Rings& rings) {
-  const auto t = static_cast<u64>(options.t);
-  Found first;
-  for (const RingShape& ring : rings) {
-    if (first && splits(first->parameters.ring, t) && !splits(ring, t)) break;
-    Found found = best_in(options, ring);
-    if (first) return found && found->cost < first->cost ? found : first;
-    first = std::move(found);
+// Nothing, too, if the ring has too few primes of the given sizes.
+Found attempt(const Options& options, const RingShape& ring) {
+  try {
+    return best_in(options, ring);
+  } catch (const ParameterError&) {
+    return std::nullopt;
   }
-  return first;
+}
+
+// Whether a larger ring has less of what the options leave open: depth from given primes, or slots
+// for a field. Doubling a power of two at most doubles a slot's degree, so it never loses slots.
+bool offers_less(const Parameters& larger, const Parameters& smaller) {
+  const auto slots = [](const Parameters& x) {
+    return x.ring.n / hypercube(x.ring.m, x.t()).degree;
+  };
+  const Options& options = larger.options;
+  return larger.depth < smaller.depth ||
+         (options.field_degree && !options.slots && slots(larger) < slots(smaller));
+}
+
+// Lower is better. Many digits rank last even where the keys are small enough to count as nothing.
+std::pair<bool, u64> rank(const RingSearch::Found& found) {
+  constexpr size_t kMaxDigits = 16;
+  const Parameters& parameters = found.parameters;
+  const KeyPlan& plan = parameters.keys[0];
+  const size_t digits = Digits(parameters.chain.q, plan).log_digits(prefix(plan.reach)).size();
+  return {digits > kMaxDigits, found.cost + key_size_cost(parameters)};
+}
+
+// A larger ring has fewer digits, which can make it faster (MG, section 3.5) and its keys smaller.
+// Smaller keys alone do not make up for a loss of depth or slots.
+bool is_better(const RingSearch::Found& larger, const RingSearch::Found& smaller) {
+  return rank(larger) < rank(smaller) &&
+         (larger.cost < smaller.cost || !offers_less(larger.parameters, smaller.parameters));
+}
+
+// The smallest ring that fits, or the next if that is better.
+Found in_turn(const Options& options, const Rings& rings) {
+  for (size_t i = 0; i < rings.size(); ++i) {
+    Found first = best_in(options, rings[i]);
+    if (!first) continue;
+    Found next = i + 1 < rings.size() ? attempt(options, rings[i + 1]) : std::nullopt;
+    return next && is_better(*next, *first) ? next : first;
+  }
+  return std::nullopt;
 }
 
 // The same among many rings: a bisection, and then a few that are up to twice as large.
 Found by_bisection(const Options& options, const Rings& rings) {
-  const auto attempt = [&](const RingShape& ring) -> Found {
-    try {
-      return best_in(options, ring);
-    } catch (const ParameterError&) {  // this ring has too few primes of the given sizes
-      return std::nullopt;
-    }
-  };
-  Found best = rings.empty() ? std::nullopt : attempt(rings.front());
+  Found best = rings.empty() ? std::nullopt : attempt(options, rings.front());
   for (size_t low = 1, high = best ? 0 : rings.size(); low < high;) {
     const size_t middle = (low + high) / 2;
-    if (Found found = attempt(rings[middle])) {
+    if (Found found = attempt(options, rings[middle])) {
       best = std::move(found);
       high = middle;
     } else {
@@ -73,13 +101,18 @@ Found by_bisection(const Options& options, const Rings& rings) {
     }
   }
   // Only some rings have small primes, which a bisection may miss.
-  for (size_t i = 0; !best && options.q_bits && i < rings.size(); ++i) best = attempt(rings[i]);
+  for (size_t i = 0; !best && options.q_bits && i < rings.size(); ++i) {
+    best = attempt(options, rings[i]);
+  }
   if (!best || !options.security) return best;
   const size_t n = best->parameters.ring.n;
   for (const size_t least : {n + (n / 8), n + (n / 4), n + (n / 2), 2 * n}) {
-    const auto ring = std::ranges::lower_bound(rings, least, {}, &RingShape::n);
-    if (ring == rings.end()) break;
-    if (Found found = attempt(*ring); found && found->cost < best->cost) best = std::move(found);
+    // Where no ring is that large, this gives the largest.
+    const auto ring =
+        std::ranges::lower_bound(rings.begin(), rings.end() - 1, least, {}, &RingShape::n);
+    Found found = attempt(options, *ring);
+    if (found && is_better(*found, *best)) best = std::move(found);
+    if (ring == rings.end() - 1) break;
   }
   return best;
 }

@@ -9,8 +9,6 @@
 
 namespace cyclotome {
 
-bool splits(const RingShape& ring, u64 t) { return t % ring.m == 1 && is_prime(t); }
-
 u64 batching_prime(i64 bits, i64 n) {
   if (bits < 2 || bits > Modulus::kMostBits) {
     throw ParameterError(text("bits=", bits, " is out of range: give a size from 2 to 60."));

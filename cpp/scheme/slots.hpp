@@ -7,9 +7,6 @@
 
 namespace cyclotome {
 
-// Whether t gives n slots.
-bool splits(const RingShape& ring, u64 t);
-
 // The largest prime of this many bits that gives n slots.
 u64 batching_prime(i64 bits, i64 n);
 

@@ -29,8 +29,9 @@ class Refresh(NamedTuple):
 class Params(Picklable):
     """An immutable, hashable set of parameters. Make one with `Params.bfv` or `Params.bgv`.
 
-    Whatever is not given is chosen for the fastest secure run, the same on every CPU. Each option
-    is an attribute too, which holds the value in effect.
+    Whatever is not given is chosen for the fastest secure run, the same on every CPU, except that
+    a slower ring is taken if its keys are far smaller. Each option is an attribute too, which holds
+    the value in effect.
 
     Parameters
     ----------

@@ -57,11 +57,12 @@ def test_a_full_ring_takes_a_double_decomposition_or_gives_way_to_a_larger_one()
         assert chosen.key_switching.key_digits == getattr(params.key_switching, "key_digits", None)
 
 
-def test_a_larger_ring_is_never_taken_at_the_price_of_the_slots():
-    keeps, would_lose = (cy.Params.bgv(t, q_bits=[48] * 17) for t in (786433, T))
-    assert (keeps.n, keeps.slots) == (2**16, 2**16)
-    assert (would_lose.n, would_lose.slots) == (2**15, 2**15)
-    assert reference.choose_params("bgv", T, q_bits=[48] * 17).n == 2**15
+@pytest.mark.parametrize(("t", "slots"), [(786433, 2**16), (T, 2**15)])
+def test_a_faster_ring_is_taken_whether_or_not_it_has_more_slots(t, slots):
+    params = cy.Params.bgv(t, q_bits=[48] * 17)
+    assert (params.n, params.slots) == (2**16, slots)
+    assert params._engine.cost < params.replace(n=2**15)._engine.cost
+    assert reference.choose_params("bgv", t, q_bits=[48] * 17).n == 2**16
 
 
 @pytest.mark.parametrize("scheme", SCHEMES)

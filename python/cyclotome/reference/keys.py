@@ -65,6 +65,15 @@ class Keys:
 
     def cost(self, ring: Ring, moduli: Collection[int]) -> int:
         """Return the cost of one key switch."""
+        return row_cost(ring, *self._work(ring, moduli))
+
+    def size(self, ring: Ring) -> int:
+        """Return the bytes that one key takes in memory."""
+        *_, key_rows = self._work(ring, self.q)
+        return 8 * ring.n * key_rows
+
+    def _work(self, ring: Ring, moduli: Collection[int]) -> tuple[int, int, int]:
+        """Count the rows that a key switch transforms, multiplies, and multiplies by a key."""
         k, s = len(moduli), len(self.p)
         transforms, multiplications = k, 2 * k * (s + 3)
         if self.key_digits:
@@ -86,7 +95,7 @@ class Keys:
             transforms += rows
             multiplications += rows * (1 if size == 1 else size + 1)
             key_rows += pieces * sums * width
-        return row_cost(ring, transforms, multiplications, key_rows)
+        return transforms, multiplications, key_rows
 
     def _groups(self, moduli: Collection[int]) -> Iterator[tuple[list[int], int]]:
         """Yield the primes present in each group that has some, and the digits that it gives."""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import bisect
 import contextlib
+import functools
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -24,6 +25,9 @@ _SECURITY_TABLE = {
     256: (0, 27, 56, 114, 230, 462, 929, 1866),
 }
 _DEGREES = [2**k for k in range(10, 18)]
+_FREE_KEY_BYTES = 24 * 2**20
+_KEY_BYTE_COST = 2  # beyond those, at each level
+_MAX_DIGITS = 16
 
 
 class Method(NamedTuple):
@@ -152,6 +156,31 @@ def _best_in(request: _Request, ring: Ring) -> Found | None:
     return RingSearch(request, ring, limits.get(column, 0) * ring.n // column).best()
 
 
+def _attempt(request: _Request, ring: Ring) -> Found | None:
+    with contextlib.suppress(ValueError):  # too few primes of the given sizes
+        return _best_in(request, ring)
+    return None
+
+
+def _better(request: _Request, smaller: Found, larger: Found | None) -> Found:
+    """Compare two rings by time and key size. One that loses depth or slots must be faster too."""
+
+    def rank(x: Found) -> tuple[bool, int]:
+        levels = len(x.chain.levels[: request.depth or 1])
+        excess = max(x.keys.size(x.ring) - _FREE_KEY_BYTES, 0)
+        digits = len(x.keys.log_digits(x.chain.q))
+        return digits > _MAX_DIGITS, x.cost + _KEY_BYTE_COST * levels * excess
+
+    def slots(x: Found) -> int:
+        return x.ring.n // grid(x.ring.m, request.t).degree
+
+    if larger is None or rank(larger) >= rank(smaller):
+        return smaller
+    slots_are_open = request.field is not None and request.slots is None
+    loses = larger.depth < smaller.depth or (slots_are_open and slots(larger) < slots(smaller))
+    return smaller if loses and larger.cost >= smaller.cost else larger
+
+
 def _search(request: _Request) -> Found | None:
     wants_slots = request.slots is not None or request.field is not None
     if request.m is not None or request.n is not None:
@@ -162,14 +191,11 @@ def _search(request: _Request) -> Found | None:
     if request.security is None:
         return _best_in(request, Ring(2 * _DEGREES[0]))
 
-    # The smallest ring that fits, or the next if it is faster and t splits it as well.
+    # The smallest ring that fits, or the next if that is better.
     first = next(filter(None, (_best_in(request, Ring(2 * n)) for n in _DEGREES)), None)
     if first is None or first.ring.n == _DEGREES[-1]:
         return first
-    if is_prime(request.t) and request.t % (2 * first.ring.m) == first.ring.m + 1:
-        return first
-    second = _best_in(request, Ring(2 * first.ring.m))
-    return min(filter(None, [first, second]), key=lambda x: x.cost)
+    return _better(request, first, _attempt(request, Ring(2 * first.ring.m)))
 
 
 def _has_slots(request: _Request, ring: Ring) -> bool:
@@ -181,12 +207,7 @@ def _has_slots(request: _Request, ring: Ring) -> bool:
 
 def _by_slots(request: _Request, dense: bool) -> Found | None:
     """Bisect for the smallest ring that fits, and then try a few that are up to twice as large."""
-
-    def attempt(ring: Ring) -> Found | None:
-        with contextlib.suppress(ValueError):  # too few primes of the given sizes
-            return _best_in(request, ring)
-        return None
-
+    attempt = functools.partial(_attempt, request)
     least = 4 if request.slots and request.security is None else _DEGREES[0]
     prime = prime_base(request.t) or 1
     rings = rings_with_slots(prime, request.slots or 1, request.field_degree, least, dense)
@@ -199,8 +220,10 @@ def _by_slots(request: _Request, dense: bool) -> Found | None:
     if best is None or request.security is None:
         return best
     n = best.ring.n
-    larger = (next((x for x in rings if x.n >= n + n // part), None) for part in (8, 4, 2, 1))
-    return min(filter(None, [best, *map(attempt, filter(None, larger))]), key=lambda x: x.cost)
+    for part in (8, 4, 2, 1):
+        ring = next((x for x in rings if x.n >= n + n // part), rings[-1])
+        best = _better(request, best, attempt(ring))
+    return best
 
 
 def _describe(request: _Request, found: Found) -> Parameters:
