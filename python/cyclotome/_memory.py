@@ -1,13 +1,12 @@
 """How much memory keys and ciphertexts take, so that what cannot fit is refused at once."""
 
-import contextlib
 import functools
 import os
 import resource
 from collections.abc import Sequence
-from pathlib import Path
 
 from . import _core
+from ._cgroups import memory_limits
 from ._errors import EncodingError, ParameterError
 from ._params import Params
 
@@ -17,8 +16,7 @@ def usable_bytes() -> int:
     """Return the most that one call may ask for: three quarters of what the process may have."""
     limits = [os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")]
     limits.append(resource.getrlimit(resource.RLIMIT_AS)[0])
-    with contextlib.suppress(OSError, ValueError):  # a container's limit, which may be "max"
-        limits.append(int(Path("/sys/fs/cgroup/memory.max").read_text()))
+    limits += memory_limits()
     return min(limit for limit in limits if limit > 0) * 3 // 4
 
 
