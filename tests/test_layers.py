@@ -50,4 +50,4 @@ def test_the_reference_imports_only_the_ntl_module_of_the_package():
             elif isinstance(node, ast.ImportFrom) and node.level != 1:
                 module = "cyclotome" if node.level else node.module
                 imported |= {f"{module}.{alias.name}" for alias in node.names}
-    assert {name for name in imported if name.startswith("cyclotome")} == {"cyclotome._ntl"}
+    assert {name for name in imported if name.startswith("cyclotome")} == {"cyclotome.ntl"}

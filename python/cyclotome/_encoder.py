@@ -10,6 +10,7 @@ import numpy as np
 from . import _core, _field
 from ._errors import EncodingError
 from ._hypercube import Hypercube
+from ._ntl_loader import ntl
 from ._params import Params, least_batching_prime
 from ._values import (
     Exact,
@@ -102,7 +103,7 @@ class Encoder:
     @functools.cached_property
     def _algebra(self) -> Any:
         cube, field = self.cube, self.field or (0, 1)
-        return _field.ntl().make_slots(cube.m, cube.prime, self.t, cube.exponents().tolist(), field)
+        return ntl().make_slots(cube.m, cube.prime, self.t, cube.exponents().tolist(), field)
 
     @functools.cached_property
     def _roots(self) -> Integers:

@@ -10,19 +10,10 @@ import numpy as np
 
 from . import _core
 from ._errors import ParameterError
+from ._ntl_loader import ntl
 from ._values import Exact, Integers, listed, whole_number
 
 MOST_DEGREE = 128
-
-
-def ntl() -> Any:
-    """Return the module that is built on NTL, or say how to get it."""
-    from .reference.polynomial import require_ntl
-
-    require_ntl()
-    from . import _ntl
-
-    return _ntl
 
 
 def read_field(given: object, t: int) -> tuple[int, ...]:

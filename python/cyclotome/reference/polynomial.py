@@ -16,21 +16,10 @@ from typing import Any, SupportsIndex, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from .._ntl_loader import ntl
+
 Polynomial: TypeAlias = tuple[int, ...]
 Coefficients: TypeAlias = Iterable[SupportsIndex]
-
-
-def require_ntl() -> None:
-    """Raise ImportError, with the way out, if the package was built without NTL."""
-    try:
-        import cyclotome._ntl  # noqa: F401
-    except ImportError as error:
-        raise ImportError(
-            "The reference scheme, fields and these slots need NTL, and cyclotome._ntl was not "
-            "built or does not load. "
-            "Run `apt-get install libntl-dev` (Debian, Ubuntu) or `brew install ntl` (macOS), "
-            "then reinstall the package: `pip install --force-reinstall --no-cache-dir .`"
-        ) from error
 
 
 def as_integers(values: ArrayLike) -> NDArray[np.object_]:
@@ -111,10 +100,7 @@ def reduce(a: Coefficients, m: int) -> Polynomial:
     >>> reduce([0] * 8 + [1], 15)
     (-1, 1, 0, -1, 1, -1, 0, 1)
     """
-    require_ntl()
-    import cyclotome._ntl as ntl
-
-    return _unpack(*ntl.reduce(_pack(a), m))
+    return _unpack(*ntl().reduce(_pack(a), m))
 
 
 def multiply(a: Coefficients, b: Coefficients, m: int) -> Polynomial:
@@ -125,10 +111,7 @@ def multiply(a: Coefficients, b: Coefficients, m: int) -> Polynomial:
     >>> multiply([1, 2], [0, 0, 0, 10], 8)
     (-20, 0, 0, 10)
     """
-    require_ntl()
-    import cyclotome._ntl as ntl
-
-    return _unpack(*ntl.multiply(_pack(a), _pack(b), m))
+    return _unpack(*ntl().multiply(_pack(a), _pack(b), m))
 
 
 def automorphism(a: Coefficients, k: int, m: int) -> Polynomial:
@@ -139,10 +122,7 @@ def automorphism(a: Coefficients, k: int, m: int) -> Polynomial:
     >>> automorphism([1, 2, 3, 4], -1, 8)
     (1, -4, -3, -2)
     """
-    require_ntl()
-    import cyclotome._ntl as ntl
-
-    return _unpack(*ntl.automorphism(_pack(a), operator.index(k) % _positive("m", m), m))
+    return _unpack(*ntl().automorphism(_pack(a), operator.index(k) % _positive("m", m), m))
 
 
 def to_residues(a: Coefficients, moduli: Iterable[SupportsIndex]) -> NDArray[np.uint64]:

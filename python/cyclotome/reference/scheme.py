@@ -21,6 +21,7 @@ from typing import Any, SupportsIndex
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from .._ntl_loader import ntl
 from . import polynomial as poly
 from .polynomial import Polynomial
 from .primes import is_prime
@@ -123,7 +124,7 @@ class Scheme:
         field: Sequence[int] | None = None,
         seed: int | None = None,
     ) -> None:
-        poly.require_ntl()
+        ntl()  # so that its absence is reported at once
         if not isinstance(scheme, str) or scheme not in ("bfv", "bgv"):
             raise ValueError(f"scheme is {scheme!r}, but must be 'bfv' or 'bgv'")
         self.scheme = scheme

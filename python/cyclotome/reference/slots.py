@@ -8,6 +8,7 @@ from itertools import accumulate, count, repeat
 import numpy as np
 from numpy.typing import NDArray
 
+from .._ntl_loader import ntl
 from .hypercube import grid
 from .primes import is_prime, prime_base
 
@@ -77,8 +78,6 @@ class AnySlots:
     """
 
     def __init__(self, t: int, m: int, field: Sequence[int] | None) -> None:
-        import cyclotome._ntl as ntl
-
         p = prime_base(t)
         if p is None or m % p == 0:
             raise ValueError(
@@ -88,7 +87,7 @@ class AnySlots:
         cube, field = grid(m, p), field or (0, 1)
         self.shape = cube.shape
         self._t, self._k = t, len(field) - 1
-        self._algebra = ntl.make_slots(m, p, t, cube.exponents(m), [c % t for c in field])
+        self._algebra = ntl().make_slots(m, p, t, cube.exponents(m), [c % t for c in field])
 
     def decode(self, coefficients: Sequence[int]) -> list[int]:
         """Return the slots of the plaintext with these n coefficients."""
