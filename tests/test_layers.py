@@ -41,7 +41,7 @@ def test_code_built_for_one_instruction_set_shares_no_inline_code(name):
         assert file.parent == folder or f'#include "kernels/{name}/' not in file.read_text()
 
 
-def test_the_reference_imports_only_the_ntl_module_of_the_package():
+def test_the_reference_imports_only_ntl_and_a_decorator_of_the_package():
     imported = set()
     for file in (ROOT / "python/cyclotome/reference").glob("*.py"):
         for node in ast.walk(ast.parse(file.read_text())):
@@ -50,4 +50,7 @@ def test_the_reference_imports_only_the_ntl_module_of_the_package():
             elif isinstance(node, ast.ImportFrom) and node.level != 1:
                 module = "cyclotome" if node.level else node.module
                 imported |= {f"{module}.{alias.name}" for alias in node.names}
-    assert {name for name in imported if name.startswith("cyclotome")} == {"cyclotome.ntl"}
+    assert {name for name in imported if name.startswith("cyclotome")} == {
+        "cyclotome.ntl",
+        "cyclotome.cached_property",
+    }

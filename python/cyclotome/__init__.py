@@ -7,7 +7,10 @@
 array([-4, -1,  4])
 """
 
-from . import _core, _pandas
+# Some of these would else be imported in the middle of work, under a lock that a fork can inherit.
+from numpy import ma as _ma  # noqa: F401
+
+from . import _core, _numpy, _pandas  # noqa: F401
 from ._array import EncryptedArray
 from ._ciphertext import Ciphertext, Plaintext
 from ._circuits import product

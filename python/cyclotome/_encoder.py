@@ -10,6 +10,7 @@ import numpy as np
 from . import _core, _field
 from ._errors import EncodingError
 from ._hypercube import Hypercube
+from ._lazy import cached_property
 from ._ntl_loader import ntl
 from ._params import Params, least_batching_prime
 from ._values import (
@@ -100,12 +101,12 @@ class Encoder:
         values = _field.from_digits(digits.reshape(self.slots, -1), self.t)
         return values - self.t * (values > self.t // 2) if signed else values
 
-    @functools.cached_property
+    @cached_property
     def _algebra(self) -> Any:
         cube, field = self.cube, self.field or (0, 1)
         return ntl().make_slots(cube.m, cube.prime, self.t, cube.exponents().tolist(), field)
 
-    @functools.cached_property
+    @cached_property
     def _roots(self) -> Integers:
         """The powers of z**degree, where the engine has slots."""
         root = self._engine.slot_root

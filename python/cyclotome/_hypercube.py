@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 import math
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -11,6 +10,7 @@ from typing import TypeVar
 import numpy as np
 
 from . import _core
+from ._lazy import cached_property
 from ._values import Integers
 
 # The steps along each axis, to the left.
@@ -51,19 +51,19 @@ class Hypercube:
     def size(self) -> int:
         return math.prod(self.shape)
 
-    @functools.cached_property
+    @cached_property
     def idle(self) -> Integers:
         """The exponents that leave every slot as it is."""
         step = pow(self.prime, self.field_degree, self.m)
         return _powers(step, self.degree // self.field_degree, self.m)
 
-    @functools.cached_property
+    @cached_property
     def native(self) -> tuple[bool, ...]:
         """Whether each axis rotates by one automorphism."""
         axes = zip(self.generators, self.shape, strict=True)
         return tuple(pow(generator, length, self.m) in self.idle for generator, length in axes)
 
-    @functools.cached_property
+    @cached_property
     def has_two_rows(self) -> bool:
         """Whether the slots are two rows of a power-of-two length, which both rotate natively."""
         return self.shape[:-1] == (2,) and self.size.bit_count() == 1 and all(self.native)

@@ -13,6 +13,10 @@ if TYPE_CHECKING:
 
 PATIENCE = 2.0  # seconds
 
+# Held around tqdm, which imports modules and writes to stderr, both under locks. A child that is
+# forked meanwhile inherits those held, and this too, and so it opens no bar.
+_drawing = threading.RLock()
+
 
 def _open_bar(**options: Any) -> Any:
     from tqdm.auto import tqdm
@@ -37,14 +41,19 @@ class Progress:
     def __call__(self, steps: int = 1) -> None:
         self._done += steps
         if self._bar is not None:
-            self._bar.update(steps)
-        elif time.monotonic() >= self._due:
-            self._due = math.inf
-            self._bar = _open_bar(initial=self._done, **self._options)
+            with _drawing:
+                self._bar.update(steps)
+        elif time.monotonic() >= self._due and _drawing.acquire(blocking=False):
+            try:
+                self._due = math.inf
+                self._bar = _open_bar(initial=self._done, **self._options)
+            finally:
+                _drawing.release()
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *error: object) -> None:
         if self._bar is not None:
-            self._bar.close()
+            with _drawing:
+                self._bar.close()

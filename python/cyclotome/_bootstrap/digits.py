@@ -10,6 +10,7 @@ from typing import NamedTuple
 from .. import _core
 from .._ciphertext import Ciphertext
 from .._errors import ParameterError
+from .._lazy import cached_property
 from .._powers import Powers
 from .._steps import blend, divide, times
 
@@ -69,7 +70,7 @@ class _Sum:
     def __init__(self, terms: Iterable[tuple[Ciphertext, int]]) -> None:
         self.terms = list(terms)
 
-    @functools.cached_property
+    @cached_property
     def operand(self) -> Ciphertext:
         return blend(self.terms, sheds=True)
 

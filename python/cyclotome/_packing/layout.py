@@ -6,12 +6,12 @@ import math
 import weakref
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, Generic, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
+from .._lazy import cached_property
 from .._values import Integers
 
 Shape = tuple[int, ...]

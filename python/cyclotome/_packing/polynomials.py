@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import functools
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from .. import _core
+from .._lazy import cached_property
 from .._powers import Powers
 from .._progress import Progress
 from .circuit import Circuit, Residue, Wire, Wired
@@ -74,7 +74,7 @@ class _Sum:
     ) -> None:
         self._circuit, self._multiples, self._products = circuit, multiples, products
 
-    @functools.cached_property
+    @cached_property
     def wire(self) -> Wire:
         products = [(self._circuit.products(self._products), 1)] if self._products else []
         return self._circuit.weighted_sum([*self._multiples, *products])

@@ -14,6 +14,7 @@ import numpy as np
 from .. import _core
 from .._ciphertext import Ciphertext
 from .._encoder import encoder_of
+from .._lazy import cached_property
 from .._params import Params
 from .._steps import hoisted
 from ._rounds import State
@@ -43,11 +44,11 @@ class Bundles:
         images = hoisted(y, self.exponents)
         return [_weighted(images, conjugates) for conjugates in self._duals[:count]]
 
-    @functools.cached_property
+    @cached_property
     def _basis(self) -> list[_core.Plaintext]:
         return [self._constant(1 << i, 1) for i in range(self.size)]
 
-    @functools.cached_property
+    @cached_property
     def _duals(self) -> list[list[_core.Plaintext]]:
         """The coefficients of g(Y) / g(z), where g's roots are the other conjugates of z."""
         modulus = sum(c << i for i, c in enumerate(self._encoder.slot_polynomial()))

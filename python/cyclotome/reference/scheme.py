@@ -14,13 +14,13 @@ import operator
 import random
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 from itertools import zip_longest
 from typing import Any, SupportsIndex
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from .._lazy import cached_property
 from .._ntl_loader import ntl
 from . import polynomial as poly
 from .polynomial import Polynomial
