@@ -20,13 +20,13 @@ if(SKBUILD)
 
   pybind11_add_module(_core NO_EXTRAS src/module.cpp src/errors.cpp src/threads.cpp src/kernels.cpp
                       src/random.cpp src/ring.cpp src/rlwe.cpp src/parameters.cpp src/scheme.cpp
-                      src/planning.cpp src/storage.cpp)
+                      src/planning.cpp src/storage.cpp src/memory.cpp)
   target_link_libraries(_core PRIVATE cyclotome)
   target_compile_options(_core PRIVATE -O1)  # glue, which builds twice as fast so
   install(TARGETS _core DESTINATION cyclotome)
 
   if(TARGET cyclotome_ntl)
-    pybind11_add_module(_ntl NO_EXTRAS src/ntl.cpp)
+    pybind11_add_module(_ntl NO_EXTRAS src/ntl.cpp src/ntl_call.cpp)
     target_link_libraries(_ntl PRIVATE cyclotome_ntl)
     install(TARGETS _ntl DESTINATION cyclotome)
   endif()

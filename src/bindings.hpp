@@ -19,9 +19,7 @@ using Integers = py::array_t<i64, py::array::c_style>;
 using Words = py::array_t<u64, py::array::c_style>;
 using WithoutGil = py::call_guard<GilRelease>;
 
-inline Integers to_array(const Row& row) {
-  return Integers(static_cast<py::ssize_t>(row.size()), row.integers().data());
-}
+inline Integers to_array(const Row& row) { return copy_to_array(row.integers()); }
 
 // Calls tick(1), unless that is None. The object must outlive the result.
 inline Tick to_tick(const py::object& tick) {
@@ -49,5 +47,6 @@ void bind_parameters(py::module_& module);
 void bind_scheme(py::module_& module);
 void bind_planning(py::module_& module);
 void bind_storage(py::module_& module);
+void bind_memory(py::module_& module);
 
 }  // namespace cyclotome::bindings

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/fork_safe_lock.hpp"
+#include "thread_storage.hpp"
 
 namespace cyclotome::bindings {
 
@@ -26,7 +27,10 @@ template <class Call>
 
 class GilRelease {
  public:
-  GilRelease() : state_(PyEval_SaveThread()) {}
+  GilRelease() {
+    allocate_thread_storage();
+    state_ = PyEval_SaveThread();
+  }
   GilRelease(const GilRelease&) = delete;
   GilRelease& operator=(const GilRelease&) = delete;
   ~GilRelease() {
@@ -34,14 +38,20 @@ class GilRelease {
   }
 
  private:
-  PyThreadState* state_;
+  PyThreadState* state_ = nullptr;
 };
 
 // For a thread that has released the GIL, or for one of the engine's workers.
 class GilHold {
  public:
   GilHold() {
-    sleep_if_ended([] { PyEval_RestoreThread(thread_state()); });
+    sleep_if_ended([state = thread_state()] { PyEval_RestoreThread(state); });
+    try {
+      allocate_thread_storage();
+    } catch (...) {
+      PyEval_SaveThread();
+      throw;
+    }
   }
   GilHold(const GilHold&) = delete;
   GilHold& operator=(const GilHold&) = delete;
@@ -52,8 +62,11 @@ class GilHold {
   static PyThreadState* thread_state() {
     if (PyThreadState* state = PyGILState_GetThisThreadState()) return state;
     while (Py_IsInitialized() == 0) pause();
+    require_room(sizeof(PyThreadState));  // some versions of Python use a null state themselves
     const ForkSafeLock<PyThreadState> lock;
-    return PyThreadState_New(PyInterpreterState_Main());
+    PyThreadState* state = PyThreadState_New(PyInterpreterState_Main());
+    if (state == nullptr) throw std::bad_alloc();
+    return state;
   }
 };
 

@@ -13,4 +13,6 @@ PYBIND11_MODULE(_core, module) {
   bind_scheme(module);
   bind_planning(module);
   bind_storage(module);
+  bind_memory(module);
+  prepare_for_lack_of_memory();
 }

@@ -11,6 +11,7 @@
 #include "ntl/cyclotomic.hpp"
 #include "ntl/packing.hpp"
 #include "ntl/slots.hpp"
+#include "ntl_call.hpp"
 
 namespace py = pybind11;
 
@@ -19,15 +20,24 @@ namespace {
 
 using Wire = std::pair<py::bytes, long>;
 
-NTL::ZZX from_wire(const Wire& a) { return unpack(std::string_view(a.first), a.second); }
+// A view of a wire, which needs no GIL.
+struct Operand {
+  explicit Operand(const Wire& a) : bytes(a.first), width(a.second) {}
+  NTL::ZZX unpacked() const { return unpack(bytes, width); }
 
-// An NTL built without threads relies on the GIL.
+  std::string_view bytes;
+  long width;
+};
+
+// All work on NTL goes through here. An NTL built without threads relies on the GIL.
 template <class Work>
 auto freely(const Work& work) {
 #ifdef NTL_THREADS
   const bindings::GilRelease release;
 #endif
-  return work();
+  decltype(work()) result{};
+  call_safely([&] { result = work(); });
+  return result;
 }
 
 // Runs one operation of the m-th ring.
@@ -44,7 +54,7 @@ using Array = py::array_t<long, py::array::c_style>;
 
 std::span<const long> flat(const Array& a) { return {a.data(), static_cast<size_t>(a.size())}; }
 
-Array to_array(const Words& words) { return Array(std::ssize(words), words.data()); }
+Array to_array(const Words& words) { return bindings::copy_to_array<long>(words); }
 
 template <auto Map>
 Array map_array(const Slots& slots, const Array& given) {
@@ -52,18 +62,20 @@ Array map_array(const Slots& slots, const Array& given) {
 }
 
 Wire reduce(const Wire& a, long m) {
-  return in_ring(m, [x = from_wire(a)](const CyclotomicRing& ring) { return ring.reduce(x); });
+  return in_ring(
+      m, [x = Operand(a)](const CyclotomicRing& ring) { return ring.reduce(x.unpacked()); });
 }
 
 Wire multiply(const Wire& a, const Wire& b, long m) {
-  return in_ring(m, [x = from_wire(a), y = from_wire(b)](const CyclotomicRing& ring) {
-    return ring.multiply(x, y);
+  return in_ring(m, [x = Operand(a), y = Operand(b)](const CyclotomicRing& ring) {
+    return ring.multiply(x.unpacked(), y.unpacked());
   });
 }
 
 Wire automorphism(const Wire& a, long k, long m) {
-  return in_ring(
-      m, [x = from_wire(a), k](const CyclotomicRing& ring) { return ring.automorphism(x, k); });
+  return in_ring(m, [x = Operand(a), k](const CyclotomicRing& ring) {
+    return ring.automorphism(x.unpacked(), k);
+  });
 }
 
 }  // namespace
@@ -73,6 +85,8 @@ PYBIND11_MODULE(_ntl, module) {
   namespace ntl = cyclotome::ntl;
   using py::literals::operator""_a;
 
+  cyclotome::bindings::prepare_for_lack_of_memory();
+  ntl::install_handlers();
   module.doc() =
       "Exact arithmetic in Z[X] / Phi_m. A polynomial is (data, width): its coefficients, lowest "
       "first, each `width` bytes of little-endian two's complement.";
@@ -95,7 +109,9 @@ PYBIND11_MODULE(_ntl, module) {
              [](long m, long p, long t, const ntl::Words& exponents, const ntl::Words& field) {
                return ntl::freely([&] { return ntl::make_slots(m, p, t, exponents, field); });
              });
-  module.def("is_irreducible", &ntl::is_irreducible);
+  module.def("is_irreducible", [](long p, const ntl::Words& field) {
+    return ntl::freely([&] { return ntl::is_irreducible(p, field); });
+  });
   module.def("linearize",
              [](long p, const ntl::Words& field, const std::vector<ntl::Words>& matrix) {
                return ntl::freely([&] { return ntl::linearize(p, field, matrix); });

@@ -2,8 +2,9 @@
 
 #include <gmp.h>
 
+#include <algorithm>
 #include <cmath>
-#include <memory>
+#include <utility>
 #include <vector>
 
 #include "arith/modulus.hpp"
@@ -12,37 +13,40 @@
 namespace cyclotome {
 namespace {
 
-static_assert(sizeof(unsigned long) == sizeof(u64), "GMP's word functions must take 64 bits");
+static_assert(GMP_NUMB_BITS == 64 && sizeof(mp_limb_t) == sizeof(u64), "a limb must be a word");
 
-// An integer with its room taken at once, so that its limbs never move and can be wiped.
+// A natural number of a fixed length, which is wiped when it is released. The limbs are not GMP's
+// own, since GMP ends the process where it cannot allocate.
 class Big {
  public:
-  explicit Big(size_t words) : words_(words + 2) { mpz_init2(value_, 64 * words_); }
-  Big(const Big&) = delete;
-  Big& operator=(const Big&) = delete;
-  ~Big() {
-    wipe(mpz_limbs_modify(value_, 1), words_ * sizeof(u64));
-    mpz_clear(value_);
+  explicit Big(size_t words) : row_(words, Secrecy::kSecret) { set(0); }
+
+  mp_limb_t* limbs() { return reinterpret_cast<mp_limb_t*>(row_.data()); }
+  mp_size_t length() const { return static_cast<mp_size_t>(row_.size()); }
+  // A view for the functions of GMP that only read.
+  mpz_srcptr integer() { return mpz_roinit_n(view_, limbs(), length()); }
+
+  void set(u64 word) {
+    std::ranges::fill(row_.words(), 0);
+    row_[0] = word;
   }
 
-  mpz_ptr get() { return value_; }
-
   void set_product(std::span<const u64> factors) {
-    mpz_set_ui(value_, 1);
-    for (const u64 factor : factors) mpz_mul_ui(value_, value_, factor);
+    set(1);
+    for (const u64 factor : factors) mpn_mul_1(limbs(), limbs(), length(), factor);
   }
 
  private:
-  size_t words_;
-  mpz_t value_{};
+  Row row_;
+  mpz_t view_{};
 };
 
 }  // namespace
 
 int product_bits(std::span<const u64> factors) {
-  Big product(factors.size());
+  Big product(factors.size() + 1);
   product.set_product(factors);
-  return static_cast<int>(mpz_sizeinbase(product.get(), 2));
+  return static_cast<int>(mpz_sizeinbase(product.integer(), 2));
 }
 
 double log2_product(std::span<const u64> factors) {
@@ -54,34 +58,43 @@ double log2_product(std::span<const u64> factors) {
 double log2_largest_quotient(std::span<const u64> primes, std::span<const SharedRow> rows,
                              u64 divisor) {
   const size_t count = primes.size();
-  Big product(count);
+  const size_t words = count + 2;  // for a sum of units times residues
+  Big product(words);
   product.set_product(primes);
+  const mp_size_t length = product.length();
+  const auto used = static_cast<mp_size_t>(mpz_size(product.integer()));
 
   // units[i] is 1 modulo primes[i] and 0 modulo the others.
-  std::vector<std::unique_ptr<Big>> units;
+  std::vector<Big> units;
   for (const u64 prime : primes) {
-    mpz_ptr unit = units.emplace_back(std::make_unique<Big>(count))->get();
-    mpz_divexact_ui(unit, product.get(), prime);
-    mpz_mul_ui(unit, unit, Modulus(prime).inverse(mpz_fdiv_ui(unit, prime)));
+    mp_limb_t* unit = units.emplace_back(words).limbs();
+    mpn_divexact_1(unit, product.limbs(), length, prime);
+    mpn_mul_1(unit, unit, length, Modulus(prime).inverse(mpn_mod_1(unit, length, prime)));
   }
 
-  Big value(count + 2);
-  Big negated(count + 2);
-  Big largest(count + 2);
+  Big sum(words);
+  Big quotient(words);
+  Big value(words);
+  Big negated(words);
+  Big largest(words);
   for (size_t j = 0; j < rows[0]->size(); ++j) {
-    mpz_set_ui(value.get(), 0);
-    for (size_t i = 0; i < count; ++i) mpz_addmul_ui(value.get(), units[i]->get(), (*rows[i])[j]);
-    mpz_mod(value.get(), value.get(), product.get());
-    mpz_sub(negated.get(), value.get(), product.get());
-    if (mpz_cmpabs(negated.get(), value.get()) < 0) mpz_set(value.get(), negated.get());
+    sum.set(0);
+    for (size_t i = 0; i < count; ++i) {
+      mpn_addmul_1(sum.limbs(), units[i].limbs(), length, (*rows[i])[j]);
+    }
+    value.set(0);
+    mpn_tdiv_qr(quotient.limbs(), value.limbs(), 0, sum.limbs(), length, product.limbs(), used);
+    mpn_sub_n(negated.limbs(), product.limbs(), value.limbs(), length);
+    const bool negative = mpn_cmp(negated.limbs(), value.limbs(), length) < 0;
     // Ties round down, which leaves the remainder in (-divisor/2, divisor/2].
-    mpz_add_ui(value.get(), value.get(), (divisor - 1) / 2);
-    mpz_fdiv_q_ui(value.get(), value.get(), divisor);
-    if (mpz_cmpabs(value.get(), largest.get()) > 0) mpz_abs(largest.get(), value.get());
+    Big& size = negative ? negated : value;
+    mpn_add_1(size.limbs(), size.limbs(), length, negative ? divisor / 2 : (divisor - 1) / 2);
+    mpn_divrem_1(size.limbs(), 0, size.limbs(), length, divisor);
+    if (mpn_cmp(size.limbs(), largest.limbs(), length) > 0) std::swap(largest, size);
   }
-  if (mpz_sgn(largest.get()) == 0) return 0;
+  if (mpn_zero_p(largest.limbs(), length) != 0) return 0;
   long exponent = 0;
-  const double mantissa = mpz_get_d_2exp(&exponent, largest.get());
+  const double mantissa = mpz_get_d_2exp(&exponent, largest.integer());
   return std::log2(mantissa) + static_cast<double>(exponent);
 }
 

@@ -1,6 +1,7 @@
 #include "base/row.hpp"
 
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <bit>
@@ -10,6 +11,10 @@
 #include <new>
 #include <utility>
 #include <vector>
+
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
 
 #include "base/fork_safe_lock.hpp"
 
@@ -58,9 +63,11 @@ namespace {
 
 class Pool {
  public:
-  // Never destroyed: rows may outlive static destructors.
-  static Pool& instance() {
-    static Pool* const pool = new Pool;
+  // Never destroyed: rows may outlive static destructors. It is made under the pool's lock, as that
+  // of a local static could be held across a fork.
+  static Pool& instance(const ForkSafeLock<Pool>& /*held*/) {
+    static Pool* pool = nullptr;
+    if (pool == nullptr) pool = new Pool;
     return *pool;
   }
 
@@ -68,7 +75,6 @@ class Pool {
 
   // The row that came back last goes out first, since it may still be in the cache.
   Place take(size_t words) {
-    const ForkSafeLock<Pool> lock;
     Shelf& shelf = shelves_[words];
     if (shelf.free.empty()) stock(shelf, std::make_unique<Slab>(words));
     const Place place = shelf.free.back();
@@ -78,17 +84,16 @@ class Pool {
   }
 
   void give(Slab* slab, u64* row) noexcept {
-    const ForkSafeLock<Pool> lock;
     shelf_of(slab).free.emplace_back(slab, row);
     if (--slab->rows_out == 0) idle_.push_back(slab);
     while (idle_.size() > std::max(kIdleSlabsKept, 2 * (slab_count_ - idle_.size()))) {
-      --slab_count_;
-      const std::unique_ptr<Slab> oldest(idle_.front());
-      idle_.erase(idle_.begin());
-      Shelf& shelf = shelf_of(oldest.get());
-      shelf.row_count -=
-          std::erase_if(shelf.free, [&](Place at) { return at.first == oldest.get(); });
+      unmap_oldest_idle();
     }
+  }
+
+  void release() {
+    while (!idle_.empty()) unmap_oldest_idle();
+    for (auto& [words, shelf] : shelves_) discard_pages(shelf.free);
   }
 
  private:
@@ -108,6 +113,31 @@ class Pool {
     }
   }
 
+  void unmap_oldest_idle() {
+    --slab_count_;
+    const std::unique_ptr<Slab> oldest(idle_.front());
+    idle_.erase(idle_.begin());
+    Shelf& shelf = shelf_of(oldest.get());
+    shelf.row_count -=
+        std::erase_if(shelf.free, [&](Place at) { return at.first == oldest.get(); });
+  }
+
+  // Gives up the whole pages within each run of free rows, so that a row in use keeps no slab.
+  static void discard_pages(std::vector<Place>& free) {
+    const auto page = static_cast<size_t>(sysconf(_SC_PAGESIZE));
+    std::ranges::sort(free);
+    for (auto run = free.begin(); run != free.end();) {
+      const auto [slab, first] = *run;
+      u64* end = first;
+      for (; run != free.end() && *run == Place(slab, end); ++run) end += slab->stride();
+      void* start = first;
+      size_t bytes = (end - first) * sizeof(u64);
+      if (std::align(page, page, start, bytes) != nullptr) {
+        madvise(start, bytes / page * page, MADV_DONTNEED);
+      }
+    }
+  }
+
   Shelf& shelf_of(const Slab* slab) { return shelves_.find(slab->row_words)->second; }
 
   std::map<size_t, Shelf> shelves_;  // by row size
@@ -119,7 +149,8 @@ class Pool {
 
 Row::Row(size_t size, Secrecy secrecy) : size_(size), secrecy_(secrecy) {
   if (size >= kLeastPooledWords && size <= kMostPooledWords) {
-    std::tie(slab_, words_) = Pool::instance().take(size);
+    const ForkSafeLock<Pool> lock;
+    std::tie(slab_, words_) = Pool::instance(lock).take(size);
   } else {
     words_ = static_cast<u64*>(::operator new(size * sizeof(u64), std::align_val_t{kLineBytes}));
   }
@@ -129,7 +160,8 @@ Row::~Row() {
   if (words_ == nullptr) return;
   if (secrecy_ == Secrecy::kSecret) wipe(words_, size_ * sizeof(u64));
   if (slab_ != nullptr) {
-    Pool::instance().give(slab_, words_);
+    const ForkSafeLock<Pool> lock;
+    Pool::instance(lock).give(slab_, words_);
   } else {
     ::operator delete(words_, std::align_val_t{kLineBytes});
   }
@@ -140,6 +172,16 @@ void Row::swap(Row& other) noexcept {
   std::swap(size_, other.size_);
   std::swap(slab_, other.slab_);
   std::swap(secrecy_, other.secrecy_);
+}
+
+void release_free_rows() {
+  {
+    const ForkSafeLock<Pool> lock;
+    Pool::instance(lock).release();
+  }
+#ifdef __GLIBC__
+  malloc_trim(0);
+#endif
 }
 
 void wipe(void* memory, size_t bytes) {

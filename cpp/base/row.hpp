@@ -55,6 +55,9 @@ using SharedRow = std::shared_ptr<const Row>;
 
 inline SharedRow share(Row row) { return std::make_shared<const Row>(std::move(row)); }
 
+// Returns the memory of released rows to the system, from the pool and from the heap.
+void release_free_rows();
+
 // Zeroes memory in a way that the compiler cannot drop.
 void wipe(void* memory, size_t bytes);
 

@@ -8,12 +8,15 @@
 #include <chrono>
 #include <condition_variable>
 #include <exception>
+#include <memory>
 #include <mutex>
+#include <new>
 #include <system_error>
 #include <thread>
 #include <vector>
 
 #include "base/errors.hpp"
+#include "base/room.hpp"
 
 namespace cyclotome {
 namespace {
@@ -21,6 +24,8 @@ namespace {
 constexpr size_t kLeastSharedWords = 4096;
 // An operation is a dozen loops in quick succession, and waking a thread takes as long as a task.
 constexpr std::chrono::microseconds kPatience(200);
+// About the address space that a thread takes, for its stack and its arena in malloc.
+constexpr size_t kWorkerBytes = size_t{72} << 20;
 
 size_t usable_cpus() {
 #ifdef __linux__
@@ -30,10 +35,8 @@ size_t usable_cpus() {
   return std::clamp<size_t>(std::thread::hardware_concurrency(), 1, kMostThreads);
 }
 
-std::atomic<size_t>& wanted_threads() {
-  static std::atomic<size_t> count = usable_cpus();
-  return count;
-}
+// 0 until it is first needed. A local static would have a lock, which a fork could inherit held.
+std::atomic<size_t> wanted_threads = 0;
 
 template <class Condition>
 void spin_until(Condition holds) {
@@ -80,21 +83,19 @@ class Loop {
 // The caller works on its own loop, so no loop waits for a worker to come free.
 class Workers {
  public:
-  // Never destroyed, as the workers are detached. A forked child has none of them, and may have
-  // inherited a held lock, so it starts afresh.
+  // Never destroyed, as the workers are detached.
   static Workers& instance() {
-    static Workers* workers = [] {
-      pthread_atfork(nullptr, nullptr, [] { workers = new Workers; });
-      return new Workers;
-    }();
-    return *workers;
+    Workers* known = current;
+    if (known != nullptr) return *known;
+    auto made = std::make_unique<Workers>();
+    return current.compare_exchange_strong(known, made.get()) ? *made.release() : *known;
   }
 
   void run(Loop& loop) {
     {
-      const std::scoped_lock lock(mutex_);
+      std::unique_lock lock(mutex_);
       loops_.push_back(&loop);
-      hire();
+      hire(lock);
       ++news_;
     }
     posted_.notify_all();
@@ -114,22 +115,35 @@ class Workers {
   }
 
  private:
-  // No more than have work, as each takes address space for its stack.
-  void hire() {
+  // No more than have work. Under a limit on memory they take at most about half of what is left,
+  // and start one at a time, so that each has what it takes before the next is considered.
+  void hire(std::unique_lock<std::mutex>& lock) {
     size_t useful = 0;
     for (const Loop* loop : loops_) useful += loop->count() - 1;
-    try {
-      for (; count_ < std::min(useful, wanted_threads() - 1); ++count_) {
+    while (!starting_ && count_ < std::min(useful, thread_count() - 1) &&
+           has_room((count_ + 3) * kWorkerBytes)) {
+      try {
         std::thread([this] { serve(); }).detach();
+      } catch (const std::system_error&) {
+        wanted_threads = count_ + 1;  // the system has no more to give
+        return;
+      } catch (const std::bad_alloc&) {
+        return;
       }
-    } catch (const std::system_error&) {
-      wanted_threads() = count_ + 1;  // the system has no more to give
+      ++count_;
+      starting_ = true;
+      started_.wait(lock, [this] { return !starting_; });
     }
   }
 
   void serve() {
+    // glibc allocates a thread's record of exceptions at its first use, and ends the process if it
+    // cannot. So that use must not be the throw of a bad_alloc.
+    [[maybe_unused]] const volatile int in_flight = std::uncaught_exceptions();
     std::unique_lock lock(mutex_);
-    while (count_ < wanted_threads()) {
+    starting_ = false;
+    started_.notify_all();
+    while (count_ < thread_count()) {
       if (const auto open = std::ranges::find_if(loops_, &Loop::has_tasks); open != loops_.end()) {
         Loop& loop = **open;
         ++loop.helpers;
@@ -149,21 +163,33 @@ class Workers {
     --count_;
   }
 
+  // A forked child has none of the workers, and may have inherited a held lock, so it starts
+  // afresh.
+  static inline std::atomic<Workers*> current = nullptr;
+  static inline const int kRegistered = pthread_atfork(nullptr, nullptr, [] { current = nullptr; });
+
   std::mutex mutex_;
+  std::condition_variable started_;
   std::condition_variable posted_;
   std::condition_variable left_;
   std::vector<Loop*> loops_;  // outermost first, whose tasks are the longest
   std::atomic<size_t> news_ = 0;
   size_t count_ = 0;
+  bool starting_ = false;
 };
 
 }  // namespace
 
-size_t thread_count() { return wanted_threads(); }
+size_t thread_count() {
+  if (size_t unset = 0; wanted_threads == unset) {
+    wanted_threads.compare_exchange_strong(unset, usable_cpus());
+  }
+  return wanted_threads;
+}
 
 void set_thread_count(size_t count) {
   require(count >= 1 && count <= kMostThreads, "there are from 1 to 1024 threads");
-  wanted_threads() = count;
+  wanted_threads = count;
   Workers::instance().dismiss_surplus();
 }
 

@@ -23,6 +23,11 @@ std::unique_ptr<Plaintext> Plaintext::copy() const {
   return other;
 }
 
+size_t Plaintext::rows_held() const {
+  const ForkSafeLock<Plaintext> lock;
+  return 1 + rows_.size();
+}
+
 Lift Plaintext::lift(u64 scale) const { return {centred(scale), t()}; }
 
 template <class Key, class Value>

@@ -28,6 +28,9 @@ class Plaintext {
   // With nothing remembered, so that the transforms of one use go when it does.
   std::unique_ptr<Plaintext> copy() const;
 
+  // Its coefficients, and the transforms that it remembers.
+  size_t rows_held() const;
+
   Lift lift(u64 scale) const;
   Poly poly(u64 scale, const Base& base) const;
   double norm(u64 scale, const NoiseModel& model) const;

@@ -12,6 +12,7 @@ from numpy import ma as _ma  # noqa: F401
 
 from . import _core, _numpy, _pandas  # noqa: F401
 from ._array import EncryptedArray
+from ._caches import release_memory
 from ._ciphertext import Ciphertext, Plaintext
 from ._circuits import product
 from ._comparisons import equal, less, lookup, maximum, where
@@ -72,6 +73,7 @@ __all__ = [
     "plan",
     "polyval",
     "product",
+    "release_memory",
     "save",
     "set_threads",
     "trace",

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import functools
 import math
 import reprlib
 from collections.abc import Iterable
 
 import numpy as np
 
+from ._caches import lru_cache
 from ._errors import MissingKeyError, ParameterError
 from ._hoisting import Route
 from ._hypercube import Hypercube, Shift
@@ -38,7 +38,7 @@ def default_exponents(cube: Hypercube) -> list[int]:
     ]
 
 
-@functools.lru_cache(maxsize=8)
+@lru_cache(maxsize=8)
 def _shortest_routes(m: int, exponents: frozenset[int]) -> tuple[Integers, Integers]:
     """Return each exponent's distance from 1, and its route's last key: a breadth-first search."""
     distances, last_keys = np.full(m, _UNREACHED), np.zeros(m, dtype=np.int64)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 import operator
 import sys
 from collections.abc import Callable
@@ -13,6 +12,7 @@ import numpy as np
 from . import _ranges
 from ._array import EncryptedArray, compute
 from ._bounds import Bounds, declared, derive, sender_must_declare
+from ._caches import lru_cache
 from ._encrypted import Encrypted
 from ._errors import EncodingError, NoiseBudgetError, RangeError
 from ._headroom import QUICK_DEGREE, polynomial_of
@@ -292,4 +292,4 @@ def _tabulate(
         return compute(name, look_up, [x], bounds, table=table, moduli=moduli)
 
 
-_table = functools.lru_cache(maxsize=16)(Table)
+_table = lru_cache(maxsize=16)(Table)

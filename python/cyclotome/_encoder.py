@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import functools
 from typing import Any
 
 import numpy as np
 
 from . import _core, _field
+from ._caches import lru_cache
 from ._errors import EncodingError
 from ._hypercube import Hypercube
 from ._lazy import cached_property
@@ -34,8 +34,8 @@ class Encoder:
         self.order: int = t**cube.field_degree  # how many values a slot can hold
         self._engine = _core.make_encoder(cube.m, t)
         self._needs_ntl = not self._engine.has_slots or cube.field_degree > 1
-        self.constant = functools.lru_cache(_KEPT_PLAINTEXTS)(self._constant)
-        self.mask = functools.lru_cache(_KEPT_PLAINTEXTS)(self._mask)
+        self.constant = lru_cache(_KEPT_PLAINTEXTS)(self._constant)
+        self.mask = lru_cache(_KEPT_PLAINTEXTS)(self._mask)
 
     @property
     def slots(self) -> int:
@@ -127,4 +127,4 @@ def encoder_of(params: Params) -> Encoder:
     return encoder_for(params._cube, params.t, params.field)
 
 
-encoder_for = functools.lru_cache(maxsize=16)(Encoder)
+encoder_for = lru_cache(maxsize=16)(Encoder)

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from . import _ranges
 from ._bounds import Bounds, sender_must_declare
+from ._caches import SizedCache
 from ._errors import EncodingError, RangeError
 from ._hypercube import Hypercube
 from ._memory import ciphertext_bytes, usable_bytes
@@ -28,9 +29,8 @@ Block = Any
 
 _MOST_AT_ONCE = 64  # steps, which the threads share
 _RANDOMIZED_STEPS = ("clear", "compact", "conceal", "hide_operands", "rerandomize")
-_PROGRAM_BYTES = 2**28
-# By algorithm and layouts, the latest last, each with the bytes that it holds.
-_programs: dict[Hashable, tuple[Program, int]] = {}
+# By algorithm and layouts.
+_programs: SizedCache[Program] = SizedCache(max_bytes=2**28, max_entries=256)
 
 
 class Evaluator(ABC):
@@ -78,16 +78,12 @@ class Evaluator(ABC):
         """Do as `compile` does, unless that was done lately for the same layouts."""
         forms = tuple((x.layout, x.padding) for x in operands)
         key = (algorithm, self.cube, self.planned, forms, *options.items())
-        if entry := _programs.pop(key, None):
-            _programs[key] = entry
-            return entry[0]
-        program = self.compile(algorithm, operands, **options)
-        held = program.bytes_held + sum({id(x.layout): x.places.nbytes for x in operands}.values())
-        _programs[key] = program, max(held, _PROGRAM_BYTES // 256)
-        entries = list(_programs.copy().items())
-        while sum(size for _, (_, size) in entries) > _PROGRAM_BYTES:
-            _programs.pop(entries.pop(0)[0], None)
-        return program
+        key_bytes = sum({id(x.layout): x.places.nbytes for x in operands}.values())
+        return _programs.get(
+            key,
+            lambda: self.compile(algorithm, operands, **options),
+            lambda program: program.bytes_held + key_bytes,
+        )
 
     def run(self, program: Program, operands: Sequence[Packed[Block]], name: str) -> Packed[Block]:
         """Run a program, for the operation of this name."""

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 import itertools
 import operator
 from collections.abc import Callable, Sequence
@@ -14,12 +13,11 @@ from . import _core, _field
 from ._automorphisms import Automorphisms
 from ._hoisting import follow
 from ._hypercube import Shift
-from ._memory import ciphertext_bytes
 from ._packing.circuit import Residue, Vector
 from ._params import Params
+from ._plaintext_cache import keeping_plaintexts
 
 _MOST_TERMS = 32  # in one pass over memory
-_PLAINTEXT_BYTES = 2**27  # kept for the next use
 
 # A ciphertext of the engine, or its state.
 Value = Any
@@ -39,7 +37,7 @@ class Machine:
         self._cube, self._t = params._cube, params.t
         self._engine, self._keys, self._draw_seed = engine, keys, draw_seed
         self._encode_once = encode
-        self._encode = functools.lru_cache(_PLAINTEXT_BYTES // ciphertext_bytes(params))(encode)
+        self._encode = keeping_plaintexts(params, encode)
 
     def weighted_sum(self, xs: Sequence[Value], scalars: Sequence[Residue]) -> list[Value]:
         def part(xs: Sequence[Value], weights: Sequence[int]) -> Value:

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import functools
 import math
 import operator
 from collections.abc import Callable, Sequence
 
+from .._caches import lru_cache
 from .._ciphertext import Ciphertext
 from .._hypercube import Hypercube
 from .._steps import blend, shed
@@ -82,4 +82,4 @@ class Circuit:
         return x._follow((self._conjugates.exponent(shift),))
 
 
-circuit_of = functools.lru_cache(maxsize=16)(Circuit)
+circuit_of = lru_cache(maxsize=16)(Circuit)

@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from .. import _core
+from .._caches import lru_cache
 from .._ciphertext import Ciphertext
 from .._errors import ParameterError
 from .._lazy import cached_property
@@ -101,7 +102,7 @@ class _Digit:
         return self._known[places]
 
 
-@functools.lru_cache(maxsize=256)
+@lru_cache(maxsize=256)
 def lowest_digit(p: int, places: int, largest: int) -> dict[int, int]:
     """Return the terms, by degree, that map x to its lowest digit modulo ``p**places``.
 

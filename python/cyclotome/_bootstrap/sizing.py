@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 import math
 from collections.abc import Iterator
 from typing import Any
@@ -10,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from .. import _core
+from .._caches import lru_cache
 from .._ciphertext import Ciphertext
 from .._errors import ParameterError
 from .._hypercube import Hypercube
@@ -131,7 +131,7 @@ def in_ring(scheme: Scheme, options: dict[str, Any], m: int) -> Params:
     return Params._of(scheme, options, engine, Refresh(low, high))
 
 
-@functools.lru_cache(maxsize=32)
+@lru_cache(maxsize=32)
 def _low(m: int, t: int, security: int | None, guard: bool) -> Params:
     circuit = circuit_of(m, t, False)
     spare = circuit.digits.least_budget
@@ -140,7 +140,7 @@ def _low(m: int, t: int, security: int | None, guard: bool) -> Params:
     return tailor(options, (), lambda x: [circuit.prepare(x, _blind)], ample, spare)
 
 
-@functools.lru_cache(maxsize=32)
+@lru_cache(maxsize=32)
 def _high(m: int, t: int, security: int | None, guard: bool, full: bool, spare: int) -> Params:
     circuit = circuit_of(m, t, full)
 

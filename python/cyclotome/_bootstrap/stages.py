@@ -12,7 +12,6 @@ same way, so the map back has the same stages in reverse, and ends in a trace wi
 
 from __future__ import annotations
 
-import functools
 import itertools
 import math
 from collections.abc import Iterator, Sequence
@@ -21,6 +20,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .. import _core
+from .._caches import lru_cache
 from .._hypercube import Hypercube, Shift
 from .._values import Integers
 
@@ -141,7 +141,7 @@ def _of_factor(cube: Hypercube, prime: int, power: int) -> Iterator[Digit]:
     yield Digit(0, 1, 1, 0, tuple(j * unit for j in range(degree) if not j & used))
 
 
-@functools.lru_cache(maxsize=4)
+@lru_cache(maxsize=4)
 def _slot_of(cube: Hypercube) -> Integers:
     """Return the slot that holds the value at z**s, or a conjugate of it, for each unit s."""
     slots = np.zeros(cube.m, dtype=np.int64)

@@ -53,6 +53,12 @@ class Vector(NamedTuple):
         contents = tuple(values.tolist()) if values.dtype == object else values.tobytes()
         return cls(period, contents, None if slots is None else slots.astype(np.int32).tobytes())
 
+    @property
+    def bytes_held(self) -> int:
+        """About its size, with 64 bytes for each of Python's integers."""
+        values = len(self.values) * (1 if isinstance(self.values, bytes) else 64)
+        return values + len(self.slots or ()) + 200
+
     def expand(self, n: int) -> Exact:
         """Return all n slots."""
         if isinstance(self.values, bytes):
@@ -231,8 +237,10 @@ class Circuit:
         steps = tuple(self._steps.values())
         callees = {step.argument for step in steps if step.name == "call"}
         vectors = {v for step in steps if step.name == "plain_sum" for v in step.argument}
+        vectors |= {step.argument[0] for step in steps if step.name in ("add_plain", "clear")}
         held = 400 * len(steps) + result.places.nbytes + sum(p.bytes_held for p in callees)
-        held += sum(len(vector.values) + len(vector.slots or ()) + 200 for vector in vectors)
+        held += sum(vector.bytes_held for vector in vectors)
+        held += 200 * sum(len(step.inputs) for step in steps)  # each may have a table's coefficient
         depth = max(self._depths[wire] for wire in result.blocks)
         return Program(steps, result, self._cost, depth, self._length, held)
 

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import contextlib
-import functools
 import itertools
 import math
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
+from .._caches import lru_cache
 from .._errors import ParameterError
 from .._memory import stored_ciphertext_bytes, stored_key_bytes
 from .._params import Params, least_batching_prime
@@ -98,7 +98,7 @@ def _cost(tape: Tape, params: Params, replay: Replay) -> int:
     return replay.cost + _BYTE_COST * sent + _KEY_BYTE_COST * keys
 
 
-@functools.lru_cache(maxsize=4096)
+@lru_cache(maxsize=4096)
 def _params(
     scheme: Literal["bfv", "bgv"],
     t: int,

@@ -1,0 +1,17 @@
+// Asking for memory ahead of code that ends the process if it gets none.
+#pragma once
+
+#include <sys/mman.h>
+
+#include "base/types.hpp"
+
+namespace cyclotome {
+
+// Whether the process may map so many more bytes now. No page is touched.
+inline bool has_room(size_t bytes) {
+  void* probe =
+      mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANON | MAP_NORESERVE, -1, 0);
+  return probe != MAP_FAILED && munmap(probe, bytes) == 0;
+}
+
+}  // namespace cyclotome
