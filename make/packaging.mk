@@ -1,11 +1,20 @@
 # Wheels, and the engine as a CMake package.
 .PHONY: wheel engine test-install test-engine
 
-# An sdist, and from it a wheel that holds its own GMP and NTL.
-wheel: $(VENV)/.extra-release
+WHEEL_NTL := $(abspath build/ntl)
+build/ntl/.built: scripts/build-ntl.sh | $(VENV)/.tools
+	sh scripts/build-ntl.sh $(@D)
+	touch $@
+
+# An sdist, and from it a wheel that holds its own GMP and NTL, with their notices.
+wheel: $(VENV)/.extra-release build/ntl/.built
 	rm -rf build/release dist
-	$(VENV)/bin/python -m build --outdir build/release
-	$(TOOLS) auditwheel repair --wheel-dir dist build/release/*.whl
+	$(VENV)/bin/python -m build --outdir build/release \
+	  -Ccmake.define.NTL_INCLUDE_DIR=$(WHEEL_NTL)/include \
+	  -Ccmake.define.NTL_LIBRARY=$(WHEEL_NTL)/lib/libntl.so
+	$(TOOLS) LD_LIBRARY_PATH=$(WHEEL_NTL)/lib \
+	  auditwheel repair --wheel-dir build/release/repaired build/release/*.whl
+	$(VENV)/bin/python scripts/add-notices.py build/release/repaired/*.whl $(WHEEL_NTL) dist
 	cp build/release/*.tar.gz dist
 
 PYTHONS ?= $(PYTHON)
