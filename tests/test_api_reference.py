@@ -1,11 +1,14 @@
 """docs/api.md lists the public names, with their signatures, and no others."""
 
+import functools
 import inspect
 import operator
 import pkgutil
 import re
+import traceback
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import cyclotome as cy
@@ -96,3 +99,22 @@ def test_every_listed_name_is_public_and_has_that_signature(owners):
         for member in members:
             if arguments or inspect.isroutine(member):
                 assert arguments == arguments_of(member), f"{prefix}.{name}"
+
+
+def test_no_error_shows_a_private_class(owners):
+    private = re.compile(r"cyclotome\._|\b_[A-Z]\w+|\b(Encrypted|Immutable|Picklable)\b")
+    (array, ct), (ctx,) = owners["x"], owners["ctx"]
+    calls = [
+        functools.partial(getattr(owner, name), *arguments, **options)
+        for prefix, name, signature in entries()
+        for owner in owners[prefix]
+        if signature and hasattr(owner, name)
+        for arguments, options in [((), {"misspelt": 1}), ((ctx,), {}), ((ctx, array), {})]
+    ]
+    calls += [lambda: array.mean, lambda: ct @ ct, lambda: array + ct, lambda: np.add(array, ctx)]
+    for call in calls:
+        try:
+            call()
+        except Exception as error:
+            text = "".join(traceback.format_exception_only(error))
+            assert not private.search(text), text

@@ -73,7 +73,7 @@ def test_operands_at_different_levels(encrypt, sk, plain):
 
 def test_an_exact_zero_is_an_ordinary_ciphertext(encrypt, sk):
     x = encrypt([9])
-    for zero in (x - x, x * 0, x * [0], x * T):
+    for zero in (x - x, x * 0, x * [0], x * T if isinstance(x, cy.Ciphertext) else 0 * x):
         assert first(sk, zero) == 0
         assert first(sk, zero + encrypt([5])) == 5
         assert first(sk, zero * x) == 0

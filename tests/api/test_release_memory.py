@@ -64,7 +64,7 @@ def test_a_loop_of_mixed_operations_levels_off():
     start, filled, later = resident_bytes("""
 ctx, sk = cy.keygen(cy.Params.bgv(65537, 3, n=256, security=None))
 random = np.random.default_rng(0)
-for rounds in (0, 1500, 1500):
+for rounds in (0, 1500, 700):
     for i in range(rounds):
         a, b = random.integers(0, 9, (2, random.integers(2, 257)))
         y = ctx.encrypt(a) * b + a

@@ -46,6 +46,25 @@ def test_arrays_and_paths_are_combined_in_order(client, tmp_path, count):
     assert [SK.decrypt(each["y"])[0] for each in listed] == [k * k for k in range(count)]
 
 
+def test_containers_are_added_item_by_item(client):
+    def moments(x):
+        return x, [x * x, 1], {"first": x[0]}
+
+    total, (squares, count), named = map_reduce(client, CTX, moments, chunks(3))
+    assert (SK.decrypt(total).tolist(), SK.decrypt(squares).tolist()) == ([3, 3], [5, 3])
+    assert (count, SK.decrypt(named["first"])) == (3, 3)
+    ragged = [CTX.encrypt([1] * k, modular=True) for k in (1, 2)]
+    with pytest.raises(ValueError, match="item by item"):
+        map_reduce(client, CTX, list, ragged)
+
+
+def test_a_result_hides_its_plain_operands_once_it_is_stored(client):
+    bits = [CTX.encrypt([1], range=(0, 1))] * 2
+    total = map_reduce(client, CTX, lambda x: x * 1234 + 77, bits)
+    assert total.range == (154, 2622)
+    assert cy.loads(cy.dumps(total), CTX).range == (0, 4095)
+
+
 def test_more_chunks_than_the_workers_could_hold(client, tmp_path):
     values = np.arange(200 * 1024) % 5
     cy.save(CTX.encrypt(values, modular=True), stored := tmp_path / "chunk")

@@ -114,7 +114,7 @@ def test_several_moduli_are_unseen():
     assert sk.decrypt(y).dtype == object
     assert sk.decrypt(y).tolist() == function(data).tolist()
     assert sk.decrypt(y[1:2]).dtype == np.int64
-    assert sk.decrypt(y[1], signed=False) == np.prod([x.t for x in plan._lanes], dtype=object) - 2
+    assert sk.decrypt(y[2], signed=False) == 999_983**9 - 1
     assert 0 < y.noise_budget < sk.noise_budget(y)
     assert_matches(sk, y, function(data))
     with pytest.raises(AssertionError, match="differ"):

@@ -40,3 +40,19 @@ def test_ranges_hold_the_exact_answer(program, seed, extreme):
     for x, expected in zip(results, program(*plain), strict=True):
         assert sk.decrypt(x).tolist() == expected.tolist()
         assert all(x.range[0] <= value <= x.range[1] for value in expected.flat)
+
+
+@pytest.mark.parametrize("scheme", SCHEMES)
+@settings(max_examples=250)
+@given(program=programs(), seed=st.integers(0, 99), largest=st.sampled_from([1, 3, 30, 3000]))
+def test_with_no_declared_range_each_step_is_exact_or_refused(scheme, program, seed, largest):
+    ctx, sk = toy_keys(scheme, 7681, 14, n=16, additions=2000)
+    plain = [integers(seed + i, x, -largest, largest) for i, x in enumerate(program.input_shapes)]
+    values = list(map(ctx.encrypt, plain))
+    for (_, step), expected in zip(program.steps, program(*plain), strict=True):
+        try:
+            values.append(step(values))
+        except cy.RangeError:
+            assert largest > 1 or len(values) > len(plain)  # no single step makes so much of ones
+            return
+        assert sk.decrypt(values[-1]).tolist() == expected.tolist()

@@ -126,7 +126,7 @@ def test_plain_operands_count_in_full_and_not_modulo_t(keys, function):
 def test_a_missing_range_is_an_error(keys, function):
     ctx, _ = keys
     with pytest.raises(cy.RangeError, match=r"needs a range|mixes an exact array"):
-        function(ctx.encrypt([0, 1], range=(0, 1), modular=True), ctx.encrypt([0, 1], modular=True))
+        function(ctx.encrypt([0, 1], range=(0, 1)), ctx.encrypt([0, 1], modular=True))
 
 
 def test_values_are_checked_against_the_range(keys):

@@ -219,7 +219,9 @@ def test_a_secret_is_ternary_and_that_of_the_public_key():
 
 def test_a_borrowed_fingerprint_is_a_mismatch():
     other = cy.dumps(toy_keys("bgv", T, 0, n=16)[0])
-    forged = cy.loads(with_header(other, setting("fingerprint", CTX.fingerprint)), allow_insecure=True)
+    forged = cy.loads(
+        with_header(other, setting("fingerprint", CTX.fingerprint)), allow_insecure=True
+    )
     with pytest.raises(cy.KeyMismatchError):
         forged.encrypt_slots([1]) + OBJECTS["ciphertext"]
 

@@ -41,6 +41,36 @@ def test_a_secret_key_is_private_and_other_files_keep_their_mode(tmp_path):
     assert mode(path) == 0o600
 
 
+def test_a_secret_key_is_replaced_only_on_request(tmp_path):
+    _, other = toy_keys("bfv", 65537, 1)
+    cy.save(SK, path := tmp_path / "key")
+    cy.save(cy.load(path), path)
+    (link := tmp_path / "link").symlink_to(path)
+    for obj in (other, CTX, CTX.params, CTX.encrypt([1])):
+        for name in (path, link):
+            with pytest.raises(FileExistsError, match="overwrite=True"):
+                cy.save(obj, name)
+    assert path.read_bytes() == cy.dumps(SK)
+    assert sorted(tmp_path.iterdir()) == [path, link]
+    cy.save(other, path, overwrite=True)
+    assert path.read_bytes() == cy.dumps(other)
+
+
+def test_a_damaged_secret_key_is_kept_too(tmp_path):
+    (path := tmp_path / "key").write_bytes(cy.dumps(SK)[:40])
+    with pytest.raises(FileExistsError):
+        cy.save(CTX, path)
+
+
+@pytest.mark.parametrize("overwrite", [False, True])
+def test_a_read_only_file_is_never_replaced(tmp_path, overwrite):
+    (path := tmp_path / "notes").write_text("keep")
+    path.chmod(0o444)
+    with pytest.raises(PermissionError, match="read-only"):
+        cy.save(CTX, path, overwrite=overwrite)
+    assert [file.read_text() for file in tmp_path.iterdir()] == ["keep"]
+
+
 def test_a_link_stays_a_link_and_a_pipe_a_pipe(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     os.symlink("target", "link")

@@ -68,9 +68,7 @@ def test_the_slots_of_other_rings_keep_their_encoding(name, m, t, field, shape):
     ctx, sk = load(folder / "context"), load(folder / "secret-key")
     params = ctx.params
     assert (params.m, params.t, params.field, params.slot_shape) == (m, t, field, shape)
-    x, polynomial, array = (
-        load(folder / kind, ctx) for kind in ("slots", "coefficients", "array")
-    )
+    x, polynomial, array = (load(folder / kind, ctx) for kind in ("slots", "coefficients", "array"))
 
     def read(y):
         return sk.decrypt(y, signed=False).tolist()

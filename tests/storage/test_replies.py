@@ -109,8 +109,8 @@ def test_an_array_s_unused_slots_give_no_scalar_away(scheme):
 )
 def test_a_view_is_sent_without_the_rest_of_its_array(scheme, send):
     ctx, sk = cy.keygen(make_params(scheme, T, 0, n=128, security=None), rotations=[])
-    y = ctx.encrypt([5] * 128)[:2]
-    first, second = (cy.loads(cy.dumps(send(y)), ctx) for _ in range(2))
+    x = ctx.encrypt([5] * 128)
+    first, second = (cy.loads(cy.dumps(send(x[:2])), ctx) for _ in range(2))
     assert sk.decrypt(first).tolist() == [5, 5]
     unused, again = (sk.decrypt(*x._ciphertexts())[2:] for x in (first, second))
     assert len(set(unused)) > 120

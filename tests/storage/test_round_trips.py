@@ -86,7 +86,7 @@ def test_a_context_for_encryption_works_with_the_whole_one(scheme):
     small, alone = reload(ctx.for_encryption()), reload(sk)
     assert (small.fingerprint, small.params) == (ctx.fingerprint, ctx.params)
     assert "for_encryption" in repr(small)
-    x, y = small.encrypt([1, 2]), ctx.encrypt([3, 4])
+    x, y = small.encrypt([1, 2], range=(0, 2)), ctx.encrypt([3, 4])
     for z in (x * y, y * x, (x + y - y) * y, cy.inner_product([x], [y]), alone.encrypt([1, 2]) * y):
         assert sk.decrypt(z.sum()) == 11
     assert alone.decrypt((x * [5, 6] + x).compact()).tolist() == [6, 14]
@@ -186,3 +186,11 @@ def test_other_processes_compute_rightly_and_never_repeat_randomness(method):
         {6},
     ]
     assert len({x.residues().tobytes() for x in [*zeros, ctx.encrypt_slots([0])]}) == 5
+
+
+@pytest.mark.parametrize("layout", ["slots", "coefficients"])
+def test_a_plaintext_can_be_pickled(layout):
+    ctx, sk = toy_keys("bgv", 65537, 1)
+    plaintext = pickle.loads(pickle.dumps(getattr(ctx, f"encode_{layout}")([3, 65541])))
+    x = getattr(ctx, f"encrypt_{layout}")([1])
+    assert sk.decrypt(x + plaintext)[:3].tolist() == [4, 4, 0]
