@@ -10,7 +10,7 @@ from pathlib import Path
 import atheris
 
 with atheris.instrument_imports(include=["cyclotome"]):
-    import cyclotome as cy
+    import cyclotome  # noqa: F401
 
 from frames import STORED, frame, load, load_and_use, split
 
