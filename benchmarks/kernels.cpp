@@ -88,7 +88,7 @@ void time_transforms(const Table& table) {
   constexpr int kBits[] = {36, 46, 48, 49, 50};
   std::printf("%26s   forward / inverse\n%8s %8s %8s", "limit", "n", "multiply", "and add");
   for (const int bits : kBits) std::printf(" %10d bits", bits);
-  for (size_t n = 4096; n <= kernels::kLongestTransform; n *= 2) {
+  for (size_t n = 4096; n <= kernels::kMaxTransformSize; n *= 2) {
     const auto [multiplications, with_additions] = limits(table.name, n);
     std::printf("\n%8zu %8.1f %8.1f", n, multiplications, with_additions);
     for (const int bits : kBits) {

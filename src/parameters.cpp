@@ -145,7 +145,7 @@ void bind_parameters(py::module_& module) {
   module.def("validate_options", [](const py::kwargs& given) { validate(read_options(given)); });
   module.def("modulus_limit", modulus_limit);
   module.def("batching_prime", batching_prime);
-  module.attr("MOST_PRIMES") = kMostPrimes;
+  module.attr("MOST_PRIMES") = kMaxPrimes;
 }
 
 }  // namespace cyclotome::bindings

@@ -66,7 +66,7 @@ Words change_basis(const Base& base, const Words& coefficients) {
 }  // namespace
 
 Integers to_array(const rlwe::Secret& secret) {
-  const Modulus wide(u64{1} << Modulus::kMostBits);
+  const Modulus wide(u64{1} << Modulus::kMaxBits);
   Row row(secret.coefficients().size(), Secrecy::kSecret);
   std::ranges::transform(secret.coefficients().integers(), row.data(),
                          [&](i64 x) { return wide.reduce_signed(x); });

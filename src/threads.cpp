@@ -6,7 +6,7 @@
 namespace cyclotome::bindings {
 
 void bind_threads(py::module_& module) {
-  module.attr("MOST_THREADS") = kMostThreads;
+  module.attr("MOST_THREADS") = kMaxThreads;
   module.def("thread_count", thread_count);
   module.def("set_thread_count", set_thread_count);
   // The tasks run at once wherever they release the GIL, as the engine's operations do.

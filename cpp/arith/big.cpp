@@ -58,13 +58,13 @@ double log2_product(std::span<const u64> factors) {
 double log2_largest_quotient(std::span<const u64> primes, std::span<const SharedRow> rows,
                              u64 divisor) {
   const size_t count = primes.size();
-  const size_t words = count + 2;  // for a sum of units times residues
+  const size_t words = count + 2;  // room for the CRT sum
   Big product(words);
   product.set_product(primes);
   const mp_size_t length = product.length();
   const auto used = static_cast<mp_size_t>(mpz_size(product.integer()));
 
-  // units[i] is 1 modulo primes[i] and 0 modulo the others.
+  // The CRT basis: units[i] is 1 modulo primes[i] and 0 modulo the others.
   std::vector<Big> units;
   for (const u64 prime : primes) {
     mp_limb_t* unit = units.emplace_back(words).limbs();

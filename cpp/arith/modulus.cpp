@@ -7,7 +7,7 @@
 namespace cyclotome {
 
 Modulus::Modulus(u64 value) : value_(value) {
-  require(value >= 2 && value <= u64{1} << kMostBits, "a modulus lies between 2 and 2^60");
+  require(value >= 2 && value <= u64{1} << kMaxBits, "a modulus lies between 2 and 2^60");
   reciprocal_ = ~u128{0} / value;
 }
 

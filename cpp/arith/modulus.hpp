@@ -9,7 +9,7 @@ namespace cyclotome {
 // Only pow and inverse branch on their operands.
 class Modulus {
  public:
-  static constexpr int kMostBits = 60;
+  static constexpr int kMaxBits = 60;
 
   explicit Modulus(u64 value);
 

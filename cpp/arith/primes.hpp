@@ -11,7 +11,7 @@ namespace cyclotome {
 // Exact up to 2^60.
 bool is_prime(u64 candidate);
 
-// Each once and rising, by trial division.
+// The distinct prime factors in ascending order, by trial division.
 std::vector<u64> prime_factors(u64 value);
 
 // The prime that t is a power of, if there is one.

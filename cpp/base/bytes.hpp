@@ -15,12 +15,12 @@ constexpr size_t packed_size(size_t count, size_t bits) { return ((count * bits)
 // Writes words of up to 64 bits with no gaps, into exactly packed_size() bytes.
 void pack_bits(std::span<const u64> words, size_t bits, std::span<std::uint8_t> out);
 
-// Takes values from the front of untrusted bytes. Whatever is amiss is a FormatError.
+// Reads values from the front of untrusted bytes, and throws a FormatError for invalid ones.
 class ByteReader {
  public:
   explicit ByteReader(Bytes bytes) : bytes_(bytes) {}
 
-  // Words of this width, each below `limit`. Only the verdict depends on their values.
+  // Words of this width, each below `limit`. Constant time, but for the final check.
   void read(std::span<u64> words, size_t bits, u64 limit);
   u64 word(size_t bits = 64);
   // Throws unless this many bytes are left.

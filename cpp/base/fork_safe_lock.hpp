@@ -7,9 +7,9 @@
 
 namespace cyclotome {
 
-// Holds the one mutex of its owner's type. A fork waits for it, so hold it briefly, and take no
-// other meanwhile.
-template <class Owner>
+// Locks the one mutex of the type Tag. A fork waits for it, so hold it briefly, and take no other
+// lock meanwhile.
+template <class Tag>
 class ForkSafeLock {
  public:
   ForkSafeLock() : held_(mutex) { static_cast<void>(kRegistered); }

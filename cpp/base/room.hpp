@@ -1,4 +1,4 @@
-// Asking for memory ahead of code that ends the process if it gets none.
+// A test for free memory, to run before code that aborts if an allocation fails.
 #pragma once
 
 #include <sys/mman.h>

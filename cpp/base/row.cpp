@@ -27,11 +27,11 @@ constexpr size_t kSlabBytes = size_t{8} << 20;
 // smaller than its key and operands together.
 constexpr size_t kIdleSlabsKept = 64;
 #ifdef __SANITIZE_ADDRESS__
-constexpr size_t kLeastPooledWords = ~size_t{0};  // the pool would hide a row's edges and its end
+constexpr size_t kMinPooledWords = ~size_t{0};  // the pool would hide overruns from the sanitizer
 #else
-constexpr size_t kLeastPooledWords = 1024;
+constexpr size_t kMinPooledWords = 1024;
 #endif
-constexpr size_t kMostPooledWords = size_t{1} << 17;
+constexpr size_t kMaxPooledWords = size_t{1} << 17;
 // Rows of a power-of-two size would all start in one cache set; this gap spreads them.
 constexpr size_t kGapWords = 5 * kLineBytes / sizeof(u64);
 
@@ -75,16 +75,16 @@ class Pool {
 
   // The row that came back last goes out first, since it may still be in the cache.
   Place take(size_t words) {
-    Shelf& shelf = shelves_[words];
-    if (shelf.free.empty()) stock(shelf, std::make_unique<Slab>(words));
-    const Place place = shelf.free.back();
-    shelf.free.pop_back();
+    SizeClass& size_class = size_classes_[words];
+    if (size_class.free.empty()) add_slab(size_class, std::make_unique<Slab>(words));
+    const Place place = size_class.free.back();
+    size_class.free.pop_back();
     if (place.first->rows_out++ == 0) std::erase(idle_, place.first);
     return place;
   }
 
   void give(Slab* slab, u64* row) noexcept {
-    shelf_of(slab).free.emplace_back(slab, row);
+    size_class_of(slab).free.emplace_back(slab, row);
     if (--slab->rows_out == 0) idle_.push_back(slab);
     while (idle_.size() > std::max(kIdleSlabsKept, 2 * (slab_count_ - idle_.size()))) {
       unmap_oldest_idle();
@@ -93,23 +93,23 @@ class Pool {
 
   void release() {
     while (!idle_.empty()) unmap_oldest_idle();
-    for (auto& [words, shelf] : shelves_) discard_pages(shelf.free);
+    for (auto& [words, size_class] : size_classes_) discard_pages(size_class.free);
   }
 
  private:
-  struct Shelf {
+  struct SizeClass {
     std::vector<Place> free;  // with room for all rows, so that give() never allocates
     size_t row_count = 0;
   };
 
-  void stock(Shelf& shelf, std::unique_ptr<Slab> fresh) {
+  void add_slab(SizeClass& size_class, std::unique_ptr<Slab> fresh) {
     idle_.reserve(std::bit_ceil(slab_count_ + 1));
-    shelf.free.reserve(std::bit_ceil(shelf.row_count + fresh->capacity()));
+    size_class.free.reserve(std::bit_ceil(size_class.row_count + fresh->capacity()));
     Slab* slab = fresh.release();
     ++slab_count_;
-    shelf.row_count += slab->capacity();
+    size_class.row_count += slab->capacity();
     for (size_t i = slab->capacity(); i-- > 0;) {
-      shelf.free.emplace_back(slab, static_cast<u64*>(slab->memory) + (i * slab->stride()));
+      size_class.free.emplace_back(slab, static_cast<u64*>(slab->memory) + (i * slab->stride()));
     }
   }
 
@@ -117,12 +117,12 @@ class Pool {
     --slab_count_;
     const std::unique_ptr<Slab> oldest(idle_.front());
     idle_.erase(idle_.begin());
-    Shelf& shelf = shelf_of(oldest.get());
-    shelf.row_count -=
-        std::erase_if(shelf.free, [&](Place at) { return at.first == oldest.get(); });
+    SizeClass& size_class = size_class_of(oldest.get());
+    size_class.row_count -=
+        std::erase_if(size_class.free, [&](Place at) { return at.first == oldest.get(); });
   }
 
-  // Gives up the whole pages within each run of free rows, so that a row in use keeps no slab.
+  // Returns the whole pages within each run of free rows to the system, even from a slab in use.
   static void discard_pages(std::vector<Place>& free) {
     const auto page = static_cast<size_t>(sysconf(_SC_PAGESIZE));
     std::ranges::sort(free);
@@ -138,9 +138,9 @@ class Pool {
     }
   }
 
-  Shelf& shelf_of(const Slab* slab) { return shelves_.find(slab->row_words)->second; }
+  SizeClass& size_class_of(const Slab* slab) { return size_classes_.find(slab->row_words)->second; }
 
-  std::map<size_t, Shelf> shelves_;  // by row size
+  std::map<size_t, SizeClass> size_classes_;  // by row size
   std::vector<Slab*> idle_;          // oldest first
   size_t slab_count_ = 0;
 };
@@ -148,7 +148,7 @@ class Pool {
 }  // namespace
 
 Row::Row(size_t size, Secrecy secrecy) : size_(size), secrecy_(secrecy) {
-  if (size >= kLeastPooledWords && size <= kMostPooledWords) {
+  if (size >= kMinPooledWords && size <= kMaxPooledWords) {
     const ForkSafeLock<Pool> lock;
     std::tie(slab_, words_) = Pool::instance(lock).take(size);
   } else {

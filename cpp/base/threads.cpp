@@ -21,9 +21,10 @@
 namespace cyclotome {
 namespace {
 
-constexpr size_t kLeastSharedWords = 4096;
-// An operation is a dozen loops in quick succession, and waking a thread takes as long as a task.
-constexpr std::chrono::microseconds kPatience(200);
+constexpr size_t kMinSharedWords = 4096;
+// How long an idle worker spins. An operation runs many short loops in a row, and waking a sleeping
+// thread takes as long as a task.
+constexpr std::chrono::microseconds kSpinTime(200);
 // About the address space that a thread takes, for its stack and its arena in malloc.
 constexpr size_t kWorkerBytes = size_t{72} << 20;
 
@@ -32,7 +33,7 @@ size_t usable_cpus() {
   cpu_set_t cpus;
   if (sched_getaffinity(0, sizeof cpus, &cpus) == 0) return CPU_COUNT(&cpus);
 #endif
-  return std::clamp<size_t>(std::thread::hardware_concurrency(), 1, kMostThreads);
+  return std::clamp<size_t>(std::thread::hardware_concurrency(), 1, kMaxThreads);
 }
 
 // 0 until it is first needed. A local static would have a lock, which a fork could inherit held.
@@ -40,7 +41,7 @@ std::atomic<size_t> wanted_threads = 0;
 
 template <class Condition>
 void spin_until(Condition holds) {
-  const auto end = std::chrono::steady_clock::now() + kPatience;
+  const auto end = std::chrono::steady_clock::now() + kSpinTime;
   while (!holds() && std::chrono::steady_clock::now() < end) std::this_thread::yield();
 }
 
@@ -115,8 +116,8 @@ class Workers {
   }
 
  private:
-  // No more than have work. Under a limit on memory they take at most about half of what is left,
-  // and start one at a time, so that each has what it takes before the next is considered.
+  // Starts no more workers than there are tasks. Under a memory limit they use at most about half
+  // of the free space, and start one at a time, so that each check sees the last one's usage.
   void hire(std::unique_lock<std::mutex>& lock) {
     size_t useful = 0;
     for (const Loop* loop : loops_) useful += loop->count() - 1;
@@ -188,7 +189,7 @@ size_t thread_count() {
 }
 
 void set_thread_count(size_t count) {
-  require(count >= 1 && count <= kMostThreads, "there are from 1 to 1024 threads");
+  require(count >= 1 && count <= kMaxThreads, "there are from 1 to 1024 threads");
   wanted_threads = count;
   Workers::instance().dismiss_surplus();
 }
@@ -204,7 +205,7 @@ void parallel_for(size_t count, const std::function<void(size_t)>& task) {
 }
 
 void for_each_row(size_t count, size_t n, const std::function<void(size_t)>& task) {
-  if (n >= kLeastSharedWords) {
+  if (n >= kMinSharedWords) {
     parallel_for(count, task);
   } else {
     for (size_t i = 0; i < count; ++i) task(i);
@@ -212,9 +213,9 @@ void for_each_row(size_t count, size_t n, const std::function<void(size_t)>& tas
 }
 
 void for_each_strip(size_t n, const std::function<void(size_t, size_t)>& task) {
-  constexpr size_t kLeastStrip = 1024;
-  const size_t threads = n >= kLeastSharedWords ? thread_count() : 1;
-  const size_t size = (((n - 1) / threads / kLeastStrip) + 1) * kLeastStrip;
+  constexpr size_t kMinStrip = 1024;
+  const size_t threads = n >= kMinSharedWords ? thread_count() : 1;
+  const size_t size = (((n - 1) / threads / kMinStrip) + 1) * kMinStrip;
   parallel_for((n + size - 1) / size,
                [&](size_t i) { task(i * size, std::min(size, n - (i * size))); });
 }

@@ -7,9 +7,10 @@
 
 namespace cyclotome {
 
-constexpr size_t kMostThreads = 1024;
+constexpr size_t kMaxThreads = 1024;
 
-// Hears of each step of long work, on any thread, and may throw to stop it.
+// A progress callback. It is called once for each step of long work, on any thread, and may throw
+// to cancel the work.
 using Tick = std::function<void()>;
 
 // The threads that one loop may use, the caller's included. At first, the CPUs of this process.

@@ -48,8 +48,8 @@ class ColumnKernel {
   static constexpr size_t kLineBytes = 64;
   static constexpr size_t kGroup = 4;  // of a matrix's rows, which share their loads
 
-  // The next tile's lines, which lie too far apart for the CPU to foresee. They are asked for a few
-  // at a time, between the multiplications.
+  // Prefetches the next tile's cache lines, whose stride defeats the hardware prefetcher, a few at
+  // a time between the multiplications.
   struct Lookahead {
     std::uintptr_t address;
     size_t left;
@@ -64,7 +64,7 @@ class ColumnKernel {
     }
   };
 
-  // A last run of lanes that would stick out overlaps the one before it instead.
+  // If the last vector would pass the end of the row, it overlaps the previous one instead.
   static size_t within(size_t first, size_t size) {
     return size >= kLanes && first + kLanes > size ? size - kLanes : first;
   }
@@ -214,7 +214,7 @@ class ColumnKernel {
     for (Sum& sum : sums) sum = Arithmetic::empty_sum();
     for (size_t k = 0; k < pass.size; ++k, in += pass.inner, ++weights) {
       const Vector x = *in;
-      const bool carries = Arithmetic::kRun < kLargestMatrix && (k + 1) % Arithmetic::kRun == 0;
+      const bool carries = Arithmetic::kRun < kMaxMatrix && (k + 1) % Arithmetic::kRun == 0;
 #pragma GCC unroll 4
       for (size_t j = 0; j < Rows; ++j) {
         math.add(sums[j], x, weights[static_cast<ptrdiff_t>(j) * pass.row_step]);

@@ -34,7 +34,7 @@ u64 reduce(u128 a, const Divisor& q) {
 }
 
 // Cooley-Tukey with Harvey's lazy butterflies: values stay in [0, 4q).
-void forward(u64* out, const u64* in, size_t n, u64 q, Twiddles roots, Sequel /*sequel*/) {
+void forward(u64* out, const u64* in, size_t n, u64 q, Twiddles roots, PrefetchHint /*hint*/) {
   for (size_t blocks = 1, half = n / 2; half > 0; blocks *= 2, half /= 2, in = out) {
     for (size_t block = 0; block < blocks; ++block) {
       const Multiplier w{roots.values[blocks + block], roots.quotients[blocks + block]};
@@ -51,7 +51,7 @@ void forward(u64* out, const u64* in, size_t n, u64 q, Twiddles roots, Sequel /*
 
 // Gentleman-Sande: values stay in [0, 2q), and the last layer takes the scale.
 void inverse(u64* out, const u64* in, size_t n, u64 q, Twiddles roots, Multiplier scale,
-             Multiplier twisted, Sequel /*sequel*/) {
+             Multiplier twisted, PrefetchHint /*hint*/) {
   for (size_t blocks = n / 2, half = 1; blocks > 1; blocks /= 2, half *= 2, in = out) {
     for (size_t block = 0, node = (2 * blocks) - 1; block < blocks; ++block, --node) {
       const Multiplier w{roots.values[node], roots.quotients[node]};

@@ -15,7 +15,7 @@ struct Divisor {
   u128 reciprocal;
 };
 
-// A constant w < q, and w / q to Shoup's purpose, in the form of the set that made them.
+// A constant w < q, and Shoup's precomputed quotient w / q, in the instruction set's own format.
 struct Multiplier {
   u64 value;
   u64 quotient;
@@ -27,15 +27,15 @@ struct Twiddles {
   const u64* quotients;
 };
 
-// What follows a transform, which it may use to be faster.
-struct Sequel {
+// What the caller does after a transform. A kernel may use it to be faster.
+struct PrefetchHint {
   // Rows that will be read next, or null. A transform leaves the memory bus idle, so it may bring
   // them into the cache meanwhile.
   const u64* first;
   const u64* second;
-  // The result will only be a factor in product_sums, of at most three terms if the other factor is
-  // such a result too. So it need not be reduced, as long as those sums come out right.
-  bool only_a_factor;
+  // The result may be left unreduced. The caller uses it only as a factor in product_sums, with at
+  // most three terms if the other factor is unreduced too.
+  bool skip_reduction;
 };
 
 // Where one weighted sum goes, with its weights, which are below its modulus.
@@ -61,7 +61,7 @@ struct Pass {
     kSplit,   // one or two layers of (x + w * y, x - w * y) on the halves of each block
     kMerge,   // the same layers backwards, as (x + y, (x - y) * w)
     kMatrix,  // out[j] is the sum of weights[block * block_step + j * row_step + k] * in[k]
-    kRebase,  // takes the entry at size / 2 from the others, and negates it; one block
+    kRebase,  // subtracts the entry at size / 2 from the others, and negates it; one block
   };
 
   Kind kind;
@@ -89,10 +89,10 @@ struct Columns {
   size_t pass_count;
 };
 
-constexpr size_t kLargestMatrix = 128;
+constexpr size_t kMaxMatrix = 128;
 constexpr size_t kColumnScratch = 16;  // words for each entry of a column
-constexpr size_t kLongestTransform = size_t{1} << 17;
-constexpr size_t kMostFusedRows = 4;
+constexpr size_t kMaxTransformSize = size_t{1} << 17;
+constexpr size_t kMaxFusedRows = 4;
 
 // Rows hold n words in [0, q) unless said. An output may be one of the inputs.
 struct Table {
@@ -102,15 +102,15 @@ struct Table {
 
   Multiplier (*multiplier)(u64 w, u64 q);
   // Negacyclic transform for a power of two n: out[i] = in(z^(2 * bitreverse(i) + 1)).
-  void (*forward)(u64* out, const u64* in, size_t n, u64 q, Twiddles roots, Sequel sequel);
-  // The same of a weighted sum, made as the first layer reads it. It takes up to kMostFusedRows
-  // rows, and n of at least twice the divisor. Null in a set where that saves nothing.
+  void (*forward)(u64* out, const u64* in, size_t n, u64 q, Twiddles roots, PrefetchHint hint);
+  // The transform of a weighted sum, which its first layer computes. It takes up to kMaxFusedRows
+  // rows, and n of at least 2 * size_divisor. Null in a set where fusing saves nothing.
   void (*forward_sum)(const Output& out, const u64* const* rows, size_t count, size_t n,
-                      Twiddles roots, Sequel sequel);
+                      Twiddles roots, PrefetchHint hint);
   // The inverse, times n * scale, where twisted is scale * z^(n/2). It reads the same twiddles,
   // each layer's from the right: as z^n = -1, those are the negated inverses.
   void (*inverse)(u64* out, const u64* in, size_t n, u64 q, Twiddles roots, Multiplier scale,
-                  Multiplier twisted, Sequel sequel);
+                  Multiplier twisted, PrefetchHint hint);
 
   // A matrix entry w < q as `columns` takes it, for an odd q.
   u64 (*weight)(u64 w, u64 q);

@@ -43,7 +43,7 @@ class CrtTree {
   }
 
  private:
-  // An odd one out goes up as it is.
+  // An unpaired node moves up a level unchanged.
   template <class Join>
   static std::vector<Poly> pair_up(const std::vector<Poly>& items, Join join) {
     std::vector<Poly> joined;

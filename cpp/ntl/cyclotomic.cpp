@@ -82,8 +82,8 @@ NTL::vec_ZZ CyclotomicRing::fold(const NTL::ZZX& a, long k) const {
   return folded;
 }
 
-// Phi_m is its own reversal, so the reversed quotient is the head of the series reverse(a) / Phi_m.
-// With Phi_m in binomials, that and quotient * Phi_m take O(m) additions for each binomial.
+// Phi_m is palindromic, so the reversed quotient is the start of the series reverse(a) / Phi_m.
+// Both that and quotient * Phi_m take O(m) additions for each binomial factor of Phi_m.
 NTL::ZZX CyclotomicRing::remainder(const NTL::vec_ZZ& a) const {
   NTL::vec_ZZ reversed(NTL::INIT_SIZE, m_ - degree_);
   const long length = reversed.length();

@@ -49,8 +49,8 @@ zz_pX factor_by_root(long m, long degree) {
   }
 }
 
-// A trace has an element of Z_p in each slot, so about half the factors divide a random trace, or
-// one less than its quadratic character (Cantor and Zassenhaus).
+// A trace holds an element of Z_p in each slot. So about half the factors divide a random trace T
+// for p = 2, and T^((p - 1) / 2) - 1 for odd p (Cantor and Zassenhaus).
 zz_pX factor_by_splitting(long m, long degree) {
   const long p = zz_p::modulus();
   auto part = NTL::conv<zz_pX>(CyclotomicRing(m).modulus());

@@ -1,6 +1,7 @@
-// Everything goes by the traces of the powers of z. Those of z^(s * j) recur by the factor of the
-// exponent s. And a plaintext's coefficient j, before it is reduced by Phi_m, is the sum over the
-// slots of trace(value / z^(s * j)) / m, whose series in j is a fraction over that factor.
+// Encoding and decoding use the table of Tr(z^u) for u < m. The sequence Tr(z^(s * j)) in j is a
+// linear recurrence, whose minimal polynomial is the factor F_s of Phi_m for the slot s.
+// Coefficient j of a plaintext modulo X^m - 1 is the sum over the slots of Tr(value * z^(-s * j)) /
+// m. As a power series in j, each slot's term is a fraction with the denominator F_s.
 #include "ntl/slots.hpp"
 
 #include <NTL/GF2X.h>
@@ -20,7 +21,7 @@ namespace {
 using NTL::zz_pX;
 __extension__ using Wide = unsigned __int128;
 
-// Makes t the current modulus of a kind of polynomial, for as long as what `enter` gives lives.
+// Sets NTL's current modulus for Poly to t, while the result of `enter` lives.
 template <class Poly>
 struct Scope;
 
@@ -65,7 +66,7 @@ Words traces(const Poly& a, const Poly& f, long m) {
   return to_words(NTL::MulTrunc(numerator, NTL::InvTrunc(NTL::reverse(f), m), m), m);
 }
 
-// The factor of each exponent modulo p, where 1 has `first` (Berlekamp and Massey).
+// F_s modulo p for each exponent s, given F_1 = `first`, by Berlekamp and Massey's algorithm.
 std::vector<Words> factors_from(const zz_pX& first, long m, const Words& exponents) {
   const long degree = NTL::deg(first);
   const Words trace = traces(zz_pX(1), first, m);
@@ -86,12 +87,12 @@ Words least_factor(const std::vector<Words>& factors, long p) {
   });
 }
 
-// What is found modulo p.
+// The factorization modulo p, before it is lifted to t.
 struct Splitting {
   long m;
   long p;
   Words exponents;
-  std::vector<Words> factors;  // beside the exponents
+  std::vector<Words> factors;  // one for each exponent
   Words chosen;
   std::vector<Words> basis;  // the powers of the field's root
 };
@@ -172,7 +173,7 @@ class SlotsOver final : public Slots {
     return static_cast<long>(sum % t_);
   }
 
-  // Each slot is a sum of weights times elements, where trace(term, u) is that of one times z^u.
+  // Encodes slots that are sums of weight * element, where trace(term, u) is Tr(element * z^u).
   template <class Trace>
   Words interpolate(std::span<const long> weights, Trace trace) const {
     [[maybe_unused]] const auto entered = scope_.enter();
@@ -215,7 +216,7 @@ class SlotsOver final : public Slots {
     return seen;
   }
 
-  // Those traces tell the field's elements apart, unless they vanish on all of it.
+  // Those traces determine a field element, unless they are 0 on the whole field.
   void find_digits(const Splitting& split) {
     while (std::ranges::all_of(traces_, [&](const Words& trace) { return trace[offset_] == 0; })) {
       ++offset_;

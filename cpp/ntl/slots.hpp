@@ -1,9 +1,9 @@
 // The slots of Z_t[X] / Phi_m, for a power t of a prime p that does not divide m.
 //
-// Phi_m has factors of one degree d. The one that is chosen, F, is X^d less the polynomial whose
-// coefficients modulo p, from the highest, are least. With z a root of F, the slot of an exponent s
-// holds a(z^s). A field's elements are polynomials in its least root there, so every slot has the
-// same encoding.
+// Modulo p, all factors of Phi_m have one degree d. F is the factor X^d - g whose g has the
+// lexicographically least coefficients, from the highest. With z a root of F, the slot of an
+// exponent s holds a(z^s). An element of a given field is embedded as a polynomial in the least
+// root of the field's polynomial modulo F, so every slot has the same encoding.
 #pragma once
 
 #include <memory>

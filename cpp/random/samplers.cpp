@@ -8,7 +8,7 @@
 namespace cyclotome {
 
 // round(2^63 * P(|x| <= k)) for k = 0, 1, ..., as long as that is below 2^63.
-const std::array<u64, kLargestError> kGaussianThresholds = {
+const std::array<u64, kMaxError> kGaussianThresholds = {
     0x1001f9a1b2ca9468, 0x2e7cf3ef07836cb6, 0x48ca7e85d834a57a, 0x5d5d51778f760881,
     0x6bf35598550421b0, 0x7552dc90807bbed6, 0x7ac8820561a4c975, 0x7daa6596524b7ffd,
     0x7f0b8114bba4ecb9, 0x7fa4a9fc5ea574e9, 0x7fe0e1077aef391a, 0x7ff6563f810f15d0,
@@ -33,7 +33,7 @@ Row sample_ternary(Stream& stream, size_t count) {
   return samples;
 }
 
-// Each sign takes one of the places that are still empty, by a pass over them all.
+// Puts each sign at a uniform empty position. Scanning all positions keeps the time constant.
 Row sample_sparse(Stream& stream, size_t count, size_t weight) {
   Row samples(count, Secrecy::kSecret);
   std::ranges::fill(samples.words(), 0);

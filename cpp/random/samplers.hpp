@@ -10,8 +10,8 @@ namespace cyclotome {
 
 constexpr double kErrorDeviation = 3.19;
 // Larger errors have a probability below 2^-64 together, and are never drawn.
-constexpr size_t kLargestError = 29;
-extern const std::array<u64, kLargestError> kGaussianThresholds;
+constexpr size_t kMaxError = 29;
+extern const std::array<u64, kMaxError> kGaussianThresholds;
 
 // Discrete Gaussians, as signed words in a secret row. Constant time.
 Row sample_gaussian(Stream& stream, size_t count);

@@ -22,7 +22,7 @@ class Prime {
   const Transform& transform() const;
 
   Modulus modulus;
-  mutable std::atomic<u64> transforms_run = 0;  // to hold the cost model to the facts
+  mutable std::atomic<u64> transforms_run = 0;  // tests compare it with the cost model
 
  private:
   std::shared_ptr<const Ring> ring_;

@@ -10,8 +10,8 @@
 namespace cyclotome {
 namespace {
 
-// With w^2 = z, z^(j * k) is w^(j^2) * w^(k^2) / w^((k - j)^2). The inverse takes all m points,
-// with zeros at the others, and reduces the result by Phi's one relation.
+// With w^2 = z, z^(j * k) is w^(j^2) * w^(k^2) / w^((k - j)^2). The inverse is the DFT of length m,
+// with zeros at the roots that are not primitive, reduced modulo Phi_m.
 class Bluestein final : public Transform {
  public:
   Bluestein(const Modulus& q, const Factor& factor)
@@ -26,7 +26,7 @@ class Bluestein final : public Transform {
     inverse_ = direction(w, m_ - 1);
   }
 
-  void forward(u64* out, const u64* in, kernels::Sequel /*sequel*/) const override {
+  void forward(u64* out, const u64* in, kernels::PrefetchHint /*hint*/) const override {
     Row line(padded_, Secrecy::kSecret);
     std::ranges::fill(line.words().subspan(degree()), 0);
     multiply(line.data(), in, forward_.chirp, degree());
@@ -34,7 +34,7 @@ class Bluestein final : public Transform {
     kernels::select(0, degree()).gather(out, line.data(), exponents_.data(), degree());
   }
 
-  void inverse(u64* out, const u64* in, u64 scale, kernels::Sequel /*sequel*/) const override {
+  void inverse(u64* out, const u64* in, u64 scale, kernels::PrefetchHint /*hint*/) const override {
     Row line(padded_, Secrecy::kSecret);
     std::ranges::fill(line.words(), 0);
     for (size_t i = 0; i < degree(); ++i) line[exponents_[i]] = in[i];

@@ -41,7 +41,7 @@ std::vector<u64> powers_of(u64 root, size_t count, const Modulus& q) {
 }
 
 ColumnStage::ColumnStage(std::span<const Factor> factors, size_t n, const Modulus& q, bool inverse)
-    : q_(q), inverse_(inverse), kernels_(&kernels::select(q.value(), kernels::kLongestTransform)) {
+    : q_(q), inverse_(inverse), kernels_(&kernels::select(q.value(), kernels::kMaxTransformSize)) {
   size_t length = 1;
   for (const Factor& factor : factors) length *= factor.degree;
   count_ = n / length;
@@ -73,7 +73,8 @@ const u64* ColumnStage::keep_weights(std::vector<u64> weights) {
   return weights_.emplace_back(std::move(weights)).data();
 }
 
-// The inverse is that of all m_i points, with zeros at the others, reduced by Phi's one relation.
+// A dense matrix. The inverse is the DFT of length m_i, with zeros at the roots that are not
+// primitive, reduced modulo Phi_(m_i).
 std::vector<u32> ColumnStage::add_matrix(const Factor& factor, Pass axis) {
   const size_t size = factor.degree;
   if (size == 1) return {0};
@@ -102,8 +103,8 @@ std::vector<u32> ColumnStage::add_matrix(const Factor& factor, Pass axis) {
 }
 
 // In the basis z^(g^-b), the value at z^(g^a) is a cyclic convolution with z^(g^c) (Rader). That
-// basis has z^(p - 1) in place of 1, which a rebase sees to. The convolution is taken modulo each
-// X^size - w that the butterflies lead to, where it is a Toeplitz matrix.
+// basis has z^(p - 1) in place of 1, and a kRebase pass changes to it. Butterflies split the
+// convolution into products modulo X^size - w, each of which is a Toeplitz matrix.
 std::vector<u32> ColumnStage::add_rader(const Factor& factor, Pass axis) {
   const u64 p = factor.prime;
   const size_t blocks = size_t{1} << factor.layers;

@@ -69,7 +69,7 @@ void ComplexDft::inverse(Signal& a) const {
   }
 }
 
-// The last chirp changes no size, and is left out.
+// The final chirp has absolute value 1, so it is left out.
 double ComplexDft::largest(std::span<const i64> coefficients, std::span<const u32> degrees,
                            std::span<const u32> exponents) const {
   Signal a(size_);

@@ -25,7 +25,7 @@ class ComplexDft {
     std::vector<double> imaginary;
   };
 
-  // Into the order of reversed bits, and back times the size.
+  // The forward transform gives bit-reversed order. The inverse undoes it, times the size.
   void forward(Signal& a) const;
   void inverse(Signal& a) const;
 

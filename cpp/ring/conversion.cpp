@@ -5,23 +5,23 @@
 namespace cyclotome {
 
 LazyParts extend(const LazyParts& parts, const Base& from, const Base& to, const Lifter& lifter) {
-  // At the primes that they already have, rows that come ready save a transform or a pass.
+  // At a prime of both bases, the given rows are reused if that saves a transform or a pass.
   std::vector<LazyRows> rows(to.size());
-  const auto noting = [&](const Prime& prime) {
+  const auto keep_cheap_rows = [&](const Prime& prime) {
     LazyRows own = parts(prime);
     const std::optional<size_t> j = to.find(prime);
-    if (j && std::ranges::all_of(own, &LazyRow::is_ready)) rows[*j] = own;
+    if (j && std::ranges::all_of(own, &LazyRow::is_cheap)) rows[*j] = own;
     return own;
   };
-  std::vector<Lift> lifts = lifter(noting, from);
+  std::vector<Lift> lifts = lifter(keep_cheap_rows, from);
   const Base missing = to.where([&](size_t j) { return rows[j].empty(); });
   for (Lift& lift : lifts) {
-    LazyRows spread = Lift(std::move(lift)).spread(missing);
+    LazyRows converted = Lift(std::move(lift)).convert(missing);
     for (size_t j = 0; j < missing.size(); ++j) {
-      rows[to.index(missing[j])].push_back(std::move(spread[j]));
+      rows[to.index(missing[j])].push_back(std::move(converted[j]));
     }
   }
-  return hand_out(to, std::move(rows));
+  return take_once(to, std::move(rows));
 }
 
 // With N the multiplier times the primes gained and D the primes lost, round(N * x / D) is
@@ -35,11 +35,11 @@ LazyParts rescale(LazyParts parts, const Base& from, const Base& to, i64 multipl
   std::vector<LazyRows> remainders(to.size());
   if (lost.size() > 0) {
     for (Lift& lift : lifter(scale(parts, raising), lost)) {
-      LazyRows spread = Lift(std::move(lift)).spread(to, lowering * -1);
-      for (size_t j = 0; j < to.size(); ++j) remainders[j].push_back(std::move(spread[j]));
+      LazyRows converted = Lift(std::move(lift)).convert(to, lowering * -1);
+      for (size_t j = 0; j < to.size(); ++j) remainders[j].push_back(std::move(converted[j]));
     }
   }
-  if (kept.size() == 0) return hand_out(to, std::move(remainders));
+  if (kept.size() == 0) return take_once(to, std::move(remainders));
   LazyParts quotients = scale(std::move(parts), raising * lowering);
   if (kept.size() < to.size()) {
     // The kept primes are asked first, to learn how many parts vanish at the others.
@@ -47,10 +47,10 @@ LazyParts rescale(LazyParts parts, const Base& from, const Base& to, i64 multipl
     for (size_t i = 0; i < kept.size(); ++i) rows[to.index(kept[i])] = quotients(kept[i]);
     const size_t count = rows[to.index(kept[0])].size();
     for (size_t j = 0; j < to.size(); ++j) rows[j].resize(count, LazyRow(to[j], to.n()));
-    quotients = hand_out(to, std::move(rows));
+    quotients = take_once(to, std::move(rows));
   }
   if (lost.size() == 0) return quotients;
-  return add(std::move(quotients), hand_out(to, std::move(remainders)));
+  return add(std::move(quotients), take_once(to, std::move(remainders)));
 }
 
 }  // namespace cyclotome

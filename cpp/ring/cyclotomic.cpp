@@ -16,7 +16,7 @@
 namespace cyclotome {
 
 size_t ring_degree(u64 m) {
-  require(m >= 1 && m <= kLargestIndex, "m is from 1 to 2^20");
+  require(m >= 1 && m <= kMaxIndex, "m is from 1 to 2^20");
   for (const u64 prime : prime_factors(m)) m -= m / prime;
   return m;
 }
@@ -25,7 +25,7 @@ size_t ring_degree(u64 m) {
 RingShape ring_shape(u64 m) {
   using std::numbers::pi;
   const size_t n = ring_degree(m);
-  require(n >= kSmallestDegree && n <= kLargestDegree, "the degree is from 4 to 2^17");
+  require(n >= kMinDegree && n <= kMaxDegree, "the degree is from 4 to 2^17");
   // The roots of unity, up to their sign.
   const auto directions = static_cast<double>(m % 2 == 0 ? m / 2 : m);
   RingShape shape{.m = m,
@@ -38,20 +38,20 @@ RingShape ring_shape(u64 m) {
                   .spread = 1,
                   .transform_cost = 0,
                   .longest_route = 0};
-  double lopsidedness = m % 4 == 0 ? 0 : 1;  // the largest |sum of z^2j| over the basis
+  double anisotropy = m % 4 == 0 ? 0 : 1;  // the largest |sum of z^2j| over the basis
   for (const Factor& factor : factorize(m)) {
     shape.prime_step = std::lcm(shape.prime_step, factor.root_order);
     shape.transform_cost += factor.cost;
-    // A step in signed binary digits has at most this many.
+    // The most nonzero digits of a rotation step in non-adjacent form.
     const size_t digits = (std::bit_width(factor.degree - 1) / 2) + 1;
     shape.longest_route = std::max(shape.longest_route, digits);
     if (factor.prime == 2) continue;
     const auto p = static_cast<double>(factor.prime);
-    lopsidedness *= std::sin(pi / p) / std::sin(pi / static_cast<double>(factor.power));
+    anisotropy *= std::sin(pi / p) / std::sin(pi / static_cast<double>(factor.power));
     shape.coefficient_ratio *= 2 / (p * std::tan(pi / (2 * p)));
     shape.spread *= 2;
   }
-  shape.root_variance += lopsidedness;
+  shape.root_variance += anisotropy;
   return shape;
 }
 

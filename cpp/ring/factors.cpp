@@ -12,36 +12,37 @@ namespace {
 
 using Method = Factor::Method;
 
-constexpr size_t kLanes = 8;  // as the cost is to be the same on every CPU
-constexpr size_t kLongestColumn = 4096;
-constexpr size_t kLeastVectorLine = 128;
-constexpr size_t kLargestUnsplit = 4;
+constexpr size_t kLanes = 8;  // fixed, so that every CPU picks the same method
+constexpr size_t kMaxColumn = 4096;
+constexpr size_t kMinVectorLine = 128;
+constexpr size_t kMaxUnsplit = 4;
 
-// Costs count as the layers of a power-of-two transform do. A matrix costs its size.
+// A cost is in multiplications for each coefficient: 1 for a layer of a power-of-two transform, and
+// k for a matrix of size k.
 Factor cheapest(u64 prime, u64 power, size_t columns) {
   const size_t degree = power - (power / prime);
   const auto way = [&](Method method, int layers, u64 root_order, size_t cost) {
     return Factor{prime, power, degree, method, layers, root_order, cost};
   };
-  if (prime == 2 && (columns == 1 || degree >= kLeastVectorLine)) {
+  if (prime == 2 && (columns == 1 || degree >= kMinVectorLine)) {
     return way(Method::kNegacyclic, 0, 1, std::countr_zero(degree) + (columns == 1 ? 0 : 4));
   }
   if (degree == 1) return way(Method::kMatrix, 0, 1, 0);
 
   std::vector<Factor> ways;
   const auto by_columns = [&](Method method, int layers, size_t cost) {
-    if (degree > kLongestColumn || degree >> layers > kernels::kLargestMatrix) return;
+    if (degree > kMaxColumn || degree >> layers > kernels::kMaxMatrix) return;
     const size_t idle = columns < kLanes ? kLanes / columns : 1;
     ways.push_back(way(method, layers, u64{1} << layers, (cost + (degree >> layers)) * idle));
   };
   by_columns(Method::kMatrix, 0, 4);
   if (prime == power) {
     int layers = 0;
-    while ((degree >> layers) % 2 == 0 && degree >> layers > kLargestUnsplit) ++layers;
+    while ((degree >> layers) % 2 == 0 && degree >> layers > kMaxUnsplit) ++layers;
     by_columns(Method::kRader, layers, 5 + (2 * layers));
   }
   const size_t padded = std::bit_ceil(2 * (power - 1));
-  if (prime != 2 && padded >= kLeastVectorLine) {
+  if (prime != 2 && padded >= kMinVectorLine) {
     const size_t cost = (padded * ((2 * std::countr_zero(padded)) + 8) / degree) + 24;
     ways.push_back(way(Method::kBluestein, 0, 2 * padded, cost));
   }

@@ -11,9 +11,10 @@ namespace cyclotome {
 
 enum class Form : std::uint8_t { kCoefficients, kEvaluations };
 
-// A sum of rows in both forms, with constant weights. Computing it takes at most one transform,
-// however many terms it has. That merges the roundings of a product, of a key switch and of an
-// encryption into one pass, with every constant folded (MG, sections 3.1 and 3.3).
+// One row of a polynomial, held as a weighted sum of other rows, which may be coefficients or
+// evaluations. Adding and scaling only edit the list of terms. Computing the row takes at most one
+// transform, however many terms it has. So the roundings of a product, of a key switch and of an
+// encryption merge into one pass, with every constant folded (MG, sections 3.1 and 3.3).
 class LazyRow {
  public:
   // Zero. The prime must outlive the row.
@@ -25,15 +26,15 @@ class LazyRow {
   LazyRow& operator*=(u64 weight);
   LazyRow& operator*=(const Ratio& weight) { return *this *= weight.modulo(prime_->modulus); }
 
-  // Whether the evaluations take no transform, or else nothing but one.
-  bool is_ready() const;
-  kernels::Sequel first_rows() const;
+  // Whether the evaluations need no transform, or one transform of a single unweighted row.
+  bool is_cheap() const;
+  kernels::PrefetchHint first_rows() const;
   // Names a row that will be read soon after this one is computed. It is only ever prefetched.
-  void precede(const u64* row) { successor_ = row; }
+  void prefetch_next(const u64* row) { successor_ = row; }
   const u64* successor() const { return successor_; }
 
   // The result is secret if a term is.
-  SharedRow compute(Form form = Form::kEvaluations, kernels::Sequel sequel = {}) const;
+  SharedRow compute(Form form = Form::kEvaluations, kernels::PrefetchHint hint = {}) const;
   // For a result that is safe to publish, such as an encryption.
   SharedRow publish(Form form = Form::kEvaluations) const {
     return compute(form, {}, Secrecy::kPublic);
@@ -41,8 +42,8 @@ class LazyRow {
 
  private:
   const RowSum& side(Form form) const { return sides_[static_cast<size_t>(form)]; }
-  SharedRow compute(Form form, kernels::Sequel sequel, Secrecy secrecy) const;
-  void transform(Form to, u64* out, kernels::Sequel sequel) const;
+  SharedRow compute(Form form, kernels::PrefetchHint hint, Secrecy secrecy) const;
+  void transform(Form to, u64* out, kernels::PrefetchHint hint) const;
 
   const Prime* prime_;
   std::array<RowSum, 2> sides_;
@@ -51,9 +52,9 @@ class LazyRow {
 
 using LazyRows = std::vector<LazyRow>;
 
-// Computes them in turn. Each frees its terms when it is done, and fetches those of the next. For
-// `only_factors`, see kernels::Sequel.
-std::vector<SharedRow> compute(LazyRows rows, Form form, bool only_factors = false);
+// Computes the rows in order. Each frees its terms when it is done, and prefetches those of the
+// next. For `skip_reduction`, see kernels::PrefetchHint.
+std::vector<SharedRow> compute(LazyRows rows, Form form, bool skip_reduction = false);
 
 inline LazyRow operator+(LazyRow a, const LazyRow& b) { return std::move(a += b); }
 inline LazyRow operator*(const Ratio& weight, LazyRow a) { return std::move(a *= weight); }

@@ -130,7 +130,7 @@ RowSum Lift::modulo(const Modulus& modulus) const {
   return sum;
 }
 
-LazyRows Lift::spread(const Base& to, const Ratio& weight) const {
+LazyRows Lift::convert(const Base& to, const Ratio& weight) const {
   LazyRows results;
   std::vector<const u64*> inputs;
   std::vector<std::vector<u64>> weights(to.size());
@@ -138,7 +138,7 @@ LazyRows Lift::spread(const Base& to, const Ratio& weight) const {
   u64 limit = 0;
   for (size_t j = 0; j < to.size(); ++j) {
     const Modulus& p = to[j].modulus;
-    if (rows_.size() < kLeastLong || std::ranges::count(moduli_, p.value()) > 0) {
+    if (rows_.size() < kMinBatchPrimes || std::ranges::count(moduli_, p.value()) > 0) {
       results.push_back(weight * at(to[j]));
       continue;
     }

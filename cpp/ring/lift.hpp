@@ -11,7 +11,7 @@ namespace cyclotome {
 // lift differ only in how they find the overflow v. All are in constant time.
 class Lift {
  public:
-  static constexpr size_t kLeastLong = 4;  // primes, for `spread`
+  static constexpr size_t kMinBatchPrimes = 4;  // see `convert`
 
   // v = 0: the representative in [0, Q), plus less than k times Q (BEHZ's fast conversion).
   static std::vector<Lift> fast(const LazyParts& parts, const Base& base);
@@ -34,9 +34,9 @@ class Lift {
   LazyRow at(const Prime& prime) const {
     return {prime, Form::kCoefficients, modulo(prime.modulus)};
   }
-  // weight * x at each prime of `to`, in order. A long lift converts to all of them at once, so
-  // that its rows are read from memory once and not for each prime.
-  LazyRows spread(const Base& to, const Ratio& weight = 1) const;
+  // weight * x at each prime of `to`, in order. From kMinBatchPrimes primes on, it converts to all
+  // of them at once, so that its rows are read from memory once.
+  LazyRows convert(const Base& to, const Ratio& weight = 1) const;
 
  private:
   struct Overflow {
@@ -56,10 +56,10 @@ class Lift {
   std::vector<u64> moduli_;
   std::vector<SharedRow> rows_;
   std::vector<Overflow> overflow_;
-  u64 divisor_ = 1;  // of the whole
+  u64 divisor_ = 1;  // the lift is the sum above, over this
 };
 
-// One part.
+// The lift as a single lazy part.
 LazyParts lazy(Lift lift);
 
 using Lifter = std::function<std::vector<Lift>(const LazyParts&, const Base&)>;

@@ -27,16 +27,16 @@ LazyParts lazy(std::vector<Poly> parts) {
     if (parts.empty()) return rows;
     const Base& base = parts[0].base();
     if (const size_t next = base.index(prime) + 1; next < base.size()) {
-      rows.back().precede(parts[0].row(base[next])->data());
+      rows.back().prefetch_next(parts[0].row(base[next])->data());
     }
     return rows;
   };
 }
 
-LazyParts hand_out(Base base, std::vector<LazyRows> waiting) {
+LazyParts take_once(Base base, std::vector<LazyRows> waiting) {
   for (size_t i = 1; i < waiting.size(); ++i) {
     if (waiting[i - 1].empty() || waiting[i].empty()) continue;
-    waiting[i - 1].back().precede(waiting[i][0].first_rows().first);
+    waiting[i - 1].back().prefetch_next(waiting[i][0].first_rows().first);
   }
   return [base = std::move(base), waiting = std::make_shared<std::vector<LazyRows>>(
                                       std::move(waiting))](const Prime& prime) {

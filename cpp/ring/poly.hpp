@@ -35,10 +35,11 @@ class Poly {
 using LazyParts = std::function<LazyRows(const Prime&)>;
 
 LazyParts lazy(std::vector<Poly> parts);
-// Gives up the rows that wait at each prime of the base, which are then freed as they are used.
-LazyParts hand_out(Base base, std::vector<LazyRows> waiting);
+// Lazy parts from rows that are already made, waiting[i] at base[i]. Each prime can be asked for
+// once, so that the rows are freed as they are used.
+LazyParts take_once(Base base, std::vector<LazyRows> waiting);
 LazyParts scale(LazyParts parts, Ratio weight);
-// Part by part. The longer operand's last parts stand alone.
+// a + b, part by part. The shorter operand is padded with zeros.
 LazyParts add(LazyParts a, LazyParts b);
 // Runs the chain, into polynomials that are safe to publish.
 std::vector<Poly> compute(const LazyParts& parts, const Base& base, Form form = Form::kEvaluations);
@@ -53,7 +54,7 @@ struct Products {
   SharedRow addend = nullptr;
 };
 
-// All in one pass.
+// Computes several such sums in one pass over their shared factors.
 LazyRows product_sums(const Prime& prime, const std::vector<Products>& sums);
 LazyRow product(const Prime& prime, const SharedRow& a, const SharedRow& b);
 

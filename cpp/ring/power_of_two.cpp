@@ -24,7 +24,7 @@ class NegacyclicTransform final : public Transform {
         n_(n),
         inverse_of_n_(q.inverse(n)),
         root_of_minus_one_(q.pow(root, n / 2)),
-        kernels_(n > kernels::kLongestTransform ? &kernels::kPortable
+        kernels_(n > kernels::kMaxTransformSize ? &kernels::kPortable
                                                 : &kernels::select(q.value(), n)),
         values_(n),
         quotients_(n) {
@@ -36,25 +36,25 @@ class NegacyclicTransform final : public Transform {
     }
   }
 
-  void forward(u64* out, const u64* in, kernels::Sequel sequel) const override {
-    kernels_->forward(out, in, n_, q_.value(), twiddles(), sequel);
+  void forward(u64* out, const u64* in, kernels::PrefetchHint hint) const override {
+    kernels_->forward(out, in, n_, q_.value(), twiddles(), hint);
   }
 
-  void forward_sum(u64* out, const RowSum& in, kernels::Sequel sequel) const override {
+  void forward_sum(u64* out, const RowSum& in, kernels::PrefetchHint hint) const override {
     const auto [rows, weights, limit] = in.flatten();
-    if (kernels_->forward_sum == nullptr || rows.empty() || rows.size() > kernels::kMostFusedRows ||
+    if (kernels_->forward_sum == nullptr || rows.empty() || rows.size() > kernels::kMaxFusedRows ||
         limit >= kernels_->modulus_limit || n_ == kernels_->size_divisor) {
-      Transform::forward_sum(out, in, sequel);
+      Transform::forward_sum(out, in, hint);
       return;
     }
     kernels_->forward_sum({out, weights.data(), kernels::divisor(q_)}, rows.data(), rows.size(), n_,
-                          twiddles(), sequel);
+                          twiddles(), hint);
   }
 
-  void inverse(u64* out, const u64* in, u64 scale, kernels::Sequel sequel) const override {
+  void inverse(u64* out, const u64* in, u64 scale, kernels::PrefetchHint hint) const override {
     const u64 plain = q_.multiply(scale, inverse_of_n_);
     kernels_->inverse(out, in, n_, q_.value(), twiddles(), multiplier(plain),
-                      multiplier(q_.multiply(plain, root_of_minus_one_)), sequel);
+                      multiplier(q_.multiply(plain, root_of_minus_one_)), hint);
   }
 
  private:

@@ -16,9 +16,9 @@
 
 namespace cyclotome {
 
-constexpr int kMostFastPrimeBits = 50;  // what the vector kernels take
-// Thousands of the largest fast primes have this many bits, in any ring.
-constexpr double kSureFastBits = kMostFastPrimeBits - 0.01;
+constexpr int kMaxFastPrimeBits = 50;  // what the vector kernels take
+// A lower bound on log2 of the thousands of largest such primes, in any ring.
+constexpr double kFastPrimeLog2 = kMaxFastPrimeBits - 0.01;
 
 // What parameter choice and the noise model need to know of a ring, without its tables.
 struct RingShape {
@@ -26,11 +26,11 @@ struct RingShape {
   size_t n;                // phi(m)
   u64 prime_step;          // a transform needs a prime that is 1 modulo this
   double error_deviation;  // of a sampled error, at any primitive root of unity
-  double largest_norm;     // canonical, of a polynomial with coefficients in [-1, 1]
-  // At any root, independent coefficients of variance 1 vary no more in any direction than a
-  // circular Gaussian of this variance does.
+  double largest_norm;  // the canonical norm's bound for coefficients in [-1, 1]
+  // The variance of a circular Gaussian that dominates a(z), for any primitive root z and
+  // independent coefficients of variance 1.
   double root_variance;
-  double coefficient_ratio;  // the most by which a coefficient exceeds the canonical norm
+  double coefficient_ratio;  // the largest ratio of a coefficient to the canonical norm
   size_t spread;             // a coefficient of a product is a sum of at most n * spread terms
   size_t transform_cost;     // for each coefficient, in multiplications
   size_t longest_route;      // the most key switches in a rotation, under the default keys
@@ -40,14 +40,14 @@ struct RingShape {
 class Transform {
  public:
   virtual ~Transform() = default;
-  virtual void forward(u64* out, const u64* in, kernels::Sequel sequel) const = 0;
-  // The same of a sum, which a ring may do in one step.
-  virtual void forward_sum(u64* out, const RowSum& in, kernels::Sequel sequel) const {
+  virtual void forward(u64* out, const u64* in, kernels::PrefetchHint hint) const = 0;
+  // The forward transform of a weighted sum, which a ring may fuse into one pass.
+  virtual void forward_sum(u64* out, const RowSum& in, kernels::PrefetchHint hint) const {
     in.write(out);
-    forward(out, out, sequel);
+    forward(out, out, hint);
   }
-  // The coefficients times a scale below q, which costs nothing.
-  virtual void inverse(u64* out, const u64* in, u64 scale, kernels::Sequel sequel) const = 0;
+  // Gives the coefficients times `scale`, which is below q and takes no extra pass.
+  virtual void inverse(u64* out, const u64* in, u64 scale, kernels::PrefetchHint hint) const = 0;
 };
 
 // The evaluations of a(X^k) are those of a, taken at these positions.

@@ -10,7 +10,7 @@ const RowSum::Term* RowSum::single() const {
   return terms_.size() == 1 && terms_[0].limit <= modulus_.value() ? terms_.data() : nullptr;
 }
 
-kernels::Sequel RowSum::first_rows() const {
+kernels::PrefetchHint RowSum::first_rows() const {
   const auto row = [&](size_t i) { return i < terms_.size() ? terms_[i].row->data() : nullptr; };
   return {row(0), row(1), false};
 }

@@ -30,7 +30,7 @@ class RowSum {
   bool empty() const { return terms_.empty(); }
   // The only term, if there is just one and its row is reduced.
   const Term* single() const;
-  kernels::Sequel first_rows() const;
+  kernels::PrefetchHint first_rows() const;
   Secrecy secrecy() const;
   Flat flatten() const;
 

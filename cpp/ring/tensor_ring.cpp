@@ -88,8 +88,8 @@ class TensorRing final : public Ring {
     return reduce(std::move(all), 0, [q](u64 a, u64 b) { return q.add(a, q.negate(b)); });
   }
 
-  // The remainder by Phi_m, which is its own reversal. So the reversed quotient is the head of the
-  // series reverse(a) / Phi_m.
+  // The remainder modulo Phi_m. Phi_m is palindromic, so the reversed quotient is the first m - n
+  // terms of the power series reverse(a) / Phi_m.
   Row to_power_basis(Row coefficients, const Modulus& q) const override {
     const size_t m = shape().m;
     Row all(m, coefficients.secrecy());
@@ -105,7 +105,7 @@ class TensorRing final : public Ring {
   }
 
  private:
-  // Times 1 - X^d for each d above, and over that for each d below.
+  // Multiplies a power series by 1 - X^d for each d in `above`, and divides it for `below`.
   static void scale_series(std::span<u64> series, std::span<const u64> above,
                            std::span<const u64> below, const Modulus q) {
     for (const u64 d : above) {
@@ -117,8 +117,8 @@ class TensorRing final : public Ring {
     }
   }
 
-  // From m_i entries along each axis to phi(m_i), by taking the last m_i / p from the others. The
-  // first `skipped` axes are that short already.
+  // Reduces each axis modulo Phi_(m_i), from m_i entries to phi(m_i), by subtracting its last m_i /
+  // p entries from the others. The first `skipped` axes are reduced already.
   template <class Subtract>
   Row reduce(Row all, size_t skipped, Subtract subtract) const {
     size_t outer = skipped == 0 ? 1 : factors_[0].degree;

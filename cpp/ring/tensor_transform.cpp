@@ -12,8 +12,8 @@ namespace {
 
 // Neighbouring factors share a stage while its tile stays in the first-level cache, and its columns
 // fill the vectors.
-constexpr size_t kLongestSharedColumn = 256;
-constexpr size_t kFewestColumns = 8;
+constexpr size_t kMaxSharedColumn = 256;
+constexpr size_t kMinColumns = 8;
 
 // A stage transforms the outermost axes, and moves them innermost. After the last, all are back in
 // their places.
@@ -28,7 +28,7 @@ class TensorTransform final : public Transform {
       if (first.by_columns()) {
         for (; taken < factors.size() && factors[taken].by_columns(); ++taken) {
           const size_t longer = stage.length * factors[taken].degree;
-          if (stage.length > 1 && longer > std::min(kLongestSharedColumn, n / kFewestColumns))
+          if (stage.length > 1 && longer > std::min(kMaxSharedColumn, n / kMinColumns))
             break;
           stage.length = longer;
         }
@@ -44,10 +44,10 @@ class TensorTransform final : public Transform {
     }
   }
 
-  void forward(u64* out, const u64* in, kernels::Sequel /*sequel*/) const override {
+  void forward(u64* out, const u64* in, kernels::PrefetchHint /*hint*/) const override {
     run(out, in, false, 1);
   }
-  void inverse(u64* out, const u64* in, u64 scale, kernels::Sequel /*sequel*/) const override {
+  void inverse(u64* out, const u64* in, u64 scale, kernels::PrefetchHint /*hint*/) const override {
     run(out, in, true, scale);
   }
 

@@ -29,7 +29,7 @@ std::vector<u64> exact_primes(const Base& q, const Base& p, const GadgetShape& s
   const double bits = exact_bits(ring, q.values(), p.values(), shape);
   const double share = bits / static_cast<double>(exact_prime_count(bits));
   u64 limit =
-      u64{1} << std::clamp(static_cast<int>(std::ceil(share + 0.01)), 40, kMostFastPrimeBits);
+      u64{1} << std::clamp(static_cast<int>(std::ceil(share + 0.01)), 40, kMaxFastPrimeBits);
   std::vector<u64> primes;
   while (log2_product(primes) < bits) {
     const std::optional<u64> prime = largest_prime(2, limit, ring.prime_step);
@@ -61,8 +61,8 @@ LazyRows multiply_key(const Decomposition& decomposition, const SwitchingKey& ke
     for (size_t i = 0; i < parts.size(); ++i) {
       sums[i].b.push_back(key.digits[index][parts[i]].row(prime));
     }
-    const kernels::Sequel sequel{sums[0].b.back()->data(), sums[1].b.back()->data(), true};
-    const SharedRow digit = value(prime)[0].compute(Form::kEvaluations, sequel);
+    const kernels::PrefetchHint hint{sums[0].b.back()->data(), sums[1].b.back()->data(), true};
+    const SharedRow digit = value(prime)[0].compute(Form::kEvaluations, hint);
     for (Products& sum : sums) sum.a.push_back(digit);
   }
   return product_sums(prime, sums);
@@ -78,7 +78,7 @@ Gadget::Gadget(Base q, Base p, const GadgetShape& shape)
       exact_(q_.sibling(exact_primes(q_, special_, shape))) {
   require((q_ & special_).size() == 0, "no prime is in both Q and P");
   require(shape.base_bits == 0 || (shape.digits == q_.size() && shape.key_digits == 0 &&
-                                   shape.base_bits > 0 && shape.base_bits <= Modulus::kMostBits),
+                                   shape.base_bits > 0 && shape.base_bits <= Modulus::kMaxBits),
           "a radix of up to 60 bits cuts single primes, in a single decomposition");
   size_t first = 0;
   for (Base& primes : split(q_, shape.digits)) {
@@ -161,7 +161,7 @@ Decomposition Gadget::decompose(const LazyParts& c, const Base& base) const {
                                        : cut(c(present[0])[0], present[0], shape_.base_bits);
   };
   // A long group has work enough for the threads within it.
-  if (groups_[0].primes.size() < Lift::kLeastLong) {
+  if (groups_[0].primes.size() < Lift::kMinBatchPrimes) {
     for_each_row(groups_.size(), base.n(), lift_group);
   } else {
     for (size_t j = 0; j < groups_.size(); ++j) lift_group(j);
@@ -225,12 +225,12 @@ LazyParts Gadget::recompose(Decomposition decomposition, const SwitchingKey& key
   std::vector<LazyRows> rows(all.size());
   for (size_t i = 0; i < parts.size(); ++i) {
     const Base group = key_groups_[parts[i] / 2] & all;
-    LazyRows spread = sums[i].spread(group);
+    LazyRows converted = sums[i].convert(group);
     for (size_t j = 0; j < group.size(); ++j) {
-      rows[all.index(group[j])].push_back(std::move(spread[j]));
+      rows[all.index(group[j])].push_back(std::move(converted[j]));
     }
   }
-  return hand_out(all, std::move(rows));
+  return take_once(all, std::move(rows));
 }
 
 LazyParts Gadget::scale_down(LazyParts switched, LazyParts addend, const Base& from, const Base& to,

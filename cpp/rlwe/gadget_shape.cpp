@@ -42,7 +42,7 @@ double exact_bits(const RingShape& ring, std::span<const u64> q, std::span<const
 }
 
 size_t exact_prime_count(double bits) {
-  return static_cast<size_t>(std::ceil(bits / kSureFastBits));
+  return static_cast<size_t>(std::ceil(bits / kFastPrimeLog2));
 }
 
 }  // namespace cyclotome::rlwe

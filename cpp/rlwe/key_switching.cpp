@@ -48,7 +48,7 @@ LazyParts relinearize(const Gadget& gadget, const SwitchingKey& key, LazyParts p
   Decomposition digits = gadget.decompose(last, from);
   parts = nullptr;
   return gadget.scale_down(gadget.inner_product(std::move(digits), key),
-                           hand_out(from, std::move(waiting)), from, to, multiplier);
+                           take_once(from, std::move(waiting)), from, to, multiplier);
 }
 
 std::vector<Poly> switch_secret(const Gadget& gadget, const SwitchingKey& key,

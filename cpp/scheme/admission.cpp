@@ -28,12 +28,12 @@ void check_primes(const Parameters& parameters) {
   const Options& options = parameters.options;
   const std::vector<u64>& q = parameters.chain.q;
   const std::vector<u64>& p = parameters.p();
-  check(!q.empty() && std::max(q.size(), p.size()) <= kMostPrimes,
+  check(!q.empty() && std::max(q.size(), p.size()) <= kMaxPrimes,
         "Q has from 1 to 256 primes, and P at most 256");
   std::set<u64> seen;
   for (const std::vector<u64>* primes : {&q, &p}) {
     for (const u64 prime : *primes) {
-      if (prime >> (kLeastPrimeBits - 1) == 0 || prime >> Modulus::kMostBits != 0 ||
+      if (prime >> (kMinPrimeBits - 1) == 0 || prime >> Modulus::kMaxBits != 0 ||
           prime % parameters.ring.prime_step != 1 || !is_prime(prime)) {
         throw ParameterError(text("the modulus ", prime,
                                   " is not a prime of 10 to 60 bits that is ", "1 modulo ",
@@ -63,7 +63,7 @@ void check_keys(const Parameters& parameters) {
           "each digit needs a prime");
     const bool single =
         special.empty() ? shape.digits == reach && shape.key_digits == 0 : shape.base_bits == 0;
-    check(single && shape.base_bits >= 0 && shape.base_bits <= Modulus::kMostBits &&
+    check(single && shape.base_bits >= 0 && shape.base_bits <= Modulus::kMaxBits &&
               shape.key_digits <= reach + special.size(),
           "the keys' digits fit no method");
     // Any other prime would escape the security limit.
@@ -75,7 +75,7 @@ void check_keys(const Parameters& parameters) {
   const Options& options = parameters.options;
   check(options.bv ? first.special.empty() : !options.digits || !first.special.empty(),
         "the keys are not those of the method");
-  check(std::cmp_less_equal(first.shape.digits, options.digits.value_or(kMostPrimes)),
+  check(std::cmp_less_equal(first.shape.digits, options.digits.value_or(kMaxPrimes)),
         "the keys have more digits than the method");
 }
 
@@ -113,7 +113,7 @@ Parameters admit(Parameters parameters, std::span<const std::vector<u64>> levels
         "the ring is not the one that n or m gives");
   check_slots(options, parameters.ring.m);
   check(options.depth ? std::cmp_equal(*options.depth, parameters.depth)
-                      : parameters.depth <= kMostPrimes * Modulus::kMostBits,
+                      : parameters.depth <= kMaxPrimes * Modulus::kMaxBits,
         "the depth is impossible");
   check_primes(parameters);
   check_keys(parameters);

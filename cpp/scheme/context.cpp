@@ -195,7 +195,7 @@ Ciphertext Context::tensor(const Ciphertext& a, const Ciphertext& b) const {
 }
 
 Context::Pairs Context::paired(Operands a, Operands b) {
-  require(a.size() == b.size() && a.size() <= kMostProducts,
+  require(a.size() == b.size() && a.size() <= kMaxProducts,
           "an inner product takes up to 2^20 pairs");
   Pairs pairs;
   for (size_t i = 0; i < a.size(); ++i) pairs.emplace_back(a[i], b[i]);

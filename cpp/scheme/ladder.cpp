@@ -15,12 +15,12 @@ std::vector<u64> members(std::span<const u64> q, const PrimeSet& primes) {
 }
 
 Ladder::Ladder(std::span<const u64> q, bool packed) {
-  constexpr double kLeastStep = 0.5;
+  constexpr double kMinStep = 0.5;
   std::vector<double> logs;
   for (const u64 prime : q) logs.push_back(std::log2(static_cast<double>(prime)));
 
   // Each subset of the swapped primes, with each prefix of the others.
-  const size_t swapped = packed ? std::min(kMostSwapped, q.size()) : 0;
+  const size_t swapped = packed ? std::min(kMaxSwapped, q.size()) : 0;
   std::list<Rung> sets;
   for (size_t subset = 0; subset < size_t{1} << swapped; ++subset) {
     Rung set{{}, 0, 0};
@@ -36,7 +36,7 @@ Ladder::Ladder(std::span<const u64> q, bool packed) {
   sets.sort([](const Rung& a, const Rung& b) { return a.log_q > b.log_q; });  // which is stable
   for (const Rung& set : sets) {
     if (rungs_.empty() || set.count < rungs_.back().count ||
-        (set.count == rungs_.back().count && set.log_q < rungs_.back().log_q - kLeastStep)) {
+        (set.count == rungs_.back().count && set.log_q < rungs_.back().log_q - kMinStep)) {
       rungs_.push_back(set);
     }
   }

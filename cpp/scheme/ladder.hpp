@@ -10,7 +10,7 @@
 namespace cyclotome {
 
 // Bit i stands for the chain's prime i.
-using PrimeSet = std::bitset<kMostPrimes>;
+using PrimeSet = std::bitset<kMaxPrimes>;
 
 inline PrimeSet prefix(size_t count) { return ~(~PrimeSet() << count); }
 
@@ -21,7 +21,7 @@ std::vector<u64> members(std::span<const u64> q, const PrimeSet& primes);
 // much smaller than a prime, and the rest can all be large (MG, section 3.7; KPZ, Remark 5.1).
 class Ladder {
  public:
-  static constexpr size_t kMostSwapped = 4;
+  static constexpr size_t kMaxSwapped = 4;
 
   Ladder(std::span<const u64> q, bool packed);
 

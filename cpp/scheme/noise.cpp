@@ -13,11 +13,11 @@ namespace cyclotome {
 namespace {
 
 // Far above any modulus. It keeps bounds finite when the guard is off.
-constexpr double kLargestBound = 1e6;
+constexpr double kMaxBound = 1e6;
 
 // The bound after a product with something of this norm. No bound is below 0, a norm of 1.
 double scaled(double bound, double norm) {
-  return norm > 0 ? std::clamp(bound + std::log2(norm), 0.0, kLargestBound) : 0;
+  return norm > 0 ? std::clamp(bound + std::log2(norm), 0.0, kMaxBound) : 0;
 }
 
 }  // namespace
@@ -212,7 +212,7 @@ ProductPlan NoiseModel::bgv_tensor(Pairs pairs, const Lowering& lowering) const 
     result = left;
     result.factor = Modulus(a.t).multiply(left.factor, right.factor);
     result.parts = 3;
-    result.bound = std::min(bounds_.bgv_tensor(left.bound, right.bound, a.t), kLargestBound);
+    result.bound = std::min(bounds_.bgv_tensor(left.bound, right.bound, a.t), kMaxBound);
     result.multiplied = true;
   }
   return sum_products(std::move(steps));
@@ -309,7 +309,7 @@ State NoiseModel::admit(State x, const PrimeSet& primes) const {
   check(is_bgv() ? x.factor < x.t && std::gcd(x.factor, x.t) == 1
                  : x.factor == factor_at(fresh(), x.rung),
         "its factor is impossible");
-  check(x.bound >= 0 && (parameters_.options.guard ? budget(x) > 0 : x.bound <= 2 * kLargestBound),
+  check(x.bound >= 0 && (parameters_.options.guard ? budget(x) > 0 : x.bound <= 2 * kMaxBound),
         "its noise bound is impossible");
   check(x.level <= levels().size() && (is_bgv() || !x.multiplied) &&
             (parameters_.options.dynamic || !x.adrift),

@@ -14,8 +14,8 @@ namespace {
 // subsets then reach any modulus to within 1/16 of a prime, at a price of less than one row.
 std::vector<u64> packed_primes(double bits, size_t small, PrimeSupply& supply) {
   const auto shortfall = [](size_t count) { return 1 - std::exp2(-static_cast<double>(count)); };
-  small = std::min(small, static_cast<size_t>(bits / kSureFastBits));
-  const double count = std::ceil((bits / kSureFastBits) + shortfall(small));
+  small = std::min(small, static_cast<size_t>(bits / kFastPrimeLog2));
+  const double count = std::ceil((bits / kFastPrimeLog2) + shortfall(small));
   const double large = bits / (count - shortfall(small));
   std::vector<u64> q;
   for (size_t i = 1; i <= small; ++i) {
@@ -62,16 +62,16 @@ std::pair<std::vector<size_t>, double> WorstCircuit::pack(const Ladder& ladder,
 // Starts from the modulus that exact drops would need, and adds what the ladder's steps lose.
 std::optional<Chain> WorstCircuit::packed_chain(size_t depth, size_t small, double most_bits,
                                                 PrimeSupply& supply) const {
-  constexpr int kMostTries = 12;
+  constexpr int kMaxTries = 12;
   const double rounding = bounds_->rounding();
   const double steady = next_sum(rounding + 1);
   const double first = depth == 0 ? fresh_sum() : next_sum(fresh_sum());
   const double later = static_cast<double>(std::max<size_t>(depth, 1) - 1) * (steady - rounding);
   double bits = headroom_ + bits_to_hold(first) + later;
-  for (int tries = 0; tries < kMostTries && bits <= most_bits; ++tries) {
+  for (int tries = 0; tries < kMaxTries && bits <= most_bits; ++tries) {
     supply.reset();
     std::vector<u64> q = packed_primes(bits, small, supply);
-    if (q.size() > kMostPrimes) break;
+    if (q.size() > kMaxPrimes) break;
     const Ladder ladder(q, true);
     auto [levels, lack] = pack(ladder, depth);
     if (lack <= 0) return Chain{.q = std::move(q), .levels = std::move(levels), .packed = true};

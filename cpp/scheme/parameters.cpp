@@ -11,9 +11,9 @@
 namespace cyclotome {
 namespace {
 
-constexpr i64 kMostDepth = 1000;
-constexpr i64 kMostSpareBits = 10000;
-constexpr i64 kMostAdditions = i64{1} << 60;
+constexpr i64 kMaxDepth = 1000;
+constexpr i64 kMaxSpareBits = 10000;
+constexpr i64 kMaxAdditions = i64{1} << 60;
 
 void check_range(const char* name, i64 value, i64 least, i64 most) {
   if (value < least || value > most) {
@@ -23,14 +23,14 @@ void check_range(const char* name, i64 value, i64 least, i64 most) {
 }
 
 void check_sizes(const char* name, const std::vector<i64>& sizes) {
-  if (sizes.empty() || sizes.size() > kMostPrimes) {
+  if (sizes.empty() || sizes.size() > kMaxPrimes) {
     throw ParameterError(
-        text(name, " lists ", sizes.size(), " primes: give from 1 to ", kMostPrimes, "."));
+        text(name, " lists ", sizes.size(), " primes: give from 1 to ", kMaxPrimes, "."));
   }
   for (const i64 bits : sizes) {
-    if (bits < kLeastPrimeBits || bits > Modulus::kMostBits) {
+    if (bits < kMinPrimeBits || bits > Modulus::kMaxBits) {
       throw ParameterError(text(name, " asks for a prime of ", bits, " bits: give sizes from ",
-                                kLeastPrimeBits, " to ", Modulus::kMostBits, "."));
+                                kMinPrimeBits, " to ", Modulus::kMaxBits, "."));
     }
   }
 }
@@ -44,9 +44,9 @@ void check_key_switching(const Options& options) {
                                     : "p_bits lists 0 primes, which only cy.BV() can do without.");
   }
   if (options.p_bits && !no_special) check_sizes("p_bits", *options.p_bits);
-  if (options.base_bits) check_range("base_bits", *options.base_bits, 1, Modulus::kMostBits);
-  if (options.digits) check_range("digits", *options.digits, 1, kMostPrimes);
-  if (options.key_digits) check_range("key_digits", *options.key_digits, 1, 2 * kMostPrimes);
+  if (options.base_bits) check_range("base_bits", *options.base_bits, 1, Modulus::kMaxBits);
+  if (options.digits) check_range("digits", *options.digits, 1, kMaxPrimes);
+  if (options.key_digits) check_range("key_digits", *options.key_digits, 1, 2 * kMaxPrimes);
   if (options.digits && options.q_bits && *options.digits > std::ssize(*options.q_bits)) {
     throw ParameterError(text(*options.digits, " digits need a prime each, but q_bits lists ",
                               options.q_bits->size(), ". Use fewer digits."));
@@ -55,9 +55,9 @@ void check_key_switching(const Options& options) {
 
 void check_ring(const Options& options) {
   if (options.m) {
-    check_range("m", *options.m, 1, kLargestIndex);
+    check_range("m", *options.m, 1, kMaxIndex);
     const size_t n = ring_degree(*options.m);
-    if (n < kSmallestDegree || n > kLargestDegree) {
+    if (n < kMinDegree || n > kMaxDegree) {
       throw ParameterError(text("m=", *options.m, " gives a ring of degree ", n,
                                 ": give one whose degree is from 4 to 2^17."));
     }
@@ -66,15 +66,15 @@ void check_ring(const Options& options) {
                                 ", and not n=", *options.n, ". Give only one of the two."));
     }
   } else if (options.n) {
-    check_range("n", *options.n, kSmallestDegree, kLargestDegree);
+    check_range("n", *options.n, kMinDegree, kMaxDegree);
     if (const auto n = static_cast<u64>(*options.n); !std::has_single_bit(n)) {
       throw ParameterError(text("n=", n, " is not a power of two: give ", std::bit_floor(n), " or ",
                                 std::bit_ceil(n), ", or leave n unset. Other rings go by m."));
     }
   }
-  if (options.slots) check_range("slots", *options.slots, 1, kLargestDegree);
+  if (options.slots) check_range("slots", *options.slots, 1, kMaxDegree);
   if (options.field_degree)
-    check_range("The field's degree", *options.field_degree, 1, kLargestDegree);
+    check_range("The field's degree", *options.field_degree, 1, kMaxDegree);
   if (options.field_degree && !is_prime(options.t)) {
     throw ParameterError(text("A field needs a prime t, and t=", options.t, " is none."));
   }
@@ -88,17 +88,17 @@ void check_ring(const Options& options) {
 }  // namespace
 
 void validate(const Options& options) {
-  if (options.t < 2 || options.t > i64{1} << Modulus::kMostBits) {
+  if (options.t < 2 || options.t > i64{1} << Modulus::kMaxBits) {
     throw ParameterError(
         text("t=", options.t, " is out of range: give a plaintext modulus from 2 to 2^60."));
   }
   if (!options.depth && !options.q_bits) {
     throw ParameterError("Give depth, the number of multiplications in sequence, or q_bits.");
   }
-  if (options.depth) check_range("depth", *options.depth, 0, kMostDepth);
-  check_range("additions", options.additions, 0, kMostAdditions);
-  check_range("spare_bits", options.spare_bits, 0, kMostSpareBits);
-  check_range("The reserve", options.reserve_bits, 0, kMostSpareBits);
+  if (options.depth) check_range("depth", *options.depth, 0, kMaxDepth);
+  check_range("additions", options.additions, 0, kMaxAdditions);
+  check_range("spare_bits", options.spare_bits, 0, kMaxSpareBits);
+  check_range("The reserve", options.reserve_bits, 0, kMaxSpareBits);
   if (options.security && *options.security != 128 && *options.security != 192 &&
       *options.security != 256) {
     throw ParameterError(text("security=", *options.security, " is not in the security table: ",

@@ -13,8 +13,8 @@ enum class Multiplication : std::uint8_t { kLeveled, kPOverQ, kHps, kBehz };
 enum class Encoding : std::uint8_t { kRounded, kFloor };
 enum class Model : std::uint8_t { kCanonical, kExpansion };
 
-constexpr size_t kMostPrimes = 256;  // in Q, and in P
-constexpr int kLeastPrimeBits = 10;
+constexpr size_t kMaxPrimes = 256;  // in Q, and in P
+constexpr int kMinPrimeBits = 10;
 
 // Signed throughout, so that a wrong value reaches the check that names it.
 struct Options {

@@ -52,7 +52,7 @@ Value Plaintext::keep(Memory<Key, Value>& memory, const Key& key, Value value, s
 }
 
 Poly Plaintext::poly(u64 scale, const Base& base) const {
-  constexpr size_t kMostRows = 2 * kMostPrimes;
+  constexpr size_t kMaxRows = 2 * kMaxPrimes;
   std::vector<SharedRow> rows;
   for (const u64 prime : base.values()) {
     rows.push_back(recall(rows_, {scale, prime}).value_or(nullptr));
@@ -61,19 +61,19 @@ Poly Plaintext::poly(u64 scale, const Base& base) const {
     const Lift integers = lift(scale);
     for_each_row(base.size(), n(), [&](size_t i) {
       if (rows[i]) return;
-      rows[i] = keep(rows_, {scale, base[i].value()}, integers.at(base[i]).compute(), kMostRows);
+      rows[i] = keep(rows_, {scale, base[i].value()}, integers.at(base[i]).compute(), kMaxRows);
     });
   }
   return {base, std::move(rows)};
 }
 
 double Plaintext::norm(u64 scale, const NoiseModel& model) const {
-  constexpr size_t kMostNorms = 16;
+  constexpr size_t kMaxNorms = 16;
   if (blind_) return model.worst_norm(t());
   const std::pair key(scale, model.parameters().options.model);
   if (const std::optional<double> known = recall(norms_, key)) return *known;
   return keep(norms_, key, model.norm().of_plaintext(*ring_, centred(scale).integers()),
-              kMostNorms);
+              kMaxNorms);
 }
 
 std::vector<MapWeight> map_weights(const State& x,

@@ -30,7 +30,7 @@ class PrimeSupply {
   std::vector<u64> cover(double bits, size_t extra = 0);
 
  private:
-  struct Shelf {
+  struct SizeClass {
     std::vector<u64> found;
     size_t taken = 0;
     bool complete = false;  // there are no more to find
@@ -40,7 +40,7 @@ class PrimeSupply {
 
   u64 step_;
   std::vector<u64> avoided_;
-  std::map<int, Shelf> shelves_;
+  std::map<int, SizeClass> size_classes_;
 };
 
 }  // namespace cyclotome

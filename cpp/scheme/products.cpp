@@ -61,7 +61,7 @@ std::vector<u64> auxiliary_primes(const Parameters& parameters) {
   const double one =
       options.switches_operand() ? log2_product(q) - (kAuxiliarySlack / 2) : log_r(1);
   const auto share_of = [](double all) {
-    return std::ceil(all / std::ceil(all / kMostFastPrimeBits));
+    return std::ceil(all / std::ceil(all / kMaxFastPrimeBits));
   };
   const double bits = std::max({share_of(one), share_of(log_r(256)), 46.0});
 
@@ -69,7 +69,7 @@ std::vector<u64> auxiliary_primes(const Parameters& parameters) {
   avoided.push_back(parameters.t());
   PrimeSupply supply(parameters.ring, std::move(avoided));
   std::vector<u64> primes;
-  while (primes.size() < 2 || log2_product(primes) < log_r(kMostProducts)) {
+  while (primes.size() < 2 || log2_product(primes) < log_r(kMaxProducts)) {
     primes.push_back(supply.take_at_least(static_cast<int>(bits)));
   }
   return primes;
@@ -83,7 +83,7 @@ BfvProduct::BfvProduct(const Options& options, u64 t, Base working, const Base& 
       working_(std::move(working)),
       auxiliary_(auxiliary),
       wide_(working_) {
-  require(count <= kMostProducts, "at most 2^20 products share one scaling");
+  require(count <= kMaxProducts, "at most 2^20 products share one scaling");
   const double log_w = log2_product(working_.values());
   auxiliary_ = cover(
       auxiliary, log_w + extra_bits(options, t, working_.ring().shape(), working_.size(), count),

@@ -8,7 +8,7 @@
 namespace cyclotome {
 
 // The most products that one scaling may sum.
-constexpr size_t kMostProducts = size_t{1} << 20;
+constexpr size_t kMaxProducts = size_t{1} << 20;
 
 // a x b, or a x a if b is empty, plus `sum` unless that is. BGV's product is t times this.
 LazyParts convolve(LazyParts a, LazyParts b, std::vector<Poly> sum);

@@ -25,7 +25,7 @@ struct Splitting {
 
 // For every m, by a sieve over the prime powers.
 std::vector<Splitting> splittings(u64 prime) {
-  std::vector<Splitting> all(kLargestChosenIndex + 1);
+  std::vector<Splitting> all(kMaxChosenIndex + 1);
   std::vector<bool> composite(all.size());
   for (u64 base = 2; base < all.size(); ++base) {
     if (composite[base]) continue;
@@ -66,21 +66,21 @@ void check_slots(const Options& options, u64 m) {
 
 std::vector<RingShape> rings_with_slots(const Options& options, bool dense) {
   const auto field_degree = static_cast<size_t>(options.field_degree.value_or(1));
-  const size_t most_degree = dense ? std::max(4 * field_degree, kDenseSlotDegree) : kLargestDegree;
-  const size_t least = options.security || !options.slots ? kSmallestSecureDegree : kSmallestDegree;
+  const size_t most_degree = dense ? std::max(4 * field_degree, kDenseSlotDegree) : kMaxDegree;
+  const size_t least = options.security || !options.slots ? kMinSecureDegree : kMinDegree;
   const std::vector<Splitting> all = splittings(prime_base(options.t).value_or(0));
   std::vector<u32> fitting;
   for (u32 m = 3; m < all.size(); ++m) {
     const auto [n, degree] = all[m];
     // Twice an odd m is the same ring.
-    if (m % 4 != 2 && n >= least && n <= kLargestDegree && degree > 0 && degree <= most_degree &&
+    if (m % 4 != 2 && n >= least && n <= kMaxDegree && degree > 0 && degree <= most_degree &&
         degree % field_degree == 0 && n / degree >= options.slots.value_or(1)) {
       fitting.push_back(m);
     }
   }
   // Among equals, the one with the most slots comes first, and stays.
   std::ranges::sort(fitting, {},
-                    [&](u32 m) { return std::tuple(kLargestDegree - all[m].n, all[m].degree, m); });
+                    [&](u32 m) { return std::tuple(kMaxDegree - all[m].n, all[m].degree, m); });
 
   std::vector<RingShape> rings;
   size_t least_cost = ~size_t{0};

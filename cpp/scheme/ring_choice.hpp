@@ -7,7 +7,7 @@
 
 namespace cyclotome {
 
-constexpr u64 kLargestChosenIndex = u64{1} << 18;
+constexpr u64 kMaxChosenIndex = u64{1} << 18;
 
 // Throws a ParameterError that says why, if the ring lacks the slots or the field.
 void check_slots(const Options& options, u64 m);

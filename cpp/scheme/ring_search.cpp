@@ -14,9 +14,9 @@ namespace {
 
 // With P this far above the digits, a key switch adds little more than its rounding.
 constexpr int kSpecialMargin = 4;
-constexpr int kMostRounds = 12;
+constexpr int kMaxRounds = 12;
 // Past the first few counts of digits that fit, more are only dearer.
-constexpr size_t kMostFits = 4;
+constexpr size_t kMaxFits = 4;
 // None, and then those that cut a fast prime into ever more digits.
 constexpr std::array kRadixBits = {0, 25, 17, 13, 10, 8, 7, 6, 5, 4, 3, 2, 1};
 
@@ -51,7 +51,7 @@ std::vector<Cut> RingSearch::cuts() const {
   std::vector<Cut> cuts;
   if (packed != true) cuts.push_back({false, 0});
   if (packed != true && !options_.q_bits) cuts.insert(cuts.end(), {{false, 1}, {false, 2}});
-  if (packed != false) cuts.push_back({true, Ladder::kMostSwapped});
+  if (packed != false) cuts.push_back({true, Ladder::kMaxSwapped});
   if (packed != false && !options_.q_bits && !options_.dynamic) {
     cuts.insert(cuts.end(), {{true, 2}, {true, 1}, {true, 0}});
   }
@@ -73,7 +73,7 @@ std::optional<RingSearch::Found> RingSearch::best() {
 }
 
 std::optional<RingSearch::Found> RingSearch::leanest() {
-  const auto digits = static_cast<size_t>(options_.digits.value_or(kMostPrimes));
+  const auto digits = static_cast<size_t>(options_.digits.value_or(kMaxPrimes));
   return fit({digits, !wants_bv(), static_cast<int>(options_.base_bits.value_or(0))},
              cuts().front());
 }
@@ -96,9 +96,9 @@ void RingSearch::try_hybrid(Cut cut) {
   if (!least) return;
   // The last try gives every prime a digit, however many they come to be.
   std::vector<size_t> counts = digit_counts(least->q.size());
-  counts.push_back(kMostPrimes);
+  counts.push_back(kMaxPrimes);
   size_t fitted = 0;
-  for (auto digits = counts.begin(); digits != counts.end() && fitted < kMostFits; ++digits) {
+  for (auto digits = counts.begin(); digits != counts.end() && fitted < kMaxFits; ++digits) {
     std::optional<Found> found = fit({*digits, true, 0}, cut, least);
     if (found && found->suffices) ++fitted;
     consider(std::move(found));
@@ -109,12 +109,12 @@ void RingSearch::try_hybrid(Cut cut) {
 // budget.
 void RingSearch::try_bv(Cut cut) {
   if (options_.bv) {
-    consider(fit({kMostPrimes, false, static_cast<int>(options_.base_bits.value_or(0))}, cut));
+    consider(fit({kMaxPrimes, false, static_cast<int>(options_.base_bits.value_or(0))}, cut));
     return;
   }
   if (!make_chain({bounds_.rounding(), 1, false}, cut)) return;
   for (const int bits : kRadixBits) {
-    std::optional<Found> found = fit({kMostPrimes, false, bits}, cut);
+    std::optional<Found> found = fit({kMaxPrimes, false, bits}, cut);
     if (found && !options_.depth && bits != kRadixBits.back()) {
       const double limit = Bounds::limit(log2_product(found->parameters.chain.q), options_.t);
       if (4 * found->key_switch > (3 * bounds_.worst_fresh(0)) + limit) continue;
@@ -132,8 +132,8 @@ void RingSearch::price(Found& found) const {
   key_digits = std::min(static_cast<size_t>(options_.key_digits.value_or(0)), primes);
   found.cost = circuit_cost(parameters, ladder);
   // With few digits it has more transforms than the single one, too.
-  constexpr size_t kLeastDigits = 6;
-  if (options_.digits || parameters.p().empty() || parameters.keys[0].shape.digits < kLeastDigits) {
+  constexpr size_t kMinDigits = 6;
+  if (options_.digits || parameters.p().empty() || parameters.keys[0].shape.digits < kMinDigits) {
     return;
   }
   std::pair best(found.cost, key_digits);
@@ -149,7 +149,7 @@ void RingSearch::price(Found& found) const {
 std::optional<RingSearch::Found> RingSearch::fit(Method method, Cut cut,
                                                  std::optional<Chain> least) {
   Assumptions assumed{bounds_.rounding(), 1, method.special};
-  for (int round = 0; round < kMostRounds; ++round) {
+  for (int round = 0; round < kMaxRounds; ++round) {
     std::optional<Chain> chain = least ? std::exchange(least, {}) : make_chain(assumed, cut);
     if (!chain) break;
     const std::vector<u64> q = chain->q;
@@ -215,11 +215,11 @@ std::vector<u64> RingSearch::special_primes(std::span<const u64> q, double log_d
     return p;
   }
   const int digit = static_cast<int>(std::ceil(log_digit));
-  const int count = 1 + (std::max(std::min(digit, room) - 1, 0) / kMostFastPrimeBits);
+  const int count = 1 + (std::max(std::min(digit, room) - 1, 0) / kMaxFastPrimeBits);
   // The largest fast primes are slower than the rest, and the margin is not worth that.
   const int roomy =
-      std::max(digit, std::min(digit + kSpecialMargin, count * (kMostFastPrimeBits - 1)));
-  int bits = std::min({roomy, count * kMostFastPrimeBits, room});
+      std::max(digit, std::min(digit + kSpecialMargin, count * (kMaxFastPrimeBits - 1)));
+  int bits = std::min({roomy, count * kMaxFastPrimeBits, room});
   for (int left = count; left > 0; --left) {
     p.push_back(supply_.take_at_least(bits / left));
     bits -= bits / left;

@@ -7,7 +7,7 @@
 
 namespace cyclotome {
 
-constexpr int kNoLimit = 2 * kMostPrimes * Modulus::kMostBits;
+constexpr int kNoLimit = 2 * kMaxPrimes * Modulus::kMaxBits;
 
 // The bits of QP, which the security table limits.
 int total_bits(const Parameters& parameters);

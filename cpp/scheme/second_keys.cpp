@@ -8,7 +8,7 @@
 namespace cyclotome {
 
 std::optional<KeyPlan> plan_second_keys(const Parameters& parameters, const Bounds& bounds) {
-  constexpr size_t kMostReaches = 16;
+  constexpr size_t kMaxReaches = 16;
   const std::vector<u64>& q = parameters.chain.q;
   const Ladder ladder(q, parameters.chain.packed);
   std::vector<size_t> rungs = parameters.chain.levels;
@@ -34,7 +34,7 @@ std::optional<KeyPlan> plan_second_keys(const Parameters& parameters, const Boun
   const double most_noise = noise(parameters.keys[0]);
   u64 least_cost = total_cost(parameters.keys[0]);
   std::optional<KeyPlan> best;
-  const size_t step = ((q.size() - 1) / kMostReaches) + 1;
+  const size_t step = ((q.size() - 1) / kMaxReaches) + 1;
   for (size_t reach = step; reach < q.size(); reach += step) {
     // From the most digits down, as each try needs at least the special primes of the last.
     KeyPlan plan{reach, parameters.p(), {}};

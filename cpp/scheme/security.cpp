@@ -13,10 +13,10 @@ int modulus_limit(size_t n, i64 security) {
       {0, 36, 73, 147, 297, 597, 1199, 2411},
       {0, 27, 56, 114, 230, 462, 929, 1866},
   }};
-  if (n < kSmallestSecureDegree) return 0;
+  if (n < kMinSecureDegree) return 0;
   const size_t column = std::bit_floor(n);
   const int bits =
-      kLimits.at((security - 128) / 64).at(std::countr_zero(column / kSmallestSecureDegree));
+      kLimits.at((security - 128) / 64).at(std::countr_zero(column / kMinSecureDegree));
   return static_cast<int>(bits * n / column);
 }
 

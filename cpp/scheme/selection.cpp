@@ -26,8 +26,8 @@ bool goes_by_slots(const Options& options) {
 Rings candidate_rings(const Options& options) {
   if (const std::optional<u64> m = options.given_ring()) return {ring_shape(*m)};
   if (goes_by_slots(options)) return rings_with_slots(options, false);
-  Rings rings = {ring_shape(2 * kSmallestSecureDegree)};
-  while (options.security && rings.back().n < kLargestDegree) {
+  Rings rings = {ring_shape(2 * kMinSecureDegree)};
+  while (options.security && rings.back().n < kMaxDegree) {
     rings.push_back(ring_shape(2 * rings.back().m));
   }
   return rings;
@@ -154,7 +154,7 @@ std::string explain_failure(const Options& options) {
                                   : text("depth ", options.depth.value_or(0), " at t=", options.t);
   const Rings rings = candidate_rings(options);
   if (rings.empty()) {
-    return text("No ring up to m=", kLargestChosenIndex, " gives t=", options.t, " ",
+    return text("No ring up to m=", kMaxChosenIndex, " gives t=", options.t, " ",
                 options.slots ? text(*options.slots, " slots") : "slots",
                 options.field_degree ? text(" of degree ", *options.field_degree) : "",
                 ". Ask for less: an array takes as many ciphertexts as it needs.");
@@ -175,7 +175,7 @@ std::string explain_failure(const Options& options) {
                 " allows ", limit_at(options, n), " at ", options.security.value_or(0),
                 "-bit security. ", way_out(options));
   }
-  return text(request, " needs more than ", kMostPrimes, " primes, or a larger P. ",
+  return text(request, " needs more than ", kMaxPrimes, " primes, or a larger P. ",
               options.p_bits ? "Leave p_bits unset, or lower depth." : "Lower depth or t.");
 }
 

@@ -15,9 +15,9 @@ constexpr double kDropAllowance = 2 * kDropTolerance;
 // BGV's top level is its largest, since the fresh sum enters a product undivided. Where a few bits
 // would cost it another prime, it leaves them to the level below.
 double trimmed(double bits) {
-  constexpr double kMostLeft = 8;
-  const double whole = std::floor(bits / kSureFastBits) * kSureFastBits;
-  return whole > 0 && bits - whole <= kMostLeft ? whole - 0.01 : bits;
+  constexpr double kMaxDeferredBits = 8;
+  const double whole = std::floor(bits / kFastPrimeLog2) * kFastPrimeLog2;
+  return whole > 0 && bits - whole <= kMaxDeferredBits ? whole - 0.01 : bits;
 }
 
 bool drops_by_bound(const Options& options) {
@@ -50,7 +50,7 @@ double WorstCircuit::level_sum(double term) const {
 }
 
 double WorstCircuit::fresh_sum() const {
-  return level_sum(bounds_->worst_fresh(assumed_.special ? kLeastPrimeBits - 1 : 0));
+  return level_sum(bounds_->worst_fresh(assumed_.special ? kMinPrimeBits - 1 : 0));
 }
 
 double WorstCircuit::next_sum(double operand) const {
@@ -68,12 +68,12 @@ std::optional<Chain> WorstCircuit::choose_chain(size_t depth, Cut cut, double mo
 // The primes that are never dropped, last first. They are even, unless each would then be too small
 // for a compact reply, and a modest one is enough.
 std::vector<u64> WorstCircuit::last_primes(double bits, size_t extra, PrimeSupply& supply) const {
-  constexpr double kMostReplyBits = 40;
-  const auto fewest = [](double x) { return static_cast<size_t>(std::ceil(x / kSureFastBits)); };
+  constexpr double kMaxReplyBits = 40;
+  const auto fewest = [](double x) { return static_cast<size_t>(std::ceil(x / kFastPrimeLog2)); };
   const size_t count = fewest(bits) + extra;
   const double reply = bounds_->rounding() + 1 - Bounds::limit(0, t_);
   if (!keeps_reply_ || count == 1 || bits >= reply * static_cast<double>(count) ||
-      reply > kMostReplyBits) {
+      reply > kMaxReplyBits) {
     return supply.cover(bits, extra);
   }
   const u64 first = supply.cover(reply)[0];
@@ -114,7 +114,7 @@ std::optional<Chain> WorstCircuit::plain_chain(size_t depth, size_t extra, doubl
   const double last_bits = bits_to_hold(bound);
   if (last_bits > most_bits) return std::nullopt;
   append(last_primes(last_bits, extra, supply));
-  if (top_first.size() > kMostPrimes) return std::nullopt;
+  if (top_first.size() > kMaxPrimes) return std::nullopt;
 
   Chain chain{
       .q = {top_first.rbegin(), top_first.rend()}, .levels = {}, .drops_first = kpz_levels_};

@@ -10,7 +10,7 @@
 namespace cyclotome {
 
 u64 batching_prime(i64 bits, i64 n) {
-  if (bits < 2 || bits > Modulus::kMostBits) {
+  if (bits < 2 || bits > Modulus::kMaxBits) {
     throw ParameterError(text("bits=", bits, " is out of range: give a size from 2 to 60."));
   }
   if (n < 1 || n > i64{1} << 32 || !std::has_single_bit(static_cast<u64>(n))) {

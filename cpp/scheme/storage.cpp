@@ -10,7 +10,7 @@ namespace cyclotome {
 namespace {
 
 constexpr size_t kSecretBits = 2;
-constexpr size_t kLongestState = 60 + packed_size(kMostPrimes, 1);  // in bytes
+constexpr size_t kMaxStateBytes = 60 + packed_size(kMaxPrimes, 1);  // in bytes
 enum Flag : std::uint8_t { kMultiplied = 1, kAdrift = 2, kSeeded = 4, kAllFlags = 7 };
 
 size_t poly_size(size_t n, std::span<const u64> primes) {
@@ -119,7 +119,7 @@ void write_ciphertext(const Context& context, const Ciphertext& given, const Sin
 Ciphertext read_ciphertext(const Context& context, const Source& source) {
   const Instance& instance = *context.instance();
   const Base& q = instance.q();
-  ByteReader in(source(kLongestState));
+  ByteReader in(source(kMaxStateBytes));
   if (read_seed(in) != instance.owner()->fingerprint) {
     throw KeyMismatchError(
         "This ciphertext was stored under another key pair. Load it with its own context.");

@@ -10,7 +10,7 @@ namespace {
 
 void check(const Table& table) {
   std::feclearexcept(FE_ALL_EXCEPT);
-  check_transforms(table, kernels::kLongestTransform);
+  check_transforms(table, kernels::kMaxTransformSize);
   check_columns(table);
   check_sums(table);
   check_rounded_sum(table, 128);

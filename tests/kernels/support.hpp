@@ -60,20 +60,20 @@ class Transforms {
   // Where position i evaluates.
   u64 point(size_t i) const { return power(root_, (2 * reversed(i)) + 1, q_); }
 
-  void forward(u64* out, const u64* in, kernels::Sequel sequel = {}) const {
-    table_->forward(out, in, n_, q_, {values_.data(), quotients_.data()}, sequel);
+  void forward(u64* out, const u64* in, kernels::PrefetchHint hint = {}) const {
+    table_->forward(out, in, n_, q_, {values_.data(), quotients_.data()}, hint);
   }
 
   void forward_sum(u64* out, const std::vector<const u64*>& rows, const Words& weights,
-                   kernels::Sequel sequel) const {
+                   kernels::PrefetchHint hint) const {
     table_->forward_sum({out, weights.data(), divisor(q_)}, rows.data(), rows.size(), n_,
-                        {values_.data(), quotients_.data()}, sequel);
+                        {values_.data(), quotients_.data()}, hint);
   }
 
-  void inverse(u64* out, const u64* in, u64 scale, kernels::Sequel sequel = {}) const {
+  void inverse(u64* out, const u64* in, u64 scale, kernels::PrefetchHint hint = {}) const {
     table_->inverse(out, in, n_, q_, {values_.data(), quotients_.data()},
                     table_->multiplier(scale, q_),
-                    table_->multiplier(times(scale, root_of_minus_one_, q_), q_), sequel);
+                    table_->multiplier(times(scale, root_of_minus_one_, q_), q_), hint);
   }
 
  private:

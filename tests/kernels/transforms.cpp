@@ -60,7 +60,7 @@ void check_sums(const Table& table, const Transforms& transforms, const Transfor
   Words sum(n);
   Words expected(n);
   Words out(n);
-  while (rows.size() < kernels::kMostFusedRows) {
+  while (rows.size() < kernels::kMaxFusedRows) {
     words.push_back(rows.emplace_back(edgy_words(n, table.modulus_limit)).data());
     weights.push_back(random_word() % q);
     for (size_t i = 0; i < n; ++i) sum[i] = (sum[i] + times(rows.back()[i], weights.back(), q)) % q;

@@ -16,7 +16,7 @@ class Arithmetic {
     Lanes high;
   };
   static constexpr size_t kLanes = avx512ifma::kLanes;
-  static constexpr size_t kRun = kLargestMatrix;
+  static constexpr size_t kRun = kMaxMatrix;
 
   explicit Arithmetic(u64 q)
       : field_(q),

@@ -9,7 +9,7 @@ namespace cyclotome::kernels::avx512ifma {
 namespace {
 
 constexpr int kNever = 64;
-constexpr size_t kLeastFetched = 1024;  // a smaller block has just been left in L1
+constexpr size_t kMinPrefetchWords = 1024;  // a smaller block has just been left in L1
 
 // What a layer's values come from.
 enum class Start : std::uint8_t { kRow, kSum, kLayer };
@@ -100,12 +100,12 @@ class Forward {
       // The last columns fetch the first ones of the next block.
       Fetcher column(in + at, kWordsAhead + (at + kWordsAhead < kStride ? 0 : Size - kStride));
       Fetcher target(out + at, kWordsAhead);
-      Fetcher sequel(out + (at << Layers), local.ahead_.first);
+      Fetcher hint(out + (at << Layers), local.ahead_.first);
       const auto fetch = [&](int turn, Lanes after) CYCLOTOME_LAMBDA {
         for (int i = share(turn, Layers); i < share(turn + 1, Layers); ++i) {
-          if (Root || Size >= kLeastFetched) column.fetch(i * kStride, after);
+          if (Root || Size >= kMinPrefetchWords) column.fetch(i * kStride, after);
           if (Root) target.fetch(i * kStride, after);
-          if (kStride == kLeafWords) sequel.fetch(i * kLanes, after);
+          if (kStride == kLeafWords) hint.fetch(i * kLanes, after);
         }
       };
       Lanes v[1 << Layers];
@@ -156,9 +156,9 @@ class Forward {
   [[gnu::noinline]] void leaves(u64* out, const u64* in, size_t size, size_t node) const {
     const Forward local = *this;
     for (size_t at = 0; at < size; at += kLeafWords, ++node) {
-      Fetcher sequel(out + at, local.ahead_.second);
+      Fetcher hint(out + at, local.ahead_.second);
       const auto fetch = [&](int turn, Lanes after) CYCLOTOME_LAMBDA {
-        if (turn % 2 == 0) sequel.fetch(turn / 2 * kLanes, after);
+        if (turn % 2 == 0) hint.fetch(turn / 2 * kLanes, after);
       };
       Lanes v[kLeafVectors];
       CYCLOTOME_UNROLL for (int i = 0; i < kLeafVectors; ++i) v[i] = load(in + at + (i * kLanes));
@@ -190,14 +190,14 @@ class Forward {
   Lookahead ahead_;
   const u64* const* rows_;
   size_t count_;
-  u64 weights_[kMostFusedRows] = {};  // times 2^52 for divide_sum(), and the first layer's factor
+  u64 weights_[kMaxFusedRows] = {};  // times 2^52 for divide_sum(), and the first layer's factor
 };
 
 void transform(u64* out, const u64* in, Terms terms, size_t n, u64 q, Twiddles roots,
-               Sequel sequel) {
-  const Lookahead ahead(out, sequel);
+               PrefetchHint hint) {
+  const Lookahead ahead(out, hint);
   const u64 unreduced = ((2 * __builtin_ctzll(n)) + 2) * q;
-  if (sequel.only_a_factor && unreduced >> (kWordBits - 1) == 0) {
+  if (hint.skip_reduction && unreduced >> (kWordBits - 1) == 0) {
     // Loose values below 2^51, with q below 2^48: the sums stay within their 104 bits.
     run(Forward<kNever, false>(q, n, terms, roots, ahead), out, in, n);
   } else if (unreduced >> kWordBits == 0) {
@@ -213,13 +213,13 @@ void transform(u64* out, const u64* in, Terms terms, size_t n, u64 q, Twiddles r
 
 }  // namespace
 
-void forward(u64* out, const u64* in, size_t n, u64 q, Twiddles roots, Sequel sequel) {
-  transform(out, in, {}, n, q, roots, sequel);
+void forward(u64* out, const u64* in, size_t n, u64 q, Twiddles roots, PrefetchHint hint) {
+  transform(out, in, {}, n, q, roots, hint);
 }
 
 void forward_sum(const Output& out, const u64* const* rows, size_t count, size_t n, Twiddles roots,
-                 Sequel sequel) {
-  transform(out.row, rows[0], {rows, out.weights, count}, n, out.modulus.value, roots, sequel);
+                 PrefetchHint hint) {
+  transform(out.row, rows[0], {rows, out.weights, count}, n, out.modulus.value, roots, hint);
 }
 
 }  // namespace cyclotome::kernels::avx512ifma

@@ -98,11 +98,11 @@ class Inverse {
     constexpr size_t kStride = Size >> Layers;
     for (u64* at = row; at < row + kStride; at += kLanes) {
       Fetcher column(at, kWordsAhead);
-      Fetcher sequel(row + ((at - row) << Layers), Root ? local.ahead_.second : local.ahead_.first);
+      Fetcher hint(row + ((at - row) << Layers), Root ? local.ahead_.second : local.ahead_.first);
       const auto fetch = [&](int turn, Lanes after) CYCLOTOME_LAMBDA {
         for (int i = share(turn, Layers); i < share(turn + 1, Layers); ++i) {
           if (Size > kCachedWords) column.fetch(i * kStride, after);
-          if (Root || kStride == kLeafWords) sequel.fetch(i * kLanes, after);
+          if (Root || kStride == kLeafWords) hint.fetch(i * kLanes, after);
         }
       };
       Lanes v[1 << Layers];
@@ -162,8 +162,8 @@ class Inverse {
 }  // namespace
 
 void inverse(u64* out, const u64* in, size_t n, u64 q, Twiddles roots, Multiplier scale,
-             Multiplier twisted, Sequel sequel) {
-  const Lookahead ahead(out, sequel);
+             Multiplier twisted, PrefetchHint hint) {
+  const Lookahead ahead(out, hint);
   if (q >> 47 == 0) {
     run(Inverse<4>(q, roots, scale, twisted, ahead), out, in, n);
   } else if (q >> 49 == 0) {

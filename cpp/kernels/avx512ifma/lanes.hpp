@@ -31,7 +31,7 @@ CYCLOTOME_INLINE Lanes held(Lanes a) {
   return a;
 }
 
-// Asks for `words` words at a distance from `base`. They need not exist: a prefetch never faults.
+// Prefetches `words` words at a distance from `base`. They need not exist: a prefetch never faults.
 CYCLOTOME_INLINE void prefetch(const u64* base, ptrdiff_t distance, size_t words) {
   const auto first = reinterpret_cast<std::uintptr_t>(base) + (distance * sizeof(u64));
   CYCLOTOME_UNROLL for (size_t i = 0; i < words; i += kLanes) {
@@ -40,8 +40,8 @@ CYCLOTOME_INLINE void prefetch(const u64* base, ptrdiff_t distance, size_t words
   }
 }
 
-// Asks for lines one at a time, each once some vector has been computed. The compiler would put
-// them all first, and such a burst fills the CPU's queue of misses and stops the arithmetic.
+// Prefetches one cache line at a time, each tied to a computed vector. Otherwise the compiler would
+// issue them all first, which fills the CPU's miss queue and stalls the arithmetic.
 class Fetcher {
  public:
   CYCLOTOME_INLINE Fetcher(const u64* base, ptrdiff_t distance)
@@ -86,7 +86,8 @@ struct Factor {
 CYCLOTOME_INLINE Multiplier multiplier_of(u64 w, u64 q) { return {w - 1, quotient(w, q)}; }
 CYCLOTOME_INLINE Factor splat(Multiplier w) { return {splat(w.value), splat(w.quotient)}; }
 
-// A multiple of q to add to a remainder. That is free, as the quotient just starts from below 0.
+// A multiple of q to add to a remainder. It costs nothing: the quotient starts from a negative
+// value.
 struct Lift {
   Lanes negated;
 };
@@ -149,11 +150,11 @@ CYCLOTOME_INLINE u64 scaled(u64 w, u64 q) {
   return static_cast<u64>((u128{q - w} << kWordBits) % q);
 }
 
-void forward(u64* out, const u64* in, size_t n, u64 q, Twiddles roots, Sequel sequel);
+void forward(u64* out, const u64* in, size_t n, u64 q, Twiddles roots, PrefetchHint hint);
 void forward_sum(const Output& out, const u64* const* rows, size_t count, size_t n, Twiddles roots,
-                 Sequel sequel);
+                 PrefetchHint hint);
 void inverse(u64* out, const u64* in, size_t n, u64 q, Twiddles roots, Multiplier scale,
-             Multiplier twisted, Sequel sequel);
+             Multiplier twisted, PrefetchHint hint);
 u64 weight(u64 w, u64 q);
 void columns(u64* out, const u64* in, const Columns& job, u64 q, const Multiplier* scale,
              u64* scratch);

@@ -29,7 +29,7 @@ constexpr int pass_layers(size_t size) {
   return layers <= 4 ? layers : 3;
 }
 
-// How many of a pass's vectors fall to its first butterflies, if all take equal shares.
+// The vectors that belong to the first butterflies of a pass, if all get equal shares.
 constexpr int share(int butterflies, int layers) { return 2 * butterflies / layers; }
 
 // w, to be followed by unscale().
@@ -76,8 +76,8 @@ class TwiddleFetcher {
 // The rows that come next, as distances from the output. Each is fetched over one sweep of the
 // output.
 struct Lookahead {
-  Lookahead(const u64* out, Sequel sequel)
-      : first(distance(out, sequel.first)), second(distance(out, sequel.second)) {}
+  Lookahead(const u64* out, PrefetchHint hint)
+      : first(distance(out, hint.first)), second(distance(out, hint.second)) {}
 
   static ptrdiff_t distance(const u64* from, const u64* to) {
     const auto address = [](const u64* row) { return reinterpret_cast<std::intptr_t>(row); };
@@ -117,7 +117,7 @@ template <size_t Size = kLeafWords, class Direction>
 void run(const Direction& direction, u64* out, const u64* in, size_t n) {
   if (n == Size) {
     direction.template block<Size>(out, in, 1);
-  } else if constexpr (Size < kLongestTransform) {
+  } else if constexpr (Size < kMaxTransformSize) {
     run<2 * Size>(direction, out, in, n);
   }
 }

@@ -29,8 +29,8 @@ void add_where(u64* out, const u64* a, const u64* bits, u64 w, size_t n, u64 q) 
   }
 }
 
-// An automorphism of X^n + 1 only shuffles within each aligned eight words and moves them as one.
-// Their lines come in no order that the CPU could foresee. In other rings it moves long runs.
+// An automorphism of X^n + 1 moves aligned groups of eight words, and shuffles within each. The
+// hardware prefetcher cannot predict their order. In other rings it moves long runs.
 void gather(u64* out, const u64* in, const u32* sources, size_t n) {
   constexpr size_t kAhead = 256;
   const Lanes rising = _mm512_set_epi64(7, 6, 5, 4, 3, 2, 1, 0);

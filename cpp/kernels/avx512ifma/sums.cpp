@@ -89,10 +89,10 @@ void general_sum(const Output& out, const u64* const* rows, size_t count, size_t
 // A weighted sum modulo an odd q. Its weights are taken times -2^104, which divide_sum() and
 // unscale() undo.
 struct MontgomerySum {
-  static constexpr size_t kMostTerms = 128;
+  static constexpr size_t kMaxTerms = 128;
 
   static bool takes(const Output& out, size_t count) {
-    return out.modulus.value % 2 == 1 && count > 0 && count <= kMostTerms;
+    return out.modulus.value % 2 == 1 && count > 0 && count <= kMaxTerms;
   }
 
   void prepare(const Output& out, size_t count) {
@@ -117,7 +117,7 @@ struct MontgomerySum {
   u64 minus_inverse;
   u64 room;   // the last multiple of q below 2^52
   int folds;  // how many halvings bring what divide_sum() leaves within it
-  u64 weights[kMostTerms];
+  u64 weights[kMaxTerms];
 };
 
 // One tile, split among `Sums` sums that share their loads. It also fetches `Lines` lines of each

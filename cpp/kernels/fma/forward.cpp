@@ -217,8 +217,8 @@ class Forward {
 
 }  // namespace
 
-void forward(u64* out, const u64* in, size_t n, u64 q, Twiddles roots, Sequel sequel) {
-  const Lookahead ahead(out, sequel);
+void forward(u64* out, const u64* in, size_t n, u64 q, Twiddles roots, PrefetchHint hint) {
+  const Lookahead ahead(out, hint);
   if (q < kRaisedLimit) {
     Forward<true>(q, n, roots, ahead).run(out, in, n);
   } else {

@@ -15,13 +15,13 @@ namespace {
 // them within 2q/3. The next pass multiplies at most four times that.
 enum class Reduction : std::uint8_t { kNone, kLongest, kAll };
 
-constexpr u64 kCrampedFrom = u64{1} << 49;
+constexpr u64 kMinLargePrime = u64{1} << 49;
 
 class Inverse {
  public:
   Inverse(u64 q, size_t n, Twiddles roots, Multiplier scale, Multiplier twisted, Lookahead ahead)
       : field_(q),
-        cramped_(q >= kCrampedFrom),
+        large_prime_(q >= kMinLargePrime),
         reducing_(plan(q, n)),
         roots_(roots),
         scale_(scale),
@@ -72,7 +72,7 @@ class Inverse {
 
   // One pass over `words` words, in blocks of this size. Only leaves read `in`.
   void layers(u64* out, const u64* in, size_t words, size_t block, size_t mirror) const {
-    if (cramped_) {
+    if (large_prime_) {
       layers<Reduction::kAll>(out, in, words, block, mirror);
     } else if ((reducing_ & block) != 0) {
       layers<Reduction::kLongest>(out, in, words, block, mirror);
@@ -186,8 +186,8 @@ class Inverse {
     }
   }
 
-  // The layers between lanes leave 2q, or q for a cramped prime, and the other two multiply at most
-  // four times that.
+  // The layers between lanes leave 2q, or q for a prime from 2^49 on, and the other two multiply at
+  // most four times that.
   template <Reduction Reduces>
   [[gnu::noinline]] void leaves(u64* out, const u64* in, size_t words, size_t mirror) const {
     const Inverse self = *this;
@@ -213,7 +213,7 @@ class Inverse {
   }
 
   Field field_;
-  bool cramped_;
+  bool large_prime_;
   size_t reducing_;
   Twiddles roots_;
   Multiplier scale_;
@@ -224,8 +224,8 @@ class Inverse {
 }  // namespace
 
 void inverse(u64* out, const u64* in, size_t n, u64 q, Twiddles roots, Multiplier scale,
-             Multiplier twisted, Sequel sequel) {
-  Inverse(q, n, roots, scale, twisted, Lookahead(out, sequel)).run(out, in, n);
+             Multiplier twisted, PrefetchHint hint) {
+  Inverse(q, n, roots, scale, twisted, Lookahead(out, hint)).run(out, in, n);
 }
 
 }  // namespace cyclotome::kernels::fma

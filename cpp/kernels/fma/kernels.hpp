@@ -1,14 +1,14 @@
 // The entries of the FMA table that have files of their own. All but the last two need rounding to
-// nearest, which the table sees to.
+// nearest, which the table's wrappers set.
 #pragma once
 
 #include "kernels/table.hpp"
 
 namespace cyclotome::kernels::fma {
 
-void forward(u64* out, const u64* in, size_t n, u64 q, Twiddles roots, Sequel sequel);
+void forward(u64* out, const u64* in, size_t n, u64 q, Twiddles roots, PrefetchHint hint);
 void inverse(u64* out, const u64* in, size_t n, u64 q, Twiddles roots, Multiplier scale,
-             Multiplier twisted, Sequel sequel);
+             Multiplier twisted, PrefetchHint hint);
 u64 weight(u64 w, u64 q);
 void columns(u64* out, const u64* in, const Columns& job, u64 q, const Multiplier* scale,
              u64* scratch);

@@ -39,7 +39,7 @@ CYCLOTOME_INLINE Reals raise(Words a) { return Reals(a | Words(splat(kUnit))); }
 // Its inverse.
 CYCLOTOME_INLINE Words lower(Reals a) { return Words(a) ^ Words(splat(kUnit)); }
 
-// Asks for `words` words at a distance from `base`. They need not exist: a prefetch never faults.
+// Prefetches `words` words at a distance from `base`. They need not exist: a prefetch never faults.
 CYCLOTOME_INLINE void prefetch(const u64* base, ptrdiff_t distance, size_t words) {
   const auto first = reinterpret_cast<std::uintptr_t>(base) + (distance * sizeof(u64));
   CYCLOTOME_UNROLL for (size_t i = 0; i < words; i += kLineWords) {

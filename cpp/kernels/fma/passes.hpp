@@ -102,8 +102,8 @@ CYCLOTOME_INLINE void pipeline(size_t count, Start start, Middle middle, Finish 
 
 // The rows that come next, as distances from the output.
 struct Lookahead {
-  Lookahead(const u64* out, Sequel sequel)
-      : first(distance(out, sequel.first)), second(distance(out, sequel.second)) {}
+  Lookahead(const u64* out, PrefetchHint hint)
+      : first(distance(out, hint.first)), second(distance(out, hint.second)) {}
 
   static ptrdiff_t distance(const u64* from, const u64* to) {
     const auto address = [](const u64* row) { return reinterpret_cast<std::intptr_t>(row); };

@@ -14,7 +14,7 @@ constexpr size_t kTileVectors = kTileWords / kLanes;
 // The CPU's own prefetching falls behind on many short streams.
 constexpr ptrdiff_t kWordsAhead = 64;
 
-// A row of any modulus is taken less this, which centres it.
+// Subtracted from a row of any modulus, to centre it.
 constexpr int kMiddleBits = 49;
 constexpr double kMiddle = u64{1} << kMiddleBits;
 
@@ -93,9 +93,9 @@ class Summation {
   //
   // and the run is the longest that keeps this within 2^52: 3 terms at 50 bits, 8 at 49, 19 at 47.
   Summation(u64 q, size_t count, int bits, double origin) : field_(q) {
-    constexpr size_t kLongestRun = 32;
+    constexpr size_t kMaxRun = 32;
     const double start = real(q) + (origin == kRounder ? kMiddle : 0);
-    for (run_ = count < kLongestRun ? count + (count == 0 ? 1 : 0) : kLongestRun;; --run_) {
+    for (run_ = count < kMaxRun ? count + (count == 0 ? 1 : 0) : kMaxRun;; --run_) {
       const int exponent = bits + bit_width(run_ - 1) - 52;
       const double unit = power_of_two(bit_width(q) + exponent);
       const double grain = power_of_two(exponent + 1);
@@ -116,7 +116,7 @@ CYCLOTOME_INLINE Reals load_centred(const u64* from) {
   return raise(load(from)) - (kUnit + kMiddle);
 }
 
-// What centring the rows takes from a weighted sum.
+// The amount by which centring the rows lowers a weighted sum.
 Reals correction(const Output& out, size_t count) {
   u128 total = 0;
   for (size_t term = 0; term < count; ++term) total += out.weights[term];
