@@ -7,9 +7,19 @@ if(NOT GMP_INCLUDE_DIR OR NOT GMP_LIBRARY)
 endif()
 find_package(Threads REQUIRED)
 
-file(GLOB engine_sources CONFIGURE_DEPENDS
-     base/*.cpp arith/*.cpp kernels/*.cpp random/*.cpp ring/*.cpp rlwe/*.cpp scheme/*.cpp)
-add_library(cyclotome STATIC ${engine_sources})
+# Each layer is one translation unit, but for the kernels, whose files keep their own flags and code.
+set(layers base arith kernels random ring rlwe model exact io)
+add_library(cyclotome STATIC)
+set_target_properties(cyclotome PROPERTIES UNITY_BUILD_MODE GROUP)
+foreach(layer IN LISTS layers)
+  if(layer STREQUAL "kernels")
+    file(GLOB sources CONFIGURE_DEPENDS kernels/*.cpp)
+  else()
+    file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${layer}/*.cpp)
+    set_source_files_properties(${sources} PROPERTIES UNITY_GROUP ${layer})
+  endif()
+  target_sources(cyclotome PRIVATE ${sources})
+endforeach()
 target_compile_features(cyclotome PUBLIC cxx_std_20)
 target_include_directories(cyclotome PRIVATE ${GMP_INCLUDE_DIR}
                            PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}>)
@@ -26,7 +36,7 @@ if(NOT SKBUILD)
   set(headers ${CMAKE_INSTALL_INCLUDEDIR}/cyclotome)
   set(package ${CMAKE_INSTALL_LIBDIR}/cmake/cyclotome)
   install(TARGETS cyclotome EXPORT cyclotome-targets INCLUDES DESTINATION ${headers})
-  install(DIRECTORY base arith kernels random ring rlwe scheme DESTINATION ${headers}
+  install(DIRECTORY ${layers} DESTINATION ${headers}
           FILES_MATCHING PATTERN *.hpp PATTERN avx512ifma EXCLUDE PATTERN fma EXCLUDE)
   install(EXPORT cyclotome-targets NAMESPACE cyclotome:: DESTINATION ${package})
   install(FILES cyclotome-config.cmake DESTINATION ${package})

@@ -2,12 +2,13 @@
 
 import ast
 import re
+from collections import Counter
 from pathlib import Path
 
 import pytest
 
 ROOT = Path(__file__).parent.parent
-LAYERS = ["base", "arith", "kernels", "random", "ring", "rlwe", "scheme"]
+LAYERS = ["base", "arith", "kernels", "random", "ring", "rlwe", "model", "exact", "io"]
 
 
 def includes(folder, pattern=r'"(\w+)/'):
@@ -23,6 +24,31 @@ def test_every_folder_has_a_place_in_the_order():
 @pytest.mark.parametrize("layer", LAYERS)
 def test_a_layer_includes_only_those_below(layer):
     assert includes(f"cpp/{layer}") <= set(LAYERS[: LAYERS.index(layer) + 1])
+
+
+def code(folder):
+    """Return the folder's C++, without comments and strings."""
+    text = "".join(file.read_text() for file in (ROOT / folder).rglob("*.[ch]pp"))
+    return re.sub(r'//.*|".*"', "", text)
+
+
+@pytest.mark.parametrize("layer", ["rlwe", "model"])
+def test_what_every_scheme_shares_knows_no_plaintext_modulus(layer):
+    assert not re.findall(r"\b(?:t|t_|log_t|Scheme)\b", code(f"cpp/{layer}"))
+
+
+def test_the_model_holds_no_residues():
+    assert not re.findall(r"\b(?:Row|SharedRow|Poly|Base|Lazy\w+)\b", code("cpp/model"))
+
+
+def test_the_schemes_work_on_whole_polynomials():
+    assert not re.findall(r"\b(?:Prime|LazyRows?)\b", code("cpp/exact"))
+
+
+def test_no_folder_has_more_than_20_units():
+    files = [file for top in ("cpp", "src") for file in (ROOT / top).rglob("*.[ch]pp")]
+    units = Counter(unit.parent for unit in {file.with_suffix("") for file in files})
+    assert max(units.values()) <= 20
 
 
 def test_ntl_stands_apart_and_python_stays_out():

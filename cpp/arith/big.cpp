@@ -3,12 +3,9 @@
 #include <gmp.h>
 
 #include <algorithm>
-#include <cmath>
 #include <utility>
-#include <vector>
 
 #include "arith/modulus.hpp"
-#include "base/row.hpp"
 
 namespace cyclotome {
 namespace {

@@ -43,6 +43,8 @@ class Modulus {
     return static_cast<i64>(a - (value_ & above));
   }
 
+  i64 centre_signed(i64 a) const { return centre(reduce_signed(a)); }
+
   u64 pow(u64 base, u64 exponent) const;
   // Throws unless a, of any size, is a unit.
   u64 inverse(u64 a) const;

@@ -12,24 +12,16 @@ namespace cyclotome {
 struct Error : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
-struct ParameterError : Error {
+template <class Tag>
+struct ErrorOf : Error {
   using Error::Error;
 };
-struct EncodingError : Error {
-  using Error::Error;
-};
-struct NoiseBudgetError : Error {
-  using Error::Error;
-};
-struct FormatError : Error {
-  using Error::Error;
-};
-struct MissingKeyError : Error {
-  using Error::Error;
-};
-struct KeyMismatchError : Error {
-  using Error::Error;
-};
+using ParameterError = ErrorOf<struct ParameterTag>;
+using EncodingError = ErrorOf<struct EncodingTag>;
+using NoiseBudgetError = ErrorOf<struct NoiseBudgetTag>;
+using FormatError = ErrorOf<struct FormatTag>;
+using MissingKeyError = ErrorOf<struct MissingKeyTag>;
+using KeyMismatchError = ErrorOf<struct KeyMismatchTag>;
 
 // Joins the pieces of a message, with one decimal for reals.
 template <class... Pieces>

@@ -7,7 +7,6 @@
 #include <bit>
 #include <cstring>
 #include <map>
-#include <memory>
 #include <new>
 #include <utility>
 #include <vector>
@@ -141,7 +140,7 @@ class Pool {
   SizeClass& size_class_of(const Slab* slab) { return size_classes_.find(slab->row_words)->second; }
 
   std::map<size_t, SizeClass> size_classes_;  // by row size
-  std::vector<Slab*> idle_;          // oldest first
+  std::vector<Slab*> idle_;                   // oldest first
   size_t slab_count_ = 0;
 };
 
@@ -165,6 +164,12 @@ Row::~Row() {
   } else {
     ::operator delete(words_, std::align_val_t{kLineBytes});
   }
+}
+
+Row Row::copy() const {
+  Row other(size_, secrecy_);
+  std::ranges::copy(words(), other.data());
+  return other;
 }
 
 void Row::swap(Row& other) noexcept {

@@ -28,6 +28,7 @@ class Row {
   Row& operator=(const Row&) = delete;
   ~Row();
 
+  Row copy() const;
   size_t size() const { return size_; }
   Secrecy secrecy() const { return secrecy_; }
   u64* data() { return words_; }

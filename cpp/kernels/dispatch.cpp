@@ -6,7 +6,6 @@
 #include <string_view>
 
 #include "base/errors.hpp"
-#include "kernels/ragged.hpp"
 
 namespace cyclotome::kernels {
 namespace {

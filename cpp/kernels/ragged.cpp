@@ -1,8 +1,6 @@
-#include "kernels/ragged.hpp"
+#include "kernels/dispatch.hpp"
 
 #include <vector>
-
-#include "kernels/dispatch.hpp"
 
 namespace cyclotome::kernels {
 namespace {

@@ -148,9 +148,9 @@ class SlotsOver final : public Slots {
         digits.push_back(to_words(residues[slot], 1)[0]);
         continue;
       }
-      const Words seen = observe(to_words(residues[slot], degree_), exponents_[slot]);
-      for (const Words& row : unscrambler_)
-        digits.push_back(dot(row, [&](long i) { return seen[i]; }));
+      const Words values = field_traces(to_words(residues[slot], degree_), exponents_[slot]);
+      for (const Words& row : digit_matrix_)
+        digits.push_back(dot(row, [&](long i) { return values[i]; }));
     }
     return digits;
   }
@@ -205,15 +205,15 @@ class SlotsOver final : public Slots {
   }
 
   // trace(z^offset * basis[i] * a(z^s)) for each i.
-  Words observe(const Words& a, long s) const {
+  Words field_traces(const Words& a, long s) const {
     Words positions;
     for (long at = offset_; positions.size() < a.size(); at = NTL::AddMod(at, s, m_)) {
       positions.push_back(at);
     }
-    Words seen;
+    Words values;
     for (const Words& trace : traces_)
-      seen.push_back(dot(a, [&](long j) { return trace[positions[j]]; }));
-    return seen;
+      values.push_back(dot(a, [&](long j) { return trace[positions[j]]; }));
+    return values;
   }
 
   // Those traces determine a field element, unless they are 0 on the whole field.
@@ -224,12 +224,12 @@ class SlotsOver final : public Slots {
     const NTL::zz_pPush modulus(split.p);
     NTL::mat_zz_p gram(NTL::INIT_SIZE, k_, k_);
     for (long j = 0; j < k_; ++j) {
-      const Words seen = observe(split.basis[j], 1);
-      for (long i = 0; i < k_; ++i) gram[i][j] = seen[i];
+      const Words values = field_traces(split.basis[j], 1);
+      for (long i = 0; i < k_; ++i) gram[i][j] = values[i];
     }
     const NTL::mat_zz_p inverse = NTL::inv(gram);
     for (long i = 0; i < k_; ++i)
-      unscrambler_.push_back(to_words(NTL::conv<zz_pX>(inverse[i]), k_));
+      digit_matrix_.push_back(to_words(NTL::conv<zz_pX>(inverse[i]), k_));
   }
 
   Scope<Poly> scope_;
@@ -244,7 +244,7 @@ class SlotsOver final : public Slots {
   Poly::modulus_type phi_;
   Poly cofactor_;  // (1 - X^m) / (m * Phi_m)
   long offset_ = 0;
-  std::vector<Words> unscrambler_;
+  std::vector<Words> digit_matrix_;
 };
 
 // The degree of the slots, if the exponents times the powers of p are each unit once.

@@ -1,4 +1,4 @@
-#include "ring/bluestein.hpp"
+#include "ring/tensor_ring.hpp"
 
 #include <algorithm>
 

@@ -31,22 +31,26 @@ ComplexDft::ComplexDft(u64 m)
   forward(kernel_);
 }
 
-void ComplexDft::forward(Signal& a) const {
-  double* real = a.real.data();
-  double* imaginary = a.imaginary.data();
-  for (size_t blocks = 1, half = size_ / 2; half > 0; blocks *= 2, half /= 2) {
-    for (size_t block = 0; block < blocks; ++block) {
-      const double cosine = twiddles_.real[block];
-      const double sine = twiddles_.imaginary[block];
-      for (size_t i = 2 * block * half, end = i + half; i < end; ++i) {
-        const double x = (real[i + half] * cosine) - (imaginary[i + half] * sine);
-        const double y = (real[i + half] * sine) + (imaginary[i + half] * cosine);
-        real[i + half] = real[i] - x;
-        imaginary[i + half] = imaginary[i] - y;
-        real[i] += x;
-        imaginary[i] += y;
-      }
+void complex_butterflies(double* real, double* imaginary, size_t blocks, size_t half,
+                         const double* cosines, const double* sines) {
+  for (size_t block = 0; block < blocks; ++block) {
+    const double cosine = cosines[block];
+    const double sine = sines[block];
+    for (size_t i = 2 * block * half, end = i + half; i < end; ++i) {
+      const double x = (real[i + half] * cosine) - (imaginary[i + half] * sine);
+      const double y = (real[i + half] * sine) + (imaginary[i + half] * cosine);
+      real[i + half] = real[i] - x;
+      imaginary[i + half] = imaginary[i] - y;
+      real[i] += x;
+      imaginary[i] += y;
     }
+  }
+}
+
+void ComplexDft::forward(Signal& a) const {
+  for (size_t blocks = 1, half = size_ / 2; half > 0; blocks *= 2, half /= 2) {
+    complex_butterflies(a.real.data(), a.imaginary.data(), blocks, half, twiddles_.real.data(),
+                        twiddles_.imaginary.data());
   }
 }
 

@@ -4,7 +4,6 @@
 #include <bit>
 
 #include "arith/primes.hpp"
-#include "ring/cyclotomic.hpp"
 #include "ring/power_of_two.hpp"
 
 namespace cyclotome {

@@ -9,6 +9,7 @@
 #include "base/errors.hpp"
 #include "kernels/dispatch.hpp"
 #include "random/samplers.hpp"
+#include "ring/complex_dft.hpp"
 
 namespace cyclotome {
 namespace {
@@ -97,18 +98,8 @@ class PowerOfTwoRing final : public Ring {
     double* real = values.data();
     double* imaginary = real + (n() / 2);
     for (size_t blocks = 1, half = n() / 4; half > 0; blocks *= 2, half /= 2) {
-      for (size_t block = 0; block < blocks; ++block) {
-        const double cosine = cosines_[(2 * blocks) + block];
-        const double sine = sines_[(2 * blocks) + block];
-        for (size_t i = 2 * block * half, end = i + half; i < end; ++i) {
-          const double turned_real = (real[i + half] * cosine) - (imaginary[i + half] * sine);
-          const double turned_imaginary = (real[i + half] * sine) + (imaginary[i + half] * cosine);
-          real[i + half] = real[i] - turned_real;
-          imaginary[i + half] = imaginary[i] - turned_imaginary;
-          real[i] += turned_real;
-          imaginary[i] += turned_imaginary;
-        }
-      }
+      complex_butterflies(real, imaginary, blocks, half, &cosines_[2 * blocks],
+                          &sines_[2 * blocks]);
     }
     double largest = 0;
     for (size_t i = 0; i < n() / 2; ++i) {

@@ -26,7 +26,7 @@ struct RingShape {
   size_t n;                // phi(m)
   u64 prime_step;          // a transform needs a prime that is 1 modulo this
   double error_deviation;  // of a sampled error, at any primitive root of unity
-  double largest_norm;  // the canonical norm's bound for coefficients in [-1, 1]
+  double largest_norm;     // the canonical norm's bound for coefficients in [-1, 1]
   // The variance of a circular Gaussian that dominates a(z), for any primitive root z and
   // independent coefficients of variance 1.
   double root_variance;
@@ -86,5 +86,14 @@ class Ring {
   std::vector<u32> exponents_;
   std::vector<u32> positions_;
 };
+
+constexpr size_t kMinDegree = 4;
+constexpr size_t kMaxDegree = kernels::kMaxTransformSize;
+constexpr u64 kMaxIndex = u64{1} << 20;  // beyond every m of such a degree
+
+// phi(m), for m up to kMaxIndex.
+size_t ring_degree(u64 m);
+RingShape ring_shape(u64 m);
+std::shared_ptr<const Ring> make_ring(u64 m);
 
 }  // namespace cyclotome

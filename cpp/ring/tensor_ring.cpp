@@ -6,7 +6,6 @@
 #include "base/errors.hpp"
 #include "random/samplers.hpp"
 #include "ring/complex_dft.hpp"
-#include "ring/tensor_transform.hpp"
 
 namespace cyclotome {
 namespace {

@@ -1,9 +1,8 @@
-#include "ring/tensor_transform.hpp"
+#include "ring/tensor_ring.hpp"
 
 #include <algorithm>
 #include <array>
 
-#include "ring/bluestein.hpp"
 #include "ring/column_stage.hpp"
 #include "ring/power_of_two.hpp"
 
@@ -28,8 +27,7 @@ class TensorTransform final : public Transform {
       if (first.by_columns()) {
         for (; taken < factors.size() && factors[taken].by_columns(); ++taken) {
           const size_t longer = stage.length * factors[taken].degree;
-          if (stage.length > 1 && longer > std::min(kMaxSharedColumn, n / kMinColumns))
-            break;
+          if (stage.length > 1 && longer > std::min(kMaxSharedColumn, n / kMinColumns)) break;
           stage.length = longer;
         }
         for (const bool inverse : {false, true}) {

@@ -1,14 +1,10 @@
 #include "rlwe/gadget.hpp"
 
 #include <algorithm>
-#include <cmath>
+
 #include <iterator>
 
-#include "arith/big.hpp"
-#include "arith/primes.hpp"
 #include "base/errors.hpp"
-#include "base/threads.hpp"
-#include "rlwe/radix.hpp"
 
 namespace cyclotome::rlwe {
 namespace {
@@ -16,27 +12,38 @@ namespace {
 std::vector<Base> split(const Base& base, size_t count) {
   const std::vector<u64> values = base.values();
   std::vector<Base> groups;
-  for (const auto run : runs(values, count)) {
+  for (const auto run : split_evenly(values, count)) {
     groups.push_back(base.slice(run.data() - values.data(), run.size()));
   }
   return groups;
 }
 
-// They hold no secret that Q and P do not, so they are free of the security limit.
-std::vector<u64> exact_primes(const Base& q, const Base& p, const GadgetShape& shape) {
-  if (shape.key_digits == 0) return {};
-  const RingShape& ring = q.ring().shape();
-  const double bits = exact_bits(ring, q.values(), p.values(), shape);
-  const double share = bits / static_cast<double>(exact_prime_count(bits));
-  u64 limit =
-      u64{1} << std::clamp(static_cast<int>(std::ceil(share + 0.01)), 40, kMaxFastPrimeBits);
-  std::vector<u64> primes;
-  while (log2_product(primes) < bits) {
-    const std::optional<u64> prime = largest_prime(2, limit, ring.prime_step);
-    if (!prime) throw ParameterError("This ring has too few primes for a double decomposition.");
-    limit = primes.emplace_back(*prime);
+// Digits within one prime, for BV key switching (KPZ, Appendix B.2.1).
+// Polynomials d_i whose sum of d_i * 2^(i * bits) is the centred row. A coefficient's digits are at
+// most half the radix B in size, and negating it negates them. So they have mean 0, which the noise
+// bound needs, and variance (B^2 + 2) / 12.
+std::vector<LazyParts> radix_digits(const LazyRow& row, const Prime& prime, int bits) {
+  const SharedRow residues = row.compute(Form::kCoefficients);
+  const size_t n = residues->size();
+  const Modulus q = prime.modulus;
+  Row rest(n);
+  std::ranges::transform(residues->words(), rest.integers().begin(),
+                         [q](u64 residue) { return q.centre(residue); });
+
+  const i64 half = i64{1} << (bits - 1);
+  std::vector<LazyParts> digits;
+  Row digit(n);
+  for (size_t left = piece_count(q.value(), bits); left > 0; --left) {
+    i64* const x = rest.integers().data();
+    i64* const d = digit.integers().data();
+    for (size_t i = 0; i < n; ++i) {
+      const i64 higher = (x[i] + half - 1 - (x[i] >> 63)) >> bits;  // ties go towards 0
+      d[i] = x[i] - (higher << bits);
+      x[i] = higher;
+    }
+    digits.push_back(lazy(Lift(digit, half + 1)));
   }
-  return primes;
+  return digits;
 }
 
 // Computes each row in the form that is asked for, so that no later constant merges with it.
@@ -52,7 +59,7 @@ std::vector<Lift> lift_unfolded(const LazyParts& parts, const Base& base) {
   return Lift::exact(unfold(parts, Form::kCoefficients), base);
 }
 
-// The sums of digit * key at one prime, for some parts of the key. The first takes the addend.
+// The sums of digit * key at one prime, for some parts of the key. The addend goes into the first.
 LazyRows multiply_key(const Decomposition& decomposition, const SwitchingKey& key,
                       std::span<const size_t> parts, const Prime& prime, SharedRow addend) {
   std::vector<Products> sums(parts.size());
@@ -70,12 +77,12 @@ LazyRows multiply_key(const Decomposition& decomposition, const SwitchingKey& ke
 
 }  // namespace
 
-Gadget::Gadget(Base q, Base p, const GadgetShape& shape)
+Gadget::Gadget(Base q, Base p, const GadgetShape& shape, std::span<const u64> exact_primes)
     : q_(std::move(q)),
       special_(std::move(p)),
       shape_(shape),
       lifter_(shape.folded ? Lifter(Lift::exact) : lift_unfolded),
-      exact_(q_.sibling(exact_primes(q_, special_, shape))) {
+      exact_(q_.sibling(exact_primes)) {
   require((q_ & special_).size() == 0, "no prime is in both Q and P");
   require(shape.base_bits == 0 || (shape.digits == q_.size() && shape.key_digits == 0 &&
                                    shape.base_bits > 0 && shape.base_bits <= Modulus::kMaxBits),
@@ -100,8 +107,8 @@ LazyParts Gadget::times_at_q(LazyParts parts, const Ratio& weight) const {
 }
 
 // Dividing by P leaves the mask uniform, so folding only has to scale the error.
-SwitchingKey Gadget::make_key(const RowAt& old_secret, const Poly& secret, Stream& stream,
-                              const Tick& tick) const {
+SwitchingKey Gadget::make_key(const RowAt& old_secret, const Poly& secret, const PublicSeeds& seeds,
+                              Stream& stream, const Tick& tick) const {
   const Ratio p(special_.values(), {});
   const Ratio folding = shape_.folded ? Ratio({}, special_.values()) : 1;
   SwitchingKey key;
@@ -113,8 +120,8 @@ SwitchingKey Gadget::make_key(const RowAt& old_secret, const Poly& secret, Strea
         return LazyRows{place * LazyRow(prime, old_secret(prime))};
       };
       const LazyParts error = times_at_q(sample_error(q_.ring(), stream), folding);
-      const Seed seed = stream.seed();
-      append(key, compute(mask(add(error, payload), secret, seed), key_base()), seed);
+      const Seed seed = seeds(group.first_digit + piece);
+      append(key, compute(encrypt_seeded(add(error, payload), secret, seed), key_base()), seed);
       if (tick) tick();
     }
   }
@@ -131,7 +138,7 @@ void Gadget::append(SwitchingKey& key, const std::vector<Poly>& parts, const See
   }
 }
 
-Masked Gadget::digit(const SwitchingKey& key, size_t j) const {
+SeededPair Gadget::digit(const SwitchingKey& key, size_t j) const {
   if (key_groups_.empty()) return {key.digits[j][0], key.seeds[j]};
   std::vector<SharedRow> rows;
   for (size_t g = 0; g < key_groups_.size(); ++g) {
@@ -142,11 +149,11 @@ Masked Gadget::digit(const SwitchingKey& key, size_t j) const {
   return {{key_base(), std::move(rows)}, key.seeds[j]};
 }
 
-SwitchingKey Gadget::assemble(const std::function<Masked()>& next_digit) const {
+SwitchingKey Gadget::assemble(const std::function<SeededPair()>& next_digit) const {
   SwitchingKey key;
   while (key.digits.size() < digit_count()) {
-    const Masked masked = next_digit();
-    append(key, masked.parts(), masked.seed);
+    const SeededPair pair = next_digit();
+    append(key, pair.parts(), pair.seed);
   }
   return key;
 }
@@ -157,10 +164,11 @@ Decomposition Gadget::decompose(const LazyParts& c, const Base& base) const {
   const auto lift_group = [&](size_t j) {
     const Base present = groups_[j].primes & base;
     if (present.size() == 0) return;
-    pieces[j] = groups_[j].pieces == 1 ? std::vector{extend(c, present, targets, lifter_)}
-                                       : cut(c(present[0])[0], present[0], shape_.base_bits);
+    pieces[j] = groups_[j].pieces == 1
+                    ? std::vector{extend(c, present, targets, lifter_)}
+                    : radix_digits(c(present[0])[0], present[0], shape_.base_bits);
   };
-  // A long group has work enough for the threads within it.
+  // The lift of a long group is parallel in itself, so only short groups go to separate threads.
   if (groups_[0].primes.size() < Lift::kMinBatchPrimes) {
     for_each_row(groups_.size(), base.n(), lift_group);
   } else {

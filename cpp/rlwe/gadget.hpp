@@ -24,7 +24,7 @@ struct SwitchingKey {
   std::vector<Seed> seeds;  // of their uniform halves
 };
 
-// The digits of one polynomial. They can meet one key, or any number once they are hoisted.
+// The digits of one polynomial. They serve one key switch, or any number once they are hoisted.
 struct Decomposition {
   struct Digit {
     size_t index;
@@ -35,26 +35,36 @@ struct Decomposition {
   std::vector<Digit> digits;
 };
 
-// Lazy parts that it gives refer to it and to their key, which must outlive them.
+// Gives the public seed of the uniform half of a key's digit j. It is called once for each digit,
+// in order, after that digit's error is drawn. No seed may come twice under one secret.
+using PublicSeeds = std::function<Seed(size_t j)>;
+
+// Seeds that a party draws for itself. The stream must outlive them.
+inline PublicSeeds seeds_from(Stream& stream) {
+  return [&stream](size_t) { return stream.seed(); };
+}
+
+// One method of key switching over fixed primes. It makes keys, and runs the three steps above on
+// them. The lazy parts that it returns refer to it and to their key, which must outlive them.
 class Gadget {
  public:
-  using RowAt = std::function<SharedRow(const Prime&)>;
+  // A double decomposition needs `exact_primes`, whose product has at least exact_bits() bits.
+  Gadget(Base q, Base p, const GadgetShape& shape, std::span<const u64> exact_primes = {});
 
-  Gadget(Base q, Base p, const GadgetShape& shape);
-
+  const Base& q() const { return q_; }
   const Base& special() const { return special_; }
-  // Those that it runs on primes of its own, which only a double decomposition has.
+  // The count of transforms modulo the exact primes.
   u64 transforms_run() const { return exact_.transforms_run(); }
 
-  // It ticks for each digit.
-  SwitchingKey make_key(const RowAt& old_secret, const Poly& secret, Stream& stream,
-                        const Tick& tick) const;
+  // A key from `old_secret` to `secret`, with errors from `stream`. It ticks for each digit.
+  SwitchingKey make_key(const RowAt& old_secret, const Poly& secret, const PublicSeeds& seeds,
+                        Stream& stream, const Tick& tick = {}) const;
 
   // A key as it is stored: an encryption for each digit, modulo QP even if the key is decomposed.
   Base key_base() const { return q_ | special_; }
   size_t digit_count() const { return groups_.back().first_digit + groups_.back().pieces; }
-  Masked digit(const SwitchingKey& key, size_t j) const;
-  SwitchingKey assemble(const std::function<Masked()>& next_digit) const;
+  SeededPair digit(const SwitchingKey& key, size_t j) const;
+  SwitchingKey assemble(const std::function<SeededPair()>& next_digit) const;
 
   // For one polynomial c modulo any subset of Q, in either form.
   Decomposition decompose(const LazyParts& c, const Base& base) const;
@@ -76,7 +86,7 @@ class Gadget {
     size_t pieces;
   };
 
-  // Where digits meet the key.
+  // The primes at which the digits are multiplied by the key.
   Base working(const Base& base) const { return key_groups_.empty() ? base | special_ : exact_; }
   void append(SwitchingKey& key, const std::vector<Poly>& parts, const Seed& seed) const;
   LazyParts recompose(Decomposition decomposition, const SwitchingKey& key) const;
@@ -90,5 +100,7 @@ class Gadget {
   std::vector<Base> key_groups_;
   Base exact_;  // MG's E
 };
+
+using SharedGadget = std::shared_ptr<const Gadget>;
 
 }  // namespace cyclotome::rlwe

@@ -10,15 +10,15 @@
 namespace cyclotome::rlwe {
 namespace {
 
-double largest_run(std::span<const u64> primes, size_t count) {
+double largest_group_bits(std::span<const u64> primes, size_t count) {
   double largest = 0;
-  for (const auto run : runs(primes, count)) largest = std::max(largest, log2_product(run));
+  for (const auto run : split_evenly(primes, count)) largest = std::max(largest, log2_product(run));
   return largest;
 }
 
 }  // namespace
 
-std::vector<std::span<const u64>> runs(std::span<const u64> primes, size_t count) {
+std::vector<std::span<const u64>> split_evenly(std::span<const u64> primes, size_t count) {
   require(count >= 1 && count <= primes.size(), "each digit needs a prime");
   std::vector<std::span<const u64>> groups;
   for (size_t left = count; left > 0; --left) {
@@ -35,14 +35,8 @@ size_t piece_count(u64 prime, int base_bits) {
 // A coefficient is a sum of digits * n * spread products of two centred residues, or fewer.
 double exact_bits(const RingShape& ring, std::span<const u64> q, std::span<const u64> p,
                   const GadgetShape& shape) {
-  std::vector<u64> all(q.begin(), q.end());
-  all.insert(all.end(), p.begin(), p.end());
-  return largest_run(q, shape.digits) + largest_run(all, shape.key_digits) +
+  return largest_group_bits(q, shape.digits) + largest_group_bits(joined(q, p), shape.key_digits) +
          std::log2(static_cast<double>(2 * shape.digits * ring.n * ring.spread));
-}
-
-size_t exact_prime_count(double bits) {
-  return static_cast<size_t>(std::ceil(bits / kFastPrimeLog2));
 }
 
 }  // namespace cyclotome::rlwe

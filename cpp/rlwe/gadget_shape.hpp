@@ -20,16 +20,15 @@ struct GadgetShape {
   bool folded = true;
 };
 
-// The primes in `count` runs: as even as can be, the longer ones first.
-std::vector<std::span<const u64>> runs(std::span<const u64> primes, size_t count);
+// Splits the primes into `count` consecutive groups, as evenly as possible, the longer ones first.
+std::vector<std::span<const u64>> split_evenly(std::span<const u64> primes, size_t count);
 
-// The digits that a residue modulo this prime is cut into.
+// The number of radix digits of a residue modulo this prime.
 size_t piece_count(u64 prime, int base_bits);
 
-// The bits of a modulus that holds the products of digits and key digits as integers, with a factor
-// of 4 to spare, and the number of primes that it takes.
+// For a double decomposition: log2 of a modulus E that holds the sums of digit * key digit as
+// integers, with a factor of 4 to spare.
 double exact_bits(const RingShape& ring, std::span<const u64> q, std::span<const u64> p,
                   const GadgetShape& shape);
-size_t exact_prime_count(double bits);
 
 }  // namespace cyclotome::rlwe

@@ -9,10 +9,6 @@
 namespace cyclotome::rlwe {
 namespace {
 
-Poly evaluate(const Lift& lift, const Base& base) {
-  return {base, [&](const Prime& prime) { return lift.at(prime).compute(); }};
-}
-
 constexpr u64 kErrorLimit = u64{1} << 20;  // above every coefficient of an error, in every ring
 
 }  // namespace
@@ -21,7 +17,7 @@ LazyParts sample_error(const Ring& ring, Stream& stream) {
   return lazy(Lift(ring.sample_error(stream), kErrorLimit));
 }
 
-// In limbs, of which the top one has the sign.
+// Drawn in limbs of 48 bits, of which the highest is signed.
 LazyParts sample_flood(size_t n, size_t width, Stream& stream) {
   constexpr size_t kLimbBits = 48;
   std::vector<Lift> limbs;
@@ -43,14 +39,14 @@ LazyParts sample_flood(size_t n, size_t width, Stream& stream) {
   };
 }
 
-LazyParts mask(LazyParts x, Poly secret, const Seed& seed) {
+LazyParts encrypt_seeded(LazyParts x, Poly secret, const Seed& seed) {
   return [x = std::move(x), secret = std::move(secret), seed](const Prime& prime) {
     const SharedRow a = expand_seed(seed, prime, secret.base().n());
     return LazyRows{x(prime)[0] - product(prime, a, secret.row(prime)), {prime, a}};
   };
 }
 
-std::vector<Poly> Masked::parts() const {
+std::vector<Poly> SeededPair::parts() const {
   const Base& base = body.base();
   return {body, {base, [&](const Prime& prime) { return expand_seed(seed, prime, base.n()); }}};
 }
@@ -59,44 +55,39 @@ Secret::Secret(const Base& base, Stream& stream) : Secret(base, sample_ternary(s
 
 Secret::Secret(const Base& base, Row coefficients)
     : coefficients_(share(std::move(coefficients))),
-      poly_(evaluate(Lift(*coefficients_, 2), base)) {}
-
-Row Secret::copy_coefficients() const {
-  Row copy(coefficients_->size(), Secrecy::kSecret);
-  std::ranges::copy(coefficients_->words(), copy.data());
-  return copy;
-}
+      poly_(base, [lift = Lift(*coefficients_, 2)](const Prime& prime) {
+        return lift.at(prime).compute();
+      }) {}
 
 SharedRow Secret::square(const Prime& prime) const {
   return product(prime, poly_.row(prime), poly_.row(prime)).compute();
 }
 
-LazyRow Secret::phase(std::span<const Poly> parts, const Prime& prime) const {
+LazyParts Secret::phase(std::span<const Poly> parts) const {
   require(parts.size() == 2 || parts.size() == 3, "a ciphertext has two or three parts");
-  Products sum{{parts[1].row(prime)}, {poly_.row(prime)}, parts[0].row(prime)};
-  if (parts.size() == 3) {
-    sum.a.push_back(parts[2].row(prime));
-    sum.b.push_back(square(prime));
-  }
-  return product_sums(prime, {sum})[0];
+  return [this, parts](const Prime& prime) {
+    Products sum{{parts[1].row(prime)}, {poly_.row(prime)}, parts[0].row(prime)};
+    if (parts.size() == 3) {
+      sum.a.push_back(parts[2].row(prime));
+      sum.b.push_back(square(prime));
+    }
+    return product_sums(prime, {sum});
+  };
 }
 
 LazyParts Secret::encrypt_zero(const Seed& seed, Stream& stream) const {
-  return mask(sample_error(poly_.base().ring(), stream), poly_, seed);
+  return encrypt_seeded(sample_error(poly_.base().ring(), stream), poly_, seed);
 }
 
-PublicKey::PublicKey(const Secret& secret, const Base& base, Stream& stream)
-    : seed_(stream.seed()), parts_(compute(secret.encrypt_zero(seed_, stream), base)) {}
-
-// Under any other secret the phase is uniform, and so somewhere large.
-bool PublicKey::is_under(const Secret& secret) const {
+// Tests that the phase is small. Under any other secret it is uniform.
+bool PublicKey::belongs_to(const Secret& secret) const {
   const Base& base = parts_[0].base();
   u64 faults = 0;
   for (size_t i = 0; i < base.size(); ++i) {
     const Modulus& q = base[i].modulus;
-    const u64 most = std::min(kErrorLimit, q.value() / 4);
-    const SharedRow error = secret.phase(parts_, base[i]).compute(Form::kCoefficients);
-    for (const u64 word : error->words()) faults |= (2 * most) - q.add(word, most);
+    const u64 bound = std::min(kErrorLimit, q.value() / 4);
+    const SharedRow error = secret.phase(parts_)(base[i])[0].compute(Form::kCoefficients);
+    for (const u64 word : error->words()) faults |= (2 * bound) - q.add(word, bound);
   }
   return faults >> 63 == 0;
 }
@@ -105,12 +96,12 @@ LazyParts PublicKey::encrypt_zero(const Base& base, Stream& stream) const {
   const Base& wide = parts_[0].base();
   const Lift ternary(sample_ternary(stream, wide.n()), 2);
   const std::array errors = {sample_error(wide.ring(), stream), sample_error(wide.ring(), stream)};
-  const auto masked = [this, ternary, errors](const Prime& prime) {
+  const auto wide_zero = [this, ternary, errors](const Prime& prime) {
     const SharedRow u = ternary.at(prime).compute();
     return LazyRows{product(prime, parts_[0].row(prime), u) + errors[0](prime)[0],
                     product(prime, parts_[1].row(prime), u) + errors[1](prime)[0]};
   };
-  return rescale(masked, wide, base);
+  return rescale(wide_zero, wide, base);
 }
 
 }  // namespace cyclotome::rlwe

@@ -6,24 +6,27 @@
 
 namespace cyclotome::rlwe {
 
-// One part.
+// An error polynomial, as one part.
 LazyParts sample_error(const Ring& ring, Stream& stream);
 
-// One part, whose coefficients are uniform over 2^width integers around 0.
+// Flooding noise, as one part: its coefficients are uniform over 2^width integers around 0.
 LazyParts sample_flood(size_t n, size_t width, Stream& stream);
 
-// (x - a * s, a) for one part x, with a expanded from a public seed.
-LazyParts mask(LazyParts x, Poly secret, const Seed& seed);
+// The parts (x - a * s, a), for one part x. The uniform a is expanded from a public seed, which
+// must never be used twice under one secret.
+LazyParts encrypt_seeded(LazyParts x, Poly secret, const Seed& seed);
 
-// Those two parts as they are stored.
-struct Masked {
+// Such a pair as it is stored: the first part, and the seed of the second.
+struct SeededPair {
   Poly body;
   Seed seed;
 
   std::vector<Poly> parts() const;
 };
 
-// A ternary s, which is uniform unless its coefficients are given.
+using RowAt = std::function<SharedRow(const Prime&)>;
+
+// A ternary secret s, as coefficients and as evaluations. It is uniform unless it is given.
 class Secret {
  public:
   // The base holds every prime that keys and ciphertexts will use.
@@ -31,12 +34,15 @@ class Secret {
   Secret(const Base& base, Row coefficients);
 
   const Row& coefficients() const { return *coefficients_; }
-  Row copy_coefficients() const;
+
   const Poly& poly() const { return poly_; }
+  RowAt rows() const {
+    return [this](const Prime& prime) { return poly_.row(prime); };
+  }
   SharedRow square(const Prime& prime) const;
 
-  // c0 + c1 * s, and + c2 * s^2 if there is a third part.
-  LazyRow phase(std::span<const Poly> parts, const Prime& prime) const;
+  // The phase c0 + c1 * s (+ c2 * s^2), as one part. The secret and the parts must outlive it.
+  LazyParts phase(std::span<const Poly> parts) const;
   LazyParts encrypt_zero(const Seed& seed, Stream& stream) const;
 
  private:
@@ -44,17 +50,18 @@ class Secret {
   Poly poly_;
 };
 
-// An encryption of zero modulo the ciphertext primes, and usually one more.
+// An encryption (b, a) of zero, modulo the ciphertext primes and usually one special prime.
 class PublicKey {
  public:
-  PublicKey(const Secret& secret, const Base& base, Stream& stream);
-  explicit PublicKey(const Masked& masked) : seed_(masked.seed), parts_(masked.parts()) {}
+  PublicKey(const Secret& secret, const Base& base, const Seed& seed, Stream& stream)
+      : seed_(seed), parts_(compute(secret.encrypt_zero(seed, stream), base)) {}
+  explicit PublicKey(const SeededPair& pair) : seed_(pair.seed), parts_(pair.parts()) {}
 
-  Masked masked() const { return {parts_[0], seed_}; }
-  bool is_under(const Secret& secret) const;
+  SeededPair seeded() const { return {parts_[0], seed_}; }
+  bool belongs_to(const Secret& secret) const;
 
-  // (b * u + e0, a * u + e1) scaled down to `base`, which leaves little but the noise of that
-  // rounding (KPZ, section 3.1).
+  // (b * u + e0, a * u + e1) for a fresh ternary u, rescaled to `base`. Dividing by the special
+  // prime leaves little more than the noise of that rounding (KPZ, section 3.1).
   LazyParts encrypt_zero(const Base& base, Stream& stream) const;
 
  private:

@@ -4,6 +4,8 @@ from typing import TypeAlias, final
 import numpy as np
 from numpy.typing import NDArray
 
+from ._core import _Object
+
 # (data, width): coefficients, lowest first, each `width` bytes of little-endian two's complement.
 _Packed: TypeAlias = tuple[bytes, int]
 
@@ -12,7 +14,7 @@ def multiply(a: _Packed, b: _Packed, m: int) -> _Packed: ...
 def automorphism(a: _Packed, k: int, m: int) -> _Packed: ...
 
 @final
-class Slots:
+class Slots(_Object):
     def encode(self, digits: NDArray[np.int64], /) -> NDArray[np.int64]: ...
     def encode_sums(
         self, weights: NDArray[np.int64], exponents: NDArray[np.int64], /

@@ -8,13 +8,13 @@
 #include <set>
 #include <string>
 
+#include "exact/evaluator.hpp"
+#include "exact/search/selection.hpp"
+#include "exact/secret_key.hpp"
 #include "kernels/dispatch.hpp"
 #include "random/samplers.hpp"
-#include "ring/cyclotomic.hpp"
-#include "scheme/context.hpp"
-#include "scheme/selection.hpp"
 
-namespace cyclotome {
+namespace cyclotome::exact {
 namespace {
 
 constexpr size_t kDegree = 1024;  // the least whose rows are pooled
@@ -39,11 +39,11 @@ Parameters parameters(Scheme scheme, Multiplication multiplication, i64 t, i64 b
                       i64 m = 2 * kDegree) {
   Options options;
   options.scheme = scheme;
-  options.multiplication = multiplication;
+  options.bfv.multiplication = multiplication;
   options.t = t;
-  options.m = m;
-  options.security.reset();
-  options.q_bits = std::vector<i64>(5, bits);
+  options.ring.m = m;
+  options.moduli.security.reset();
+  options.moduli.q_bits = std::vector<i64>(5, bits);
   return choose_parameters(options);
 }
 
@@ -65,11 +65,11 @@ bool samples() {
 }
 
 bool encrypts(const Parameters& parameters) {
-  const Instance instance(parameters, kPublicSeed);
-  const Base& q = instance.q();
+  const Tables tables(parameters, kPublicSeed);
+  const Base& q = tables.q();
   Stream stream = secret_stream();
-  const rlwe::Secret secret(q | instance.p(), stream);
-  const Poly body = compute(secret.encrypt_zero(kPublicSeed, stream), instance.public_base())[0];
+  const rlwe::Secret secret(q | tables.p(), stream);
+  const Poly body = compute(secret.encrypt_zero(kPublicSeed, stream), tables.public_base())[0];
   const rlwe::PublicKey public_key({body, kPublicSeed});
   const LazyParts flooded =
       add(public_key.encrypt_zero(q, stream), rlwe::sample_flood(q.n(), 100, stream));
@@ -78,18 +78,20 @@ bool encrypts(const Parameters& parameters) {
 
 bool decrypts(const Parameters& parameters) {
   const SecretKey honest(parameters, kPublicSeed);
-  const Context context(honest, std::vector<u64>{});
-  const Encoder& encoder = honest.instance()->encoder();
-  const Layout layout = encoder.has_slots() ? Layout::kSlots : Layout::kCoefficients;
-  const Ciphertext x = context.encrypt(*encoder.encode(std::array<i64, 1>{1}, layout));
+  const Context context = honest.make_context();
+  const Encoder& encoder = honest.tables()->encoder();
+  const Domain domain = encoder.has_slots() ? Domain::kSlots : Domain::kCoefficients;
+  const Ciphertext x = Encryptor(context).encrypt(*encoder.encode(std::array<i64, 1>{1}, domain));
 
-  Row coefficients(honest.instance()->q().n(), Secrecy::kSecret);
+  Row coefficients(honest.tables()->q().n(), Secrecy::kSecret);
   std::ranges::copy(honest.secret().coefficients().words(), coefficients.data());
   taint(coefficients.words());
-  const SecretKey key(honest.instance(), std::move(coefficients));
-  return std::ranges::all_of(std::array{x, context.tensor(x, x), context.compact(x)}, [&](auto& y) {
-    return is_tainted(key.decrypt(y, layout, true)) && is_tainted(key.decrypt(y, layout, false));
-  });
+  const SecretKey key(honest.tables(), std::move(coefficients));
+  return std::ranges::all_of(
+      std::array{x, Evaluator(context).tensor(x, x), Evaluator(context).compact(x)}, [&](auto& y) {
+        return is_tainted(key.decrypt(y, domain, true)) &&
+               is_tainted(key.decrypt(y, domain, false));
+      });
 }
 
 // What a ring does by itself: it shapes errors, and changes their basis.
@@ -141,6 +143,6 @@ bool all_pass() {
 }
 
 }  // namespace
-}  // namespace cyclotome
+}  // namespace cyclotome::exact
 
-int main() { return cyclotome::all_pass() ? 0 : 1; }
+int main() { return cyclotome::exact::all_pass() ? 0 : 1; }

@@ -1,0 +1,37 @@
+// Ciphertexts of both schemes.
+#pragma once
+
+#include "exact/noise/state.hpp"
+#include "exact/parameters/parameters.hpp"
+#include "ring/poly.hpp"
+
+namespace cyclotome::exact {
+
+// A random public name of a key pair.
+using Fingerprint = Seed;
+
+// What a ciphertext was made under, and so which others it can be combined with.
+struct KeyId {
+  Fingerprint fingerprint;
+  Parameters parameters;
+};
+
+// An immutable ciphertext: two or three polynomials in evaluation form, and their public state.
+struct Ciphertext {
+  std::vector<Poly> parts;
+  State state;
+  std::shared_ptr<const KeyId> key_id;
+  std::optional<Seed> seed = std::nullopt;  // of c1, in an encryption under the secret key
+
+  const Base& base() const { return parts.front().base(); }
+  // Whether c0 alone holds the plaintext, as after x - x or x * 0.
+  bool is_trivial() const;
+  Ciphertext first_two_parts() const;
+};
+
+// Throws a KeyMismatchError unless x belongs to this key pair, and its state means the same there.
+void check_key_id(const Ciphertext& x, const KeyId& key_id);
+// The same, but x may have any parameters on that ring.
+void check_same_secret(const Ciphertext& x, const KeyId& key_id);
+
+}  // namespace cyclotome::exact

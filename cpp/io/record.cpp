@@ -1,0 +1,84 @@
+#include "io/record.hpp"
+
+#include <bit>
+
+namespace cyclotome {
+
+size_t poly_size(size_t n, std::span<const u64> primes) {
+  size_t size = 0;
+  for (const u64 prime : primes) size += packed_size(n, std::bit_width(prime));
+  return size;
+}
+
+Seed read_seed(ByteReader& in) {
+  Seed seed{};
+  for (u64& word : seed) word = in.word();
+  return seed;
+}
+
+Poly read_poly(ByteReader& in, const Base& base) {
+  std::vector<SharedRow> rows;
+  for (const u64 prime : base.values()) {
+    Row row(base.n());
+    in.read(row.words(), std::bit_width(prime), prime);
+    rows.push_back(share(std::move(row)));
+  }
+  return {base, std::move(rows)};
+}
+
+ByteReader open_record(const Source& source, size_t size) {
+  const ByteReader in(source(size));
+  in.expect(size);
+  return in;
+}
+
+ByteReader open_seeded(const Source& source, size_t n, std::span<const u64> primes) {
+  return open_record(source, sizeof(Seed) + poly_size(n, primes));
+}
+
+rlwe::SeededPair read_seeded(ByteReader in, const Base& base) {
+  const Seed seed = read_seed(in);
+  return {read_poly(in, base), seed};
+}
+
+void write_seeded(const rlwe::SeededPair& pair, const Sink& sink) {
+  Record record;
+  record.add(pair.seed);
+  record.add(pair.body);
+  sink(record);
+}
+
+rlwe::KeyVisitor key_writer(const Sink& sink) {
+  return [&](const rlwe::Gadget& gadget, const rlwe::SwitchingKey& key) {
+    for (size_t j = 0; j < gadget.digit_count(); ++j) write_seeded(gadget.digit(key, j), sink);
+  };
+}
+
+rlwe::KeySource key_reader(const Source& source) {
+  return [&](const rlwe::Gadget& gadget, const Permutation* /*sources*/) {
+    const Base base = gadget.key_base();
+    return gadget.assemble(
+        [&] { return read_seeded(open_seeded(source, base.n(), base.values()), base); });
+  };
+}
+
+void Record::add(SharedRow row, size_t bits) {
+  size += fields.emplace_back(Field{std::move(row), bits}).size();
+}
+
+void Record::add(u64 word, size_t bits) {
+  Row row(1);
+  row[0] = word;
+  add(share(std::move(row)), bits);
+}
+
+void Record::add(const Seed& seed) {
+  for (const u64 word : seed) add(word);
+}
+
+void Record::add(const Poly& poly) {
+  const Base& base = poly.base();
+  for (size_t i = 0; i < base.size(); ++i) add(poly.row(base[i]), std::bit_width(base[i].value()));
+}
+
+}  // namespace cyclotome

@@ -1,0 +1,160 @@
+#include "rlwe/operations.hpp"
+
+#include <algorithm>
+#include <iterator>
+
+#include "base/errors.hpp"
+
+namespace cyclotome::rlwe {
+namespace {
+
+Decomposition decompose_second_part(const Gadget& gadget, std::span<const Poly> parts,
+                                    bool hoists) {
+  require(parts.size() == 2, "a change of secret takes two parts");
+  Decomposition digits = gadget.decompose(lazy({parts[1]}), parts[1].base());
+  return hoists ? gadget.hoist(std::move(digits)) : digits;
+}
+
+}  // namespace
+
+LazyParts weighted_sum(Terms xs, std::vector<i64> weights) {
+  return [xs = std::move(xs), weights = std::move(weights)](const Prime& prime) {
+    LazyRows rows(xs[0].size(), LazyRow(prime, xs[0][0].base().n()));
+    for (size_t i = 0; i < xs.size(); ++i) {
+      for (size_t j = 0; j < rows.size(); ++j) rows[j] += weights[i] * xs[i][j].at(prime);
+    }
+    return rows;
+  };
+}
+
+LazyParts sum_of_products(Terms xs, std::vector<Poly> multipliers) {
+  return [xs = std::move(xs), multipliers = std::move(multipliers)](const Prime& prime) {
+    std::vector<Products> sums(xs[0].size());
+    for (size_t i = 0; i < xs.size(); ++i) {
+      for (size_t j = 0; j < sums.size(); ++j) {
+        sums[j].a.push_back(xs[i][j].row(prime));
+        sums[j].b.push_back(multipliers[i].row(prime));
+      }
+    }
+    return product_sums(prime, sums);
+  };
+}
+
+LazyParts multiply(LazyParts x, Poly multiplier) {
+  return [x = std::move(x), multiplier = std::move(multiplier)](const Prime& prime) {
+    LazyRows rows = x(prime);
+    for (LazyRow& row : rows) row = product(prime, row.compute(), multiplier.row(prime));
+    return rows;
+  };
+}
+
+LazyParts tensor(LazyParts a, LazyParts b, std::vector<Poly> sum) {
+  return [a = std::move(a), b = std::move(b), sum = std::move(sum)](const Prime& prime) {
+    LazyRows both = a(prime);
+    if (b) std::ranges::move(b(prime), std::back_inserter(both));
+    const std::vector<SharedRow> rows = compute(std::move(both), Form::kEvaluations, true);
+    const auto x = std::span(rows).first(2);
+    const auto y = std::span(rows).last(2);
+    const auto addend = [&](size_t part) { return sum.empty() ? nullptr : sum[part].row(prime); };
+    return product_sums(prime, {{{x[0]}, {y[0]}, addend(0)},
+                                {{x[0], x[1]}, {y[1], y[0]}, addend(1)},
+                                {{x[1]}, {y[1]}, addend(2)}});
+  };
+}
+
+LazyParts rescale_to_integers(std::span<const Poly> parts, u64 modulus) {
+  const Prime& q = parts[0].base()[0];
+  std::vector<Lift> lifts;
+  for (const Poly& x : parts) {
+    Row row(x.base().n());
+    std::ranges::transform(x.row(q)->words(), row.data(), [&, to = Modulus(modulus)](u64 word) {
+      const auto quotient =
+          static_cast<u64>(((u128{word} * modulus) + (q.value() / 2)) / q.value());
+      return static_cast<u64>(to.centre(to.reduce(quotient)));
+    });
+    lifts.emplace_back(row, modulus);
+  }
+  return [lifts = std::move(lifts)](const Prime& prime) {
+    LazyRows rows;
+    for (const Lift& lift : lifts) rows.push_back(lift.at(prime));
+    return rows;
+  };
+}
+
+LazyParts relinearize(const Gadget& gadget, const SwitchingKey& key, LazyParts parts,
+                      const Base& from, const Base& to, i64 multiplier) {
+  // The decomposition runs the chain for the last part, and the first two wait here.
+  std::vector<LazyRows> waiting(from.size());
+  const auto last = [&](const Prime& prime) {
+    LazyRows& rows = waiting[from.index(prime)] = parts(prime);
+    require(rows.size() == 3, "relinearization takes three parts");
+    LazyRows taken = {std::move(rows.back())};
+    rows.pop_back();
+    return taken;
+  };
+  Decomposition digits = gadget.decompose(last, from);
+  parts = nullptr;
+  return gadget.scale_down(gadget.inner_product(std::move(digits), key),
+                           take_once(from, std::move(waiting)), from, to, multiplier);
+}
+
+std::vector<Poly> switch_key(const Gadget& gadget, const SwitchingKey& key,
+                             std::span<const Poly> parts, Form form) {
+  const Decomposition digits = decompose_second_part(gadget, parts, false);
+  const Base& base = digits.base;
+  LazyParts switched = gadget.inner_product(digits, key, parts.data());
+  return compute(gadget.scale_down(std::move(switched), nullptr, base, base), base, form);
+}
+
+std::vector<std::vector<Poly>> automorphisms(const Gadget& gadget,
+                                             std::span<const AutomorphismKey* const> keys,
+                                             std::span<const Poly> parts, const Tick& tick) {
+  const Decomposition digits = decompose_second_part(gadget, parts, keys.size() > 1);
+  const Base& base = digits.base;
+  std::vector<std::vector<Poly>> images;
+  for (const AutomorphismKey* key : keys) {
+    LazyParts switched = gadget.inner_product(digits, key->key, parts.data());
+    LazyParts image =
+        permute(gadget.scale_down(std::move(switched), nullptr, base, base), key->sources);
+    images.push_back(compute(image, base));
+    if (tick) tick();
+  }
+  return images;
+}
+
+std::vector<Poly> linear_map(const Gadget& gadget, std::span<const MapTerm> terms,
+                             std::span<const Poly> parts, const Base& to, i64 multiplier,
+                             const Tick& tick) {
+  constexpr size_t kBatch = 4;  // the terms that one pass adds to the total
+  const auto keyed = std::ranges::count_if(terms, [](const MapTerm& term) { return term.key; });
+  require(keyed > 0, "a linear map takes an automorphism");
+  const Decomposition digits = decompose_second_part(gadget, parts, keyed > 1);
+  std::vector<LazyParts> images;
+  for (const auto& [key, _] : terms) {
+    images.push_back(key == nullptr ? lazy({parts[0], parts[1]})
+                                    : permute(gadget.inner_product(digits, key->key, parts.data()),
+                                              key->sources));
+  }
+
+  const auto total = [&](const Prime& prime) {
+    std::vector<Products> sums(2);
+    const auto flush = [&] {
+      const LazyRows rows = product_sums(prime, sums);
+      for (size_t part = 0; part < 2; ++part) sums[part] = {{}, {}, rows[part].compute()};
+    };
+    for (size_t i = 0; i < terms.size(); ++i) {
+      if (terms[i].key == nullptr && gadget.special().find(prime)) continue;
+      if (sums[0].a.size() == kBatch) flush();
+      const LazyRows rows = images[i](prime);
+      for (size_t part = 0; part < 2; ++part) {
+        sums[part].a.push_back(rows[part].compute());
+        sums[part].b.push_back(terms[i].multiplier.row(prime));
+      }
+    }
+    if (tick) tick();
+    return product_sums(prime, sums);
+  };
+  return compute(gadget.scale_down(total, nullptr, digits.base, to, multiplier), to);
+}
+
+}  // namespace cyclotome::rlwe
