@@ -40,7 +40,12 @@ class BgvOptions(_Options, total=False):
     packed_levels: bool | None
 
 
-# In the order of the engine's enumerations.
+_ENUMERATIONS = {
+    "scheme": _core.Scheme,
+    "noise_model": _core.Norm,
+    "multiplication": _core.Multiplication,
+    "encoding": _core.Encoding,
+}
 _CHOICES = {
     "scheme": ("bfv", "bgv"),
     "noise_model": ("canonical", "expansion"),
@@ -125,8 +130,9 @@ def complete(scheme: str, given: dict[str, Any]) -> dict[str, Any]:
 def engine_options(scheme: str, options: dict[str, Any]) -> dict[str, Any]:
     """Return complete options as the fields of the engine's Options."""
     fields = {**_OWN_DEFAULTS["bfv"], **_OWN_DEFAULTS["bgv"], **options, "scheme": scheme}
-    fields |= {name: values.index(fields[name]) for name, values in _CHOICES.items()}
-    fields["dynamic"] = bool(fields.pop("modulus_switching"))
+    for name, enumeration in _ENUMERATIONS.items():
+        fields[name] = enumeration[fields[name].upper().replace("-", "_")]
+    fields["dynamic"] = fields.pop("modulus_switching") == "dynamic"
     fields["montgomery"] = bool(fields.pop("_montgomery"))
     fields["field_degree"] = (field := fields.pop("field")) and len(field) - 1
     method = method_options(fields.pop("key_switching"))
