@@ -13,7 +13,7 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
-from cyclotome import _core
+from cyclotome import _probe
 from cyclotome.reference.bounds import runs
 from cyclotome.reference.primes import Supply
 
@@ -52,9 +52,9 @@ class Switch:
         n = 2**setting.log_n
         supply = Supply(2 * n, 1)
         q, p = ([*map(supply.take_at_least, x)] for x in (setting.q_bits, setting.p_bits))
-        self._engine = _core.make_switcher(
-            _core.make_base(2 * n, q),
-            _core.make_base(2 * n, p),
+        self._engine = _probe.make_switcher(
+            _probe.make_base(2 * n, q),
+            _probe.make_base(2 * n, p),
             [0] * 4,
             setting.digits,
             key_digits=setting.key_digits,

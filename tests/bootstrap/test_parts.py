@@ -5,7 +5,7 @@ import math
 import numpy as np
 import pytest
 
-from cyclotome import _core
+from cyclotome import _core, _probe
 from cyclotome._bootstrap.digits import Digits, lowest_digit
 from cyclotome._steps import blend
 from support import draw_primes, toy_keys
@@ -45,7 +45,7 @@ def test_the_error_of_raising_has_the_variance_that_its_bound_assumes(t, m):
     raised = ctx._refresh.sparse.lift(ctx.encrypt_slots([0])._engine)
     in_powers = sk._engines[0].under(high._engine, None).decrypt(raised, False, True)
     [[q]] = draw_primes(m, [59])
-    words = _core.make_base(m, [q]).from_power_basis((in_powers % q).astype(np.uint64)[None])[0]
+    words = _probe.make_base(m, [q]).from_power_basis((in_powers % q).astype(np.uint64)[None])[0]
     error = [((int(x) + q // 2) % q - q // 2 + high.t // 2) % high.t - high.t // 2 for x in words]
     deviation = _core.raising_error(m, high.t) / math.sqrt(2 * math.log(2 * n * 2**40))
     assert 0.55 * deviation < np.std(error) < 1.06 * deviation
@@ -53,12 +53,12 @@ def test_the_error_of_raising_has_the_variance_that_its_bound_assumes(t, m):
 
 
 def test_a_sparse_secret_has_its_weight_at_uniform_places():
-    samples = np.array([_core.sample_sparse((seed, 0, 0, 0), 128, 64) for seed in range(2000)])
+    samples = np.array([_probe.sample_sparse((seed, 0, 0, 0), 128, 64) for seed in range(2000)])
     assert set(np.count_nonzero(samples, axis=1)) == {64}
     for sign in (-1, 1):
         counts = (samples == sign).sum(axis=0)
         assert abs(counts - 500).max() < 5 * math.sqrt(2000 * 3 / 16)
-    assert _core.sample_sparse((0, 0, 0, 0), 5, 5).all()
+    assert _probe.sample_sparse((0, 0, 0, 0), 5, 5).all()
 
 
 def test_the_key_under_the_sparse_secret_has_at_most_99_bits():

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from cyclotome import _core
+from cyclotome import _core, _probe
 from cyclotome.reference.primes import is_prime
 
 moduli = st.integers(2, 2**60) | st.sampled_from([2, 3, 2**32, 2**60 - 1, 2**60])
@@ -16,24 +16,24 @@ words = st.integers(0, 2**64 - 1) | st.just(2**64 - 1)
 @settings(max_examples=500)
 @given(words, words, moduli)
 def test_product(a, b, q):
-    assert _core.multiply_mod(a, b, q) == a * b % q
+    assert _probe.multiply_mod(a, b, q) == a * b % q
 
 
 @settings(max_examples=300)
 @given(st.integers(-(2**63), 2**63 - 1), moduli)
 @example(-(2**63), 2**60)
 def test_signed_reduction(a, q):
-    assert _core.reduce_mod(a, q) == a % q
+    assert _probe.reduce_mod(a, q) == a % q
 
 
 @settings(max_examples=300)
 @given(words, moduli)
 def test_inverse(a, q):
     if math.gcd(a, q) == 1:
-        assert _core.inverse_mod(a, q) == pow(a, -1, q)
+        assert _probe.inverse_mod(a, q) == pow(a, -1, q)
     else:
         with pytest.raises(ValueError, match="unit"):
-            _core.inverse_mod(a, q)
+            _probe.inverse_mod(a, q)
 
 
 def test_small_primes_match_trial_division():

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from cyclotome import _core
+from cyclotome import _core, _probe
 
 NAMES = ["portable", "neon", "avx2", "avx512ifma"]
 
@@ -35,12 +35,12 @@ def run(isa, *arguments):
 
 
 def test_every_set_gives_the_same_bits():
-    results = [run(isa, "-c", PROGRAM).stdout.split() for isa in _core.available_isas()]
-    assert [name for name, _ in results] == _core.available_isas()
+    results = [run(isa, "-c", PROGRAM).stdout.split() for isa in _probe.available_isas()]
+    assert [name for name, _ in results] == _probe.available_isas()
     assert len({digest for _, digest in results}) == 1
 
 
-@pytest.mark.parametrize("isa", [isa for isa in _core.available_isas() if isa != _core.isa()])
+@pytest.mark.parametrize("isa", [isa for isa in _probe.available_isas() if isa != _core.isa()])
 def test_the_engine_tests_pass_on_the_other_sets(isa):
     folder = Path(__file__).parent
     result = run(isa, "-m", "pytest", "-qx", str(folder), "--ignore", __file__)
@@ -50,7 +50,7 @@ def test_the_engine_tests_pass_on_the_other_sets(isa):
 @pytest.mark.parametrize("isa", ["", *NAMES])
 def test_the_variable_sets_a_ceiling(isa):
     allowed = NAMES[: NAMES.index(isa) + 1] if isa else NAMES
-    best = [name for name in _core.available_isas() if name in allowed][-1]
+    best = [name for name in _probe.available_isas() if name in allowed][-1]
     assert run(isa, "-c", "import cyclotome; print(cyclotome.isa())").stdout.strip() == best
 
 
@@ -67,4 +67,4 @@ def test_the_vector_kernels_are_offered_exactly_where_the_cpu_has_them():
         "avx2": {"avx2", "fma"},
         "avx512ifma": {"avx512dq", "avx512ifma"},
     }
-    assert _core.available_isas() == [name for name in NAMES if needs[name] <= flags]
+    assert _probe.available_isas() == [name for name in NAMES if needs[name] <= flags]

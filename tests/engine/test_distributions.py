@@ -7,7 +7,7 @@ import pytest
 from scipy import stats
 
 import cyclotome as cy
-from cyclotome import _core
+from cyclotome import _core, _probe
 from cyclotome.reference import polynomial as poly
 from support import SCHEMES, make_params
 
@@ -43,7 +43,7 @@ def is_independent(samples):
 
 
 def test_errors_are_gaussians_of_deviation_3_19():
-    assert is_gaussian(_core.sample_gaussian(SEED, COUNT))
+    assert is_gaussian(_probe.sample_gaussian(SEED, COUNT))
     assert is_gaussian(drawn(VALUES, gaussian()))
     truncated = gaussian() * (abs(VALUES) < 12)
     for law in (gaussian(3.2), gaussian(3.17), gaussian(centre=0.02), truncated / truncated.sum()):
@@ -51,7 +51,7 @@ def test_errors_are_gaussians_of_deviation_3_19():
 
 
 def test_secrets_are_uniform_on_three_values():
-    assert is_uniform(_core.sample_ternary(SEED, COUNT) + 1, 3)
+    assert is_uniform(_probe.sample_ternary(SEED, COUNT) + 1, 3)
     assert not is_uniform(drawn(3, np.array([86, 85, 85]) / 256), 3)  # a byte modulo 3
 
 
@@ -67,7 +67,7 @@ def test_masks_are_uniform_at_both_ends(q):
     assert not is_even(residues | 1)
 
 
-@pytest.mark.parametrize("sample", [_core.sample_gaussian, _core.sample_ternary])
+@pytest.mark.parametrize("sample", [_probe.sample_gaussian, _probe.sample_ternary])
 def test_samples_are_independent(sample):
     samples = sample(SEED, 2**18)
     assert is_independent(samples)

@@ -10,14 +10,14 @@ from cryptography.hazmat.primitives.ciphers import Cipher, algorithms
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cyclotome import _core
+from cyclotome import _core, _probe
 
 SEED = [1, 2, 3, 4]
 COUNT = 2**20
 
 
 def keystream(key, nonce, words):
-    return _core.keystream(struct.unpack("<4Q", key), nonce, words).astype("<i8").tobytes()
+    return _probe.keystream(struct.unpack("<4Q", key), nonce, words).astype("<i8").tobytes()
 
 
 def test_rfc_8439_appendix_a1_vectors():
@@ -38,18 +38,18 @@ def test_the_gaussian_table_is_the_law_at_deviation_3_19():
         context.prec = 60
         weights = [(-k * k / (2 * Decimal("3.19") ** 2)).exp() * min(k + 1, 2) for k in range(80)]
         table = [round(2**63 * part / sum(weights)) for part in accumulate(weights)]
-    assert [entry for entry in table if entry < 2**63] == _core.GAUSSIAN_THRESHOLDS
+    assert [entry for entry in table if entry < 2**63] == _probe.GAUSSIAN_THRESHOLDS
 
 
 @pytest.mark.parametrize("count", [100, 1024])
 def test_gaussians_invert_the_table_on_the_keystream(count):
-    words = _core.keystream(SEED, 0, count).view(np.uint64)
-    table = np.array(_core.GAUSSIAN_THRESHOLDS, dtype=np.uint64)
+    words = _probe.keystream(SEED, 0, count).view(np.uint64)
+    table = np.array(_probe.GAUSSIAN_THRESHOLDS, dtype=np.uint64)
     sizes = np.searchsorted(table, words >> np.uint64(1), side="right")
-    assert np.array_equal(_core.sample_gaussian(SEED, count), np.where(words % 2, -sizes, sizes))
+    assert np.array_equal(_probe.sample_gaussian(SEED, count), np.where(words % 2, -sizes, sizes))
 
 
 @pytest.mark.parametrize("q", [17, 2**32 + 15, 2**60 - 93])
 def test_uniform_residues_are_the_keystream_without_what_is_too_large(q):
-    words = _core.keystream(SEED, q, 4096) & (2 ** q.bit_length() - 1)
+    words = _probe.keystream(SEED, q, 4096) & (2 ** q.bit_length() - 1)
     assert np.array_equal(_core.sample_uniform(SEED, q, 1000), words[words < q][:1000])

@@ -13,7 +13,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cyclotome import _core
+from cyclotome import _probe
 from cyclotome.reference import polynomial as poly
 from cyclotome.reference.primes import factorize
 from cyclotome.reference.rings import Ring
@@ -26,7 +26,7 @@ sizes = st.lists(st.sampled_from(EDGES) | st.integers(14, 50), min_size=1, max_s
 fast_sizes = st.lists(st.sampled_from([30, 49, 50]), min_size=1, max_size=20)
 
 
-make_base = _core.make_base
+make_base = _probe.make_base
 
 
 def units(m):
@@ -281,4 +281,4 @@ def test_bad_arguments_are_errors():
         with pytest.raises(ValueError, match="prime"):
             make_base(16, primes)
     with pytest.raises(TypeError):
-        _core.Base.__new__(_core.Base)
+        _probe.Base.__new__(_probe.Base)

@@ -6,7 +6,7 @@ import math
 import numpy as np
 import pytest
 
-from cyclotome import _core
+from cyclotome import _probe
 from cyclotome.reference import polynomial as poly
 from cyclotome.reference.bounds import runs
 from support import draw_primes, random_residues
@@ -16,7 +16,7 @@ RINGS = {15: 8, 32: 16, 512: 256}
 
 
 def bases(m, *prime_lists):
-    return [_core.make_base(m, primes) for primes in prime_lists]
+    return [_probe.make_base(m, primes) for primes in prime_lists]
 
 
 def phase(parts, secret, primes, m):
@@ -31,7 +31,7 @@ def size(a, primes):
 @pytest.mark.parametrize("m", RINGS)
 def test_a_rescaled_encryption_of_zero_has_only_the_noise_of_a_rounding(m):
     q, p = draw_primes(m, [40, 60], [30])
-    secret, parts = _core.encrypt_zero(*bases(m, q, p), SEED)
+    secret, parts = _probe.encrypt_zero(*bases(m, q, p), SEED)
     assert size(phase(parts, secret, q, m), q) <= 2 * math.sqrt(m)
     assert size(poly.from_residues(parts[1], q), q) > math.prod(q) // 8
 
@@ -46,7 +46,7 @@ def switcher(m, digits, present, *, special=True, **shape):
     special_count = math.ceil((max(map(sum, runs(SIZES, digits))) + 8) / 50) if special else 0
     q, p = draw_primes(m, SIZES, [50] * special_count)
     subset = [q[i] for i in present]
-    made = _core.make_switcher(*bases(m, q, p), SEED, digits, **shape)
+    made = _probe.make_switcher(*bases(m, q, p), SEED, digits, **shape)
     random = np.random.default_rng(0)
     uniform = np.array([random.integers(0, prime, RINGS[m], "uint64") for prime in subset])
     parts = [random_residues(1, subset, RINGS[m]), random_residues(4, subset, RINGS[m]), uniform]
@@ -134,4 +134,4 @@ def test_primes_are_swapped_within_the_key_switch(m, forms, shape):
 )
 def test_an_impossible_gadget_is_refused(shape):
     with pytest.raises(ValueError, match=r"digit needs a prime|radix"):
-        _core.make_switcher(*bases(32, *draw_primes(32, SIZES, [50])), SEED, **shape)
+        _probe.make_switcher(*bases(32, *draw_primes(32, SIZES, [50])), SEED, **shape)
