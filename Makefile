@@ -23,10 +23,10 @@ endif
 demo: $(VENV)/.package $(VENV)/.extra-demo
 	$(VENV)/bin/python examples/digits.py
 
-test: $(VENV)/.package $(VENV)/.extra-test
+test: $(VENV)/.probe $(VENV)/.extra-test
 	$(VENV)/bin/pytest -n 2
 
-test-slow: $(VENV)/.package $(VENV)/.extra-test
+test-slow: $(VENV)/.probe $(VENV)/.extra-test
 	$(VENV)/bin/pytest -m slow
 
 test-kernels: build/kernels/build.ninja
@@ -44,12 +44,14 @@ notebooks: $(VENV)/.package $(VENV)/.extra-notebooks
 TIDY = sed -n 's/^ *"file": "\(.*\)",*$$/\1/p' $(1)/compile_commands.json | grep -E '$(2)' \
   | xargs -P 2 -n 1 $(VENV)/bin/clang-tidy --quiet -p $(1)
 
-lint: $(VENV)/.package $(VENV)/.extra-lint build/kernels/build.ninja build/neon/build.ninja
+lint: $(VENV)/.probe $(VENV)/.extra-lint build/lint/build.ninja build/kernels/build.ninja \
+  build/neon/build.ninja
 	$(VENV)/bin/ruff check
 	$(VENV)/bin/ruff format --check
 	$(VENV)/bin/mypy
+	$(VENV)/bin/python -m mypy.stubtest cyclotome._core cyclotome._ntl cyclotome._probe
 	$(VENV)/bin/clang-format --dry-run --Werror $(ALL_CXX_FILES)
-	$(call TIDY,$(BUILD),.)
+	$(call TIDY,build/lint,.)
 	$(call TIDY,build/kernels,/(tests/kernels|benchmarks)/[a-z_]+\.cpp)
 	$(call TIDY,build/neon,/cpp/kernels/fma/)
 	sh scripts/install-tool.sh valgrind valgrind
@@ -60,7 +62,7 @@ format: $(VENV)/.extra-lint
 	$(VENV)/bin/ruff format
 	$(VENV)/bin/clang-format -i $(ALL_CXX_FILES)
 
-benchmark: $(VENV)/.package $(VENV)/.extra-benchmark
+benchmark: $(VENV)/.probe $(VENV)/.extra-benchmark
 	$(VENV)/bin/python benchmarks/peers.py
 	for name in arrays scaling choices inner_product storage bootstrap aes; do \
 	  $(VENV)/bin/python benchmarks/$$name.py || exit; done
@@ -78,6 +80,12 @@ $(VENV)/.tools:
 	$(PIP) install --upgrade pip scikit-build-core pybind11 cmake ninja
 	touch $@
 
+# Never built. It is not a unity build, so that clang-tidy sees each file with its own includes.
+build/lint/build.ninja: $(ENGINE_FILES) | $(VENV)/.tools
+	$(TOOLS) cmake -S . -B $(@D) -G Ninja -DCMAKE_UNITY_BUILD=OFF -DCYCLOTOME_PYTHON=ON \
+	  -DCYCLOTOME_PROBE=ON -DPython_EXECUTABLE=$(abspath $(VENV))/bin/python \
+	  -Dpybind11_DIR=$$($(VENV)/bin/python -m pybind11 --cmakedir)
+
 build/kernels/build.ninja: | $(VENV)/.tools
 	$(TOOLS) cmake -S tests/kernels -B $(@D) -G Ninja
 
@@ -86,17 +94,25 @@ build/neon/build.ninja: | $(VENV)/.tools
 	$(if $(CROSS),sh scripts/install-tool.sh qemu-aarch64 qemu-user)
 	$(TOOLS) cmake -S tests/kernels -B $(@D) -G Ninja $(CROSS)
 
-# An editable install, so that only a change to the C++ needs a new one.
-INSTALL = $(TOOLS) \
-  $(PIP) install --no-build-isolation --config-settings=build-dir=$(BUILD) --editable
+# An editable install, so that only a change to the C++ needs a new one. $(1) says whether it has
+# cyclotome._probe, the bindings for tests and benchmarks. Both kinds share one build directory.
+define INSTALL
+@echo "Building the engine. The first build takes up to two minutes on two cores."
+rm -f $(VENV)/.package $(VENV)/.probe
+$(TOOLS) $(PIP) install --no-build-isolation --config-settings=build-dir=$(BUILD) \
+  --config-settings=cmake.define.CYCLOTOME_PROBE=$(1) --editable .
+touch $(VENV)/.package $@
+endef
 
 $(VENV)/.package: $(VENV)/.tools $(ENGINE_FILES)
-	@echo "Building the engine. The first build takes a minute or two."
-	$(INSTALL) .
-	touch $@
+	$(call INSTALL,OFF)
 
-$(VENV)/.extra-%: pyproject.toml | $(VENV)/.package
-	$(INSTALL) '.[$*]'
+$(VENV)/.probe: $(VENV)/.tools $(ENGINE_FILES)
+	$(call INSTALL,ON)
+
+$(VENV)/.extra-%: pyproject.toml | $(VENV)/.tools
+	$(VENV)/bin/python scripts/requirements.py $* >$@.txt
+	$(PIP) install --requirement $@.txt
 	touch $@
 
 include make/hardening.mk make/packaging.mk

@@ -6,6 +6,7 @@ build/tsan/.package: SANITIZERS := thread
 build/%san/.package: $(ENGINE_FILES) $(shell find python -name '*.py') | $(VENV)/.extra-test
 	$(TOOLS) $(PIP) install --no-build-isolation --no-deps --upgrade --target $(@D)/site \
 	  --config-settings=build-dir=$(@D) --config-settings=cmake.build-type=None \
+	  --config-settings=cmake.define.CYCLOTOME_PROBE=ON \
 	  --config-settings=cmake.define.CMAKE_CXX_FLAGS="-O1 -g1 -D_GLIBCXX_ASSERTIONS \
 	    -fsanitize=$(SANITIZERS) -fno-sanitize-recover=all" .
 	touch $@
