@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import cyclotome as cy
+from cyclotome._base.facade import data_of
 from harness import Contender, heading, line, race, run_parts
 
 T = 65537
@@ -59,7 +60,7 @@ def print_methods(rounds: int) -> None:
                     choices.setdefault((n, params.key_switching), params)
         every = list(choices.values())
         times = milliseconds(every, depth if scheme == "bgv" else 1, rounds)
-        rates = [ms / params._engine.cost for ms, params in zip(times, every, strict=True)]
+        rates = [ms / data_of(params).native.cost for ms, params in zip(times, every, strict=True)]
         error = max(abs(statistics.median(rates) / rate - 1) for rate in rates)
         cells = [scheme.upper(), t, depth, len(every)]
         for i in (0, times.index(min(times))):

@@ -130,7 +130,7 @@ def row_params(row: Row, their_ring: bool = False) -> cy.Params:
 
 def table_log_q(params: cy.Params) -> float:
     """Return log Q as the tables count it, which for BGV leaves out q_(L+1)."""
-    count = params._levels[1] if params._drops_first else len(params.q)
+    count = params.details.levels[1] if params.details.drops_first else len(params.q)
     return math.log2(math.prod(params.q[:count]))
 
 

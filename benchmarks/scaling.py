@@ -11,7 +11,8 @@ from typing import Any
 import numpy as np
 
 import cyclotome as cy
-from cyclotome._memory import ciphertext_bytes, switching_key_bytes
+from cyclotome._base.facade import data_of
+from cyclotome._engine.sizes import ciphertext_bytes, switching_key_bytes
 from harness import Contender, heading, in_fresh_process, line, peak_bytes, prepare, race, run_parts
 
 T = 786433  # which has slots in every ring
@@ -99,7 +100,7 @@ def large_ring(log_n: int, rounds: int) -> list[object]:
     before, q = peak_bytes(), FULL[log_n]
     params = cy.Params.bfv(T, n=2**log_n, q_bits=[47] * q)
     (timing,) = race([product(params)], [6, 0], T, rounds, runs=1)
-    engine = params._engine
+    engine = data_of(params).native
     cost = engine.product_work.cost(params.m) + engine.switch_work[0].cost(params.m)
     data, used = switching_key_bytes(params) + 3 * ciphertext_bytes(params), peak_bytes() - before
     return [

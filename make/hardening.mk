@@ -22,13 +22,13 @@ SANITIZED = PYTHONPATH="build/$(1)/site:tests:$(SITE)" \
 
 # --capture=sys lets a sanitizer's report through.
 test-asan: build/asan/.package
-	$(call SANITIZED,asan) -m pytest -q --capture=sys tests/engine tests/storage \
-	  --ignore tests/engine/test_dispatch.py -k 'not other_processes'
+	$(call SANITIZED,asan) -m pytest -q --capture=sys tests/probe tests/storage tests/released \
+	  --ignore tests/probe/test_dispatch.py -k 'not other_processes'
 
 # ThreadSanitizer supports neither a fork among threads nor every randomized address space.
 test-tsan: build/tsan/.package
-	$(call SANITIZED,tsan,setarch -R) -m pytest -q --capture=sys tests/api/test_threads.py \
-	  tests/api/test_long_work.py -k 'not fork and not exit and not limit_of_the'
+	$(call SANITIZED,tsan,setarch -R) -m pytest -q --capture=sys tests/engine/test_threads.py \
+	  tests/base/test_long_work.py -k 'not fork and not exit and not limit_of_the'
 
 # libFuzzer is loaded first, or the sanitizer would take its coverage counters.
 SECONDS ?= 300

@@ -2,7 +2,7 @@
 
 void cyclotome::bindings::bind_base(py::module_& module) {
   module.def("release_free_rows", release_free_rows, WithoutGil());
-  module.attr("MOST_THREADS") = kMaxThreads;
+  module.attr("MAX_THREADS") = kMaxThreads;
   module.def("thread_count", thread_count);
   module.def("set_thread_count", set_thread_count);
   // The tasks run in parallel wherever they release the GIL, as the engine's operations do.

@@ -120,7 +120,7 @@ void bind_parameters(py::module_& module) {
   module.def("validate_options", [](const py::kwargs& given) { validate(read_options(given)); });
   module.def("choose_parameters",
              [](const py::kwargs& given) { return choose_parameters(read_options(given)); });
-  module.def("admit_parameters", load_parameters);
+  module.def("load_parameters", load_parameters);
   module.def("hypercube", axes_and_degree);
   module.def("batching_prime", batching_prime);
 }
@@ -158,7 +158,7 @@ void bind_keys(py::module_& module) {
            [](const SecretKey& key, const Ciphertext& x, bool slots, bool centred) {
              return to_array(without_gil([&] { return key.decrypt(x, domain(slots), centred); }));
            })
-      .def("under", &SecretKey::with_parameters, WithoutGil())
+      .def("with_parameters", &SecretKey::with_parameters, WithoutGil())
       .def("noise", &SecretKey::noise, WithoutGil())
       .def("coefficients", [](const SecretKey& key) { return to_array(key.secret()); });
   module.def("make_secret_key", [](const Parameters& parameters, std::optional<Seed> seed) {
@@ -168,7 +168,7 @@ void bind_keys(py::module_& module) {
     return without_gil([&] { return key.make_context(ks, to_tick(tick)); });
   });
   engine_class<ModulusRaiser>(module, "SparseKeys")
-      .def("lift", &ModulusRaiser::raise, WithoutGil());
+      .def("raise_modulus", &ModulusRaiser::raise, WithoutGil());
   module.def(
       "make_sparse_keys", [](const SecretKey& key) { return ModulusRaiser(key); }, WithoutGil());
   module.def("raising_error", [](u64 m, u64 t) { return raising_error(ring_shape(m), t); });
@@ -203,8 +203,9 @@ void bind_context(py::class_<Context> type) {
       .def("limit", [](Self self, In x) { return self.tables->model().limit(x.state); })
       .def("for_encryption", &Context::for_encryption)
       .def("encrypt", on_context(&Encryptor::encrypt))
-      .def("blind", [](Self self, In x) { return Encryptor(self).with_worst_case_bound(x); })
-      .def("conceal", on_context(&Encryptor::hide_trivial))
+      .def("with_worst_case_bound",
+           [](Self self, In x) { return Encryptor(self).with_worst_case_bound(x); })
+      .def("hide_trivial", on_context(&Encryptor::hide_trivial))
       .def("add", on_context(&Evaluator::add))
       .def("add_plain", on_context(&Evaluator::add_plain))
       .def("add_scalar", on_context(&Evaluator::add_scalar))
@@ -213,23 +214,24 @@ void bind_context(py::class_<Context> type) {
       .def("tensor", on_context(&Evaluator::tensor))
       .def("relinearize", on_context(&Evaluator::relinearize))
       .def("mod_switch", on_context(&Evaluator::mod_switch))
-      .def("settle", on_context(&Evaluator::drop_before_product))
-      .def("shed", on_context(&Evaluator::drop_to_best_modulus))
+      .def("drop_before_product", on_context(&Evaluator::drop_before_product))
+      .def("drop_to_best_modulus", on_context(&Evaluator::drop_to_best_modulus))
       .def("divide", [](Self self, In x, u64 by) { return Evaluator(self).divide(x, by); })
-      .def("enter", on_context(&Evaluator::switch_parameters))
+      .def("switch_parameters", on_context(&Evaluator::switch_parameters))
       .def("compact", on_context(&Evaluator::compact))
+      .def("raise_bound", on_context(&Evaluator::raise_bound))
       .def("rerandomize", on_context(&Evaluator::rerandomize))
       .def("hide_operands", on_context(&Evaluator::hide_operands));
   type.def(
       "multiply", [](Self self, In a, In b) { return Evaluator(self).multiply(a, b); },
       WithoutGil());
-  type.def("multiply_onward", [](Self self, In a, In b) {
+  type.def("multiply_then_drop", [](Self self, In a, In b) {
     return without_gil([&] { return Evaluator(self).multiply(a, b, {.then_drop = true}); });
   });
   type.def("inner_product", [](Self self, Objects a, Objects b, Object tick) {
     return inner_product(self, a, b, {}, tick);
   });
-  type.def("product_in_place", [](Self self, Objects a, Objects b, bool then_drop) {
+  type.def("manual_inner_product", [](Self self, Objects a, Objects b, bool then_drop) {
     return inner_product(self, a, b, {.manual = true, .then_drop = then_drop}, py::none());
   });
   type.def("weighted_sum", [](Self self, Objects xs, Scalars scalars) {
@@ -239,7 +241,7 @@ void bind_context(py::class_<Context> type) {
     const auto weights = pointers<Plaintext>(plaintexts);
     return without_gil([&, x = pointers(xs)] { return Evaluator(self).plain_sum(x, weights); });
   });
-  type.def("blend", [](Self self, Objects xs, Scalars scalars, bool then_drop) {
+  type.def("sum_across_levels", [](Self self, Objects xs, Scalars scalars, bool then_drop) {
     const auto x = pointers(xs);
     return without_gil([&] { return Evaluator(self).sum_across_levels(x, scalars, then_drop); });
   });
@@ -258,17 +260,19 @@ void bind_simulator(py::class_<Simulator> type) {
   using Self = Simulator&;
   using In = const State&;
   using States = const std::vector<State>&;
-  type.def_property_readonly("least_budget", &Simulator::min_budget)
+  type.def_property_readonly("min_budget", &Simulator::min_budget)
       .def_property_readonly("cost", &Simulator::cost)
       .def("moduli", &Simulator::moduli)
       .def("limit", &Simulator::limit)
       .def("encrypt", &Simulator::encrypt)
       .def("multiply_plain", &Simulator::multiply_plain)
-      .def("settle", &Simulator::drop_before_product)
-      .def("shed", &Simulator::drop_to_best_modulus)
+      .def("drop_before_product", &Simulator::drop_before_product)
+      .def("drop_to_best_modulus", &Simulator::drop_to_best_modulus)
       .def("divide", &Simulator::divide)
       .def("raised", &Simulator::raised)
       .def("compact", &Simulator::compact)
+      .def("raise_bound", &Simulator::raise_bound)
+      .def("hide_trivial", [](Self, In x) { return x; })
       .def("rerandomize", &Simulator::rerandomize)
       .def("hide_operands", &Simulator::hide_operands)
       .def("add", [](Self self, In a, In b, Object) { return self.add(a, b); })
@@ -278,13 +282,13 @@ void bind_simulator(py::class_<Simulator> type) {
       .def("plain_sum", [](Self self, States xs, Object) { return self.plain_sum(xs); });
   type.def("inner_product",
            [](Self self, States a, States b, Object) { return self.inner_product(a, b, {}); });
-  type.def("multiply_onward", [](Self self, In a, In b) {
+  type.def("multiply_then_drop", [](Self self, In a, In b) {
     return self.inner_product({&a, 1}, {&b, 1}, {.then_drop = true});
   });
-  type.def("product_in_place", [](Self self, States a, States b, bool then_drop) {
+  type.def("manual_inner_product", [](Self self, States a, States b, bool then_drop) {
     return self.inner_product(a, b, {.manual = true, .then_drop = then_drop});
   });
-  type.def("blend", [](Self self, States xs, Scalars scalars, bool then_drop) {
+  type.def("sum_across_levels", [](Self self, States xs, Scalars scalars, bool then_drop) {
     return self.sum_across_levels(xs, scalars, then_drop);
   });
   type.def("automorphisms", [](Self self, In x, const std::vector<u64>& ks, Object) {
@@ -303,8 +307,8 @@ void bind_exact(py::module_& module) {
   bind_values(module);
   bind_keys(module);
   bind_context(engine_class<Context>(module, "Context"));
-  bind_simulator(engine_class<Simulator>(module, "Rehearsal"));
-  module.def("make_rehearsal", [](const Parameters& parameters) { return Simulator(parameters); });
+  bind_simulator(engine_class<Simulator>(module, "Simulator"));
+  module.def("make_simulator", [](const Parameters& parameters) { return Simulator(parameters); });
 }
 
 }  // namespace cyclotome::bindings

@@ -5,7 +5,7 @@
 #include "support/bindings.hpp"
 
 void cyclotome::bindings::bind_model(py::module_& module) {
-  module.attr("MOST_PRIMES") = kMaxPrimes;
+  module.attr("MAX_PRIMES") = kMaxPrimes;
   module.def("modulus_limit", modulus_limit);
   bind_enum<NormKind>(module, "Norm",
                       {{"CANONICAL", NormKind::kCanonical}, {"EXPANSION", NormKind::kExpansion}});

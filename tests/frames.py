@@ -8,8 +8,9 @@ import zlib
 from pathlib import Path
 
 import cyclotome as cy
+from cyclotome._base.facade import data_of
 
-STORED = Path(__file__).parent / "storage" / "stored"
+STORED = Path(__file__).parent / "released"
 MAGIC = bytes.fromhex("894359434c4f0d0a")
 
 # Only toy parameters give files that are small enough to keep.
@@ -75,7 +76,9 @@ def load_and_use(data, sk):
         obj = attempt(lambda: obj.encrypt_coefficients([1, 1]))
     if isinstance(obj, cy.Ciphertext):
         x = obj
-        fresh = sk.encrypt_slots([1]) if x._layout == "slots" else sk.encrypt_coefficients([1])
+        fresh = (
+            sk.encrypt_slots([1]) if data_of(x).holds == "slots" else sk.encrypt_coefficients([1])
+        )
         for work in (
             lambda: (x * x + x) * x,
             lambda: (x + fresh) * fresh + x * [1, 1],

@@ -6,6 +6,7 @@ import numpy as np
 from hypothesis import strategies as st
 
 import cyclotome as cy
+from cyclotome._base.facade import data_of, wrap, wrap_shared
 from cyclotome.reference import Scheme
 from cyclotome.reference.primes import Supply
 from cyclotome.reference.rings import Ring
@@ -51,11 +52,20 @@ def encrypting(ctx, method):
     return functools.partial(encrypt, modular=True) if method == "encrypt" else encrypt
 
 
+def ciphertexts(x):
+    """Those of an array, or one ciphertext in a list."""
+    return list(map(wrap, data_of(x).ciphertexts()))
+
+
+def context_of(x):
+    return wrap_shared(data_of(x).keys)
+
+
 def transforms(ctx, work):
     """How many row transforms some work takes."""
-    before = ctx._engine.transforms_run
+    before = data_of(ctx).native.transforms_run
     work()
-    return ctx._engine.transforms_run - before
+    return data_of(ctx).native.transforms_run - before
 
 
 def textbook(sk):

@@ -298,6 +298,10 @@ Ciphertext Evaluator::rerandomize(const Ciphertext& x, size_t flood_bits) const 
   return Encryptor(context_).add_zero(relinearize(x), flood_bits, kRerandomization);
 }
 
+Ciphertext Evaluator::raise_bound(const Ciphertext& x, double bound) const {
+  return {x.parts, NoiseModel::raise_bound(state_of(x), bound), x.key_id};
+}
+
 Ciphertext Evaluator::hide_operands(const Ciphertext& given) const {
   // A third part is a multiple of the operands too, and an encryption of zero would not mask it.
   const Ciphertext x = relinearize(given.is_trivial() ? given.first_two_parts() : given);

@@ -55,6 +55,9 @@ class Evaluator {
 
   // For a result that is sent back. The same plaintext under the smallest modulus that decrypts.
   Ciphertext compact(const Ciphertext& given) const;
+  // x with this noise bound, if it is larger than its own. Ciphertexts that leave together share
+  // one bound, so that their bounds do not show which of them met the larger plain operand.
+  Ciphertext raise_bound(const Ciphertext& x, double bound) const;
   // Relinearized, plus an encryption of zero and flooding noise, as in Encryptor::add_zero.
   Ciphertext rerandomize(const Ciphertext& x, size_t flood_bits) const;
   // Rerandomized, and with a bound in whole bits. Without the secret key, it reveals only the size

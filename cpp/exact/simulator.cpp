@@ -128,6 +128,10 @@ State Simulator::compact(const State& x) {
   return switch_to(x, model_.compact(x));
 }
 
+State Simulator::raise_bound(const State& x, double bound) {
+  return record(NoiseModel::raise_bound(valid(x), bound), {});
+}
+
 State Simulator::rerandomize(const State& x, size_t flood_bits) {
   const size_t width = model_.flood_width(valid(x), flood_bits);
   return record(model_.rerandomize(x, width), {.transforms = 5 * rows(x)});

@@ -37,6 +37,7 @@ class Simulator {
   State divide(const State& x, u64 divisor) const { return NoiseModel::divide(valid(x), divisor); }
   State raised() { return record(model_.raised(), switch_work(model_.raised())); }
   State compact(const State& x);
+  State raise_bound(const State& x, double bound);
   State rerandomize(const State& x, size_t flood_bits);
   State hide_operands(const State& x);
 

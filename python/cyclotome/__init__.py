@@ -7,16 +7,21 @@
 array([-4, -1,  4])
 """
 
-# Some of these would else be imported in the middle of work, under a lock that a fork can inherit.
+# NumPy would else import this in the middle of work, under a lock that a fork can inherit.
 from numpy import ma as _ma  # noqa: F401
 
-from . import _core, _numpy, _pandas  # noqa: F401
-from ._array import EncryptedArray
-from ._caches import release_memory
-from ._ciphertext import Ciphertext, Plaintext
-from ._circuits import product
-from ._comparisons import equal, less, lookup, maximum, where
-from ._errors import (
+from ._api import pandas as _pandas
+from ._api.array import EncryptedArray
+from ._api.ciphertext import Ciphertext, Plaintext
+from ._api.functions.comparisons import equal, less, lookup, maximum, where
+from ._api.keys import Context, SecretKey, keygen
+from ._api.params import Params, batching_prime
+from ._api.plan import Plan, plan
+from ._api.polyval import polyval
+from ._api.products import inner_product, product
+from ._api.settings import isa, release_memory, set_threads
+from ._api.tracing import trace
+from ._base.errors import (
     EncodingError,
     Error,
     FormatError,
@@ -26,17 +31,9 @@ from ._errors import (
     ParameterError,
     RangeError,
 )
-from ._inner_product import inner_product
-from ._key_switching import BV, GHS, DoubleDecomposition, Hybrid
-from ._keys import Context, SecretKey, keygen
-from ._params import Params, batching_prime
-from ._planning.inputs import Input
-from ._planning.plan import Plan
-from ._planning.search import plan
-from ._polyval import polyval
+from ._engine.key_switching import BV, GHS, DoubleDecomposition, Hybrid
+from ._engine.plan import Input
 from ._storage import dumps, load, loads, save
-from ._threads import set_threads
-from ._trace import trace
 
 __all__ = [
     "BV",
@@ -79,16 +76,6 @@ __all__ = [
     "trace",
     "where",
 ]
-
-
-def isa() -> str:
-    """Name the kernels in use: ``"avx512ifma"``, ``"avx2"``, ``"neon"`` or ``"portable"``.
-
-    They are the best that the CPU has, at or below the set that the environment variable
-    ``CYCLOTOME_ISA`` names when the package is imported. All sets give the same results.
-    """
-    return _core.isa()
-
 
 isa()  # Fixes the choice now, and reports a misspelt CYCLOTOME_ISA before any work is done.
 _pandas.defer_matmul()

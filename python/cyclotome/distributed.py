@@ -13,9 +13,10 @@ from typing import Any
 import cloudpickle
 from distributed import Client, Future, WorkerPlugin, get_worker
 
-from ._encrypted import Encrypted
-from ._keys import Context
-from ._progress import Progress
+from ._api.encrypted import Encrypted
+from ._api.keys import Context
+from ._base.facade import data_of, wrap
+from ._base.progress import Progress
 from ._storage import dumps, load_encrypted, unpickle
 
 __all__ = ["map_reduce"]
@@ -25,7 +26,7 @@ def map_reduce(
     client: Client,
     ctx: Context,
     function: Callable[..., Any],
-    *chunk_lists: Iterable[Encrypted | str | os.PathLike[str]],
+    *chunk_lists: Iterable[Encrypted[Any] | str | os.PathLike[str]],
     combine: Callable[[Any, Any], Any] | None = operator.add,
 ) -> Any:
     """Apply a function to matching chunks on a cluster's workers, and combine the results.
@@ -97,15 +98,15 @@ def _add_items(a: Any, b: Any) -> Any:
     return getattr(a, "_make", type(a))(map(_add_items, a, b))  # a named tuple has _make
 
 
-def _read_chunks(chunks: Iterable[Any], ctx: Context) -> list[Encrypted | str]:
+def _read_chunks(chunks: Iterable[Any], ctx: Context) -> list[Encrypted[Any] | str]:
     if isinstance(chunks, Encrypted | str | bytes | os.PathLike):
         raise TypeError(
             "Each argument after the function lists chunks. Put a single one in a list."
         )
-    checked: list[Encrypted | str] = []
+    checked: list[Encrypted[Any] | str] = []
     for chunk in chunks:
         if isinstance(chunk, Encrypted):
-            ctx._check_same_keys(chunk._context)
+            data_of(ctx).check_same_pair(data_of(chunk).keys)
             checked.append(chunk)
         elif isinstance(chunk, str | os.PathLike):
             checked.append(os.path.abspath(os.fsdecode(chunk)))
@@ -114,7 +115,7 @@ def _read_chunks(chunks: Iterable[Any], ctx: Context) -> list[Encrypted | str]:
     return checked
 
 
-def _describe(chunk: Encrypted | str, ctx: Context) -> bytes | str:
+def _describe(chunk: Encrypted[Any] | str, ctx: Context) -> bytes | str:
     return chunk if isinstance(chunk, str) else _pack(chunk, ctx)
 
 
@@ -193,9 +194,13 @@ class _ResultPacker(_Packer):
     """
 
     def reducer_override(self, x: object) -> Any:
-        if isinstance(x, Encrypted) and x._has_plain_operand:
-            return operator.methodcaller("_with_plain_operand"), (x._with_plain_operand(False),)
+        if isinstance(x, Encrypted) and data_of(x).has_plain_operand:
+            return _with_plain_operand, (_with_plain_operand(x, False),)
         return super().reducer_override(x)
+
+
+def _with_plain_operand(x: Encrypted[Any], has_one: bool = True) -> object:
+    return wrap(data_of(x).with_plain_operand(has_one))
 
 
 class _Unpacker(pickle.Unpickler):

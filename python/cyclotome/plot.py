@@ -30,7 +30,7 @@ _STYLES: dict[str, dict[str, Any]] = {
     "noise": {"linestyle": "-", "linewidth": 1.8, "marker": "o", "ms": 4.5},
 }
 _SINGLE_COLOURS = {"limit": "C3", "bound": "C1", "noise": "C0"}
-_MOST_MARKERS = 60
+_MAX_MARKERS = 60
 
 
 @dataclass(frozen=True)
@@ -68,7 +68,7 @@ def noise(log: Any, ax: Axes | None = None) -> Axes:
     for index, each in enumerate(logs):
         for column, values in each.curves.items():
             style = dict(_STYLES[column])
-            if len(values) > _MOST_MARKERS:
+            if len(values) > _MAX_MARKERS:
                 style["marker"] = ""
             if len(values) == 1:  # one point makes no line
                 style.setdefault("marker", "_")

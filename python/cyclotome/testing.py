@@ -7,7 +7,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from . import Ciphertext, EncryptedArray, Error, SecretKey
+from ._api.array import EncryptedArray
+from ._api.ciphertext import Ciphertext
+from ._api.keys import SecretKey, encrypted_data
+from ._base.errors import Error
+from ._base.facade import data_of
+from ._engine.ciphertext import Ctxt
+from ._runtime.array import Array
 from .reference.polynomial import as_integers, centre
 from .reference.scheme import Scheme
 
@@ -58,24 +64,25 @@ def assert_matches(sk: SecretKey, x: Ciphertext | EncryptedArray, expected: Arra
     except Error as error:
         raise AssertionError(f"the engine does not decrypt x with this key: {error}") from error
 
-    chunks, noises, lanes = x._ciphertexts(), [], []
-    for context, key in zip(sk._context._lanes, sk._engines, strict=True):
-        params = context.params
+    data = encrypted_data(x)
+    chunks, noises, components, secret = data.ciphertexts(), [], [], data_of(sk)
+    for keys, key in zip(secret.public.components, secret.components, strict=True):
+        params = keys.params
         scheme = Scheme(
             params.scheme, params.t, params.m, params.q, key.coefficients(), field=params.field
         )
-        opened = [_open(scheme, chunk) for chunk in chunks if chunk.params.t == params.t]
+        opened = [_open(scheme, chunk) for chunk in chunks if chunk.keys.params.t == params.t]
         noises += [noise for _, noise in opened]
         slots = [plaintext for plaintext, _ in opened]
         if opened:
-            values = x._packed.layout.collect(slots) if isinstance(x, EncryptedArray) else slots[0]
-            lanes.append((params.t, values))
+            values = data.packed.layout.collect(slots) if isinstance(data, Array) else slots[0]
+            components.append((params.t, values))
 
     # Agreement modulo each plaintext modulus is agreement modulo their product.
-    for t, values in lanes:
-        _check_values(values, _shaped_like(x, expected), None if x._holds_elements else t)
+    for t, values in components:
+        _check_values(values, _shaped_like(data, expected), None if data.is_in_field else t)
         _check_engine_values(
-            engine_values if len(lanes) == 1 else _reduce(engine_values, t), values
+            engine_values if len(components) == 1 else _reduce(engine_values, t), values
         )
     # Written so that a NaN fails.
     if not abs(engine_noise - max(noises)) <= _NOISE_TOLERANCE:
@@ -85,33 +92,33 @@ def assert_matches(sk: SecretKey, x: Ciphertext | EncryptedArray, expected: Arra
     _check_bound("x", max(noises), x.noise_bound)
     # An array's largest bound could cover for a wrong one among the others.
     for index, (chunk, noise) in enumerate(zip(chunks, noises, strict=True)):
-        _check_bound(f"ciphertext {index} of x", noise, chunk.noise_bound)
+        _check_bound(f"ciphertext {index} of x", noise, chunk.native.bound)
 
 
-def _open(scheme: Scheme, x: Ciphertext) -> tuple[NDArray[np.int64], float]:
+def _open(scheme: Scheme, x: Ctxt) -> tuple[NDArray[np.int64], float]:
     """Return the slots or coefficients of x, and its noise."""
     try:
-        adopted = scheme.adopt(x)
+        adopted = scheme.adopt(Ciphertext(x))
     except ValueError as error:
         raise AssertionError(f"the reference rejects x: {error}") from error
     values = scheme.decrypt(adopted)
-    return scheme.decode_slots(values) if x._layout == "slots" else values, scheme.noise(adopted)
+    return scheme.decode_slots(values) if x.holds == "slots" else values, scheme.noise(adopted)
 
 
-def _shaped_like(x: Ciphertext | EncryptedArray, expected: ArrayLike) -> NDArray[np.object_]:
+def _shaped_like(x: Ctxt | Array, expected: ArrayLike) -> NDArray[np.object_]:
     """Return the expected integers in the shape that x decrypts to."""
     try:
         wanted = as_integers(expected)
     except (TypeError, ValueError) as error:
         raise AssertionError(f"x holds integers, so it cannot match: {error}") from error
-    if isinstance(x, EncryptedArray):
+    if isinstance(x, Array):
         if wanted.shape != x.shape:
             raise AssertionError(f"x has shape {x.shape}, but expected has shape {wanted.shape}")
         return wanted
-    n = x.params.slots if x._layout == "slots" else x.params.n
-    in_rows = x._layout == "slots" and wanted.shape == x.params.slot_shape
+    (n,) = x.shape
+    in_rows = x.holds == "slots" and wanted.shape == x.keys.params.slot_shape
     if not in_rows and (wanted.ndim != 1 or wanted.size > n):
-        raise AssertionError(f"x holds {n} {x._layout}, but expected has shape {wanted.shape}")
+        raise AssertionError(f"x holds {n} {x.holds}, but expected has shape {wanted.shape}")
     return np.concatenate([wanted.ravel(), np.zeros(n - wanted.size, dtype=object)])
 
 

@@ -68,7 +68,7 @@ void translate(const char* name) {
     try {
       if (thrown) std::rethrow_exception(std::move(thrown));
     } catch (const EngineError& error) {
-      py::set_error(py::module_::import("cyclotome._errors").attr(kName), error.what());
+      py::set_error(py::module_::import("cyclotome._base.errors").attr(kName), error.what());
     }
   });
 }

@@ -5,7 +5,8 @@ from xml.etree import ElementTree
 import pytest
 
 import cyclotome as cy
-from cyclotome._html import encrypted_html, params_html
+from cyclotome._api.html import encrypted_html
+from cyclotome._base.facade import data_of
 
 
 def read(html):
@@ -18,15 +19,15 @@ def read(html):
 @pytest.mark.parametrize("options", [{"depth": 3}, {"depth": None, "q_bits": [40] * 200}])
 def test_parameters_show_the_whole_chain(make_params, options):
     params = make_params(**options)
-    text, primes = read(params_html(params))
+    text, primes = read(params._repr_html_())
     assert primes == params.q + params.p
-    assert text.count("level ") == (len(params._levels) if params.scheme == "bgv" else 0)
+    assert text.count("level ") == (len(params.details.levels) if params.scheme == "bgv" else 0)
     assert "INSECURE" in text
 
 
 def test_only_secure_objects_lack_the_warning(make_params):
     params = make_params(0, n=None, security=192)
-    text, _ = read(params_html(params))
+    text, _ = read(params._repr_html_())
     assert "192 bits" in text
     assert "INSECURE" not in text
     for seed in (None, 0):
@@ -50,5 +51,5 @@ def test_an_exhausted_budget(make_keys):
 
 
 def test_text_is_escaped(ctx):
-    text, _ = read(encrypted_html(ctx.encrypt([1]), ["<b> & c"]))
+    text, _ = read(encrypted_html("", data_of(ctx.encrypt([1])).ciphertexts(), ["<b> & c"]))
     assert "<b> & c" in text

@@ -11,7 +11,7 @@ import pandas as pd
 import pytest
 
 import cyclotome as cy
-from cyclotome import _trace
+from cyclotome._base import trace
 from support import encrypting
 
 
@@ -75,7 +75,7 @@ def test_an_array_shows_its_weakest_ciphertext(ctx, sk):
 
 def test_seconds_leave_out_the_measuring(monkeypatch, sk, x):
     clock = itertools.count()
-    monkeypatch.setattr(_trace, "time", SimpleNamespace(perf_counter=lambda: next(clock)))
+    monkeypatch.setattr(trace, "time", SimpleNamespace(perf_counter=lambda: next(clock)))
     monkeypatch.setattr(cy.SecretKey, "noise", lambda *_: next(clock))
     with cy.trace(sk) as outer, cy.trace(sk) as inner:
         x + x

@@ -9,6 +9,7 @@ import pytest
 
 import cyclotome as cy
 from frames import STORED
+from support import ciphertexts
 
 SETTINGS = {
     "security=None": {"security": None},
@@ -51,7 +52,7 @@ def test_a_loaded_context_draws_from_the_operating_system():
     def drawn():
         server = cy.loads(cy.dumps(ctx), allow_insecure=True)
         reply = cy.loads(cy.dumps(cy.loads(query, server)[:2]), ctx)
-        unused_slots = sk.decrypt(*reply._ciphertexts())[2:]
+        unused_slots = sk.decrypt(*ciphertexts(reply))[2:]
         return unused_slots, server.encrypt_slots([1]).residues()
 
     for first, second in zip(drawn(), drawn(), strict=True):

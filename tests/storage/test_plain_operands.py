@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 import cyclotome as cy
 from frames import split
 from programs import integers, programs
-from support import SCHEMES, make_params
+from support import SCHEMES, ciphertexts, context_of, make_params
 
 T, N = 65537, 64
 WEIGHTS = np.arange(N) % 7 + 1
@@ -24,11 +24,11 @@ def keys(request):
 
 
 def hop(x):
-    return cy.loads(cy.dumps(x), x._context)
+    return cy.loads(cy.dumps(x), context_of(x))
 
 
 def second_part(x):
-    return x._ciphertexts()[0].residues()[1]
+    return ciphertexts(x)[0].residues()[1]
 
 
 def differ(a, b):
@@ -60,7 +60,7 @@ ON_ARRAYS = {
     "where": lambda x: cy.where(x, 5, 9),
 }
 ON_CIPHERTEXTS = {
-    "plaintext": lambda x: x * x._context.encode_slots(WEIGHTS),
+    "plaintext": lambda x: x * context_of(x).encode_slots(WEIGHTS),
     "linear map": lambda x: x.linear_map({1: WEIGHTS, 5: 2}),
     "rotation": lambda x: (x * WEIGHTS).rotate_many([1])[0].mod_switch(),
     "tensor": lambda x: x.tensor(x * WEIGHTS),
@@ -81,7 +81,7 @@ def test_a_right_guess_does_not_give_the_same_reply(keys, send, is_array, functi
     assert np.array_equal(sk.decrypt(reply), sk.decrypt(guess))
     assert differ(second_part(reply), second_part(guess))
     assert differ(second_part(reply), second_part(send(guess)))
-    assert len(reply._ciphertexts()[0].residues()) == 2
+    assert len(ciphertexts(reply)[0].residues()) == 2
 
 
 def test_a_division_gives_the_weight_only_before_the_value_is_stored(keys):

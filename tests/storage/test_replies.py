@@ -11,7 +11,7 @@ from scipy import stats
 import cyclotome as cy
 from cyclotome.reference import polynomial as poly
 from cyclotome.testing import assert_matches
-from support import SCHEMES, key_options, make_params, toy_keys, variants
+from support import SCHEMES, ciphertexts, key_options, make_params, toy_keys, variants
 
 T = 65537
 
@@ -98,7 +98,7 @@ def test_an_array_s_unused_slots_give_no_scalar_away(scheme):
     for sent in (y, y.compact(), y.rerandomize(30)):
         data = cy.dumps(sent)
         assert b"31337" not in data
-        (chunk,) = cy.loads(data, ctx)._ciphertexts()
+        (chunk,) = ciphertexts(cy.loads(data, ctx))
         assert sk.decrypt(chunk).tolist() == [31414, 31491, 31568, 0] * 32
     assert y.rerandomize(30).noise_bound % 1 == 0
 
@@ -112,7 +112,7 @@ def test_a_view_is_sent_without_the_rest_of_its_array(scheme, send):
     x = ctx.encrypt([5] * 128)
     first, second = (cy.loads(cy.dumps(send(x[:2])), ctx) for _ in range(2))
     assert sk.decrypt(first).tolist() == [5, 5]
-    unused, again = (sk.decrypt(*x._ciphertexts())[2:] for x in (first, second))
+    unused, again = (sk.decrypt(*ciphertexts(x))[2:] for x in (first, second))
     assert len(set(unused)) > 120
     assert np.mean(unused == again) < 0.1
     assert np.ptp(unused) > T / 2
@@ -123,5 +123,5 @@ def test_compact_gathers_strewn_elements_if_a_level_is_left(scheme):
     for depth, count in [(0, 9), (1, 1)]:
         ctx, sk = toy_keys(scheme, T, depth, spare_bits=0)
         reply = np.stack([ctx.encrypt(k) for k in range(9)]).compact()
-        assert len(reply._ciphertexts()) == count
+        assert len(ciphertexts(reply)) == count
         assert sk.decrypt(cy.loads(cy.dumps(reply), ctx)).tolist() == list(range(9))

@@ -10,8 +10,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import cyclotome as cy
+from cyclotome._base.facade import data_of
 from cyclotome.testing import assert_matches
-from support import SCHEMES, key_options, make_params, toy_keys, variants
+from support import SCHEMES, context_of, key_options, make_params, toy_keys, variants
 
 T = 65537
 
@@ -75,7 +76,7 @@ def test_sizes_are_within_two_per_cent_of_the_residues(scheme, t, depth, options
     assert 1 < len(cy.dumps(sk.encrypt_coefficients([1]))) / one_part < 1.05
     assert len(cy.dumps(ctx.for_encryption())) < one_part + 60 * params.n / 8 + 1000
 
-    rows = params._engine.switch_work[0].key_rows / len(params.q + params.p)
+    rows = data_of(params).native.switch_work[0].key_rows / len(params.q + params.p)
     halves = rows * params.n * sum(params.q_bits + params.p_bits) / 8  # of two keys
     assert 1 < (len(cy.dumps(ctx)) - len(cy.dumps(ctx.for_encryption()))) / halves < 1.02
 
@@ -156,10 +157,10 @@ def test_a_pickle_carries_the_context_once(protocol):
 def test_values_from_many_pickles_share_one_context():
     ctx, _ = cy.keygen(cy.Params.bgv(T, 1, n=16, security=None))
     data = pickle.dumps(ctx.encrypt([1]))
-    assert pickle.loads(data)._context is ctx
+    assert context_of(pickle.loads(data)) is ctx
     del ctx, _
     first, second = pickle.loads(data), pickle.loads(data)
-    assert first._context is second._context
+    assert context_of(first) is context_of(second)
 
 
 def test_a_secret_key_is_copied_but_never_pickled():

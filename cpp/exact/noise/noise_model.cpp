@@ -260,6 +260,12 @@ State NoiseModel::rerandomize(State x, size_t flood_width) const {
   return x;
 }
 
+State NoiseModel::raise_bound(State x, double bound) {
+  require(bound <= kMaxBound, "a noise bound is finite");
+  x.bound = std::max(x.bound, bound);
+  return x;
+}
+
 State NoiseModel::hide_operands(const State& x) const {
   State hidden = rerandomize(x, 0);
   const double whole_bits = std::ceil(hidden.bound);

@@ -116,6 +116,7 @@ class NoiseModel {
   // Flooding noise is uniform over 2^width integers, and reaches flood_bits above x's bound.
   size_t flood_width(const State& x, size_t flood_bits) const;
   State rerandomize(State x, size_t flood_width) const;
+  static State raise_bound(State x, double bound);
   // Rerandomized, with the bound rounded up to whole bits, but not past the limit.
   State hide_operands(const State& x) const;
 

@@ -7,11 +7,11 @@ import itertools
 import operator
 from collections.abc import Callable, Sequence
 
-from .._ciphertext import Ciphertext
-from .._steps import level, products, total
+from .._circuits.levels import products, to_common_modulus, total
+from .._engine.ciphertext import Ctxt
 from ._plain import multiply, power
 
-Bits = list[Ciphertext]
+Bits = list[Ctxt]
 # The elements whose sum a value is, where its bits are 1.
 Basis = tuple[int, ...]
 
@@ -32,10 +32,10 @@ def invert(x: Bits, then: Callable[[int], int]) -> Bits:
     2**j is linear, so each step is one bilinear map.
     """
     norm = _bilinear(x, x, _powers(1, 16), _NIBBLES)
-    left = _bilinear(norm, level(x, *norm), _powers(8, 16), _BYTES)
+    left = _bilinear(norm, to_common_modulus(x, *norm), _powers(8, 16), _BYTES)
     right = _bilinear(norm, norm, _powers(2, 4), _NIBBLES)
-    right, left = level(right, *left), level(left, *right)
-    return _bilinear(right, left, _product_and(then), _BYTES, sheds=False)
+    right, left = to_common_modulus(right, *left), to_common_modulus(left, *right)
+    return _bilinear(right, left, _product_and(then), _BYTES, then_drop=False)
 
 
 @functools.cache
@@ -49,12 +49,14 @@ def _product_and(then: Callable[[int], int]) -> Callable[[int, int], int]:
 
 
 def _bilinear(
-    x: Bits, y: Bits, function: Callable[[int, int], int], basis: Basis, sheds: bool = True
+    x: Bits, y: Bits, function: Callable[[int, int], int], basis: Basis, then_drop: bool = True
 ) -> Bits:
     """Each bit of the result is a sum of x's bits times sums of y's, relinearized once."""
     sum_of = functools.cache(lambda chosen: total([y[j] for j in chosen]))
     rows = _gates(function, len(x), len(y), basis)
-    return level([products([(x[i], sum_of(js)) for i, js in row], sheds) for row in rows])
+    return to_common_modulus(
+        [products([(x[i], sum_of(js)) for i, js in row], then_drop) for row in rows]
+    )
 
 
 @functools.cache

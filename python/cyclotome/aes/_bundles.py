@@ -11,45 +11,44 @@ import operator
 
 import numpy as np
 
-from .. import _core
-from .._ciphertext import Ciphertext
-from .._encoder import encoder_of
-from .._lazy import cached_property
-from .._params import Params
-from .._steps import hoisted
+from .._base.lazy import cached_property
+from .._circuits.bootstrap.run import bootstrap
+from .._circuits.levels import hoisted
+from .._engine import native
+from .._engine.ciphertext import Ctxt
+from .._engine.encoder import encoder_of
+from .._engine.parameters import Parameters
 from ._rounds import State
 
 
 class Bundles:
     """For one ring."""
 
-    def __init__(self, params: Params) -> None:
+    def __init__(self, params: Parameters) -> None:
         self._encoder, self._m = encoder_of(params), params.m
-        self.size = params._cube.degree // 8
+        self.size = params.cube.degree // 8
         self.exponents = [pow(256, k, self._m) for k in range(self.size)]
 
-    def refresh(self, xs: State) -> State:
+    def bootstrap(self, xs: State) -> State:
         """Bootstrap them all."""
         groups = [xs[i : i + self.size] for i in range(0, len(xs), self.size)]
-        return [
-            x for group in groups for x in self.unpack(self.pack(group).bootstrap(), len(group))
-        ]
+        return [x for group in groups for x in self.unpack(bootstrap(self.pack(group)), len(group))]
 
-    def pack(self, xs: State) -> Ciphertext:
+    def pack(self, xs: State) -> Ctxt:
         return xs[0] if self.size == 1 else _weighted(xs, self._basis[: len(xs)])
 
-    def unpack(self, y: Ciphertext, count: int) -> State:
+    def unpack(self, y: Ctxt, count: int) -> State:
         if self.size == 1:
             return [y]
         images = hoisted(y, self.exponents)
         return [_weighted(images, conjugates) for conjugates in self._duals[:count]]
 
     @cached_property
-    def _basis(self) -> list[_core.Plaintext]:
+    def _basis(self) -> list[native.Plaintext]:
         return [self._constant(1 << i, 1) for i in range(self.size)]
 
     @cached_property
-    def _duals(self) -> list[list[_core.Plaintext]]:
+    def _duals(self) -> list[list[native.Plaintext]]:
         """The coefficients of g(Y) / g(z), where g's roots are the other conjugates of z."""
         modulus = sum(c << i for i, c in enumerate(self._encoder.slot_polynomial()))
         degree = 8 * self.size
@@ -73,14 +72,14 @@ class Bundles:
         inverse = functools.reduce(times, squares(at_z)[1:])
         return [[self._constant(times(c, inverse), k) for k in self.exponents] for c in g]
 
-    def _constant(self, element: int, k: int) -> _core.Plaintext:
+    def _constant(self, element: int, k: int) -> native.Plaintext:
         """Encode a polynomial in z**k, whose coefficients are an integer's bits, in every slot."""
         exponents = [i * k % self._m for i in range(element.bit_length()) if element >> i & 1]
         rows = np.tile(exponents or [0], (self._encoder.slots, 1))
         return self._encoder.encode_sums(np.full_like(rows, element > 0), rows)
 
 
-def _weighted(xs: State, weights: list[_core.Plaintext]) -> Ciphertext:
-    engine = xs[0]._context._engine
-    terms = (engine.multiply_plain(x._engine, y) for x, y in zip(xs, weights, strict=True))
-    return functools.reduce(operator.add, map(xs[0]._like, terms))
+def _weighted(xs: State, weights: list[native.Plaintext]) -> Ctxt:
+    engine = xs[0].keys.engine
+    terms = (engine.multiply_plain(x.native, y) for x, y in zip(xs, weights, strict=True))
+    return functools.reduce(operator.add, map(xs[0].derive, terms))

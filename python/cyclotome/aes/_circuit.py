@@ -10,25 +10,28 @@ from typing import Any, Literal
 
 import numpy as np
 
-from .._array import EncryptedArray, Facts, compute, evaluator_of
-from .._array_encryption import seal_array
-from .._automorphisms import Automorphisms
-from .._ciphertext import Ciphertext
-from .._encrypted import Encrypted
-from .._errors import EncodingError, KeyMismatchError, ParameterError
-from .._hypercube import Hypercube
-from .._immutable import Immutable
-from .._keys import Context, SecretKey, make_keys
-from .._memory import check_room_for_keys
-from .._options import flag
-from .._packing import moves
-from .._packing.layout import Layout, Packed
-from .._params import Params
-from .._progress import Progress
-from .._values import Integers, integer_option
+from .._api.array import EncryptedArray
+from .._api.encrypted import Encrypted
+from .._api.keys import Context, SecretKey, key_data, key_pair
+from .._api.params import Params
+from .._base.arguments import flag, integer_option
+from .._base.dtypes import Bytes, Field
+from .._base.errors import EncodingError, KeyMismatchError, ParameterError
+from .._base.facade import data_of, wrap_shared
+from .._base.progress import Progress
+from .._base.values import Integers
+from .._engine.automorphisms import Automorphisms
+from .._engine.ciphertext import Ctxt, noisiest
+from .._engine.hypercube import Hypercube
+from .._engine.parameters import Parameters
+from .._ir.layout import Layout, Packed
+from .._lowering import moves
+from .._runtime.array import Array, compute, evaluator_of
+from .._runtime.encryption import encrypt_in_layout
+from .._runtime.keygen import generate_keys
 from . import _inputs
 from ._packed import packed
-from ._plain import FIELD, ROUNDS, cells, round_keys
+from ._plain import ROUNDS, cells, round_keys
 from ._rounds import Rounds, State
 from ._sizing import size
 from ._sliced import BitSliced, ByteSliced
@@ -38,11 +41,11 @@ _LAYOUTS: dict[str, Callable[[Hypercube], Rounds]] = {
     "byte-sliced": ByteSliced,
     "bit-sliced": BitSliced,
 }
-_MOST_DEPTH = 200
+_MAX_DEPTH = 200
 _ROOM_TO_MOVE = 70  # bits, for a mask and then a bundle
 
 
-class Circuit(Immutable):
+class Circuit:
     """AES-128 under BGV, with parameters that are cut to fit it.
 
     Parameters
@@ -62,7 +65,15 @@ class Circuit(Immutable):
     """
 
     __module__ = "cyclotome.aes"
-    __slots__ = ("_arguments", "_bundles", "_exponents", "_params", "_rounds", "_stretches")
+    __slots__ = (
+        "__weakref__",
+        "_arguments",
+        "_bundles",
+        "_exponents",
+        "_params",
+        "_rounds",
+        "_stretches",
+    )
 
     def __init__(
         self,
@@ -76,8 +87,8 @@ class Circuit(Immutable):
         if not isinstance(layout, str) or layout not in _LAYOUTS:
             known = ", ".join(map(repr, _LAYOUTS))
             raise ParameterError(f"layout={reprlib.repr(layout)} is unknown: give one of {known}.")
-        if not 0 <= (depth := integer_option("depth", depth)) <= _MOST_DEPTH:
-            raise ParameterError(f"depth={depth} is out of range: give 0 to {_MOST_DEPTH}.")
+        if not 0 <= (depth := integer_option("depth", depth)) <= _MAX_DEPTH:
+            raise ParameterError(f"depth={depth} is out of range: give 0 to {_MAX_DEPTH}.")
         security = Params.bgv(2, 0, security=security).security
         bootstrap = flag("bootstrap", bootstrap)
         sized = size(_LAYOUTS[layout], depth, bootstrap, m, security)
@@ -93,7 +104,8 @@ class Circuit(Immutable):
     @property
     def params(self) -> Params:
         """The parameters."""
-        return self._params
+        params: Params = wrap_shared(self._params)
+        return params
 
     @property
     def blocks(self) -> int:
@@ -102,9 +114,8 @@ class Circuit(Immutable):
 
     def keygen(self, insecure_seed: int | None = None) -> tuple[Context, SecretKey]:
         """Generate a key pair, with the keys that the circuit needs. See `cyclotome.keygen`."""
-        check_room_for_keys([self._params], len(self._exponents) + 1)
-        keys = Automorphisms(self._params._cube, self._exponents, composes=True)
-        return make_keys(self._params, keys, insecure_seed)
+        keys = Automorphisms.of(self._params.cube, self._exponents, composes=True)
+        return key_pair(generate_keys(self._params, keys, insecure_seed))
 
     def encrypt_key(self, ctx: Context | SecretKey, key_bytes: object) -> EncryptedArray:
         """Expand a key of 16 bytes, and encrypt its round keys.
@@ -113,10 +124,10 @@ class Circuit(Immutable):
         """
         if not isinstance(ctx, Context | SecretKey):
             raise TypeError(f"encrypt_key takes a Context first, but got {type(ctx).__name__}.")
-        self._check_params(ctx.params)
+        self._check_params(data_of(ctx.params))
         keys, layout = round_keys(_inputs.read_sixteen("The key", key_bytes)), self._key_layout()
         values = np.broadcast_to(keys[:, None], layout.shape)
-        return seal_array(ctx._public(), ctx._sealers(), values, layout, None)
+        return EncryptedArray(encrypt_in_layout(key_data(ctx), values, layout, Field()))
 
     def encrypt(self, key: EncryptedArray, blocks: object) -> EncryptedArray:
         """Encrypt blocks by AES, under an encrypted key.
@@ -134,11 +145,11 @@ class Circuit(Immutable):
         EncryptedArray
             A state of shape (k, 16), which decrypts to uint8.
         """
-        return self._run(key, blocks, first=0, last=ROUNDS)
+        return EncryptedArray(self._run(self._read_key(key), blocks, first=0, last=ROUNDS))
 
     def decrypt(self, key: EncryptedArray, blocks: object) -> EncryptedArray:
         """Undo `encrypt`, with the same key."""
-        return self._run(key, blocks, first=ROUNDS, last=0)
+        return EncryptedArray(self._run(self._read_key(key), blocks, first=ROUNDS, last=0))
 
     def transcipher(self, key: EncryptedArray, data: object, *, counter: object) -> EncryptedArray:
         """Turn a message under AES-CTR into the same message under BGV.
@@ -157,13 +168,18 @@ class Circuit(Immutable):
         EncryptedArray
             Of shape ``(len(data),)`` over GF(2^8), where ``+`` is XOR. It decrypts to uint8.
         """
-        self._check_key(key)
-        values = _inputs.read_bytes("data", data, self._most_bytes(key))
+        values = _inputs.read_bytes("data", data, self._read_key(key).evaluator.element_limit[0])
         if values.ndim != 1:
             raise EncodingError(f"data has the shape {values.shape}. Give bytes, or a flat array.")
         first = _inputs.read_sixteen("The counter", counter)
         stream = self.encrypt(key, _inputs.counter_blocks(first, -(-len(values) // 16)))
         return stream.reshape(-1)[: len(values)] + values
+
+    def __copy__(self) -> Circuit:
+        return self
+
+    def __deepcopy__(self, memo: object) -> Circuit:
+        return self
 
     def __reduce__(self) -> tuple[Any, ...]:
         return functools.partial(Circuit, **self._arguments), ()
@@ -171,7 +187,7 @@ class Circuit(Immutable):
     def __repr__(self) -> str:
         given = self._arguments.items()
         facts = [f"{name}={x}" for name, x in given if name != "security" and x is not False]
-        security = self._params.security
+        security = self._arguments["security"]
         facts += [f"blocks={self.blocks}", f"security={security}" if security else "INSECURE"]
         return f"<aes.Circuit {' '.join(facts)}>"
 
@@ -180,20 +196,19 @@ class Circuit(Immutable):
         """The states of a batch. Packed ones share a bootstrap."""
         return self._bundles.size if self._bundles and self._rounds.width == 1 else 1
 
-    def _run(self, key: EncryptedArray, blocks: object, first: int, last: int) -> EncryptedArray:
+    def _run(self, key: Array, blocks: object, first: int, last: int) -> Array:
         """Go from the round key of one number to that of the other, a batch at a time."""
-        self._check_key(key)
         rounds, (given, layout) = self._rounds, self._read_blocks(key, blocks, first)
-        evaluator = evaluator_of([key, given] if isinstance(given, EncryptedArray) else [key])
+        evaluator = evaluator_of([key, given] if isinstance(given, Array) else [key])
         if not layout.size:
-            return key._view(layout.places)._with(of_bytes=True)
+            return key.view(layout.places).astype(Bytes(), "state")
         evaluator.check_room(layout.count)
 
-        def ciphertexts(x: EncryptedArray) -> State:
-            return [Ciphertext(evaluator.context, block[0], "slots") for block in x._packed.blocks]
+        def ciphertexts(x: Array) -> State:
+            return [Ctxt(evaluator.keys, block[0]) for block in x.packed.blocks]
 
         keys, results = _in_runs(ciphertexts(key), rounds.width), []
-        if isinstance(given, EncryptedArray):
+        if isinstance(given, Array):
             parts: Any = ciphertexts(self._aligned(given, layout))
         else:
             parts = layout.scatter(given).reshape(-1, layout.n)
@@ -205,36 +220,37 @@ class Circuit(Immutable):
 
             for batch in _in_runs(parts, rounds.width * self._together):
                 xs = [k + x for k, x in zip(itertools.cycle(keys[first]), batch)]
-                xs = self._through(xs, step, is_fresh=not isinstance(given, EncryptedArray))
-                results += [(x._engine,) for x in xs]
+                xs = self._through(xs, step, is_fresh=not isinstance(given, Array))
+                results += [(x.native,) for x in xs]
         result = Packed(tuple(results), self._layout(len(layout.places), last), None)
-        is_plain = not isinstance(given, EncryptedArray) or given._has_plain_operand
-        facts = Facts(None, of_bytes=True, has_plain_operand=is_plain or key._has_plain_operand)
-        return EncryptedArray(evaluator, result, facts)
+        is_plain = not isinstance(given, Array) or given.has_plain_operand
+        return Array(
+            evaluator, result, Bytes(), has_plain_operand=is_plain or key.has_plain_operand
+        )
 
     def _through(self, xs: State, step: Callable[[State, int], State], is_fresh: bool) -> State:
         """Take the ciphertexts of one batch through all the rounds."""
         for stretch in self._stretches:
             if self._bundles and (stretch.start or not is_fresh):
-                xs = self._bundles.refresh(xs)
+                xs = self._bundles.bootstrap(xs)
             states = _in_runs(xs, self._rounds.width)
             xs = [x for state in states for x in self._rounds.run(state, step, stretch)]
         return xs
 
-    def _aligned(self, state: EncryptedArray, layout: Layout) -> EncryptedArray:
-        if self._bundles and state.noise_budget < _ROOM_TO_MOVE:
-            state = state.bootstrap()
-        return compute("move", moves.align, [state], None, target=layout)
+    def _aligned(self, state: Array, layout: Layout) -> Array:
+        if self._bundles and noisiest(state.ciphertexts()).noise_budget < _ROOM_TO_MOVE:
+            state = data_of(EncryptedArray(state).bootstrap())
+        return compute("move", moves.align, [state], state.dtype, target=layout)
 
     def _read_blocks(
-        self, key: EncryptedArray, blocks: object, shifts: int
-    ) -> tuple[EncryptedArray | Integers, Layout]:
+        self, key: Array, blocks: object, shifts: int
+    ) -> tuple[Array | Integers, Layout]:
         if isinstance(blocks, Encrypted) and not isinstance(blocks, EncryptedArray):
             raise TypeError("blocks is a Ciphertext. Give plain blocks, or an encrypted array.")
         given = (
-            blocks
+            data_of(blocks)
             if isinstance(blocks, EncryptedArray)
-            else _inputs.read_bytes("blocks", blocks, self._most_bytes(key))
+            else _inputs.read_bytes("blocks", blocks, key.evaluator.element_limit[0])
         )
         shape = _inputs.blocks_shape(given.shape)
         return given.reshape(shape), self._layout(shape[0], shifts)
@@ -254,24 +270,21 @@ class Circuit(Immutable):
         places = [self._layout(count, i).places + i * rounds.width * n for i in numbers]
         return Layout(places, n, period)
 
-    def _most_bytes(self, key: EncryptedArray) -> int:
-        return key._evaluator.most_blocks * self._params.slots
+    def _check_params(self, params: Parameters) -> None:
+        def kind(x: Parameters) -> tuple[object, ...]:
+            return x.m, x.field, x.options.get("modulus_switching"), x.options["bootstrap"]
 
-    def _check_params(self, params: Params) -> None:
-        fits = (params.m, params.field, params.modulus_switching) == (
-            self._params.m,
-            FIELD,
-            "dynamic",
-        )
-        if not fits or params.bootstrap != self._params.bootstrap:
+        if kind(params) != kind(self._params):
             raise KeyMismatchError("These keys are not for this circuit. Use circuit.keygen().")
 
-    def _check_key(self, key: object) -> None:
+    def _read_key(self, key: object) -> Array:
         if not isinstance(key, EncryptedArray):
             raise TypeError(f"key must come from encrypt_key, but is a {type(key).__name__}.")
-        self._check_params(key.params)
-        if key._packed.layout != self._key_layout():
+        data = data_of(key)
+        self._check_params(data.keys.params)
+        if data.packed.layout != self._key_layout():
             raise KeyMismatchError("This key is not for this layout. Use circuit.encrypt_key.")
+        return data
 
 
 def _in_runs(items: Any, length: int) -> list[Any]:

@@ -6,8 +6,8 @@ import reprlib
 
 import numpy as np
 
-from .._errors import EncodingError
-from .._values import Integers, check_within, read_exact
+from .._base.errors import EncodingError
+from .._base.values import Integers, check_within, read_exact
 
 _BUFFERS = (bytes, bytearray, memoryview)
 

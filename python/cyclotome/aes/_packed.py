@@ -7,16 +7,16 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from .._ciphertext import Ciphertext
-from .._hypercube import Hypercube, Shift
-from .._values import Integers
+from .._base.values import Integers
+from .._engine.ciphertext import Ctxt
+from .._engine.hypercube import Hypercube, Shift
 from . import _plain
 from ._rounds import Rounds, State
 
 
 def packed(cube: Hypercube) -> Rounds:
     """Return the fastest that the ring allows."""
-    axes = [i for i, length in enumerate(cube.shape) if cube.native[i] and length % 4 == 0]
+    axes = [i for i, length in enumerate(cube.shape) if cube.is_native[i] and length % 4 == 0]
     return OnTorus(cube, *axes[:2]) if len(axes) > 1 else InLine(cube)
 
 
@@ -42,11 +42,11 @@ class OnTorus(Rounds):
 
     def _mix(self, x: State, shifts: int, weights: Sequence[int]) -> State:
         (near,) = x
-        far = near._shift(self._down(shifts, 2))
+        far = near.shift(self._down(shifts, 2))
         even, odd = (
             self._scaled(near, weights[i]) + self._scaled(far, weights[i + 2]) for i in (0, 1)
         )
-        return [even + odd._shift(self._down(shifts, 1))]
+        return [even + odd.shift(self._down(shifts, 1))]
 
     def _down(self, shifts: int, steps: int) -> Shift:
         turns = dict(zip(self._axes, (steps, shifts * steps), strict=True))
@@ -61,7 +61,9 @@ class InLine(Rounds):
     def __init__(self, cube: Hypercube) -> None:
         super().__init__(cube)
         shape = cube.shape
-        best = max(range(len(shape)), key=lambda i: (shape[i] % 16 == 0, cube.native[i], shape[i]))
+        best = max(
+            range(len(shape)), key=lambda i: (shape[i] % 16 == 0, cube.is_native[i], shape[i])
+        )
         slots = np.moveaxis(np.arange(cube.size).reshape(shape), best, -1).ravel()
         self.places = slots[: cube.size // 16 * 16].reshape(-1, 16)
         self._sources = functools.cache(self._find_sources)
@@ -78,7 +80,7 @@ class InLine(Rounds):
             slots[self.places] = np.tensordot(weights, sources == k, 1)
             return slots
 
-        def term(like: Ciphertext, k: int) -> object:
+        def term(like: Ctxt, k: int) -> object:
             return self._plaintext(like, (shifts % 4, weights, k), lambda: diagonal(k))
 
         return [x[0].linear_map({k: term(x[0], k) for k in np.unique(sources).tolist()})]

@@ -8,8 +8,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from .._field import linearize
-from .._values import Integers
+from .._base.values import Integers
+from .._engine.field import linearize
 
 FIELD = (1, 1, 0, 1, 1, 0, 0, 0, 1)
 ROUNDS = 10

@@ -9,16 +9,17 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from .._ciphertext import Ciphertext, Plaintext
-from .._hypercube import Hypercube
-from .._steps import shed, times
-from .._threads import share_out
-from .._trace import active
-from .._values import Integers
+from .._base.trace import is_tracing
+from .._base.values import Integers
+from .._circuits.levels import drop_to_best_modulus, times
+from .._engine.ciphertext import Ctxt
+from .._engine.hypercube import Hypercube
+from .._engine.plaintext import Ptxt
+from .._engine.threads import parallel_map
 from . import _plain
 
 # The ciphertexts of one batch of blocks, or of one round key.
-State = list[Ciphertext]
+State = list[Ctxt]
 S = TypeVar("S")
 T = TypeVar("T")
 
@@ -32,8 +33,8 @@ class Rounds(ABC):
 
     def __init__(self, cube: Hypercube) -> None:
         self.cube = cube
-        self.is_rehearsing = False
-        self._plaintexts: dict[Hashable, Plaintext] = {}
+        self.is_simulated = False
+        self._plaintexts: dict[Hashable, Ptxt] = {}
 
     def exponents(self) -> set[int]:
         """Return the automorphisms that need keys."""
@@ -78,37 +79,37 @@ class Rounds(ABC):
         unscramble = self._linear(x[0], _plain.unscramble)
         return self._each(x[0], lambda byte: _invert(byte.linear_map(unscramble)), x)
 
-    def _linear(self, like: Ciphertext, function: Callable[[int], int]) -> dict[int, Plaintext]:
+    def _linear(self, like: Ctxt, function: Callable[[int], int]) -> dict[int, Ptxt]:
         """Write a map that is linear on bits as a sum of multiples of the Frobenius powers."""
         weights = enumerate(_plain.frobenius_weights(function))
         return {2**j: self._constant(like, weight) for j, weight in weights if weight}
 
-    def _scaled(self, x: Ciphertext, weight: int) -> Ciphertext:
+    def _scaled(self, x: Ctxt, weight: int) -> Ctxt:
         return x if weight == 1 else x * self._constant(x, weight)
 
-    def _constant(self, like: Ciphertext, element: int) -> Plaintext:
+    def _constant(self, like: Ctxt, element: int) -> Ptxt:
         return self._plaintext(like, element, lambda: np.full(self.cube.size, element))
 
-    def _plaintext(self, like: Ciphertext, name: Hashable, slots: Callable[[], Any]) -> Plaintext:
-        """Encode once, for all contexts and rehearsals."""
+    def _plaintext(self, like: Ctxt, name: Hashable, slots: Callable[[], Any]) -> Ptxt:
+        """Encode once, for all contexts and simulations."""
         if name not in self._plaintexts:
-            self._plaintexts[name] = like._context.encode_slots(slots())
+            self._plaintexts[name] = Ptxt(like.keys.params, slots(), "slots")
         return self._plaintexts[name]
 
-    def _each(self, like: Ciphertext, function: Callable[[S], T], items: Sequence[S]) -> list[T]:
+    def _each(self, like: Ctxt, function: Callable[[S], T], items: Sequence[S]) -> list[T]:
         """Map over the cells, which all have the same noise. A trace sees one thread alone."""
-        if self.is_rehearsing:
+        if self.is_simulated:
             return [function(items[0])] * len(items)
-        if active.get():
+        if is_tracing():
             return list(map(function, items))
-        return share_out(like.params.n, function, items)
+        return parallel_map(like.keys.params.n, function, items)
 
 
-def _invert(x: Ciphertext) -> Ciphertext:
+def _invert(x: Ctxt) -> Ctxt:
     """Return x**254, by four products in three levels. A Frobenius map takes none."""
-    x = shed(x)
+    x = drop_to_best_modulus(x)
     x2 = x.frobenius(1)
     x3 = times(x, x2)
     x12 = x3.frobenius(2)
     x14, x15 = times(x12, x2), times(x12, x3)
-    return times(x15.frobenius(4), x14, sheds=False)
+    return times(x15.frobenius(4), x14, then_drop=False)

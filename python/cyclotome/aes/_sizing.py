@@ -8,13 +8,13 @@ import itertools
 from collections.abc import Callable
 from typing import NamedTuple
 
-from .._bootstrap.circuit import circuit_of
-from .._bootstrap.sizing import check, in_ring
-from .._ciphertext import Ciphertext
-from .._errors import ParameterError
-from .._hypercube import Hypercube
-from .._params import Params
-from .._tailoring import Outgrown, Rehearsed, tailor
+from .._base.errors import ParameterError
+from .._circuits.bootstrap.circuit import circuit_of
+from .._compiler.bootstrap_parameters import check, in_ring
+from .._compiler.fitting import ModulusTooLarge, Simulated, fit_parameters
+from .._engine.ciphertext import Ctxt
+from .._engine.hypercube import Hypercube
+from .._engine.parameters import Parameters
 from ._bundles import Bundles
 from ._plain import FIELD, ROUNDS
 from ._rounds import Rounds
@@ -33,7 +33,7 @@ class Sized(NamedTuple):
     rounds: Rounds
     bundles: Bundles | None  # with a bootstrap
     stretches: tuple[range, ...]
-    params: Params
+    params: Parameters
     exponents: frozenset[int]
 
 
@@ -46,35 +46,35 @@ def size(
 ) -> Sized:
     """Fit the circuit to a ring, or to the first of ours that is large enough."""
     for ring in [m] if m is not None else _RINGS if security else [_TOY_RING]:
-        least = Params.bgv(2, 0, m=ring, field=FIELD, security=None)
-        rounds = layout(least._cube)
+        options = {"t": 2, "m": ring, "field": FIELD, "security": security}
+        least = Parameters.choose("bgv", options | {"depth": 0, "security": None})
+        rounds = layout(least.cube)
         if not len(rounds.places):
             raise ParameterError(
                 f"m={ring} has {rounds.cube.size} slots, and a packed block takes 16. Give a "
                 "larger ring, or a sliced layout."
             )
-        options = {"t": 2, "m": ring, "field": FIELD, "security": security}
         keys = rounds.exponents() | _moves(rounds.cube, depth + bootstrap)
         if bootstrap:
             check(options | {"bootstrap": "full"}, ring)
-            bundles, spare = Bundles(least), circuit_of(ring, 2, True).digits.least_budget
+            bundles, spare = Bundles(least), circuit_of(ring, 2, True).removal.min_budget
             sized = Sized(
                 rounds, bundles, _STRETCHES, least, frozenset([*keys, *bundles.exponents])
             )
         else:
-            sized, spare = (
-                Sized(rounds, None, (range(ROUNDS),), least, frozenset(keys)),
-                _SPARE_BITS,
-            )
+            sized = Sized(rounds, None, (range(ROUNDS),), least, frozenset(keys))
+            spare = _SPARE_BITS
         ample = _AMPLE_BITS + _AMPLE_LEVEL * depth
         try:
-            params = tailor(options, sized.exponents, _rehearsal(sized, depth), ample, spare)
+            params = fit_parameters(
+                options, sized.exponents, _worst_circuit(sized, depth), ample, spare
+            )
             if bootstrap:
-                params = in_ring("bgv", params._options | {"bootstrap": "full"}, ring)
+                params = in_ring("bgv", params.options | {"bootstrap": "full"}, ring)
             return sized._replace(params=params)
-        except Outgrown as error:
+        except ModulusTooLarge as error:
             fault = error
-    raise fault.advised(f"AES with depth={depth}", "" if m is None else "m", depth)
+    raise fault.with_advice(f"AES with depth={depth}", "" if m is None else "m", depth)
 
 
 def _moves(cube: Hypercube, depth: int) -> set[int]:
@@ -87,12 +87,12 @@ def _moves(cube: Hypercube, depth: int) -> set[int]:
     }
 
 
-def _rehearsal(sized: Sized, depth: int) -> Rehearsed:
+def _worst_circuit(sized: Sized, depth: int) -> Simulated:
     """Return both directions, each followed by the worst circuit of this depth."""
     rounds, bundles = copy.copy(sized.rounds), sized.bundles
-    rounds.is_rehearsing = True
+    rounds.is_simulated = True
 
-    def run(fresh: Ciphertext) -> list[Ciphertext]:
+    def run(fresh: Ctxt) -> list[Ctxt]:
         keys, results = [[fresh] * rounds.width] * (ROUNDS + 1), []
         start = (bundles.unpack(fresh, 1)[0] if bundles else fresh) + fresh
         for direction, stretch in itertools.product(
@@ -100,7 +100,7 @@ def _rehearsal(sized: Sized, depth: int) -> Rehearsed:
         ):
             x = rounds.run([start] * rounds.width, functools.partial(direction, keys), stretch)[0]
             for _ in range(depth if stretch.stop == ROUNDS else 0):
-                term = Ciphertext._inner_product([(x, x)]).frobenius()
+                term = Ctxt.sum_of_products([(x, x)]).frobenius()
                 x = sum([term] * 8, term)
             results.append(bundles.pack([x] * bundles.size) if bundles else x)
         return results

@@ -9,9 +9,9 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from .._ciphertext import Ciphertext
-from .._hypercube import Hypercube
-from .._steps import hoisted, level, shed, total
+from .._circuits.levels import drop_to_best_modulus, hoisted, to_common_modulus, total
+from .._engine.ciphertext import Ctxt
+from .._engine.hypercube import Hypercube
 from . import _bits, _plain
 from ._rounds import Rounds, State
 
@@ -26,7 +26,7 @@ class ByteSliced(Rounds):
         self.places = np.arange(cube.size)[:, None] + cube.size * np.arange(16)
 
     def _mix(self, x: State, shifts: int, weights: Sequence[int]) -> State:
-        def mixed(column: list[int]) -> Ciphertext:
+        def mixed(column: list[int]) -> Ctxt:
             terms = map(self._scaled, (x[cell] for cell in column), weights)
             return functools.reduce(operator.add, terms)
 
@@ -40,7 +40,7 @@ class BitSliced(ByteSliced):
         return self._bytewise(x, self._split, x)
 
     def leave(self, x: State) -> State:
-        def joined(bits: State) -> Ciphertext:
+        def joined(bits: State) -> Ctxt:
             return total([self._scaled(bit, 1 << i) for i, bit in enumerate(bits)])
 
         return self._each(x[0], joined, _in_bytes(x))
@@ -48,20 +48,26 @@ class BitSliced(ByteSliced):
     def _add_key(self, x: State, key: State) -> State:
         def added(cell: int) -> State:
             bits = x[8 * cell : 8 * cell + 8]
-            return list(map(operator.add, bits, self._split(*level([key[cell]], *bits))))
+            return list(
+                map(operator.add, bits, self._split(*to_common_modulus([key[cell]], *bits)))
+            )
 
         return self._bytewise(x, added, range(16))
 
     def _substitute(self, x: State) -> State:
         def substituted(bits: State) -> State:
-            return _bits.invert(level(list(map(shed, bits))), then=_plain.scramble)
+            return _bits.invert(
+                to_common_modulus(list(map(drop_to_best_modulus, bits))), then=_plain.scramble
+            )
 
         return self._bytewise(x, substituted, _in_bytes(x))
 
     def _unsubstitute(self, x: State) -> State:
         def unsubstituted(bits: State) -> State:
             unscrambled = _bits.linear([(_plain.unscramble, bits)])
-            return _bits.invert(level(list(map(shed, unscrambled))), then=int)
+            return _bits.invert(
+                to_common_modulus(list(map(drop_to_best_modulus, unscrambled))), then=int
+            )
 
         return self._bytewise(x, unsubstituted, _in_bytes(x))
 
@@ -73,7 +79,7 @@ class BitSliced(ByteSliced):
 
         return self._bytewise(x, mixed, _columns(shifts))
 
-    def _split(self, byte: Ciphertext) -> State:
+    def _split(self, byte: Ctxt) -> State:
         """Each bit is a linear map of the byte. They share its Frobenius powers."""
         images = hoisted(byte, (pow(2, j, self.cube.m) for j in range(8)))
         powers = {2**j: image for j, image in enumerate(images)}

@@ -133,7 +133,7 @@ class Bounds:
         self._log_t = math.log2(params.t)
         self._floor = params.encoding == "floor"
         self._behz = params.multiplication == "behz"
-        self._montgomery = params._montgomery
+        self._montgomery = params.details.montgomery
 
     def fresh_secret(self, log_weight: float) -> float:
         """Bound an encryption under the secret key."""

@@ -111,8 +111,8 @@ def key_sets(params: Any) -> list[Keys]:
     digits = getattr(method, "digits", 1) if p else len(q)
     base_bits, key_digits = (getattr(method, x, None) or 0 for x in ("base_bits", "key_digits"))
     sets = [Keys(q, p, digits, base_bits, key_digits)]
-    if params._second_keys is not None:
-        reach, special, digits = params._second_keys
+    if params.details.second_keys is not None:
+        reach, special, digits = params.details.second_keys
         sets.append(Keys(q[:reach], special, digits))
     return sets
 

@@ -63,34 +63,34 @@ class NoiseModel:
     def add_plain(self, x: float) -> Bound:
         """Bound a sum with any plain vector."""
         x = self._state(x)
-        return x._with(log_sum(x, self._bounds.norm.message + self._log_weight(x)))
+        return x.replace(log_sum(x, self._bounds.norm.message + self._log_weight(x)))
 
     def add_scalar(self, x: float) -> Bound:
         """Bound a sum with any plain integer."""
         x = self._state(x)
-        return x._with(log_sum(x, self._bounds.norm.one + self._log_weight(x) - 1))
+        return x.replace(log_sum(x, self._bounds.norm.one + self._log_weight(x) - 1))
 
     def multiply_scalar(self, x: float, scalar: int) -> Bound:
         """Bound a product with a plain integer."""
-        return self._state(x)._with(scaled(x, abs(self._policy.centre(scalar))))
+        return self._state(x).replace(scaled(x, abs(self._policy.centre(scalar))))
 
     def multiply_plain(self, x: float, coefficients: Iterable[int]) -> Bound:
         """Bound a product with a plain polynomial, which counts with its own norm."""
         x = self._state(x)
-        drops = self._policy.settle(x).moduli != x.moduli
-        x = self._policy.settle(self.relinearize(x) if drops else x)
+        drops = self._policy.drop_before_product(x).moduli != x.moduli
+        x = self._policy.drop_before_product(self.relinearize(x) if drops else x)
         return self._multiplied(x, scaled(x, self._norm(x, coefficients)))
 
     def linear_map(self, x: float, terms: Mapping[int, Iterable[int]]) -> Bound:
         """Bound a map from exponents to plain polynomials, where each has a key of its own."""
         x = self._policy.trim(self.relinearize(x))
-        settled = self._policy.settle(x)
+        settled = self._policy.drop_before_product(x)
         norms = {k: self._norm(settled, coefficients) for k, coefficients in terms.items()}
         switched = sum(norm for k, norm in norms.items() if k % self._m != 1)
         log_digits, log_p = self._policy.digits(x)
         errors = scaled(self._bounds.key_errors(log_digits, log_p), switched)
         # The sum takes the drop that x would have, in the rounding of the key switch.
-        total = x._with(log_sum(scaled(x, sum(norms.values())), errors))
+        total = x.replace(log_sum(scaled(x, sum(norms.values())), errors))
         bits: float = self._policy.move(total, self._policy.rung(settled), settled.factor)
         if settled.moduli == x.moduli and log_p:
             bits = log_sum(bits, self._bounds.rounding())
@@ -129,7 +129,7 @@ class NoiseModel:
         return self._policy.mod_switch(x)
 
     def _state(self, x: float) -> Bound:
-        return x if isinstance(x, Bound) else self._policy.noiseless._with(x)
+        return x if isinstance(x, Bound) else self._policy.noiseless.replace(x)
 
     def _log_weight(self, x: Bound) -> float:
         """Return the bits by which the floor encoding's error, (Q mod t) * m / t, is the larger."""
@@ -137,7 +137,7 @@ class NoiseModel:
 
     def _scale(self, settled: Bound) -> int:
         """Return a plaintext's scale: in BGV, the factor that a ciphertext of its level has."""
-        on_level = self._policy.bgv and not settled.multiplied and not settled.adrift
+        on_level = self._policy.bgv and not settled.multiplied and not settled.off_schedule
         return settled.factor if on_level else 1
 
     def _norm(self, settled: Bound, coefficients: Iterable[int]) -> float:
@@ -148,11 +148,11 @@ class NoiseModel:
 
     def _multiplied(self, settled: Bound, bits: float) -> Bound:
         factor = settled.factor * self._scale(settled) % self._t
-        return settled._with(bits, factor=factor, multiplied=self._policy.bgv)
+        return settled.replace(bits, factor=factor, multiplied=self._policy.bgv)
 
     def _switch_key(self, x: Bound) -> Bound:
         x = self._policy.trim(x)
-        return x._with(log_sum(x, self._bounds.key_switch(*self._policy.digits(x))), parts=2)
+        return x.replace(log_sum(x, self._bounds.key_switch(*self._policy.digits(x))), parts=2)
 
     def _tensor_sum(self, xs: Iterable[float], ys: Iterable[float]) -> Bound:
         pairs = [

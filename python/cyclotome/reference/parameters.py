@@ -38,6 +38,15 @@ class Method(NamedTuple):
     key_digits: int | None
 
 
+class Details(NamedTuple):
+    """As `cyclotome.Params.details`."""
+
+    levels: tuple[int, ...] = ()
+    drops_first: bool = False
+    second_keys: tuple[int, tuple[int, ...], int] | None = None
+    montgomery: bool = True
+
+
 @dataclass(frozen=True)
 class Parameters:
     """What `choose_params` returns. The attributes mean what those of `cyclotome.Params` do."""
@@ -56,10 +65,7 @@ class Parameters:
     modulus_switching: str | None
     packed_levels: bool | None
     additions: int
-    _levels: tuple[int, ...]
-    _second_keys: tuple[int, tuple[int, ...], int] | None
-    _drops_first: bool
-    _montgomery: bool
+    details: Details
 
 
 @dataclass(frozen=True)
@@ -86,6 +92,10 @@ class _Request:
     multiplication: str = "leveled"
     encoding: str = "rounded"
     _montgomery: bool = True
+
+    @property
+    def details(self) -> Details:
+        return Details(montgomery=self._montgomery)
 
     def __post_init__(self) -> None:
         for name in ("q_bits", "p_bits", "field"):
@@ -251,10 +261,11 @@ def _describe(request: _Request, found: Found) -> Parameters:
         modulus_switching=None if bfv else request.modulus_switching,
         packed_levels=None if bfv else chain.packed,
         additions=request.additions,
-        _levels=chain.levels,
-        _second_keys=None if second is None else (len(second.q), second.p, second.digits),
-        _drops_first=chain.drops_first,
-        _montgomery=request._montgomery,
+        details=request.details._replace(
+            levels=chain.levels,
+            drops_first=chain.drops_first,
+            second_keys=(len(second.q), second.p, second.digits) if second else None,
+        ),
     )
 
 

@@ -9,16 +9,16 @@ from typing import Any
 
 from .bounds import DROP_TOLERANCE, TRIM_TOLERANCE
 from .primes import log_product
-from .state import Bound, Moves, Pairs
+from .state import Bound, Pairs, Steps
 
 
-class Static(Moves):
+class Static(Steps):
     """BGV drops a level before a product. BFV has one level, and drops only when it is told to."""
 
     def add(self, x: Bound, y: Bound) -> Bound:
         return self.add_as(x, y, self.keeper(x, y))
 
-    def settle(self, x: Bound) -> Bound:
+    def drop_before_product(self, x: Bound) -> Bound:
         """Return x as it enters a product with a plaintext."""
         return self.lower(x, self._settled_rung(x))
 
@@ -68,7 +68,7 @@ class Leveled(Static):
         return self.bfv_tensor(pairs, self._descend(highest, DROP_TOLERANCE, at))
 
     def _cushioned(self, x: Bound) -> Bound:
-        return x._with(max(x - self.bounds.norm.cushion, 0))
+        return x.replace(max(x - self.bounds.norm.cushion, 0))
 
     def _descend(self, rung: int, tolerance: float, at: Callable[[int], Bound]) -> int:
         least = self.lasting_budget(at(rung)) - tolerance
@@ -85,28 +85,30 @@ class Dynamic(Static):
         self._log_terms = math.log2(params.additions + 1)
 
     def add(self, x: Bound, y: Bound) -> Bound:
-        if not x.adrift and not y.adrift:
+        if not x.off_schedule and not y.off_schedule:
             return super().add(x, y)
         kept = self.keeper(x, y)
         moved = y if kept is x else x
         target = self.rung(kept), kept.factor
-        free = (moved.adrift and self.correction(moved, *target) == 1) or (
+        free = (moved.off_schedule and self.correction(moved, *target) == 1) or (
             self.move(moved, *target) <= kept - 4 - self._log_terms
         )
-        if max(x.level, y.level) < len(self.levels) and not (kept.adrift and free):
+        if max(x.level, y.level) < len(self.levels) and not (kept.off_schedule and free):
             return self.add_as(x, y, self.keeper(self._home(x), self._home(y)))
         deeper = max(x, y, key=lambda z: (z.level + z.multiplied, z.level))
         total = self.add_as(x, y, kept)
-        return total._with(total, level=deeper.level, multiplied=deeper.multiplied, adrift=True)
+        return total.replace(
+            total, level=deeper.level, multiplied=deeper.multiplied, off_schedule=True
+        )
 
-    def settle(self, x: Bound) -> Bound:
-        if not x.adrift:
-            return super().settle(x)
-        return x._with(x, level=min(x.level + x.multiplied, len(self.levels)), multiplied=False)
+    def drop_before_product(self, x: Bound) -> Bound:
+        if not x.off_schedule:
+            return super().drop_before_product(x)
+        return x.replace(x, level=min(x.level + x.multiplied, len(self.levels)), multiplied=False)
 
     def mod_switch(self, x: Bound) -> Bound:
         rung = self.rung(x)
-        if x.adrift and x.level + 1 < len(self.levels):
+        if x.off_schedule and x.level + 1 < len(self.levels):
             rung = min(rung, self.levels[x.level])
         return self.lower(x, self._level_below(rung))
 
@@ -118,25 +120,25 @@ class Dynamic(Static):
         top = self.rung(highest)
         rungs = [r for r in range(top, 0, -1) if r == top or self.rungs[r + 1].log_q >= least_log]
         products = (self.bgv_tensor(pairs, partial(self._drift, rung=rung)) for rung in rungs)
-        best, adrift = max(products, key=self.lasting_budget), True
+        best, off_schedule = max(products, key=self.lasting_budget), True
 
         if level < len(self.levels):
             to_level = partial(self.move, rung=self.levels[level], factor=self.factors[level])
             scheduled = self.bgv_tensor(pairs, to_level)
             gain = self.lasting_budget(best) - self.lasting_budget(scheduled)
             if gain < self.bounds.correction and scheduled < self.limit(scheduled):
-                best, adrift = scheduled, self.bounds.correction == 0
-        return best._with(best, level=level, adrift=adrift)
+                best, off_schedule = scheduled, self.bounds.correction == 0
+        return best.replace(best, level=level, off_schedule=off_schedule)
 
     def _drift(self, x: Bound, rung: int) -> Bound:
         return self.move(x, rung, self.natural_factor(x, rung))
 
     def _home(self, x: Bound) -> Bound:
-        if not x.adrift:
+        if not x.off_schedule:
             return x
         factor = self.factors[x.level] ** (2 if x.multiplied else 1) % self.t
         at_home = self.move(x, self.levels[x.level], factor)
-        return at_home._with(at_home, multiplied=x.multiplied, adrift=False)
+        return at_home.replace(at_home, multiplied=x.multiplied, off_schedule=False)
 
 
 def policy(params: Any) -> Static:

@@ -16,7 +16,7 @@ from typing import Any, SupportsIndex, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from .._ntl_loader import ntl
+from .._engine.ntl import ntl
 
 Polynomial: TypeAlias = tuple[int, ...]
 Coefficients: TypeAlias = Iterable[SupportsIndex]

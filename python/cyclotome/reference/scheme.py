@@ -20,8 +20,7 @@ from typing import Any, SupportsIndex
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from .._lazy import cached_property
-from .._ntl_loader import ntl
+from .._engine.ntl import ntl
 from . import polynomial as poly
 from .polynomial import Polynomial
 from .primes import is_prime
@@ -128,6 +127,7 @@ class Scheme:
         if not isinstance(scheme, str) or scheme not in ("bfv", "bgv"):
             raise ValueError(f"scheme is {scheme!r}, but must be 'bfv' or 'bgv'")
         self.scheme = scheme
+        self._known_slots: Slots | AnySlots | None = None
         self.t = _integer("t", t)
         if not 2 <= self.t <= _MAX_PLAINTEXT_MODULUS:
             raise ValueError(f"t is {t}, but must be from 2 to 2^60")
@@ -309,11 +309,13 @@ class Scheme:
             return self._output(values, signed)
         return np.array(values, np.int64 if self.t ** (len(self.field) - 1) <= 2**63 else object)
 
-    @cached_property
+    @property
     def _slots(self) -> Slots | AnySlots:
-        if self.m == 2 * self.n and self.t % self.m == 1 and is_prime(self.t) and not self.field:
-            return Slots(self.t, self.n)
-        return AnySlots(self.t, self.m, self.field)
+        if self._known_slots is None:
+            t, m = self.t, self.m
+            splits = m == 2 * self.n and t % m == 1 and is_prime(t) and not self.field
+            self._known_slots = Slots(t, self.n) if splits else AnySlots(t, m, self.field)
+        return self._known_slots
 
     def _from_powerful(self, coefficients: Iterable[int]) -> Polynomial:
         terms = np.zeros(self.m, dtype=object)

@@ -13,9 +13,9 @@ from .keys import Keys, digit_counts, drop_cost, product_cost
 from .ladder import MOST_SWAPPED, ladder
 from .primes import MOST_FAST_BITS, Supply, log_product
 from .rings import Ring
-from .sizing import MOST_PRIMES, Chain, Cut, WorstCircuit
+from .sizing import MAX_PRIMES, Chain, Cut, WorstCircuit
 
-NO_LIMIT = 2 * MOST_PRIMES * 60
+NO_LIMIT = 2 * MAX_PRIMES * 60
 _RADIX_BITS = (0, 25, 17, 13, 10, 8, 7, 6, 5, 4, 3, 2, 1)
 
 
@@ -77,16 +77,16 @@ class RingSearch:
         if self._request.digits is not None:
             yield self._fit(cut, self._request.digits, True)
         elif least := self._chain(self._bounds.rounding(), 1, True, cut):
-            counts = [*digit_counts(len(least.q)), MOST_PRIMES]
+            counts = [*digit_counts(len(least.q)), MAX_PRIMES]
             yield from islice(filter(None, (self._fit(cut, d, True) for d in counts)), 4)
 
     def _bv(self, cut: Cut) -> Iterator[Found | None]:
         request = self._request
         if request.bv:
-            yield self._fit(cut, MOST_PRIMES, False, request.key_switching.base_bits or 0)
+            yield self._fit(cut, MAX_PRIMES, False, request.key_switching.base_bits or 0)
         elif self._chain(self._bounds.rounding(), 1, False, cut):
             for bits in _RADIX_BITS:
-                found = self._fit(cut, MOST_PRIMES, False, bits)
+                found = self._fit(cut, MAX_PRIMES, False, bits)
                 # With no depth to go by, a key switch may take a quarter of the budget.
                 if found and request.depth is None and bits > 1:
                     most = limit(log_product(found.chain.q), request.t)

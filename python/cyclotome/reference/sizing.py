@@ -11,7 +11,7 @@ from .bounds import DROP_TOLERANCE, Bounds, limit, log_sum
 from .ladder import Rung, ladder
 from .primes import LEAST_BITS, SURE_BITS, Supply, log_product
 
-MOST_PRIMES = 256
+MAX_PRIMES = 256
 
 
 @dataclass(frozen=True)
@@ -86,7 +86,7 @@ class WorstCircuit:
         if last_bits > most_bits:
             return None
         top_first += self._last_primes(last_bits, extra, supply)
-        if len(top_first) > MOST_PRIMES:
+        if len(top_first) > MAX_PRIMES:
             return None
         levels = tuple(len(top_first) - k for k in dropped)
         return Chain(tuple(reversed(top_first)), levels, as_kpz)
@@ -107,7 +107,7 @@ class WorstCircuit:
         first = self._next_sum(self._fresh_sum()) if depth else self._fresh_sum()
         bits = self.headroom + self._needs(first) + max(depth - 1, 0) * level
         for tries in range(12):
-            if bits > most or len(q := _packed_primes(bits, small, supply)) > MOST_PRIMES:
+            if bits > most or len(q := _packed_primes(bits, small, supply)) > MAX_PRIMES:
                 break
             levels, lack = self._pack(ladder(q, True), depth)
             if lack <= 0:

@@ -8,7 +8,7 @@ from itertools import accumulate, count, repeat
 import numpy as np
 from numpy.typing import NDArray
 
-from .._ntl_loader import ntl
+from .._engine.ntl import ntl
 from .hypercube import grid
 from .primes import is_prime, prime_base
 

@@ -30,17 +30,17 @@ class Bound(float):
         Whether BGV drops it a level before its next product.
     level : int
         Under dynamic switching, the level at which static switching would have it.
-    adrift : bool
+    off_schedule : bool
         Whether dynamic switching has taken it from that level's primes and factor.
     """
 
-    __slots__ = ("adrift", "factor", "level", "moduli", "multiplied", "parts")
+    __slots__ = ("factor", "level", "moduli", "multiplied", "off_schedule", "parts")
     moduli: tuple[int, ...]
     factor: int
     parts: int
     multiplied: bool
     level: int
-    adrift: bool
+    off_schedule: bool
 
     def __new__(cls, bits: float, **state: Any) -> Bound:
         bound = super().__new__(cls, min(bits, _LARGEST_BOUND))
@@ -48,7 +48,8 @@ class Bound(float):
             setattr(bound, name, value)
         return bound
 
-    def _with(self, bits: float, **changes: Any) -> Bound:
+    def replace(self, bits: float, **changes: Any) -> Bound:
+        """Return another bound, with this state but for the changes."""
         return Bound(bits, **{name: getattr(self, name) for name in self.__slots__} | changes)
 
 
@@ -60,7 +61,7 @@ def scaled(bits: float, norm: float) -> float:
     return max(bits + math.log2(norm), 0) if norm else 0
 
 
-class Moves:
+class Steps:
     """The steps that every policy for dropping primes is made of."""
 
     def __init__(self, params: Any) -> None:
@@ -68,7 +69,7 @@ class Moves:
         self.bgv: bool = params.scheme == "bgv"
         self.bounds = Bounds(Ring(params.m), params)
         self.rungs = ladder(params.q, bool(params.packed_levels))
-        self.levels: tuple[int, ...] = params._levels
+        self.levels: tuple[int, ...] = params.details.levels
         self._numbers = {rung.moduli: number for number, rung in enumerate(self.rungs)}
         self._keys = key_sets(params)
 
@@ -78,16 +79,17 @@ class Moves:
             moduli=tuple(params.q),
             factor=1 if self.bgv else -math.prod(params.q) % self.t,
             parts=2,
-            multiplied=params._drops_first,
+            multiplied=params.details.drops_first,
             level=0,
-            adrift=params.modulus_switching == "dynamic" and headroom >= self.bounds.correction,
+            off_schedule=params.modulus_switching == "dynamic"
+            and headroom >= self.bounds.correction,
         )
         # Each level has the factor that a product from the level above arrives with.
         self.factors: list[int] = []
         x = self.noiseless
         for rung in self.levels:
             self.factors.append(self.natural_factor(x, rung))
-            x = x._with(0, moduli=self.rungs[rung].moduli, factor=self.factors[-1] ** 2)
+            x = x.replace(0, moduli=self.rungs[rung].moduli, factor=self.factors[-1] ** 2)
 
     def rung(self, x: Bound) -> int:
         return self._numbers[x.moduli]
@@ -113,9 +115,9 @@ class Moves:
         bits = scaled(x, self.correction(x, rung, factor))
         moduli, log_q = self.rungs[rung]
         if moduli == x.moduli:
-            return x._with(bits, factor=factor)
+            return x.replace(bits, factor=factor)
         bits = log_sum(bits + log_q - log_product(x.moduli), self.bounds.rounding(x.parts))
-        return x._with(bits, moduli=moduli, factor=factor, multiplied=False)
+        return x.replace(bits, moduli=moduli, factor=factor, multiplied=False)
 
     def lower(self, x: Bound, rung: int) -> Bound:
         """Drop to a rung, and to its level's factor if it is a level."""
@@ -123,7 +125,9 @@ class Moves:
             return x
         level = (*self.levels, rung).index(rung)
         x = self.move(x, rung, (*self.factors, self.natural_factor(x, rung))[level])
-        return x._with(x, level=level, adrift=x.adrift and self.bounds.correction == 0)
+        return x.replace(
+            x, level=level, off_schedule=x.off_schedule and self.bounds.correction == 0
+        )
 
     def keeper(self, x: Bound, y: Bound) -> Bound:
         """Return the term of a sum that keeps its primes and its factor."""
@@ -131,7 +135,7 @@ class Moves:
 
     def add_as(self, x: Bound, y: Bound, kept: Bound) -> Bound:
         terms = (self.move(z, self.rung(kept), kept.factor) for z in (x, y))
-        return kept._with(log_sum(*terms), parts=max(x.parts, y.parts))
+        return kept.replace(log_sum(*terms), parts=max(x.parts, y.parts))
 
     def digits(self, x: Bound) -> tuple[list[float], float]:
         """Return the sizes of x's digits and of P, under the keys that serve it."""
@@ -146,7 +150,7 @@ class Moves:
     def bgv_tensor(self, pairs: Pairs, lowering: Callable[[Bound], Bound]) -> Bound:
         def product(x: Bound, y: Bound) -> Bound:
             factor = x.factor * y.factor % self.t
-            return x._with(self.bounds.bgv_tensor(x, y), factor=factor, parts=3, multiplied=True)
+            return x.replace(self.bounds.bgv_tensor(x, y), factor=factor, parts=3, multiplied=True)
 
         return self._sum([product(*map(lowering, pair)) for pair in pairs])
 
@@ -155,11 +159,11 @@ class Moves:
             x, y = x if self.bounds.switches_operand else self.lower(x, rung), self.lower(y, rung)
             left = x + log_product(y.moduli) - log_product(x.moduli)
             factor = self.divide(-x.factor * y.factor, x.moduli)
-            return y._with(self.bounds.bfv_tensor(left, y, len(y.moduli)), factor=factor, parts=3)
+            return y.replace(self.bounds.bfv_tensor(left, y, len(y.moduli)), factor=factor, parts=3)
 
         return self._sum([product(*pair) for pair in pairs])
 
     def _sum(self, products: list[Bound]) -> Bound:
         noisiest = max(products)
         terms = (self.move(z, self.rung(noisiest), noisiest.factor) for z in products)
-        return noisiest._with(log_sum(*terms))
+        return noisiest.replace(log_sum(*terms))

@@ -1,0 +1,91 @@
+"""``@`` and ``np.dot``, with NumPy's rules for vectors and for stacks of matrices."""
+
+from __future__ import annotations
+
+import functools
+import math
+from typing import Any
+
+import numpy as np
+
+from ..._base import ranges
+from ..._base.dtypes import result_dtype
+from ..._base.trace import traced
+from ..._ir.program import Vector
+from ..._lowering import matrices
+from ..._runtime.array import Array, are_the_same, compute, evaluator_of
+from .operands import Operand, read_operands
+from .reductions import sum_
+from .shapes import stack
+
+
+@traced("matmul")
+def matmul(left: object, right: object) -> Array:
+    """Return ``left @ right``, of which one or both are encrypted."""
+    a, b = read_operands(left, right)
+    if not a.ndim or not b.ndim:
+        raise ValueError("@ takes no scalar. Use * for that.")
+    x, y = a[None] if a.ndim == 1 else a, b[:, None] if b.ndim == 1 else b
+    (*batch_x, rows, inner), (*batch_y, its_inner, columns) = x.shape, y.shape
+    if inner != its_inner:
+        raise ValueError(
+            f"@ cannot multiply the shapes {a.shape} and {b.shape}: {inner} is not {its_inner}."
+        )
+    batch = np.broadcast_shapes(tuple(batch_x), tuple(batch_y))
+    shape = batch + (rows,) * (a.ndim > 1) + (columns,) * (b.ndim > 1)
+    encrypted = [z for z in (x, y) if isinstance(z, Array)]
+    evaluator = evaluator_of(encrypted)
+    evaluator.check_room_for(shape)
+    result_dtype("matrix product", ranges.hull, *(z.dtype for z in encrypted))  # refuses a mixture
+
+    if 0 in (inner, *shape):
+        return encrypted[0].zeros(shape)
+    if not batch_y:
+        result = _of_matrices(x.reshape(-1, inner), y)
+    elif not batch_x:
+        swap = (*range(y.ndim - 2), y.ndim - 1, y.ndim - 2)
+        transposed = _of_matrices(y.transpose(swap).reshape(-1, inner), x.transpose())
+        result = transposed.reshape(*batch, columns, rows).transpose(swap)
+    elif rows * inner * columns <= evaluator.n // 8:  # so that many matrices share a ciphertext
+        result = sum_(x[..., None] * y[..., None, :, :], axis=-2)
+    else:
+        result = stack([_of_matrices(_pick(x, i), _pick(y, i)) for i in np.ndindex(batch)])
+    return result.reshape(shape)
+
+
+def dot(a: object, b: object) -> Array:
+    x, y = read_operands(a, b)
+    if not x.ndim or not y.ndim:
+        return x * y if isinstance(x, Array) else y * x  # type: ignore[return-value]
+    if y.ndim <= 2:
+        return matmul(x, y)
+    others = (*y.shape[:-2], y.shape[-1])
+    columns = y.transpose(y.ndim - 2, *range(y.ndim - 2), y.ndim - 1)
+    flat = matmul(x, columns.reshape(y.shape[-2], math.prod(others)))
+    return flat.reshape(x.shape[:-1] + others)
+
+
+def _pick(x: Operand, index: tuple[int, ...]) -> Operand:
+    """Return one matrix of a stack, which broadcasts to that of the index."""
+    own = zip(index[len(index) + 2 - x.ndim :], x.shape, strict=False)
+    return x[tuple(i % length for i, length in own)]
+
+
+def _of_matrices(a: Operand, b: Any) -> Array:
+    name = "matrix product"
+    if not isinstance(a, Array):
+        return _of_matrices(b.transpose(), a.transpose()).transpose()
+    if not isinstance(b, Array):
+        dtype = result_dtype(name, functools.partial(ranges.of_plain_product, weights=b), a.dtype)
+        weights = Vector.of(b.size, b.ravel())
+        return compute(name, matrices.times_plain, [a], dtype, weights=weights).with_plain_operand()
+    b = b.transpose()
+    operands = [a] if are_the_same(a, b) else [a, b]
+    rows, inner = a.shape
+
+    def rule(x: ranges.Range, y: ranges.Range) -> ranges.Range:
+        return ranges.times(inner, ranges.product(x, y, is_square=len(operands) == rows == 1))
+
+    return compute(
+        name, matrices.row_products, operands, result_dtype(name, rule, a.dtype, b.dtype)
+    )

@@ -1,0 +1,64 @@
+"""Sums and products along axes."""
+
+from __future__ import annotations
+
+import functools
+import math
+import operator
+from typing import Any, SupportsIndex
+
+import numpy as np
+
+from ..._base import ranges
+from ..._base.dtypes import result_dtype
+from ..._base.trace import traced
+from ..._base.values import Shape
+from ..._circuits.products import product
+from ..._engine.value import multiply_then_drop
+from ..._lowering.sums import row_sums
+from ..._runtime.array import Array, compute
+from .operands import read_array
+
+Axes = SupportsIndex | tuple[SupportsIndex, ...] | None
+
+
+@traced("sum")
+def sum_(a: object, axis: Axes = None, *, keepdims: bool = False) -> Array:
+    rows, shape = _as_rows(read_array(a), axis, keepdims)
+    if not rows.size:
+        return rows.zeros(shape)
+    dtype = result_dtype("sum", functools.partial(ranges.times, rows.shape[1]), rows.dtype)
+    return compute("sum", row_sums, [rows], dtype).reshape(shape)
+
+
+@traced("prod")
+def prod(a: object, axis: Axes = None, *, keepdims: bool = False) -> Array:
+    """Multiply at the least depth, by halving 2**i of the factors for each bit i of their count."""
+    rows, shape = _as_rows(read_array(a), axis, keepdims)
+    if not rows.size:
+        return rows.zeros(shape) + 1
+    factors = []
+    while length := rows.shape[1]:
+        width = 1 << length.bit_length() - 1
+        part, rows = rows[:, :width], rows[:, width:]
+        while width := width // 2:
+            multiply = operator.mul if width == 1 else multiply_then_drop
+            part = multiply(part[:, :width], part[:, width:])
+        factors.append(part)
+    return product(factors).reshape(shape)
+
+
+def _as_rows(x: Array, axis: Axes, keepdims: bool) -> tuple[Array, Shape]:
+    """Return a matrix with a row for each result of a reduction, and the shape of those."""
+    axes: Any = tuple(range(x.ndim)) if axis is None else axis
+    if not isinstance(axes, tuple):  # NumPy takes the axis 0 of an array that has none
+        axes = () if not x.ndim and operator.index(axes) in (0, -1) else (axes,)
+    if x.ndim and len({operator.index(i) % x.ndim for i in axes}) < len(axes):
+        np.zeros((1,) * x.ndim).sum(axes)  # which names the fault
+    moved = np.moveaxis(x.places, axes, range(-len(axes), 0))
+    shape = moved.shape[: x.ndim - len(axes)]
+    rows = x.view(moved.reshape(math.prod(shape), math.prod(moved.shape[len(shape) :])))
+    if keepdims:
+        gone = {operator.index(i) % x.ndim for i in axes}
+        shape = tuple(1 if i in gone else length for i, length in enumerate(x.shape))
+    return rows, shape

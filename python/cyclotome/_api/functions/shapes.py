@@ -1,0 +1,48 @@
+"""Rearranging and joining arrays. None of this moves a slot."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from ..._base import ranges
+from ..._base.dtypes import Integer, result_dtype
+from ..._engine.value import Value, unwrap
+from ..._ir import layout
+from ..._runtime.array import Array, evaluator_of, result_of
+from .operands import read_array, read_operands
+
+
+def roll(a: object, shift: Any, axis: Any = None) -> Array:
+    if isinstance(unwrap(shift), Value):
+        raise TypeError("np.roll takes a plain shift.")
+    x = read_array(a)
+    return x.view(np.roll(x.places, shift, axis))
+
+
+def concatenate(arrays: Iterable[object], axis: int | None = 0) -> Array:
+    parts = _all_encrypted(arrays)
+    if axis is None:
+        parts, axis = [x.reshape(-1) for x in parts], 0
+    evaluator_of(parts).check_room(sum(len(x.packed.blocks) for x in parts))
+    dtype = result_dtype("concatenation", ranges.hull, *(x.dtype for x in parts))
+    return result_of(parts, layout.concatenate([x.packed for x in parts], axis), dtype)
+
+
+def stack(arrays: Iterable[object], axis: int = 0) -> Array:
+    parts = _all_encrypted(arrays)
+    if len({x.shape for x in parts}) > 1:
+        raise ValueError("All arrays to stack must have the same shape.")
+    return concatenate([x.view(np.expand_dims(x.places, axis)) for x in parts], axis)
+
+
+def _all_encrypted(arrays: Iterable[object]) -> list[Array]:
+    """Turn the plain ones among some arrays into noiseless ciphertexts."""
+    parts = read_operands(*arrays)
+    like = next(x for x in parts if isinstance(x, Array))
+    for x in parts:
+        if isinstance(like.dtype, Integer) and not isinstance(x, Array):
+            like.evaluator.check_range(Integer(ranges.of_values(x)), "plain array")
+    return [x if isinstance(x, Array) else like.zeros(x.shape) + x for x in parts]

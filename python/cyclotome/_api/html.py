@@ -1,0 +1,129 @@
+"""What Jupyter shows for parameters and encrypted values.
+
+Text keeps the page's colour, and every fill is translucent, so light and dark themes both work.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from html import escape
+
+from .._engine.ciphertext import Ctxt, noisiest
+from .._engine.parameters import Parameters
+
+_BLUE = "rgba(50,130,230,.35)"
+_ORANGE = "rgba(240,150,30,.45)"
+_GREEN = "rgba(40,175,95,.45)"
+_GREY = "rgba(128,128,128,.45)"
+_TILE = "display:inline-block;margin:1px;padding:0 .4em;border-radius:3px"
+_SCROLL = "max-height:14em;overflow:auto"
+_WARNING = "background:#b3261e;color:#fff;font-weight:bold;padding:0 .4em;border-radius:3px"
+
+
+def params_html(params: Parameters) -> str:
+    """Show the options, the security and the modulus chain."""
+    options, depth = params.options, params.native.depth
+    facts = [f"t = {params.t}", f"n = {params.n}", f"depth {depth}", f"{params.slots} slots"]
+    if params.m.bit_count() > 1:
+        facts.insert(2, f"m = {params.m}")
+    if params.field:
+        facts.append(f"GF({params.t}^{len(params.field) - 1})")
+    if options.get("multiplication"):
+        facts += [f"{options['multiplication']} product", f"{options['encoding']} encoding"]
+    facts += [f"{options['noise_model']} noise model", repr(params.key_switching)]
+    if options.get("modulus_switching"):
+        facts.append(f"{options['modulus_switching']} modulus switching")
+    if params.bootstrap:
+        facts.append(f"{options['bootstrap']} bootstrap")
+    if options["second_key"]:
+        facts.append("second keys")
+    if not options["guard"]:
+        facts.append("guard off")
+    security = "not checked" if options["security"] is None else f"{options['security']} bits"
+
+    q, p = params.q, params.p
+    if params.native.packed:
+        chain = [_group("swapped", q[:4], _BLUE), *([_group("", q[4:], _BLUE)] if q[4:] else [])]
+    elif params.scheme == "bgv":
+        counts = sorted(params.native.levels)
+        spans = enumerate(zip([0, *counts], counts, strict=False))
+        chain = [_group(f"level {level}", q[low:high], _BLUE) for level, (low, high) in spans]
+    else:
+        chain = [_group("", q, _BLUE)]
+    return _card(
+        f"Params {params.scheme.upper()}",
+        params.warnings,
+        _facts(facts),
+        _facts([f"Security: {security}", f"log QP = {params.log_qp:.1f}"]),
+        _line(f"Q: {_modulus(q)}, dropped from the end"),
+        _box(_SCROLL, *chain),
+        _line(f"P: {_modulus(p)}, for key switching" if p else "P: no special primes"),
+        _group("", p, _ORANGE),
+    )
+
+
+def encrypted_html(title: str, xs: Sequence[Ctxt], details: Iterable[str]) -> str:
+    """Show the noise budget and the primes of the ciphertext that has the least budget."""
+    keys, worst = xs[0].keys, noisiest(xs)
+    params, moduli = keys.params, worst.native.moduli
+    bound, limit, budget = worst.native.bound, worst.limit, worst.noise_budget
+    left = min(max(budget / limit, 0), 1) if limit > 0 else 0
+    verdict = f"{budget:.1f} bits left" if budget > 0 else f"exhausted by {abs(budget):.1f} bits"
+    key = f"key {keys.fingerprint[:8]}"
+    return _card(
+        title,
+        keys.warnings,
+        _facts([*details, params.scheme.upper(), f"t = {params.t}", f"n = {params.n}", key]),
+        _facts([f"Noise budget: {verdict}", f"bound {bound:.1f}", f"limit {limit:.1f}"]),
+        _box(
+            f"height:.8em;margin:.2em 0 .4em;border:1px solid {_GREY};border-radius:3px",
+            _box(f"height:100%;width:{100 * left:.1f}%;background:{_GREEN}"),
+        ),
+        _line(f"Modulus: {_modulus(moduli)}, of {math.log2(math.prod(params.q)):.1f} when fresh"),
+        _group("", moduli, _BLUE),
+    )
+
+
+def plan_html(facts: Mapping[str, str], warnings: Iterable[str]) -> str:
+    """Show a plan's facts, a line for each."""
+    return _card("Plan", warnings, *(_line(f"{name}: {fact}") for name, fact in facts.items()))
+
+
+def _modulus(primes: Sequence[int]) -> str:
+    noun = "prime" if len(primes) == 1 else "primes"
+    return f"{len(primes)} {noun}, {math.log2(math.prod(primes)):.1f} bits"
+
+
+def _box(style: str, *children: str) -> str:
+    """Wrap children that are HTML already."""
+    return f'<div style="{style}">{"".join(children)}</div>'
+
+
+def _text(text: str, style: str = "", hint: str = "") -> str:
+    title = f' title="{escape(hint)}"' if hint else ""
+    return f'<span style="{style}"{title}>{escape(text)}</span> '
+
+
+def _line(text: str) -> str:
+    return _box("margin-top:.2em", _text(text))
+
+
+def _facts(facts: Iterable[str]) -> str:
+    return _line(" \N{MIDDLE DOT} ".join(facts))
+
+
+def _group(label: str, primes: Sequence[int], colour: str) -> str:
+    """Show each prime as its size in bits, and its value on hover."""
+    style = f"{_TILE};background:{colour}"
+    chips = [_text(str(prime.bit_length()), style, str(prime)) for prime in primes]
+    if not label:
+        return _box("", *chips)
+    frame = f"{_TILE};border:1px solid {_GREY}"
+    return _box(frame, _text(label, "font-size:.85em"), *chips)
+
+
+def _card(title: str, warnings: Iterable[str], *children: str) -> str:
+    heading = _text(title, "font-weight:bold") + "".join(_text(x, _WARNING) for x in warnings)
+    style = f"max-width:46em;padding:.6em .8em;border:1px solid {_GREY};border-radius:6px"
+    return _box(f"{style};line-height:1.5", _box("", heading), *children)

@@ -1,0 +1,122 @@
+"""`cy.plan`, and what it gives: all that a client needs, and nothing of the function."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping
+
+from .._base.facade import Facade, data_of, wrap_shared
+from .._base.ranges import show
+from .._compiler.search import find_plan
+from .._engine.plan import Input, PlanData
+from .._engine.sizes import stored_ciphertext_bytes, stored_key_bytes
+from .._runtime.array import Array
+from .._runtime.keygen import generate_planned_keys
+from .array import EncryptedArray
+from .html import plan_html
+from .keys import Context, SecretKey, key_pair
+from .params import Params
+
+
+class Plan(Facade[PlanData], of=PlanData, made_by="cy.plan(function, *inputs)"):
+    """The parameters, layouts and keys for one function. Make one with `plan`.
+
+    It holds none of the function's constants, so a server can store it and hand it to its clients.
+    """
+
+    __slots__ = ()
+
+    @property
+    def params(self) -> Params:
+        """The parameters or, if there are several plaintext moduli, those of the largest."""
+        params: Params = wrap_shared(self._data.components[0])
+        return params
+
+    @property
+    def inputs(self) -> tuple[Input, ...]:
+        """The shape and the range of each argument."""
+        return self._data.inputs
+
+    def keygen(self, insecure_seed: int | None = None) -> tuple[Context, SecretKey]:
+        """Generate a key pair, with only the keys that the function needs. See `keygen`."""
+        return key_pair(generate_planned_keys(self._data, insecure_seed))
+
+    def _facts(self) -> dict[str, str]:
+        def megabytes(count: int) -> str:
+            return f"{count / 1e6:.2f} MB"
+
+        data = self._data
+        keys = len(data.automorphisms.exponents)
+        key_bytes = sum(stored_key_bytes(params, keys + 1) for params in data.components)
+        input_bytes = data.input_blocks * sum(map(stored_ciphertext_bytes, data.components))
+        facts = {"parameters": repr(self.params)}
+        if len(data.components) > 1:
+            facts["moduli"] = ", ".join(str(params.t) for params in data.components)
+        return facts | {
+            "inputs": ", ".join(f"{x.shape} in {show((x.low, x.high))}" for x in data.inputs),
+            "operations": ", ".join(f"{name} {n}" for name, n in data.counts.items()) or "none",
+            "bytes to send": (
+                f"inputs {megabytes(input_bytes)} (half under the secret key), "
+                f"compact results {megabytes(data.reply_bytes)}, "
+                f"keys {megabytes(key_bytes)} (once, with {keys} for rotations)"
+            ),
+        }
+
+    def __repr__(self) -> str:
+        return (
+            "<Plan" + "".join(f"\n  {name}: {fact}" for name, fact in self._facts().items()) + ">"
+        )
+
+    def _repr_html_(self) -> str:
+        return plan_html(self._facts(), self._data.components[0].warnings)
+
+
+def plan(function: Callable[..., object], *inputs: Input, security: int | None = 128) -> Plan:
+    """Choose the scheme, the moduli, the ring, the layouts and the keys for a function.
+
+    The function is called several times, on arrays that have a shape and a range but no values.
+    Under the plan's keys it then gives the exact integer answer, and never trips the noise guard.
+
+    Parameters
+    ----------
+    function : callable
+        Takes an encrypted array for each input. Returns one, or a tuple, list or dict of them. It
+        must take the same steps on every call.
+    *inputs : Input
+    security : {128, 192, 256, None}, default 128
+
+    Raises
+    ------
+    TypeError
+        For what encrypted arrays cannot do, such as division or a branch.
+    ParameterError
+        If the function is too deep.
+    RangeError
+        If a value might pass 1024 bits, or a comparison is too wide.
+
+    Examples
+    --------
+    >>> import cyclotome as cy
+    >>> def spread(x):
+    ...     return len(x) * (x @ x) - x.sum() ** 2
+    >>> plan = cy.plan(spread, cy.Input(shape=3, low=0, high=10**6))
+    >>> ctx, sk = plan.keygen()
+    >>> sk.decrypt(spread(ctx.encrypt([0, 500_000, 1_000_000])))
+    array(1500000000000)
+    """
+    if not callable(function) or not inputs or not all(isinstance(x, Input) for x in inputs):
+        raise TypeError("plan takes a function, and then a cy.Input for each of its arguments.")
+
+    def on_data(arguments: list[Array]) -> list[Array]:
+        if results := list(_arrays_in(function(*map(EncryptedArray, arguments)))):
+            return results
+        raise TypeError("A function to plan returns encrypted arrays, or a tuple of them.")
+
+    return Plan(find_plan(on_data, inputs, Params.bfv(65537, 0, security=security).security))
+
+
+def _arrays_in(result: object) -> Iterator[Array]:
+    if isinstance(result, EncryptedArray):
+        yield data_of(result)
+    elif isinstance(result, tuple | list | Mapping):
+        for item in result.values() if isinstance(result, Mapping) else result:
+            yield from _arrays_in(item)

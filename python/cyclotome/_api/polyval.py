@@ -1,0 +1,99 @@
+"""Polynomials of encrypted values."""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+
+import numpy as np
+
+from .._base import ranges
+from .._base.dtypes import Integer, result_dtype
+from .._base.errors import EncodingError
+from .._base.facade import data_of, wrap
+from .._base.progress import Progress
+from .._base.trace import traced
+from .._base.values import read_exact
+from .._circuits.powers import Powers
+from .._engine.ciphertext import Ctxt
+from .._lowering.polynomials import evaluate
+from .._runtime.array import Array, compute
+from .._runtime.headroom import checking_depth
+from .encrypted import E, Encrypted
+
+_MAX_COEFFICIENTS = 2**20
+
+
+def polyval(coefficients: object, x: E) -> E:
+    """Evaluate a polynomial with plain integer coefficients, lowest first.
+
+    Degree d takes depth ``ceil(log2(d))`` and about ``2 * sqrt(d)`` products of ciphertexts, or
+    fewer if the polynomial is sparse.
+
+    The sums count as one of ``sum(abs(coefficients))`` terms, with each coefficient centred modulo
+    t. They cost at most about log2 of that many bits of budget, once and not at each level, and
+    ``spare_bits`` pays for what ``additions`` leaves. The defaults hold any coefficients modulo
+    65537 up to degree 64. With a ``field``, coefficients are its elements, and any from t on makes
+    it one level deeper.
+
+    Examples
+    --------
+    >>> import cyclotome as cy
+    >>> ctx, sk = cy.keygen(cy.Params.bfv(t=65537, depth=2), rotations=[])
+    >>> sk.decrypt(cy.polyval([1, 0, 0, 2], ctx.encrypt([0, 1, 10])))
+    array([   1,    3, 2001])
+    """
+    if not isinstance(x, Encrypted):
+        raise TypeError(f"polyval works on encrypted values, but got {type(x).__name__}.")
+    data = data_of(x)
+    y = _of_array(coefficients, data) if isinstance(data, Array) else _of_ctxt(coefficients, data)
+    result: E = wrap(y.with_plain_operand())
+    return result
+
+
+def _of_ctxt(coefficients: object, x: Ctxt) -> Ctxt:
+    terms = _read_terms(coefficients, x, x.keys.params.t)
+    with _within_depth(x, terms):
+        constant = terms.pop(0, 0)
+        with Progress("Terms", len(terms)) as progress:
+            total = Powers(x, progress).evaluate(terms) if terms else x * 0
+        return total + constant if constant else total
+
+
+@traced("polyval")
+def _of_array(coefficients: object, x: Array) -> Array:
+    terms = _read_terms(coefficients, x, None if isinstance(x.dtype, Integer) else x.keys.params.t)
+    padding = terms.get(0, 0) if x.packed.padding == 0 else None
+    rule = functools.partial(ranges.of_polynomial, terms)
+    # A declared range that overflows is reported first, as a larger t changes the parameters.
+    if declared := x.dtype.public_range and result_dtype("polyval", rule, x.dtype):
+        x.evaluator.check_range(declared, "polyval")
+    with _within_depth(x, terms):
+        dtype = declared or result_dtype("polyval", rule, x.dtype)
+        options = {"polynomial": terms, "padding": padding}
+        return compute("polyval", evaluate, [x], dtype, cache=False, **options)
+
+
+def _within_depth(
+    x: Ctxt | Array, terms: dict[int, int]
+) -> contextlib.AbstractContextManager[None]:
+    degree = max(terms, default=0)
+    has_elements = x.is_in_field and any(value >= x.keys.params.t for value in terms.values())
+    return checking_depth(x, "polyval", degree, degree, plain_levels=has_elements)
+
+
+def _read_terms(coefficients: object, x: Ctxt | Array, t: int | None) -> dict[int, int]:
+    """Return the non-zero coefficients by degree: as x's elements, modulo t or exactly."""
+    if isinstance(coefficients, np.poly1d):
+        raise EncodingError(
+            "np.poly1d lists the highest coefficient first, and polyval takes the lowest first. "
+            "Give p.coeffs[::-1]."
+        )
+    limit = f"polyval takes {_MAX_COEFFICIENTS} coefficients"
+    values = read_exact(coefficients, _MAX_COEFFICIENTS, limit)
+    if values.ndim != 1 or values.size == 0:
+        raise EncodingError(f"polyval needs a list of coefficients, not the shape {values.shape}.")
+    if x.is_in_field:
+        values, t = x.keys.encoder.check_elements(values), None
+    reduced = (value % t if t else value for value in values.tolist())
+    return {degree: value for degree, value in enumerate(reduced) if value}

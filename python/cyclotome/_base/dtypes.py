@@ -1,0 +1,138 @@
+"""What the elements of an encrypted array are, and what is known of their sizes."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from . import ranges
+from .errors import RangeError
+from .ranges import Range
+from .values import Exact
+
+
+class DType:
+    """The defaults are those of elements that have no order, and so no range."""
+
+    @property
+    def public_range(self) -> Range | None:
+        return None
+
+    @property
+    def label(self) -> tuple[str, ...]:
+        """The words that a repr shows."""
+        return ("modular",)
+
+    def modular(self) -> DType:
+        """Return the dtype of an intermediate value that may wrap around t without harm."""
+        return self
+
+    def rounded(self, widest: Range | None) -> DType:
+        """Return it as it is stored after a plain operand went in."""
+        return self
+
+    def allowing_for_storage(self) -> DType:
+        """Return that of a value in a dry run which may be stored before its next step."""
+        return self
+
+    def decrypted(self, values: Exact) -> Exact:
+        """Return decrypted values as users get them."""
+        return values
+
+
+class Modular(DType):
+    """Integers modulo t."""
+
+
+class Field(DType):
+    """Elements of GF(t**k)."""
+
+
+class Bytes(Field):
+    """Elements of AES's GF(2**8), which decrypt to uint8."""
+
+    def decrypted(self, values: Exact) -> Exact:
+        return values.astype(np.uint8)
+
+
+@dataclass(frozen=True, repr=False)
+class Integer(DType):
+    """Exact integers, all within `bounds`.
+
+    Private bounds come from the encrypted values. They must never be stored, printed or put in a
+    message, and must choose no circuit.
+    """
+
+    bounds: Range
+    private: bool = False
+    undeclared: bool = False  # they come from an array that was stored with no range
+    # In a dry run: the bounds if one value on the way here had been stored, and so rounded.
+    if_stored: Range | None = None
+
+    @property
+    def public_range(self) -> Range | None:
+        return None if self.private else self.bounds
+
+    @property
+    def label(self) -> tuple[str, ...]:
+        return () if self.private else ("range", ranges.show(self.bounds))
+
+    def modular(self) -> DType:
+        return Modular()
+
+    def rounded(self, widest: Range | None) -> DType:
+        """Round public bounds outward to powers of two, but no further than t holds."""
+        if self.private:
+            return self
+        low, high = ranges.round_outward(self.bounds)
+        bounds = (max(low, widest[0]), min(high, widest[1])) if widest else (low, high)
+        return replace(self, bounds=bounds)
+
+    def allowing_for_storage(self) -> DType:
+        rounded = ranges.round_outward(self.bounds)
+        return replace(self, if_stored=ranges.hull(rounded, self.if_stored or rounded))
+
+
+def result_dtype(operation: str, rule: Callable[..., Range], *operands: DType) -> DType:
+    """Return the dtype of a result. For exact integers, ``rule`` maps their bounds to its own."""
+    exact = [dtype for dtype in operands if isinstance(dtype, Integer)]
+    if not exact:
+        return next((dtype for dtype in operands if not isinstance(dtype, Bytes)), operands[0])
+    if len(exact) < len(operands):
+        raise RangeError(
+            f"This {operation} mixes an exact array with one modulo t, so it might wrap around "
+            "unseen. Encrypt both with modular=True, or both without."
+        )
+    stored = any(dtype.if_stored for dtype in exact)
+    return Integer(
+        rule(*(dtype.bounds for dtype in exact)),
+        private=any(dtype.private for dtype in exact),
+        undeclared=any(dtype.undeclared for dtype in exact),
+        if_stored=rule(*(dtype.if_stored or dtype.bounds for dtype in exact)) if stored else None,
+    )
+
+
+def declared_range(dtype: DType, operation: str) -> Range:
+    """Return the public range of an operand whose circuit depends on it."""
+    if isinstance(dtype, Field):
+        raise RangeError(
+            f"cy.{operation} needs ranges, and a field's elements have none. Leave field unset, or "
+            "write a polynomial: in GF(t^k), x ** (t**k - 1) is 0 for x = 0, and 1 elsewhere."
+        )
+    if dtype.public_range is None:
+        raise RangeError(
+            f"This {operation} needs a range for every encrypted operand, and one has none. "
+            "Declare it, as in ctx.encrypt(values, range=(0, 255))."
+        )
+    return dtype.public_range
+
+
+def sender_must_declare(fault: str) -> RangeError:
+    """Explain what an operation cannot do with an array that was stored with no range."""
+    return RangeError(
+        f"{fault}: an operand was stored with no range narrower than t holds, so it may be any "
+        "such integer. Its sender must declare one, as in ctx.encrypt(values, range=(0, 255)), or "
+        "give modular=True for arithmetic modulo t."
+    )

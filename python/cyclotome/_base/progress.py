@@ -1,0 +1,59 @@
+"""Progress bars for long work."""
+
+from __future__ import annotations
+
+import math
+import sys
+import threading
+import time
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from typing_extensions import Self
+
+DELAY_SECONDS = 2.0
+
+# Held around tqdm, which imports modules and writes to stderr, both under locks. A child that is
+# forked meanwhile inherits those held, and this too, and so it opens no bar.
+_drawing = threading.RLock()
+
+
+def _open_bar(**options: Any) -> Any:
+    from tqdm.auto import tqdm
+
+    # By default it starts a thread, and takes a lock that fixes multiprocessing's start method.
+    bar = type("Bar", (tqdm,), {"monitor_interval": 0, "_lock": threading.RLock()})
+    nowhere = sys.stderr is None or sys.stderr.closed
+    return None if nowhere else bar(disable=None, leave=False, **options)
+
+
+class Progress:
+    """Counts the steps that it is called with. Most work is over before it needs a bar."""
+
+    __slots__ = ("_bar", "_done", "_due", "_options")
+
+    def __init__(self, what: str, total: int | None = None, **options: Any) -> None:
+        self._options = {"desc": what, "total": total, **options}
+        self._due = time.monotonic() + DELAY_SECONDS
+        self._done = 0
+        self._bar: Any = None
+
+    def __call__(self, steps: int = 1) -> None:
+        self._done += steps
+        if self._bar is not None:
+            with _drawing:
+                self._bar.update(steps)
+        elif time.monotonic() >= self._due and _drawing.acquire(blocking=False):
+            try:
+                self._due = math.inf
+                self._bar = _open_bar(initial=self._done, **self._options)
+            finally:
+                _drawing.release()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        if self._bar is not None:
+            with _drawing:
+                self._bar.close()

@@ -1,0 +1,284 @@
+"""Reads integers in the forms that users hold them, and refuses everything else by name.
+
+NumPy converts only one container at a time here. Given a nest of them, it would look for a common
+dtype, and on the way round large integers, turn dates into numbers and drop masks.
+"""
+
+from __future__ import annotations
+
+import array
+import contextlib
+import math
+import numbers
+import operator
+import reprlib
+from collections.abc import Sequence, Set
+from decimal import Decimal
+from itertools import chain
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .errors import EncodingError
+
+Integers = NDArray[np.int64]
+Exact = NDArray[Any]  # int64, or Python integers
+Shape = tuple[int, ...]
+_Indices = tuple[int, ...]
+
+_MAX_DIMENSIONS = 32
+_MAX_DECIMAL_DIGITS = 10**4
+_EXACT_FLOATS = np.float64(2**53)
+_BUFFERS = (bytearray, memoryview, array.array)
+_DTYPED = {float, *(np.dtype(code).type for code in "?bBhHiIlLqQefdg")}
+
+
+def whole_number(value: Any) -> int | None:
+    """Return the integer that one value equals, or ``None`` if there is none."""
+    if type(value) is int:
+        return value
+    if isinstance(value, np.ndarray) and value.ndim == 0:
+        value = value[()]
+    if isinstance(value, np.timedelta64 | np.ndarray) or _is_vast(value):
+        return None
+    if isinstance(value, np.bool_):
+        return int(value)
+    try:
+        if isinstance(value, numbers.Real | Decimal):
+            return int(value) if int(value) == value else None  # type: ignore[arg-type]
+        return operator.index(value)
+    except (TypeError, ValueError, OverflowError):  # no number, NaN and infinity
+        return None
+
+
+def is_operand(value: object) -> bool:
+    """Tell a plain number or array, integer or not, from what must handle an operator itself.
+
+    That is any type whose ``__array_ufunc__`` is None (NEP 13), as it is on encrypted values.
+    """
+    if getattr(value, "__array_ufunc__", ...) is None:
+        return False
+    if isinstance(value, numbers.Number | Sequence):
+        return not isinstance(value, str | bytes)
+    return any(hasattr(value, name) for name in ("__array__", "__index__", "tolist"))
+
+
+def read_exact(values: object, most: int, limit: str) -> Exact:
+    """Return at most ``most`` integers of any size. ``limit`` explains ``most``."""
+    return _read(values, most, limit, ())
+
+
+def check_within(values: Exact, low: int, high: int, fault: str) -> None:
+    """Refuse the first value that lies outside these bounds, with the rest of a sentence."""
+    if values.size and (int(values.min()) < low or int(values.max()) > high):
+        index = int(np.argmax((values < low) | (values > high)))
+        raise _refusal(values.item(index), _locate((), index, values.shape), fault)
+
+
+def read_message(values: object, t: int, most: int, limit: str) -> Integers:
+    """Return values to encrypt, all in (-t, t)."""
+    exact = read_exact(values, most, limit)
+    fault = f"is outside (-t, t) for t={t}. Choose a larger t or, for modular=True, reduce it."
+    check_within(exact, 1 - t, t - 1, fault)
+    return exact.astype(np.int64, copy=False)
+
+
+def read_operand(values: object, t: int, most: int, limit: str) -> Integers:
+    """Return int64 values that are congruent modulo t to an operand's, which have any size."""
+    return congruent(read_exact(values, most, limit), t)
+
+
+def congruent(values: Exact, t: int) -> Integers:
+    """Return int64 values that are the same modulo t."""
+    return np.asarray(values % t, dtype=np.int64) if values.dtype == object else values
+
+
+def _read(values: Any, most: int, limit: str, position: _Indices) -> Exact:
+    """Return the values exactly. They lie at ``position`` within what the user gave."""
+    if _is_scalar(type(values)):
+        return _read_scalars([values], (), position)
+    shape = _outline(values, position)
+    _check_size(math.prod(shape), most, limit)
+    if _is_nest(type(values)):
+        return _read_nest(values, shape, most, limit, position)
+    if isinstance(values, range):
+        return _pack(values)
+    converted = _as_array(values, position)
+    _check_size(converted.size, most, limit)
+    _check_dimensions(len(position) + converted.ndim)
+    return _read_container(values, converted, position)
+
+
+def _is_scalar(kind: type) -> bool:
+    if issubclass(kind, (int, float, str, bytes, np.generic)):
+        return True
+    return is_keyed(kind) or not (hasattr(kind, "__array__") or hasattr(kind, "__len__"))
+
+
+def is_keyed(kind: type) -> bool:
+    """Tell a mapping or a set, which NumPy or a loop would read as a list of its keys."""
+    return issubclass(kind, Set) or (hasattr(kind, "keys") and not hasattr(kind, "__array__"))
+
+
+def _is_nest(kind: type) -> bool:
+    return issubclass(kind, Sequence) and not issubclass(kind, (str, bytes, range, *_BUFFERS))
+
+
+def _is_vast(value: object) -> bool:
+    """Tell a short Decimal such as 1e999999999, which would take hours to write out."""
+    return isinstance(value, Decimal) and value.adjusted() > _MAX_DECIMAL_DIGITS
+
+
+def _outline(values: Any, position: _Indices) -> _Indices:
+    """Return the shape that the first entries suggest, without reading the others."""
+    shape: list[int] = []
+    while _is_nest(type(values)):
+        shape.append(len(values))
+        _check_dimensions(len(position) + len(shape))
+        values = next(iter(values), None)
+    if isinstance(values, range):  # len() stops at 2**63
+        shape.append(max(0, -((values.start - values.stop) // values.step)))
+    elif isinstance(inner := getattr(values, "shape", None), tuple):
+        shape.extend(length for length in inner if isinstance(length, int))
+    elif isinstance(values, _BUFFERS):
+        shape.append(len(values))
+    _check_dimensions(len(position) + len(shape))
+    return tuple(shape)
+
+
+def _check_size(size: int, most: int, limit: str) -> None:
+    if size > most:
+        raise EncodingError(f"{show_value(size)} values are too many: {limit}.")
+
+
+def _check_dimensions(count: int) -> None:
+    if count > _MAX_DIMENSIONS:
+        raise EncodingError(f"The values are nested more than {_MAX_DIMENSIONS} deep.")
+
+
+def _read_nest(
+    values: Sequence[Any], outline: _Indices, most: int, limit: str, position: _Indices
+) -> Exact:
+    """Flatten the levels that are regular lists, and read what they hold."""
+    items, shape = values, outline[:1]
+    while (kinds := set(map(type, items))) and all(map(_is_nest, kinds)):
+        if len(set(map(len, items))) > 1:
+            break
+        shape = outline[: len(shape) + 1]
+        _check_size(math.prod(shape), most, limit)
+        items = list(chain.from_iterable(items))
+
+    if len(kinds) == 1 and kinds <= _DTYPED:
+        return _read(np.array(items).reshape(shape), most, limit, position)
+    if kinds <= {int, bool}:
+        return _pack(items).reshape(shape)
+    if all(map(_is_scalar, kinds)):
+        return _read_scalars(items, shape, position)
+
+    parts: list[Exact] = []
+    for index, item in enumerate(items):
+        where = _locate(position, index, shape)
+        parts.append(part := _read(item, most, limit, where))
+        _check_size(len(items) * parts[0].size, most, limit)
+        if part.shape != parts[0].shape:
+            raise EncodingError(
+                f"The values are not rectangular: {show_value(item)}{_at(where)} has shape "
+                f"{part.shape}, but the entries before it have {parts[0].shape}. Pad them alike."
+            )
+    return np.stack(parts).reshape(shape + parts[0].shape)
+
+
+def _as_array(values: Any, position: _Indices) -> NDArray[Any]:
+    typed = isinstance(values, _BUFFERS) or hasattr(values, "__array__")
+    try:
+        return np.asarray(values, dtype=None if typed else object)
+    except (TypeError, ValueError) as error:
+        raise _refusal(values, position, f"is not an array of integers: {error}") from None
+
+
+def _read_container(values: Any, converted: NDArray[Any], position: _Indices) -> Exact:
+    """Read one array, column or frame, given NumPy's conversion of it."""
+    kind, shape = converted.dtype.kind, converted.shape
+    if isinstance(values, np.ma.MaskedArray) and kind != "V" and values.mask.any():
+        where = _locate(position, int(values.mask.argmax()), shape)
+        raise EncodingError(f"The value{_at(where)} is masked. Fill it in, or leave it out.")
+    if converted.size == 0:
+        return np.empty(shape, dtype=np.int64)
+    if kind in "biu":
+        fits = np.can_cast(converted.dtype, np.int64) or int(converted.max()) < 2**63
+        return converted.astype(np.int64 if fits else object, copy=False)
+    if kind not in "fO":
+        reason = f"is not an integer: its dtype is {converted.dtype}."
+        raise _refusal(converted.flat[0], _locate(position, 0, shape), reason)
+
+    if kind == "f":
+        with np.errstate(invalid="ignore"):  # a signalling NaN
+            whole = np.isfinite(converted) & (converted == np.rint(converted))
+        if whole.all() and (np.abs(converted) < _EXACT_FLOATS).all():
+            return converted.astype(np.int64)
+        # A table's floats may be its integers rounded, or stand for its missing values.
+        if hasattr(values, "isna"):  # pandas, which converts to objects column by column
+            converted = np.asarray(values.astype(object))
+        elif hasattr(values, "columns") and whole.all():
+            index = int(np.argmax(np.abs(converted) >= _EXACT_FLOATS))
+            reason = "may have been rounded to a float. Give all columns one integer type."
+            raise _refusal(converted.flat[index], _locate(position, index, shape), reason)
+        if not whole.all():
+            index = int(whole.argmin())
+            raise _no_integer(converted.flat[index], _locate(position, index, shape))
+    return _read_scalars(list(converted.flat), shape, position)
+
+
+def _read_scalars(items: Sequence[object], shape: _Indices, position: _Indices) -> Exact:
+    integers = list(map(whole_number, items))
+    if None in integers:
+        index = integers.index(None)
+        raise _no_integer(items[index], _locate(position, index, shape))
+    return _pack(integers).reshape(shape)
+
+
+def _pack(integers: Sequence[Any]) -> Exact:
+    with contextlib.suppress(OverflowError):
+        return np.fromiter(integers, dtype=np.int64, count=len(integers))
+    return np.fromiter(map(int, integers), dtype=object, count=len(integers))
+
+
+def _locate(position: _Indices, index: int, shape: _Indices) -> _Indices:
+    return position + tuple(map(int, np.unravel_index(index, shape)))
+
+
+def _no_integer(value: Any, position: _Indices) -> EncodingError:
+    if _is_vast(value):
+        return _refusal(value, position, "has too many digits. Reduce it modulo t.")
+    advice = "Give integers, in a list or array."
+    if isinstance(value, numbers.Real | Decimal) and not isinstance(value, np.timedelta64):
+        try:
+            int(value)  # type: ignore[arg-type]
+            advice = "Round or scale it first."
+        except (ValueError, OverflowError):
+            advice = "Replace it, or leave it out."
+    return _refusal(value, position, f"is not an integer. {advice}")
+
+
+def _refusal(value: object, position: _Indices, reason: str) -> EncodingError:
+    return EncodingError(f"The value {show_value(value)}{_at(position)} {reason}")
+
+
+def _at(position: _Indices) -> str:
+    return f" at position {position[0] if len(position) == 1 else position}" if position else ""
+
+
+def show_value(value: object) -> str:
+    """Name a value in a message, briefly."""
+    if isinstance(value, int) and value.bit_length() > 128:
+        power = f"2**{value.bit_length() - 1}"
+        return f"-{power} or less" if value < 0 else f"{power} or more"
+    if isinstance(value, np.generic):
+        return repr(value.item()) if isinstance(value, np.character) else str(value)
+    shortener = reprlib.Repr()
+    shortener.maxlevel, shortener.maxother = 2, 60
+    try:
+        return shortener.repr(value)
+    except ValueError:  # it holds an integer that is too long to print
+        return f"of type {type(value).__name__}"

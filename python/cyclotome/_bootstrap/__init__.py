@@ -1,1 +1,0 @@
-"""Bootstrapping, for both schemes. docs/bootstrapping.md has the method."""

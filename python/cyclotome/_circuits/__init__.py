@@ -1,0 +1,1 @@
+"""Algorithms on ciphertexts that know nothing of arrays: linear maps, polynomials, bootstraps."""

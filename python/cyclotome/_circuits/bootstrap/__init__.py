@@ -1,0 +1,1 @@
+"""Bootstrapping, for both schemes. docs/internals/bootstrapping.md has the method."""

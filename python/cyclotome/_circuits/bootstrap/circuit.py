@@ -1,0 +1,94 @@
+"""The arithmetic of a bootstrap, before and after its ciphertext is raised."""
+
+from __future__ import annotations
+
+import math
+import operator
+from collections.abc import Callable, Sequence
+
+from ..._base.caches import lru_cache
+from ..._engine.ciphertext import Ctxt
+from ..._engine.hypercube import Hypercube
+from ..._engine.parameters import Parameters
+from ..levels import drop_to_best_modulus, sum_across_levels
+from .digits import DigitRemoval
+from .maps import Constants, StageMap
+from .stages import cut_into_stages, dual_scale
+
+# Maps a function over the layers of a stage, which all have the same noise.
+Each = Callable[[Callable[[int], Ctxt], Sequence[int]], list[Ctxt]]
+
+
+class BootstrapCircuit:
+    """For one ring and one t. Get one with `circuit_of`.
+
+    Thin, it moves the slots to coefficients first, where the modulus is small. Full, it does so
+    last, with all the layers.
+    """
+
+    def __init__(self, m: int, t: int, full: bool) -> None:
+        self.cube, self.t, self.full = Hypercube.of(m, t), t, full
+        self.removal = DigitRemoval.needed(m, self.cube.prime, t)
+        self.raised_t: int = self.cube.prime**self.removal.total
+        stages = cut_into_stages(self.cube, full)
+        self.to_coefficients = [
+            StageMap(stage, i, to_slots=False) for i, stage in enumerate(stages)
+        ]
+        self.to_slots = [StageMap(stage, i, to_slots=True) for i, stage in enumerate(stages)]
+        self.layers = math.prod(len(stage.layers) for stage in stages)
+        self.constants = sum(stage.size for stage in stages)  # in each direction
+        self._conjugates = Hypercube(m, (self.cube.degree,), (self.cube.prime,))
+
+    def low_exponents(self) -> set[int]:
+        """Return the automorphisms of `slots_to_coefficients`."""
+        return set().union(*(x.exponents() for x in self.to_coefficients))
+
+    def high_exponents(self) -> set[int]:
+        """Return those of `high_digits`."""
+        steps = range((self.cube.degree - 1).bit_length())
+        trace = {self._conjugates.exponent([2**i]) for i in steps}
+        exponents = trace.union(*(x.exponents() for x in self.to_slots))
+        return exponents | self.low_exponents() if self.full else exponents
+
+    def slots_to_coefficients(self, x: Ctxt, constants: Constants) -> Ctxt:
+        """Move integers from the slots to their coefficients."""
+        for step in self.to_coefficients:
+            x = step.apply({0: step.images(drop_to_best_modulus(x))}, constants)
+        return x
+
+    def high_digits(
+        self, raised: Ctxt, constants: Constants, each: Each, done: Callable[[], None]
+    ) -> Ctxt:
+        """Return the high digits of the coefficients: in their slots if thin, and else in place."""
+
+        def through(x: Ctxt, stages: int) -> Ctxt:
+            if not stages:
+                x = self._conjugates.fold(x, 1, self._conjugate, operator.add)
+                x = self.removal.remove(
+                    sum_across_levels([(x, pow(dual_scale(self.cube.m), -1, self.raised_t))])
+                )
+                done()
+                return x
+            down, up = self.to_slots[stages - 1], self.to_coefficients[stages - 1]
+            images = down.images(drop_to_best_modulus(x))
+            layers = each(
+                lambda layer: drop_to_best_modulus(
+                    through(down.apply({layer: images}, constants), stages - 1)
+                ),
+                range(len(down.stage.layers)),
+            )
+            if not self.full:
+                return layers[0]
+            return up.apply(dict(enumerate(map(up.images, layers))), constants)
+
+        return through(raised, len(self.to_slots))
+
+    def _conjugate(self, x: Ctxt, shift: Sequence[int]) -> Ctxt:
+        return x.follow((self._conjugates.exponent(shift),))
+
+
+circuit_of = lru_cache(maxsize=16)(BootstrapCircuit)
+
+
+def circuit_for(params: Parameters) -> BootstrapCircuit:
+    return circuit_of(params.m, params.t, params.options["bootstrap"] == "full")

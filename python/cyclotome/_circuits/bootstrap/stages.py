@@ -1,0 +1,149 @@
+"""The maps between slots and coefficients, cut into stages that each move few slots.
+
+Each slot is given one monomial of the powerful basis, whose exponent is a sum: each digit of the
+slot's coordinates counts some unit. The monomial's value in a slot then splits into a factor for
+each digit, so each digit can be resolved alone. An odd factor of m is one digit, as in Halevi and
+Shoup's maps, and a power of two is one for each bit, as in an FFT. The monomials that no slot is
+given come in further layers, d in all.
+
+A coefficient is the trace of the plaintext times an element of the dual basis. That splits in the
+same way, so the map back has the same stages in reverse, and ends in a trace within each slot.
+"""
+
+from __future__ import annotations
+
+import itertools
+import math
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ..._base.caches import lru_cache
+from ..._base.values import Integers
+from ..._engine import native
+from ..._engine.hypercube import Hypercube, Shift
+
+_MAX_DIAGONALS = 64  # in a stage of several digits. One more stage costs a level.
+
+
+class Digit(NamedTuple):
+    """The part ``c // stride % radix`` of a slot's coordinate c along one axis."""
+
+    axis: int
+    stride: int
+    radix: int
+    unit: int
+    layers: tuple[int, ...] = (0,)  # the exponents that it adds, one for each layer
+    factor: tuple[int, int] | None = None  # an odd prime and its power in m
+
+
+class Stage:
+    """Some digits, resolved in one linear map for each of their layers."""
+
+    def __init__(self, cube: Hypercube, digits: Sequence[Digit]) -> None:
+        self.cube, self.digits = cube, digits
+        self.layers = list(map(sum, itertools.product(*(digit.layers for digit in digits))))
+        self._spans = [(1, 1)] * len(cube.shape)  # the stride and the radix along each axis
+        for axis, stride, radix, *_ in digits:
+            first, count = self._spans[axis]
+            self._spans[axis] = (first if count > 1 else stride, count * radix)
+        axes = zip(self._spans, cube.shape, cube.is_native, strict=True)
+        self._wraps = [
+            is_native and stride * radix == length for (stride, radix), length, is_native in axes
+        ]
+        # The diagonals' shifts along each axis. Those that cannot wrap around go both ways.
+        self.steps = [
+            range(0 if wraps else stride * (1 - radix), stride * radix, stride)
+            for (stride, radix), wraps in zip(self._spans, self._wraps, strict=True)
+        ]
+        self.size = len(self.layers) * math.prod(map(len, self.steps))
+
+    def diagonal(
+        self, giant: Shift, baby: Shift, layer: int, to_slots: bool
+    ) -> tuple[Integers, Integers]:
+        """Return the constant between a baby step and a giant one, as weights and powers of z."""
+        cube, m = self.cube, self.cube.m
+        points = cube.exponents() * pow(cube.exponent(giant), -1, m) % m  # where the result goes
+        to = np.stack(np.unravel_index(_slot_of(cube)[points], cube.shape), axis=-1)
+        origin = to + giant + baby
+        blocks = np.prod(self._spans, axis=1)
+        weights = ((origin // blocks == to // blocks) | self._wraps).all(axis=1)[:, None] * 1
+        coordinates = to if to_slots else origin
+        exponents = np.full(cube.size, self.layers[layer])
+        for axis, stride, radix, unit, *_ in self.digits:
+            exponents += coordinates[:, axis] // stride % radix * unit
+        if not to_slots:
+            return weights, (exponents * points % m)[:, None]
+
+        # For an odd factor q, Y**j has the dual (Y**-j - Y**-k) / q, where k is the exponent beyond
+        # the basis that is j modulo q / prime.
+        terms = exponents[:, None]
+        for prime, q in filter(None, (digit.factor for digit in self.digits)):
+            j = terms * pow(m // q, -1, q) % q
+            k = q - q // prime + j % (q // prime)
+            terms = np.hstack([terms, terms + (k - j) * (m // q)])
+            weights = np.hstack([weights, -weights])
+        return weights, -terms * (cube.exponents() * cube.exponent(baby) % m)[:, None] % m
+
+
+def cut_into_stages(cube: Hypercube, full: bool) -> list[Stage]:
+    """Return the stages towards coefficients, as few and as even as can be.
+
+    Unless ``full``, they have the first layer alone. Those towards slots leave out a divisor, which
+    is `dual_scale`.
+    """
+    digits = [x if full else x._replace(layers=(0,)) for x in _digits(cube)]
+
+    def grouped(most: int) -> list[Stage]:
+        groups: list[list[Digit]] = [[]]
+        for digit in digits:
+            if groups[-1] and Stage(cube, [*groups[-1], digit]).size > most:
+                groups.append([])
+            groups[-1].append(digit)
+        return [Stage(cube, group) for group in groups]
+
+    stages = grouped(_MAX_DIAGONALS)
+    while (most := max(x.size * (len(x.digits) > 1) for x in stages)) > 1:
+        if len(tighter := grouped(most - 1)) > len(stages):
+            break
+        stages = tighter
+    return stages
+
+
+def dual_scale(m: int) -> int:
+    return m if m % 2 else m // 2
+
+
+def _digits(cube: Hypercube) -> list[Digit]:
+    """The factors with layers come first, so that the layers share the other stages."""
+    factors = [list(_of_factor(cube, *factor)) for factor in native.factorize(cube.m)]
+    factors.sort(key=lambda digits: -len(digits[-1].layers))
+    return list(itertools.chain(*factors))
+
+
+def _of_factor(cube: Hypercube, prime: int, power: int) -> Iterator[Digit]:
+    axes = [axis for axis, generator in enumerate(cube.generators) if generator % power != 1]
+    unit, degree = cube.m // power, power - power // prime
+    if prime != 2:
+        axis, length = (axes[0], cube.shape[axes[0]]) if axes else (0, 1)
+        yield Digit(
+            axis, 1, length, unit, tuple(range(0, degree * unit, length * unit)), (prime, power)
+        )
+        return
+    # X**(m / 4) sees only the sign of a slot's exponent, and each further halving one more bit.
+    used = 0
+    for axis in sorted(axes, key=lambda axis: cube.generators[axis] % power == 5):
+        first = power // (8 if cube.generators[axis] % power == 5 else 4)
+        for bit in range(cube.shape[axis].bit_length() - 1):
+            used |= first >> bit
+            yield Digit(axis, 1 << bit, 2, (first >> bit) * unit)
+    yield Digit(0, 1, 1, 0, tuple(j * unit for j in range(degree) if not j & used))
+
+
+@lru_cache(maxsize=4)
+def _slot_of(cube: Hypercube) -> Integers:
+    """Return the slot that holds the value at z**s, or a conjugate of it, for each unit s."""
+    slots = np.zeros(cube.m, dtype=np.int64)
+    slots[np.outer(cube.stabilizer, cube.exponents()) % cube.m] = np.arange(cube.size)
+    return slots

@@ -1,0 +1,76 @@
+"""Any linear map between layouts, by diagonals with baby and giant steps.
+
+A diagonal is all the terms that one rotation of one source block brings into one target block.
+"""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._base.values import Integers
+from .._ir import costs
+from .._ir.builder import Builder
+from .._ir.layout import Layout, Packed
+from .._ir.program import Vector, Wired
+from .grid_diagonals import GridDiagonals
+from .row_diagonals import RowDiagonals
+
+
+def linear_map(
+    builder: Builder,
+    source: Wired,
+    target: Layout,
+    terms: tuple[Integers, Integers, NDArray[Any] | int],
+    clean: bool = False,
+) -> Wired:
+    """Return the array laid out as ``target``, if with a longer period, that these terms add up to.
+
+    ``terms`` are target places, source places and weights, which broadcast together. Where each
+    diagonal has one weight for all the elements of its block, scalars do and no level is spent, but
+    the padding is left dirty. ``clean`` asks for zeros there in any case.
+    """
+    n, in_rows = builder.n, builder.cube.has_two_rows
+    target = target.with_period(max(target.period, source.layout.period) if in_rows else n)
+    to, origin, weights = (np.ravel(x) for x in np.broadcast_arrays(*terms))
+    if not weights.all():
+        to, origin, weights = (x[weights != 0] for x in (to, origin, weights))
+
+    def zero() -> int:
+        return builder.weighted_sum([(source.blocks[0], 0)])
+
+    if not len(to):
+        return Packed((zero(),) * target.count, target, 0)
+
+    # Sort the terms into diagonals.
+    to_layout, from_layout = target.with_places(to), target.with_places(origin)
+    slots, kind = to_layout.slots, RowDiagonals if in_rows else GridDiagonals
+    diagonals = kind(builder.cube, slots, from_layout.slots, source.layout.period)
+    dimensions = (target.count, len(source.blocks), diagonals.count)
+    key = (to_layout.blocks * dimensions[1] + from_layout.blocks) * dimensions[2]
+    key += diagonals.numbers
+    order = np.argsort(key * n + slots) if in_rows else np.lexsort((slots, key))
+    key, slots, weights = key[order], slots[order], weights[order]
+    starts = np.flatnonzero(np.diff(key, prepend=-1))
+    lengths = np.diff(starts, append=len(key))
+    blocks, sources, numbers = np.unravel_index(key[starts], dimensions)
+
+    scalar = bool(
+        (not clean or target.is_full)
+        and (lengths == target.loads[blocks]).all()
+        and (weights == np.repeat(weights[starts], lengths)).all()
+    )
+    term_cost = costs.STEPS["weighted_sum" if scalar else "plain_sum"].per_input
+    builder.check_cost(len(starts) * term_cost, levels=not scalar)
+    diagonals.split(numbers, order[starts], sources, blocks)
+    if scalar:
+        factors = weights[starts].tolist()
+    else:
+        slots = diagonals.before_giants(slots, lengths, target.period)
+        spans = map(slice, starts.tolist(), (starts + lengths).tolist())
+        factors = [Vector.of(target.period, weights[span], slots[span]) for span in spans]
+    sums = diagonals.add_up(builder, source.blocks, factors, scalar)
+    wires = tuple(sums[block] if block in sums else zero() for block in range(target.count))
+    return Packed(wires, target, 0 if clean or not scalar else None)

@@ -1,0 +1,115 @@
+"""The diagonals of a linear map, on two native rows of slots."""
+
+from __future__ import annotations
+
+import itertools
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from .._base.values import Integers
+from .._engine.hypercube import Hypercube
+from .._ir.builder import Builder
+from .._ir.program import Wire
+from .baby_giant import Split, split_steps
+
+# The terms of one block, by whether they swap rows and by giant step: (source, baby step, weight).
+_Giants = dict[tuple[int, int], list[tuple[int, int, Any]]]
+
+
+class RowDiagonals:
+    """A diagonal is a step, and perhaps a swap. Within a period, the shorter way round is taken."""
+
+    def __init__(self, cube: Hypercube, to: Integers, origin: Integers, period: int) -> None:
+        """Take the slots of each term, whose source repeats with this period."""
+        self._half, self._to, self._origin = cube.size // 2, to, origin
+        self._cycle = cycle = min(period, self._half)
+        swapped = (to ^ origin) // self._half & (period == cube.size)
+        self.count = 2 * cycle
+        self.numbers = swapped * cycle + (origin - to + cycle // 2 & cycle - 1)
+
+    def split(
+        self, numbers: Integers, examples: Integers, sources: Integers, blocks: Integers
+    ) -> None:
+        """Choose the baby and giant steps of these diagonals, given one term of each."""
+        self._swaps, steps = np.divmod(numbers, self._cycle)
+        # The longer way round may keep the steps evenly spaced, as in a transposition.
+        unwrapped = self._origin[examples] % self._half - self._to[examples] % self._half
+        shorter = (steps - self._cycle // 2)[:, None]
+        all_babies = Split(shorter, 0 * shorter)
+        candidates = itertools.chain(_cuts(shorter), _cuts(unwrapped[:, None]), [all_babies])
+        best = split_steps(candidates, sources, 2 * blocks + self._swaps)
+        self._babies, self._giants = best.babies[:, 0], best.giants[:, 0]
+        self._sources, self._blocks = sources, blocks
+
+    def before_giants(self, slots: Integers, lengths: Integers, period: int) -> Integers:
+        """Return where each term is, before its diagonal's giant step."""
+        row = min(period, self._half)
+        slots = (slots + np.repeat(self._giants, lengths) & row - 1) | (slots & self._half)
+        slots ^= np.repeat(self._swaps * self._half, lengths)
+        return slots
+
+    def add_up(
+        self, builder: Builder, wires: Sequence[Wire], factors: Sequence[Any], scalar: bool
+    ) -> dict[int, Wire]:
+        """Return each target block that has any terms."""
+        sums: dict[int, _Giants] = defaultdict(lambda: defaultdict(list))
+        columns = (self._blocks, self._swaps, self._giants, self._sources, self._babies)
+        for block, swap, giant, *term in zip(*(x.tolist() for x in columns), factors, strict=True):
+            sums[block][swap, giant].append(tuple(term))
+        return dict(zip(sums, _add_up(builder, wires, list(sums.values()), scalar), strict=True))
+
+
+def _cuts(steps: Integers) -> Iterator[Split]:
+    """Yield giant steps that are 1, 2, 4 and more times the steps' own spacing apart."""
+    nearest = steps.flat[np.argmin(np.abs(steps))]
+    width = max(int(np.gcd.reduce(steps - nearest, axis=None)), 1)
+    while True:
+        babies = (steps - nearest) % width
+        yield Split(babies, steps - babies)
+        if width > np.ptp(steps):
+            return
+        width *= 2
+
+
+def _add_up(
+    builder: Builder, sources: Sequence[Wire], sums: list[_Giants], scalar: bool
+) -> tuple[Wire, ...]:
+    needed: dict[int, set[int]] = defaultdict(set)
+    for giants in sums:
+        for source, baby, _ in itertools.chain(*giants.values()):
+            needed[source].add(baby)
+    images: dict[int, dict[int, Wire]] = {}
+
+    def image(source: int, baby: int) -> Wire:
+        if source not in images:
+            # BGV's drop before a plaintext product is made once, and makes the rotations cheaper.
+            x = (
+                sources[source]
+                if scalar
+                else builder.emit("drop_before_product", [sources[source]])[0]
+            )
+            images[source] = builder.rotations(x, needed[source])
+        return images[source][baby]
+
+    def horner(giants: _Giants, swap: int, steps: list[int]) -> Wire:
+        """Rotate the sum so far by each gap between giant steps, so that few keys serve all."""
+        carried: list[Wire] = []
+        for step, following in zip(steps, [*steps[1:], 0], strict=True):
+            terms = [(image(source, baby), w) for source, baby, w in giants[swap, step]]
+            part = builder.weighted_sum(terms) if scalar else builder.plain_sum(terms)
+            carried = [builder.rotate(builder.add(*carried, part), step - following)]
+        return carried[0]
+
+    def block(giants: _Giants) -> Wire:
+        parts = []
+        for swap in sorted({swap for swap, _ in giants}):
+            steps = sorted(step for side, step in giants if side == swap)
+            inwards = [s for s in steps if s < 0], [s for s in reversed(steps) if s >= 0]
+            part = builder.add(*(horner(giants, swap, run) for run in inwards if run))
+            parts.append(builder.swap_rows(part) if swap else part)
+        return builder.add(*parts)
+
+    return tuple(map(block, sums))

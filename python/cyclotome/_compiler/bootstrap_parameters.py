@@ -1,0 +1,210 @@
+"""The ring of a bootstrap, and the further parameters that it works under."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from .._base.caches import lru_cache
+from .._base.errors import ParameterError
+from .._circuits.bootstrap.circuit import BootstrapCircuit, circuit_for, circuit_of
+from .._circuits.bootstrap.digits import DigitRemoval
+from .._circuits.bootstrap.stages import cut_into_stages
+from .._engine import native
+from .._engine.ciphertext import Ctxt
+from .._engine.hypercube import Hypercube
+from .._engine.options import engine_options
+from .._engine.parameters import BootstrapParameters, Parameters, Scheme
+from .fitting import ModulusTooLarge, fit_parameters
+
+_MIN_SECURE_DEGREE = 2**13  # for the sparse secret
+_MIN_TOY_DEGREE = 2**8
+_LARGEST_INDEX = 2**18
+_DENSE_DEGREES = (48, 256)  # of a slot. The second serves if no ring has the first.
+_ENOUGH_SLOTS = 64  # for a thin bootstrap, whatever their degree
+_MAX_CONSTANTS = 2**14
+_LAYER_SWITCHES = 20  # about what a layer's digits cost
+_WORK_BESIDE_TRANSFORMS = 12
+_SPECIAL_SHARE = 1.2  # QP over Q
+_AMPLE_LEVEL = 30  # bits, beyond those of t
+
+
+def choose(scheme: Scheme, options: dict[str, Any]) -> Parameters:
+    """Choose parameters with the option ``bootstrap``."""
+    native.validate_options(**engine_options(scheme, options))
+    given = options["m"] or (options["n"] and 2 * options["n"])
+    check(options, given)
+    fault = None
+    for m in [given] if given else _rings(options):
+        # Other rings are many, so each try is of one that is sure to get further.
+        needed = 0 if fault is None else fault.bits * (1 if m.bit_count() == 1 else _SPECIAL_SHARE)
+        if _limit(options, m) >= needed and _constants(options, m) <= _MAX_CONSTANTS:
+            try:
+                return in_ring(scheme, options, m)
+            except ModulusTooLarge as error:
+                fault = error
+            if fault.bits > _limit(options, _LARGEST_INDEX):
+                break
+    if fault:
+        fault = ModulusTooLarge(fault.bits, given or _LARGEST_INDEX, options["security"])
+        raise fault.with_advice("A bootstrap", "n and m" if given else "", options["depth"])
+    raise ParameterError(
+        f"A bootstrap needs slots of degree {_DENSE_DEGREES[1]} or less, and no ring up to "
+        f"m={_LARGEST_INDEX} has such slots as these for t={options['t']}. Ask for fewer slots."
+    )
+
+
+def check(options: dict[str, Any], m: int | None) -> None:
+    """Refuse what cannot be bootstrapped in this ring or, for None, in any. That includes a t that
+    needs too many digits removed."""
+    t, security = options["t"], options["security"]
+    if not (prime := native.prime_base(t)):
+        raise ParameterError(
+            f"t={t} cannot be bootstrapped, as it is no power of a prime. Give one that is, "
+            f"such as t={1 << (t - 1).bit_length()} or t=65537."
+        )
+    if security not in (128, None):
+        raise ParameterError(
+            f"security={security} rules out a bootstrap, whose sparse secret has been estimated at "
+            "128 bits alone. Give security=128."
+        )
+    if options["bootstrap"] == "thin" and len(options["field"] or ()) > 2:
+        raise ParameterError(
+            'A thin bootstrap refreshes integers modulo t, and not a field. Give bootstrap="full".'
+        )
+    if m is None:
+        DigitRemoval.needed(2 * _MIN_TOY_DEGREE, prime, t)
+        return
+    if math.gcd(m, t) > 1:
+        raise ParameterError(
+            f"t={t} and m={m} share a factor, which rules out a bootstrap. Leave n and m unset."
+        )
+    if security and native.ring_shape(m).n < _MIN_SECURE_DEGREE:
+        raise ParameterError(
+            f"A secure bootstrap needs n={_MIN_SECURE_DEGREE} or more, and m={m} gives "
+            f"{native.ring_shape(m).n}. Leave n and m unset, or give security=None to experiment."
+        )
+    DigitRemoval.needed(m, prime, t)
+    if (count := _constants(options, m)) > _MAX_CONSTANTS:
+        raise ParameterError(
+            f"A bootstrap at m={m} would take {count} constants in each direction, and the "
+            f"limit is {_MAX_CONSTANTS}. Leave n and m unset."
+        )
+
+
+def goes_together(params: Parameters) -> bool:
+    """Tell whether stored parameters have the further ones that they need, and no others."""
+    if not (params.options["bootstrap"] and params.bootstrap):
+        return not (params.options["bootstrap"] or params.bootstrap)
+    circuit, names = circuit_for(params), ("security", "guard", "modulus_switching", "noise_model")
+    shared = (params.m, None, *map(params.options.get, names[:2]), "dynamic", "canonical")
+    wanted = [None if circuit.full else (params.t, *shared), (circuit.raised_t, *shared)]
+    return wanted == [
+        x and (x.t, x.m, x.field, *map(x.options.get, names)) for x in params.bootstrap
+    ]
+
+
+def in_ring(scheme: Scheme, options: dict[str, Any], m: int) -> Parameters:
+    """Choose for a ring that passes `check`."""
+    t, security = options["t"], options["security"]
+    circuit = circuit_of(m, t, options["bootstrap"] == "full")
+    shared = (m, t, security, options["guard"])
+    low = None if circuit.full else _low(*shared)
+    reserve = math.ceil(low.native.entry_budget if low else circuit.removal.min_budget)
+    fields = engine_options(scheme, options) | {"m": m, "reserve_bits": reserve}
+    try:
+        engine = native.choose_parameters(**fields)
+    except ParameterError:
+        primes = native.choose_parameters(**fields | {"security": None}).q
+        raise ModulusTooLarge(math.log2(math.prod(primes)), m, security) from None
+    (fresh := native.make_simulator(engine)).encrypt()
+    if fresh.min_budget < reserve:
+        raise ParameterError(
+            f"q_bits leaves a fresh ciphertext {fresh.min_budget:.1f} bits of budget, and a "
+            f"bootstrap starts from {reserve}. Give more primes, or give depth alone."
+        )
+    high = _high(*shared, circuit.full, math.ceil(engine.entry_budget))
+    return Parameters(scheme, options, engine, BootstrapParameters(low, high))
+
+
+@lru_cache(maxsize=32)
+def _low(m: int, t: int, security: int | None, guard: bool) -> Parameters:
+    circuit = circuit_of(m, t, False)
+    spare = circuit.removal.min_budget
+    options = {"t": t, "m": m, "security": security, "guard": guard}
+    ample = spare + _ample(circuit, len(circuit.to_coefficients))
+    return fit_parameters(
+        options, (), lambda x: [circuit.slots_to_coefficients(x, _no_constant)], ample, spare
+    )
+
+
+@lru_cache(maxsize=32)
+def _high(m: int, t: int, security: int | None, guard: bool, full: bool, spare: int) -> Parameters:
+    circuit = circuit_of(m, t, full)
+
+    def run(fresh: Ctxt) -> list[Ctxt]:
+        engine: Any = fresh.keys.engine
+        raised = fresh.derive(engine.raised())
+        return [
+            circuit.high_digits(raised, _no_constant, lambda f, xs: [f(0)] * len(xs), lambda: None)
+        ]
+
+    digits = circuit.removal
+    depth = (digits.low + 1) * (min(digits.p, 2 * digits.max_error + 1) - 1).bit_length()
+    depth += digits.total.bit_length() + len(circuit.to_slots) * (1 + full)
+    options = {"t": circuit.raised_t, "m": m, "security": security, "guard": guard}
+    return fit_parameters(options, (), run, spare + _ample(circuit, depth), spare)
+
+
+def _ample(circuit: BootstrapCircuit, depth: int) -> int:
+    return (depth + 2) * (_AMPLE_LEVEL + circuit.raised_t.bit_length())
+
+
+def _no_constant(*_: object) -> None:
+    """The simulator needs no constants, as they count with the largest norm there is."""
+
+
+def _limit(options: dict[str, Any], m: int) -> float:
+    security = options["security"]
+    return native.modulus_limit(native.ring_shape(m).n, security) if security else math.inf
+
+
+def _constants(options: dict[str, Any], m: int) -> int:
+    stages = cut_into_stages(Hypercube.of(m, options["t"]), options["bootstrap"] == "full")
+    return sum(stage.size for stage in stages)
+
+
+def _rings(options: dict[str, Any]) -> Iterator[int]:
+    """List the rings to try: powers of two, and then others with many slots, the fastest first."""
+    t, full = options["t"], options["bootstrap"] == "full"
+    field_degree = len(options["field"] or (0, 1)) - 1
+    least = _MIN_SECURE_DEGREE if options["security"] else _MIN_TOY_DEGREE
+
+    def fits(m: int, degree: int) -> bool:
+        n = math.prod(q - q // prime for prime, q in native.factorize(m))
+        enough = least <= n <= 2**17 and n // degree >= (options["slots"] or 1)
+        return enough and degree % field_degree == 0
+
+    for cube in (Hypercube.of(2**i, t) for i in range(3, 19) if t % 2):
+        is_dense = cube.degree <= _DENSE_DEGREES[0] or (not full and cube.size >= _ENOUGH_SLOTS)
+        if is_dense and fits(cube.m, cube.degree):
+            yield cube.m
+
+    def cost(m: int) -> float:
+        ring, cube = native.ring_shape(m), Hypercube.of(m, t)
+        maps = sum(2 * math.sqrt(length) + length / 8 for length in cube.shape)
+        switches = 2 * maps + _LAYER_SWITCHES * (cube.degree if full else 1)
+        return ring.n * (ring.transform_cost + _WORK_BESIDE_TRANSFORMS) * switches
+
+    rings = np.flatnonzero(np.arange(_LARGEST_INDEX) % 4 != 2)[least // 2 :]
+    powers, prime, found = np.ones_like(rings), native.prime_base(t) or t, []
+    for degree in range(1, _DENSE_DEGREES[1] + 1):
+        powers = powers * (prime % rings) % rings
+        found += [m for m in rings[powers == 1].tolist() if fits(m, degree)]
+        rings, powers = rings[powers != 1], powers[powers != 1]
+        if degree in _DENSE_DEGREES:
+            yield from sorted(found, key=cost)
+            found = []

@@ -1,0 +1,47 @@
+"""Many automorphisms of one ciphertext, which share the first step of their key switches."""
+
+from __future__ import annotations
+
+import functools
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from typing import Any, TypeVar
+
+from .protocol import Engine, Tick, X
+
+P = TypeVar("P")
+# Exponents that have keys, to be applied in turn.
+Route = tuple[int, ...]
+
+
+def follow(engine: Engine[X, Any], x: X, routes: Sequence[Route], tick: Tick) -> list[X]:
+    """Return x at the end of each route. Those that start alike share that start."""
+    branches: defaultdict[int, list[int]] = defaultdict(list)
+    for i, route in enumerate(routes):
+        if route:
+            branches[route[0]].append(i)
+    ends = [x] * len(routes)
+    if branches:
+        images = engine.automorphisms(x, list(branches), tick)
+        for members in reversed(branches.values()):
+            rest = follow(engine, images.pop(), [routes[i][1:] for i in members], tick)
+            for i, end in zip(members, rest, strict=True):
+                ends[i] = end
+    return ends
+
+
+def linear_map(engine: Engine[X, P], x: X, terms: Iterable[tuple[Route, P]], tick: Tick) -> X:
+    """Return the sum of plaintext * image. Routes that part at their last step are hoisted."""
+    groups: defaultdict[Route, list[tuple[int, P]]] = defaultdict(list)
+    for route, plaintext in terms:
+        groups[route[:-1]].append((route[-1] if route else 1, plaintext))
+
+    def sums() -> Iterable[X]:
+        starts = follow(engine, x, list(groups), tick)
+        for start, group in zip(starts, groups.values(), strict=True):
+            if any(k != 1 for k, _ in group):
+                yield engine.linear_map(start, group, tick)
+            else:
+                yield from (engine.multiply_plain(start, plaintext) for _, plaintext in group)
+
+    return functools.reduce(lambda a, b: engine.add(a, b, False), sums())

@@ -1,0 +1,132 @@
+"""The grid of slots, and the automorphisms that move along its axes."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import TypeVar
+
+import numpy as np
+
+from .._base.lazy import cached_property
+from .._base.values import Integers
+from . import native
+
+# The steps along each axis, to the left.
+Shift = tuple[int, ...]
+X = TypeVar("X")
+
+
+@dataclass(frozen=True)
+class Hypercube:
+    """A slot holds the plaintext's value at z**s, where s is the generators to its coordinates.
+
+    X -> X**k gives it the value at z**(s * k). That is a shift, for as long as no coordinate runs
+    off its axis. One that does comes round again only if the axis is native. Otherwise it reaches
+    some other slot, or a conjugate of the value.
+    """
+
+    m: int
+    shape: tuple[int, ...]
+    generators: tuple[int, ...]
+    prime: int = 1  # that t is a power of; 1 stands for no slots, and then the grid is all units
+    degree: int = 1  # of a slot, over Z_t
+    field_degree: int = 1  # of the values that slots hold
+
+    @classmethod
+    def of(cls, m: int, t: int, field_degree: int = 1) -> Hypercube:
+        """Return that of a ring and a plaintext modulus."""
+        axes, degree = native.hypercube(m, t)
+        shape, generators = zip(*axes, strict=True)
+        prime = native.prime_base(t) if math.gcd(m, t) == 1 else None
+        return cls(m, shape, generators, prime or 1, degree, field_degree)
+
+    @classmethod
+    def of_two_rows(cls, n: int) -> Hypercube:
+        """Return that of a power of two n, for a t that gives n slots."""
+        return cls(2 * n, (2, n // 2), (2 * n - 1, 5))
+
+    @property
+    def size(self) -> int:
+        return math.prod(self.shape)
+
+    @cached_property
+    def stabilizer(self) -> Integers:
+        """The exponents that leave every slot as it is."""
+        step = pow(self.prime, self.field_degree, self.m)
+        return _powers(step, self.degree // self.field_degree, self.m)
+
+    @cached_property
+    def is_native(self) -> tuple[bool, ...]:
+        """Whether each axis rotates by one automorphism."""
+        axes = zip(self.generators, self.shape, strict=True)
+        return tuple(
+            pow(generator, length, self.m) in self.stabilizer for generator, length in axes
+        )
+
+    @cached_property
+    def has_two_rows(self) -> bool:
+        """Whether the slots are two rows of a power-of-two length, which both rotate natively."""
+        return self.shape[:-1] == (2,) and self.size.bit_count() == 1 and all(self.is_native)
+
+    @property
+    def shifts_conjugate(self) -> bool:
+        """Whether a shift may leave a conjugate in some slot."""
+        return self.field_degree > 1 and not all(self.is_native)
+
+    def exponents(self) -> Integers:
+        """Return the exponent s of each slot, flat."""
+        products = np.ones(1, dtype=np.int64)
+        for generator, length in zip(self.generators, self.shape, strict=True):
+            products = np.outer(products, _powers(generator, length, self.m)).ravel() % self.m
+        return products
+
+    def along(self, axis: int, step: int) -> Shift:
+        """Return the shift by a step along one axis."""
+        return tuple(step * (i == axis % len(self.shape)) for i in range(len(self.shape)))
+
+    def exponent(self, shift: Iterable[int]) -> int:
+        """Return the k of a shift."""
+        terms = zip(self.generators, shift, strict=True)
+        return math.prod(pow(generator, step, self.m) for generator, step in terms) % self.m
+
+    def shifts(self, to: Integers, origin: Integers) -> Integers:
+        """Return the shift that brings each origin to its slot, in a last axis.
+
+        Along a native axis it is the shorter way round.
+        """
+        ends = [np.stack(np.unravel_index(x, self.shape), axis=-1) for x in (to, origin)]
+        steps, lengths = ends[1] - ends[0], np.array(self.shape)
+        return np.where(self.is_native, (steps + lengths // 2) % lengths - lengths // 2, steps)
+
+    def rotation(self, step: int, axis: int) -> list[Shift]:
+        """Return the shift that rotates an axis, or those for before and after it wraps around."""
+        step %= self.shape[axis]
+        whole = self.is_native[axis] or step == 0
+        return [self.along(axis, k) for k in ([step] if whole else [step, step - self.shape[axis]])]
+
+    def fold(
+        self, x: X, direction: int, shift: Callable[[X, Shift], X], add: Callable[[X, X], X]
+    ) -> X:
+        """Add all the shifts of x to the left (1) or to the right (-1), by steps of 2**i.
+
+        The first sums all slots into slot 0, and unless the `shifts_conjugate`, into every slot.
+        The second copies slot 0 to the others, which must have held zeros.
+        """
+        for axis, length in enumerate(self.shape):
+            run, total = x, None  # the first 2**i shifts, and those that the lower bits count
+            for i in range(length.bit_length()):
+                step = self.along(axis, direction * 2**i)
+                if length >> i & 1:
+                    x = total = run if total is None else add(run, shift(total, step))
+                if length >> i > 1:
+                    run = add(run, shift(run, step))
+        return x
+
+
+def _powers(base: int, count: int, m: int) -> Integers:
+    powers = np.ones(1, dtype=np.int64)
+    while len(powers) < count:
+        powers = np.concatenate([powers, powers * pow(base, len(powers), m) % m])
+    return powers[:count]

@@ -1,0 +1,138 @@
+"""Parameters: the options that were asked for, and what the engine chose for them."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple
+
+from .._base.lazy import cached_property
+from . import native
+from .hypercube import Hypercube
+from .key_switching import GHS, KeySwitching, method_of
+from .options import complete, engine_options
+
+Scheme = Literal["bfv", "bgv"]
+
+# The options that the engine may choose. Parameters are compared by the outcome instead.
+_CHOSEN = {"depth", "n", "m", "slots", "q_bits", "p_bits", "key_switching", "packed_levels"}
+
+
+class BootstrapParameters(NamedTuple):
+    """The further parameters of a bootstrap, on the same ring and for the same secret."""
+
+    low: Parameters | None  # a small modulus, for the first linear map of a thin bootstrap
+    high: Parameters  # a large modulus and a larger t, for the raised ciphertext
+
+
+class Details(NamedTuple):
+    levels: tuple[int, ...]  # each of BGV's, from the top: its number of primes, unless packed
+    drops_first: bool  # whether BGV's top level only divides the fresh noise, as KPZ's q_(L+1) does
+    # How many primes of Q the second keys serve, and their special primes and digits.
+    second_keys: tuple[int, tuple[int, ...], int] | None
+    montgomery: bool  # whether BEHZ's product has its small Montgomery reduction
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Parameters:
+    """The data behind `Params`."""
+
+    scheme: Scheme
+    options: dict[str, Any]  # all of them, as `complete` gives them
+    native: native.Parameters
+    bootstrap: BootstrapParameters | None = None
+
+    @classmethod
+    def choose(cls, scheme: Scheme, given: dict[str, Any]) -> Parameters:
+        """Choose for options that ask for no bootstrap."""
+        options = complete(scheme, given)
+        return cls(scheme, options, native.choose_parameters(**engine_options(scheme, options)))
+
+    @cached_property
+    def cube(self) -> Hypercube:
+        return Hypercube.of(self.m, self.t, len(self.field or (0, 1)) - 1)
+
+    @property
+    def t(self) -> int:
+        return int(self.options["t"])
+
+    @property
+    def n(self) -> int:
+        return self.native.n
+
+    @property
+    def m(self) -> int:
+        return self.native.m
+
+    @cached_property
+    def q(self) -> tuple[int, ...]:
+        return tuple(self.native.q)
+
+    @property
+    def p(self) -> tuple[int, ...]:
+        return tuple(self.native.keys[0].special)
+
+    @property
+    def field(self) -> tuple[int, ...] | None:
+        field: tuple[int, ...] | None = self.options["field"]
+        return field
+
+    @property
+    def slot_shape(self) -> tuple[int, ...]:
+        return self.cube.shape if self.cube.prime > 1 else (0,)
+
+    @property
+    def slots(self) -> int:
+        return math.prod(self.slot_shape)
+
+    @property
+    def key_switching(self) -> KeySwitching:
+        given = self.options["key_switching"]
+        return given if isinstance(given, GHS) else method_of(self.native.keys[0])
+
+    @property
+    def details(self) -> Details:
+        chosen = self.native
+        second_keys = next(((x.reach, tuple(x.special), x.digits) for x in chosen.keys[1:]), None)
+        montgomery = bool(self.options["_montgomery"])
+        return Details(tuple(chosen.levels), chosen.drops_first, second_keys, montgomery)
+
+    @property
+    def log_qp(self) -> float:
+        further = (params.log_qp for params in self.bootstrap or () if params)
+        return max([math.log2(math.prod(self.q + self.p)), *further])
+
+    @property
+    def unsafe_options(self) -> list[str]:
+        """Those under which a result may be wrong with no error."""
+        is_expansion = self.options["noise_model"] == "expansion"
+        return ["noise_model=expansion"] * is_expansion + ["guard=False"] * (
+            not self.options["guard"]
+        )
+
+    @property
+    def warnings(self) -> list[str]:
+        """What every repr shows."""
+        is_insecure = self.options["security"] is None
+        return ["UNSAFE"] * bool(self.unsafe_options) + ["INSECURE"] * is_insecure
+
+    def _in_effect(self) -> tuple[object, ...]:
+        chosen = self.native
+        levels = (*chosen.levels, chosen.drops_first, chosen.packed, chosen.depth)
+        given = tuple(value for name, value in self.options.items() if name not in _CHOSEN)
+        return (
+            self.scheme,
+            self.m,
+            self.q,
+            self.p,
+            levels,
+            self.key_switching,
+            given,
+            self.bootstrap,
+        )
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Parameters) and self._in_effect() == other._in_effect()
+
+    def __hash__(self) -> int:
+        return hash(self._in_effect())

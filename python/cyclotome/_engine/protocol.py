@@ -1,0 +1,79 @@
+"""The operations that the engine and its simulator share."""
+
+from collections.abc import Callable, Sequence
+from typing import Protocol, TypeVar
+
+Tick = Callable[[int], None] | None  # is told how many steps were done, and may raise
+
+
+class NoiseState(Protocol):
+    """What is public of a ciphertext. The simulator's values have nothing else."""
+
+    @property
+    def bound(self) -> float:
+        """log2 of the bound on the noise."""
+
+    @property
+    def stage(self) -> tuple[int, ...]:
+        """The modulus's rank first. Values with equal stages add with no modulus switching."""
+
+
+X = TypeVar("X", bound=NoiseState)
+P_contra = TypeVar("P_contra", contravariant=True)
+
+
+class Engine(Protocol[X, P_contra]):
+    """Computes on values X, with plaintexts P. Each result has the same bound in both engines.
+
+    The real one raises `NoiseBudgetError` where the simulator only notes the least budget. The
+    simulator ignores the plaintexts of `add_plain` and `plain_sum`, and counts them with the
+    largest norm that any has.
+    """
+
+    def limit(self, x: X, /) -> float:
+        """Return log2 of the most noise that decrypts at x's modulus."""
+
+    def add(self, a: X, b: X, subtract: bool, /) -> X: ...
+    def add_plain(self, x: X, plaintext: P_contra, subtract: bool, /) -> X: ...
+    def add_scalar(self, x: X, scalar: int, /) -> X: ...
+    def multiply_plain(self, x: X, plaintext: P_contra, /) -> X: ...
+    def weighted_sum(self, xs: Sequence[X], scalars: Sequence[int], /) -> X:
+        """Add multiples of values at one stage, in one pass."""
+
+    def plain_sum(self, xs: Sequence[X], plaintexts: Sequence[P_contra], /) -> X:
+        """Add products with plaintexts of values at one stage, in one pass."""
+
+    def inner_product(self, a: Sequence[X], b: Sequence[X], tick: Tick, /) -> X:
+        """Add products, and relinearize once."""
+
+    def multiply_then_drop(self, a: X, b: X, /) -> X:
+        """Multiply, and merge the next product's modulus switch into the relinearization."""
+
+    def drop_before_product(self, x: X, /) -> X:
+        """Make now the modulus switch that a product of x would start with."""
+
+    def automorphisms(self, x: X, exponents: Sequence[int], tick: Tick, /) -> list[X]:
+        """Apply each X -> X**k, from one decomposition."""
+
+    def linear_map(self, x: X, terms: Sequence[tuple[int, P_contra]], tick: Tick, /) -> X:
+        """Add products of plaintexts with automorphisms of x."""
+
+    # For circuits that place their own modulus switches, under BGV's dynamic switching.
+    def drop_to_best_modulus(self, x: X, /) -> X: ...
+    def manual_inner_product(self, a: Sequence[X], b: Sequence[X], then_drop: bool, /) -> X: ...
+    def sum_across_levels(
+        self, xs: Sequence[X], scalars: Sequence[int], then_drop: bool, /
+    ) -> X: ...
+    def divide(self, x: X, divisor: int, /) -> X: ...
+
+    # For values that leave the process.
+    def compact(self, x: X, /) -> X: ...
+    def rerandomize(self, x: X, flood_bits: int, /) -> X: ...
+    def raise_bound(self, x: X, bound: float, /) -> X:
+        """Return x with this bound, if that is larger than its own."""
+
+    def hide_trivial(self, x: X, /) -> X:
+        """Add an encryption of zero if x's second part is zero, and so shows the plaintext."""
+
+    def hide_operands(self, x: X, /) -> X:
+        """Add an encryption of zero, and round the bound up to whole bits."""

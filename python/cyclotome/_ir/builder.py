@@ -1,0 +1,191 @@
+"""Writes programs, and picks the cheapest of several algorithms."""
+
+from __future__ import annotations
+
+import contextlib
+import math
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+
+from .._engine.hypercube import Hypercube, Shift
+from . import costs
+from .layout import Packed
+from .program import Program, Scalar, Step, Vector, Wire, Wired
+
+S = TypeVar("S", int, Shift)
+_FREE = costs.StepCost()
+# Takes a builder and operands on its wires, adds steps, and returns the result on their wires.
+Algorithm = Callable[..., Wired]
+
+
+class Unsuitable(Exception):
+    """An algorithm does not suit these layouts, or already costs more than another."""
+
+
+class Setting(NamedTuple):
+    """All that a program depends on, beside its operands."""
+
+    cube: Hypercube
+    planned: bool
+
+
+class Builder:
+    """A program in the making. A step that is asked for twice is taken once."""
+
+    def __init__(self, setting: Setting, depths: Iterable[int], limit: float = math.inf) -> None:
+        self.setting, self.cube, self.n = setting, setting.cube, setting.cube.size
+        self._level_factor = costs.LEVEL_FACTOR_IN_PLAN if setting.planned else costs.LEVEL_FACTOR
+        self._depths = list(depths)  # by wire
+        self._limit = limit
+        self._steps: dict[tuple[Any, ...], Step] = {}
+        self._cost = 0.0
+        self._deepest = 0
+        self._length = 0
+
+    def emit(
+        self, name: str, inputs: Iterable[Wire], argument: Any = None, count: int = 1
+    ) -> range:
+        """Add a step with so many outputs."""
+        key = (name, inputs := tuple(inputs), argument)
+        if key in self._steps:
+            return self._steps[key].outputs
+        depth = max(self._depths[wire] for wire in inputs)
+        if name == "call":
+            cost, depth, length = argument.cost, depth + argument.depth, argument.length
+        else:
+            fixed, per_input, per_output = costs.STEPS.get(name, _FREE)
+            cost, length = fixed + per_input * len(inputs) + per_output * count, 1
+            depth += name in ("plain_sum", "products")
+        self._deepest = max(self._deepest, depth)
+        self.check_cost(cost)
+        self._cost += cost
+        self._length += length
+        outputs = range(len(self._depths), len(self._depths) + count)
+        self._depths += [depth] * count
+        self._steps[key] = Step(*key, outputs)
+        return outputs
+
+    def check_cost(self, cost: float, levels: int = 0) -> None:
+        """Give up now if work of this cost and depth would pass the limit."""
+        if self._score(self._cost + cost, max(self._deepest, levels)) > self._limit:
+            raise Unsuitable
+
+    def set_limit(self, cost: float, levels: int) -> None:
+        """Give up on whatever is dearer than work of this cost and depth."""
+        self._limit = self._score(cost, levels)
+
+    def add(self, *xs: Wire) -> Wire:
+        return self.weighted_sum([(x, 1) for x in xs])
+
+    def weighted_sum(self, terms: Sequence[tuple[Wire, Scalar]]) -> Wire:
+        xs, scalars = zip(*terms, strict=True)
+        return xs[0] if scalars == (1,) else self.emit("weighted_sum", xs, scalars)[0]
+
+    def plain_sum(self, terms: Sequence[tuple[Wire, Vector]]) -> Wire:
+        xs, vectors = zip(*terms, strict=True)
+        return self.emit("plain_sum", xs, vectors)[0]
+
+    def add_scalar(self, x: Wire, scalar: Scalar) -> Wire:
+        return x if scalar == 0 else self.emit("add_scalar", [x], scalar)[0]
+
+    def products(self, pairs: Iterable[tuple[Wire, Wire]], then_drop: bool = False) -> Wire:
+        """Return a sum of products, which is relinearized once."""
+        return self.emit("products", [x for pair in pairs for x in sorted(pair)], then_drop)[0]
+
+    def rotations(self, x: Wire, steps: Iterable[int]) -> dict[int, Wire]:
+        """Rotate both of two rows of slots to the left by each step, from one decomposition."""
+        shifts = {step: step % (self.n // 2) for step in steps}
+        wires = self.shifted(x, shifts.values())
+        return {step: wires[shift] for step, shift in shifts.items()}
+
+    def shifted(self, x: Wire, shifts: Iterable[S]) -> dict[S, Wire]:
+        """Take shifts of any grid of slots, from one decomposition."""
+        wires = dict.fromkeys(shifts, x)
+        moving = tuple(sorted(filter(np.any, wires)))
+        images = self.emit("rotate", [x], moving, len(moving)) if moving else ()
+        return wires | dict(zip(moving, images, strict=True))
+
+    def shift(self, x: Wire, shift: Shift) -> Wire:
+        return self.shifted(x, [shift])[shift]
+
+    def rotate(self, x: Wire, step: int) -> Wire:
+        return self.rotations(x, [step])[step]
+
+    def swap_rows(self, x: Wire) -> Wire:
+        """Swap the two rows of slots, which a "rotate" step writes as the shift n/2."""
+        return self.emit("rotate", [x], (self.n // 2,))[0]
+
+    def fold(self, x: Wire, bits: int, direction: int) -> Wire:
+        """Add x to its rotation by each of these bits of a slot's number.
+
+        To the left (1), that sums into the slots where the bits are 0. To the right (-1), it copies
+        those slots to the others, which must have held zeros.
+        """
+        for bit in (1 << i for i in range(bits.bit_length()) if bits >> i & 1):
+            moved = self.swap_rows(x) if 2 * bit == self.n else self.rotate(x, direction * bit)
+            x = self.add(x, moved)
+        return x
+
+    def call(self, program: Program, *operands: Wired) -> Wired:
+        """Run a program as one step. Independent calls share out the threads."""
+        result = program.result
+        inputs = [wire for operand in operands for wire in operand.blocks]
+        outputs = self.emit("call", inputs, program, len(result.blocks))
+        return Packed(tuple(outputs), result.layout, result.padding)
+
+    def subprogram(self, algorithm: Algorithm, *operands: Wired) -> Program:
+        """Build a program to `call`, on any operands that are laid out like these."""
+        return build(algorithm, operands, self.setting, limit=self._limit)
+
+    def cheapest(self, algorithms: Sequence[Algorithm], *operands: Wired) -> Wired:
+        """Try each algorithm, and keep the best. It is fastest with the likeliest first."""
+        if len(algorithms) == 1:
+            return algorithms[0](self, *operands)
+        wires = [wire for operand in operands for wire in operand.blocks]
+        depths = [self._depths[wire] for wire in wires]
+        best, limit = None, self._limit
+        for algorithm in algorithms:
+            with contextlib.suppress(Unsuitable):
+                program = build(algorithm, operands, self.setting, depths, limit)
+                # Each block of the result is a cost to whatever follows.
+                score = self._score(program.cost + len(program.result.blocks), program.depth)
+                if score < limit:
+                    best, limit = program, score
+        if best is None:
+            raise Unsuitable
+        for name, inputs, argument, outputs in best.steps:
+            wires += self.emit(name, [wires[wire] for wire in inputs], argument, len(outputs))
+        result = best.result
+        return Packed(tuple(wires[wire] for wire in result.blocks), result.layout, result.padding)
+
+    def finish(self, result: Wired) -> Program:
+        steps = tuple(self._steps.values())
+        callees = {step.argument for step in steps if step.name == "call"}
+        vectors = {v for step in steps if step.name == "plain_sum" for v in step.argument}
+        vectors |= {step.argument[0] for step in steps if step.name in ("add_plain", "mask")}
+        held = 400 * len(steps) + result.places.nbytes + sum(p.bytes_held for p in callees)
+        held += sum(vector.bytes_held for vector in vectors)
+        held += 200 * sum(len(step.inputs) for step in steps)  # each may have a table's coefficient
+        depth = max(self._depths[wire] for wire in result.blocks)
+        return Program(steps, result, self._cost, depth, self._length, held)
+
+    def _score(self, cost: float, depth: int) -> float:
+        return cost * self._level_factor ** min(depth, 100)
+
+
+def build(
+    algorithm: Algorithm,
+    operands: Sequence[Packed[Any]],
+    setting: Setting,
+    depths: Sequence[int] | None = None,
+    limit: float = math.inf,
+) -> Program:
+    """Write out what an algorithm does to operands that are laid out like these."""
+    wired, count = [], 0
+    for x in operands:
+        wired.append(Packed(tuple(range(count, count + len(x.blocks))), x.layout, x.padding))
+        count += len(x.blocks)
+    builder = Builder(setting, depths or [0] * count, limit)
+    return builder.finish(algorithm(builder, *wired))

@@ -1,0 +1,223 @@
+"""Which slot holds each element of an array."""
+
+from __future__ import annotations
+
+import math
+import weakref
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._base.lazy import cached_property
+from .._base.values import Integers, Shape
+
+B = TypeVar("B")
+
+
+def power_of_two(length: int) -> int:
+    """Return the least power of two that is at least this."""
+    return 1 << max(length - 1, 0).bit_length()
+
+
+def shortest_period(length: int, n: int) -> int:
+    """Return the least period that holds so many slots of n, or else n."""
+    return min(power_of_two(length), n) if n.bit_count() == 1 or length <= 1 else n
+
+
+def dense_count(size: int, n: int) -> int:
+    """Return the fewest blocks that hold so many elements. An empty array has one too."""
+    return max(1, -(-size // n))
+
+
+class Layout:
+    """The place of each element: ``block * n + slot``. No two share one.
+
+    Every block repeats its first `period` slots, and the places lie in that first stretch. So a
+    short array is there many times over, and a single element is in all slots. A period is a power
+    of two or, if the number n of slots is none, 1 or n.
+    """
+
+    def __init__(self, places: Any, n: int, period: int) -> None:
+        self.places: Integers = np.asarray(places, dtype=np.int64)
+        self.n = n
+        self.period = period
+
+    @classmethod
+    def dense(cls, shape: Shape, n: int) -> Layout:
+        """Lay the elements out in C order, with no gaps."""
+        size = math.prod(shape)
+        return _DENSE.get((shape, n)) or _DENSE.setdefault(
+            (shape, n), cls(np.arange(size).reshape(shape), n, shortest_period(size, n))
+        )
+
+    @classmethod
+    def tiled(
+        cls, shape: Shape, n: int, order: Sequence[int] | None = None, apart: int = 0
+    ) -> Layout:
+        """Give each axis bits of its own in a slot's number, so that no line of elements wraps.
+
+        ``order`` lists the axes from the outermost. The first ``apart`` of them, and whatever else
+        does not fit a block, run across blocks. With no order, the layout is dense.
+        """
+        if order is None or 0 in shape:
+            return cls.dense(shape, n)
+        places, period, count = np.zeros((), dtype=np.int64), 1, 1
+        for rank, axis in reversed(list(enumerate(order))):
+            tile = 1 if rank < apart else shortest_period(shape[axis], n // period)
+            index = np.arange(shape[axis]).reshape(-1, *[1] * (len(shape) - 1 - axis))
+            places = places + (index // tile * count * n + index % tile * period)
+            period, count = period * tile, count * dense_count(shape[axis], tile)
+        return cls(places, n, period)
+
+    @property
+    def shape(self) -> Shape:
+        return self.places.shape
+
+    @property
+    def size(self) -> int:
+        return self.places.size
+
+    @cached_property
+    def count(self) -> int:
+        """The number of blocks."""
+        return int(self.places.max(initial=0)) // self.n + 1
+
+    @property
+    def blocks(self) -> Integers:
+        return self.places // self.n
+
+    @property
+    def slots(self) -> Integers:
+        return self.places & self.n - 1 if self.n.bit_count() == 1 else self.places % self.n
+
+    @cached_property
+    def loads(self) -> Integers:
+        """The number of elements in each block."""
+        return np.bincount(np.ravel(self.blocks), minlength=self.count)
+
+    @property
+    def is_sparse(self) -> bool:
+        """Whether half the blocks would hold the elements."""
+        return self.count >= 2 * dense_count(self.size, self.n)
+
+    @property
+    def is_full(self) -> bool:
+        return self.size == self.count * self.period
+
+    def __eq__(self, other: object) -> bool:
+        return self is other or (
+            isinstance(other, Layout)
+            and (self.n, self.period) == (other.n, other.period)
+            and np.array_equal(self.places, other.places)
+        )
+
+    def __hash__(self) -> int:
+        sample = self.places.flat[:: self.size // 61 + 1]
+        return hash((self.shape, self.n, self.period, sample.tobytes()))
+
+    def with_places(self, places: Any) -> Layout:
+        return Layout(places, self.n, self.period)
+
+    def with_period(self, period: int) -> Layout:
+        return self if period == self.period else Layout(self.places, self.n, period)
+
+    def trimmed(self) -> tuple[Layout, list[int]]:
+        """Leave out the blocks that hold no element. Return the rest's layout and old numbers."""
+        blocks = self.blocks
+        used = np.zeros(self.count, dtype=bool)
+        used[blocks] = True
+        if used.all() or not self.size:
+            return self, list(range(self.count))
+        places = (np.cumsum(used) - 1)[blocks] * self.n + self.slots
+        return self.with_places(places), np.flatnonzero(used).tolist()
+
+    def widened(self, shape: Shape) -> Layout:
+        """Broadcast to a shape for free: into the repeats of each block, and then whole blocks."""
+        if shape == self.shape:
+            return self
+        own = (1,) * (len(shape) - len(self.shape)) + self.shape
+        extra = tuple(length // have for length, have in zip(shape, own, strict=True))
+        copies = Layout.tiled(extra, self.n // self.period, range(len(shape)))
+        offsets = copies.blocks * self.count * self.n + copies.slots * self.period
+        return Layout(self.places + offsets, self.n, self.period * copies.period)
+
+    def row_groups(self) -> Integers | None:
+        """Of a matrix: the first block of each row, if rows that share any block agree on that."""
+        blocks = self.blocks
+        firsts: Integers = blocks.min(axis=1, keepdims=True)
+        claimed = np.empty(self.count, dtype=np.int64)
+        claimed[blocks] = firsts
+        return firsts[:, 0] if (claimed[blocks] == firsts).all() else None
+
+    def scatter(self, values: NDArray[Any]) -> NDArray[Any]:
+        """Return the first period of each block, with these values in place and zeros between."""
+        rows = np.zeros(self.count * self.period, dtype=values.dtype)
+        rows[self._indices()] = values
+        return rows.reshape(self.count, self.period)
+
+    def collect(self, blocks: Sequence[Integers]) -> Integers:
+        """Pick the elements out of the slots of all blocks, into a new array."""
+        return np.asarray(np.concatenate([row[: self.period] for row in blocks])[self._indices()])
+
+    def _indices(self) -> Integers:
+        """The places, if each block were one period long."""
+        return self.places if self.period == self.n else self.blocks * self.period + self.slots
+
+
+# Those in use. Arrays of one shape then share their places, and need not compare them.
+_DENSE: weakref.WeakValueDictionary[tuple[Shape, int], Layout] = weakref.WeakValueDictionary()
+
+
+@dataclass(frozen=True)
+class Packed(Generic[B]):
+    """An array in blocks of any kind: ciphertexts, or a circuit's wires.
+
+    ``padding`` is the integer in every slot that holds no element, or None if they hold anything.
+    A sum can run over known padding, and take it off afterwards.
+    """
+
+    blocks: tuple[B, ...]
+    layout: Layout
+    padding: int | None
+
+    @property
+    def places(self) -> Integers:
+        return self.layout.places
+
+    @property
+    def shape(self) -> Shape:
+        return self.layout.shape
+
+    def view(self, places: Any) -> Packed[B]:
+        """Return the array that has some of these places, each at most once, in any shape."""
+        layout = self.layout.with_places(places)
+        if layout.size == self.layout.size:
+            return Packed(self.blocks, layout, self.padding)
+        layout, kept = layout.trimmed()
+        whole_blocks = self.padding is not None and self.layout.loads[kept].sum() == layout.size
+        blocks = tuple(self.blocks[i] for i in kept)
+        return Packed(blocks, layout, self.padding if whole_blocks else None)
+
+    def with_period(self, period: int) -> Packed[B]:
+        """Count on fewer repeats. The others then become padding."""
+        if period == self.layout.period:
+            return self
+        return Packed(self.blocks, self.layout.with_period(period), None)
+
+
+def concatenate(parts: Sequence[Packed[B]], axis: int = 0) -> Packed[B]:
+    """Join arrays by listing their blocks in turn."""
+    n, period = parts[0].layout.n, max(part.layout.period for part in parts)
+    blocks: list[B] = []
+    places, paddings = [], set()
+    for part in parts:
+        places.append(part.places + len(blocks) * n)
+        if part.layout.size:
+            blocks += part.blocks
+            paddings.add(part.with_period(period).padding)
+    layout = Layout(np.concatenate(places, axis), n, period)
+    padding = paddings.pop() if len(paddings) == 1 else None
+    return Packed(tuple(blocks) or parts[0].blocks, layout, padding)

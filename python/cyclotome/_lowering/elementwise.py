@@ -1,0 +1,117 @@
+"""Arithmetic element by element."""
+
+from __future__ import annotations
+
+import functools
+import operator
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._ir.builder import Builder
+from .._ir.layout import Packed
+from .._ir.program import Vector, Wired
+from .moves import in_common_layout
+
+# operator.add, operator.sub or operator.mul.
+Operation = Callable[[Any, Any], Any]
+
+
+def padding_of(operation: Operation, a: int | None, b: int | None) -> int | None:
+    """Return what an operation leaves in the unused slots, if that is known and of modest size."""
+    if operation is operator.mul and 0 in (a, b):
+        return 0
+    result = None if a is None or b is None else operation(a, b)
+    return None if result is None or result.bit_length() > 256 else result
+
+
+def add(builder: Builder, a: Wired, b: Wired, operation: Operation = operator.add) -> Wired:
+    """Return the sum or the difference."""
+
+    def finish(builder: Builder, a: Wired, b: Wired) -> Wired:
+        pairs = zip(a.blocks, b.blocks, strict=True)
+        blocks = tuple(builder.weighted_sum([(x, 1), (y, operation(0, 1))]) for x, y in pairs)
+        return Packed(blocks, a.layout, padding_of(operation, a.padding, b.padding))
+
+    return in_common_layout(builder, [a, b], np.broadcast_shapes(a.shape, b.shape), finish)
+
+
+def products(builder: Builder, *factors: Wired, then_drop: bool = False) -> Wired:
+    """Return ``factors[0] * factors[1] + factors[2] * factors[3] + ...``."""
+
+    def finish(builder: Builder, *xs: Wired) -> Wired:
+        columns = zip(*(x.blocks for x in xs), strict=True)
+        blocks = tuple(builder.products(_in_pairs(column), then_drop) for column in columns)
+        paddings = (padding_of(operator.mul, a.padding, b.padding) for a, b in _in_pairs(xs))
+        padding = functools.reduce(functools.partial(padding_of, operator.add), paddings)
+        return Packed(blocks, xs[0].layout, padding)
+
+    return in_common_layout(
+        builder, factors, np.broadcast_shapes(*{x.shape for x in factors}), finish
+    )
+
+
+def _in_pairs(items: tuple[Any, ...]) -> Iterable[tuple[Any, Any]]:
+    return zip(items[::2], items[1::2], strict=True)
+
+
+def with_scalar(builder: Builder, x: Wired, operation: Operation, y: int) -> Wired:
+    """Return ``operation(x, y)``, which adds far less noise than a plain vector would."""
+    if operation is operator.mul:
+        blocks = tuple(builder.weighted_sum([(block, y)]) for block in x.blocks)
+    else:
+        blocks = tuple(builder.add_scalar(block, operation(0, y)) for block in x.blocks)
+    return Packed(blocks, x.layout, padding_of(operation, x.padding, y))
+
+
+def with_plain(builder: Builder, x: Wired, operation: Operation, y: NDArray[Any]) -> Wired:
+    """Return ``operation(x, y)``, for a plain array that broadcasts to x's shape."""
+    layout = x.layout
+    pairs = zip(x.blocks, layout.scatter(y), strict=True)
+    if operation is not operator.mul:
+        subtract = operation is operator.sub
+        terms = ((block, (Vector.of(layout.period, row), subtract)) for block, row in pairs)
+        blocks = tuple(builder.emit("add_plain", [block], term)[0] for block, term in terms)
+        return Packed(blocks, layout, x.padding)
+
+    # Where each block meets one value, as a column of its own does, scalars save the level.
+    scalars = np.zeros(layout.count, dtype=y.dtype)
+    scalars[layout.blocks] = y
+    if (scalars[layout.blocks] == y).all():
+        multiples = zip(x.blocks, scalars.tolist(), strict=True)
+        blocks = tuple(builder.weighted_sum([multiple]) for multiple in multiples)
+        return Packed(blocks, layout, 0 if x.padding == 0 else None)
+    blocks = tuple(builder.plain_sum([(b, Vector.of(layout.period, row))]) for b, row in pairs)
+    return Packed(blocks, layout, 0)
+
+
+def each_block(builder: Builder, x: Wired, step: str, argument: object) -> Wired:
+    """Return the same array, in what one step makes of each block."""
+    blocks = tuple(builder.emit(step, [block], argument)[0] for block in x.blocks)
+    return Packed(blocks, x.layout, x.padding)
+
+
+def hide_operands(builder: Builder, x: Wired) -> Wired:
+    """Rerandomize each block. All get one noise bound, since their own follow their operands."""
+    hidden = each_block(builder, x, "hide_operands", None).blocks
+    return Packed(
+        tuple(builder.emit("share_bound", hidden, None, len(hidden))), x.layout, x.padding
+    )
+
+
+def mask_unused_slots(builder: Builder, x: Wired) -> Wired:
+    """Leave nothing in the unused slots for the key's holder to read, without spending a level.
+
+    A known padding would give away the scalars that made it, and is taken off. A dirty one may hold
+    partial sums, or the rest of the array that x is a view of, and is drowned in uniform values.
+    """
+    if x.padding == 0 or x.layout.is_full:
+        return x
+    period, blocks = x.layout.period, list(x.blocks)
+    for i, used in enumerate(x.layout.scatter(np.ones((), dtype=bool))):
+        if len(unused := np.flatnonzero(~used)):
+            vector = Vector.of(period, np.ones(len(unused), dtype=np.int64), unused)
+            blocks[i] = builder.emit("mask", [blocks[i]], (vector, x.padding))[0]
+    return Packed(tuple(blocks), x.layout, None if x.padding is None else 0)

@@ -1,0 +1,172 @@
+"""Matrix products. No operand is empty."""
+
+from __future__ import annotations
+
+import functools
+import operator
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._base.errors import EncodingError
+from .._base.memory import usable_bytes
+from .._circuits.linear_maps import linear_map
+from .._ir.builder import Algorithm, Builder, Unsuitable
+from .._ir.layout import Layout, Packed, concatenate, dense_count, power_of_two
+from .._ir.program import Program, Vector, Wired
+from .elementwise import add, padding_of
+from .moves import in_common_layout
+from .sums import row_sums, sum_terms
+
+_MAX_TERMS = 2**23  # of one linear map, which sorts them
+_MAX_BLOCKS = 64  # of a broadcast operand, at a time
+
+
+def times_plain(builder: Builder, x: Wired, weights: Vector) -> Wired:
+    """Return ``x @ weights``, for a matrix x and the flat weights of a plain one.
+
+    Rows that share blocks go together. Such slabs are mostly laid out alike, and then share one
+    program and its plaintexts.
+    """
+    flat = weights.expand(weights.period)
+    algorithm = functools.partial(_slab_times_plain, weights=flat.reshape(x.shape[1], -1))
+    if (labels := x.layout.row_groups()) is None:
+        labels = x.layout.blocks.min(axis=1) // 16  # each cut then costs a block
+    order = np.argsort(labels, kind="stable")
+    slabs = np.split(order, np.flatnonzero(np.diff(labels[order])) + 1)
+    if len(slabs) == 1:
+        return algorithm(builder, x)
+    programs: dict[Layout, Program] = {}
+    parts = []
+    for rows in slabs:
+        slab = x.view(x.places[rows])
+        if slab.layout not in programs:
+            programs[slab.layout] = builder.subprogram(algorithm, slab)
+        parts.append(builder.call(programs[slab.layout], slab))
+    joined = concatenate(parts)
+    return joined.view(joined.places[np.argsort(order)])
+
+
+def _slab_times_plain(builder: Builder, x: Wired, weights: NDArray[Any]) -> Wired:
+    (rows, inner), outer = x.shape, weights.shape[1]
+    blocks, slots = x.layout.blocks, x.layout.slots
+    # Scalars give a block for each output, which is too many unless the inputs have as many.
+    worth_blocks = outer <= 2 * inner or 2 * rows >= builder.n
+    if worth_blocks and (blocks == blocks[:1]).all() and (slots == slots[:, :1]).all():
+        return _columns_times_plain(builder, x, weights)
+    if 16 * rows * inner * outer > usable_bytes():
+        raise EncodingError(
+            f"This matrix product has {rows * inner * outer} terms that no two ciphertexts share, "
+            f"and this machine's memory holds {usable_bytes() // 16}. Work on it in parts."
+        )
+    if outer > 1 and rows * inner * outer > _MAX_TERMS:
+        halves = np.split(weights, [power_of_two(outer) // 2], axis=1)
+        return concatenate([_slab_times_plain(builder, x, half) for half in halves], axis=1)
+
+    def folded(width: int) -> Algorithm:
+        """Put output j where input j is, a ``width`` of them to each repeat of x.
+
+        Input k goes to partial sum k // width, in the place of input j + k // width * width. That
+        takes under 2 * width diagonals, and a fold (Juvekar et al., GAZELLE, section 4).
+        """
+
+        def run(builder: Builder, x: Wired) -> Wired:
+            parts, repeats = inner // width, -(-outer // width)
+            places = x.places[:, : parts * width].reshape(rows, 1, parts, width)
+            spread = x.layout.with_places(places).widened((rows, repeats, parts, width))
+            places = spread.places.swapaxes(2, 3).reshape(rows, -1, parts)[:, :outer]
+            target, _ = spread.with_places(places).trimmed()
+            to = target.places[:, :, np.minimum(np.arange(inner) // width, parts - 1)]
+            partial = linear_map(builder, x, target, (to, x.places[:, None], weights.T))
+            sums = row_sums(builder, partial.view(partial.places.reshape(-1, parts)))
+            return sums.view(sums.places.reshape(rows, outer))
+
+        return run
+
+    def dense(builder: Builder, x: Wired) -> Wired:
+        target = Layout.dense((rows, outer), builder.n)
+        terms = (target.places[:, :, None], x.places[:, None], weights.T)
+        return linear_map(builder, x, target, terms)
+
+    repeats = builder.n // x.layout.period
+    narrowest = min(power_of_two(-(-outer // repeats)), inner)
+    ways = [folded(width) for width in dict.fromkeys([narrowest, inner])]
+    if dense_count(outer, inner * repeats) > 2 * dense_count(rows * outer, builder.n):
+        ways.append(dense)
+    return builder.cheapest(ways, x)
+
+
+def _columns_times_plain(builder: Builder, x: Wired, weights: NDArray[Any]) -> Wired:
+    """With a block for each column, a column of the result is a sum of multiples of them."""
+    columns = [x.blocks[i] for i in x.layout.blocks[0]]
+    sums = (
+        [term for term in zip(columns, scalars, strict=True) if term[1]] or [(columns[0], 0)]
+        for scalars in weights.T.tolist()
+    )
+    layout = x.layout.with_places(x.layout.slots[:, :1] + builder.n * np.arange(weights.shape[1]))
+    return Packed(tuple(map(builder.weighted_sum, sums)), layout, 0 if x.padding == 0 else None)
+
+
+def row_products(builder: Builder, a: Wired, b: Wired | None = None) -> Wired:
+    """Return ``a @ b.T``, or without b, ``a @ a.T``, of which half is the other half."""
+    if b is None:
+        ways = [lambda builder, a: _by_diagonals(builder, a, a), lambda c, a: _by_cube(c, a, a)]
+        return builder.cheapest(ways, a)
+    return builder.cheapest([_by_diagonals, _by_cube], a, b)
+
+
+def _dots(builder: Builder, a: Wired, b: Wired) -> Wired:
+    """Return ``(a * b).sum(axis=-1)``, with blocks added before they are relinearized."""
+
+    def finish(builder: Builder, a: Wired, b: Wired) -> Wired:
+        sums = sum_terms(
+            builder,
+            a.layout.with_places(a.places.reshape(-1, a.shape[-1])),
+            padding_of(operator.mul, a.padding, b.padding),
+            lambda numbers: builder.products((a.blocks[i], b.blocks[i]) for i in numbers),
+        )
+        return sums.view(sums.places.reshape(a.shape[:-1]))
+
+    shape = np.broadcast_shapes(a.shape, b.shape)
+    return in_common_layout(builder, [a, b], shape, finish, np.roll(range(len(shape)), 1).tolist())
+
+
+def _by_diagonals(builder: Builder, a: Wired, b: Wired) -> Wired:
+    """Compute each diagonal of the result from one rotation, where the rows lie alike."""
+    rows, columns = a.shape[0], b.shape[0]
+    shorter = min(rows, columns)
+    cycle = min(a.layout.period, b.layout.period)
+    shifts = np.unique((a.places[:shorter] - b.places[:shorter]) % cycle)
+    if rows * columns == 1 or max(rows, columns) > 8 * shorter or len(shifts) > 4:
+        raise Unsuitable
+    index = np.empty((rows, columns), dtype=np.int64)
+    diagonals, done = [], 0
+    for offset in range(0 if a is b else 1 - rows, columns):
+        i = np.arange(max(0, -offset), min(rows, columns - offset))
+        diagonals.append(_dots(builder, a.view(a.places[i]), b.view(b.places[i + offset])))
+        index[i, i + offset] = done + np.arange(len(i))
+        done += len(i)
+        if a is b and offset:
+            diagonals.append(diagonals[-1])
+            index[i + offset, i] = done + np.arange(len(i))
+            done += len(i)
+    joined = concatenate(diagonals)
+    return joined.view(joined.places[index])
+
+
+def _by_cube(builder: Builder, a: Wired, b: Wired) -> Wired:
+    """Broadcast both to (rows, columns, inner), a stretch of the inner axis at a time."""
+    (rows, inner), columns = a.shape, b.shape[0]
+    stretch = inner
+    if min(rows, columns) > 1:
+        builder.check_cost(rows * columns * inner / builder.n, levels=2)
+        stretch = power_of_two(_MAX_BLOCKS * builder.n // (2 * rows * columns))
+
+    def parts() -> Iterator[Wired]:
+        for start in range(0, inner, stretch):
+            span = slice(start, start + stretch)
+            yield _dots(builder, a.view(a.places[:, None, span]), b.view(b.places[None, :, span]))
+
+    return functools.reduce(functools.partial(add, builder), parts())

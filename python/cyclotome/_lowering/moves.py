@@ -1,0 +1,131 @@
+"""Bringing arrays to one layout, with NumPy's broadcasting."""
+
+from __future__ import annotations
+
+import functools
+import itertools
+import math
+from collections.abc import Callable, Iterable, Sequence
+
+import numpy as np
+
+from .._base.values import Shape
+from .._circuits.linear_maps import linear_map
+from .._ir import costs
+from .._ir.builder import Builder, Unsuitable
+from .._ir.layout import Layout, Packed, dense_count, power_of_two, shortest_period
+from .._ir.program import Wired
+
+
+def align(builder: Builder, x: Wired, target: Layout) -> Wired:
+    """Return x broadcast to the target's shape and in its places, if with a longer period."""
+    if x.layout is target:
+        return x
+    period = max(x.layout.period, target.period)
+    if x.layout.size == target.size and np.array_equal(x.places.ravel(), target.places.ravel()):
+        return Packed(x.blocks, target.with_period(x.layout.period), x.padding).with_period(period)
+    if x.layout.period == x.layout.size == 1:
+        return Packed(x.blocks * target.count, target, None)
+    ways = [_move]
+    if x.layout.size != target.size and builder.cube.has_two_rows:
+        ways.insert(0, _move_and_copy)
+    elif x.layout.size == 1 < target.size:
+        ways.insert(0, _fill)
+    return builder.cheapest([functools.partial(way, target=target) for way in ways], x)
+
+
+def _move(builder: Builder, x: Wired, target: Layout) -> Wired:
+    return linear_map(builder, x, target, (target.places, x.places, 1))
+
+
+def _fill(builder: Builder, x: Wired, target: Layout) -> Wired:
+    """Copy one element to every slot of any grid, by way of slot 0."""
+    first = Layout(0, builder.n, builder.n)
+    (seed,) = linear_map(builder, x, first, (first.places, x.places, 1), clean=True).blocks
+    block = builder.cube.fold(seed, -1, builder.shift, builder.add)
+    return Packed((block,) * target.count, target, None)
+
+
+def _move_and_copy(builder: Builder, x: Wired, target: Layout) -> Wired:
+    """Move one copy of each element, and double it along each bit in which its copies differ."""
+    own = (1,) * (len(target.shape) - len(x.shape)) + x.shape
+    first = target.places[tuple(slice(length) for length in own)]
+    bits = int(np.bitwise_or.reduce(target.places ^ first, axis=None)) & builder.n - 1
+    origins = np.broadcast_to(x.places, target.shape).ravel()
+    seeds, chosen, seed_of = np.unique(
+        target.places.ravel() & ~bits, return_index=True, return_inverse=True
+    )
+    if (origins[chosen][seed_of] != origins).any():
+        raise Unsuitable
+    layout = Layout(seeds, builder.n, power_of_two(int((seeds % builder.n).max()) + 1))
+    sown = linear_map(builder, x, layout, (seeds, origins[chosen], 1), clean=True)
+    period = sown.layout.period
+    blocks = tuple(builder.fold(block, bits & period - 1, -1) for block in sown.blocks)
+    return Packed(blocks, target.with_period(max(period, target.period)), None)
+
+
+def in_common_layout(
+    builder: Builder,
+    operands: Sequence[Wired],
+    shape: Shape,
+    finish: Callable[..., Wired],
+    order: Iterable[int] | None = None,
+) -> Wired:
+    """Bring arrays to the layout where that and ``finish(builder, *arrays)`` cost least.
+
+    It is one operand's own, or else a tiled one with this ``order`` of axes.
+    """
+
+    def way(target: Layout) -> Callable[..., Wired]:
+        def run(builder: Builder, *xs: Wired) -> Wired:
+            aligned = [align(builder, x, target) for x in xs]
+            period = max(x.layout.period for x in aligned)
+            return finish(builder, *(x.with_period(period) for x in aligned))
+
+        return run
+
+    targets = _targets([x.layout for x in operands], shape, order or range(len(shape)))
+    return builder.cheapest(list(map(way, targets)), *operands)
+
+
+def _targets(layouts: list[Layout], shape: Shape, order: Iterable[int]) -> list[Layout]:
+    n, size = layouts[0].n, math.prod(shape)
+    largest_first = sorted(dict.fromkeys(layouts), key=lambda layout: -layout.size)
+    widened = (layout.widened(shape) for layout in largest_first[:3])
+    if largest_first[0].size == size:
+        whole = sum(layout.size == size for layout in largest_first)
+        return list(dict.fromkeys(itertools.islice(widened, whole)))
+    # A broadcast of a sparse array, or the tiles of many short axes, could take far more blocks.
+    most = 4 * max(dense_count(size, n), *(layout.count for layout in largest_first))
+    targets = [*widened, Layout.tiled(shape, n, list(order))]
+    return list(dict.fromkeys(x for x in targets if x.count <= most)) or [Layout.dense(shape, n)]
+
+
+def broadcast(builder: Builder, x: Wired, shape: Shape) -> Wired:
+    """Return x broadcast to a shape, in whatever layout is cheapest."""
+    return in_common_layout(builder, [x], shape, lambda _, spread: spread)
+
+
+def take(builder: Builder, x: Wired, places: Layout) -> Wired:
+    """Return the array of the elements at these places, of which some come more than once."""
+    target = Layout.dense(places.shape, builder.n)
+    return linear_map(builder, x, target, (target.places, places.places, 1))
+
+
+def gather(builder: Builder, x: Wired) -> Wired:
+    """Move a sparse array into fewer blocks, if that is quicker than sending the others."""
+    dense = Layout.dense(x.shape, builder.n)
+    builder.set_limit(costs.SEND_COMPACT_BLOCK * (x.layout.count - dense.count), levels=1)
+
+    def interleave(builder: Builder, x: Wired) -> Wired:
+        """Shift each block by its number, into the gaps of the first."""
+        places = x.layout.slots + x.layout.blocks
+        if places.max() >= builder.n or len(np.unique(places)) < places.size:
+            raise Unsuitable
+        period = shortest_period(int(places.max()) + 1, builder.n)
+        return _move(builder, x, Layout(places, builder.n, period))
+
+    try:
+        return builder.cheapest([interleave, functools.partial(_move, target=dense)], x)
+    except Unsuitable:
+        return x

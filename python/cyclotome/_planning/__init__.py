@@ -1,1 +1,0 @@
-"""Choosing parameters, layouts and keys for a function, by dry runs of it."""

@@ -1,0 +1,1 @@
+"""Runs programs of steps, on ciphertexts or on the noise model, and makes keys and arrays."""

@@ -1,0 +1,82 @@
+"""Key generation."""
+
+from __future__ import annotations
+
+import hashlib
+import reprlib
+import struct
+from collections.abc import Sequence
+
+import numpy as np
+
+from .._base.errors import ParameterError
+from .._base.memory import usable_bytes
+from .._base.progress import Progress
+from .._base.values import whole_number
+from .._circuits.bootstrap.keys import bytes_needed, key_sets
+from .._engine import native
+from .._engine.automorphisms import Automorphisms
+from .._engine.keys import BootstrapKeys, Keys, Secret, under_plan
+from .._engine.parameters import Parameters
+from .._engine.plan import PlanData
+from .._engine.sizes import switching_key_bytes
+
+
+def generate_keys(params: Parameters, automorphisms: Automorphisms, seed: int | None) -> Secret:
+    """Generate a key pair for one plaintext modulus."""
+    check_room_for_keys([params], automorphisms)
+    secret = native.make_secret_key(params.native, _derive_seed(params, seed))
+    own, further = sorted(automorphisms.exponents), list(key_sets(params))
+    digits = sum((len(ks) + 1) * each.native.digit_count for each, ks in [(params, own), *further])
+    with Progress("Generating keys", digits, unit="digit") as progress:
+        context = native.make_context(secret, own, progress)
+        secrets = [
+            secret.with_parameters(each.native, _derive_seed(each, seed)) for each, _ in further
+        ]
+        sets = [
+            Keys(each, native.make_context(key, exponents, progress))
+            for key, (each, exponents) in zip(secrets, further, strict=True)
+        ]
+    bootstrap = BootstrapKeys(sets, native.make_sparse_keys(secrets[0])) if sets else None
+    return Secret(Keys(params, context, automorphisms, seed is not None, bootstrap), (secret,))
+
+
+def generate_planned_keys(plan: PlanData, seed: int | None) -> Secret:
+    """Generate a key pair for each of a plan's plaintext moduli, and join them."""
+    check_room_for_keys(plan.components, plan.automorphisms)
+    pairs = [generate_keys(params, plan.automorphisms, seed) for params in plan.components]
+    return Secret(
+        under_plan(plan, (x.public for x in pairs)), tuple(x.components[0] for x in pairs)
+    )
+
+
+def check_room_for_keys(components: Sequence[Parameters], automorphisms: Automorphisms) -> None:
+    """Refuse the evaluation keys for each of these parameters, if they cannot fit in memory."""
+    count = len(automorphisms.exponents) + 1
+    further = sum(bytes_needed(params) for params in components if params.bootstrap)
+    needed = count * sum(map(switching_key_bytes, components)) + further
+    if needed > usable_bytes():
+        what = " and a bootstrap's keys and constants" if further else ""
+        advice = "lower depth, or leave n and m unset" if further else "or use fewer digits"
+        raise ParameterError(
+            f"{count} evaluation keys{what} would take {needed / 1e9:.1f} GB, and this machine has "
+            f"room for {usable_bytes() / 1e9:.1f}. List only the rotations that you need, {advice}."
+        )
+
+
+def _derive_seed(params: Parameters, insecure_seed: object) -> tuple[int, ...] | None:
+    """Hash in the ring and the moduli, so that keys which cannot work together never match."""
+    if insecure_seed is None:
+        return None
+    number = whole_number(insecure_seed)
+    if number is None or np.asarray(insecure_seed).dtype == bool:
+        raise ParameterError(
+            f"insecure_seed must be an integer, not {reprlib.repr(insecure_seed)}. "
+            "Leave it out for secure keys."
+        )
+    identity = [hex(number), params.scheme, params.t, params.n, params.q, params.p]
+    if params.m != 2 * params.n or params.field:
+        identity += [params.m, params.field]
+    if params.bootstrap:
+        identity.append(params.options["bootstrap"])
+    return struct.unpack("<4Q", hashlib.sha256(repr(tuple(identity)).encode()).digest())

@@ -1,0 +1,109 @@
+"""The frame of every stored object: a preamble, a header, and records with checksums.
+
+A `FormatError` from here holds a clause, which the caller completes.
+"""
+
+from __future__ import annotations
+
+import json
+import struct
+import zlib
+from collections.abc import Callable
+from typing import Any, BinaryIO
+
+from .._base.errors import FormatError
+
+MAGIC = b"\x89CYCLO\r\n"  # its first byte and its line end do not survive handling as text
+VERSION = 1
+MAX_HEADER_BYTES = 2**22
+
+_PREAMBLE = struct.Struct("<8sHH")
+_WORD = struct.Struct("<I")
+
+
+def kind_of(file: BinaryIO) -> int | None:
+    """Read the kind from the preamble of any version. None for a file of something else."""
+    preamble = file.read(_PREAMBLE.size)
+    is_ours = len(preamble) == _PREAMBLE.size and preamble.startswith(MAGIC)
+    return _PREAMBLE.unpack(preamble)[2] if is_ours else None
+
+
+class Writer:
+    """Writes the frame, piece by piece."""
+
+    def __init__(self, write: Callable[[bytes], object], kind: int, header: object) -> None:
+        self._write = write
+        self._checksum = 0
+        self._put(_PREAMBLE.pack(MAGIC, VERSION, kind))
+        text = json.dumps(header, separators=(",", ":")).encode()
+        self.start(len(text))
+        self.append(text)
+
+    def start(self, size: int) -> None:
+        """Begin a record of this many bytes."""
+        self._left = size
+        self._put(_WORD.pack(size))
+
+    def append(self, piece: bytes) -> None:
+        """Add to the record. Its last piece closes it."""
+        self._put(piece)
+        self._left -= len(piece)
+        if not self._left:
+            self._write(_WORD.pack(self._checksum))
+
+    def _put(self, data: bytes) -> None:
+        self._checksum = zlib.crc32(data, self._checksum)
+        self._write(data)
+
+
+class Reader:
+    """Reads the frame, and hands out nothing that has not passed its checksum."""
+
+    def __init__(self, file: BinaryIO, tick: Callable[[int], None]) -> None:
+        self._file = file
+        self._tick = tick
+        preamble = file.read(_PREAMBLE.size)
+        if not preamble.startswith(MAGIC):
+            raise FormatError(
+                "it does not begin as the output of cy.dumps and cy.save does. Move it as bytes, "
+                "never as text"
+                if preamble
+                else "it is empty"
+            )
+        preamble += self._take(_PREAMBLE.size - len(preamble))
+        _, version, self.kind = _PREAMBLE.unpack(preamble)
+        if version != VERSION:
+            raise FormatError(
+                f"it has format version {version}, and this release reads {VERSION}. Upgrade "
+                "Cyclotome, unless the data is damaged"
+            )
+        self._checksum = zlib.crc32(preamble)
+        header = self.record(MAX_HEADER_BYTES)
+        try:
+            self.header: Any = json.loads(header.decode())
+        except (ValueError, RecursionError):
+            raise FormatError("its header is not JSON") from None
+
+    def record(self, most: int) -> bytes:
+        """Return the next record, which may have up to `most` bytes."""
+        prefix = self._take(_WORD.size)
+        (size,) = _WORD.unpack(prefix)
+        if size > most:
+            raise FormatError(f"a record claims {size} bytes, where at most {most} are possible")
+        contents = self._take(size)
+        self._checksum = zlib.crc32(contents, zlib.crc32(prefix, self._checksum))
+        if self._take(_WORD.size) != _WORD.pack(self._checksum):
+            raise FormatError("it is damaged, as its checksum does not match")
+        self._tick(size)
+        return contents
+
+    def finish(self) -> None:
+        """Check that nothing follows."""
+        if self._file.read(1):
+            raise FormatError("other bytes follow its end. Store each object on its own")
+
+    def _take(self, size: int) -> bytes:
+        data = self._file.read(size)
+        if len(data) < size:
+            raise FormatError("it is cut short")
+        return data

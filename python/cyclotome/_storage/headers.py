@@ -1,0 +1,231 @@
+"""The headers of stored objects, to and from JSON's types. What is read is never trusted."""
+
+from __future__ import annotations
+
+import math
+import re
+import reprlib
+import struct
+from typing import Any
+
+import numpy as np
+
+from .._base.errors import FormatError, ParameterError
+from .._base.ranges import Range
+from .._compiler import bootstrap_parameters
+from .._engine import native
+from .._engine.automorphisms import Automorphisms
+from .._engine.key_switching import BV, GHS, DoubleDecomposition, Hybrid
+from .._engine.options import complete, engine_options
+from .._engine.parameters import BootstrapParameters, Parameters
+from .._engine.plan import Input, PlanData, Tiling
+
+_METHODS = {"hybrid": Hybrid, "ghs": GHS, "bv": BV, "double": DoubleDecomposition}
+_MAX_MODULI = 80  # of the smallest primes, for the widest range
+
+# A schema is a type, (None, schema) for one that may be null, a list of one, or a dict of them.
+_KEYS = {"reach": int, "special": [int], "digits": int, "base_bits": int, "key_digits": int}
+PARAMS = {
+    "scheme": str,
+    "options": dict,
+    "m": int,
+    "q": [int],
+    "levels": [[int]],
+    "drops_first": bool,
+    "packed": bool,
+    "keys": [_KEYS],
+    "depth": int,
+}
+_BOOTSTRAP = {"low": (None, PARAMS), "high": PARAMS}  # a further field, with a bootstrap
+KEY_PAIR = {"params": PARAMS, "fingerprint": str, "insecure": bool}
+CONTEXT = KEY_PAIR | {"automorphisms": (None, [int]), "composes": bool}
+CIPHERTEXT = {"layout": str}
+ARRAY = {
+    "shape": [int],
+    "range": (None, [str]),
+    "blocks": int,
+    "period": int,
+    "dense": bool,
+    "padded": bool,
+}
+_INPUT = {"shape": [int], "range": [str], "order": (None, [int]), "apart": int}
+PLAN = {
+    "lanes": [PARAMS],
+    "inputs": [_INPUT],
+    "automorphisms": [int],
+    "composes": bool,
+    "counts": dict,
+    "input_blocks": int,
+    "reply_bytes": int,
+}
+PLANNED = {"plan": PLAN, "further_fingerprints": [str]}  # the fields that planned keys add
+BOOTSTRAPPING = {"refresh_automorphisms": [[int]]}  # and those of a bootstrap
+
+
+def conform(value: Any, schema: Any, name: str = "header") -> Any:
+    """Return the value, if it has exactly the schema's form, with counts that fit 63 bits."""
+    if isinstance(schema, tuple):
+        return value if value is None else conform(value, schema[1], name)
+    kind: Any = schema if isinstance(schema, type) else type(schema)
+    in_range = not isinstance(value, int) or 0 <= value < 2**63
+    if not in_range or kind is not value.__class__:
+        raise FormatError(f"its {name} cannot be {reprlib.repr(value)}")
+    if isinstance(schema, list):
+        for item in value:
+            conform(item, schema[0], name)
+    elif isinstance(schema, dict):
+        if schema is PARAMS and name not in _BOOTSTRAP and "refresh" in value:
+            schema = PARAMS | {"refresh": _BOOTSTRAP}
+        if odd := value.keys() ^ schema.keys():
+            raise FormatError(
+                f"its {name} has or lacks {reprlib.repr(sorted(odd))}, so it may be from a newer "
+                "release"
+            )
+        for field, item in value.items():
+            conform(item, schema[field], field)
+    return value
+
+
+def describe_params(params: Parameters) -> dict[str, Any]:
+    """Return the options as they were given, and all that was chosen."""
+    options, engine = dict(params.options), params.native
+    if method := options["key_switching"]:
+        (name,) = (name for name, kind in _METHODS.items() if isinstance(method, kind))
+        options["key_switching"] = [name, *vars(method).values()]
+    header = {
+        "scheme": params.scheme,
+        "options": options,
+        "m": params.m,
+        "q": engine.q,
+        "levels": engine.level_primes,
+        "drops_first": engine.drops_first,
+        "packed": engine.packed,
+        "keys": [{field: getattr(plan, field) for field in _KEYS} for plan in engine.keys],
+        "depth": engine.depth,
+    }
+    if params.bootstrap:
+        further = params.bootstrap._asdict().items()
+        header["refresh"] = {name: each and describe_params(each) for name, each in further}
+    return header
+
+
+def read_params(header: dict[str, Any]) -> Parameters:
+    """Undo `describe_params`, for a header that conforms. Nothing is chosen again."""
+    scheme, given = header["scheme"], dict(header["options"])
+    if scheme not in ("bfv", "bgv"):
+        raise FormatError(f"its scheme cannot be {reprlib.repr(scheme)}")
+    try:
+        if given.get("key_switching") is not None:
+            name, *counts = given["key_switching"]
+            given["key_switching"] = _METHODS[name](*counts)
+        options = complete(scheme, given)
+        engine = native.load_parameters(
+            header["m"],
+            header["q"],
+            header["levels"],
+            header["drops_first"],
+            header["packed"],
+            [tuple(plan[field] for field in _KEYS) for plan in header["keys"]],
+            header["depth"],
+            **engine_options(scheme, options),
+        )
+        if options["bootstrap"]:
+            bootstrap_parameters.check(options, header["m"])
+    except ParameterError as error:
+        raise FormatError(f"its parameters are impossible: {str(error).rstrip('.')}") from None
+    except (TypeError, ValueError, KeyError) as error:
+        raise FormatError(f"its parameters are malformed: {str(error)[:200].rstrip('.')}") from None
+    stored = header.get("refresh")
+    further = stored and (stored["low"] and read_params(stored["low"]), read_params(stored["high"]))
+    params = Parameters(scheme, options, engine, further and BootstrapParameters(*further))
+    if not bootstrap_parameters.goes_together(params):
+        raise FormatError("its parameters do not go with those of its bootstrap")
+    return params
+
+
+def read_fingerprint(text: str) -> tuple[int, ...]:
+    """Return the four words that name a key pair."""
+    if not re.fullmatch("[0-9a-f]{64}", text):
+        raise FormatError("its fingerprint is not 64 hexadecimal digits")
+    return struct.unpack("<4Q", bytes.fromhex(text))
+
+
+def read_automorphisms(header: dict[str, Any], params: Parameters) -> Automorphisms | None:
+    """Return the automorphisms that have keys, or None if there are no evaluation keys."""
+    exponents = header.get("automorphisms")
+    if exponents is None:
+        return None
+    if len(exponents) < params.n and all(math.gcd(k, params.m) == 1 for k in exponents):
+        keys = Automorphisms.of(params.cube, exponents, header["composes"])
+        if sorted(keys.exponents) == exponents:
+            return keys
+    raise FormatError("its list of automorphisms is impossible")
+
+
+def read_shape(header: dict[str, Any]) -> tuple[int, ...]:
+    """Return a shape that NumPy could hold."""
+    try:
+        return np.broadcast_to(np.int64(0), header["shape"]).shape
+    except ValueError:
+        raise FormatError(f"no array has the shape {reprlib.repr(header['shape'])}") from None
+
+
+def describe_range(bounds: Range) -> list[str]:
+    """Return the ends in hexadecimal, as they may be longer than any integer of JSON's."""
+    return [f"{end:x}" for end in bounds]
+
+
+def read_range(ends: list[str], modulus: int) -> Range:
+    """Undo `describe_range`, for a range that does not wrap around the modulus."""
+    if len(ends) == 2 and all(re.fullmatch("-?[0-9a-f]{1,1024}", end) for end in ends):
+        low, high = (int(end, 16) for end in ends)
+        if -modulus < 2 * low <= 2 * high <= modulus:
+            return low, high
+    raise FormatError(f"its range cannot be {reprlib.repr(ends)}")
+
+
+def describe_plan(plan: PlanData) -> dict[str, Any]:
+    """Return all that a plan holds."""
+    inputs = [
+        {"shape": x.shape, "range": describe_range((x.low, x.high)), **way._asdict()}
+        for x, way in zip(plan.inputs, plan.tilings, strict=True)
+    ]
+    return {
+        "lanes": list(map(describe_params, plan.components)),
+        "inputs": inputs,
+        "automorphisms": sorted(plan.automorphisms.exponents),
+        "composes": plan.automorphisms.composes,
+        "counts": plan.counts,
+        "input_blocks": plan.input_blocks,
+        "reply_bytes": plan.reply_bytes,
+    }
+
+
+def read_plan(header: dict[str, Any]) -> PlanData:
+    """Undo `describe_plan`, for a header that conforms."""
+    if not 1 <= len(header["lanes"]) <= _MAX_MODULI or not header["inputs"]:
+        raise FormatError(f"a plan has inputs, and from 1 to {_MAX_MODULI} plaintext moduli")
+    components = list(map(read_params, header["lanes"]))
+    moduli = [params.t for params in components]
+    # A client looks at plan.params, so the others must be as secure.
+    names = ("field", "bootstrap", "security", "guard", "noise_model")
+    kinds = {(x.slot_shape, x.m, *map(x.options.get, names)) for x in components}
+    n = components[0].n
+    wanted = ((2, n // 2), 2 * n, None, None, components[0].options["security"], True, "canonical")
+    if kinds != {wanted} or moduli != sorted(set(moduli), reverse=True):
+        raise FormatError("its parameters do not go together")
+
+    inputs, tilings = [], []
+    for given in header["inputs"]:
+        shape, order = read_shape(given), given["order"]
+        if order is not None and sorted(order) != list(range(len(shape))):
+            raise FormatError(f"no layout has the order {reprlib.repr(order)}")
+        inputs.append(Input(shape, *read_range(given["range"], math.prod(moduli))))
+        tilings.append(Tiling(None if order is None else tuple(order), given["apart"]))
+    counts = conform(header["counts"], dict.fromkeys(header["counts"], int), "counts")
+    if not all(re.fullmatch("[a-z ]{1,40}", name) for name in counts):
+        raise FormatError("its counts are not those of operations")
+    keys = read_automorphisms(header, components[0])
+    assert keys is not None
+    sizes = header["input_blocks"], header["reply_bytes"]
+    return PlanData(tuple(components), tuple(inputs), tuple(tilings), keys, counts, *sizes)

@@ -1,0 +1,107 @@
+"""Contexts and secret keys, as headers and records."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+from .._base.errors import FormatError, KeyMismatchError, ParameterError
+from .._circuits.bootstrap.keys import key_sets
+from .._engine import native
+from .._engine.keys import BootstrapKeys, Keys, Secret, under_plan
+from .._engine.parameters import Parameters
+from .._runtime.keygen import check_room_for_keys
+from . import headers
+from .frames import Reader, Writer
+
+
+def write_context(keys: Keys, start: Callable[[object], Writer]) -> None:
+    rotations = keys.automorphisms
+    header = _describe_key_pair(keys) | {
+        "automorphisms": rotations and sorted(rotations.exponents),
+        "composes": rotations is not None and rotations.composes,
+    }
+    if keys.bootstrap:
+        header["refresh_automorphisms"] = _bootstrap_exponents(keys.params)
+    writer = start(header)
+    for each in [*keys.components, *(keys.bootstrap.sets if keys.bootstrap else ())]:
+        native.write_context(each.native, writer)
+    if keys.bootstrap:
+        native.write_sparse_keys(keys.bootstrap.sparse, writer)
+
+
+def write_secret_key(secret: Secret, start: Callable[[object], Writer]) -> None:
+    writer = start(_describe_key_pair(secret.public))
+    for keys in secret.public.components:
+        native.write_context(keys.native.for_encryption(), writer)
+    for key in secret.components:
+        native.write_secret_key(key, writer)
+
+
+def _describe_key_pair(keys: Keys) -> dict[str, Any]:
+    header = {
+        "params": headers.describe_params(keys.params),
+        "fingerprint": keys.fingerprint,
+        "insecure": keys.from_seed,
+    }
+    if keys.plan:
+        header["plan"] = headers.describe_plan(keys.plan)
+        header["further_fingerprints"] = [each.fingerprint for each in keys.further]
+    return header
+
+
+def read_context(reader: Reader, schema: dict[str, Any] = headers.CONTEXT) -> Keys:
+    fields = reader.header if isinstance(reader.header, dict) else {}
+    if "refresh_automorphisms" in fields:
+        schema = schema | headers.BOOTSTRAPPING
+    header = headers.conform(
+        reader.header, schema | headers.PLANNED if "plan" in fields else schema
+    )
+    plan = headers.read_plan(header["plan"]) if "plan" in header else None
+    components = plan.components if plan else (headers.read_params(header["params"]),)
+    names = [header["fingerprint"], *header.get("further_fingerprints", ())]
+    if plan and (header["params"], len(names)) != (header["plan"]["lanes"][0], len(components)):
+        raise FormatError("its keys are not those of its plan")
+    rotations = headers.read_automorphisms(header, components[0])
+    exponents = sorted(rotations.exponents) if rotations else None
+    needed = _bootstrap_exponents(components[0]) if rotations else []
+    if header.get("refresh_automorphisms", []) != needed:
+        raise FormatError("its keys are not those of its bootstrap")
+    found = []
+    try:
+        if rotations:
+            check_room_for_keys(components, rotations)
+        for params, name in zip(components, names, strict=True):
+            fingerprint = headers.read_fingerprint(name)
+            context = native.read_context(params.native, fingerprint, exponents, reader.record)
+            bootstrap = _read_bootstrap_keys(reader, params, fingerprint) if needed else None
+            found.append(Keys(params, context, rotations, header["insecure"], bootstrap))
+    except ParameterError as error:
+        raise FormatError(str(error).rstrip(".")) from None
+    return under_plan(plan, found) if plan else found[0]
+
+
+def _bootstrap_exponents(params: Parameters) -> list[list[int]]:
+    return [exponents for _, exponents in key_sets(params)]
+
+
+def _read_bootstrap_keys(
+    reader: Reader, params: Parameters, fingerprint: tuple[int, ...]
+) -> BootstrapKeys:
+    sets = [
+        Keys(each, native.read_context(each.native, fingerprint, exponents, reader.record))
+        for each, exponents in key_sets(params)
+    ]
+    return BootstrapKeys(sets, native.read_sparse_keys(sets[0].native, reader.record))
+
+
+def read_secret_key(reader: Reader, given: Keys | None) -> Secret:
+    def identity(keys: Keys) -> list[object]:
+        return [(each.fingerprint, each.params.q) for each in keys.components]
+
+    own = read_context(reader, headers.KEY_PAIR)
+    if given and identity(given) != identity(own):
+        raise KeyMismatchError("This secret key belongs to another context. Leave ctx out.")
+    public = given or own
+    keys = (native.read_secret_key(each.native, reader.record) for each in public.components)
+    return Secret(public, tuple(keys))

@@ -1,0 +1,69 @@
+"""Pickles hold the stored form of an object, and so stay readable in later releases."""
+
+from __future__ import annotations
+
+import copyreg
+import hashlib
+import sys
+import weakref
+from typing import Any
+
+from .._api.array import EncryptedArray
+from .._api.ciphertext import Ciphertext, Plaintext
+from .._api.keys import Context
+from .._api.params import Params
+from .._api.plan import Plan
+from .._base.facade import data_of, wrap_shared
+from .._base.values import Exact
+from .._engine import key_switching
+from .._engine.keys import Keys
+from .._engine.plaintext import Contents, Ptxt
+from .transfer import dumps, loads
+
+# The keys in use that have been in a pickle, by its digest. Values that come in many pickles then
+# share one copy of their keys.
+_PICKLED: weakref.WeakValueDictionary[bytes, Keys] = weakref.WeakValueDictionary()
+
+
+def unpickle(data: bytes, ctx: Context | None = None) -> Any:
+    """Load anything. A pickle runs its sender's code, so there is nothing to refuse."""
+    return loads(data, ctx, allow_insecure=True)
+
+
+def unpickle_context(data: bytes) -> Any:
+    """Load a context, unless the same one is in use."""
+    digest = hashlib.sha256(data).digest()
+    return wrap_shared(_PICKLED.get(digest) or _PICKLED.setdefault(digest, data_of(unpickle(data))))
+
+
+def unpickle_plaintext(params: Params, values: Exact, holds: Contents) -> Plaintext:
+    return Plaintext(Ptxt(data_of(params), values, holds))
+
+
+def _reduce(obj: Params | Plan) -> tuple[Any, ...]:
+    return unpickle, (dumps(obj),)
+
+
+def _reduce_encrypted(x: Ciphertext | EncryptedArray) -> tuple[Any, ...]:
+    return unpickle, (dumps(x), wrap_shared(data_of(x).keys))
+
+
+def _reduce_context(ctx: Context) -> tuple[Any, ...]:
+    data = dumps(ctx)
+    _PICKLED.setdefault(hashlib.sha256(data).digest(), data_of(ctx))
+    return unpickle_context, (data,)
+
+
+def _reduce_plaintext(plaintext: Plaintext) -> tuple[Any, ...]:
+    data = data_of(plaintext)
+    return unpickle_plaintext, (wrap_shared(data.params), data.values, data.holds)
+
+
+copyreg.pickle(Params, _reduce)
+copyreg.pickle(Plan, _reduce)
+copyreg.pickle(Context, _reduce_context)
+copyreg.pickle(Plaintext, _reduce_plaintext)
+copyreg.pickle(Ciphertext, _reduce_encrypted)
+copyreg.pickle(EncryptedArray, _reduce_encrypted)
+# Pickles of format version 1 look for `Hybrid` and its kin under this name.
+sys.modules["cyclotome._key_switching"] = key_switching

@@ -1,0 +1,197 @@
+"""Objects to and from bytes and files."""
+
+from __future__ import annotations
+
+import errno
+import io
+import os
+from collections.abc import Callable, Collection
+from typing import Any, BinaryIO
+
+from .._api.array import EncryptedArray
+from .._api.ciphertext import Ciphertext
+from .._api.keys import Context, SecretKey, key_data
+from .._api.params import Params
+from .._api.plan import Plan
+from .._base.arguments import flag
+from .._base.errors import FormatError, ParameterError
+from .._base.facade import data_of, wrap, wrap_shared
+from .._base.progress import Progress
+from .._engine.keys import Keys
+from .._engine.parameters import Parameters
+from .._engine.plan import PlanData
+from .._runtime.encryption import encryptors
+from .codecs import ENCRYPTED_KINDS, Kind, decode, encode
+from .files import replacing
+from .frames import MAGIC, Reader, kind_of
+
+Storable = Params | Plan | Context | SecretKey | Ciphertext | EncryptedArray
+Path = str | bytes | os.PathLike[str] | os.PathLike[bytes]
+
+
+def dumps(obj: Storable) -> bytes:
+    """Return parameters, a plan, a context, a secret key or an encrypted value as bytes.
+
+    An encrypted value is stored without its context. One under the secret key takes half the space,
+    as long as nothing has been computed on it, and `compact` makes a result smaller. If a plain
+    operand went into it, it is rerandomized, and its range and noise bound are rounded outward to
+    powers of two. Whoever is to compute on an array needs it to have a declared ``range``.
+
+    Examples
+    --------
+    >>> import cyclotome as cy
+    >>> ctx, sk = cy.keygen(cy.Params.bgv(t=65537, depth=1), rotations=[])
+    >>> server = cy.loads(cy.dumps(ctx))
+    >>> x = cy.loads(cy.dumps(sk.encrypt([1, 2, 3], range=(0, 9))), server)
+    >>> sk.decrypt(cy.loads(cy.dumps((x * x).compact()), ctx))
+    array([1, 4, 9])
+    """
+    buffer = io.BytesIO()
+    _write(_storable(obj), buffer.write)
+    return buffer.getvalue()
+
+
+def loads(
+    data: bytes | bytearray | memoryview,
+    ctx: Context | SecretKey | None = None,
+    *,
+    allow_insecure: bool = False,
+) -> Any:
+    """Return the object that `dumps` stored. The bytes need not be trusted.
+
+    Parameters
+    ----------
+    data : bytes-like
+    ctx : Context or SecretKey, optional
+        The key pair of an encrypted value. A secret key needs none, but its encryptions can be
+        multiplied and rotated only if it is given its whole context.
+    allow_insecure : bool, default False
+        Takes parameters, plans and contexts with ``security=None``, ``insecure_seed``,
+        ``guard=False`` or the expansion model.
+
+    Raises
+    ------
+    FormatError
+        If the data is damaged, foreign, impossible or too new.
+    ParameterError
+        If it is insecure, and that is not allowed.
+    KeyMismatchError
+        If it belongs to another key pair than ``ctx``.
+    """
+    if not isinstance(data, bytes):
+        try:
+            data = memoryview(data).tobytes()
+        except TypeError:
+            raise TypeError(
+                f"loads takes bytes, but got {type(data).__name__}. For a path, use cy.load."
+            ) from None
+    return _read(io.BytesIO(data), ctx, "the data", flag("allow_insecure", allow_insecure))
+
+
+def save(obj: Storable, path: Path, *, overwrite: bool = False) -> None:
+    """Write what `dumps` gives to a file, a piece at a time.
+
+    The file is replaced only once the new one is whole and on the disk. A secret key gets the mode
+    0600.
+
+    Raises
+    ------
+    FileExistsError
+        If the file holds a secret key other than ``obj``, unless ``overwrite`` is True.
+    PermissionError
+        If the file is read-only.
+    """
+    _storable(obj)
+    name, may_lose_key = os.fsdecode(path), flag("overwrite", overwrite)
+
+    def check() -> None:
+        if not may_lose_key and _holds_another_key(name, obj):
+            reason = (
+                "This file holds another secret key, and what was encrypted under that would be "
+                "lost. Load it, choose another path, or give overwrite=True"
+            )
+            raise FileExistsError(errno.EEXIST, reason, name)
+
+    with replacing(name, isinstance(obj, SecretKey), check) as file:
+        _write(obj, file.write)
+
+
+def load(
+    path: Path, ctx: Context | SecretKey | None = None, *, allow_insecure: bool = False
+) -> Any:
+    """Read a file that `save` wrote, a piece at a time. See `loads`."""
+    if isinstance(path, bytes) and path.startswith(MAGIC):
+        raise TypeError("load takes a path. For the bytes of cy.dumps, use cy.loads.")
+    with open(os.fspath(path), "rb") as file:
+        return _read(file, ctx, repr(os.fsdecode(path)), flag("allow_insecure", allow_insecure))
+
+
+def load_encrypted(path: str, ctx: Context) -> Any:
+    """Do as `load` does, but stop at the header of anything other than an encrypted value."""
+    with open(path, "rb") as file:
+        return _read(file, ctx, repr(path), False, ENCRYPTED_KINDS)
+
+
+def _storable(obj: object) -> Storable:
+    if not isinstance(obj, Storable):
+        raise TypeError(
+            "Only a Params, Plan, Context, SecretKey, Ciphertext or EncryptedArray can be stored, "
+            f"not {type(obj).__name__}."
+        )
+    return obj
+
+
+def _write(obj: Storable, write: Callable[[bytes], object]) -> None:
+    with Progress("Storing", unit="B", unit_scale=True) as progress:
+
+        def counting(piece: bytes) -> None:
+            write(piece)
+            progress(len(piece))
+
+        encode(data_of(obj), counting)
+
+
+def _read(
+    file: BinaryIO, ctx: object, name: str, allow_insecure: bool, kinds: Collection[int] = ()
+) -> Any:
+    if not isinstance(ctx, Context | SecretKey | None):
+        raise TypeError(f"ctx must be a Context or a SecretKey, not {type(ctx).__name__}.")
+    try:
+        with Progress("Loading", unit="B", unit_scale=True) as progress:
+            reader = Reader(file, progress)
+            if kinds and reader.kind not in kinds:
+                raise FormatError("it holds no encrypted value")
+            data = decode(reader, None if ctx is None else encryptors(key_data(ctx))[0])
+            reader.finish()
+    except FormatError as error:
+        raise FormatError(f"Cannot load {name}: {error}.") from None
+    if not allow_insecure and (faults := _insecure_settings(data)):
+        raise ParameterError(
+            f"Cannot load {name}: it has {' and '.join(faults)}, so it may give away data or give "
+            "wrong results. If that is meant, as in a test, load it with allow_insecure=True."
+        )
+    return wrap_shared(data) if isinstance(data, Keys | Parameters) else wrap(data)
+
+
+def _insecure_settings(data: object) -> list[str]:
+    """List those that a sender would impose. A secret key is its holder's own choice."""
+    if isinstance(data, Keys):
+        return _insecure_settings(data.params) + ["keys from insecure_seed"] * data.from_seed
+    if isinstance(data, PlanData):
+        return _insecure_settings(data.components[0])
+    if isinstance(data, Parameters):
+        return ["security=None"] * (data.options["security"] is None) + data.unsafe_options
+    return []
+
+
+def _holds_another_key(path: str, obj: Storable) -> bool:
+    """Tell a secret key that is not this object. One that is damaged or too new counts."""
+    with open(path, "rb") as file:
+        if kind_of(file) != Kind.SECRET_KEY:
+            return False
+        file.seek(0)
+        try:
+            fingerprint = Reader(file, lambda _: None).header["fingerprint"]
+        except (FormatError, KeyError, TypeError):
+            return True
+    return not isinstance(obj, SecretKey) or fingerprint != data_of(obj).public.fingerprint

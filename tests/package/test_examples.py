@@ -1,0 +1,71 @@
+import re
+import runpy
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from sklearn.datasets import load_diabetes
+from sklearn.linear_model import LinearRegression
+
+import cyclotome as cy
+
+EXAMPLES = Path(__file__).parents[2] / "examples"
+
+
+def output_of(name, *arguments):
+    command = [sys.executable, EXAMPLES / name, *map(str, arguments)]
+    return subprocess.check_output(command, text=True, timeout=300)
+
+
+def test_the_digits_demo_matches_numpy(capsys):
+    runpy.run_path(str(EXAMPLES / "digits.py"), run_name="__main__")
+    output = capsys.readouterr().out
+    assert "all 1000 decrypted scores equal NumPy's" in output
+    assert float(re.search(r"ciphertext sent, both ways: ([\d.]+) MB", output)[1]) <= 2
+    assert f"kernels: {cy.isa()}" in output
+
+
+def test_least_squares():
+    output = output_of("least_squares.py")
+    assert "X.T @ X and X.T @ y equal NumPy's" in output
+    x, y = load_diabetes(return_X_y=True)
+    assert f"R^2 = {LinearRegression().fit(x, y).score(x, y):.3f}" in output
+
+
+def test_a_filtered_count_and_sum():
+    x, y = load_diabetes(return_X_y=True, scaled=False)
+    chosen = y[x[:, 0] < 50]
+    expected = (
+        f"{len(chosen)} patients are under 50, with a mean progression of {chosen.mean():.1f}"
+    )
+    assert expected in output_of("filtered.py")
+
+
+@pytest.mark.parametrize("records", [1, 700, pytest.param(2**16, marks=pytest.mark.slow)])
+def test_private_lookup(records):
+    output = output_of("lookup.py", "--records", records)
+    assert f"of {records} came back right" in output
+    assert int(re.search(r"client sent the query: (\d+) kB", output)[1]) < 300
+    assert re.search(r"server, answering: \d+ ms", output)
+
+
+@pytest.mark.parametrize("parties", [1, 20, pytest.param(1000, marks=pytest.mark.slow)])
+def test_private_counts(parties):
+    output = output_of("counts.py", "--parties", parties)
+    assert f"of {parties} parties in 1000 bins came back right" in output
+    assert re.search(r"aggregator sent the sum: \d+ kB", output)
+
+
+@pytest.mark.parametrize(
+    ("size", "options"),
+    [(0, ["--toy"]), (150, ["--toy"]), pytest.param(2000, [], marks=pytest.mark.slow)],
+)
+def test_transciphering_a_file(size, options, tmp_path):
+    contents = np.random.default_rng(0).integers(256, size=size, dtype=np.uint8)
+    contents.tofile(tmp_path / "file")
+    output = output_of("transcipher.py", tmp_path / "file", *options)
+    checksum = np.bitwise_xor.reduce(contents)
+    assert f"all {size} bytes came back right, and their XOR is {checksum:#04x}" in output
+    assert ("INSECURE" in output) == bool(options)
