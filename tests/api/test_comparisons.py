@@ -1,5 +1,7 @@
 """Comparisons and tables, on every pair of values."""
 
+import collections
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -152,3 +154,10 @@ def test_interpolation(t, data):
     coefficients = _core.interpolate(values, first, t, None)
     at = [sum(c * (first + i) ** k for k, c in enumerate(coefficients)) for i in range(len(values))]
     assert [value % t for value in at] == values
+
+
+def test_a_mapping_is_no_condition():
+    ctx, _ = toy_keys("bfv", 65537, 1, n=16)
+    for x in (ctx.encrypt([1, 2], range=(0, 3)), [1, 2]):
+        with pytest.raises(cy.EncodingError, match="not an integer"):
+            cy.where(collections.UserDict({0: 1, 1: 0}), x, 0)

@@ -56,6 +56,15 @@ def test_an_element_is_a_copy_as_in_numpy():
     assert SK.decrypt(total + x[0]) == 4
 
 
+@pytest.mark.parametrize("plain", [PLAIN, np.asfortranarray(PLAIN)], ids=["C", "F"])
+def test_a_reshape_is_a_view_in_either_order_of_memory(plain):
+    x = CTX.encrypt(plain) + 0
+    flat = x.reshape(-1) if plain.flags.c_contiguous else x.T.reshape(-1)
+    flat += 1
+    with pytest.raises(TypeError, match="in-place"):
+        SK.decrypt(x)
+
+
 def test_a_refused_assignment_loses_nothing():
     x = CTX.encrypt(PLAIN)
     with pytest.raises(TypeError, match="item assignment"):

@@ -1,6 +1,7 @@
 """With the query, the reply and the context, nobody reads a plain operand."""
 
 import json
+import operator
 import pickle
 import threading
 
@@ -151,3 +152,25 @@ def test_a_planned_function_may_be_stored_halfway(program, seed, stored_step):
     for i, (_, step) in enumerate(program.steps):
         values.append(hop(step(values)) if i == stored_step else step(values))
     assert sk.decrypt(hop(values[-1].compact())).tolist() == program(*plain)[-1].tolist()
+
+
+def test_the_blocks_of_a_reply_do_not_show_which_met_the_larger_entries(keys):
+    ctx, _ = keys
+    x = ctx.encrypt(np.ones(3 * N), range=(0, 1))
+    reply = hop(x * np.repeat([1, 30000, 200], N))
+    assert len({block.noise_bound for block in ciphertexts(reply)}) == 1
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        lambda x, send: send(x * 3) ** 3,
+        lambda x, send: send(x * 1000 + 1) ** 4,
+        lambda x, send: cy.polyval([1, -2, 0, 3], send(x - 5)),
+    ],
+)
+def test_a_plan_has_the_noise_budget_for_a_stored_factor(function):
+    ctx, sk = cy.plan(lambda x: function(x, operator.pos), cy.Input(3, 0, 9)).keygen()
+    plain = np.array([0, 4, 9], dtype=object)
+    want = function(ctx.encrypt(plain), operator.pos)
+    assert np.array_equal(sk.decrypt(function(ctx.encrypt(plain), hop)), sk.decrypt(want))
