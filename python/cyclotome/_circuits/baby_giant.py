@@ -17,7 +17,7 @@ from .._ir import costs
 
 
 class Split(NamedTuple):
-    """A row for each diagonal, and a column for each axis of slots."""
+    """Each rotation as baby + giant: a row for each diagonal, a column for each hypercube axis."""
 
     babies: Integers
     giants: Integers
@@ -38,8 +38,8 @@ def split_steps(
     )
 
 
-def _rotations(owners: Integers | int, steps: Integers) -> int:
+def _rotations(ciphertexts: Integers | int, steps: Integers) -> int:
     """Count the distinct pairs of a ciphertext and a step other than 0."""
-    pairs = np.column_stack([np.broadcast_to(owners, len(steps)), steps - steps.min(axis=0)])
+    pairs = np.column_stack([np.broadcast_to(ciphertexts, len(steps)), steps - steps.min(axis=0)])
     numbers = np.ravel_multi_index(tuple(pairs.T), pairs.max(axis=0) + 1)
     return len(np.unique(np.asarray(numbers)[steps.any(axis=1)]))

@@ -1,4 +1,4 @@
-"""The diagonals of a linear map, on any grid of slots but two native rows."""
+"""The diagonals of a linear map on any slot hypercube. `RowDiagonals` has the 2 x n/2 case."""
 
 from __future__ import annotations
 
@@ -16,19 +16,19 @@ from .baby_giant import Split, split_steps
 
 
 class GridDiagonals:
-    """A diagonal is a shift. One that runs off no axis is exact, native or not."""
+    """A diagonal is a shift along each axis. Only native axes wrap around, so none needs a mask."""
 
     def __init__(self, cube: Hypercube, to: Integers, origin: Integers, period: int) -> None:
-        """Take the slots of each term, whose source repeats with this period."""
+        """Take each term's target slot and source slot, and the period of the source's slots."""
         self._cube, self._lengths = cube, np.array(cube.shape)
         shifts = cube.shifts(to, origin + to // period * period)
         self.count = int(np.prod(2 * self._lengths))
         self.numbers = np.ravel_multi_index((shifts + self._lengths).T, 2 * self._lengths)
 
     def split(self, numbers: Integers, _: Integers, sources: Integers, blocks: Integers) -> None:
-        """Cut each axis's steps at the width that leaves the fewest rotations, an axis at a time.
+        """Split each axis's steps at the baby-step width with the fewest rotations, axis by axis.
 
-        Both parts of a step keep its sign, so that nothing runs off an axis in between.
+        Baby and giant step have the same sign, so the baby step never wraps around either.
         """
         shifts = np.stack(np.unravel_index(numbers, 2 * self._lengths), axis=-1) - self._lengths
 
@@ -45,14 +45,14 @@ class GridDiagonals:
         self._sources, self._blocks = sources.tolist(), blocks.tolist()
 
     def before_giants(self, slots: Integers, lengths: Integers, _: int) -> Integers:
-        """Return where each term is, before its diagonal's giant step."""
+        """Return each term's slot before the giant step, which is where by_giant weight must go."""
         ends = np.unravel_index(slots, self._cube.shape) + np.repeat(self._giants, lengths, 0).T
         return np.asarray(np.ravel_multi_index(tuple(ends), self._cube.shape, mode="wrap"))
 
     def add_up(
         self, builder: Builder, wires: Sequence[Wire], factors: Sequence[Any], scalar: bool
     ) -> dict[int, Wire]:
-        """Return each target block that has any terms."""
+        """Emit the rotations and sums. Return the wire of each target block that has any terms."""
         babies, giants = (list(map(tuple, x.tolist())) for x in (self._babies, self._giants))
         needed: dict[int, list[Shift]] = defaultdict(list)
         for source, baby in zip(self._sources, babies, strict=True):
@@ -75,6 +75,8 @@ class GridDiagonals:
             return builder.weighted_sum(weighted) if scalar else builder.plain_sum(weighted)
 
         return {
-            block: builder.add(*(builder.shift(part(terms), giant) for giant, terms in its.items()))
-            for block, its in sums.items()
+            block: builder.add(
+                *(builder.shift(part(terms), giant) for giant, terms in by_giant.items())
+            )
+            for block, by_giant in sums.items()
         }

@@ -1,6 +1,6 @@
 """Steps for circuits that place their own modulus switches, under BGV's dynamic switching.
 
-Dropping primes costs about half a key switch, unless it shares the rounding of one.
+A modulus switch ("drop") costs about half a key switch, or nothing if it is merged into one.
 """
 
 from __future__ import annotations
@@ -22,7 +22,10 @@ def drop_to_best_modulus(x: Ctxt) -> Ctxt:
 
 @traced("multiply")
 def products(pairs: Sequence[tuple[Ctxt, Ctxt]], then_drop: bool = True) -> Ctxt:
-    """Add products at the least of their moduli. `drop_to_best_modulus` then comes for free."""
+    """Return the sum of x * y, at the smallest of the operands' moduli.
+
+    ``then_drop`` merges a `drop_to_best_modulus` of the result into the relinearization.
+    """
     xs, ys = ([x.native for x in side] for side in zip(*pairs, strict=True))
     first = pairs[0][0]
     return first.derive(first.keys.engine.manual_inner_product(xs, ys, then_drop))
@@ -39,20 +42,21 @@ def total(xs: Sequence[Ctxt]) -> Ctxt:
 
 
 def plain_sum(xs: Sequence[Ctxt], weights: Sequence[native.Plaintext]) -> Ctxt:
-    """Add products with plaintexts, in one pass, for ciphertexts at one stage."""
+    """Return the sum of weights[i] * xs[i] in one pass. The xs must have equal `stage`."""
     return xs[0].derive(xs[0].keys.engine.plain_sum([x.native for x in xs], weights))
 
 
 def hoisted(x: Ctxt, exponents: Iterable[int]) -> list[Ctxt]:
-    """Return automorphisms from one decomposition. Each needs a key of its own, unless it is 1."""
+    """Return x(X**k) for each k, from one digit decomposition. Each k but 1 needs its own key."""
     routes = [() if k == 1 else (k,) for k in exponents]
     return list(map(x.derive, follow(x.keys.engine, x.native, routes, None)))
 
 
 def sum_across_levels(terms: Sequence[tuple[Ctxt, int]], then_drop: bool = False) -> Ctxt:
-    """Add multiples at the least of their moduli. One scalar that is a unit adds no noise.
+    """Return the sum of scalar * x, at the smallest of the terms' moduli.
 
-    A term whose t has been divided counts with that divisor in its plaintext.
+    A single term times a unit modulo t gains no noise. A term modulo t / d, from `divide`, counts
+    as d times its plaintext modulo t.
     """
     first, scalars = terms[0][0], [scalar % x.keys.params.t for x, scalar in terms]
     return first.derive(
@@ -61,12 +65,12 @@ def sum_across_levels(terms: Sequence[tuple[Ctxt, int]], then_drop: bool = False
 
 
 def divide(x: Ctxt, divisor: int) -> Ctxt:
-    """Divide t, and a plaintext that is a multiple of the divisor. That takes no work."""
+    """Turn an encryption of divisor * m modulo t into one of m modulo t / divisor, at no cost."""
     return x.derive(x.keys.engine.divide(x.native, divisor))
 
 
 def to_common_modulus(xs: Sequence[Ctxt], *others: Ctxt) -> list[Ctxt]:
-    """Switch each to the least modulus among all of these, once and not at each of its uses."""
+    """Switch each of xs to the smallest modulus among xs and others, once for all its uses."""
     lowest = min([*xs, *others], key=_rung)
     if all(_rung(x) == _rung(lowest) for x in xs):
         return list(xs)

@@ -26,11 +26,11 @@ def linear_map(
     terms: tuple[Integers, Integers, NDArray[Any] | int],
     clean: bool = False,
 ) -> Wired:
-    """Return the array laid out as ``target``, if with a longer period, that these terms add up to.
+    """Return y with y[to] += weight * source[origin], laid out as ``target`` (its period may grow).
 
-    ``terms`` are target places, source places and weights, which broadcast together. Where each
-    diagonal has one weight for all the elements of its block, scalars do and no level is spent, but
-    the padding is left dirty. ``clean`` asks for zeros there in any case.
+    ``terms`` is (to, origin, weight), which broadcast together. If each diagonal has one weight for
+    its whole block, scalars replace plaintexts and no level is spent, but unused slots hold
+    garbage. ``clean`` forces zeros there.
     """
     n, in_rows = builder.n, builder.cube.has_two_rows
     target = target.with_period(max(target.period, source.layout.period) if in_rows else n)

@@ -27,7 +27,7 @@ def _count_products(degrees: Iterable[int], baby_step: int) -> int:
     for degree in degrees:
         offset = (degree - 1) // baby_step * baby_step
         needed = [degree - offset]
-        while offset and offset not in splits:  # each set bit is one split's giant step
+        while offset and offset not in splits:  # clearing the lowest bit undoes a split
             splits.add(offset)
             needed.append(offset & -offset)
             offset &= offset - 1
@@ -39,7 +39,7 @@ def _count_products(degrees: Iterable[int], baby_step: int) -> int:
 
 
 def _choose_baby_step(terms: Terms) -> int:
-    """Take the fewest products, and then the largest step, whose scalars come latest."""
+    """Minimize the products. Ties go to the largest step, which applies the scalars latest."""
     depth = (max(terms) - 1).bit_length()
     steps = (1 << exponent for exponent in range(depth, -1, -1))
     return min(steps, key=lambda step: _count_products(terms, step))
@@ -53,7 +53,7 @@ class Powers(Generic[X]):
         self._progress = progress
 
     def power(self, degree: int) -> Any:
-        # Not multiply_then_drop: in BGV a scalar must come before the drop, which then divides it.
+        # Not multiply_then_drop: in BGV, a modulus switch after the scalar also divides its noise.
         if degree not in self._known:
             half = _half(degree)
             self._known[degree] = self.power(half) * self.power(degree - half)
@@ -73,6 +73,6 @@ class Powers(Generic[X]):
         half = _half(max(terms))
         low = {k: a for k, a in terms.items() if k <= half}
         high = {k - half: a for k, a in terms.items() if k > half}
-        # Scalars meet only one side of each product, so their cost adds up and never compounds.
+        # Only one factor of each product has scalars, so their noise growth is never squared.
         upper = self.power(half) * self._combine(high, baby_step)
         return self._combine(low, baby_step) + upper if low else upper

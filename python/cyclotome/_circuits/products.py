@@ -9,9 +9,13 @@ from .._engine.value import V, multiply_then_drop
 
 
 def product(xs: Iterable[V], tick: Callable[[], None] = lambda: None) -> V:
-    """Multiply the factors with the most headroom first, and equal ones as soon as they meet."""
+    """Multiply the factors with the most levels left (`headroom`) first.
+
+    Two factors of equal headroom are multiplied at once, as a binary counter carries, so that few
+    are in memory.
+    """
     waiting: dict[float, V] = {}  # by headroom
-    newest: list[V] = []  # held back, since it may belong to the last product
+    newest: list[V] = []  # held back: the final product must not switch the modulus after it
     for x in xs:
         for carry in newest:
             while carry.headroom in waiting:

@@ -1,4 +1,4 @@
-"""The diagonals of a linear map, on two native rows of slots."""
+"""The diagonals of a linear map, where the slots are two rows that each rotate cyclically."""
 
 from __future__ import annotations
 
@@ -20,10 +20,10 @@ _Giants = dict[tuple[int, int], list[tuple[int, int, Any]]]
 
 
 class RowDiagonals:
-    """A diagonal is a step, and perhaps a swap. Within a period, the shorter way round is taken."""
+    """A diagonal is a rotation, the shorter way round within a period, and perhaps a row swap."""
 
     def __init__(self, cube: Hypercube, to: Integers, origin: Integers, period: int) -> None:
-        """Take the slots of each term, whose source repeats with this period."""
+        """Take each term's target slot and source slot, and the period of the source's slots."""
         self._half, self._to, self._origin = cube.size // 2, to, origin
         self._cycle = cycle = min(period, self._half)
         swapped = (to ^ origin) // self._half & (period == cube.size)
@@ -39,13 +39,15 @@ class RowDiagonals:
         unwrapped = self._origin[examples] % self._half - self._to[examples] % self._half
         shorter = (steps - self._cycle // 2)[:, None]
         all_babies = Split(shorter, 0 * shorter)
-        candidates = itertools.chain(_cuts(shorter), _cuts(unwrapped[:, None]), [all_babies])
+        candidates = itertools.chain(
+            _candidate_splits(shorter), _candidate_splits(unwrapped[:, None]), [all_babies]
+        )
         best = split_steps(candidates, sources, 2 * blocks + self._swaps)
         self._babies, self._giants = best.babies[:, 0], best.giants[:, 0]
         self._sources, self._blocks = sources, blocks
 
     def before_giants(self, slots: Integers, lengths: Integers, period: int) -> Integers:
-        """Return where each term is, before its diagonal's giant step."""
+        """Return each term's slot before the giant step, which is where its weight must go."""
         row = min(period, self._half)
         slots = (slots + np.repeat(self._giants, lengths) & row - 1) | (slots & self._half)
         slots ^= np.repeat(self._swaps * self._half, lengths)
@@ -54,7 +56,7 @@ class RowDiagonals:
     def add_up(
         self, builder: Builder, wires: Sequence[Wire], factors: Sequence[Any], scalar: bool
     ) -> dict[int, Wire]:
-        """Return each target block that has any terms."""
+        """Emit the rotations and sums. Return the wire of each target block that has any terms."""
         sums: dict[int, _Giants] = defaultdict(lambda: defaultdict(list))
         columns = (self._blocks, self._swaps, self._giants, self._sources, self._babies)
         for block, swap, giant, *term in zip(*(x.tolist() for x in columns), factors, strict=True):
@@ -62,8 +64,8 @@ class RowDiagonals:
         return dict(zip(sums, _add_up(builder, wires, list(sums.values()), scalar), strict=True))
 
 
-def _cuts(steps: Integers) -> Iterator[Split]:
-    """Yield giant steps that are 1, 2, 4 and more times the steps' own spacing apart."""
+def _candidate_splits(steps: Integers) -> Iterator[Split]:
+    """Yield splits whose giant steps are g, 2g, 4g, ... apart, for g the gcd of the steps' gaps."""
     nearest = steps.flat[np.argmin(np.abs(steps))]
     width = max(int(np.gcd.reduce(steps - nearest, axis=None)), 1)
     while True:
@@ -85,7 +87,7 @@ def _add_up(
 
     def image(source: int, baby: int) -> Wire:
         if source not in images:
-            # BGV's drop before a plaintext product is made once, and makes the rotations cheaper.
+            # In BGV, switch the modulus once, before the rotations, which it makes cheaper.
             x = (
                 sources[source]
                 if scalar

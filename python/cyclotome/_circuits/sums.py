@@ -13,7 +13,7 @@ _MAX_TERMS = 32  # in one pass over memory
 def sum_by_stage(
     engine: Engine[X, Any], xs: Sequence[X], weights: Sequence[Any], add_up: Callable[..., X]
 ) -> X:
-    """Call ``add_up(xs, weights)`` on the terms of each stage, and add the results.
+    """Call ``add_up(xs, weights)`` on each group of terms with equal `stage`, and add the results.
 
     The largest modulus goes first, so that each modulus switch is made once, on a partial sum.
     """

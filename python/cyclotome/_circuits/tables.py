@@ -1,4 +1,4 @@
-"""Any function on a range of integers is a polynomial there, modulo a prime."""
+"""Lookup tables as polynomials, by interpolation modulo a prime."""
 
 from __future__ import annotations
 
@@ -23,11 +23,11 @@ class Table:
 
     @property
     def bytes_held(self) -> int:
-        """About its size, with the coefficients for its next modulus."""
+        """Its approximate size in memory, with room for the coefficients modulo one more t."""
         return 40 * len(self.values) * (len(self._coefficients) + 2)
 
     def coefficients(self, t: int) -> list[int]:
-        """Return them modulo a prime that is no less than the number of values."""
+        """Return the polynomial's coefficients modulo a prime t >= len(values), lowest first."""
         if t not in self._coefficients:
             residues = [value % t for value in self.values]
             with Progress("Interpolating", len(residues) // 512) as progress:
@@ -51,7 +51,7 @@ class Table:
         return total % t
 
     def polynomial(self, moduli: Sequence[int]) -> Polynomial:
-        """Return the terms that any of these moduli needs."""
+        """Return the terms whose coefficient is non-zero modulo at least one of the moduli."""
         columns = zip(*map(self.coefficients, moduli), strict=True)
         return {k: _Coefficient(self, k) for k, column in enumerate(columns) if any(column)}
 

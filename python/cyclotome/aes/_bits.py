@@ -1,4 +1,4 @@
-"""GF(2^8) on a ciphertext for each bit. The gates are worked out from the field's arithmetic."""
+"""Bit-sliced GF(2^8): a ciphertext for each bit, with gates derived from the field's arithmetic."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from .._engine.ciphertext import Ctxt
 from ._plain import multiply, power
 
 Bits = list[Ctxt]
-# The elements whose sum a value is, where its bits are 1.
+# A basis over GF(2): bits b stand for the element sum(b[i] * basis[i]).
 Basis = tuple[int, ...]
 
 _BYTES: Basis = tuple(1 << i for i in range(8))
@@ -20,13 +20,13 @@ _NIBBLES: Basis = tuple(power(3, 17 * i) for i in range(4))  # of the subfield G
 
 
 def linear(terms: Sequence[tuple[Callable[[int], int], Bits]]) -> Bits:
-    """Return the sum of some linear maps, each of a byte of its own."""
+    """Return the sum of f(byte) over the pairs (f, byte), where each f is GF(2)-linear."""
     images = [(function(1 << j), bit) for function, bits in terms for j, bit in enumerate(bits)]
     return [total([bit for image, bit in images if image >> i & 1]) for i in range(8)]
 
 
 def invert(x: Bits, then: Callable[[int], int]) -> Bits:
-    """Return a linear map of x**254, in three levels.
+    """Return then(x**254), for a GF(2)-linear ``then``, at depth 3.
 
     The norm v = x**17 lies in the subfield, and x**254 is (x**16 * v**8) * (v**2 * v**4). A power
     2**j is linear, so each step is one bilinear map.
@@ -51,7 +51,7 @@ def _product_and(then: Callable[[int], int]) -> Callable[[int, int], int]:
 def _bilinear(
     x: Bits, y: Bits, function: Callable[[int, int], int], basis: Basis, then_drop: bool = True
 ) -> Bits:
-    """Each bit of the result is a sum of x's bits times sums of y's, relinearized once."""
+    """Evaluate a GF(2)-bilinear map. Each output bit is sum(x[i] * (a sum of y's bits))."""
     sum_of = functools.cache(lambda chosen: total([y[j] for j in chosen]))
     rows = _gates(function, len(x), len(y), basis)
     return to_common_modulus(
@@ -63,10 +63,10 @@ def _bilinear(
 def _gates(
     function: Callable[[int, int], int], left: int, right: int, basis: Basis
 ) -> list[list[tuple[int, tuple[int, ...]]]]:
-    """List, for each bit of the result, the bits of y that each bit of x meets.
+    """For each output bit, list the pairs (i, js) whose x[i] * sum(y[j] for j in js) add up to it.
 
-    One term of the norm may lie outside the subfield. Their sum does not, so the parts along the
-    rest of a basis cancel, and are left out.
+    A single term of the norm may lie outside GF(2^4), but the sum does not. So the basis is
+    extended to GF(2^8), and the extra coordinates, which cancel, are left out.
     """
     whole = basis if len(basis) == 8 else (*basis, *(multiply(2, element) for element in basis))
     coordinates = {

@@ -1,7 +1,7 @@
-"""Several ciphertexts of bytes as one, for a bootstrap (GHS, section 4.3).
+"""Packs several ciphertexts of bytes into one, to share a bootstrap (GHS, section 4.3).
 
-A slot is GF(2^d), which has the basis 1, z, z**2 and so on over the bytes. So it has room for d / 8
-of them, and a trace with the dual basis takes each out again.
+A slot is GF(2^d), with the basis 1, z, z**2, ... over GF(2^8). So it holds d / 8 bytes, and byte i
+is the trace of the slot times element i of the dual basis.
 """
 
 from __future__ import annotations
@@ -22,7 +22,7 @@ from ._rounds import State
 
 
 class Bundles:
-    """For one ring."""
+    """Packs and unpacks bundles of `size` = d / 8 ciphertexts, in one ring."""
 
     def __init__(self, params: Parameters) -> None:
         self._encoder, self._m = encoder_of(params), params.m
@@ -30,7 +30,7 @@ class Bundles:
         self.exponents = [pow(256, k, self._m) for k in range(self.size)]
 
     def bootstrap(self, xs: State) -> State:
-        """Bootstrap them all."""
+        """Bootstrap the ciphertexts, a bundle at a time."""
         groups = [xs[i : i + self.size] for i in range(0, len(xs), self.size)]
         return [x for group in groups for x in self.unpack(bootstrap(self.pack(group)), len(group))]
 
@@ -49,7 +49,10 @@ class Bundles:
 
     @cached_property
     def _duals(self) -> list[list[native.Plaintext]]:
-        """The coefficients of g(Y) / g(z), where g's roots are the other conjugates of z."""
+        """The dual basis, with each element's conjugates over GF(2^8).
+
+        It is the coefficients of g(Y) / g(z), where g's roots are the conjugates of z other than z.
+        """
         modulus = sum(c << i for i, c in enumerate(self._encoder.slot_polynomial()))
         degree = 8 * self.size
 

@@ -42,11 +42,11 @@ _LAYOUTS: dict[str, Callable[[Hypercube], Rounds]] = {
     "bit-sliced": BitSliced,
 }
 _MAX_DEPTH = 200
-_ROOM_TO_MOVE = 70  # bits, for a mask and then a bundle
+_MIN_BUDGET_TO_MOVE = 70  # bits of noise budget, for a mask and then packing a bundle
 
 
 class Circuit:
-    """AES-128 under BGV, with parameters that are cut to fit it.
+    """AES-128 under BGV, with parameters that are fitted to the circuit.
 
     Parameters
     ----------
@@ -110,7 +110,7 @@ class Circuit:
     @property
     def blocks(self) -> int:
         """How many blocks one batch holds. Fewer take about as long."""
-        return len(self._rounds.places) * self._together
+        return len(self._rounds.places) * self._states_per_batch
 
     def keygen(self, insecure_seed: int | None = None) -> tuple[Context, SecretKey]:
         """Generate a key pair, with the keys that the circuit needs. See `cyclotome.keygen`."""
@@ -192,12 +192,12 @@ class Circuit:
         return f"<aes.Circuit {' '.join(facts)}>"
 
     @property
-    def _together(self) -> int:
-        """The states of a batch. Packed ones share a bootstrap."""
+    def _states_per_batch(self) -> int:
+        """How many states make a batch: several if packed ones share a bootstrap, and else 1."""
         return self._bundles.size if self._bundles and self._rounds.width == 1 else 1
 
     def _run(self, key: Array, blocks: object, first: int, last: int) -> Array:
-        """Go from the round key of one number to that of the other, a batch at a time."""
+        """Run from round key ``first`` to ``last``: 0 to 10 encrypts, and 10 to 0 decrypts."""
         rounds, (given, layout) = self._rounds, self._read_blocks(key, blocks, first)
         evaluator = evaluator_of([key, given] if isinstance(given, Array) else [key])
         if not layout.size:
@@ -207,7 +207,7 @@ class Circuit:
         def ciphertexts(x: Array) -> State:
             return [Ctxt(evaluator.keys, block[0]) for block in x.packed.blocks]
 
-        keys, results = _in_runs(ciphertexts(key), rounds.width), []
+        keys, results = _chunks(ciphertexts(key), rounds.width), []
         if isinstance(given, Array):
             parts: Any = ciphertexts(self._aligned(given, layout))
         else:
@@ -218,9 +218,9 @@ class Circuit:
                 progress()
                 return (rounds.decrypt if first else rounds.encrypt)(keys, x, done)
 
-            for batch in _in_runs(parts, rounds.width * self._together):
+            for batch in _chunks(parts, rounds.width * self._states_per_batch):
                 xs = [k + x for k, x in zip(itertools.cycle(keys[first]), batch)]
-                xs = self._through(xs, step, is_fresh=not isinstance(given, Array))
+                xs = self._run_batch(xs, step, is_fresh=not isinstance(given, Array))
                 results += [(x.native,) for x in xs]
         result = Packed(tuple(results), self._layout(len(layout.places), last), None)
         is_plain = not isinstance(given, Array) or given.has_plain_operand
@@ -228,17 +228,17 @@ class Circuit:
             evaluator, result, Bytes(), has_plain_operand=is_plain or key.has_plain_operand
         )
 
-    def _through(self, xs: State, step: Callable[[State, int], State], is_fresh: bool) -> State:
+    def _run_batch(self, xs: State, step: Callable[[State, int], State], is_fresh: bool) -> State:
         """Take the ciphertexts of one batch through all the rounds."""
         for stretch in self._stretches:
             if self._bundles and (stretch.start or not is_fresh):
                 xs = self._bundles.bootstrap(xs)
-            states = _in_runs(xs, self._rounds.width)
+            states = _chunks(xs, self._rounds.width)
             xs = [x for state in states for x in self._rounds.run(state, step, stretch)]
         return xs
 
     def _aligned(self, state: Array, layout: Layout) -> Array:
-        if self._bundles and noisiest(state.ciphertexts()).noise_budget < _ROOM_TO_MOVE:
+        if self._bundles and noisiest(state.ciphertexts()).noise_budget < _MIN_BUDGET_TO_MOVE:
             state = data_of(EncryptedArray(state).bootstrap())
         return compute("move", moves.align, [state], state.dtype, target=layout)
 
@@ -256,14 +256,14 @@ class Circuit:
         return given.reshape(shape), self._layout(shape[0], shifts)
 
     def _layout(self, count: int, shifts: int) -> Layout:
-        """Return where so many blocks are, after so many ShiftRows."""
+        """Return the layout of ``count`` blocks after ``shifts`` ShiftRows steps."""
         rounds, n = self._rounds, self._params.slots
         batch, block = np.divmod(np.arange(count), len(rounds.places))
         places = rounds.places[block][:, cells(shifts)] + batch[:, None] * rounds.width * n
         return Layout(places, n, n)
 
     def _key_layout(self) -> Layout:
-        """A round key is in every block. Sliced, each of its bytes fills a ciphertext."""
+        """Packed, a round key is repeated for every block. Sliced, each byte fills a ciphertext."""
         rounds, n = self._rounds, self._params.slots
         count, period = (len(rounds.places), n) if rounds.width == 1 else (1, 1)
         numbers = range(ROUNDS + 1)
@@ -287,5 +287,5 @@ class Circuit:
         return data
 
 
-def _in_runs(items: Any, length: int) -> list[Any]:
+def _chunks(items: Any, length: int) -> list[Any]:
     return [items[i : i + length] for i in range(0, len(items), length)]

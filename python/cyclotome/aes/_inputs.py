@@ -1,4 +1,4 @@
-"""Bytes, as users hold them."""
+"""Reads and checks the keys, blocks and counters that users pass."""
 
 from __future__ import annotations
 
@@ -46,7 +46,7 @@ def blocks_shape(shape: tuple[int, ...]) -> tuple[int, int]:
 
 
 def counter_blocks(counter: bytes, count: int) -> Integers:
-    """Return so many blocks that count on from this one, modulo 2**128."""
+    """Return the ``count`` blocks counter, counter + 1, ..., modulo 2**128."""
     first = int.from_bytes(counter, "big")
     blocks = b"".join(((first + i) % 2**128).to_bytes(16, "big") for i in range(count))
     return np.frombuffer(blocks, dtype=np.uint8).reshape(count, 16).astype(np.int64)

@@ -15,16 +15,16 @@ from ._rounds import Rounds, State
 
 
 def packed(cube: Hypercube) -> Rounds:
-    """Return the fastest that the ring allows."""
+    """Return the fastest packed layout that the ring's hypercube allows."""
     axes = [i for i, length in enumerate(cube.shape) if cube.is_native[i] and length % 4 == 0]
     return OnTorus(cube, *axes[:2]) if len(axes) > 1 else InLine(cube)
 
 
 class OnTorus(Rounds):
-    """A block's rows and columns are quarter turns of two native axes.
+    """A block's 4 x 4 bytes lie on two good dimensions, a quarter of each one's length apart.
 
-    One rotation then moves every byte down its column, however ShiftRows has slanted that. So a
-    round takes two rotations and no mask.
+    One automorphism then rotates every column, after any number of ShiftRows (see `_plain.cells`).
+    So MixColumns takes two rotations and no mask.
     """
 
     width = 1
@@ -54,7 +54,7 @@ class OnTorus(Rounds):
 
 
 class InLine(Rounds):
-    """A block is 16 slots in turn, along the best axis. Mixing is then a map with masks."""
+    """A block is 16 consecutive slots along one axis. MixColumns is then a masked linear map."""
 
     width = 1
 

@@ -13,7 +13,7 @@ from .._engine.field import linearize
 
 FIELD = (1, 1, 0, 1, 1, 0, 0, 0, 1)
 ROUNDS = 10
-# A byte's column is the sum of these times the byte and the three below it.
+# MixColumns maps a byte to the sum of these weights times it and the three below it, cyclically.
 MIX = (2, 3, 1, 1)
 UNMIX = (14, 11, 13, 9)
 _OFFSET = 0x63  # of the S-box
@@ -41,15 +41,15 @@ def unscramble(a: int) -> int:
 
 @functools.cache
 def frobenius_weights(linear: Callable[[int], int]) -> list[int]:
-    """Return the w[j] for which a map that is linear on bits is the sum of w[j] * x**2**j."""
+    """Return the w[j] for which a GF(2)-linear map is the sum of w[j] * x**2**j."""
     return linearize([[linear(1 << j) >> i & 1 for j in range(8)] for i in range(8)], 2, FIELD)
 
 
 def round_keys(key: bytes) -> Integers:
     """Return the eleven keys, with the S-box's offset in all but the first.
 
-    A state of equal bytes passes through the rows and the columns as it is. So the offset can join
-    the next round key or, in decryption, the one before.
+    ShiftRows and MixColumns fix a state whose bytes are all equal. So the S-box's constant 0x63 can
+    move into the next round key or, in decryption, the one before.
     """
     words = [list(key[i : i + 4]) for i in range(0, 16, 4)]
     while len(words) < 4 * (ROUNDS + 1):
@@ -64,17 +64,17 @@ def round_keys(key: bytes) -> Integers:
 
 
 def cells(shifts: int) -> Integers:
-    """Return where each byte is after so many ShiftRows, which move nothing here.
+    """Return the cell (position in the block) of each byte after ``shifts`` ShiftRows steps.
 
-    Byte ``4 * column + row`` starts in the cell of that number. Each ShiftRows renames the cells
-    instead, so a column comes to run diagonally.
+    Byte ``4 * column + row`` starts in the cell of that number. ShiftRows moves no data: it only
+    relabels the cells, so a column comes to run diagonally.
     """
     column, row = np.divmod(np.arange(16), 4)
     return np.asarray(4 * ((column + shifts * row) % 4) + row)
 
 
 def below(shifts: int, steps: int) -> Integers:
-    """Return the cell that is so many steps down the column from each cell."""
+    """Return the cell ``steps`` down the column from each cell, after ``shifts`` ShiftRows."""
     column, row = np.divmod(np.arange(16), 4)
     return np.asarray(4 * ((column + shifts * steps) % 4) + (row + steps) % 4)
 

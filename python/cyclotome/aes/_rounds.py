@@ -27,7 +27,7 @@ T = TypeVar("T")
 class Rounds(ABC):
     """One layout of the cipher, on one ring."""
 
-    width: int  # the ciphertexts of a batch
+    width: int  # how many ciphertexts hold one state
     # Where the 16 cells of each block are, as ciphertext * slots + slot.
     places: Integers
 
@@ -41,20 +41,20 @@ class Rounds(ABC):
         return {pow(2, j, self.cube.m) for j in range(1, 8)}
 
     def encrypt(self, keys: Sequence[State], x: State, done: int) -> State:
-        """Return the state after one more round. The first has its key added already."""
+        """Apply round ``done + 1``. The caller adds round key 0 before the first."""
         x = self._substitute(x)
         if (number := done + 1) < _plain.ROUNDS:
             x = self._mix(x, number, _plain.MIX)
         return self._add_key(x, keys[number])
 
     def decrypt(self, keys: Sequence[State], x: State, done: int) -> State:
-        """The same backwards, from a state that has the last key added."""
+        """Undo round ``10 - done``. The caller adds round key 10 before the first."""
         number = _plain.ROUNDS - 1 - done
         x = self._add_key(self._unsubstitute(x), keys[number])
         return self._mix(x, number, _plain.UNMIX) if number else x
 
     def run(self, x: State, step: Callable[[State, int], State], stretch: range) -> State:
-        """Take bytes through some rounds."""
+        """Apply ``step`` for each round in ``stretch``, from bytes to bytes."""
         return self.leave(functools.reduce(step, stretch, self.enter(x)))
 
     def enter(self, x: State) -> State:
@@ -66,7 +66,7 @@ class Rounds(ABC):
 
     @abstractmethod
     def _mix(self, x: State, shifts: int, weights: Sequence[int]) -> State:
-        """Mix the columns, as they lie after so many ShiftRows."""
+        """Apply MixColumns, or its inverse, to the cells as they are after ``shifts`` ShiftRows."""
 
     def _add_key(self, x: State, key: State) -> State:
         return self._each(x[0], lambda pair: pair[0] + pair[1], list(zip(x, key, strict=True)))
@@ -80,7 +80,7 @@ class Rounds(ABC):
         return self._each(x[0], lambda byte: _invert(byte.linear_map(unscramble)), x)
 
     def _linear(self, like: Ctxt, function: Callable[[int], int]) -> dict[int, Ptxt]:
-        """Write a map that is linear on bits as a sum of multiples of the Frobenius powers."""
+        """Write a GF(2)-linear map as sum(c[k] * x**k), over the Frobenius powers k = 2**j."""
         weights = enumerate(_plain.frobenius_weights(function))
         return {2**j: self._constant(like, weight) for j, weight in weights if weight}
 
@@ -97,7 +97,7 @@ class Rounds(ABC):
         return self._plaintexts[name]
 
     def _each(self, like: Ctxt, function: Callable[[S], T], items: Sequence[S]) -> list[T]:
-        """Map over the cells, which all have the same noise. A trace sees one thread alone."""
+        """Map in parallel, or serially while tracing. All items have equal noise: simulate one."""
         if self.is_simulated:
             return [function(items[0])] * len(items)
         if is_tracing():
@@ -106,7 +106,7 @@ class Rounds(ABC):
 
 
 def _invert(x: Ctxt) -> Ctxt:
-    """Return x**254, by four products in three levels. A Frobenius map takes none."""
+    """Return x**254, by four products at depth 3. Frobenius maps add no depth."""
     x = drop_to_best_modulus(x)
     x2 = x.frobenius(1)
     x3 = times(x, x2)

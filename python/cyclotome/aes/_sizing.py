@@ -19,11 +19,11 @@ from ._bundles import Bundles
 from ._plain import FIELD, ROUNDS
 from ._rounds import Rounds
 
-# Rings whose packed blocks lie on a torus, by rising degree. The first is that of GHS.
+# Values of m that allow the `OnTorus` layout, by rising degree. The first is that of GHS.
 _RINGS = (53261, 109655, 143395, 148733)
 _TOY_RING = 1285
-_SPARE_BITS = 2  # after decryption. Encryption has about 20 more, as its columns are simpler.
-_AMPLE_BITS = 1200  # for the cipher, in any ring
+_SPARE_BITS = 2  # budget left by AES decryption. Encryption's MixColumns leaves about 20 more.
+_AMPLE_BITS = 1200  # an upper bound on the log2(Q) that AES needs, in any ring
 _AMPLE_LEVEL = 30
 # The rounds between bootstraps. The last stretch leaves room for two more.
 _STRETCHES = (range(4), range(4, 8), range(8, ROUNDS))
@@ -54,7 +54,7 @@ def size(
                 f"m={ring} has {rounds.cube.size} slots, and a packed block takes 16. Give a "
                 "larger ring, or a sliced layout."
             )
-        keys = rounds.exponents() | _moves(rounds.cube, depth + bootstrap)
+        keys = rounds.exponents() | _rotation_exponents(rounds.cube, depth + bootstrap)
         if bootstrap:
             check(options | {"bootstrap": "full"}, ring)
             bundles, spare = Bundles(least), circuit_of(ring, 2, True).removal.min_budget
@@ -77,8 +77,8 @@ def size(
     raise fault.with_advice(f"AES with depth={depth}", "" if m is None else "m", depth)
 
 
-def _moves(cube: Hypercube, depth: int) -> set[int]:
-    """Return keys that compose every move of slots: few, unless results are to be computed on."""
+def _rotation_exponents(cube: Hypercube, depth: int) -> set[int]:
+    """Return exponents that generate all rotations: one per axis, or each 2**i if depth > 0."""
     axes = zip(cube.generators, cube.shape, strict=True)
     return {
         pow(generator, 2**i, cube.m)
@@ -88,7 +88,7 @@ def _moves(cube: Hypercube, depth: int) -> set[int]:
 
 
 def _worst_circuit(sized: Sized, depth: int) -> Simulated:
-    """Return both directions, each followed by the worst circuit of this depth."""
+    """Return the circuit to fit: AES in each direction, then ``depth`` worst-case levels."""
     rounds, bundles = copy.copy(sized.rounds), sized.bundles
     rounds.is_simulated = True
 

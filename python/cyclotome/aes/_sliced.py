@@ -17,7 +17,7 @@ from ._rounds import Rounds, State
 
 
 class ByteSliced(Rounds):
-    """No slot ever moves."""
+    """A ciphertext for each of the 16 bytes, so that no rotation is needed."""
 
     width = 16
 
@@ -34,7 +34,7 @@ class ByteSliced(Rounds):
 
 
 class BitSliced(ByteSliced):
-    """The rounds are a Boolean circuit. Keys and results are bytes, for an eighth the room."""
+    """The rounds are a Boolean circuit. Keys and results stay byte-sliced, at 1/8 of the size."""
 
     def enter(self, x: State) -> State:
         return self._bytewise(x, self._split, x)

@@ -1,4 +1,4 @@
-"""The arithmetic of a bootstrap, before and after its ciphertext is raised."""
+"""The homomorphic part of a bootstrap: the linear maps, and digit removal between them."""
 
 from __future__ import annotations
 
@@ -20,10 +20,10 @@ Each = Callable[[Callable[[int], Ctxt], Sequence[int]], list[Ctxt]]
 
 
 class BootstrapCircuit:
-    """For one ring and one t. Get one with `circuit_of`.
+    """The circuit for one ring and one t. `circuit_of` caches it.
 
-    Thin, it moves the slots to coefficients first, where the modulus is small. Full, it does so
-    last, with all the layers.
+    A thin bootstrap runs slots-to-coefficients first, at a small modulus. A full one runs it last,
+    and removes digits from each of the d layers (see `stages`).
     """
 
     def __init__(self, m: int, t: int, full: bool) -> None:
@@ -40,11 +40,11 @@ class BootstrapCircuit:
         self._conjugates = Hypercube(m, (self.cube.degree,), (self.cube.prime,))
 
     def low_exponents(self) -> set[int]:
-        """Return the automorphisms of `slots_to_coefficients`."""
+        """Return the automorphisms of `slots_to_coefficients`, which runs at the small modulus."""
         return set().union(*(x.exponents() for x in self.to_coefficients))
 
     def high_exponents(self) -> set[int]:
-        """Return those of `high_digits`."""
+        """Return the automorphisms of `high_digits`, which runs at the large modulus."""
         steps = range((self.cube.degree - 1).bit_length())
         trace = {self._conjugates.exponent([2**i]) for i in steps}
         exponents = trace.union(*(x.exponents() for x in self.to_slots))
@@ -59,9 +59,9 @@ class BootstrapCircuit:
     def high_digits(
         self, raised: Ctxt, constants: Constants, each: Each, done: Callable[[], None]
     ) -> Ctxt:
-        """Return the high digits of the coefficients: in their slots if thin, and else in place."""
+        """Run coefficients-to-slots and digit removal and, if full, slots-to-coefficients."""
 
-        def through(x: Ctxt, stages: int) -> Ctxt:
+        def recurse(x: Ctxt, stages: int) -> Ctxt:
             if not stages:
                 x = self._conjugates.fold(x, 1, self._conjugate, operator.add)
                 x = self.removal.remove(
@@ -73,7 +73,7 @@ class BootstrapCircuit:
             images = down.images(drop_to_best_modulus(x))
             layers = each(
                 lambda layer: drop_to_best_modulus(
-                    through(down.apply({layer: images}, constants), stages - 1)
+                    recurse(down.apply({layer: images}, constants), stages - 1)
                 ),
                 range(len(down.stage.layers)),
             )
@@ -81,7 +81,7 @@ class BootstrapCircuit:
                 return layers[0]
             return up.apply(dict(enumerate(map(up.images, layers))), constants)
 
-        return through(raised, len(self.to_slots))
+        return recurse(raised, len(self.to_slots))
 
     def _conjugate(self, x: Ctxt, shift: Sequence[int]) -> Ctxt:
         return x.follow((self._conjugates.exponent(shift),))

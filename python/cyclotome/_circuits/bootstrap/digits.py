@@ -1,4 +1,4 @@
-"""Takes the low digits off the integers in slots (Chen and Han)."""
+"""Digit removal: rounds away the low base-p digits of the integer in each slot (Chen and Han)."""
 
 from __future__ import annotations
 
@@ -15,8 +15,8 @@ from ..._engine.ciphertext import Ctxt
 from ..levels import divide, sum_across_levels, times
 from ..powers import Powers
 
-_MAX_T = 2**46  # well below the prime that is rounded to it
-_MAX_ERROR = 400  # beyond which the polynomials are too long
+_MAX_T = 2**46  # for p**total: well below the prime that modulus raising scales from
+_MAX_ERROR = 400  # a larger error needs polynomials of too high a degree
 
 
 class DigitRemoval(NamedTuple):
@@ -26,11 +26,11 @@ class DigitRemoval(NamedTuple):
     low: int
     total: int
     max_error: int
-    min_budget: float  # of a ciphertext whose own noise, once raised, keeps the error that small
+    min_budget: float  # the noise budget, in bits, that the input needs for that bound to hold
 
     @classmethod
     def needed(cls, m: int, p: int, t: int) -> DigitRemoval:
-        """Return the fewest that hold the error."""
+        """Choose the fewest low digits that hold the rounding error of modulus raising."""
         for low in range(1, 60):
             if t * p**low > _MAX_T or (error := native.raising_error(m, t * p**low)) > _MAX_ERROR:
                 break
@@ -47,26 +47,26 @@ class DigitRemoval(NamedTuple):
     def remove(self, x: Ctxt) -> Ctxt:
         """Return the message, modulo ``p**(total - low)``.
 
-        Digit i is the lowest of what is left once the digits below it are taken off. For that
-        they need only be right up to place i, which takes a shallower polynomial.
+        Digit i is the lowest digit of (x - digits below i) / p**i. For that, the lower digits need
+        only be right modulo p**(i + 1), which takes polynomials of lower degree.
         """
-        x = x + 2 ** (self.low - 1) if self.p == 2 else x  # whose digits are never negative
+        x = x + 2 ** (self.low - 1) if self.p == 2 else x  # so that the error is not negative
         rest, found = x, []
         for place in range(1, self.low + 1):
             found.append(_Digit(rest, self.p, self.total - place + 1, self._largest(place - 1)))
             end = self.total if place == self.low else place + 1
-            terms = [(digit.right_to(end - i), -1) for i, digit in enumerate(found)]
+            terms = [(digit.to_precision(end - i), -1) for i, digit in enumerate(found)]
             rest = divide(sum_across_levels([(x, 1), *terms]), self.p**place)
         return rest
 
     def _largest(self, place: int) -> int:
-        """Return the largest size of the error's digit at this place."""
+        """Return a bound on the absolute value of the error's digit at this place."""
         unit = self.p**place
         return min(self.p // 2, (self.max_error + unit // 2) // unit)
 
 
 class _Sum:
-    """Multiples of ciphertexts, which are only added up when they must be."""
+    """A lazy linear combination of ciphertexts: it is summed only when a product needs it."""
 
     def __init__(self, terms: Iterable[tuple[Ctxt, int]]) -> None:
         self.terms = list(terms)
@@ -85,15 +85,15 @@ class _Sum:
 
 
 class _Digit:
-    """The lowest digit of a value, to any number of places. Its polynomials share their powers."""
+    """The lowest digit of x, modulo any p**k. The polynomials for all k share the powers of x."""
 
     def __init__(self, x: Ctxt, p: int, places: int, largest: int) -> None:
         self._powers = Powers(_Sum([(x, 1)]))
         self._polynomials = {k: lowest_digit(p, k, largest) for k in range(2, places + 1)}
         self._known: dict[int, Ctxt] = {}
 
-    def right_to(self, places: int) -> Ctxt:
-        """Return it right to so many places, and to all further ones that cost no more depth."""
+    def to_precision(self, places: int) -> Ctxt:
+        """Return the digit modulo ``p**places``, or a higher power if that takes no more depth."""
         depths = {k: (max(terms) - 1).bit_length() for k, terms in self._polynomials.items()}
         places = max(k for k, depth in depths.items() if depth == depths[places])
         if places not in self._known:
@@ -109,7 +109,7 @@ def lowest_digit(p: int, places: int, largest: int) -> dict[int, int]:
     """Return the terms, by degree, that map x to its lowest digit modulo ``p**places``.
 
     For p = 2 the polynomial is even. Otherwise it is odd, digits are centred, and it is right only
-    for those up to ``largest`` in size. Its degree is the least that can be.
+    where |digit| <= ``largest``. Its degree is minimal.
     """
     if p == 2:
         squares = [(x * x, x % 2) for x in range(places + 1)]
@@ -120,8 +120,11 @@ def lowest_digit(p: int, places: int, largest: int) -> dict[int, int]:
 
 
 def _interpolate(points: list[tuple[int, int]], modulus: int) -> list[int]:
-    """Newton's method modulo a prime power. Each point must be as far from those before it as any
-    is, by the prime's measure. Then each division is possible, if any polynomial fits."""
+    """Newton interpolation modulo a power of p.
+
+    The points must be in a p-ordering (Bhargava): each minimizes the power of p in the product of
+    its differences from those before. Then every division is possible, if any polynomial fits.
+    """
     total, basis = [0] * len(points), [1]
 
     def at(polynomial: list[int], x: int) -> int:

@@ -1,4 +1,4 @@
-"""The further keys that a bootstrap needs."""
+"""The extra keys that a bootstrap needs, and their size."""
 
 from __future__ import annotations
 
@@ -8,11 +8,11 @@ from ..._engine.parameters import Parameters
 from ..._engine.sizes import switching_key_bytes
 from .circuit import circuit_for
 
-MAX_KEPT_CONSTANTS = 128  # of a stage, whose transforms stay in memory
+MAX_KEPT_CONSTANTS = 128  # a stage with at most so many constants caches their NTTs
 
 
 def key_sets(params: Parameters) -> Iterator[tuple[Parameters, list[int]]]:
-    """List the further parameters, the high ones first, each with its automorphisms."""
+    """Yield the large-modulus parameters, then any small-modulus ones, with their automorphisms."""
     if params.bootstrap:
         circuit, (low, high) = circuit_for(params), params.bootstrap
         yield high, sorted(circuit.high_exponents())

@@ -16,17 +16,17 @@ from ..baby_giant import Split, split_steps
 from ..levels import hoisted, plain_sum, total
 from .stages import Stage
 
-_MAX_BABIES = 12  # since each needs a key. A very long stage may have more.
+_MAX_BABIES = 12  # each needs a key. A stage of k diagonals may have sqrt(k), if more.
 
 # A constant's plaintext, from its map, its giant step, its baby step and its layer.
 Constants = Callable[["StageMap", Shift, Shift, int], Any]
 
 
 class StageMap:
-    """Towards slots it has one input, and a result for each layer. Back, it is the reverse.
+    """Coefficients-to-slots maps one input to a result for each layer; the inverse sums the layers.
 
-    The baby steps share a decomposition. The giant ones go by Horner's rule, so that they need one
-    key for each direction.
+    The baby steps are hoisted. The giant steps use Horner's rule, so they need one key for each
+    axis and direction.
     """
 
     def __init__(self, stage: Stage, number: int, to_slots: bool) -> None:
@@ -56,7 +56,7 @@ class StageMap:
         """List the giant step, the baby step and the layer of each constant."""
         for giant in itertools.product(*self._giants):
             yield from itertools.product(
-                [giant], self._beside(giant), range(len(self.stage.layers))
+                [giant], self._babies_of(giant), range(len(self.stage.layers))
             )
 
     def images(self, x: Ctxt) -> dict[Shift, Ctxt]:
@@ -65,31 +65,31 @@ class StageMap:
         return dict(zip(self._babies, images, strict=True))
 
     def apply(self, images: dict[int, dict[Shift, Ctxt]], constants: Constants) -> Ctxt:
-        """Return the sum of some layers' maps, each of an input that has taken its baby steps."""
+        """Return the sum of each layer's map, given `images` of that layer's input."""
         cube = self.stage.cube
 
-        def beside(giant: Shift) -> Ctxt:
-            terms = list(itertools.product(self._beside(giant), images))
+        def baby_sum(giant: Shift) -> Ctxt:
+            terms = list(itertools.product(self._babies_of(giant), images))
             weights = [constants(self, giant, *term) for term in terms]
             return plain_sum([images[layer][baby] for baby, layer in terms], weights)
 
-        def below(start: Shift) -> Ctxt:
-            """Sum the terms whose giant steps start like this, without that start."""
-            if (axis := len(start)) == len(cube.shape):
-                return beside(start)
-            giants, sums = self._giants[axis], [below((*start, 0))]
+        def giant_sum(prefix: Shift) -> Ctxt:
+            """Sum the terms whose giant step has this prefix, rotated along the later axes only."""
+            if (axis := len(prefix)) == len(cube.shape):
+                return baby_sum(prefix)
+            giants, sums = self._giants[axis], [giant_sum((*prefix, 0))]
             for end, step in ((giants[-1], giants.step), (giants[0], -giants.step)):
                 route = (cube.exponent(cube.along(axis, step)),)
                 run: list[Ctxt] = []
                 for k in range(end, 0, -step):
-                    run = [total([below((*start, k)), *run]).follow(route)]
+                    run = [total([giant_sum((*prefix, k)), *run]).follow(route)]
                 sums += run
             return total(sums)
 
-        return below(())
+        return giant_sum(())
 
-    def _beside(self, giant: Shift) -> list[Shift]:
-        """List the baby steps that make a diagonal with a giant one."""
+    def _babies_of(self, giant: Shift) -> list[Shift]:
+        """List the baby steps b for which giant + b is one of the stage's diagonals."""
         axes = list(zip(giant, self.stage.steps, strict=True))
         return [
             baby

@@ -59,7 +59,7 @@ def bootstrap(x: Ctxt) -> Ctxt:
 
 def _bootstrap(given: Ctxt, keys: BootstrapKeys, progress: Progress) -> Ctxt:
     def constant(step: StageMap, giant: Shift, baby: Shift, layer: int) -> native.Plaintext:
-        """A copy of a plaintext forgets its transforms after use."""
+        """A large stage uses copies, so that their cached NTTs are freed after use."""
         plaintext = keys.constants[step.name, giant, baby, layer]
         return plaintext if step.stage.size <= MAX_KEPT_CONSTANTS else plaintext.copy()
 
@@ -72,13 +72,13 @@ def _bootstrap(given: Ctxt, keys: BootstrapKeys, progress: Progress) -> Ctxt:
     result = circuit.high_digits(
         raised, constant, functools.partial(parallel_map, params.n), progress
     )
-    # Those high digits are -factor / Q times the plaintext.
+    # The result encrypts -factor / Q times the plaintext, modulo t. Undo that.
     scalar = -math.prod(x.native.moduli) * pow(x.native.factor, -1, params.t) % params.t
     return _switch_parameters(sum_across_levels([(result, scalar)]), given.keys)
 
 
 def _switch_parameters(x: Ctxt, keys: Keys) -> Ctxt:
-    """Rescale a ciphertext to the primes of other parameters, of the same secret."""
+    """Switch x to the modulus of another parameter set with the same secret key."""
     return Ctxt(keys, keys.native.switch_parameters(x.native), x.holds)
 
 

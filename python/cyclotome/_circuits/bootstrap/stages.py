@@ -1,13 +1,14 @@
-"""The maps between slots and coefficients, cut into stages that each move few slots.
+"""Slots-to-coefficients and its inverse, factored into sparse stages as an FFT is.
 
-Each slot is given one monomial of the powerful basis, whose exponent is a sum: each digit of the
-slot's coordinates counts some unit. The monomial's value in a slot then splits into a factor for
-each digit, so each digit can be resolved alone. An odd factor of m is one digit, as in Halevi and
-Shoup's maps, and a power of two is one for each bit, as in an FFT. The monomials that no slot is
-given come in further layers, d in all.
+Write a slot's hypercube coordinates in mixed radix: one digit for each odd prime power in m, as in
+Halevi and Shoup's maps, and one for each bit of the power of two. The slot's value goes to the
+coefficient of X**e in the powerful basis, for e = sum(digit * unit). The value of X**e in any slot
+is a product of one factor for each digit, so a stage can transform a few digits alone. With slots
+of degree d, these monomials are 1 / d of the basis. Adding offsets to e gives the rest: d "layers"
+in all.
 
-A coefficient is the trace of the plaintext times an element of the dual basis. That splits in the
-same way, so the map back has the same stages in reverse, and ends in a trace within each slot.
+A coefficient is the trace of the plaintext times an element of the dual basis, which factors in the
+same way. So coefficients-to-slots has the same stages in reverse, and then a trace in each slot.
 """
 
 from __future__ import annotations
@@ -34,12 +35,12 @@ class Digit(NamedTuple):
     stride: int
     radix: int
     unit: int
-    layers: tuple[int, ...] = (0,)  # the exponents that it adds, one for each layer
+    layers: tuple[int, ...] = (0,)  # the offset that it adds to e, for each layer
     factor: tuple[int, int] | None = None  # an odd prime and its power in m
 
 
 class Stage:
-    """Some digits, resolved in one linear map for each of their layers."""
+    """The transform of a few digits: one linear map for each of their layers."""
 
     def __init__(self, cube: Hypercube, digits: Sequence[Digit]) -> None:
         self.cube, self.digits = cube, digits
@@ -62,7 +63,11 @@ class Stage:
     def diagonal(
         self, giant: Shift, baby: Shift, layer: int, to_slots: bool
     ) -> tuple[Integers, Integers]:
-        """Return the constant between a baby step and a giant one, as weights and powers of z."""
+        """Return the diagonal for giant + baby, to multiply by between those two rotations.
+
+        The result is (weights, exponents): slot i holds sum(weights[i] * z**exponents[i]), for a
+        primitive m-th root of unity z.
+        """
         cube, m = self.cube, self.cube.m
         points = cube.exponents() * pow(cube.exponent(giant), -1, m) % m  # where the result goes
         to = np.stack(np.unravel_index(_slot_of(cube)[points], cube.shape), axis=-1)
@@ -76,8 +81,8 @@ class Stage:
         if not to_slots:
             return weights, (exponents * points % m)[:, None]
 
-        # For an odd factor q, Y**j has the dual (Y**-j - Y**-k) / q, where k is the exponent beyond
-        # the basis that is j modulo q / prime.
+        # For an odd prime power q and Y = X**(m / q), the dual of Y**j is (Y**-j - Y**-k) / q,
+        # where phi(q) <= k < q and k = j modulo q / prime.
         terms = exponents[:, None]
         for prime, q in filter(None, (digit.factor for digit in self.digits)):
             j = terms * pow(m // q, -1, q) % q
@@ -88,10 +93,10 @@ class Stage:
 
 
 def cut_into_stages(cube: Hypercube, full: bool) -> list[Stage]:
-    """Return the stages towards coefficients, as few and as even as can be.
+    """Return the stages of slots-to-coefficients: as few as possible, and balanced in size.
 
-    Unless ``full``, they have the first layer alone. Those towards slots leave out a divisor, which
-    is `dual_scale`.
+    Unless ``full``, they have only the first layer. The inverse stages leave out a division by
+    `dual_scale`.
     """
     digits = [x if full else x._replace(layers=(0,)) for x in _digits(cube)]
 
@@ -116,7 +121,7 @@ def dual_scale(m: int) -> int:
 
 
 def _digits(cube: Hypercube) -> list[Digit]:
-    """The factors with layers come first, so that the layers share the other stages."""
+    """List the digits. Factors of m with most layers go first, so that layers share the rest."""
     factors = [list(_of_factor(cube, *factor)) for factor in native.factorize(cube.m)]
     factors.sort(key=lambda digits: -len(digits[-1].layers))
     return list(itertools.chain(*factors))
@@ -131,7 +136,7 @@ def _of_factor(cube: Hypercube, prime: int, power: int) -> Iterator[Digit]:
             axis, 1, length, unit, tuple(range(0, degree * unit, length * unit)), (prime, power)
         )
         return
-    # X**(m / 4) sees only the sign of a slot's exponent, and each further halving one more bit.
+    # In the slot at z**s, X**(m / 4) depends only on s mod 4, X**(m / 8) on s mod 8, and so on.
     used = 0
     for axis in sorted(axes, key=lambda axis: cube.generators[axis] % power == 5):
         first = power // (8 if cube.generators[axis] % power == 5 else 4)
