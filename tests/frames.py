@@ -1,4 +1,4 @@
-"""Stored data taken apart and put together as docs/format.md says, without the package."""
+"""Stored data, parsed and written as docs/reference/format.md says, without the package."""
 
 import contextlib
 import functools

@@ -1,4 +1,4 @@
-"""What operations cost, in levels and steps, as docs/costs.md says."""
+"""What operations cost, in levels and steps, as docs/reference/costs.md says."""
 
 import numpy as np
 import pytest

@@ -1,4 +1,4 @@
-"""docs/api.md lists the public names, with their signatures, and no others."""
+"""docs/reference/api.md lists the public names, with their signatures, and no others."""
 
 import functools
 import inspect
@@ -15,7 +15,7 @@ import cyclotome as cy
 from cyclotome import aes, distributed, plot, reference, testing
 from support import toy_keys
 
-PAGE = Path(__file__).parents[2] / "docs" / "api.md"
+PAGE = Path(__file__).parents[2] / "docs" / "reference" / "api.md"
 MODULES = {
     "cy": cy,
     "aes": aes,

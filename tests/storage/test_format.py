@@ -1,4 +1,4 @@
-"""The format of docs/format.md, read without the package."""
+"""The format of docs/reference/format.md, read without the package."""
 
 import itertools
 import json

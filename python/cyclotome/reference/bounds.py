@@ -1,4 +1,4 @@
-"""The formulas of the noise models, as docs/noise.md derives them. All are in bits."""
+"""The formulas of the noise models, as docs/internals/noise.md derives them. All are in bits."""
 
 from __future__ import annotations
 

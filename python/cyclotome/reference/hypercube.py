@@ -31,7 +31,7 @@ class Grid(NamedTuple):
 
 
 def grid(m: int, p: int) -> Grid:
-    """Return the slots of a prime that does not divide m, as docs/rings.md defines them.
+    """Return the slots of a prime that does not divide m, as docs/reference/format.md defines them.
 
     Examples
     --------

@@ -1,4 +1,4 @@
-"""The engine's choice of parameters, in pure Python. docs/parameters.md describes the search."""
+"""The engine's choice of parameters, in pure Python, as docs/reference/parameters.md has it."""
 
 from __future__ import annotations
 

@@ -47,7 +47,7 @@ def _transforms(p: int, power: int, columns: int) -> Iterator[Transform]:
 
 
 class Ring:
-    """The m-th cyclotomic ring. docs/noise.md derives its constants.
+    """The m-th cyclotomic ring. docs/internals/noise.md derives its constants.
 
     Its powerful basis is the tensor product of the power bases of X**(m / m_i), for the prime
     powers m_i of m.
