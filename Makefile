@@ -115,4 +115,4 @@ $(VENV)/.extra-%: pyproject.toml | $(VENV)/.tools
 	$(PIP) install --requirement $@.txt
 	touch $@
 
-include make/hardening.mk make/packaging.mk
+include make/docs.mk make/hardening.mk make/packaging.mk
