@@ -23,7 +23,7 @@ def _register(cache: _Cache) -> None:
 
 
 def lru_cache(maxsize: int) -> Callable[[Callable[..., T]], Callable[..., T]]:
-    """Keep a function's latest results, as that of `functools` does."""
+    """`functools.lru_cache`, registered so that `clear_caches` empties it."""
 
     def decorate(function: Callable[..., T]) -> Callable[..., T]:
         cached = functools.lru_cache(maxsize)(function)
@@ -34,12 +34,12 @@ def lru_cache(maxsize: int) -> Callable[[Callable[..., T]], Callable[..., T]]:
 
 
 class SizedCache(Generic[T]):
-    """The values used last, up to so many bytes and so many entries. Threads may share it."""
+    """An LRU cache with limits on its bytes and its entries. Threads may share it."""
 
     def __init__(self, max_bytes: int, max_entries: int) -> None:
         self._max_bytes, self._min_charge = max_bytes, max_bytes // max_entries
         self._entries: dict[Hashable, tuple[Hashable, T, int]] = {}  # the latest last
-        self._bytes = 0  # which a race may leave a little off, until `_evict` counts again
+        self._bytes = 0  # approximate under races, until `_evict` recounts
         _register(self)
 
     def get(self, key: Hashable, make: Callable[[], T], weigh: Callable[[T], int]) -> T:

@@ -1,4 +1,4 @@
-"""The limits on memory of Linux's control groups, which is how containers and jobs set theirs."""
+"""Memory limits from Linux control groups (cgroups), which containers and batch jobs set."""
 
 import re
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""What the elements of an encrypted array are, and what is known of their sizes."""
+"""The element types of encrypted arrays, and the bounds that are known on their values."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from .values import Exact
 
 
 class DType:
-    """The defaults are those of elements that have no order, and so no range."""
+    """An element type. The defaults suit elements with no order, and so no range."""
 
     @property
     def public_range(self) -> Range | None:
@@ -30,11 +30,11 @@ class DType:
         return self
 
     def rounded(self, widest: Range | None) -> DType:
-        """Return it as it is stored after a plain operand went in."""
+        """Return the dtype to store after a plain operand was used, whose size it must hide."""
         return self
 
     def allowing_for_storage(self) -> DType:
-        """Return that of a value in a dry run which may be stored before its next step."""
+        """For a dry run: allow for the value being stored, and so `rounded`, at this point."""
         return self
 
     def decrypted(self, values: Exact) -> Exact:
@@ -67,7 +67,7 @@ class Integer(DType):
 
     bounds: Range
     private: bool = False
-    undeclared: bool = False  # they come from an array that was stored with no range
+    undeclared: bool = False  # the bounds derive from an array stored with no range
     # In a dry run: the bounds if one value on the way here had been stored, and so rounded.
     if_stored: Range | None = None
 
@@ -130,7 +130,7 @@ def declared_range(dtype: DType, operation: str) -> Range:
 
 
 def sender_must_declare(fault: str) -> RangeError:
-    """Explain what an operation cannot do with an array that was stored with no range."""
+    """Return the error for an operand that was stored with no range."""
     return RangeError(
         f"{fault}: an operand was stored with no range narrower than t holds, so it may be any "
         "such integer. Its sender must declare one, as in ctx.encrypt(values, range=(0, 255)), or "

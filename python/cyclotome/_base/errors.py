@@ -50,7 +50,7 @@ class KeyMismatchError(Error):
 
 
 class UnsupportedAttribute(AttributeError, TypeError):
-    """What an encrypted array lacks is a TypeError, and ``hasattr`` still works."""
+    """A TypeError for attributes that encrypted arrays lack, with which ``hasattr`` still works."""
 
     def __reduce__(self) -> tuple[type[TypeError], tuple[object, ...]]:
         return TypeError, self.args

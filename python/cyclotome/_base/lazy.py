@@ -9,10 +9,10 @@ T = TypeVar("T")
 
 
 class cached_property(Generic[T]):
-    """As that of `functools`, but with no lock: threads may each compute it, and the first is kept.
+    """`functools.cached_property` with no lock. If threads race, the first result is kept.
 
-    Before Python 3.12, that one holds a lock for the whole class while it computes. A child that is
-    forked meanwhile would wait for it for ever.
+    Before Python 3.12, the standard one holds a lock for the whole class while it computes. A child
+    forked meanwhile would deadlock.
     """
 
     def __init__(self, compute: Callable[[Any], T]) -> None:

@@ -13,8 +13,8 @@ if TYPE_CHECKING:
 
 DELAY_SECONDS = 2.0
 
-# Held around tqdm, which imports modules and writes to stderr, both under locks. A child that is
-# forked meanwhile inherits those held, and this too, and so it opens no bar.
+# Held around tqdm, which takes the import lock and stderr's. A child forked meanwhile inherits all
+# three locked. It cannot acquire this one, so it opens no bar and does not deadlock.
 _drawing = threading.RLock()
 
 
@@ -28,7 +28,7 @@ def _open_bar(**options: Any) -> Any:
 
 
 class Progress:
-    """Counts the steps that it is called with. Most work is over before it needs a bar."""
+    """A progress callback. It opens a bar only once the work has taken `DELAY_SECONDS`."""
 
     __slots__ = ("_bar", "_done", "_due", "_options")
 

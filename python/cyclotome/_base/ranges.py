@@ -1,4 +1,4 @@
-"""Ranges of integers, and what arithmetic makes of them."""
+"""Interval arithmetic on integers."""
 
 from __future__ import annotations
 
@@ -41,7 +41,7 @@ def widest(t: int) -> Range:
 
 
 def round_outward(bounds: Range) -> Range:
-    """Return the least range that holds this one, from 0 or -2**i to 2**j - 1."""
+    """Return the smallest enclosing range of the form (0 or -2**i, 2**j - 1)."""
     low, high = bounds
     return -(1 << (-low - 1).bit_length()) if low < 0 else 0, (1 << max(high, 0).bit_length()) - 1
 
@@ -69,7 +69,7 @@ def times(count: int, bounds: Range) -> Range:
 
 
 def power(bounds: Range, exponent: int) -> Range:
-    """Return the range of a power. One that nothing could hold is cut short, to stay too large."""
+    """Return the range of a power. Huge exponents are capped, with results still over MAX_BITS."""
     if exponent == 0:
         return 1, 1
 
@@ -83,7 +83,7 @@ def power(bounds: Range, exponent: int) -> Range:
 
 
 def of_polynomial(terms: Mapping[int, int], bounds: Range) -> Range:
-    """Return the exact range where trying every value is quick, and else the sum of its terms'."""
+    """Return the exact range if trying every value is quick, and else the sum of term ranges."""
     low, high = bounds
     degree = max(terms, default=0)
     largest = max(-low, high)
@@ -100,7 +100,7 @@ def of_polynomial(terms: Mapping[int, int], bounds: Range) -> Range:
             total = total * x + terms.get(k, 0)
         return of_values(total)
     if degree * (largest.bit_length() - 1) > 16 * MAX_BITS:
-        # Nothing holds the leading term. Powers that are cut short could cancel in a sum.
+        # The leading term far exceeds MAX_BITS. `power` caps such terms, so they could cancel.
         _, vast = power((largest, largest), degree)
         return -vast, vast
     parts = [times(value, power(bounds, k)) for k, value in terms.items()]

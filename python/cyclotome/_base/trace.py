@@ -22,7 +22,7 @@ class _Log:
     measure: Callable[[Any], Row] | None
 
 
-# Those around the running code. There are none inside an operation, whose steps get no rows.
+# The logs of the enclosing `trace` blocks. Empty inside an operation, so its steps get no rows.
 _open_logs: ContextVar[tuple[_Log, ...]] = ContextVar("cyclotome.trace", default=())
 
 

@@ -1,6 +1,6 @@
-"""Reads integers in the forms that users hold them, and refuses everything else by name.
+"""Reads integers from scalars, lists, arrays and tables. An error names the offending value.
 
-NumPy converts only one container at a time here. Given a nest of them, it would look for a common
+NumPy converts only one container at a time here. Given nested ones, it would look for a common
 dtype, and on the way round large integers, turn dates into numbers and drop masks.
 """
 
@@ -40,7 +40,7 @@ def whole_number(value: Any) -> int | None:
         return value
     if isinstance(value, np.ndarray) and value.ndim == 0:
         value = value[()]
-    if isinstance(value, np.timedelta64 | np.ndarray) or _is_vast(value):
+    if isinstance(value, np.timedelta64 | np.ndarray) or _is_huge_decimal(value):
         return None
     if isinstance(value, np.bool_):
         return int(value)
@@ -53,9 +53,9 @@ def whole_number(value: Any) -> int | None:
 
 
 def is_operand(value: object) -> bool:
-    """Tell a plain number or array, integer or not, from what must handle an operator itself.
+    """Whether this is a plain number or array, and not a type that handles operators itself.
 
-    That is any type whose ``__array_ufunc__`` is None (NEP 13), as it is on encrypted values.
+    Such a type sets ``__array_ufunc__`` to None (NEP 13), as encrypted values do.
     """
     if getattr(value, "__array_ufunc__", ...) is None:
         return False
@@ -70,7 +70,7 @@ def read_exact(values: object, most: int, limit: str) -> Exact:
 
 
 def check_within(values: Exact, low: int, high: int, fault: str) -> None:
-    """Refuse the first value that lies outside these bounds, with the rest of a sentence."""
+    """Raise `EncodingError` for the first value outside [low, high]. ``fault`` ends its text."""
     if values.size and (int(values.min()) < low or int(values.max()) > high):
         index = int(np.argmax((values < low) | (values > high)))
         raise _refusal(values.item(index), _locate((), index, values.shape), fault)
@@ -98,7 +98,7 @@ def _read(values: Any, most: int, limit: str, position: _Indices) -> Exact:
     """Return the values exactly. They lie at ``position`` within what the user gave."""
     if _is_scalar(type(values)):
         return _read_scalars([values], (), position)
-    shape = _outline(values, position)
+    shape = _guess_shape(values, position)
     _check_size(math.prod(shape), most, limit)
     if _is_nest(type(values)):
         return _read_nest(values, shape, most, limit, position)
@@ -117,7 +117,7 @@ def _is_scalar(kind: type) -> bool:
 
 
 def is_keyed(kind: type) -> bool:
-    """Tell a mapping or a set, which NumPy or a loop would read as a list of its keys."""
+    """Whether this is a mapping or a set, which NumPy or a loop would read as its keys."""
     return issubclass(kind, Set) or (hasattr(kind, "keys") and not hasattr(kind, "__array__"))
 
 
@@ -125,12 +125,12 @@ def _is_nest(kind: type) -> bool:
     return issubclass(kind, Sequence) and not issubclass(kind, (str, bytes, range, *_BUFFERS))
 
 
-def _is_vast(value: object) -> bool:
-    """Tell a short Decimal such as 1e999999999, which would take hours to write out."""
+def _is_huge_decimal(value: object) -> bool:
+    """Whether this is a Decimal such as 1e999999999, which would take hours to convert."""
     return isinstance(value, Decimal) and value.adjusted() > _MAX_DECIMAL_DIGITS
 
 
-def _outline(values: Any, position: _Indices) -> _Indices:
+def _guess_shape(values: Any, position: _Indices) -> _Indices:
     """Return the shape that the first entries suggest, without reading the others."""
     shape: list[int] = []
     while _is_nest(type(values)):
@@ -249,7 +249,7 @@ def _locate(position: _Indices, index: int, shape: _Indices) -> _Indices:
 
 
 def _no_integer(value: Any, position: _Indices) -> EncodingError:
-    if _is_vast(value):
+    if _is_huge_decimal(value):
         return _refusal(value, position, "has too many digits. Reduce it modulo t.")
     advice = "Give integers, in a list or array."
     if isinstance(value, numbers.Real | Decimal) and not isinstance(value, np.timedelta64):

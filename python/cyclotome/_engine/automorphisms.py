@@ -32,7 +32,7 @@ def default_exponents(cube: Hypercube) -> list[int]:
 
 @lru_cache(maxsize=8)
 def _shortest_routes(m: int, exponents: frozenset[int]) -> tuple[Integers, Integers]:
-    """Return each exponent's distance from 1, and its route's last key: a breadth-first search."""
+    """For each k, return the fewest keys that compose X -> X**k, and the last of them."""
     distances, last_keys = np.full(m, _UNREACHED), np.zeros(m, dtype=np.int64)
     distances[1], frontier = 0, np.ones(1, dtype=np.int64)
     while len(frontier):
@@ -49,14 +49,14 @@ def _shortest_routes(m: int, exponents: frozenset[int]) -> tuple[Integers, Integ
 class Automorphisms:
     """The exponents k for which a context has the key of X -> X**k.
 
-    The default keys compose all the rest, by the shortest route. Keys that the user lists serve for
-    themselves alone, so that no rotation is slow unawares.
+    The default keys compose every other automorphism, in the fewest key switches. Keys that the
+    user lists are never composed, so that no rotation is silently slow.
     """
 
     cube: Hypercube = field(compare=False)
     exponents: frozenset[int]
     composes: bool = field(default=False, compare=False)
-    advice: str = field(default="", compare=False)  # for a missing key, if not that of keygen
+    advice: str = field(default="", compare=False)  # replaces a MissingKeyError's usual advice
 
     @classmethod
     def of(cls, cube: Hypercube, exponents: Iterable[int], composes: bool = False) -> Automorphisms:
@@ -75,13 +75,16 @@ class Automorphisms:
         return cls.of(cube, [*exponents, *map(cube.exponent, shifts)])
 
     def route(self, k: int, of_slots: bool = False) -> Route:
-        """Return exponents that have keys and multiply to k, or to one that does the same."""
+        """Return exponents that have keys, and whose product is k modulo m.
+
+        With ``of_slots``, the product may be any exponent that acts on the slots as k does.
+        """
         k = _unit(k, self.cube.m)
         shown = -1 if k == self.cube.m - 1 else k
         return self._route(k, of_slots, f"X -> X^{k}", f"automorphisms=[{shown}]")
 
     def shift_route(self, shift: Shift, step: int | None = None) -> Route:
-        """Return the route of a shift of slots, which may be for a rotation by this step."""
+        """Return the route of a shift. ``step`` is the rotation that an error should name."""
         cube = self.cube
         k, moving = cube.exponent(shift), np.flatnonzero(shift)
         if len(moving) != 1:
@@ -97,14 +100,14 @@ class Automorphisms:
 
     def _route(self, k: int, of_slots: bool, what: str, argument: str) -> Route:
         m = self.cube.m
-        alike = (self.cube.stabilizer * k % m).tolist() if of_slots else [k]
-        if 1 in alike:
+        equivalent = (self.cube.stabilizer * k % m).tolist() if of_slots else [k]
+        if 1 in equivalent:
             return ()
-        if key := next(filter(self.exponents.__contains__, alike), None):
+        if key := next(filter(self.exponents.__contains__, equivalent), None):
             return (key,)
         if self.composes:
             distances, last_keys = _shortest_routes(m, self.exponents)
-            k, route = min(alike, key=distances.item), []
+            k, route = min(equivalent, key=distances.item), []
             while key := last_keys.item(k):
                 route.append(key)
                 k = k * pow(key, -1, m) % m

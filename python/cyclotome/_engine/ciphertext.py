@@ -43,12 +43,12 @@ class Ctxt(Value):
 
     @property
     def shape(self) -> tuple[int]:
-        """That of its decryption."""
+        """The shape of the decrypted values."""
         return (self.keys.params.slots if self.holds == "slots" else self.keys.params.n,)
 
     @property
     def limit(self) -> float:
-        """log2 of the most noise that decrypts at its modulus."""
+        """log2 of the largest noise that still decrypts correctly at its modulus."""
         return self.keys.engine.limit(self.native)
 
     @property
@@ -70,7 +70,7 @@ class Ctxt(Value):
         return Ctxt(self.keys, self.native, self.holds, has_one)
 
     def derive(self, result: native.Ciphertext, *others: Ctxt) -> Ctxt:
-        """Return what the engine made of this ciphertext and of any others."""
+        """Wrap the engine's result of an operation on this ciphertext and on any others."""
         has_plain_operand = any(x.has_plain_operand for x in (self, *others))
         return Ctxt(self.keys, result, self.holds, has_plain_operand)
 
@@ -91,12 +91,12 @@ class Ctxt(Value):
         return self.derive(self.keys.native.relinearize(self.native))
 
     def tensor(self, other: Ctxt) -> Ctxt:
-        host = _host(self, other)
+        host = _with_evaluation_keys(self, other)
         return host.derive(host.keys.native.tensor(self.native, other.native), self, other)
 
     @classmethod
     def sum_of_products(cls, pairs: Sequence[tuple[Ctxt, Ctxt]]) -> Ctxt:
-        host = _host(*itertools.chain(*pairs))
+        host = _with_evaluation_keys(*itertools.chain(*pairs))
         xs, ys = [x.native for x, _ in pairs], [y.native for _, y in pairs]
         with Progress("Multiplying", len(pairs)) as progress:
             total = host.keys.engine.inner_product(xs, ys, progress)
@@ -104,7 +104,7 @@ class Ctxt(Value):
 
     def apply(self, operation: Operation, other: object) -> Ctxt:
         if isinstance(other, Ctxt):
-            host, x, y = _host(self, other), self.native, other.native
+            host, x, y = _with_evaluation_keys(self, other), self.native, other.native
             if operation is multiply_then_drop:
                 return host.derive(host.keys.engine.multiply_then_drop(x, y), self, other)
             if operation is operator.mul:
@@ -141,7 +141,7 @@ class Ctxt(Value):
         images = iter(hoisting.follow(engine, self.native, routes, tick))
 
         def joined(shifts: list[Shift]) -> native.Ciphertext:
-            """Along an axis that is not native, a mask picks each slot from one of two images."""
+            """An axis that is not native takes two automorphisms, which a mask combines."""
             if len(shifts) == 1:
                 return next(images)
             straight, wrapped = next(images), next(images)
@@ -190,7 +190,7 @@ class Ctxt(Value):
         return values.ndim == 0 and not (self.is_in_field and int(values) >= self.keys.params.t)
 
     def _encode(self, values: Exact) -> native.Plaintext:
-        """Encode an operand, where one number is that constant."""
+        """Encode a plain operand. A single number becomes a constant plaintext."""
         encoder = self.keys.encoder
         if self.holds == "slots" and values.ndim:
             return encoder.encode_slots(values)
@@ -219,7 +219,7 @@ def noisiest(xs: Iterable[Ctxt]) -> Ctxt:
     return min(xs, key=lambda x: x.noise_budget)
 
 
-def _host(first: Ctxt, *others: Ctxt) -> Ctxt:
+def _with_evaluation_keys(first: Ctxt, *others: Ctxt) -> Ctxt:
     """Check that operands go together, and return one that has evaluation keys, if any has."""
     for other in others:
         first.check_holds_as(other)

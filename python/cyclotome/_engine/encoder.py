@@ -1,4 +1,4 @@
-"""Values into the engine's plaintexts and back: by the engine where it can, and else on NTL."""
+"""Encodes and decodes plaintexts. Slots that the engine cannot encode go through NTL."""
 
 from __future__ import annotations
 
@@ -29,7 +29,7 @@ _KEPT_PLAINTEXTS = 16  # of each kind
 
 
 class Encoder:
-    """For one ring, t and field. Get one with `encoder_of`."""
+    """The encoder for one ring, t and field. `encoder_of` caches it."""
 
     def __init__(self, cube: Hypercube, t: int, field: tuple[int, ...] | None) -> None:
         self.cube, self.t, self.field = cube, t, field
@@ -41,7 +41,7 @@ class Encoder:
 
     @property
     def slots(self) -> int:
-        """Their number. If t gives none, that is an error which says what to do."""
+        """The number of slots. Raises `EncodingError`, with advice, if t gives none."""
         if self.cube.prime > 1:
             return self.cube.size
         m = self.cube.m
@@ -61,7 +61,7 @@ class Encoder:
         return self.check_elements(read_exact(values, most, limit))
 
     def check_elements(self, values: Exact) -> Exact:
-        """Return the values, which with a field must be its elements."""
+        """Return the values. If there is a field, check that they are its elements."""
         if self.field:
             name = f"GF({self.t}^{self.cube.field_degree})"
             fault = f"is no element of {name}. Give integers from 0 to {self.order - 1}."
@@ -74,7 +74,7 @@ class Encoder:
     def encode_slots(self, values: Exact, worst_case_norm: bool = False) -> native.Plaintext:
         """Encode integers or elements, padded with zeros.
 
-        With ``worst_case_norm``, noise bounds count it with the largest norm of any plaintext.
+        With ``worst_case_norm``, noise bounds assume the largest norm, and so reveal no values.
         """
         k = self.cube.field_degree
         if not self._needs_ntl:
@@ -87,14 +87,14 @@ class Encoder:
         return self._engine.encode(self._algebra.encode(digits), False, worst_case_norm)
 
     def encode_sums(self, weights: Integers, exponents: Integers) -> native.Plaintext:
-        """Encode a sum of ``weight * z**exponent`` in each slot, with the worst-case norm."""
+        """Encode sum(weights[i] * z**exponents[i]) in slot i, with the worst-case norm."""
         powers, rest = np.divmod(exponents, self.cube.degree)
         if self._engine.has_slots and not rest.any():  # then all are integers modulo t
             return self._engine.encode((weights * self._roots[powers]).sum(axis=1), True, True)
         return self._engine.encode(self._algebra.encode_sums(weights, exponents), False, True)
 
     def slot_polynomial(self) -> list[int]:
-        """Return that of z modulo the prime, lowest coefficient first."""
+        """Return the minimal polynomial of z modulo the prime, lowest coefficient first."""
         return self._algebra.factor()  # type: ignore[no-any-return]
 
     def decrypt_slots(self, key: native.SecretKey, x: native.Ciphertext, signed: bool) -> Exact:

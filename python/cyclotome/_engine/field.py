@@ -35,7 +35,7 @@ def read_field(given: object, t: int) -> tuple[int, ...]:
 
 
 def to_digits(elements: Exact, t: int, k: int) -> Integers:
-    """Return k digits for each element, in a last axis. A negative one is its size, negated."""
+    """Return each element's k base-t digits, in a last axis. Those of -x are x's, negated."""
     sizes = np.abs(elements).astype(_dtype(t, k))[..., None]
     digits: Integers = (sizes // _places(t, k) % t).astype(np.int64)
     return np.where(elements[..., None] < 0, -digits, digits)

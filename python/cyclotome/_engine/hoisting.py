@@ -1,4 +1,4 @@
-"""Many automorphisms of one ciphertext, which share the first step of their key switches."""
+"""Hoisting: automorphisms of one ciphertext share its digit decomposition (Halevi and Shoup)."""
 
 from __future__ import annotations
 
@@ -10,12 +10,12 @@ from typing import Any, TypeVar
 from .protocol import Engine, Tick, X
 
 P = TypeVar("P")
-# Exponents that have keys, to be applied in turn.
+# An automorphism as a composition: the exponents k, each with a key, of X -> X**k in turn.
 Route = tuple[int, ...]
 
 
 def follow(engine: Engine[X, Any], x: X, routes: Sequence[Route], tick: Tick) -> list[X]:
-    """Return x at the end of each route. Those that start alike share that start."""
+    """Apply each route to x. A prefix that routes share is computed once."""
     branches: defaultdict[int, list[int]] = defaultdict(list)
     for i, route in enumerate(routes):
         if route:
@@ -31,7 +31,7 @@ def follow(engine: Engine[X, Any], x: X, routes: Sequence[Route], tick: Tick) ->
 
 
 def linear_map(engine: Engine[X, P], x: X, terms: Iterable[tuple[Route, P]], tick: Tick) -> X:
-    """Return the sum of plaintext * image. Routes that part at their last step are hoisted."""
+    """Return the sum of plaintext * route(x). Routes that differ only at the end are hoisted."""
     groups: defaultdict[Route, list[tuple[int, P]]] = defaultdict(list)
     for route, plaintext in terms:
         groups[route[:-1]].append((route[-1] if route else 1, plaintext))

@@ -13,30 +13,31 @@ from .._base.lazy import cached_property
 from .._base.values import Integers
 from . import native
 
-# The steps along each axis, to the left.
+# How far the slots move along each axis, towards index 0.
 Shift = tuple[int, ...]
 X = TypeVar("X")
 
 
 @dataclass(frozen=True)
 class Hypercube:
-    """A slot holds the plaintext's value at z**s, where s is the generators to its coordinates.
+    """Slot c holds the plaintext's value at z**s, for s = prod(generators[i] ** c[i]) modulo m.
 
-    X -> X**k gives it the value at z**(s * k). That is a shift, for as long as no coordinate runs
-    off its axis. One that does comes round again only if the axis is native. Otherwise it reaches
-    some other slot, or a conjugate of the value.
+    Here z is a primitive m-th root of unity. X -> X**k gives that slot the value at z**(s * k),
+    which shifts the coordinates. They wrap around correctly only along a native axis (a "good
+    dimension" in Halevi and Shoup). Along any other, a value that wraps around lands in another
+    slot, or is replaced by a Frobenius conjugate.
     """
 
     m: int
     shape: tuple[int, ...]
     generators: tuple[int, ...]
-    prime: int = 1  # that t is a power of; 1 stands for no slots, and then the grid is all units
+    prime: int = 1  # p, for t = p**r. It is 1 if t gives no slots: the grid is then all of Z_m^*.
     degree: int = 1  # of a slot, over Z_t
     field_degree: int = 1  # of the values that slots hold
 
     @classmethod
     def of(cls, m: int, t: int, field_degree: int = 1) -> Hypercube:
-        """Return that of a ring and a plaintext modulus."""
+        """Return the hypercube of the m-th cyclotomic ring modulo t."""
         axes, degree = native.hypercube(m, t)
         shape, generators = zip(*axes, strict=True)
         prime = native.prime_base(t) if math.gcd(m, t) == 1 else None
@@ -44,7 +45,7 @@ class Hypercube:
 
     @classmethod
     def of_two_rows(cls, n: int) -> Hypercube:
-        """Return that of a power of two n, for a t that gives n slots."""
+        """Return the 2 x n/2 hypercube of X**n + 1, for a t that gives n slots."""
         return cls(2 * n, (2, n // 2), (2 * n - 1, 5))
 
     @property
@@ -87,12 +88,12 @@ class Hypercube:
         return tuple(step * (i == axis % len(self.shape)) for i in range(len(self.shape)))
 
     def exponent(self, shift: Iterable[int]) -> int:
-        """Return the k of a shift."""
+        """Return the k for which X -> X**k makes this shift."""
         terms = zip(self.generators, shift, strict=True)
         return math.prod(pow(generator, step, self.m) for generator, step in terms) % self.m
 
     def shifts(self, to: Integers, origin: Integers) -> Integers:
-        """Return the shift that brings each origin to its slot, in a last axis.
+        """Return the shift from each slot in ``origin`` to that in ``to``, in a last axis.
 
         Along a native axis it is the shorter way round.
         """
@@ -101,7 +102,7 @@ class Hypercube:
         return np.where(self.is_native, (steps + lengths // 2) % lengths - lengths // 2, steps)
 
     def rotation(self, step: int, axis: int) -> list[Shift]:
-        """Return the shift that rotates an axis, or those for before and after it wraps around."""
+        """Return the shift that rotates a native axis, or the two that a mask must combine."""
         step %= self.shape[axis]
         whole = self.is_native[axis] or step == 0
         return [self.along(axis, k) for k in ([step] if whole else [step, step - self.shape[axis]])]
@@ -109,13 +110,13 @@ class Hypercube:
     def fold(
         self, x: X, direction: int, shift: Callable[[X, Shift], X], add: Callable[[X, X], X]
     ) -> X:
-        """Add all the shifts of x to the left (1) or to the right (-1), by steps of 2**i.
+        """Rotate and add: sum all shifts of x to the left (1) or right (-1), by steps of 2**i.
 
-        The first sums all slots into slot 0, and unless the `shifts_conjugate`, into every slot.
-        The second copies slot 0 to the others, which must have held zeros.
+        To the left, that sums all slots into slot 0, and into every slot unless `shifts_conjugate`.
+        To the right, it copies slot 0 to the others, which must hold zeros.
         """
         for axis, length in enumerate(self.shape):
-            run, total = x, None  # the first 2**i shifts, and those that the lower bits count
+            run, total = x, None  # sums of the first 2**i shifts, and the first length % 2**i
             for i in range(length.bit_length()):
                 step = self.along(axis, direction * 2**i)
                 if length >> i & 1:

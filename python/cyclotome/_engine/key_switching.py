@@ -70,7 +70,7 @@ KeySwitching = Hybrid | GHS | BV | DoubleDecomposition
 
 
 def method_options(method: KeySwitching | None) -> dict[str, int | None]:
-    """Describe a method to the engine, where None leaves it the choice."""
+    """Return a method as the engine's options. The engine chooses those that are None."""
     given = {"digits": 1} if isinstance(method, GHS) else vars(method) if method else {}
     counts = {name: given.get(name) for name in ("digits", "key_digits", "base_bits")}
     return counts | {"bv": isinstance(method, BV)}

@@ -1,4 +1,4 @@
-"""The two halves of a key pair."""
+"""The public keys (`Keys`) and the secret key (`Secret`) of a key pair."""
 
 from __future__ import annotations
 
@@ -23,9 +23,9 @@ MAX_PLAINTEXT_BYTES, MAX_PLAINTEXTS = 2**27, 2048
 
 @dataclass(frozen=True, eq=False, repr=False)
 class BootstrapKeys:
-    """Evaluation keys under a bootstrap's further parameters, for the key pair's one secret."""
+    """Evaluation keys for a bootstrap's extra parameter sets, under the same secret key."""
 
-    sets: list[Keys]  # the high parameters', and then any low ones'
+    sets: list[Keys]  # for `BootstrapParameters.high`, and then for `low` if there is one
     sparse: SparseKeys
     constants: dict[Hashable, Plaintext] = field(default_factory=dict)  # once encoded
 
@@ -44,7 +44,7 @@ class Keys:
 
     @property
     def engine(self) -> Engine[Ciphertext, Plaintext]:
-        """Those operations of `native` that can be simulated."""
+        """`native`, typed as the operations that the simulator has too."""
         return self.native
 
     @property
@@ -58,7 +58,7 @@ class Keys:
 
     @property
     def is_repeatable(self) -> bool:
-        """Whether new randomness comes from the seed too. After loading it never does."""
+        """Whether encryption draws from ``insecure_seed``. Loaded keys never do."""
         return self.from_seed and self.native.is_seeded
 
     @property
@@ -86,7 +86,7 @@ class Keys:
 
     @cached_property
     def circuits(self) -> SizedCache[Any]:
-        """Those of recent array operations. They hold the users' plain operands."""
+        """The compiled circuits of recent array operations. They hold users' plain operands."""
         return SizedCache(MAX_CIRCUIT_BYTES, MAX_CIRCUITS)
 
     @cached_property

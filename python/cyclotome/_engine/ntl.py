@@ -23,7 +23,7 @@ os.register_at_fork(
 
 
 def ntl() -> Any:
-    """Return the module, or say why it cannot be had. A failure is not remembered."""
+    """Return the module, or raise an ImportError with advice. The next call tries again."""
     with _importing:
         if _NAME not in sys.modules:
             _check_room()

@@ -88,7 +88,7 @@ def complete(scheme: str, given: dict[str, Any]) -> dict[str, Any]:
         elif name not in _OWN_DEFAULTS[other]:
             known = ", ".join(option for option in options if not option.startswith("_"))
             raise TypeError(f"{name!r} is not an option. The options are {known}.")
-        elif value is not None:  # which is what that attribute holds in this scheme
+        elif value is not None:  # None is what Params gives for the other scheme's options
             raise ParameterError(
                 f"{name} is an option of {other.upper()}. Leave it out, or use Params.{other}."
             )

@@ -19,16 +19,16 @@ _CHOSEN = {"depth", "n", "m", "slots", "q_bits", "p_bits", "key_switching", "pac
 
 
 class BootstrapParameters(NamedTuple):
-    """The further parameters of a bootstrap, on the same ring and for the same secret."""
+    """A bootstrap's extra parameter sets, with the same ring and the same secret key."""
 
     low: Parameters | None  # a small modulus, for the first linear map of a thin bootstrap
     high: Parameters  # a large modulus and a larger t, for the raised ciphertext
 
 
 class Details(NamedTuple):
-    levels: tuple[int, ...]  # each of BGV's, from the top: its number of primes, unless packed
+    levels: tuple[int, ...]  # BGV's levels from the top, each as its number of primes unless packed
     drops_first: bool  # whether BGV's top level only divides the fresh noise, as KPZ's q_(L+1) does
-    # How many primes of Q the second keys serve, and their special primes and digits.
+    # With second_key: the most primes of Q that those keys serve, their special primes and digits.
     second_keys: tuple[int, tuple[int, ...], int] | None
     montgomery: bool  # whether BEHZ's product has its small Montgomery reduction
 
@@ -104,7 +104,7 @@ class Parameters:
 
     @property
     def unsafe_options(self) -> list[str]:
-        """Those under which a result may be wrong with no error."""
+        """The options in effect under which a result may be wrong with no error."""
         is_expansion = self.options["noise_model"] == "expansion"
         return ["noise_model=expansion"] * is_expansion + ["guard=False"] * (
             not self.options["guard"]

@@ -44,7 +44,7 @@ class Input:
 
 
 class Tiling(NamedTuple):
-    """Names a layout for any ring: the arguments of `Layout.tiled`."""
+    """A layout that does not depend on the ring: the arguments of `Layout.tiled`."""
 
     order: tuple[int, ...] | None = None
     apart: int = 0

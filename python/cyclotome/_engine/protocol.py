@@ -3,11 +3,11 @@
 from collections.abc import Callable, Sequence
 from typing import Protocol, TypeVar
 
-Tick = Callable[[int], None] | None  # is told how many steps were done, and may raise
+Tick = Callable[[int], None] | None  # a progress callback, given a number of steps. It may raise.
 
 
 class NoiseState(Protocol):
-    """What is public of a ciphertext. The simulator's values have nothing else."""
+    """A ciphertext's public metadata. The simulator's values have nothing else."""
 
     @property
     def bound(self) -> float:
@@ -15,7 +15,7 @@ class NoiseState(Protocol):
 
     @property
     def stage(self) -> tuple[int, ...]:
-        """The modulus's rank first. Values with equal stages add with no modulus switching."""
+        """A sort key, by modulus first. Values of equal stage add with no modulus switching."""
 
 
 X = TypeVar("X", bound=NoiseState)
@@ -31,17 +31,17 @@ class Engine(Protocol[X, P_contra]):
     """
 
     def limit(self, x: X, /) -> float:
-        """Return log2 of the most noise that decrypts at x's modulus."""
+        """Return log2 of the largest noise that still decrypts correctly at x's modulus."""
 
     def add(self, a: X, b: X, subtract: bool, /) -> X: ...
     def add_plain(self, x: X, plaintext: P_contra, subtract: bool, /) -> X: ...
     def add_scalar(self, x: X, scalar: int, /) -> X: ...
     def multiply_plain(self, x: X, plaintext: P_contra, /) -> X: ...
     def weighted_sum(self, xs: Sequence[X], scalars: Sequence[int], /) -> X:
-        """Add multiples of values at one stage, in one pass."""
+        """Return sum(scalars[i] * xs[i]) in one pass, for xs of equal stage."""
 
     def plain_sum(self, xs: Sequence[X], plaintexts: Sequence[P_contra], /) -> X:
-        """Add products with plaintexts of values at one stage, in one pass."""
+        """Return sum(plaintexts[i] * xs[i]) in one pass, for xs of equal stage."""
 
     def inner_product(self, a: Sequence[X], b: Sequence[X], tick: Tick, /) -> X:
         """Add products, and relinearize once."""
@@ -50,13 +50,13 @@ class Engine(Protocol[X, P_contra]):
         """Multiply, and merge the next product's modulus switch into the relinearization."""
 
     def drop_before_product(self, x: X, /) -> X:
-        """Make now the modulus switch that a product of x would start with."""
+        """Do now the modulus switch, if any, that a product with x would start with."""
 
     def automorphisms(self, x: X, exponents: Sequence[int], tick: Tick, /) -> list[X]:
         """Apply each X -> X**k, from one decomposition."""
 
     def linear_map(self, x: X, terms: Sequence[tuple[int, P_contra]], tick: Tick, /) -> X:
-        """Add products of plaintexts with automorphisms of x."""
+        """Return the sum of plaintext * x(X**k), over the terms (k, plaintext)."""
 
     # For circuits that place their own modulus switches, under BGV's dynamic switching.
     def drop_to_best_modulus(self, x: X, /) -> X: ...

@@ -10,7 +10,7 @@ def ciphertext_bytes(params: Parameters, x: native.Ciphertext | None = None) -> 
 
 
 def switching_key_bytes(params: Parameters) -> int:
-    """Return the size of one relinearization or rotation key, with its second if it has one."""
+    """Return the size of one relinearization or rotation key, with any ``second_key``."""
     return sum(work.key_rows for work in params.native.switch_work) * 8 * params.n
 
 

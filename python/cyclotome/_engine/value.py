@@ -25,9 +25,9 @@ class Value(ABC):
 
     __array_ufunc__ = None  # so that NumPy leaves `array + x` to the reflected operators
 
-    # Whether one went in since the value was encrypted, loaded or made outgoing.
+    # Whether a plain operand was used since the value was encrypted, loaded or made `outgoing`.
     has_plain_operand: bool
-    forms: dict[str, Any]  # in which the value leaves the process
+    forms: dict[str, Any]  # caches exported forms, so that each is rerandomized only once
 
     @property
     @abstractmethod
@@ -59,7 +59,7 @@ class Value(ABC):
 
     @abstractmethod
     def outgoing(self) -> Self:
-        """Return the value as it leaves the process: with no plain operand to be read from it."""
+        """Return the value for export: rerandomized, if it could reveal a plain operand."""
 
     @abstractmethod
     def compact(self) -> Self:
@@ -103,7 +103,7 @@ class Value(ABC):
         return square if power is None else power * square
 
     def _form(self, name: str, make: Callable[[], Self]) -> Self:
-        """Make a form once. Threads that race for it all get the first."""
+        """Compute and cache an entry of `forms`. Threads that race all get the first result."""
         form: Self = self.forms.get(name) or self.forms.setdefault(name, make())
         return form
 

@@ -1,5 +1,6 @@
-"""From one operation on arrays to a program of steps.
+"""Lowers one operation on arrays to a program of steps on their blocks (ciphertexts).
 
-Each algorithm looks at its operands' layouts and at any plain operand, and writes steps on their
-blocks. Where there are several, `Builder.cheapest` writes each and keeps the best.
+Each algorithm emits steps from its operands' layouts and any plain operand. Where several apply,
+`Builder.cheapest` tries each and keeps the best. "Padding" is the value in unused slots. To "fold"
+is to rotate and add.
 """

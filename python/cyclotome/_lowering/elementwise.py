@@ -76,7 +76,7 @@ def with_plain(builder: Builder, x: Wired, operation: Operation, y: NDArray[Any]
         blocks = tuple(builder.emit("add_plain", [block], term)[0] for block, term in terms)
         return Packed(blocks, layout, x.padding)
 
-    # Where each block meets one value, as a column of its own does, scalars save the level.
+    # If y is constant within each block, multiply by scalars, which spends no level.
     scalars = np.zeros(layout.count, dtype=y.dtype)
     scalars[layout.blocks] = y
     if (scalars[layout.blocks] == y).all():
@@ -88,13 +88,13 @@ def with_plain(builder: Builder, x: Wired, operation: Operation, y: NDArray[Any]
 
 
 def each_block(builder: Builder, x: Wired, step: str, argument: object) -> Wired:
-    """Return the same array, in what one step makes of each block."""
+    """Apply a step that keeps the plaintext, such as a modulus switch, to each block."""
     blocks = tuple(builder.emit(step, [block], argument)[0] for block in x.blocks)
     return Packed(blocks, x.layout, x.padding)
 
 
 def hide_operands(builder: Builder, x: Wired) -> Wired:
-    """Rerandomize each block. All get one noise bound, since their own follow their operands."""
+    """Rerandomize each block. All get one noise bound, as separate ones would reveal operands."""
     hidden = each_block(builder, x, "hide_operands", None).blocks
     return Packed(
         tuple(builder.emit("share_bound", hidden, None, len(hidden))), x.layout, x.padding
@@ -104,8 +104,8 @@ def hide_operands(builder: Builder, x: Wired) -> Wired:
 def mask_unused_slots(builder: Builder, x: Wired) -> Wired:
     """Leave nothing in the unused slots for the key's holder to read, without spending a level.
 
-    A known padding would give away the scalars that made it, and is taken off. A dirty one may hold
-    partial sums, or the rest of the array that x is a view of, and is drowned in uniform values.
+    Known padding would reveal the scalars that made it, so it is subtracted. Unknown padding may
+    hold partial sums, or the rest of the array that x is a view of, so uniform values are added.
     """
     if x.padding == 0 or x.layout.is_full:
         return x

@@ -27,13 +27,13 @@ _MAX_BLOCKS = 64  # of a broadcast operand, at a time
 def times_plain(builder: Builder, x: Wired, weights: Vector) -> Wired:
     """Return ``x @ weights``, for a matrix x and the flat weights of a plain one.
 
-    Rows that share blocks go together. Such slabs are mostly laid out alike, and then share one
-    program and its plaintexts.
+    The rows are split into slabs: groups that share blocks. Slabs with equal layouts, as most have,
+    share one program and its plaintexts.
     """
     flat = weights.expand(weights.period)
     algorithm = functools.partial(_slab_times_plain, weights=flat.reshape(x.shape[1], -1))
     if (labels := x.layout.row_groups()) is None:
-        labels = x.layout.blocks.min(axis=1) // 16  # each cut then costs a block
+        labels = x.layout.blocks.min(axis=1) // 16  # a block may then be in two slabs
     order = np.argsort(labels, kind="stable")
     slabs = np.split(order, np.flatnonzero(np.diff(labels[order])) + 1)
     if len(slabs) == 1:
@@ -66,10 +66,11 @@ def _slab_times_plain(builder: Builder, x: Wired, weights: NDArray[Any]) -> Wire
         return concatenate([_slab_times_plain(builder, x, half) for half in halves], axis=1)
 
     def folded(width: int) -> Algorithm:
-        """Put output j where input j is, a ``width`` of them to each repeat of x.
+        """GAZELLE's hybrid method (Juvekar et al., section 4), ``width`` outputs per copy of x.
 
-        Input k goes to partial sum k // width, in the place of input j + k // width * width. That
-        takes under 2 * width diagonals, and a fold (Juvekar et al., GAZELLE, section 4).
+        For output j < width, input k goes to partial sum k // width, in the slot of input j + k //
+        width * width. That takes under 2 * width diagonals. Rotating and adding then joins the
+        partial sums.
         """
 
         def run(builder: Builder, x: Wired) -> Wired:
@@ -99,7 +100,7 @@ def _slab_times_plain(builder: Builder, x: Wired, weights: NDArray[Any]) -> Wire
 
 
 def _columns_times_plain(builder: Builder, x: Wired, weights: NDArray[Any]) -> Wired:
-    """With a block for each column, a column of the result is a sum of multiples of them."""
+    """Where each column of x is a block, each result column is a sum of scalar multiples."""
     columns = [x.blocks[i] for i in x.layout.blocks[0]]
     sums = (
         [term for term in zip(columns, scalars, strict=True) if term[1]] or [(columns[0], 0)]
@@ -110,11 +111,14 @@ def _columns_times_plain(builder: Builder, x: Wired, weights: NDArray[Any]) -> W
 
 
 def row_products(builder: Builder, a: Wired, b: Wired | None = None) -> Wired:
-    """Return ``a @ b.T``, or without b, ``a @ a.T``, of which half is the other half."""
+    """Return ``a @ b.T`` or, without b, ``a @ a.T``, whose symmetry can save half the work."""
     if b is None:
-        ways = [lambda builder, a: _by_diagonals(builder, a, a), lambda c, a: _by_cube(c, a, a)]
+        ways = [
+            lambda builder, a: _by_diagonals(builder, a, a),
+            lambda c, a: _by_broadcast(c, a, a),
+        ]
         return builder.cheapest(ways, a)
-    return builder.cheapest([_by_diagonals, _by_cube], a, b)
+    return builder.cheapest([_by_diagonals, _by_broadcast], a, b)
 
 
 def _dots(builder: Builder, a: Wired, b: Wired) -> Wired:
@@ -134,7 +138,7 @@ def _dots(builder: Builder, a: Wired, b: Wired) -> Wired:
 
 
 def _by_diagonals(builder: Builder, a: Wired, b: Wired) -> Wired:
-    """Compute each diagonal of the result from one rotation, where the rows lie alike."""
+    """Compute each diagonal of the result from one rotation, if a and b space their rows alike."""
     rows, columns = a.shape[0], b.shape[0]
     shorter = min(rows, columns)
     cycle = min(a.layout.period, b.layout.period)
@@ -156,17 +160,17 @@ def _by_diagonals(builder: Builder, a: Wired, b: Wired) -> Wired:
     return joined.view(joined.places[index])
 
 
-def _by_cube(builder: Builder, a: Wired, b: Wired) -> Wired:
-    """Broadcast both to (rows, columns, inner), a stretch of the inner axis at a time."""
+def _by_broadcast(builder: Builder, a: Wired, b: Wired) -> Wired:
+    """Broadcast both to (rows, columns, inner), in chunks of the inner axis."""
     (rows, inner), columns = a.shape, b.shape[0]
-    stretch = inner
+    chunk = inner
     if min(rows, columns) > 1:
         builder.check_cost(rows * columns * inner / builder.n, levels=2)
-        stretch = power_of_two(_MAX_BLOCKS * builder.n // (2 * rows * columns))
+        chunk = power_of_two(_MAX_BLOCKS * builder.n // (2 * rows * columns))
 
     def parts() -> Iterator[Wired]:
-        for start in range(0, inner, stretch):
-            span = slice(start, start + stretch)
+        for start in range(0, inner, chunk):
+            span = slice(start, start + chunk)
             yield _dots(builder, a.view(a.places[:, None, span]), b.view(b.places[None, :, span]))
 
     return functools.reduce(functools.partial(add, builder), parts())

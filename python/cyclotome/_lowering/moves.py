@@ -18,7 +18,7 @@ from .._ir.program import Wired
 
 
 def align(builder: Builder, x: Wired, target: Layout) -> Wired:
-    """Return x broadcast to the target's shape and in its places, if with a longer period."""
+    """Return x broadcast and moved to the target layout. The period may come out longer."""
     if x.layout is target:
         return x
     period = max(x.layout.period, target.period)
@@ -47,7 +47,7 @@ def _fill(builder: Builder, x: Wired, target: Layout) -> Wired:
 
 
 def _move_and_copy(builder: Builder, x: Wired, target: Layout) -> Wired:
-    """Move one copy of each element, and double it along each bit in which its copies differ."""
+    """Move one copy of each element, then replicate: rotate and add for each slot-index bit."""
     own = (1,) * (len(target.shape) - len(x.shape)) + x.shape
     first = target.places[tuple(slice(length) for length in own)]
     bits = int(np.bitwise_or.reduce(target.places ^ first, axis=None)) & builder.n - 1
@@ -58,9 +58,9 @@ def _move_and_copy(builder: Builder, x: Wired, target: Layout) -> Wired:
     if (origins[chosen][seed_of] != origins).any():
         raise Unsuitable
     layout = Layout(seeds, builder.n, power_of_two(int((seeds % builder.n).max()) + 1))
-    sown = linear_map(builder, x, layout, (seeds, origins[chosen], 1), clean=True)
-    period = sown.layout.period
-    blocks = tuple(builder.fold(block, bits & period - 1, -1) for block in sown.blocks)
+    moved = linear_map(builder, x, layout, (seeds, origins[chosen], 1), clean=True)
+    period = moved.layout.period
+    blocks = tuple(builder.fold(block, bits & period - 1, -1) for block in moved.blocks)
     return Packed(blocks, target.with_period(max(period, target.period)), None)
 
 
@@ -71,9 +71,9 @@ def in_common_layout(
     finish: Callable[..., Wired],
     order: Iterable[int] | None = None,
 ) -> Wired:
-    """Bring arrays to the layout where that and ``finish(builder, *arrays)`` cost least.
+    """Align the arrays and return ``finish(builder, *arrays)``, in the cheapest layout.
 
-    It is one operand's own, or else a tiled one with this ``order`` of axes.
+    The candidates are the operands' own layouts, and a tiled one with this ``order`` of axes.
     """
 
     def way(target: Layout) -> Callable[..., Wired]:
@@ -107,7 +107,7 @@ def broadcast(builder: Builder, x: Wired, shape: Shape) -> Wired:
 
 
 def take(builder: Builder, x: Wired, places: Layout) -> Wired:
-    """Return the array of the elements at these places, of which some come more than once."""
+    """Return a dense array of the elements at these places, which may repeat."""
     target = Layout.dense(places.shape, builder.n)
     return linear_map(builder, x, target, (target.places, places.places, 1))
 

@@ -1,4 +1,4 @@
-"""Polynomials of every element."""
+"""Polynomials and lookup tables, applied element by element."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from .moves import align
 
 
 class _Sum:
-    """A block yet to be computed: multiples and products of others, taken in one step each."""
+    """A lazy sum of scalar multiples and products of blocks. Its products are relinearized once."""
 
     def __init__(
         self,
@@ -40,7 +40,7 @@ class _Sum:
 
 
 def evaluate(builder: Builder, x: Wired, polynomial: Polynomial, padding: int | None) -> Wired:
-    """Return a polynomial of each element. ``padding`` is what it makes of x's."""
+    """Apply a polynomial to each element. ``padding`` is its value at x's padding, if known."""
 
     def of_block(builder: Builder, block: Wired) -> Wired:
         variable = _Sum(builder, [(block.blocks[0], 1)])

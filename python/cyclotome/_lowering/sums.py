@@ -46,7 +46,7 @@ def sum_terms(builder: Builder, terms: Layout, padding: int | None, add: Adder) 
 
 
 def _whole_blocks(builder: Builder, terms: Layout, padding: int | None, add: Adder) -> Wired | None:
-    """Fold any grid, if each row has blocks of its own, with nothing else but known padding."""
+    """Sum all slots, on any hypercube. None unless rows share no block and padding is known."""
     n, (rows, length), cube = builder.n, terms.shape, builder.cube
     groups = [np.unique(blocks).tolist() for blocks in terms.blocks[: terms.count + 1]]
     if sum(map(len, groups)) > terms.count or 1 < terms.period < n:
@@ -66,9 +66,10 @@ def _whole_blocks(builder: Builder, terms: Layout, padding: int | None, add: Add
 
 
 def _along_bits(builder: Builder, terms: Layout, padding: int | None, add: Adder) -> Wired | None:
-    """Fold along the bits in which a row's slots differ, if that meets nothing but known padding.
+    """Rotate and add by 2**i, for each bit i in which the slot indices of a row differ.
 
-    Where those are the top bits of the period, the sums come out repeated, with a shorter one.
+    Returns None if that would add in another row or unknown padding. If those are the top bits of
+    the period, the sums come out repeated, with a shorter period.
     """
     n, (rows, length) = builder.n, terms.shape
     if (firsts := terms.row_groups() if rows > 1 else np.zeros(1, dtype=np.int64)) is None:
@@ -98,10 +99,11 @@ def _along_bits(builder: Builder, terms: Layout, padding: int | None, add: Adder
 
 
 def _by_pairs(builder: Builder, terms: Layout, add: Adder) -> Wired:
-    """Add exactly the terms, whatever lies between them.
+    """Sum the rows in any layout, whatever the other slots hold.
 
-    Blocks whose slots serve the same rows are added, and each is shortened by `_pair_up`. A linear
-    map collects the few terms that are left. It needs no mask if all rows have them alike.
+    Blocks with the same row in each slot are added first, and `_pair_up` merges terms within each
+    sum. A linear map collects the few that are left, with no mask if all rows have the same
+    pattern.
     """
     n, (count, length) = builder.n, terms.shape
     order = np.argsort(terms.places, axis=None)
@@ -137,7 +139,7 @@ def _by_pairs(builder: Builder, terms: Layout, add: Adder) -> Wired:
 def _pair_up(
     builder: Builder, block: Wire, rows: Integers, slots: Integers
 ) -> list[tuple[Wire, Integers, Integers]]:
-    """Shorten one block's terms, sorted by row and slot, into fewer terms of several blocks.
+    """Merge one block's terms, sorted by row and slot. Return (block, rows, slots) of those left.
 
     Adding the block to its rotation by the commonest gap merges all neighbours with that gap. So L
     evenly spaced terms take log2(L) rotations, and leave one term for each set bit of L.

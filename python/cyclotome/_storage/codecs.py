@@ -32,7 +32,7 @@ ENCRYPTED_KINDS = (Kind.CIPHERTEXT, Kind.ARRAY)
 
 class _Codec(NamedTuple):
     of: type
-    write: Callable[[Any, Callable[[object], Writer]], object]  # which starts with the header
+    write: Callable[[Any, Callable[[object], Writer]], object]  # given a Writer factory
     read: Callable[[Reader, Any], object]  # with the keys that the caller gave, or None
 
 
@@ -62,7 +62,7 @@ def encode(data: object, write: Callable[[bytes], object]) -> None:
 
 
 def decode(reader: Reader, context: Keys | None) -> object:
-    """Undo `encode`. A `FormatError` holds a clause, which the caller completes."""
+    """Undo `encode`. The caller prefixes a `FormatError` with "Cannot load ...: "."""
     if reader.kind not in _CODECS:
         raise FormatError(f"its kind, {reader.kind}, is unknown. It may be from a newer release")
     if reader.kind in ENCRYPTED_KINDS and context is None:

@@ -1,4 +1,4 @@
-"""Replacing a file so that an error or a kill leaves the old one whole."""
+"""Atomic file replacement: an error or a kill leaves the old file intact."""
 
 from __future__ import annotations
 
@@ -15,9 +15,9 @@ _WRITABLE = stat.S_IWUSR | stat.S_IWGRP | stat.S_IWOTH
 
 @contextlib.contextmanager
 def replacing(path: str, private: bool, check: Callable[[], None]) -> Iterator[BinaryIO]:
-    """Give a new file beside the path, which takes its place if the block ends well.
+    """Yield a temporary file beside the path, and rename it to the path if the block succeeds.
 
-    ``check`` may refuse a file that is there: before the block, and again after it.
+    ``check`` may raise to keep an existing file. It runs before the block, and again after it.
     """
     old = os.stat(path) if os.path.exists(path) else None
     target = os.path.realpath(path)  # so that a link stays a link
@@ -29,7 +29,7 @@ def replacing(path: str, private: bool, check: Callable[[], None]) -> Iterator[B
 
     def check_old_file() -> None:
         if os.path.exists(target):
-            # A rename asks only for the folder's permission, and root for none.
+            # A rename ignores the file's own permissions, and so does os.access for root.
             if not os.stat(target).st_mode & _WRITABLE or not os.access(target, os.W_OK):
                 raise PermissionError(errno.EACCES, "This file is read-only", path)
             check()

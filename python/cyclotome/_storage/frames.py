@@ -1,6 +1,6 @@
 """The frame of every stored object: a preamble, a header, and records with checksums.
 
-A `FormatError` from here holds a clause, which the caller completes.
+The caller prefixes a `FormatError` from here with "Cannot load ...: ".
 """
 
 from __future__ import annotations

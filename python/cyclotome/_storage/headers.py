@@ -21,7 +21,7 @@ from .._engine.parameters import BootstrapParameters, Parameters
 from .._engine.plan import Input, PlanData, Tiling
 
 _METHODS = {"hybrid": Hybrid, "ghs": GHS, "bv": BV, "double": DoubleDecomposition}
-_MAX_MODULI = 80  # of the smallest primes, for the widest range
+_MAX_MODULI = 80  # enough for the widest range, even with the smallest primes
 
 # A schema is a type, (None, schema) for one that may be null, a list of one, or a dict of them.
 _KEYS = {"reach": int, "special": [int], "digits": int, "base_bits": int, "key_digits": int}

@@ -20,13 +20,13 @@ from .._engine.keys import Keys
 from .._engine.plaintext import Contents, Ptxt
 from .transfer import dumps, loads
 
-# The keys in use that have been in a pickle, by its digest. Values that come in many pickles then
-# share one copy of their keys.
+# Live keys that were pickled or unpickled, by the SHA-256 of their bytes. Values from many pickles
+# then share one copy of their keys.
 _PICKLED: weakref.WeakValueDictionary[bytes, Keys] = weakref.WeakValueDictionary()
 
 
 def unpickle(data: bytes, ctx: Context | None = None) -> Any:
-    """Load anything. A pickle runs its sender's code, so there is nothing to refuse."""
+    """Load with ``allow_insecure``: a pickle can run its sender's code anyway."""
     return loads(data, ctx, allow_insecure=True)
 
 
@@ -65,5 +65,5 @@ copyreg.pickle(Context, _reduce_context)
 copyreg.pickle(Plaintext, _reduce_plaintext)
 copyreg.pickle(Ciphertext, _reduce_encrypted)
 copyreg.pickle(EncryptedArray, _reduce_encrypted)
-# Pickles of format version 1 look for `Hybrid` and its kin under this name.
+# Pickles of format version 1 look for `Hybrid` and the other key-switching methods under this name.
 sys.modules["cyclotome._key_switching"] = key_switching

@@ -174,7 +174,7 @@ def _read(
 
 
 def _insecure_settings(data: object) -> list[str]:
-    """List those that a sender would impose. A secret key is its holder's own choice."""
+    """List the insecure settings that loading would impose. A secret key's are its owner's."""
     if isinstance(data, Keys):
         return _insecure_settings(data.params) + ["keys from insecure_seed"] * data.from_seed
     if isinstance(data, PlanData):
@@ -185,7 +185,7 @@ def _insecure_settings(data: object) -> list[str]:
 
 
 def _holds_another_key(path: str, obj: Storable) -> bool:
-    """Tell a secret key that is not this object. One that is damaged or too new counts."""
+    """Whether the file holds a secret key other than obj. A damaged or newer one counts."""
     with open(path, "rb") as file:
         if kind_of(file) != Kind.SECRET_KEY:
             return False
