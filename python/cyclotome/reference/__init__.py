@@ -1,4 +1,4 @@
-"""An independent account of what the engine does, to check it against.
+"""An independent implementation of the engine's work, to check it against.
 
 `choose_params` and `NoiseModel` are pure Python. `Scheme` is the textbook scheme on NTL's big
 integers. None of them shares code with the engine.

@@ -29,14 +29,14 @@ def limit(log_q: float, t: int) -> float:
 
 
 def runs(primes: Sequence[int], digits: int) -> list[Sequence[int]]:
-    """Split the primes into digits: as even as can be, the longer ones first."""
+    """Split the primes into ``digits`` consecutive groups: evenly, the longer ones first."""
     size, longer = divmod(len(primes), digits)
     starts = [j * size + min(j, longer) for j in range(digits + 1)]
     return [primes[starts[j] : starts[j + 1]] for j in range(digits)]
 
 
 class Canonical:
-    """How large the random polynomials are: their canonical norm times the coefficient ratio."""
+    """Bounds on RLWE's random polynomials: their canonical norm times the coefficient ratio."""
 
     cushion = 0.0
 
@@ -62,7 +62,7 @@ class Canonical:
         return self.one + math.log2(norm if parts == 2 else norm * (1 + self.tail * self._secret))
 
     def overflow(self, parts: int, count: int) -> float:
-        """Bound the same, with each r a sum of `count` terms in [0, 1]."""
+        """Bound the same sum, with each r a sum of `count` uniform terms in [0, 1]."""
         powers = sum((self.tail * self._secret) ** i for i in range(parts))
         mean = math.log2(count * powers) + self.message
         return log_sum(math.log2(count) / 2 + self.rounding(parts), mean)
@@ -81,7 +81,7 @@ class Canonical:
         return log_t + a + b - self.one
 
     def of_plaintext(self, coefficients: Sequence[int]) -> float:
-        """Return the norm of a plaintext in the powerful basis, not in bits."""
+        """Return the canonical norm (not its log) of coefficients in the powerful basis."""
         m = self._ring.m
         terms = np.zeros(m)
         terms[self._ring.degrees()] = coefficients
@@ -89,7 +89,7 @@ class Canonical:
 
 
 class Expansion:
-    """The same sizes by KPZ's estimate of the largest coefficient, with delta = 2 * sqrt(n)."""
+    """The same bounds in the infinity norm, with KPZ's expansion factor delta = 2 * sqrt(n)."""
 
     cushion = 30.0
     message = -1.0
@@ -121,7 +121,7 @@ class Expansion:
 
 
 class Bounds:
-    """The noise that each step leaves, under the options that `params` holds as attributes."""
+    """The noise after each elementary step, for the options that are attributes of `params`."""
 
     def __init__(self, ring: Ring, params: Any) -> None:
         self.ring = ring

@@ -1,4 +1,4 @@
-"""The grid of a ring's slots, and the rings that have enough of them."""
+"""The slot hypercube of a ring, and the search for rings with enough slots."""
 
 from __future__ import annotations
 
@@ -24,7 +24,7 @@ class Grid(NamedTuple):
     degree: int
 
     def exponents(self, m: int) -> list[int]:
-        """Return the s of each slot, flat, for which it holds the value at z**s."""
+        """Return, for each slot in C order, the s for which it holds the value at z**s."""
         axes = zip(self.generators, self.shape, strict=True)
         powers = [[pow(g, i, m) for i in range(length)] for g, length in axes]
         return [math.prod(each) % m for each in itertools.product(*powers)]
@@ -59,7 +59,7 @@ def grid(m: int, p: int) -> Grid:
 
 @functools.lru_cache(maxsize=4)
 def _splittings(p: int) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
-    """Return each m's degree, and the order of p there, or 0 if p divides it."""
+    """Return, for every m, phi(m) and the order of p modulo m (0 if p divides m)."""
     degrees, orders = np.ones((2, _LARGEST_CHOSEN + 1), dtype=np.int64)
     for prime in range(2, _LARGEST_CHOSEN + 1):
         if degrees[prime] > 1:
@@ -74,9 +74,9 @@ def _splittings(p: int) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
 
 
 def rings_with_slots(p: int, slots: int, k: int, least: int, dense: bool) -> list[Ring]:
-    """Return those of degree `least` or more with so many slots of degree k, by rising degree.
+    """List the rings with n >= `least` and at least `slots` slots that hold GF(p**k), by rising n.
 
-    Each is faster than all that are larger. With `dense`, their slots are not far larger than k.
+    Each is faster than all later ones. With `dense`, a slot's degree is at most max(4k, 48).
     """
     n, d = _splittings(p)
     m = np.arange(len(n))

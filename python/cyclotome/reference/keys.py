@@ -13,12 +13,12 @@ from .rings import Ring
 
 
 def digit_counts(k: int) -> list[int]:
-    """Return the fewest groups of k primes for each group size, rising."""
+    """Return the digit counts worth trying for k primes: ceil(k / size) for each size, rising."""
     return sorted({-(-k // size) for size in range(1, k + 1)})
 
 
 def row_cost(ring: Ring, transforms: int, multiplications: int, key_rows: int = 0) -> int:
-    """Weigh counts of rows, in proportion to their time."""
+    """Estimate a time, in modular multiplications, from counts of operations on rows of n words."""
     return ring.n * (ring.transform_cost * transforms + multiplications + 4 * key_rows)
 
 
@@ -30,7 +30,7 @@ def product_cost(scheme: str, ring: Ring, k: int) -> int:
 
 
 def drop_cost(ring: Ring, above: Collection[int], below: Collection[int]) -> int:
-    """Return the cost of one ciphertext's move between two sets of primes."""
+    """Return the cost of a modulus switch between two sets of primes."""
     lost = len(set(above) - set(below))
     if not lost:
         return 0
@@ -39,7 +39,7 @@ def drop_cost(ring: Ring, above: Collection[int], below: Collection[int]) -> int
 
 @dataclass(frozen=True)
 class Keys:
-    """One set of keys, for ciphertexts within the primes `q`. A count of 0 is not in use."""
+    """One set of keys, for ciphertexts within the primes `q`. The last two are 0 if unused."""
 
     q: tuple[int, ...]
     p: tuple[int, ...]
@@ -51,7 +51,7 @@ class Keys:
         return set(moduli) <= set(self.q)
 
     def log_digits(self, moduli: Collection[int]) -> list[float]:
-        """Return each digit's size. One in a radix B varies as a residue modulo sqrt(B^2 + 2)."""
+        """Return log2 of each digit's modulus, which for a radix B is in effect sqrt(B^2 + 2)."""
         radix = math.log2(4**self.base_bits + 2) / 2
         return [
             radix if pieces > 1 else log_product(present)
@@ -125,7 +125,7 @@ def cheapest(sets: Iterable[Keys], ring: Ring, moduli: Collection[int]) -> Keys:
 def second_keys(
     first: Keys, ring: Ring, bounds: Bounds, levels: Sequence[tuple[int, ...]]
 ) -> Keys | None:
-    """Find the cheapest keys for the lower levels that are no noisier, with lost primes in P."""
+    """Find the cheapest second keys, no noisier than the first, with dropped primes added to P."""
 
     def cost(keys: Keys) -> int:
         return sum(cheapest([first, keys], ring, x).cost(ring, x) for x in levels)

@@ -1,4 +1,4 @@
-"""The moduli that a ciphertext can have."""
+"""The moduli that a ciphertext can have ("rungs"): prefixes of Q, and more if levels are packed."""
 
 from __future__ import annotations
 
@@ -31,7 +31,7 @@ def ladder(q: Sequence[int], packed: bool) -> list[Rung]:
     """
     kept: list[Rung] = []
     for rung in sorted(_sets(q, MOST_SWAPPED if packed else 0), key=lambda x: -x.log_q):
-        # Below the last one kept, a set needs fewer primes, or as many and half a bit less.
+        # Keep a set if it has fewer primes than the last one, or as many and half a bit less.
         if not kept or (len(rung.moduli), rung.log_q) < (len(kept[-1][0]), kept[-1].log_q - 0.5):
             kept.append(rung)
     return [Rung((), 0), *reversed(kept)]

@@ -84,17 +84,17 @@ class NoiseModel:
     def linear_map(self, x: float, terms: Mapping[int, Iterable[int]]) -> Bound:
         """Bound a map from exponents to plain polynomials, where each has a key of its own."""
         x = self._policy.trim(self.relinearize(x))
-        settled = self._policy.drop_before_product(x)
-        norms = {k: self._norm(settled, coefficients) for k, coefficients in terms.items()}
+        dropped = self._policy.drop_before_product(x)
+        norms = {k: self._norm(dropped, coefficients) for k, coefficients in terms.items()}
         switched = sum(norm for k, norm in norms.items() if k % self._m != 1)
         log_digits, log_p = self._policy.digits(x)
         errors = scaled(self._bounds.key_errors(log_digits, log_p), switched)
-        # The sum takes the drop that x would have, in the rounding of the key switch.
+        # The modulus switch due before the product is applied to the sum, in one rounding with P.
         total = x.replace(log_sum(scaled(x, sum(norms.values())), errors))
-        bits: float = self._policy.move(total, self._policy.rung(settled), settled.factor)
-        if settled.moduli == x.moduli and log_p:
+        bits: float = self._policy.move(total, self._policy.rung(dropped), dropped.factor)
+        if dropped.moduli == x.moduli and log_p:
             bits = log_sum(bits, self._bounds.rounding())
-        return self._policy.trim(self._multiplied(settled, bits))
+        return self._policy.trim(self._multiplied(dropped, bits))
 
     def tensor(self, x: float, y: float) -> Bound:
         """Bound a product of ciphertexts, before its relinearization."""
@@ -132,23 +132,23 @@ class NoiseModel:
         return x if isinstance(x, Bound) else self._policy.noiseless.replace(x)
 
     def _log_weight(self, x: Bound) -> float:
-        """Return the bits by which the floor encoding's error, (Q mod t) * m / t, is the larger."""
+        """Return log2(Q mod t) for the floor encoding, whose error is (Q mod t) * m / t. Else 0."""
         return math.log2(self._t - x.factor) if self._floor else 0
 
-    def _scale(self, settled: Bound) -> int:
+    def _scale(self, dropped: Bound) -> int:
         """Return a plaintext's scale: in BGV, the factor that a ciphertext of its level has."""
-        on_level = self._policy.bgv and not settled.multiplied and not settled.off_schedule
-        return settled.factor if on_level else 1
+        on_level = self._policy.bgv and not dropped.multiplied and not dropped.off_schedule
+        return dropped.factor if on_level else 1
 
-    def _norm(self, settled: Bound, coefficients: Iterable[int]) -> float:
-        scale = self._scale(settled)
+    def _norm(self, dropped: Bound, coefficients: Iterable[int]) -> float:
+        scale = self._scale(dropped)
         powerful = self._bounds.ring.to_powerful(list(map(int, coefficients)))
         centred = [self._policy.centre(c * scale) for c in powerful]
         return self._bounds.norm.of_plaintext(centred)
 
-    def _multiplied(self, settled: Bound, bits: float) -> Bound:
-        factor = settled.factor * self._scale(settled) % self._t
-        return settled.replace(bits, factor=factor, multiplied=self._policy.bgv)
+    def _multiplied(self, dropped: Bound, bits: float) -> Bound:
+        factor = dropped.factor * self._scale(dropped) % self._t
+        return dropped.replace(bits, factor=factor, multiplied=self._policy.bgv)
 
     def _switch_key(self, x: Bound) -> Bound:
         x = self._policy.trim(x)

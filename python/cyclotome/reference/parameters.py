@@ -26,7 +26,7 @@ _SECURITY_TABLE = {
 }
 _DEGREES = [2**k for k in range(10, 18)]
 _FREE_KEY_BYTES = 24 * 2**20
-_KEY_BYTE_COST = 2  # beyond those, at each level
+_KEY_BYTE_COST = 2  # for each byte of a key beyond those, at each level
 _MAX_DIGITS = 16
 
 
@@ -158,7 +158,7 @@ class _Request:
 
 
 def _best_in(request: _Request, ring: Ring) -> Found | None:
-    """Between two columns of the table, the limit is the lower one's in proportion to n."""
+    """Search one ring. If n is not in the table, scale the next lower degree's limit by n."""
     if request.security is None:
         return RingSearch(request, ring, NO_LIMIT).best()
     column = 1 << ring.n.bit_length() - 1

@@ -1,4 +1,4 @@
-"""When primes go: on fixed levels, in leveled BFV, and under BGV's dynamic switching."""
+"""When to switch the modulus: at fixed levels, in leveled BFV, or dynamically in BGV."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ class Static(Steps):
 
     def drop_before_product(self, x: Bound) -> Bound:
         """Return x as it enters a product with a plaintext."""
-        return self.lower(x, self._settled_rung(x))
+        return self.lower(x, self._product_rung(x))
 
     def trim(self, x: Bound) -> Bound:
         """Return x as it enters or leaves a key switch."""
@@ -30,11 +30,11 @@ class Static(Steps):
         return self.lower(x, self._level_below(self.rung(x)))
 
     def tensor(self, pairs: Pairs) -> Bound:
-        rung = min(self._settled_rung(z) for pair in pairs for z in pair)
+        rung = min(self._product_rung(z) for pair in pairs for z in pair)
         if not self.bgv:
             return self.bfv_tensor(pairs, rung)
         best = self.bgv_tensor(pairs, partial(self.lower, rung=rung))
-        # BGV goes lower while that leaves more budget, but past its last level only in need.
+        # BGV drops further while that gains budget, but below its last level only to avoid failure.
         while self._level_below(rung) and (rung > self.levels[-1] or self.limit(best) <= best):
             rung = self._level_below(rung)
             lowered = self.bgv_tensor(pairs, partial(self.lower, rung=rung))
@@ -50,27 +50,27 @@ class Static(Steps):
         count = len(self.rungs[rung].moduli)
         return max(lower for lower in range(rung) if len(self.rungs[lower].moduli) < count)
 
-    def _settled_rung(self, x: Bound) -> int:
+    def _product_rung(self, x: Bound) -> int:
         rung = self.rung(x)
         return self._level_below(rung) if x.multiplied and rung > self.levels[-1] else rung
 
 
 class Leveled(Static):
-    """BFV works on the fewest primes that cost next to no budget."""
+    """Leveled BFV: use the fewest primes that lose almost no noise budget (KPZ, section 3.2)."""
 
     def trim(self, x: Bound) -> Bound:
-        at = partial(self.lower, self._cushioned(x))
-        return self.lower(x, self._descend(self.rung(x), TRIM_TOLERANCE, at))
+        at = partial(self.lower, self._with_margin(x))
+        return self.lower(x, self._lowest_rung(self.rung(x), TRIM_TOLERANCE, at))
 
     def tensor(self, pairs: Pairs) -> Bound:
-        at = partial(self.bfv_tensor, [[self._cushioned(z) for z in pair] for pair in pairs])
+        at = partial(self.bfv_tensor, [[self._with_margin(z) for z in pair] for pair in pairs])
         highest = min(self.rung(z) for pair in pairs for z in pair)
-        return self.bfv_tensor(pairs, self._descend(highest, DROP_TOLERANCE, at))
+        return self.bfv_tensor(pairs, self._lowest_rung(highest, DROP_TOLERANCE, at))
 
-    def _cushioned(self, x: Bound) -> Bound:
+    def _with_margin(self, x: Bound) -> Bound:
         return x.replace(max(x - self.bounds.norm.cushion, 0))
 
-    def _descend(self, rung: int, tolerance: float, at: Callable[[int], Bound]) -> int:
+    def _lowest_rung(self, rung: int, tolerance: float, at: Callable[[int], Bound]) -> int:
         least = self.lasting_budget(at(rung)) - tolerance
         while rung > 1 and self.lasting_budget(at(rung - 1)) >= least:
             rung -= 1
@@ -78,7 +78,10 @@ class Leveled(Static):
 
 
 class Dynamic(Static):
-    """A product takes the best rung, if that gains enough to pay for the way back to its level."""
+    """Dynamic BGV: a product takes the modulus that leaves the most budget (GHS, section 3.3).
+
+    It leaves the static levels only if that gains log2(t / 2) bits, which a return may cost.
+    """
 
     def __init__(self, params: Any) -> None:
         super().__init__(params)
@@ -94,7 +97,7 @@ class Dynamic(Static):
             self.move(moved, *target) <= kept - 4 - self._log_terms
         )
         if max(x.level, y.level) < len(self.levels) and not (kept.off_schedule and free):
-            return self.add_as(x, y, self.keeper(self._home(x), self._home(y)))
+            return self.add_as(x, y, self.keeper(self._on_schedule(x), self._on_schedule(y)))
         deeper = max(x, y, key=lambda z: (z.level + z.multiplied, z.level))
         total = self.add_as(x, y, kept)
         return total.replace(
@@ -119,7 +122,7 @@ class Dynamic(Static):
         least_log = log_product(highest.moduli) - max(operands)
         top = self.rung(highest)
         rungs = [r for r in range(top, 0, -1) if r == top or self.rungs[r + 1].log_q >= least_log]
-        products = (self.bgv_tensor(pairs, partial(self._drift, rung=rung)) for rung in rungs)
+        products = (self.bgv_tensor(pairs, partial(self._switch, rung=rung)) for rung in rungs)
         best, off_schedule = max(products, key=self.lasting_budget), True
 
         if level < len(self.levels):
@@ -130,15 +133,15 @@ class Dynamic(Static):
                 best, off_schedule = scheduled, self.bounds.correction == 0
         return best.replace(best, level=level, off_schedule=off_schedule)
 
-    def _drift(self, x: Bound, rung: int) -> Bound:
+    def _switch(self, x: Bound, rung: int) -> Bound:
         return self.move(x, rung, self.natural_factor(x, rung))
 
-    def _home(self, x: Bound) -> Bound:
+    def _on_schedule(self, x: Bound) -> Bound:
         if not x.off_schedule:
             return x
         factor = self.factors[x.level] ** (2 if x.multiplied else 1) % self.t
-        at_home = self.move(x, self.levels[x.level], factor)
-        return at_home.replace(at_home, multiplied=x.multiplied, off_schedule=False)
+        back = self.move(x, self.levels[x.level], factor)
+        return back.replace(back, multiplied=x.multiplied, off_schedule=False)
 
 
 def policy(params: Any) -> Static:

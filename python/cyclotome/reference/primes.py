@@ -73,7 +73,7 @@ def prime_base(t: int) -> int | None:
 
 
 def log_product(primes: Iterable[int]) -> float:
-    """Add the primes' logarithms, in order."""
+    """Return log2 of the product, summed from left to right so that it rounds as the engine's."""
     total = 0.0
     for prime in primes:
         total += math.log2(prime)
@@ -120,7 +120,7 @@ class Supply:
         return self.take(bits)
 
     def cover(self, bits: float, extra: int = 0) -> list[int]:
-        """Take the fewest fast primes, and `extra` more, that have this many bits together."""
+        """Take primes of up to 50 bits whose product has `bits` bits: the fewest, plus `extra`."""
         primes = []
         for left in range(math.ceil(bits / SURE_BITS) + extra, 0, -1):
             primes.append(self.take_at_least(int(bits / left) + 1, bits / left))

@@ -1,4 +1,4 @@
-"""What parameter choice and the noise model know of a ring, and its powerful basis."""
+"""A cyclotomic ring's constants for parameter choice and noise bounds, and its powerful basis."""
 
 from __future__ import annotations
 
@@ -25,11 +25,11 @@ class Transform(NamedTuple):
     """One way to transform along the axis of a prime power."""
 
     cost: int
-    root_order: int  # of unity, which the primes must have as well
+    root_order: int  # the primes need roots of unity of this order too
 
 
 def _transforms(p: int, power: int, columns: int) -> Iterator[Transform]:
-    """Yield those of a power of two, a dense matrix, Rader's and Bluestein's, where they apply."""
+    """Yield the methods that apply: a power-of-two NTT, a dense matrix, Rader's and Bluestein's."""
     degree, idle = power - power // p, max(8 // columns, 1)
     if p == 2 and (columns == 1 or degree >= 128):
         yield Transform(degree.bit_length() - 1 + 4 * (columns > 1), 1)
@@ -74,7 +74,7 @@ class Ring:
         self.longest_route = max((length - 1).bit_length() // 2 + 1 for length in self._lengths)
 
         odd = [(p, power) for p, power in self.factors if p > 2]
-        self.directions = m if m % 2 else m // 2  # the roots of unity, up to their sign
+        self.directions = m if m % 2 else m // 2  # the number of m-th roots of unity, up to sign
         self.spread: int = 2 ** len(odd)
         self.largest_norm = min(self.n, 2 * self.directions / math.pi + 1)
         self.coefficient_ratio = math.prod(2 / (p * math.tan(math.pi / (2 * p))) for p, _ in odd)

@@ -1,10 +1,10 @@
-"""Textbook BFV and BGV on whole integers, with no residue number system.
+"""Textbook BFV and BGV on big integers, with no residue number system.
 
 Both schemes keep t * c(s) = f * m + t * e modulo Q, for a message m, an error e and a public unit f
 modulo t (KPZ, Appendix A). They differ only in the f of a fresh ciphertext and in the product.
 
-Polynomials are held in the power basis. Sizes are those in the powerful basis, so that is where
-they are drawn, centred, rounded and measured. The two are the same if m is a prime power.
+Polynomials are stored in the power basis, but sampled, centred, rounded and measured in the
+powerful basis. The two are the same if m is a prime power.
 """
 
 from __future__ import annotations
@@ -368,7 +368,7 @@ class Scheme:
         return self._centre(poly.scale(value, self.t), x.modulus)
 
     def _lower(self, x: Ciphertext, moduli: tuple[int, ...]) -> Ciphertext:
-        """Round x to other primes."""
+        """Switch x to the modulus with these primes."""
         above, below = math.prod(moduli), x.modulus
         parts = (self._divide(poly.scale(part, above), below) for part in x.parts)
         return self._make(parts, moduli, x.factor * above * pow(below, -1, self.t))

@@ -49,14 +49,14 @@ class RingSearch:
             families.append(self._bv)
         for family in families:
             found: list[Found] = []
-            for cut in self._cuts():
-                if not found or request.q_bits is None:  # given primes are packed only in need
+            for cut in self._chain_shapes():
+                if not found or request.q_bits is None:  # pack given primes only if needed
                     found += [self._priced(x) for x in family(cut) if x is not None]
             if found:
                 return min(found, key=lambda x: (x.cost, log_product(x.chain.q)))
         return None
 
-    def _cuts(self) -> list[Cut]:
+    def _chain_shapes(self) -> list[Cut]:
         request = self._request
         dynamic, given = request.modulus_switching == "dynamic", request.q_bits is not None
         if request.packed_levels is not None:
@@ -95,7 +95,7 @@ class RingSearch:
                 yield found
 
     def _priced(self, found: Found) -> Found:
-        """Count a product and a rotation at each level, under the cheapest key decomposition."""
+        """Add the cost: a product and a rotation per level, with the cheapest key decomposition."""
         request, ring, keys = self._request, self._ring, found.keys
         rungs = ladder(found.chain.q, found.chain.packed)
         levels = [rungs[level].moduli for level in found.chain.levels[: request.depth or 1]]
@@ -132,7 +132,7 @@ class RingSearch:
         return tuple(self._supply.take_at_least((bits + i) // count) for i in range(count))
 
     def _fit(self, cut: Cut, most_digits: int, special: bool, base_bits: int = 0) -> Found | None:
-        """Grow Q and the noise of a key switch together, until they agree."""
+        """Iterate to a fixed point: Q depends on the key-switching noise, which depends on Q."""
         request = self._request
         assumed, primes = self._bounds.rounding(), 1
         for _ in range(12):

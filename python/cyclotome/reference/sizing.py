@@ -25,7 +25,7 @@ class Chain:
 
 
 class Cut(NamedTuple):
-    """How primes are sized: packed with `extra` small ones, or else with `extra` more."""
+    """A chain's shape. `extra` counts small primes if packed, and else those over the minimum."""
 
     packed: bool
     extra: int
@@ -92,7 +92,7 @@ class WorstCircuit:
         return Chain(tuple(reversed(top_first)), levels, as_kpz)
 
     def _last_primes(self, bits: float, extra: int, supply: Supply) -> list[int]:
-        """Return even primes, unless the first must be larger to hold a compact reply."""
+        """Return the primes never dropped: of equal size, unless `compact` needs a larger first."""
         count = math.ceil(bits / SURE_BITS) + extra
         reply = self.bounds.rounding() + 1 - limit(0, self.request.t)
         if self.request.noise_model == "canonical" and count > 1 and bits / count < reply <= 40:
@@ -102,27 +102,27 @@ class WorstCircuit:
         return supply.cover(bits, extra)
 
     def _packed_chain(self, depth: int, small: int, most: float, supply: Supply) -> Chain | None:
-        """Start from the modulus that exact drops need, and add what the ladder's steps lose."""
+        """Start from the Q that drops of any real size would need, and enlarge it until it fits."""
         level = self._next_sum(self.bounds.rounding() + 1) - self.bounds.rounding()
         first = self._next_sum(self._fresh_sum()) if depth else self._fresh_sum()
         bits = self.headroom + self._needs(first) + max(depth - 1, 0) * level
         for tries in range(12):
             if bits > most or len(q := _packed_primes(bits, small, supply)) > MAX_PRIMES:
                 break
-            levels, lack = self._pack(ladder(q, True), depth)
-            if lack <= 0:
+            levels, deficit = self._pack(ladder(q, True), depth)
+            if deficit <= 0:
                 return Chain(q, levels, packed=True)
             missing = max(depth - len(levels) - 1, 0)
-            bits = log_product(q) + max(lack + missing * level, 0.5, 2 ** (tries - 6))
+            bits = log_product(q) + max(deficit + missing * level, 0.5, 2 ** (tries - 6))
         return None
 
     def _pack(self, rungs: list[Rung], depth: int) -> tuple[tuple[int, ...], float]:
-        """Return the levels that leave the most budget, and what the last product lacks."""
+        """Return the levels that leave the most budget, and the bits by which Q is too small."""
         logs = [rung.log_q for rung in rungs]
         roomy = [rung for rung in range(1, len(logs)) if logs[-1] - logs[rung] >= self.headroom]
         levels = [max(roomy, default=len(logs) - 1)]
         total = self._next_sum(self._fresh_sum())
-        lack = self._needs(total if depth else self._fresh_sum()) - logs[levels[0]]
+        deficit = self._needs(total if depth else self._fresh_sum()) - logs[levels[0]]
 
         def operand(rung: int) -> float:
             return log_sum(total + logs[rung] - logs[levels[-1]], self.bounds.rounding())
@@ -134,14 +134,14 @@ class WorstCircuit:
                 rung -= 1
             total = self._next_sum(operand(rung))
             if len(levels) < depth:
-                lack = self._needs(total) - logs[rung]
+                deficit = self._needs(total) - logs[rung]
             if self._needs(total) > logs[rung]:
                 break
             levels.append(rung)
-        return tuple(levels), max(lack, 1) if len(levels) < depth else lack
+        return tuple(levels), max(deficit, 1) if len(levels) < depth else deficit
 
     def group(self, q: tuple[int, ...], packed: bool) -> Chain:
-        """Group given primes into levels. Unless packed, each undoes a bare product or switch."""
+        """Group given primes into levels. Unpacked, each undoes one product or key switch."""
         if packed:
             return Chain(q, self._pack(ladder(q, True), 0)[0], packed=True)
         rounding = self.bounds.rounding()
@@ -157,7 +157,7 @@ class WorstCircuit:
         return Chain(q, tuple(levels))
 
     def depth(self, chain: Chain) -> int:
-        """Return the depth that a chain holds, or -1 if the fresh sum is too much."""
+        """Return the depth that a chain supports, or -1 if even a fresh sum is too noisy."""
         rounding = self.bounds.rounding()
         rungs = ladder(chain.q, chain.packed)
         log_q = rungs[chain.levels[0]].log_q
@@ -194,7 +194,7 @@ class WorstCircuit:
         return self._level_sum(log_sum(product, self.key_switch)) + by_bound * 2 * DROP_TOLERANCE
 
     def _needs(self, bound: float) -> float:
-        """Return the modulus bits that hold a bound, with the spare ones."""
+        """Return the log2(Q) at which this bound decrypts with ``spare_bits`` left."""
         return bound - limit(0, self.request.t) + int(self.request.spare_bits)
 
 

@@ -62,7 +62,7 @@ def scaled(bits: float, norm: float) -> float:
 
 
 class Steps:
-    """The steps that every policy for dropping primes is made of."""
+    """The elementary changes of state, from which each modulus-switching policy is built."""
 
     def __init__(self, params: Any) -> None:
         self.t: int = params.t
@@ -108,7 +108,7 @@ class Steps:
         return self.divide(x.factor * math.prod(self.rungs[rung].moduli), x.moduli)
 
     def correction(self, x: Bound, rung: int, factor: int) -> int:
-        """Return the size of what x is multiplied by, to reach this factor at this rung."""
+        """Return the absolute value of the scalar that gives x this factor at this rung."""
         return abs(self.centre(self.divide(factor, [self.natural_factor(x, rung)])))
 
     def move(self, x: Bound, rung: int, factor: int) -> Bound:
@@ -130,7 +130,7 @@ class Steps:
         )
 
     def keeper(self, x: Bound, y: Bound) -> Bound:
-        """Return the term of a sum that keeps its primes and its factor."""
+        """Return the operand of a sum whose primes and factor the other one is switched to."""
         return min(x, y, key=lambda z: (self.rung(z), not z.multiplied, -z))
 
     def add_as(self, x: Bound, y: Bound, kept: Bound) -> Bound:
