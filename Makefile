@@ -18,7 +18,7 @@ EMULATOR := qemu-aarch64 -cpu cortex-a72
 endif
 
 .PHONY: demo test test-slow test-kernels test-neon notebooks lint format benchmark \
-  benchmark-kernels clean
+  benchmark-long benchmark-kernels clean
 
 demo: $(VENV)/.package $(VENV)/.extra-demo
 	$(VENV)/bin/python examples/digits.py
@@ -52,7 +52,7 @@ lint: $(VENV)/.probe $(VENV)/.extra-lint build/lint/build.ninja build/kernels/bu
 	$(VENV)/bin/python -m mypy.stubtest cyclotome._core cyclotome._ntl cyclotome._probe
 	$(VENV)/bin/clang-format --dry-run --Werror $(ALL_CXX_FILES)
 	$(call TIDY,build/lint,.)
-	$(call TIDY,build/kernels,/(tests/kernels|benchmarks)/[a-z_]+\.cpp)
+	$(call TIDY,build/kernels,/(tests/kernels|benchmarks/speed)/[a-z_]+\.cpp)
 	$(call TIDY,build/neon,/cpp/kernels/fma/)
 	sh scripts/install-tool.sh valgrind valgrind
 	$(VENV)/bin/clang-tidy --quiet tests/secrets/*.cpp examples/cpp/*.cpp -- -std=c++20 -I$(CURDIR)/cpp
@@ -62,10 +62,18 @@ format: $(VENV)/.extra-lint
 	$(VENV)/bin/ruff format
 	$(VENV)/bin/clang-format -i $(ALL_CXX_FILES)
 
-benchmark: $(VENV)/.probe $(VENV)/.extra-benchmark
-	$(VENV)/bin/python benchmarks/peers.py
-	for name in arrays scaling choices inner_product storage bootstrap aes; do \
-	  $(VENV)/bin/python benchmarks/$$name.py || exit; done
+# The modules of benchmarks/speed. `make benchmark ONLY="peers aes"` runs only those.
+BENCHMARKS := peers arrays scaling inner_product choices storage bootstrap aes kernels
+ONLY := $(BENCHMARKS)
+
+benchmark: $(VENV)/.probe $(VENV)/.extra-benchmark build/kernels/build.ninja
+	$(TOOLS) cmake --build build/kernels --target benchmark_kernels
+	status=0; for name in $(ONLY) page; do \
+	  $(VENV)/bin/python -m benchmarks.speed.$$name || status=1; done; exit $$status
+
+benchmark-long: $(VENV)/.probe $(VENV)/.extra-benchmark
+	$(VENV)/bin/python -m benchmarks.speed.aes --only long
+	$(VENV)/bin/python -m benchmarks.speed.page
 
 benchmark-kernels: build/kernels/build.ninja
 	$(TOOLS) cmake --build build/kernels --target benchmark_kernels

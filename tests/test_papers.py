@@ -6,13 +6,8 @@ from collections import Counter
 import numpy as np
 import pytest
 
-import behz
 import cyclotome as cy
-import kpz
-import kpz_figure
-import kpz_rows
-import mg
-import mg_switch
+from benchmarks.papers import behz, kpz, kpz_figure, kpz_rows, mg, mg_switch
 
 LARGE = 2**30 - 2**18 + 1
 SAMPLE = [

@@ -22,5 +22,5 @@ add_instruction_sets(kernels)
 add_executable(test_kernels main.cpp transforms.cpp columns.cpp sums.cpp rows.cpp ragged.cpp)
 target_link_libraries(test_kernels PRIVATE kernels)
 
-add_executable(benchmark_kernels EXCLUDE_FROM_ALL ${root}/benchmarks/kernels.cpp)
+add_executable(benchmark_kernels EXCLUDE_FROM_ALL ${root}/benchmarks/speed/kernels.cpp)
 target_link_libraries(benchmark_kernels PRIVATE kernels)

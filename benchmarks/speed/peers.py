@@ -1,36 +1,27 @@
-"""Times Cyclotome beside seal-python and openfhe, from Python, at 128-bit security.
-
-Run it with `make benchmark`. It prints the table of docs/performance.md.
-"""
+"""Times Cyclotome beside seal-python and openfhe, from Python, at 128-bit security."""
 
 from __future__ import annotations
 
-import argparse
 import os
 import statistics
-import timeit
 from collections.abc import Callable, Iterator
-from functools import partial
-from importlib.metadata import version
 from typing import Any
 
 import numpy as np
 import seal
 
 import cyclotome as cy
-from harness import Contender, prepare, race
+
+from .harness import Contender, prepare, race, under_isa
+from .records import Row, Table, Unavailable, run
 
 T = 65537
 SIZES = {8192: 3, 16384: 6, 32768: 12}  # n, and the number of 49-bit ciphertext primes
 FACTORS = 128
 RANDOM = np.random.default_rng(0)
 
-# The least ratio for a product or a rotation, and for their geometric mean.
-LEAST, MEAN = (7, 10) if cy.isa() == "avx512ifma" else (2, 3)
-ENDS = 4 if cy.isa() == "avx512ifma" else 1.3  # for encryption and decryption
-
-# The work, the ratio aimed at, our way and the peer's, and the right answer.
-Job = tuple[str, float, Contender, Contender, Any]
+# The work, our way and the peer's, and the right answer.
+Job = tuple[str, Contender, Contender, Any]
 
 
 def seal_jobs(scheme: str, n: int, primes: int) -> Iterator[Job]:
@@ -64,24 +55,21 @@ def seal_jobs(scheme: str, n: int, primes: int) -> Iterator[Job]:
         evaluator.relinearize_inplace(result, relinearization_keys)
         return result
 
-    def job(
-        work: str, target: float, ours: Callable[[], Any], theirs: Callable[[], Any], expected: Any
-    ) -> Job:
+    def job(work: str, ours: Callable[[], Any], theirs: Callable[[], Any], expected: Any) -> Job:
         reads = (np.asarray, np.asarray) if work == "decrypt" else (sk.decrypt, decrypt)
         name = f"{scheme.upper()} {work}, n = {n}"
-        return name, target, Contender(ours, reads[0]), Contender(theirs, reads[1]), expected
+        return name, Contender(ours, reads[0]), Contender(theirs, reads[1]), expected
 
     yield job(
         "rotate",
-        LEAST,
         lambda: x.rotate(1),
         lambda: evaluator.rotate_rows(their_x, 1, rotation_keys),
         np.roll(a.reshape(2, -1), -1, axis=1).ravel(),
     )
     if scheme == "bfv":
-        yield job("multiply", LEAST, lambda: x * y, multiply, a * b)
-        yield job("encrypt", ENDS, lambda: ctx.encrypt_slots(a), lambda: encrypt(a), a)
-        yield job("decrypt", ENDS, lambda: sk.decrypt(x), lambda: decrypt(their_x), a)
+        yield job("multiply", lambda: x * y, multiply, a * b)
+        yield job("encrypt", lambda: ctx.encrypt_slots(a), lambda: encrypt(a), a)
+        yield job("decrypt", lambda: sk.decrypt(x), lambda: decrypt(their_x), a)
 
 
 def unit_job() -> tuple[Contender, Any]:
@@ -95,10 +83,13 @@ def time_unit() -> float:
     return race([theirs], expected, T, rounds=4, runs=5)[0].best
 
 
-def openfhe_job(scheme: str, target: int) -> Job:
+def openfhe_job(scheme: str) -> Job:
     """Set up the product of 128 ciphertexts, with each library's defaults for depth 7."""
     os.environ["OMP_NUM_THREADS"] = "1"  # read when the library loads
-    import openfhe
+    try:
+        import openfhe
+    except ImportError as error:
+        raise Unavailable(f"{error}. openfhe's wheel for Debian 12 needs Python 3.10.") from error
 
     ctx, sk = cy.keygen(getattr(cy.Params, scheme)(T, depth=7), rotations=[])
 
@@ -122,9 +113,7 @@ def openfhe_job(scheme: str, target: int) -> Job:
         for factor in factors
     ]
     return (
-        f"{scheme.upper()} product of {FACTORS}, n = {ctx.params.n}"
-        f" (openfhe: {context.GetRingDimension()})",
-        target,
+        f"{scheme.upper()}, n = {ctx.params.n} (openfhe: {context.GetRingDimension()})",
         Contender(lambda: cy.product(xs), lambda x: sk.decrypt(x)[:slots]),
         Contender(
             lambda: context.EvalMultMany(theirs),
@@ -134,65 +123,43 @@ def openfhe_job(scheme: str, target: int) -> Job:
     )
 
 
-def report(job: Job, peer: str, rounds: int, runs: int) -> float:
-    name, target, *contenders, expected = job
-    ours, theirs = race(contenders, expected, T, rounds, runs)
-    ratio = theirs.best / ours.best
-    print(
-        f"| {name} | {1e3 * ours.best:.2f} | {peer} | {1e3 * theirs.best:.1f} | {ratio:.1f} "
-        f"| {theirs.median / ours.median:.1f} | {target}{'' if ratio >= target else ', missed'} |",
-        flush=True,
-    )
-    return ratio
+def compare(job: Job, peer: str, rounds: int, runs: int) -> Row:
+    name, *contenders, expected = job
+    ours, theirs = (1e3 * x.best for x in race(contenders, expected, T, rounds, runs))
+    return {"Work": name, "Cyclotome, ms": ours, f"{peer}, ms": theirs, "Ratio": theirs / ours}
 
 
-def report_choice() -> None:
-    """Time the choice of parameters, from shallow circuits to the deepest that a ring holds."""
-    requests = [
-        (2, 1),
-        (2, 40),
-        (2, 110),
-        (T, 1),
-        (T, 7),
-        (T, 20),
-        (T, 80),
-        (2**60, 5),
-        (2**60, 38),
-    ]
-    seconds = [
-        min(timeit.repeat(partial(make, t, depth), number=1, repeat=3))
-        for make in (cy.Params.bfv, cy.Params.bgv)
-        for t, depth in requests
-    ]
-    print(
-        f"\nChoosing parameters: median {1e3 * statistics.median(seconds):.1f} ms, "
-        f"slowest {1e3 * max(seconds):.1f} ms, over {len(seconds)} requests (target: 50 ms)"
-    )
+def seal_rows(rounds: int) -> list[Row]:
+    """Return the products and rotations, their mean ratio, and then encryption and decryption."""
+    prepare()
+    rows: dict[str, list[Row]] = {"multiply": [], "rotate": [], "encrypt": [], "decrypt": []}
+    for scheme in ("bfv", "bgv"):
+        for n, primes in SIZES.items():
+            for job in seal_jobs(scheme, n, primes):
+                kind = next(kind for kind in rows if kind in job[0])
+                rows[kind].append(compare(job, "seal-python", rounds, runs=8))
+    evaluation = rows["multiply"] + rows["rotate"]
+    ratio = statistics.geometric_mean(row["Ratio"] for row in evaluation)
+    mean: Row = {"Work": "Geometric mean of the above", "Ratio": ratio}
+    return [*evaluation, mean, *rows["encrypt"], *rows["decrypt"]]
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rounds", type=int, default=6, help="turns that each library gets")
-    parser.add_argument("--no-openfhe", action="store_true", help="leave out the long products")
-    arguments = parser.parse_args()
+def beside_seal(rounds: int) -> list[Row]:
+    rows = seal_rows(rounds)
+    if cy.isa() == "avx512ifma":
+        for row, forced in zip(rows, under_isa("avx2", seal_rows, rounds), strict=True):
+            row["Ratio with AVX2"] = forced["Ratio"]
+    return rows
 
-    peers = ["seal-python"] if arguments.no_openfhe else ["seal-python", "openfhe"]
-    print(prepare(), *(f"{peer} {version(peer)}" for peer in peers), sep="; ", end="\n\n")
-    print("| Work | Cyclotome, ms | Peer | Peer, ms | Ratio | Of medians | Target |")
-    print("|---|--:|---|--:|--:|--:|--:|")
-    ratios = {
-        job[0]: report(job, "seal-python", arguments.rounds, runs=8)
-        for scheme in ("bfv", "bgv")
-        for n, primes in SIZES.items()
-        for job in seal_jobs(scheme, n, primes)
-    }
-    if not arguments.no_openfhe:
-        for scheme, target in (("bfv", 12), ("bgv", 15)):
-            report(openfhe_job(scheme, target), "openfhe", arguments.rounds, runs=1)
-    mean = statistics.geometric_mean(x for name, x in ratios.items() if "crypt" not in name)
-    print(f"\nProducts and rotations: a geometric mean of {mean:.1f} (target: {MEAN})")
-    report_choice()
 
+def beside_openfhe(rounds: int) -> list[Row]:
+    return [compare(openfhe_job(scheme), "openfhe", rounds, runs=1) for scheme in ("bfv", "bgv")]
+
+
+TABLES = {
+    "seal": Table(beside_seal, rounds=4, peers=["seal-python"]),
+    "openfhe": Table(beside_openfhe, rounds=3, peers=["openfhe"]),
+}
 
 if __name__ == "__main__":
-    main()
+    run("peers", __doc__, TABLES)

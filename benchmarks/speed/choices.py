@@ -1,25 +1,31 @@
-"""Times what parameter choice decides without timing: the method, the packing and the switching."""
+"""Times the choice of parameters, and the alternatives between which the cost model decides."""
 
 from __future__ import annotations
 
 import contextlib
 import statistics
-from collections.abc import Sequence
+import timeit
+from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import Any
 
 import cyclotome as cy
 from cyclotome._base.facade import data_of
-from harness import Contender, heading, line, race, run_parts
+
+from .harness import Contender, race
+from .records import Row, Table, run
 
 T = 65537
 METHODS = [*map(cy.Hybrid, (1, 2, 3, 4, 6, 20)), cy.DoubleDecomposition(20, 4), cy.BV(), cy.BV(25)]
 REQUESTS = [("bfv", T, 3), ("bfv", T, 7), ("bfv", T, 14), ("bfv", 2, 20)]
 REQUESTS += [("bgv", T, 3), ("bgv", T, 7), ("bgv", T, 14), ("bgv", 2, 14)]
 CHAINS = [(2, 8), (2, 14), (2, 28), (257, 10), (T, 3), (T, 7), (T, 14), (2**30 + 3, 6)]
+# From shallow circuits to the deepest that a ring holds.
+SEARCHES = [(2, 1), (2, 40), (2, 110), (T, 1), (T, 7), (T, 20), (T, 80), (2**60, 5), (2**60, 38)]
 LEVELS: dict[str, dict[str, Any]] = {
-    "a prime a level": {"packed_levels": False},
-    "packed": {"packed_levels": True},
-    "dynamic": {"modulus_switching": "dynamic"},
+    "Static": {"packed_levels": False},
+    "Packed": {"packed_levels": True},
+    "Dynamic": {"modulus_switching": "dynamic"},
 }
 
 
@@ -28,14 +34,14 @@ def circuit(params: cy.Params, depth: int) -> Contender:
     ctx, sk = cy.keygen(params, rotations=[1])
     fresh = [ctx.encrypt_coefficients([3 % params.t]) for _ in range(2)]
 
-    def run() -> cy.Ciphertext:
+    def evaluate() -> cy.Ciphertext:
         x, y = fresh
         for _ in range(depth):
             x = x * y
             y = x.automorphism(5)
         return y
 
-    return Contender(run, lambda x: sk.decrypt(x)[:4])
+    return Contender(evaluate, lambda x: sk.decrypt(x)[:4])
 
 
 def milliseconds(choices: Sequence[cy.Params], depth: int, rounds: int) -> list[float]:
@@ -46,10 +52,21 @@ def milliseconds(choices: Sequence[cy.Params], depth: int, rounds: int) -> list[
     return [1e3 * timing.best for timing in timings]
 
 
-def print_methods(rounds: int) -> None:
+def search(rounds: int) -> Iterator[Row]:
+    times = [
+        1e3 * min(timeit.repeat(partial(make, t, depth), number=1, repeat=rounds))
+        for make in (cy.Params.bfv, cy.Params.bgv)
+        for t, depth in SEARCHES
+    ]
+    yield {
+        "Requests": len(times),
+        "Median, ms": statistics.median(times),
+        "Slowest, ms": max(times),
+    }
+
+
+def methods(rounds: int) -> Iterator[Row]:
     """Set the default against every method that is secure in its ring or the next."""
-    columns = ["scheme", "t", "depth", "methods", "default", "ms", "fastest", "ms", "model's error"]
-    print(f"\n## The cost model\n\n{heading(*columns)}")
     for scheme, t, depth in REQUESTS:
         default = getattr(cy.Params, scheme)(t, depth)
         choices = {(default.n, default.key_switching): default}
@@ -62,22 +79,37 @@ def print_methods(rounds: int) -> None:
         times = milliseconds(every, depth if scheme == "bgv" else 1, rounds)
         rates = [ms / data_of(params).native.cost for ms, params in zip(times, every, strict=True)]
         error = max(abs(statistics.median(rates) / rate - 1) for rate in rates)
-        cells = [scheme.upper(), t, depth, len(every)]
-        for i in (0, times.index(min(times))):
-            cells += [f"{every[i].key_switching}, n = {every[i].n}", f"{times[i]:.1f}"]
-        print(line([*cells, f"{error:.0%}"]), flush=True)
+        yield {
+            "Scheme": scheme.upper(),
+            "t": t,
+            "Depth": depth,
+            "Methods": len(every),
+            "Default": f"`{default.key_switching}`, n = {default.n}",
+            "Default, ms": times[0],
+            "Fastest, ms": min(times),
+            "Model's error, %": round(100 * error),
+        }
 
 
-def print_levels(rounds: int) -> None:
+def levels(rounds: int) -> Iterator[Row]:
     """Set BGV's ways of dropping primes against each other."""
-    print(f"\n## BGV's levels (ms, primes)\n\n{heading('t', 'depth', *LEVELS, 'default')}")
     for t, depth in CHAINS:
         every = [cy.Params.bgv(t, depth, **options) for options in LEVELS.values()]
         times = milliseconds(every, depth, rounds)
-        cells = [f"{ms:.1f}, {len(x.q)} + {len(x.p)}" for ms, x in zip(times, every, strict=True)]
-        default = list(LEVELS)[every.index(cy.Params.bgv(t, depth))]
-        print(line([t, depth, *cells, default]), flush=True)
+        yield {
+            "t": t,
+            "Depth": depth,
+            **{f"{name}, ms": ms for name, ms in zip(LEVELS, times, strict=True)},
+            "Default": list(LEVELS)[every.index(cy.Params.bgv(t, depth))].lower(),
+            "Primes": ", ".join(f"{len(x.q)} + {len(x.p)}" for x in every),
+        }
 
+
+TABLES = {
+    "search": Table(search, rounds=3),
+    "methods": Table(methods, rounds=4),
+    "levels": Table(levels, rounds=4),
+}
 
 if __name__ == "__main__":
-    run_parts(__doc__, {"methods": print_methods, "levels": print_levels}, rounds=4)
+    run("choices", __doc__, TABLES)

@@ -1,6 +1,6 @@
 """Reruns Tables 5 to 9 and Figure 1 of MG, and prints our figures beside theirs.
 
-docs/papers.md gives the method.
+README.md gives the method.
 """
 
 from __future__ import annotations
@@ -14,8 +14,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from cyclotome.reference.bounds import runs
-from harness import heading, line, prepare
-from mg_switch import FAST_BITS, Setting, even_sizes, milliseconds
+
+from ..speed.harness import heading, line, prepare
+from .mg_switch import FAST_BITS, Setting, even_sizes, milliseconds
 
 LIMITS = {14: 433, 15: 867, 16: 1735, 17: 3470}  # their bits of QP, by log N
 SHARES = (50, 65, 75, 80, 85, 90, 95)  # of those that Q takes in Figure 1, in per cent

@@ -1,9 +1,12 @@
 // Microseconds for each kernel of the active set, on rows that are in the cache if they fit.
-// `make benchmark-kernels` runs it, and CYCLOTOME_ISA chooses another set.
+// It prints CSV, which kernels.py reads. `make benchmark-kernels` runs it alone, and CYCLOTOME_ISA
+// chooses another set.
 #include <chrono>
 #include <cstdio>
+#include <string>
 #include <string_view>
 
+#include "base/errors.hpp"
 #include "kernels/support.hpp"
 
 namespace cyclotome::testing {
@@ -22,6 +25,11 @@ double microseconds(Work work) {
     best = std::min(best, Clock::now() - start);
   }
   return std::chrono::duration<double, std::micro>(best).count();
+}
+
+// `bits` is the size of the prime, or 0 if the kernel has none.
+void report(const Table& table, const std::string& kernel, size_t n, int bits, double time) {
+  std::printf("%s,%s,%zu,%d,%.3f\n", table.name, kernel.c_str(), n, bits, time);
 }
 
 struct Rows {
@@ -85,18 +93,20 @@ Limits limits([[maybe_unused]] std::string_view set, [[maybe_unused]] size_t n) 
 }
 
 void time_transforms(const Table& table) {
-  constexpr int kBits[] = {36, 46, 48, 49, 50};
-  std::printf("%26s   forward / inverse\n%8s %8s %8s", "limit", "n", "multiply", "and add");
-  for (const int bits : kBits) std::printf(" %10d bits", bits);
   for (size_t n = 4096; n <= kernels::kMaxTransformSize; n *= 2) {
     const auto [multiplications, with_additions] = limits(table.name, n);
-    std::printf("\n%8zu %8.1f %8.1f", n, multiplications, with_additions);
-    for (const int bits : kBits) {
+    if (multiplications > 0) {
+      report(table, "limit", n, 0, multiplications);
+      report(table, "limit with additions", n, 0, with_additions);
+    }
+    for (const int bits : {36, 46, 48, 49, 50}) {
       const u64 q = prime_below(u64{1} << bits, n);
       const Transforms transforms(table, q, n);
       Rows rows(2, n, q);
-      std::printf(" %7.1f /%6.1f", microseconds([&] { transforms.forward(rows[1], rows[0]); }),
-                  microseconds([&] { transforms.inverse(rows[1], rows[0], 1); }));
+      report(table, "forward", n, bits,
+             microseconds([&] { transforms.forward(rows[1], rows[0]); }));
+      report(table, "inverse", n, bits,
+             microseconds([&] { transforms.inverse(rows[1], rows[0], 1); }));
     }
   }
 }
@@ -126,13 +136,12 @@ double time_product_sums(const Table& table, u64 q, size_t count, size_t sum_cou
 
 void time_sums(const Table& table) {
   const auto line = [&](const char* name, auto time, size_t count, size_t outputs) {
-    std::printf("%-14s %2zu into %2zu", name, count, outputs);
+    const std::string kernel = text(name, " of ", count, " into ", outputs);
     for (const int bits : {45, 49, 50}) {
-      std::printf(" %8.1f", time(table, prime_below(u64{1} << bits, kLength), count, outputs));
+      const u64 q = prime_below(u64{1} << bits, kLength);
+      report(table, kernel, kLength, bits, time(table, q, count, outputs));
     }
-    std::printf("\n");
   };
-  std::printf("\n\nn = %-20zu  45 bits  49 bits  50 bits\n", kLength);
   for (const size_t count : {1, 2, 3, 4, 8}) line("weighted_sums", time_weighted_sums, count, 1);
   for (const size_t count : {7, 13}) line("weighted_sums", time_weighted_sums, count, count);
   for (const size_t count : {1, 2}) line("product_sums", time_product_sums, count, 1);
@@ -149,16 +158,17 @@ void time_rows(const Table& table) {
   for (size_t i = 0; i < kLength; ++i) sources[i] = ((i / 8 * 8 * 625) + (~i % 8)) % kLength;
   Row out(kLength);
   u64* to = out.data();
-  const auto line = [](const char* name, auto work) {
-    std::printf("%-33s %8.1f\n", name, microseconds(work));
+  const auto line = [&](const char* name, int prime_bits, auto work) {
+    report(table, name, kLength, prime_bits, microseconds(work));
   };
-  line("add", [&] { table.add(to, rows[0], rows[1], kLength, q); });
-  line("add_where", [&] { table.add_where(to, rows[0], bits[0], 5, kLength, q); });
-  line("gather", [&] { table.gather(to, rows[0], sources.data(), kLength); });
-  line("rounded_sum of 6",
+  line("add", 49, [&] { table.add(to, rows[0], rows[1], kLength, q); });
+  line("add_where", 49, [&] { table.add_where(to, rows[0], bits[0], 5, kLength, q); });
+  line("gather", 0, [&] { table.gather(to, rows[0], sources.data(), kLength); });
+  line("rounded_sum of 6", 49,
        [&] { table.rounded_sum(to, rows.pointers.data(), weights.data(), 6, kLength); });
-  line("chacha20", [&] { table.chacha20(to, sources.data(), kLength); });
-  line("invert_cdf", [&] { table.invert_cdf(to, kLength, thresholds.data(), thresholds.size()); });
+  line("chacha20", 0, [&] { table.chacha20(to, sources.data(), kLength); });
+  line("invert_cdf", 0,
+       [&] { table.invert_cdf(to, kLength, thresholds.data(), thresholds.size()); });
 }
 
 }  // namespace
@@ -167,7 +177,7 @@ void time_rows(const Table& table) {
 int main() try {
   using namespace cyclotome::testing;
   const Table& table = cyclotome::kernels::active();
-  std::printf("%s, in microseconds\n\n", table.name);
+  std::puts("isa,kernel,n,bits,microseconds");
   time_transforms(table);
   time_sums(table);
   time_rows(table);

@@ -1,6 +1,6 @@
 """Reruns BEHZ's experiments: RNS against multiprecision, and the small Montgomery reduction.
 
-docs/papers.md says what each side of the comparison includes.
+README.md says what each side of the comparison includes.
 """
 
 from __future__ import annotations
@@ -17,8 +17,9 @@ import numpy as np
 import cyclotome as cy
 from cyclotome import _ntl, reference
 from cyclotome.reference import polynomial as poly
-from harness import Contender, heading, line, prepare, race
-from kpz_rows import chain
+
+from ..speed.harness import Contender, heading, line, prepare, race
+from .kpz_rows import chain
 
 _T = 2**10
 _WIDEST_PRIME = 60  # theirs have up to 62 bits
@@ -33,9 +34,15 @@ def keys(t: int, n: int, q_bits: list[int], **options: Any) -> tuple[cy.Context,
     return cy.keygen(params, rotations=[], insecure_seed=0)
 
 
+def ntl_operand(a: poly.Polynomial) -> tuple[bytes, int]:
+    """Return what `_ntl` reads: signed little-endian coefficients of one width, and that width."""
+    width = max(map(int.bit_length, a)) // 8 + 1
+    return b"".join(x.to_bytes(width, "little", signed=True) for x in a), width
+
+
 def ntl_seconds(pairs: Iterable[tuple[poly.Polynomial, poly.Polynomial]], m: int) -> float:
     """Time the polynomial products alone, on operands that have already left Python's integers."""
-    packed = [(poly._pack(a), poly._pack(b)) for a, b in pairs]
+    packed = [(ntl_operand(a), ntl_operand(b)) for a, b in pairs]
     return min(timeit.repeat(lambda: [_ntl.multiply(*ab, m) for ab in packed], number=1, repeat=2))
 
 

@@ -6,8 +6,9 @@ from itertools import islice
 from typing import TYPE_CHECKING
 
 import cyclotome as cy
-from harness import Contender, race
-from kpz_rows import chain, variant_params
+
+from ..speed.harness import Contender, race
+from .kpz_rows import chain, variant_params
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

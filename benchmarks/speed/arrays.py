@@ -1,23 +1,21 @@
-"""Times planned array operations in units of a SEAL product, beside TenSEAL, and as they grow.
-
-Run it with `make benchmark`. It prints the tables of docs/costs.md.
-"""
+"""Times planned array operations beside TenSEAL, and as they grow."""
 
 from __future__ import annotations
 
 import functools
 import operator
 import time
-from collections.abc import Callable
-from importlib.metadata import version
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
 import tenseal
 
 import cyclotome as cy
-from harness import Contender, heading, in_fresh_process, line, peak_bytes, race, run_parts
-from peers import T, unit_job
+
+from .harness import Contender, in_fresh_process, peak_bytes, race
+from .peers import T, unit_job
+from .records import Row, Table, run
 
 RANDOM = np.random.default_rng(0)
 MATRIX = RANDOM.integers(-128, 128, (256, 256))
@@ -72,16 +70,24 @@ def tenseal_dot(params: cy.Params, x: Any, y: Any) -> Contender:
     )
 
 
-def targets(rounds: int) -> None:
+WORK: dict[str, tuple[Callable[..., Any], list[cy.Input], Peer | None]] = {
+    "a plain 256 by 256 int8 matrix times an int8 vector": (
+        MATRIX.__matmul__,
+        [cy.Input(256, -128, 127)],
+        tenseal_matrix,
+    ),
+    "the dot product of two vectors of 10^6 bytes": (
+        operator.matmul,
+        [byte_input(10**6)] * 2,
+        tenseal_dot,
+    ),
+    "`less` on two vectors of 16384 bytes": (cy.less, [byte_input(16384)] * 2, None),
+}
+
+
+def beside_tenseal(rounds: int) -> Iterator[Row]:
     unit, unit_answer = unit_job()
-    print(f"\ntenseal {version('tenseal')}")
-    print(heading("Work", "Plan", "First run", "Again", "Units", "Limit", "TenSEAL", "Ratio"))
-    work: list[tuple[str, int, Callable[..., Any], list[cy.Input], Peer | None]] = [
-        ("256 x 256 matrix", 2, MATRIX.__matmul__, [cy.Input(256, -128, 127)], tenseal_matrix),
-        ("dot of 10^6 bytes", 6, operator.matmul, [byte_input(10**6)] * 2, tenseal_dot),
-        ("less on 16384 bytes", 12, cy.less, [byte_input(16384)] * 2, None),
-    ]
-    for name, limit, function, inputs, peer in work:
+    for name, (function, inputs, peer) in WORK.items():
         ours, plain, plan = planned(function, *inputs)
         start = time.perf_counter()
         ours.run()
@@ -89,20 +95,26 @@ def targets(rounds: int) -> None:
         peers = [peer(plan.params, *plain)] if peer else []
         mine, *theirs = race([ours, *peers], function(*plain), EXACT, rounds, runs=1)
         (one,) = race([unit], unit_answer, T, rounds, runs=2)
-        params = plan.params
-        cells = [name, f"{params.scheme.upper()}, n = {params.n}, log Q = {params.log_q:.0f}"]
-        cells += [f"{1e3 * first:.1f} ms", f"{1e3 * mine.best:.1f} ms"]
-        cells += [f"{first / one.best:.2f}, {mine.best / one.best:.2f}", str(limit)]
-        for peer_time in theirs:
-            cells += [f"{1e3 * peer_time.best:.0f} ms", f"{peer_time.best / mine.best:.0f}"]
-        print(line(cells + [""] * (8 - len(cells))))
+        yield {
+            "Work": name,
+            "Plan": f"{plan.params.scheme.upper()}, n = {plan.params.n}",
+            "First run, ms": 1e3 * first,
+            "First run, units": first / one.best,
+            "Again, ms": 1e3 * mine.best,
+            "TenSEAL, ms": 1e3 * theirs[0].best if theirs else None,
+            "Ratio": theirs[0].best / mine.best if theirs else None,
+        }
 
 
 GROWING: dict[str, tuple[Callable[..., Any], Callable[[int], list[cy.Input]], int]] = {
-    "x @ y": (operator.matmul, lambda size: [byte_input(size)] * 2, 10**6),
-    "x * y + x": (lambda x, y: x * y + x, lambda size: [byte_input(size)] * 2, 10**6),
-    "X @ W, 64 x 10": (lambda x: x @ WEIGHTS, lambda size: [byte_input(size // 64, 64)], 2**19),
-    "less": (cy.less, lambda size: [byte_input(size)] * 2, 2**14),
+    "`x @ y`": (operator.matmul, lambda size: [byte_input(size)] * 2, 10**6),
+    "`x * y + x`": (lambda x, y: x * y + x, lambda size: [byte_input(size)] * 2, 10**6),
+    "`X @ W`, for a plain W of 64 by 10": (
+        lambda x: x @ WEIGHTS,
+        lambda size: [byte_input(size // 64, 64)],
+        2**19,
+    ),
+    "`less`": (cy.less, lambda size: [byte_input(size)] * 2, 2**14),
 }
 
 
@@ -116,14 +128,24 @@ def measure(name: str, size: int, rounds: int) -> tuple[float, int]:
     return timing.best, peak_bytes() - before
 
 
-def growth(rounds: int) -> None:
-    print("\n" + heading("Work", "Elements", "Time", "Memory", "Ten times as many"))
+def growth(rounds: int) -> Iterator[Row]:
     for name, (*_, size) in GROWING.items():
         results = [in_fresh_process(measure, name, x, rounds) for x in (size, 10 * size)]
         (seconds, memory), (more_seconds, more_memory) = results
-        ratios = f"{more_seconds / seconds:.1f} and {more_memory / memory:.1f} times"
-        print(line([name, size, f"{1e3 * seconds:.0f} ms", f"{memory / 1e6:.0f} MB", ratios]))
+        yield {
+            "Work": name,
+            "Elements": size,
+            "Time, ms": 1e3 * seconds,
+            "Memory, MB": memory / 1e6,
+            "Growth in time": more_seconds / seconds,
+            "Growth in memory": more_memory / memory,
+        }
 
+
+TABLES = {
+    "tenseal": Table(beside_tenseal, rounds=3, peers=["tenseal", "seal-python"]),
+    "growth": Table(growth, rounds=5),
+}
 
 if __name__ == "__main__":
-    run_parts(__doc__, {"targets": targets, "growth": growth}, rounds=5)
+    run("arrays", __doc__, TABLES)

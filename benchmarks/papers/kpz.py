@@ -1,6 +1,6 @@
 """Reruns Tables 6, 7 and 8 and Figure 1 of KPZ, and prints our figures beside theirs.
 
-docs/papers.md gives the method, and explains the rows that differ.
+README.md gives the method, and explains the rows that differ.
 """
 
 from __future__ import annotations
@@ -11,9 +11,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from itertools import groupby
 from pathlib import Path
 
-import kpz_figure
-from harness import heading, line, prepare
-from kpz_rows import PLAINTEXT_MODULI, TABLES, VARIANTS, Result, Row, load, run
+from ..speed.harness import heading, line, prepare
+from . import kpz_figure
+from .kpz_rows import PLAINTEXT_MODULI, TABLES, VARIANTS, Result, Row, load, run
 
 COLUMNS = ("t", "digits", "k", "variant", "log N", "log Q", "log e", "seconds", "outside")
 

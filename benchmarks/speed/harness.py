@@ -2,18 +2,21 @@
 
 from __future__ import annotations
 
-import argparse
 import multiprocessing
+import os
 import platform
 import resource
 import statistics
 import sys
 import time
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
+from threading import Barrier
 from typing import Any, TypeVar
+from unittest import mock
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -21,6 +24,7 @@ from numpy.typing import ArrayLike
 import cyclotome as cy
 
 T = TypeVar("T")
+SPAWN = multiprocessing.get_context("spawn")
 
 
 @dataclass(frozen=True)
@@ -58,14 +62,21 @@ def race(
     return [Timing(min(times[runs:]), statistics.median(times[runs:])) for times in seconds]
 
 
+def cpu() -> str:
+    """Name the processor. A virtual machine may give only its brand, so add family and model."""
+    cpuinfo = Path("/proc/cpuinfo")
+    lines = cpuinfo.read_text().splitlines() if cpuinfo.exists() else []
+    facts = {key.strip(): value.strip() for key, _, value in (x.partition(":") for x in lines)}
+    name = facts.get("model name", platform.machine())
+    if "cpu family" not in facts:
+        return name
+    return f"{name} (family {facts['cpu family']}, model {facts['model']})"
+
+
 def prepare() -> str:
     """Keep the engine to one thread, and describe where the timings come from."""
     cy.set_threads(1)
-    cpuinfo = Path("/proc/cpuinfo")
-    lines = cpuinfo.read_text().splitlines() if cpuinfo.exists() else []
-    names = (line.split(":")[1].strip() for line in lines if line.startswith("model name"))
-    cpu = next(names, platform.machine())
-    return f"{cpu}, {cy.isa()} kernels, Python {platform.python_version()}, one thread"
+    return f"{cpu()}, {cy.isa()} kernels, Python {platform.python_version()}, one thread"
 
 
 def peak_bytes() -> int:
@@ -80,17 +91,47 @@ def in_fresh_process(function: Callable[..., T], *arguments: object) -> T:
         return pool.submit(function, *arguments).result()
 
 
-def run_parts(
-    description: str, parts: Mapping[str, Callable[[int], None]], rounds: int, top: str = ""
-) -> None:
-    """Run the parts that the command line names, or all, with its number of rounds."""
-    parser = argparse.ArgumentParser(description=description)
-    parser.add_argument("--only", nargs="+", choices=parts, default=parts, help="what to run")
-    parser.add_argument("--rounds", type=int, default=rounds, help="turns for each contender")
-    options = parser.parse_args()
-    print(prepare(), top, sep="\n\n" if top else "")
-    for part in options.only:
-        parts[part](options.rounds)
+def under_isa(isa: str, function: Callable[..., T], *arguments: object) -> T:
+    """Call a function in a new process, since the engine picks its kernels once, on import."""
+    with mock.patch.dict(os.environ, CYCLOTOME_ISA=isa), ProcessPoolExecutor(1, SPAWN) as pool:
+        return pool.submit(function, *arguments).result()
+
+
+# Sets work up, and returns a function that runs it, checks the result and gives the seconds.
+Setup = Callable[[], Callable[[], float]]
+
+
+def two_threads(setup: Setup, rounds: int) -> dict[str, float]:
+    """Set two threads against two processes, which show what the machine's second core is worth."""
+    with SPAWN.Manager() as manager, ProcessPoolExecutor(2, SPAWN) as pool:
+        work = partial(_take_turns, setup, rounds, manager.Barrier(2, timeout=600))
+        first, second = pool.map(work, [True, False])
+    one, two, apart = (statistics.median(a + b) for a, b in zip(first, second, strict=True))
+    return {
+        "One thread, ms": 1e3 * one,
+        "Two threads, ms": 1e3 * two,
+        "Speed-up": one / two,
+        "Of two processes' speed-up, %": round(100 * apart / (2 * two)),
+    }
+
+
+def _take_turns(setup: Setup, rounds: int, barrier: Barrier, first: bool) -> list[list[float]]:
+    """Take turns of one thread, two threads, and two processes. The second joins only the last."""
+    seconds: list[list[float]] = [[], [], []]
+    try:
+        prepare()
+        work = setup()
+        work()
+        for _ in range(rounds):
+            for turn, threads in enumerate([1, 2, 1]):
+                barrier.wait()
+                if first or turn == 2:
+                    cy.set_threads(threads)
+                    seconds[turn].append(work())
+    except BaseException:
+        barrier.abort()
+        raise
+    return seconds
 
 
 def line(cells: Iterable[object]) -> str:

@@ -1,0 +1,1 @@
+"""The experiments of KPZ, BEHZ and MG, repeated."""

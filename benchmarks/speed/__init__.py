@@ -1,0 +1,1 @@
+"""Timings of Cyclotome and its peers, and the page that is made from them."""
