@@ -83,8 +83,7 @@ size_t digit_count(const Parameters& x) {
   return count;
 }
 
-// Each axis's length and generator, and a slot's degree. With no slots, the axes are those of
-// Z_m^*.
+// Each axis's length and generator, and a slot's degree. With no slots, the axes span Z_m^*.
 auto axes_and_degree(u64 m, u64 t) {
   const Hypercube cube =
       hypercube(ring_shape(m).m, std::max<u64>(slot_prime(m, Modulus(t).value()), 1));

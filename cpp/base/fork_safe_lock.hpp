@@ -1,4 +1,4 @@
-// Locks that a forked child never inherits held.
+// Locks that are never left locked in a forked child.
 #pragma once
 
 #include <pthread.h>

@@ -62,8 +62,8 @@ namespace {
 
 class Pool {
  public:
-  // Never destroyed: rows may outlive static destructors. It is made under the pool's lock, as that
-  // of a local static could be held across a fork.
+  // Never destroyed: rows may outlive static destructors. It is made under the pool's lock, since a
+  // local static's guard could be held across a fork.
   static Pool& instance(const ForkSafeLock<Pool>& /*held*/) {
     static Pool* pool = nullptr;
     if (pool == nullptr) pool = new Pool;

@@ -1,4 +1,4 @@
-// Rows: the aligned, pooled buffers that hold all residues.
+// Rows: aligned, pooled buffers, each for a polynomial's residues modulo one prime (an RNS limb).
 #pragma once
 
 #include <memory>

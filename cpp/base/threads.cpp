@@ -36,7 +36,7 @@ size_t usable_cpus() {
   return std::clamp<size_t>(std::thread::hardware_concurrency(), 1, kMaxThreads);
 }
 
-// 0 until it is first needed. A local static would have a lock, which a fork could inherit held.
+// 0 until first needed. A local static has a guard, which a forked child could inherit locked.
 std::atomic<size_t> wanted_threads = 0;
 
 template <class Condition>

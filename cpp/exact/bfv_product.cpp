@@ -13,9 +13,9 @@ namespace {
 // BEHZ's modulus m-tilde. The overflow that remains, k / m, is far below kAuxiliarySlack.
 constexpr u64 kMontgomeryModulus = u64{1} << 32;
 
-// The bits by which R must pass W to hold the scaled sum of `count` products with a factor of 4 to
-// spare. A part has up to 2n * spread products of coefficients, which reach W/2, or k * W if
-// unreduced.
+// log2(R / W) for an R that holds the scaled sum of `count` products, with a factor of 4 to spare.
+// Each tensor coefficient sums up to 2n * spread products of coefficients. Those are at most W/2,
+// or k * W for k primes without the Montgomery reduction.
 double extra_bits(const BfvOptions& options, u64 t, const RingShape& ring, size_t primes,
                   size_t count) {
   const double largest = options.montgomery ? 0.51 : static_cast<double>(primes);

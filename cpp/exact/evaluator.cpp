@@ -287,7 +287,7 @@ Ciphertext Evaluator::switch_parameters(const Ciphertext& x) const {
 }
 
 Ciphertext Evaluator::compact(const Ciphertext& given) const {
-  // Storing would hide a trivial ciphertext too, but the small modulus has no budget for that.
+  // Storing would rerandomize a trivial ciphertext too, but by then there is no budget for that.
   Ciphertext x = Encryptor(context_).hide_trivial(given);
   if (x.state.parts == 3 && context_.keys.has_evaluation_keys()) x = relinearize(x);
   const State state = model_.compact(x.state);

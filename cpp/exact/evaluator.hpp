@@ -32,7 +32,7 @@ class Evaluator {
   Ciphertext tensor(const Ciphertext& a, const Ciphertext& b) const;
   Ciphertext relinearize(const Ciphertext& x) const;
   Ciphertext multiply(const Ciphertext& a, const Ciphertext& b, ProductMode mode = {}) const;
-  // The sum of a[i] * b[i], with one scaling and one relinearization. It ticks for each pair.
+  // The sum of a[i] * b[i], with one scaling and one relinearization. `tick` counts the pairs.
   Ciphertext inner_product(Operands a, Operands b, ProductMode mode = {},
                            const Tick& tick = {}) const;
 
@@ -48,15 +48,15 @@ class Evaluator {
   Ciphertext drop_to_best_modulus(const Ciphertext& x) const;
   Ciphertext sum_across_levels(Operands xs, std::span<const i64> scalars, bool then_drop) const;
 
-  // For a bootstrap: see NoiseModel::divide, and rescale x from other parameters of the same
-  // secret.
+  // For a bootstrap. `divide` is as in NoiseModel. switch_parameters switches x to our Q, from
+  // other parameters with the same secret key.
   Ciphertext divide(const Ciphertext& x, u64 divisor) const;
   Ciphertext switch_parameters(const Ciphertext& x) const;
 
   // For a result that is sent back. The same plaintext under the smallest modulus that decrypts.
   Ciphertext compact(const Ciphertext& given) const;
   // x with this noise bound, if it is larger than its own. Ciphertexts that leave together share
-  // one bound, so that their bounds do not show which of them met the larger plain operand.
+  // one bound, so that their bounds do not show which was combined with the larger plain operand.
   Ciphertext raise_bound(const Ciphertext& x, double bound) const;
   // Relinearized, plus an encryption of zero and flooding noise, as in Encryptor::add_zero.
   Ciphertext rerandomize(const Ciphertext& x, size_t flood_bits) const;

@@ -9,9 +9,9 @@ namespace cyclotome::exact {
 // modulus t. It fails with a probability of 2^-40.
 double raising_error(const RingShape& ring, u64 t);
 
-// The first step of a bootstrap (docs/bootstrapping.md). It turns the decryption of a ciphertext,
-// noise and all, into the plaintext of a new one under a large modulus. The rounding in that step
-// grows with the secret's weight, so it is done under a sparse secret, with a QP of 99 bits.
+// The first step of a bootstrap (docs/internals/bootstrapping.md). It turns a ciphertext's phase
+// c(s), noise included, into the plaintext of a new one under a large modulus. The rounding in that
+// step grows with the secret's weight, so it is done under a sparse secret, with a QP of 99 bits.
 class ModulusRaiser {
  public:
   // Generates the sparse keys, for the parameters that are raised to, or loads them.

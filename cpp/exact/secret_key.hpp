@@ -20,8 +20,7 @@ class SecretKey {
   const std::shared_ptr<const Tables>& tables() const { return tables_; }
   const rlwe::Secret& secret() const { return secret_; }
 
-  // Generates the public key, and evaluation keys for these automorphisms, with a tick for each
-  // digit.
+  // Generates the public key and the evaluation keys. `tick` counts the keys' digits.
   Context make_context(const std::vector<u64>& automorphisms = {}, const Tick& tick = {}) const;
 
   Ciphertext encrypt(const Plaintext& message) const;

@@ -37,7 +37,7 @@ class Tables {
 
   // Throws a KeyMismatchError unless the plaintext has this ring and this t.
   void check_fits(const Plaintext& plaintext, u64 t) const;
-  // Runs a chain at the primes of a state, and gives a ciphertext of this key pair.
+  // Computes lazy parts at the primes of a state, as a ciphertext of this key pair.
   Ciphertext finish(const LazyParts& parts, const State& state) const {
     return {compute(parts, base(state)), state, key_id_};
   }

@@ -5,11 +5,11 @@
 
 namespace cyclotome::exact {
 
-// Completes the chain with the levels that have these primes. Throws a ParameterError unless the
-// whole is consistent, agrees with its options, and is as secure as they claim.
+// Sets chain.levels from each level's primes. Throws a ParameterError unless the parameters are
+// consistent, agree with their options, and are as secure as those claim.
 Parameters validate_loaded(Parameters parameters, std::span<const std::vector<u64>> levels);
 
-// Completes the state with the rung of these primes. Throws a FormatError if it is impossible.
+// Sets x.rung from these primes. Throws a FormatError if no ciphertext can have this state.
 State validate_loaded(State x, const PrimeSet& primes, const NoiseModel& model);
 
 }  // namespace cyclotome::exact

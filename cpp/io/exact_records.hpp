@@ -6,7 +6,7 @@
 
 namespace cyclotome::exact {
 
-// A trivial ciphertext is first given an encryption of zero.
+// A trivial ciphertext (c1 = 0) shows its plaintext, so an encryption of zero is added first.
 void write_ciphertext(const Context& context, const Ciphertext& given, const Sink& sink);
 Ciphertext read_ciphertext(const Context& context, const Source& source);
 

@@ -1,7 +1,7 @@
-// The records of docs/format.md that every scheme shares. The package frames them into files.
+// The records of docs/reference/format.md that every scheme shares. Python frames them into files.
 //
-// Nothing that is read is trusted. Invalid data is a FormatError, whose text is a clause, and a
-// record's size is checked before memory is allocated for its contents.
+// Nothing that is read is trusted. Invalid data is a FormatError, whose text Python prefixes with
+// "Cannot load ...: ", and a record's size is checked before memory is allocated for its contents.
 #pragma once
 
 #include "base/bytes.hpp"
@@ -28,7 +28,7 @@ struct Record {
 };
 
 using Sink = std::function<void(const Record&)>;
-// Gives the next record, which has at most this size. It lasts until the next call.
+// Gives the next record, which has at most this size. Its bytes are valid until the next call.
 using Source = std::function<Bytes(size_t max_size)>;
 
 // The next record, which must have exactly this size.

@@ -22,8 +22,8 @@ const Table& select(u64 largest_modulus, size_t n);
 
 inline Divisor divisor(const Modulus& q) { return {q.value(), q.reciprocal()}; }
 
-// For rows of any length: the active set for as much of a row as it takes, and the portable one for
-// the rest. Its transforms are those of the active set.
+// Kernels for rows of any length: the active set does the whole vectors, and the portable set the
+// tail. Its transforms are those of the active set.
 const Table& ragged();
 
 }  // namespace cyclotome::kernels

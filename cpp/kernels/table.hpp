@@ -1,4 +1,4 @@
-// The row functions that each instruction set provides. All sets give the same bits.
+// The kernels on rows that each instruction set provides. All sets give bit-identical results.
 //
 // Files built with instruction-set flags include only this header, which holds no code, and
 // columns.hpp: the linker could otherwise hand their copy of an inline function to a CPU that

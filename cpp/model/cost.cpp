@@ -26,7 +26,8 @@ SwitchCosts::SwitchCosts(const RlweParameters& parameters, const KeyPlan& plan)
   }
 }
 
-// With P and no radix, this is MG's count of (digits + 2) * (k + s) transforms, and their Table 4.
+// For k ciphertext and s special primes, hybrid key switching takes (digits + 2) * (k + s)
+// transforms, as in MG. See also their Table 4.
 Work SwitchCosts::work(const PrimeSet& primes) const {
   const size_t k = primes.count();
   const size_t s = special_;

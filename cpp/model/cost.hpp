@@ -25,7 +25,7 @@ class SwitchCosts {
 
   // One key switch of a ciphertext with these primes.
   Work work(const PrimeSet& primes) const;
-  // Its cost, or the largest u64 if the keys do not reach all these primes.
+  // Its cost, or the largest u64 if the keys do not cover all these primes.
   u64 cost(const PrimeSet& primes) const {
     return digits_.serves(primes) ? work(primes).cost(ring_) : ~u64{0};
   }
@@ -35,7 +35,7 @@ class SwitchCosts {
   GadgetDigits digits_;
   size_t special_;
   size_t exact_ = 0;                  // the primes in E, for a double decomposition
-  std::vector<PrimeSet> key_groups_;  // its key groups that have no special prime
+  std::vector<PrimeSet> key_groups_;  // the key groups that have no special prime
   size_t key_digits_;
 };
 

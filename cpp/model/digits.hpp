@@ -4,7 +4,7 @@
 
 namespace cyclotome {
 
-// The group counts worth trying for k primes, ascending: the smallest count for each group size.
+// The digit counts worth trying for k primes, ascending: ceil(k / size) for each group size.
 std::vector<size_t> digit_counts(size_t k);
 
 // The sizes of a key switch's digits, which the noise and cost models need. They depend on the key
@@ -12,7 +12,7 @@ std::vector<size_t> digit_counts(size_t k);
 class GadgetDigits {
  public:
   struct Group {
-    size_t primes;  // that are present
+    size_t primes;  // how many of its primes the ciphertext has
     size_t pieces;  // radix digits, or 1
     double log_piece;
   };

@@ -19,7 +19,7 @@ Ladder::Ladder(std::span<const u64> q, bool packed) {
   std::vector<double> logs;
   for (const u64 prime : q) logs.push_back(log2_of(prime));
 
-  // Each subset of the swapped primes, with each prefix of the others.
+  // Each subset of the first `swapped` primes, with each prefix of the others.
   const size_t swapped = packed ? std::min(kMaxSwapped, q.size()) : 0;
   std::list<Rung> sets;
   for (size_t subset = 0; subset < size_t{1} << swapped; ++subset) {

@@ -9,7 +9,7 @@
 namespace cyclotome {
 namespace {
 
-// log2 of the sum of 2^(power * log), over the power.
+// log2 of the l_power norm of the values 2^logs[i].
 double log_norm(std::span<const double> logs, double power) {
   double sum = power * logs.front();
   for (const double log : logs.subspan(1)) sum = log_sum(sum, power * log);
@@ -71,11 +71,11 @@ class CanonicalNorm final : public Norm {
     return x;
   }
 
-  // The deviations, at any root of unity, of an error, of the secret and of a rounding.
+  // The standard deviations, at any root of unity, of an error, the secret and a rounding error.
   double error_;
   double secret_;
   double uniform_;
-  // Tail bounds over all roots, in deviations: for a Gaussian, and for a product of two.
+  // Tail bounds over all roots, in standard deviations: for a Gaussian, and for a product of two.
   double tail_;
   double product_tail_;
   double all_ones_;

@@ -23,7 +23,7 @@ enum class NormKind : std::uint8_t {
 double expansion_factor(const RingShape& ring);
 
 // A norm in which noise is measured. Each method gives log2 of a bound on the norm of one of the
-// random polynomials that RLWE schemes produce. docs/noise.md derives them.
+// random polynomials that RLWE schemes produce. docs/internals/noise.md derives them.
 class Norm {
  public:
   virtual ~Norm() = default;
@@ -37,14 +37,14 @@ class Norm {
   // Any polynomial with coefficients of at most 1/2.
   virtual double message() const = 0;
   virtual double error() const = 0;
-  // e0 + e1 * s + e * u
+  // The noise of a public-key encryption: e0 + e1 * s + e * u.
   virtual double public_errors() const = 0;
   // The sum of digit * e, for digits that are uniform modulo numbers of these sizes.
   virtual double digit_errors(std::span<const double> log_digits) const = 0;
   // The largest factor by which a product with this polynomial multiplies a norm. Not a logarithm.
   virtual double of_plaintext(const Ring& ring, std::span<const i64> coefficients) const = 0;
 
-  // What a key switch adds: the digits' errors over P, and a rounding unless P is 1.
+  // The noise that a key switch adds: digit_errors / P, plus a rounding error unless P is 1.
   double key_switch(std::span<const double> log_digits, double log_p) const {
     const double errors = digit_errors(log_digits) - log_p;
     return log_p == 0 ? errors : log_sum(errors, rounding(2));

@@ -24,7 +24,7 @@ class PrimeSupply {
   u64 take(int bits);
   // One prime for each entry. They are taken from the last entry to the first.
   std::vector<u64> take_all(std::span<const i64> sizes);
-  // A prime of the smallest size from `bits` on that has one left of at least 2^min_log.
+  // A prime p >= 2^min_log, of the smallest size from `bits` upwards that still has one.
   u64 take_at_least(int bits, double min_log = 0);
   // Primes of about equal size whose product has at least `bits` bits: the fewest that the vector
   // kernels allow, and `extra` more.

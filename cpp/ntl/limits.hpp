@@ -1,5 +1,5 @@
 // Size limits. NTL is usually built to abort where it runs out of memory or of transform length, so
-// every request is held against these first. They admit n = 2^17 at the largest secure modulus.
+// every request is checked against these first. They admit n = 2^17 at the largest secure modulus.
 #pragma once
 
 #include <stdexcept>

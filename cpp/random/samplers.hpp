@@ -22,8 +22,8 @@ Row sample_ternary(Stream& stream, size_t count);
 // The same, but exactly `weight` of them are not 0, at uniform places.
 Row sample_sparse(Stream& stream, size_t count, size_t weight);
 
-// Public residues: the words of Stream(seed, modulus), cut to the modulus's bits, without those
-// that are too large. Each modulus has its own stream, so any row can be expanded alone.
+// Uniform public residues, by rejection sampling from Stream(seed, modulus). Each modulus has its
+// own stream, so any row can be expanded alone.
 void sample_uniform(const Seed& seed, u64 modulus, std::span<u64> out);
 
 }  // namespace cyclotome

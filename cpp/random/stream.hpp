@@ -33,8 +33,8 @@ class Stream {
   std::array<u32, 16> state_;
 };
 
-// Hands out streams that never repeat. Each is keyed afresh by the operating system, so there is
-// no state for threads or a fork to share. A fixed seed numbers its streams instead.
+// Hands out streams that never repeat. Each is keyed afresh by the operating system, so there is no
+// state for threads or a fork to share. With a fixed seed, a counter gives their nonces instead.
 class Entropy {
  public:
   explicit Entropy(std::optional<Seed> insecure_seed = std::nullopt) : seed_(insecure_seed) {}

@@ -18,7 +18,7 @@ std::vector<u32> in_order(size_t size) {
   return positions;
 }
 
-// The residues of a cyclic polynomial, as the kernels' splits leave them.
+// The residues of a polynomial modulo factors of X^size - 1, in the order that kSplit gives them.
 void split(std::vector<u64>& a, int layers, std::span<const u64> twiddles, const Modulus& q) {
   for (size_t blocks = 1; blocks >> layers == 0; blocks *= 2) {
     const size_t half = a.size() / blocks / 2;

@@ -42,7 +42,7 @@ LazyParts rescale(LazyParts parts, const Base& from, const Base& to, i64 multipl
   if (kept.size() == 0) return take_once(to, std::move(remainders));
   LazyParts quotients = scale(std::move(parts), raising * lowering);
   if (kept.size() < to.size()) {
-    // The kept primes are asked first, to learn how many parts vanish at the others.
+    // The kept primes go first, since they tell how many parts there are.
     std::vector<LazyRows> rows(to.size());
     for (size_t i = 0; i < kept.size(); ++i) rows[to.index(kept[i])] = quotients(kept[i]);
     const size_t count = rows[to.index(kept[0])].size();

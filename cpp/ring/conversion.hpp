@@ -1,11 +1,11 @@
-// Base extension and scaling, which every product, drop and key switch is made of.
+// RNS base extension and scaling, used by every product, modulus switch and key switch.
 #pragma once
 
 #include "ring/lift.hpp"
 
 namespace cyclotome {
 
-// Base extension: the integers that the parts stand for modulo From, at the primes of To.
+// Base extension: lifts the parts from modulo From to the integers, and reduces them modulo To.
 LazyParts extend(const LazyParts& parts, const Base& from, const Base& to,
                  const Lifter& lifter = Lift::exact);
 

@@ -1,4 +1,4 @@
-// The prime powers in m, and how the transform takes each.
+// The prime-power factors of m, and the transform algorithm for each.
 #pragma once
 
 #include <vector>

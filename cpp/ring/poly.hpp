@@ -1,4 +1,4 @@
-// Polynomials in RNS form, finished and lazy.
+// Polynomials in RNS form: computed (Poly) and lazy (LazyParts).
 #pragma once
 
 #include <functional>
@@ -8,8 +8,8 @@
 
 namespace cyclotome {
 
-// An immutable polynomial: a row for each prime of its base, of evaluations unless said. Copies
-// share the rows.
+// An immutable polynomial: a row for each prime of its base, by default in evaluation (NTT) form.
+// Copies share the rows.
 class Poly {
  public:
   Poly(Base base, std::vector<SharedRow> rows, Form form = Form::kEvaluations);
@@ -27,11 +27,10 @@ class Poly {
   Form form_ = Form::kEvaluations;
 };
 
-// Polynomials that are not yet computed, such as a ciphertext's parts: a function from a prime to
-// their rows there. An operation is a chain of these, which runs one prime at a time, so a row goes
-// from step to step, and a prime's twiddles serve all the parts, while they are in the cache. Each
-// call may do real work, so a chain asks for each prime once. Different primes may be asked for on
-// different threads at once.
+// Polynomials that are not yet computed, such as a ciphertext's parts (c0, c1): a function from a
+// prime to their rows modulo it. An operation composes these into a chain, which runs one prime at
+// a time, so that rows and twiddles stay in the cache from step to step. Each call may do real
+// work, so a chain asks for each prime once. Different primes may run on different threads.
 using LazyParts = std::function<LazyRows(const Prime&)>;
 
 LazyParts lazy(std::vector<Poly> parts);
@@ -41,7 +40,7 @@ LazyParts take_once(Base base, std::vector<LazyRows> waiting);
 LazyParts scale(LazyParts parts, Ratio weight);
 // a + b, part by part. The shorter operand is padded with zeros.
 LazyParts add(LazyParts a, LazyParts b);
-// Runs the chain, into polynomials that are safe to publish.
+// Runs the chain. The rows are marked public, and so are not wiped: the result must not be secret.
 std::vector<Poly> compute(const LazyParts& parts, const Base& base, Form form = Form::kEvaluations);
 // The rows of each part, from a function that makes those of all parts at one prime.
 std::vector<std::vector<SharedRow>> rows_by_part(
@@ -62,7 +61,7 @@ LazyRow product(const Prime& prime, const SharedRow& a, const SharedRow& b);
 SharedRow permute(const Row& a, const Permutation& sources);
 LazyParts permute(LazyParts parts, const Permutation& sources);  // which must outlive them
 
-// The uniform evaluations that a public seed stands for.
+// Expands a public seed to a uniform row, in evaluation form.
 SharedRow expand_seed(const Seed& seed, const Prime& prime, size_t n);
 
 }  // namespace cyclotome

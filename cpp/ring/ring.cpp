@@ -21,12 +21,12 @@ size_t ring_degree(u64 m) {
   return m;
 }
 
-// docs/noise.md derives these.
+// docs/internals/noise.md derives these.
 RingShape ring_shape(u64 m) {
   using std::numbers::pi;
   const size_t n = ring_degree(m);
   require(n >= kMinDegree && n <= kMaxDegree, "the degree is from 4 to 2^17");
-  // The roots of unity, up to their sign.
+  // The number of m-th roots of unity, up to sign.
   const auto directions = static_cast<double>(m % 2 == 0 ? m / 2 : m);
   RingShape shape{.m = m,
                   .n = n,

@@ -16,7 +16,7 @@
 
 namespace cyclotome {
 
-constexpr int kMaxFastPrimeBits = 50;  // what the vector kernels take
+constexpr int kMaxFastPrimeBits = 50;  // "fast" primes are those that the vector kernels take
 // A lower bound on log2 of the thousands of largest such primes, in any ring.
 constexpr double kFastPrimeLog2 = kMaxFastPrimeBits - 0.01;
 
@@ -36,7 +36,7 @@ struct RingShape {
   size_t longest_route;      // the most key switches in a rotation, under the default keys
 };
 
-// Moves one row between coefficients and evaluations. Rows are in [0, q), and may be the same.
+// The NTT of one row, between coefficients and evaluations. Words are in [0, q). `out` may be `in`.
 class Transform {
  public:
   virtual ~Transform() = default;

@@ -13,7 +13,7 @@ class RowSum {
  public:
   struct Term {
     SharedRow row;
-    u64 limit;  // above the row's words
+    u64 limit;  // every word of the row is below this
     u64 weight;
   };
 

@@ -33,7 +33,7 @@ std::vector<u32> degrees_along(const Factor& factor, u64 m, size_t count) {
   return degrees;
 }
 
-// Each is the given exponent modulo its own factor, by the Chinese remainder theorem.
+// The exponent of z at each position: the CRT combination of one exponent for each factor.
 std::vector<u32> evaluation_order(std::span<const Factor> factors, u64 m) {
   return tensor_sums(factors, m, [m](const Factor& factor) {
     const u64 rest = m / factor.power;

@@ -46,7 +46,7 @@ std::vector<LazyParts> radix_digits(const LazyRow& row, const Prime& prime, int 
   return digits;
 }
 
-// Computes each row in the form that is asked for, so that no later constant merges with it.
+// Computes each row at once, so that no later constant is folded into it: see GadgetShape::folded.
 LazyParts unfold(LazyParts parts, Form form) {
   return [parts = std::move(parts), form](const Prime& prime) {
     LazyRows rows = parts(prime);
@@ -106,7 +106,8 @@ LazyParts Gadget::times_at_q(LazyParts parts, const Ratio& weight) const {
   };
 }
 
-// Dividing by P leaves the mask uniform, so folding only has to scale the error.
+// A folded key is multiplied by 1/P modulo Q. Its part a is uniform either way, so only the error
+// and the payload are scaled.
 SwitchingKey Gadget::make_key(const RowAt& old_secret, const Poly& secret, const PublicSeeds& seeds,
                               Stream& stream, const Tick& tick) const {
   const Ratio p(special_.values(), {});

@@ -18,10 +18,11 @@ namespace cyclotome::rlwe {
 
 // For each digit j, an encryption modulo QP of P * g_j * s', where s' is the old secret, and g_j is
 // the digit's place value modulo the primes of its group and 0 modulo the others. A decomposed key
-// holds those two parts modulo each key group in turn, lifted to the exact base.
+// (double decomposition) holds those two parts modulo each key group in turn, extended to the
+// auxiliary modulus E.
 struct SwitchingKey {
   std::vector<std::vector<Poly>> digits;
-  std::vector<Seed> seeds;  // of their uniform halves
+  std::vector<Seed> seeds;  // of each digit's uniform part a
 };
 
 // The digits of one polynomial. They serve one key switch, or any number once they are hoisted.
@@ -35,8 +36,8 @@ struct Decomposition {
   std::vector<Digit> digits;
 };
 
-// Gives the public seed of the uniform half of a key's digit j. It is called once for each digit,
-// in order, after that digit's error is drawn. No seed may come twice under one secret.
+// Gives the public seed of the uniform part a of a key's digit j. It is called once for each digit,
+// in order, after that digit's error is drawn. No seed may be used twice under one secret.
 using PublicSeeds = std::function<Seed(size_t j)>;
 
 // Seeds that a party draws for itself. The stream must outlive them.
@@ -48,7 +49,8 @@ inline PublicSeeds seeds_from(Stream& stream) {
 // them. The lazy parts that it returns refer to it and to their key, which must outlive them.
 class Gadget {
  public:
-  // A double decomposition needs `exact_primes`, whose product has at least exact_bits() bits.
+  // A double decomposition needs `exact_primes`: those of a modulus E of at least exact_bits()
+  // bits, in which the inner product does not wrap around.
   Gadget(Base q, Base p, const GadgetShape& shape, std::span<const u64> exact_primes = {});
 
   const Base& q() const { return q_; }
@@ -56,7 +58,7 @@ class Gadget {
   // The count of transforms modulo the exact primes.
   u64 transforms_run() const { return exact_.transforms_run(); }
 
-  // A key from `old_secret` to `secret`, with errors from `stream`. It ticks for each digit.
+  // A key from `old_secret` to `secret`, with errors from `stream`. It calls `tick` for each digit.
   SwitchingKey make_key(const RowAt& old_secret, const Poly& secret, const PublicSeeds& seeds,
                         Stream& stream, const Tick& tick = {}) const;
 
@@ -69,13 +71,13 @@ class Gadget {
   // For one polynomial c modulo any subset of Q, in either form.
   Decomposition decompose(const LazyParts& c, const Base& base) const;
   Decomposition hoist(Decomposition decomposition) const;
-  // Two parts modulo c's base and P, whose phase is `body` + c * s' plus a small error once they
-  // are scaled down. The body is a polynomial of evaluations, or null.
+  // Two parts (d0, d1) modulo c's base and P. After scale_down, d0 + d1 * s is `body` + c * s' plus
+  // a small error. `body` is the ciphertext's c0 in evaluation form, or null for 0.
   LazyParts inner_product(Decomposition decomposition, const SwitchingKey& key,
                           const Poly* body = nullptr) const;
   // round(multiplier * To/From * (addend + switched)), in one rounding (MG, section 3.7). The
-  // addend is modulo From, or null. Whatever the forms of both and of the result, each of its rows
-  // takes one transform (MG, section 3.1).
+  // addend is modulo From, or null. Each row of the result takes one transform, whether the inputs
+  // and the result are coefficients or evaluations (MG, section 3.1).
   LazyParts scale_down(LazyParts switched, LazyParts addend, const Base& from, const Base& to,
                        i64 multiplier = 1) const;
 

@@ -1,4 +1,4 @@
-// How a gadget divides the primes, which the noise and cost models need without its tables.
+// The shape of a gadget decomposition. The noise and cost models need it without any tables.
 #pragma once
 
 #include <span>
@@ -16,7 +16,8 @@ struct GadgetShape {
   int base_bits = 0;
   // If not 0, the key is decomposed too, into this many groups of QP (MG, sections 2.8 and 4).
   size_t key_digits = 0;
-  // False gives each constant a pass of its own, to measure what folding gains (MG, section 3.3).
+  // Whether constants such as 1/P are merged into the key and the transforms (MG, section 3.3).
+  // False is only for measuring that gain.
   bool folded = true;
 };
 

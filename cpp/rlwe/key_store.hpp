@@ -32,7 +32,7 @@ using KeySource = std::function<SwitchingKey(const Gadget&, const Permutation* s
 using KeyVisitor = std::function<void(const Gadget&, const SwitchingKey&)>;
 
 // Everything public about one secret: the encryption key and, for each gadget, a relinearization
-// key and the automorphism keys. It is immutable, and the same for every RLWE scheme.
+// key and the automorphism keys. It is immutable, and does not depend on the scheme.
 class KeyStore {
  public:
   // For encryption alone.

@@ -16,7 +16,7 @@ LazyParts sample_flood(size_t n, size_t width, Stream& stream);
 // must never be used twice under one secret.
 LazyParts encrypt_seeded(LazyParts x, Poly secret, const Seed& seed);
 
-// Such a pair as it is stored: the first part, and the seed of the second.
+// An RLWE sample (b, a) as it is stored: b, and the seed of a.
 struct SeededPair {
   Poly body;
   Seed seed;

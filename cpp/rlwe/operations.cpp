@@ -83,7 +83,7 @@ LazyParts rescale_to_integers(std::span<const Poly> parts, u64 modulus) {
 
 LazyParts relinearize(const Gadget& gadget, const SwitchingKey& key, LazyParts parts,
                       const Base& from, const Base& to, i64 multiplier) {
-  // The decomposition runs the chain for the last part, and the first two wait here.
+  // The decomposition evaluates `parts` to get c2. The rows of c0 and c1 are kept here for later.
   std::vector<LazyRows> waiting(from.size());
   const auto last = [&](const Prime& prime) {
     LazyRows& rows = waiting[from.index(prime)] = parts(prime);

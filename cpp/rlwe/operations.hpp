@@ -1,7 +1,7 @@
 // The operations on whole polynomials that every scheme is built of: weighted sum, sum of products,
 // tensor, key switch, automorphisms and linear map here, and `extend` and `rescale` in
 // ring/conversion.hpp. The schemes touch residues through these alone. Those that return LazyParts
-// only extend a chain, which `compute` then runs in one pass.
+// do no work yet: `compute` later runs the composed operations in one pass.
 #pragma once
 
 #include "rlwe/key_store.hpp"
@@ -24,7 +24,7 @@ LazyParts tensor(LazyParts a, LazyParts b, std::vector<Poly> sum);
 // round(modulus * x / q) as centred integers, for parts x in coefficient form modulo one prime q.
 LazyParts rescale_to_integers(std::span<const Poly> parts, u64 modulus);
 
-// Two parts with the phase of these three, rescaled on the way if `to` is not `from`.
+// Three parts to two with the same phase c(s), scaled by multiplier * To/From in the same rounding.
 LazyParts relinearize(const Gadget& gadget, const SwitchingKey& key, LazyParts parts,
                       const Base& from, const Base& to, i64 multiplier = 1);
 

@@ -8,9 +8,9 @@ namespace cyclotome::rlwe {
 constexpr size_t sparse_weight(size_t n) { return std::min<size_t>(64, n / 2); }
 
 // Sparse-secret encapsulation, for bootstrapping: a key from the secret s to a sparse secret, and a
-// key back. The first is the only sample under the sparse secret, so its modulus is small: the base
-// `narrow` has one ciphertext prime and one special prime. The second is under s, with the gadget
-// `wide`. The sparse secret itself is not kept.
+// key back. The first is the only RLWE sample under the sparse secret, and is secure because its
+// modulus is small: the base `narrow` has one ciphertext prime and one special prime. The second is
+// under s, with the gadget `wide`. The sparse secret itself is not kept.
 class SparseKeys {
  public:
   SparseKeys(const Base& narrow, SharedGadget wide, const Secret& secret, const PublicSeeds& seeds,

@@ -1,4 +1,4 @@
-// Calls into NTL that neither end the process nor leave a forked child a held lock.
+// Calls into NTL that never abort the process, and leave no lock held in a forked child.
 #pragma once
 
 #include <functional>

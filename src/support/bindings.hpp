@@ -60,7 +60,7 @@ inline Words to_array(std::span<const Poly> polys) {
   return array;
 }
 
-// Raises the engine's errors as the classes of cyclotome._errors.
+// Raises the engine's errors as the classes of cyclotome._base.errors.
 template <class EngineError>
 void translate(const char* name) {
   static const char* const kName = name;

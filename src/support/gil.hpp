@@ -63,7 +63,7 @@ class GilHold {
   ~GilHold() { PyEval_SaveThread(); }
 
  private:
-  // A worker keeps its state. Making one takes a lock of Python's, which a fork must not inherit.
+  // A worker keeps its thread state. Making one takes a Python lock, which a fork must not inherit.
   static PyThreadState* thread_state() {
     if (PyThreadState* state = PyGILState_GetThisThreadState()) return state;
     while (Py_IsInitialized() == 0) pause();

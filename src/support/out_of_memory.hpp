@@ -21,7 +21,7 @@ class pybind11::detail::type_caster<std::unique_ptr<T>> {
   }
 };
 
-// The stock caster takes an argument that it cannot copy for one of the wrong type.
+// If memory runs out while it copies an argument, the stock caster reports a wrong type instead.
 template <class T>
 struct pybind11::detail::pyobject_caster<pybind11::array_t<T, pybind11::array::c_style>> {
   using Array = array_t<T, array::c_style>;

@@ -55,7 +55,7 @@ inline void allocate_thread_storage() {
     __tls_get_addr(index);
   }
   if (survey.count < survey.libraries.size())
-    loads_seen = survey.loads;  // or the next call goes on
+    loads_seen = survey.loads;  // else the next call does the rest
 #endif
 }
 

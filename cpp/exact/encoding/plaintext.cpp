@@ -39,7 +39,7 @@ std::optional<Value> Plaintext::Cache<Key, Value, Capacity>::find(const Key& key
 
 template <class Key, class Value, size_t Capacity>
 Value Plaintext::Cache<Key, Value, Capacity>::store(const Key& key, Value value) {
-  std::optional<Value> oldest;  // freed after the lock, as a row takes one of its own
+  std::optional<Value> oldest;  // freed after unlocking: that takes the row pool's lock
   const ForkSafeLock<Plaintext> lock;
   entries.emplace_back(key, value);
   if (entries.size() > Capacity) {

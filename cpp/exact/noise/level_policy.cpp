@@ -8,9 +8,9 @@
 namespace cyclotome::exact {
 namespace {
 
-// The operand of a sum whose primes and factor the other one takes. The one that changes is the
-// higher one, whose correction is scaled down by its drop; on one level, the one not yet
-// multiplied, which has budget for a correction; or else the less noisy one.
+// The operand of a sum that keeps its primes and factor. The other one is switched to them. That is
+// the one with the larger modulus, since the drop divides the noise of its correction; or else the
+// one not yet multiplied, which has the budget for a correction; or else the less noisy one.
 const State& sum_target(const State& a, const State& b) {
   const auto key = [](const State& x) { return std::tuple(x.rung, !x.multiplied, -x.bound); };
   return key(a) > key(b) ? b : a;
@@ -62,8 +62,8 @@ class LeveledBfv final : public LevelPolicy {
 };
 
 // BGV that drops one level before each product (KPZ, section 4), and further levels while that
-// leaves more budget. Below the last level, ciphertexts share no factor, so it goes there only for
-// a product that would otherwise fail.
+// leaves more budget. Below the last level there is no common factor, so sums need corrections. It
+// goes there only for a product that would otherwise fail.
 struct StaticBgv final : LevelPolicy {
   using LevelPolicy::LevelPolicy;
 
@@ -97,7 +97,7 @@ class DynamicBgv final : public LevelPolicy {
     const State& moved = keeps_a ? b : a;
     Step step = model_.add_at(a, b, target);
 
-    // additions + 1 such terms cost less than the 1/8 bit for each level that the search allows.
+    // Even additions + 1 terms this small add under 1/8 bit, which the search allows at each level.
     const double negligible =
         target.bound - 4 - log2_of(model_.parameters().options.circuit.additions + 1);
     const bool free = (moved.off_schedule && std::abs(model_.correction(moved, target)) == 1) ||
@@ -288,7 +288,8 @@ State LevelPolicy::drop_to_best_modulus(const State& x) const {
   return off_the_levels(best);
 }
 
-// The result may have any factor, so one term can have the weight 1. Each term is tried for that.
+// The result's factor is free, so it can give any one term the weight 1. This tries each term, and
+// keeps the least noisy.
 CrossLevelSum LevelPolicy::sum_across_levels(std::span<const State> xs,
                                              std::span<const i64> scalars, bool then_drop) const {
   require(!xs.empty() && xs.size() == scalars.size(), "a weighted sum takes pairs");

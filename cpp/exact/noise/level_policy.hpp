@@ -4,10 +4,10 @@
 
 namespace cyclotome::exact {
 
-// When a product switches the modulus.
+// When a product switches the modulus. To "drop" is to switch to a smaller modulus.
 struct ProductMode {
-  bool manual = false;  // not before it, as the circuit places its own drops
-  // Also after it, as the next product would need. That shares the relinearization's rounding.
+  bool manual = false;  // no drop before the product: the circuit places its own
+  // Do now the drop that the next product would need, in the relinearization's rounding.
   bool then_drop = false;
 };
 
@@ -31,8 +31,8 @@ struct MapWeight {
 
 // Decides when ciphertexts drop primes, and so plans each operation from its operands' states.
 // make_level_policy picks the subclass once: BGV with static or with dynamic modulus switching,
-// leveled BFV, or BFV that drops only when it is told to. The defaults here are those of static
-// levels, of which BFV has just one.
+// leveled BFV, or BFV that drops only when it is told to. The default methods implement static
+// levels. BFV has just one level.
 class LevelPolicy {
  public:
   explicit LevelPolicy(const Parameters& parameters) : model_(parameters) {}
@@ -55,9 +55,9 @@ class LevelPolicy {
   // The plaintexts have the scale for drop_before_product(x), although that drop comes last.
   SwitchPlan linear_map(const State& x, std::span<const MapWeight> terms) const;
 
-  // For circuits that place their own drops, as AES and bootstraps do. These and manual products
-  // need dynamic switching, and their results leave the static levels for good.
-  // x on the rung at which its square would have the most budget.
+  // For circuits that place their own drops, as AES and bootstraps do. The next two methods and
+  // manual products need dynamic switching, and their results never return to the static levels.
+  // x, switched to the rung at which its square would have the most noise budget.
   State drop_to_best_modulus(const State& x) const;
   // The sum of scalars[i] * xs[i], for terms on any rungs. If a term's t is smaller than the
   // largest by some factor, its plaintext is multiplied by that factor too.

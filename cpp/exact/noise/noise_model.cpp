@@ -173,8 +173,8 @@ State NoiseModel::divide(State x, u64 divisor) {
   return x;
 }
 
-// In BGV the plaintext takes its level's factor as a ciphertext would, so that the two kinds of
-// product can be added, and dropped, with no correction.
+// In BGV the plaintext is scaled by its level's factor, as a ciphertext would be. Plaintext and
+// ciphertext products then have equal factors, and add with no correction.
 u64 NoiseModel::plain_scale(const State& x) const {
   return is_bgv() && !x.multiplied && !x.off_schedule ? x.factor : 1;
 }

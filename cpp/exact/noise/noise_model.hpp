@@ -39,8 +39,7 @@ class NoiseModel {
     u64 scale;
     i64 weight;
   };
-  // The cheapest set of keys at one rung, and the noise that it adds before its rounding and in
-  // all.
+  // The cheapest key set at one rung, and the noise that it adds without and with the rounding.
   struct KeySwitch {
     size_t key_set;
     double errors;
@@ -94,10 +93,10 @@ class NoiseModel {
   static State sum(std::span<const State> terms);
   State add_plain(State x) const;
   State add_scalar(State x) const;
-  // The bound after a product with something of this norm. No bound is below 0, a norm of 1.
+  // The bound after a product with something of this norm, clamped to [0, kMaxBound].
   static double scaled(double bound, double norm);
   static State multiply_scalar(State x, i64 scalar);
-  // For a plaintext that is a multiple of the divisor. Both it and t are divided.
+  // From divisor * m modulo t to m modulo t / divisor. The residues do not change.
   static State divide(State x, u64 divisor);
 
   // x is multiplied by [plain_scale(x) * m]_t, and `norm` is the norm of that polynomial.
@@ -120,8 +119,9 @@ class NoiseModel {
   // Rerandomized, with the bound rounded up to whole bits, but not past the limit.
   State hide_operands(const State& x) const;
 
-  // For a bootstrap. The result of ModulusRaiser::raise, and of Evaluator::switch_parameters with
-  // its correction, for x modulo other primes. With the entry budget, x arrives as a fresh state.
+  // For a bootstrap. raised() is the state after ModulusRaiser::raise. switch_parameters gives the
+  // correction and the state for Evaluator::switch_parameters, for x modulo other primes. If x has
+  // entry_budget() bits of noise budget, that state is no noisier than a fresh one.
   State raised() const { return switch_key(fresh_either()); }
   std::pair<i64, State> switch_parameters(const State& x, const std::vector<u64>& primes) const;
   double entry_budget() const { return limit(fresh()) - norm().message() + bounds_.correction(); }

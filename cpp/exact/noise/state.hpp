@@ -9,13 +9,15 @@
 
 namespace cyclotome::exact {
 
-// A ciphertext keeps t * c(s) = factor * m + t * e modulo its primes.
+// The invariant of both schemes: t * c(s) = factor * m + t * e modulo the ciphertext's primes, for
+// the message m and a unit `factor` modulo t (KPZ, Appendix A). A fresh factor is 1 in BGV and -Q
+// in BFV. Multiplying by a small integer to change the factor is called a correction.
 struct State {
   u64 t;
   u64 factor;
   size_t rung;  // on the Ladder, which gives its primes
   size_t parts;
-  double bound;     // see Bounds
+  double bound;     // log2 of a bound on the noise: see Bounds
   bool multiplied;  // since its last modulus switch; BGV then drops a level before the next product
   // Under dynamic switching: the level at which static switching would have it, and whether it has
   // left that level's primes and factor. If so, it has the noise budget to return to them.

@@ -72,9 +72,9 @@ double Bounds::worst_fresh(double log_p) const {
 }
 
 // Each operand's noise is multiplied by t times the other's c(s)/Q, which is distributed as a
-// rounding if the parts are centred. KPZ's products add a rounding to the operand that they switch
-// to the auxiliary modulus. BEHZ's parts are only nearly centred, or not at all without the
-// Montgomery reduction, and its final floor has the error of a fast base conversion.
+// rounding error r0 + r1 * s if the parts are centred. KPZ's products add a rounding to the operand
+// that they switch to the auxiliary modulus. BEHZ's parts are only nearly centred, or not at all
+// without the Montgomery reduction, and its final floor has the error of a fast base conversion.
 double Bounds::bfv_tensor(double a, double b, u64 t, size_t primes) const {
   double operands = log_sum(a, b);
   double phase = rounding();

@@ -14,9 +14,9 @@ constexpr double kKeySwitchDropTolerance = 1.0 / 64;
 
 struct ProductGrowth;
 
-// The formulas for the noise of BFV and BGV, as docs/noise.md derives them. A "bound" is log2 of a
-// bound on the norm of v = [t * c(s)]_Q / t. They need no primes, so the parameter search uses them
-// to choose primes, and the noise model to track ciphertexts.
+// The formulas for the noise of BFV and BGV, as docs/internals/noise.md derives them. A "bound" is
+// log2 of a bound on the norm of v = [t * c(s)]_Q / t. They need no primes, so the parameter search
+// uses them to choose primes, and the noise model to track ciphertexts.
 class Bounds {
  public:
   Bounds(const RingShape& ring, const Options& options);
@@ -38,7 +38,7 @@ class Bounds {
 
   // log2(t / 2): the most that a change of a ciphertext's factor adds to its bound.
   double correction() const { return log2_of(t_ / 2); }
-  // A ciphertext decrypts if its bound is below this: Q / 2t, less a margin for rounding in
+  // A ciphertext decrypts if its bound is below log2(Q / 2t), less a margin for rounding in
   // doubles.
   static double limit(double log_q, u64 t) { return log_q - 1 - log2_of(t) - 0x1p-20; }
 

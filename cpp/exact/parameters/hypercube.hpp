@@ -22,7 +22,7 @@ struct Hypercube {
 // The prime must not divide m. A "prime" of 1 gives the grid of Z_m^* itself.
 Hypercube hypercube(u64 m, u64 prime);
 
-// The prime whose power t is, if that gives this ring slots, or else 0.
+// The prime p if t = p^r and p does not divide m, so that the ring has slots. Otherwise 0.
 u64 slot_prime(u64 m, u64 t);
 
 }  // namespace cyclotome::exact

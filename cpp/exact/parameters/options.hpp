@@ -23,8 +23,8 @@ struct CircuitOptions {
 struct RingOptions {
   std::optional<i64> n;
   std::optional<i64> m;
-  std::optional<i64> slots;         // at least so many
-  std::optional<i64> field_degree;  // which must divide that of the slots
+  std::optional<i64> slots;         // a minimum
+  std::optional<i64> field_degree;  // must divide the degree of a slot
 
   // The cyclotomic index, if n or m gives it.
   std::optional<u64> index() const {

@@ -22,7 +22,7 @@ struct Splitting {
   u32 degree = 1;  // of a slot, or 0 if the prime divides m
 };
 
-// For every m, by a sieve over the prime powers.
+// phi(m) and the order of the prime modulo m, for every m, by a sieve over the prime powers.
 std::vector<Splitting> splittings(u64 prime) {
   std::vector<Splitting> all(kMaxChosenIndex + 1);
   std::vector<bool> composite(all.size());

@@ -9,12 +9,12 @@
 namespace cyclotome::exact {
 namespace {
 
-// With P this far above the digits, a key switch adds little more than its rounding.
+// With P this many bits above the digits, a key switch adds little more than its rounding error.
 constexpr int kSpecialMargin = 4;
 constexpr int kMaxRounds = 12;
 // More digits are slower, so only the first few counts that fit are compared.
 constexpr size_t kMaxFits = 4;
-// BV's radix sizes: none, and then those that give a fast prime ever more digits.
+// BV's radix sizes in bits: none, and then those that cut a 50-bit prime into 2, 3, 4, ... digits.
 constexpr std::array kRadixBits = {0, 25, 17, 13, 10, 8, 7, 6, 5, 4, 3, 2, 1};
 
 }  // namespace
@@ -31,7 +31,8 @@ bool RingSearch::wants_bv() const {
 }
 
 // More and smaller primes make smaller digits, which may let P fit where it otherwise would not.
-// Fewer small primes in a packed chain may save a row, where the coarser ladder suits the levels.
+// Fewer small primes in a packed chain may save a prime, if the coarser steps between moduli happen
+// to suit the levels.
 std::vector<ChainShape> RingSearch::chain_shapes() const {
   const bool given = options_.moduli.q_bits.has_value();
   const bool dynamic = options_.bgv.dynamic;
@@ -216,7 +217,7 @@ std::vector<u64> RingSearch::special_primes(std::span<const u64> q, double log_d
   }
   const int digit = static_cast<int>(std::ceil(log_digit));
   const int count = 1 + (std::max(std::min(digit, room) - 1, 0) / kMaxFastPrimeBits);
-  // The largest fast primes are slower than the rest, and the margin is not worth that.
+  // 50-bit primes have slower kernels than 49-bit ones, so the margin never forces that size.
   const int wanted =
       std::max(digit, std::min(digit + kSpecialMargin, count * (kMaxFastPrimeBits - 1)));
   int bits = std::min({wanted, count * kMaxFastPrimeBits, room});

@@ -22,7 +22,7 @@ class RingSearch {
   // The options must outlive it.
   RingSearch(const Options& options, const RingShape& ring, int limit);
 
-  // The cheapest that suffices, and among equals the smallest Q.
+  // The cheapest candidate that suffices, and among equals the one with the smallest Q.
   std::optional<Candidate> best();
   // Parameters with about the smallest QP, whether or not they suffice.
   std::optional<Candidate> smallest();

@@ -48,8 +48,8 @@ Result try_ring(const Options& options, const RingShape& ring) {
   }
 }
 
-// Whether a larger ring has less of what the options leave open: depth from given primes, or slots
-// for a field. Doubling a power of two at most doubles a slot's degree, so it never loses slots.
+// Whether the larger ring gives less depth (for given primes) or fewer slots (for a field with no
+// slot count). Doubling a power of two at most doubles a slot's degree, so it never loses slots.
 bool offers_less(const Parameters& larger, const Parameters& smaller) {
   const auto slots = [](const Parameters& x) {
     return x.ring.n / hypercube(x.ring.m, x.t()).degree;

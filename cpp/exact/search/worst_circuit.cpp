@@ -29,7 +29,7 @@ double log_of_first(const std::vector<u64>& q, size_t count) {
 
 // Primes for a packed ladder (MG, section 3.7). The small ones are shorter than the large ones by
 // 1/2, 1/4, 1/8 and 1/16. Their subsets then reach any modulus to within 1/16 of a prime, and cost
-// less than one extra row.
+// less than one extra prime.
 std::vector<u64> packed_primes(double bits, size_t small, PrimeSupply& supply) {
   const auto shortfall = [](size_t count) { return 1 - std::exp2(-static_cast<double>(count)); };
   small = std::min(small, static_cast<size_t>(bits / kFastPrimeLog2));
@@ -95,10 +95,10 @@ std::vector<u64> WorstCircuit::last_primes(double bits, size_t extra, PrimeSuppl
   return primes;
 }
 
-// A BGV level scales its noise down to that of a rounding, so the next product starts from twice a
-// rounding, which is optimal (KPZ, Appendix C.1). The last sum is never scaled down, so it needs no
-// level of its own. KPZ's chain, their (13) and (14), does have that level, and one for the fresh
-// noise, and assumes that every operand has exactly the optimal noise.
+// A BGV level scales its noise down to the size of the rounding error, so the next product starts
+// from twice that, which is optimal (KPZ, Appendix C.1). The last sum is never scaled down, so it
+// needs no level of its own. KPZ's chain, their (13) and (14), does have that level, and one for
+// the fresh noise, and assumes that every operand has exactly the optimal noise.
 std::optional<Chain> WorstCircuit::plain_chain(size_t depth, size_t extra, double max_bits,
                                                PrimeSupply& supply) const {
   std::vector<u64> top_first;

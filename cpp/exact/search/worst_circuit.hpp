@@ -43,7 +43,8 @@ class WorstCircuit {
   i64 depth(const Chain& chain) const;
 
  private:
-  // The bound of a level's sum: from that of a term, for fresh terms, and from that of an operand.
+  // The noise bound of one level's sum: given the bound of each term, for fresh terms, and given
+  // the bound of each product's operands.
   double level_sum(double term) const;
   double fresh_sum() const;
   double next_sum(double operand) const;

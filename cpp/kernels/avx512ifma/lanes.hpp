@@ -1,7 +1,7 @@
 // Arithmetic on eight 52-bit lanes, shared by the AVX-512 IFMA kernels alone.
 //
 // IFMA reads only the low 52 bits of a factor. A "loose" lane makes use of that: its value is its
-// low 52 bits, and the bits above are left as they fall.
+// low 52 bits, and the bits above are garbage.
 #pragma once
 
 #include <immintrin.h>

@@ -32,7 +32,7 @@ constexpr int pass_layers(size_t size) {
 // The vectors that belong to the first butterflies of a pass, if all get equal shares.
 constexpr int share(int butterflies, int layers) { return 2 * butterflies / layers; }
 
-// w, to be followed by unscale().
+// -2^52 * w, so that unscale() after the product leaves a product with w.
 CYCLOTOME_INLINE Multiplier scaled(Multiplier w, u64 q) {
   return multiplier_of(scaled(w.value + 1, q), q);
 }

@@ -1,7 +1,7 @@
 // The forward transform in doubles, by Cooley-Tukey butterflies.
 //
 // Values lie around an origin, a multiple of q, and each layer moves them by at most its products.
-// To reduce the x of each butterfly in one layer is thus to start afresh from q/2.
+// So reducing the x of each butterfly in one layer resets the distance from it to q/2.
 //
 // A large prime has the origin 0, and room for +-2^52. A small one is "raised": its origin is near
 // 1.5 * 2^52, with room for +-2^51. There y * w / q is at least 2^52, and so rounds to an integer
@@ -46,8 +46,8 @@ class Forward {
     return Raised ? bound : bound + (q / 2);
   }
 
-  // The sum of the block sizes whose passes must reduce. That always makes room: from q/2, a leaf
-  // reaches 8.5q of 15.5q if raised, and else less than 3.8q of 4q.
+  // A bit mask of the block sizes whose passes must reduce. Reducing always suffices: from q/2, a
+  // leaf reaches 8.5q (the limit is 15.5q) if raised, and else under 3.8q (the limit is 4q).
   static size_t plan(double q, size_t n) {
     const double room = Raised ? 0x1p51 - q : 0x1p52;
     size_t sizes = 0;

@@ -39,7 +39,7 @@ class Inverse {
     return __builtin_ctzll(n / size) % 2 == 1 ? 2 * size : 4 * size;
   }
 
-  // The sum of the block sizes whose passes must reduce, to make room for the next one.
+  // A bit mask of the block sizes whose passes must reduce, so that the next pass cannot overflow.
   static size_t plan(u64 q, size_t n) {
     const u64 room = (u64{1} << 52) / (q < kRaisedLimit ? 3 : 1);
     size_t sizes = 0;
