@@ -45,7 +45,7 @@ class GridDiagonals:
         self._sources, self._blocks = sources.tolist(), blocks.tolist()
 
     def before_giants(self, slots: Integers, lengths: Integers, _: int) -> Integers:
-        """Return each term's slot before the giant step, which is where by_giant weight must go."""
+        """Return each term's slot before the giant step, which is where its weight must go."""
         ends = np.unravel_index(slots, self._cube.shape) + np.repeat(self._giants, lengths, 0).T
         return np.asarray(np.ravel_multi_index(tuple(ends), self._cube.shape, mode="wrap"))
 
