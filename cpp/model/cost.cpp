@@ -4,7 +4,7 @@
 
 namespace cyclotome {
 
-// benchmarks/choices.py checks the weights.
+// benchmarks/speed/choices.py checks the weights.
 u64 Work::cost(const RingShape& ring) const {
   constexpr size_t kKeyRow = 4;
   return ring.n * ((ring.transform_cost * transforms) + multiplications + (kKeyRow * key_rows));
