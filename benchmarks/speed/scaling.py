@@ -72,9 +72,9 @@ def large_ring(log_n: int, rounds: int) -> Row:
     before, q = peak_bytes(), FULL[log_n]
     params = cy.Params.bfv(T, n=2**log_n, q_bits=[47] * q)
     (timing,) = race([product(params)], [6, 0], T, rounds, runs=1)
-    engine = data_of(params).native
-    cost = engine.product_work.cost(params.m) + engine.switch_work[0].cost(params.m)
-    data, used = switching_key_bytes(params) + 3 * ciphertext_bytes(params), peak_bytes() - before
+    used, facts = peak_bytes() - before, data_of(params)
+    cost = facts.native.product_work.cost(params.m) + facts.native.switch_work[0].cost(params.m)
+    data = switching_key_bytes(facts) + 3 * ciphertext_bytes(facts)
     return {
         "n": f"2^{log_n}",
         "log QP": round(params.log_qp),
