@@ -2,12 +2,14 @@
 
 import dataclasses
 from collections import Counter
+from itertools import islice
 
 import numpy as np
 import pytest
 
 import cyclotome as cy
 from benchmarks.papers import behz, kpz, kpz_figure, kpz_rows, mg, mg_switch
+from cyclotome import _ntl
 
 LARGE = 2**30 - 2**18 + 1
 SAMPLE = [
@@ -78,6 +80,29 @@ def test_figure_1_has_a_point_for_each_variant_and_depth():
     assert [len(curves[variant]) for variant in kpz_figure.VARIANTS] == [10] * 4
 
 
+@pytest.mark.parametrize("t", kpz_rows.PLAINTEXT_MODULI)
+def test_figure_1_s_leveled_product_ends_on_at_most_half_the_primes_of_hps(t):
+    """This is why KPZ find it 3 to 4 times as fast at the last depth."""
+    depth, primes = 20 if t == 2 else 10, {}
+    for variant in ("hps", "bfv-new-lvl"):
+        options = {"n": 256, "security": None, "key_switching": cy.Hybrid(3)}
+        params = kpz_rows.variant_params(variant, t, depth, **options)
+        ctx, sk = cy.keygen(params, rotations=[], insecure_seed=0)
+        *_, (x, y, expected) = islice(kpz_rows.chain(ctx), depth)
+        expected.check(sk, x * y)
+        primes[variant] = len(x.moduli)
+    assert 2 * primes["bfv-new-lvl"] <= primes["hps"]
+
+
+def test_the_timed_ntl_call_is_the_negacyclic_product():
+    a, b = (2**70, -(2**63), 128, -129), (-1, 2**40, 0, 255)
+    full = np.convolve(np.array(a, dtype=object), np.array(b, dtype=object)).tolist()
+    expected = [low - high for low, high in zip(full[:4], [*full[4:], 0], strict=True)]
+    data, width = _ntl.multiply(behz.ntl_operand(a), behz.ntl_operand(b), 8)
+    chunks = (data[i : i + width] for i in range(0, len(data), width))
+    assert [int.from_bytes(x, "little", signed=True) for x in chunks] == expected
+
+
 def test_rns_and_multiprecision_both_give_right_results():
     assert behz.compare(256, [30] * 3, multiply=True, rounds=1).keys() == {"decrypt", "multiply"}
 
@@ -89,12 +114,49 @@ def test_the_montgomery_reduction_saves_about_a_third_of_the_noise_bits():
     assert np.mean(savings) == pytest.approx(0.32, abs=0.05)
 
 
+def transforms(setting):
+    """Count the transforms of one checked key switch. The count is the same in a small ring."""
+    switch = mg_switch.Switch(dataclasses.replace(setting, log_n=8))
+    before = switch._engine.transforms_run
+    switch.run((True, True))
+    count = switch._engine.transforms_run - before
+    switch.check()
+    return count
+
+
 @pytest.mark.parametrize("table", mg.COLUMNS)
-def test_mg_s_tables_run_with_their_figures_beside(capsys, table):
-    log_n = 15 if table == "8" else 14
-    mg.main(["--only", table, "--log-n", str(log_n), "--rounds", "1"])
-    theirs = {"5": "/ 4.7 |", "6": "/ 5.9 |", "7": "/ 3.6 |", "8": "/ 80.7 |", "9": "/ 9.0 |"}
-    assert theirs[table] in capsys.readouterr().out
+def test_our_settings_have_mg_s_moduli_and_switch_keys_correctly(table):
+    for log_n, log_q, digits, _ in mg.load(table):
+        for setting in mg.pair(table, log_n, log_q, digits):
+            assert log_q <= sum(setting.q_bits) < log_q + mg.SMALL
+            if digits is None:  # we chose the digits, within their limit
+                assert sum(setting.q_bits + setting.p_bits) <= mg.LIMITS[log_n]
+            transforms(setting)
+
+
+def test_table_5_replaces_primes_and_keeps_the_modulus_s_size():
+    for row in mg.load("5"):
+        _, setting = mg.pair("5", *row[:3])
+        before, after = ([setting.q_bits[i] for i in x] for x in (setting.reads, setting.writes))
+        assert (sum(after), len(after)) == (sum(before), len(before) + 1)
+
+
+@pytest.mark.parametrize("table", ["6", "7"])
+def test_the_transforms_are_as_many_as_mg_s_formula_gives(table):
+    """Section 3.2 has (digits + 2) transforms for each prime of QP."""
+    for row in mg.load(table):
+        for setting in mg.pair(table, *row[:3]):
+            primes = len(setting.q_bits + setting.p_bits)
+            assert transforms(setting) == (setting.digits + 2) * primes
+
+
+def test_a_row_of_mg_s_tables_sets_our_ratio_beside_theirs(capsys, monkeypatch):
+    monkeypatch.setattr(
+        mg, "milliseconds", lambda settings, rounds: [1 + x.digits for x in settings]
+    )
+    mg.main(["--only", "7", "--log-n", "14"])
+    last = capsys.readouterr().out.splitlines()[-1]
+    assert last == "| 14 | 216 | 1, 2 | 2.0 / 3.5 | 3.0 / 3.6 | 0.67 / 0.97 |"
 
 
 def test_mg_s_figure_is_drawn(tmp_path):

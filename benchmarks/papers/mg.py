@@ -12,6 +12,7 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 from cyclotome.reference.bounds import runs
 
@@ -30,6 +31,15 @@ COLUMNS = {
     "8": ("N", "2N"),
     "9": ("unfolded", "folded"),
 }
+
+
+class Row(NamedTuple):
+    """An experiment, and MG's two times for it in milliseconds."""
+
+    log_n: int
+    log_q: int
+    digits: int | None
+    theirs: tuple[float, float]
 
 
 def fitting(log_n: int, q_bits: tuple[int, ...]) -> Iterator[Setting]:
@@ -63,19 +73,28 @@ def pair(table: str, log_n: int, log_q: int, digits: int | None) -> tuple[Settin
     return setting, replace(setting, log_n=log_n + (table == "8"), digits=2)
 
 
+def load(table: str) -> list[Row]:
+    """Read one of their tables."""
+    with (Path(__file__).parent / "data" / "mg_tables.csv").open() as file:
+        return [
+            Row(
+                *(int(r["log_n"]), int(r["log_q"]), int(r["digits"]) if r["digits"] else None),
+                (float(r["first_ms"]), float(r["second_ms"])),
+            )
+            for r in csv.DictReader(file)
+            if r["table"] == table
+        ]
+
+
 def print_table(table: str, degrees: Sequence[int], rounds: int) -> None:
     """Run and print one table."""
     columns = heading("log N", "log Q", "digits", *COLUMNS[table], "first over second")
     print(f"\n## Table {table} (ms, ours / theirs)\n\n{columns}")
-    with (Path(__file__).parent / "data" / "mg_tables.csv").open() as file:
-        rows = [row for row in csv.DictReader(file) if row["table"] == table]
-    for row in rows:
-        log_n, log_q = int(row["log_n"]), int(row["log_q"])
+    for log_n, log_q, their_digits, theirs in load(table):
         if log_n not in degrees or (table == "8" and log_n + 1 not in LIMITS):  # no ring is larger
             continue
-        settings = pair(table, log_n, log_q, int(row["digits"]) if row["digits"] else None)
+        settings = pair(table, log_n, log_q, their_digits)
         ours = milliseconds(settings, rounds)
-        theirs = float(row["first_ms"]), float(row["second_ms"])
         digits = ", ".join(str(setting.digits) for setting in settings)
         times = (f"{a:.1f} / {b}" for a, b in zip(ours, theirs, strict=True))
         ratios = f"{ours[0] / ours[1]:.2f} / {theirs[0] / theirs[1]:.2f}"
