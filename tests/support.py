@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 import cyclotome as cy
 from cyclotome._base.facade import data_of, wrap, wrap_shared
 from cyclotome.reference import Scheme
-from cyclotome.reference.primes import Supply
+from cyclotome.reference.primes import PrimeSupply
 from cyclotome.reference.rings import Ring
 
 SCHEMES = ["bfv", "bgv"]
@@ -77,7 +77,7 @@ def textbook(sk):
 
 def draw_primes(m, *size_lists):
     """Distinct primes that suit the m-th ring: a list for each list of sizes."""
-    supply = Supply(Ring(m).prime_step, 1)
+    supply = PrimeSupply(Ring(m).prime_step, 1)
     return [[supply.take_at_least(bits) for bits in sizes] for sizes in size_lists]
 
 

@@ -16,6 +16,7 @@ mpl.use("Agg")
 
 @pytest.fixture(autouse=True)
 def close_figures():
+    pyplot.close("all")
     yield
     pyplot.close("all")
 

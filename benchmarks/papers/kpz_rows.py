@@ -31,7 +31,7 @@ VARIANTS: dict[str, dict[str, Any] | None] = {
     "lazy-ks": {"multiplication": "p-over-q"},
     "lazy-scale": {"multiplication": "p-over-q"},
 }
-_LARGEST_COEFFICIENT = 15
+_MAX_COEFFICIENT = 15
 _ONE_DIGIT_A_PRIME = 256
 
 
@@ -74,7 +74,7 @@ class Row:
     def terms(self) -> int:
         """The most terms in the closing sum, where a factor c counts as |c|."""
         scaled = self.circuit == "polynomial" and self.t > 2
-        return 1 if self.circuit == "product" else self.k * (_LARGEST_COEFFICIENT if scaled else 1)
+        return 1 if self.circuit == "product" else self.k * (_MAX_COEFFICIENT if scaled else 1)
 
     def outside(self, ours: Result) -> list[str]:
         """Name the columns in which a result misses its tolerance."""
@@ -208,7 +208,7 @@ def run(row: Row, their_ring: bool = False, seed: int = 0) -> Result:
     if row.circuit == "product":
         inputs, circuit = 2**row.k, tree_product
     elif row.circuit == "polynomial":
-        sizes = rng.integers(1, _LARGEST_COEFFICIENT + 1, size=row.k + 1)
+        sizes = rng.integers(1, _MAX_COEFFICIENT + 1, size=row.k + 1)
         signed = (sizes * rng.choice([-1, 1], size=row.k + 1)).tolist()
         inputs = 1
         circuit = functools.partial(polynomial, signed if row.t > 2 else [1] * (row.k + 1))

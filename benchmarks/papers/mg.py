@@ -14,7 +14,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from cyclotome.reference.bounds import runs
+from cyclotome.reference.bounds import split_evenly
 
 from ..speed.harness import heading, line, prepare
 from .mg_switch import FAST_BITS, Setting, even_sizes, milliseconds
@@ -23,7 +23,7 @@ LIMITS = {14: 433, 15: 867, 16: 1735, 17: 3470}  # their bits of QP, by log N
 SHARES = (50, 65, 75, 80, 85, 90, 95)  # of those that Q takes in Figure 1, in per cent
 # Their primes have 36 and 54 bits. These keep the ratio, and both suit the vector kernels.
 SMALL, LARGE = 32, 48
-MOST_KEY_BYTES = 2**32
+MAX_KEY_BYTES = 2**32
 COLUMNS = {
     "5": ("primes stay", "primes replaced"),
     "6": ("small primes", "mostly large"),
@@ -108,9 +108,9 @@ def double(singles: Sequence[Setting]) -> Setting:
         for single in singles:
             sizes = single.q_bits + single.p_bits
             for groups in range(1, len(sizes) + 1):
-                bits = sum(single.p_bits) + max(map(sum, runs(sizes, groups)))
+                bits = sum(single.p_bits) + max(map(sum, split_evenly(sizes, groups)))
                 width = math.ceil((bits + math.log2(single.digits) + single.log_n + 1) / FAST_BITS)
-                if 16 * single.digits * groups * width << single.log_n <= MOST_KEY_BYTES:
+                if 16 * single.digits * groups * width << single.log_n <= MAX_KEY_BYTES:
                     yield (single.digits + 2 * groups) * width, replace(single, key_digits=groups)
 
     return min(candidates(), key=lambda candidate: candidate[0])[1]

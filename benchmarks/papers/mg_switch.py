@@ -14,8 +14,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cyclotome import _probe
-from cyclotome.reference.bounds import runs
-from cyclotome.reference.primes import Supply
+from cyclotome.reference.bounds import split_evenly
+from cyclotome.reference.primes import PrimeSupply
 
 FAST_BITS = 50  # the largest primes that the vector kernels take
 DOMAINS = list(itertools.product([False, True], repeat=2))  # is the input, the output transformed?
@@ -42,7 +42,7 @@ class Setting:
     @property
     def p_bits(self) -> tuple[int, ...]:
         """The sizes of a P as large as the largest digit."""
-        return even_sizes(max(map(sum, runs(self.q_bits, self.digits))))
+        return even_sizes(max(map(sum, split_evenly(self.q_bits, self.digits))))
 
 
 class Switch:
@@ -50,7 +50,7 @@ class Switch:
 
     def __init__(self, setting: Setting) -> None:
         n = 2**setting.log_n
-        supply = Supply(2 * n, 1)
+        supply = PrimeSupply(2 * n, 1)
         q, p = ([*map(supply.take_at_least, x)] for x in (setting.q_bits, setting.p_bits))
         self._engine = _probe.make_switcher(
             _probe.make_base(2 * n, q),

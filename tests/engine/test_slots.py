@@ -116,7 +116,7 @@ def test_all_slots_add_up_in_every_slot(m, t, field):
 def test_only_an_axis_with_no_native_generator_takes_a_mask():
     ctx, _ = keys(771, 2, AES)
     x = ctx.encrypt_slots([1])
-    assert data_of(ctx.params).cube.native == (True, False)
+    assert data_of(ctx.params).cube.is_native == (True, False)
     assert x.rotate(1, 0).noise_bound < x.noise_bound + 2 < x.rotate(1, 1).noise_bound
 
 

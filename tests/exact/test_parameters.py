@@ -45,8 +45,7 @@ options = st.fixed_dictionaries(
 
 
 def assert_alike(params, chosen):
-    names = ["n", "q", "p", "depth", "packed_levels", "_levels", "_drops_first", "_second_keys"]
-    for name in names:
+    for name in ("n", "q", "p", "depth", "packed_levels", "details"):
         assert getattr(params, name) == getattr(chosen, name)
     for name, value in vars(params.key_switching).items():
         assert value == getattr(chosen.key_switching, name)

@@ -249,8 +249,6 @@ class Params(
         """
         return self._data.log_qp
 
-    # The reference's noise model reads the next four.
-
     @property
     def details(self) -> Details:
         """What else the noise depends on, which `reference.NoiseModel` reads."""

@@ -1,1 +1,1 @@
-"""Algorithms on ciphertexts that know nothing of arrays: linear maps, polynomials, bootstraps."""
+"""Algorithms on ciphertexts and their slots: linear maps, polynomials and bootstraps."""

@@ -22,7 +22,7 @@ from .fitting import ModulusTooLarge, fit_parameters
 
 _MIN_SECURE_DEGREE = 2**13  # for the sparse secret
 _MIN_TOY_DEGREE = 2**8
-_LARGEST_INDEX = 2**18
+_MAX_INDEX = 2**18
 _DENSE_DEGREES = (48, 256)  # of a slot. The second serves if no ring has the first.
 _ENOUGH_SLOTS = 64  # for a thin bootstrap, whatever their degree
 _MAX_CONSTANTS = 2**14
@@ -46,14 +46,14 @@ def choose(scheme: Scheme, options: dict[str, Any]) -> Parameters:
                 return in_ring(scheme, options, m)
             except ModulusTooLarge as error:
                 fault = error
-            if fault.bits > _limit(options, _LARGEST_INDEX):
+            if fault.bits > _limit(options, _MAX_INDEX):
                 break
     if fault:
-        fault = ModulusTooLarge(fault.bits, given or _LARGEST_INDEX, options["security"])
+        fault = ModulusTooLarge(fault.bits, given or _MAX_INDEX, options["security"])
         raise fault.with_advice("A bootstrap", "n and m" if given else "", options["depth"])
     raise ParameterError(
         f"A bootstrap needs slots of degree {_DENSE_DEGREES[1]} or less, and no ring up to "
-        f"m={_LARGEST_INDEX} has such slots as these for t={options['t']}. Ask for fewer slots."
+        f"m={_MAX_INDEX} has such slots as these for t={options['t']}. Ask for fewer slots."
     )
 
 
@@ -199,7 +199,7 @@ def _rings(options: dict[str, Any]) -> Iterator[int]:
         switches = 2 * maps + _LAYER_SWITCHES * (cube.degree if full else 1)
         return ring.n * (ring.transform_cost + _WORK_BESIDE_TRANSFORMS) * switches
 
-    rings = np.flatnonzero(np.arange(_LARGEST_INDEX) % 4 != 2)[least // 2 :]
+    rings = np.flatnonzero(np.arange(_MAX_INDEX) % 4 != 2)[least // 2 :]
     powers, prime, found = np.ones_like(rings), native.prime_base(t) or t, []
     for degree in range(1, _DENSE_DEGREES[1] + 1):
         powers = powers * (prime % rings) % rings

@@ -27,7 +27,8 @@ class Engine(Protocol[X, P_contra]):
 
     The real one raises `NoiseBudgetError` where the simulator only notes the least budget. The
     simulator ignores the plaintexts of `add_plain` and `plain_sum`, and counts them with the
-    largest norm that any has.
+    largest norm that any has. It cannot tell a trivial ciphertext, such as x - x, so it leaves out
+    the encryption of zero that `hide_trivial` adds to one. Its `compact` keeps room for that.
     """
 
     def limit(self, x: X, /) -> float:

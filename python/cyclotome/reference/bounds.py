@@ -28,7 +28,7 @@ def limit(log_q: float, t: int) -> float:
     return log_q - 1 - math.log2(t) - 2.0**-20
 
 
-def runs(primes: Sequence[int], digits: int) -> list[Sequence[int]]:
+def split_evenly(primes: Sequence[int], digits: int) -> list[Sequence[int]]:
     """Split the primes into ``digits`` consecutive groups: evenly, the longer ones first."""
     size, longer = divmod(len(primes), digits)
     starts = [j * size + min(j, longer) for j in range(digits + 1)]
@@ -38,7 +38,7 @@ def runs(primes: Sequence[int], digits: int) -> list[Sequence[int]]:
 class Canonical:
     """Bounds on RLWE's random polynomials: their canonical norm times the coefficient ratio."""
 
-    cushion = 0.0
+    drop_margin = 0.0
 
     def __init__(self, ring: Ring) -> None:
         self._ring, n = ring, ring.n
@@ -91,7 +91,7 @@ class Canonical:
 class Expansion:
     """The same bounds in the infinity norm, with KPZ's expansion factor delta = 2 * sqrt(n)."""
 
-    cushion = 30.0
+    drop_margin = 30.0
     message = -1.0
     one = 0.0
 

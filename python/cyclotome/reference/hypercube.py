@@ -11,9 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .primes import factorize, order
-from .rings import LARGEST_DEGREE, Ring
+from .rings import MAX_DEGREE, Ring
 
-_LARGEST_CHOSEN = 2**18
+_MAX_CHOSEN = 2**18
 
 
 class Grid(NamedTuple):
@@ -60,12 +60,12 @@ def grid(m: int, p: int) -> Grid:
 @functools.lru_cache(maxsize=4)
 def _splittings(p: int) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
     """Return, for every m, phi(m) and the order of p modulo m (0 if p divides m)."""
-    degrees, orders = np.ones((2, _LARGEST_CHOSEN + 1), dtype=np.int64)
-    for prime in range(2, _LARGEST_CHOSEN + 1):
+    degrees, orders = np.ones((2, _MAX_CHOSEN + 1), dtype=np.int64)
+    for prime in range(2, _MAX_CHOSEN + 1):
         if degrees[prime] > 1:
             continue
         power = prime
-        while power <= _LARGEST_CHOSEN:
+        while power <= _MAX_CHOSEN:
             degrees[power::power] *= prime - (power == prime)
             its = 0 if prime == p else order(p, power)
             orders[power::power] = np.lcm(orders[power::power], its)
@@ -80,8 +80,8 @@ def rings_with_slots(p: int, slots: int, k: int, least: int, dense: bool) -> lis
     """
     n, d = _splittings(p)
     m = np.arange(len(n))
-    fits = (m % 4 != 2) & (least <= n) & (n <= LARGEST_DEGREE) & (d > 0) & (d % k == 0)
-    fits &= (n >= slots * d) & (d <= (max(4 * k, 48) if dense else LARGEST_DEGREE))
+    fits = (m % 4 != 2) & (least <= n) & (n <= MAX_DEGREE) & (d > 0) & (d % k == 0)
+    fits &= (n >= slots * d) & (d <= (max(4 * k, 48) if dense else MAX_DEGREE))
     fastest: dict[int, Ring] = {}
     least_cost = math.inf
     for index in sorted(m[fits].tolist(), key=lambda index: (-n[index], d[index], index)):

@@ -7,8 +7,8 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from .bounds import Bounds, runs
-from .primes import SURE_BITS, log_product
+from .bounds import Bounds, split_evenly
+from .primes import FAST_PRIME_LOG2, log_product
 from .rings import Ring
 
 
@@ -77,10 +77,12 @@ class Keys:
         k, s = len(moduli), len(self.p)
         transforms, multiplications = k, 2 * k * (s + 3)
         if self.key_digits:
-            key_groups = runs(self.q + self.p, self.key_digits)
-            bits = sum(max(map(log_product, x)) for x in (runs(self.q, self.digits), key_groups))
+            key_groups = split_evenly(self.q + self.p, self.key_digits)
+            bits = sum(
+                max(map(log_product, x)) for x in (split_evenly(self.q, self.digits), key_groups)
+            )
             width = math.ceil(
-                (bits + math.log2(self.digits * 2 * ring.n * ring.spread)) / SURE_BITS
+                (bits + math.log2(self.digits * 2 * ring.n * ring.spread)) / FAST_PRIME_LOG2
             )
             sums = 2 * sum(not {*moduli, *self.p}.isdisjoint(group) for group in key_groups)
             transforms += sums * width + 2 * k
@@ -100,7 +102,7 @@ class Keys:
     def _groups(self, moduli: Collection[int]) -> Iterator[tuple[list[int], int]]:
         """Yield the primes present in each group that has some, and the digits that it gives."""
         held = set(moduli)
-        for group in runs(self.q, self.digits):
+        for group in split_evenly(self.q, self.digits):
             if present := [prime for prime in group if prime in held]:
                 yield present, -(-group[0].bit_length() // self.base_bits) if self.base_bits else 1
 

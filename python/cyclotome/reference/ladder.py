@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from .primes import log_product
 
-MOST_SWAPPED = 4
+MAX_SWAPPED = 4
 
 
 class Rung(NamedTuple):
@@ -30,7 +30,7 @@ def ladder(q: Sequence[int], packed: bool) -> list[Rung]:
     [(), (5,), (17,), (97,), (5, 97), (17, 97), (5, 17, 97)]
     """
     kept: list[Rung] = []
-    for rung in sorted(_sets(q, MOST_SWAPPED if packed else 0), key=lambda x: -x.log_q):
+    for rung in sorted(_sets(q, MAX_SWAPPED if packed else 0), key=lambda x: -x.log_q):
         # Keep a set if it has fewer primes than the last one, or as many and half a bit less.
         if not kept or (len(rung.moduli), rung.log_q) < (len(kept[-1][0]), kept[-1].log_q - 0.5):
             kept.append(rung)

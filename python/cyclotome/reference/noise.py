@@ -83,7 +83,7 @@ class NoiseModel:
 
     def linear_map(self, x: float, terms: Mapping[int, Iterable[int]]) -> Bound:
         """Bound a map from exponents to plain polynomials, where each has a key of its own."""
-        x = self._policy.trim(self.relinearize(x))
+        x = self._policy.drop_around_key_switch(self.relinearize(x))
         dropped = self._policy.drop_before_product(x)
         norms = {k: self._norm(dropped, coefficients) for k, coefficients in terms.items()}
         switched = sum(norm for k, norm in norms.items() if k % self._m != 1)
@@ -94,7 +94,7 @@ class NoiseModel:
         bits: float = self._policy.move(total, self._policy.rung(dropped), dropped.factor)
         if dropped.moduli == x.moduli and log_p:
             bits = log_sum(bits, self._bounds.rounding())
-        return self._policy.trim(self._multiplied(dropped, bits))
+        return self._policy.drop_around_key_switch(self._multiplied(dropped, bits))
 
     def tensor(self, x: float, y: float) -> Bound:
         """Bound a product of ciphertexts, before its relinearization."""
@@ -107,7 +107,7 @@ class NoiseModel:
     def relinearize(self, x: float) -> Bound:
         """Bound a relinearization, which leaves two parts as they are."""
         x = self._state(x)
-        return x if x.parts == 2 else self._policy.trim(self._switch_key(x))
+        return x if x.parts == 2 else self._policy.drop_around_key_switch(self._switch_key(x))
 
     def multiply(self, x: float, y: float) -> Bound:
         """Bound a product of ciphertexts."""
@@ -151,7 +151,7 @@ class NoiseModel:
         return dropped.replace(bits, factor=factor, multiplied=self._policy.bgv)
 
     def _switch_key(self, x: Bound) -> Bound:
-        x = self._policy.trim(x)
+        x = self._policy.drop_around_key_switch(x)
         return x.replace(log_sum(x, self._bounds.key_switch(*self._policy.digits(x))), parts=2)
 
     def _tensor_sum(self, xs: Iterable[float], ys: Iterable[float]) -> Bound:

@@ -14,8 +14,8 @@ from .bounds import Bounds
 from .hypercube import grid, rings_with_slots
 from .keys import second_keys
 from .ladder import ladder
-from .primes import LEAST_BITS, is_prime, prime_base
-from .rings import LARGEST_DEGREE, LARGEST_INDEX, Ring, degree_of
+from .primes import MIN_PRIME_BITS, is_prime, prime_base
+from .rings import MAX_DEGREE, MAX_INDEX, Ring, degree_of
 from .search import NO_LIMIT, Found, RingSearch
 
 # The most bits of QP at n = 2^10 to 2^17: Bossuat et al., ePrint 2024/463, Table 5.2.
@@ -112,13 +112,13 @@ class _Request:
             "n is a power of two from 4 to 2^17": self.m is not None
             or self.n in (None, *(2**k for k in range(2, 18))),
             "m has a degree from 4 to 2^17, which is n": self.m is None
-            or (1 <= self.m <= LARGEST_INDEX and self._has_degree(degree_of(self.m))),
+            or (1 <= self.m <= MAX_INDEX and self._has_degree(degree_of(self.m))),
             "slots need a prime power": self.slots is None
             or (self.slots >= 1 and prime_base(self.t) is not None),
             "a field needs a prime": self.field is None
             or (len(self.field) > 1 and is_prime(self.t)),
             "bootstrap is unset, as the reference does not size one": self.bootstrap is None,
-            "primes have 10 to 60 bits": all(LEAST_BITS <= bits <= 60 for bits in sizes),
+            "primes have 10 to 60 bits": all(MIN_PRIME_BITS <= bits <= 60 for bits in sizes),
             "each digit has a prime": self.q_bits is None or (self.digits or 1) <= len(self.q_bits),
             "q_bits lists a prime": self.q_bits != (),
             "BV alone has no special prime": self.p_bits is None
@@ -139,7 +139,7 @@ class _Request:
                 raise ValueError(f"the options break a rule: {rule}")
 
     def _has_degree(self, n: int) -> bool:
-        return 4 <= n <= LARGEST_DEGREE and self.n in (None, n)
+        return 4 <= n <= MAX_DEGREE and self.n in (None, n)
 
     @property
     def field_degree(self) -> int:

@@ -16,13 +16,13 @@ class Static(Steps):
     """BGV drops a level before a product. BFV has one level, and drops only when it is told to."""
 
     def add(self, x: Bound, y: Bound) -> Bound:
-        return self.add_as(x, y, self.keeper(x, y))
+        return self.add_as(x, y, self.sum_target(x, y))
 
     def drop_before_product(self, x: Bound) -> Bound:
         """Return x as it enters a product with a plaintext."""
         return self.lower(x, self._product_rung(x))
 
-    def trim(self, x: Bound) -> Bound:
+    def drop_around_key_switch(self, x: Bound) -> Bound:
         """Return x as it enters or leaves a key switch."""
         return x
 
@@ -58,7 +58,7 @@ class Static(Steps):
 class Leveled(Static):
     """Leveled BFV: use the fewest primes that lose almost no noise budget (KPZ, section 3.2)."""
 
-    def trim(self, x: Bound) -> Bound:
+    def drop_around_key_switch(self, x: Bound) -> Bound:
         at = partial(self.lower, self._with_margin(x))
         return self.lower(x, self._lowest_rung(self.rung(x), TRIM_TOLERANCE, at))
 
@@ -68,11 +68,11 @@ class Leveled(Static):
         return self.bfv_tensor(pairs, self._lowest_rung(highest, DROP_TOLERANCE, at))
 
     def _with_margin(self, x: Bound) -> Bound:
-        return x.replace(max(x - self.bounds.norm.cushion, 0))
+        return x.replace(max(x - self.bounds.norm.drop_margin, 0))
 
     def _lowest_rung(self, rung: int, tolerance: float, at: Callable[[int], Bound]) -> int:
-        least = self.lasting_budget(at(rung)) - tolerance
-        while rung > 1 and self.lasting_budget(at(rung - 1)) >= least:
+        least = self.budget_after_rotation(at(rung)) - tolerance
+        while rung > 1 and self.budget_after_rotation(at(rung - 1)) >= least:
             rung -= 1
         return rung
 
@@ -90,14 +90,14 @@ class Dynamic(Static):
     def add(self, x: Bound, y: Bound) -> Bound:
         if not x.off_schedule and not y.off_schedule:
             return super().add(x, y)
-        kept = self.keeper(x, y)
+        kept = self.sum_target(x, y)
         moved = y if kept is x else x
         target = self.rung(kept), kept.factor
         free = (moved.off_schedule and self.correction(moved, *target) == 1) or (
             self.move(moved, *target) <= kept - 4 - self._log_terms
         )
         if max(x.level, y.level) < len(self.levels) and not (kept.off_schedule and free):
-            return self.add_as(x, y, self.keeper(self._on_schedule(x), self._on_schedule(y)))
+            return self.add_as(x, y, self.sum_target(self._on_schedule(x), self._on_schedule(y)))
         deeper = max(x, y, key=lambda z: (z.level + z.multiplied, z.level))
         total = self.add_as(x, y, kept)
         return total.replace(
@@ -123,12 +123,12 @@ class Dynamic(Static):
         top = self.rung(highest)
         rungs = [r for r in range(top, 0, -1) if r == top or self.rungs[r + 1].log_q >= least_log]
         products = (self.bgv_tensor(pairs, partial(self._switch, rung=rung)) for rung in rungs)
-        best, off_schedule = max(products, key=self.lasting_budget), True
+        best, off_schedule = max(products, key=self.budget_after_rotation), True
 
         if level < len(self.levels):
             to_level = partial(self.move, rung=self.levels[level], factor=self.factors[level])
             scheduled = self.bgv_tensor(pairs, to_level)
-            gain = self.lasting_budget(best) - self.lasting_budget(scheduled)
+            gain = self.budget_after_rotation(best) - self.budget_after_rotation(scheduled)
             if gain < self.bounds.correction and scheduled < self.limit(scheduled):
                 best, off_schedule = scheduled, self.bounds.correction == 0
         return best.replace(best, level=level, off_schedule=off_schedule)

@@ -6,9 +6,9 @@ import math
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
-LEAST_BITS = 10
-MOST_FAST_BITS = 50
-SURE_BITS = MOST_FAST_BITS - 0.01
+MIN_PRIME_BITS = 10
+MAX_FAST_BITS = 50
+FAST_PRIME_LOG2 = MAX_FAST_BITS - 0.01
 
 # No composite below 2^64 is a strong probable prime to all of these bases.
 _BASES = (2, 3, 5, 7, 11, 13, 17, 19, 23, 29, 31, 37)
@@ -80,12 +80,12 @@ def log_product(primes: Iterable[int]) -> float:
     return total
 
 
-class Supply:
+class PrimeSupply:
     """Hands out distinct primes that are 1 modulo m and coprime to t, the largest of a size first.
 
     Examples
     --------
-    >>> supply = Supply(m=256, t=2)
+    >>> supply = PrimeSupply(m=256, t=2)
     >>> supply.take(14), supply.take(14)
     (15361, 14593)
     """
@@ -114,7 +114,7 @@ class Supply:
 
     def take_at_least(self, bits: int, least_log: float = 0) -> int:
         """Take a prime of this size, or of the next size that still has one large enough."""
-        bits = max(bits, LEAST_BITS)
+        bits = max(bits, MIN_PRIME_BITS)
         while (prime := self._peek(bits)) is None or math.log2(prime) < least_log:
             bits += 1
         return self.take(bits)
@@ -122,7 +122,7 @@ class Supply:
     def cover(self, bits: float, extra: int = 0) -> list[int]:
         """Take primes of up to 50 bits whose product has `bits` bits: the fewest, plus `extra`."""
         primes = []
-        for left in range(math.ceil(bits / SURE_BITS) + extra, 0, -1):
+        for left in range(math.ceil(bits / FAST_PRIME_LOG2) + extra, 0, -1):
             primes.append(self.take_at_least(int(bits / left) + 1, bits / left))
             bits -= math.log2(primes[-1])
         return primes

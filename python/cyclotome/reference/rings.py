@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 
 from .primes import factorize
 
-LARGEST_INDEX = 2**20
-LARGEST_DEGREE = 2**17
+MAX_INDEX = 2**20
+MAX_DEGREE = 2**17
 
 
 def degree_of(m: int) -> int:

@@ -24,7 +24,7 @@ from .._engine.ntl import ntl
 from . import polynomial as poly
 from .polynomial import Polynomial
 from .primes import is_prime
-from .rings import LARGEST_DEGREE, LARGEST_INDEX, Ring, degree_of
+from .rings import MAX_DEGREE, MAX_INDEX, Ring, degree_of
 from .slots import AnySlots, Slots
 
 _ERROR_DEVIATION = 3.19
@@ -132,7 +132,7 @@ class Scheme:
         if not 2 <= self.t <= _MAX_PLAINTEXT_MODULUS:
             raise ValueError(f"t is {t}, but must be from 2 to 2^60")
         self.m = _integer("m", m)
-        if not (3 <= self.m <= LARGEST_INDEX and degree_of(self.m) <= LARGEST_DEGREE):
+        if not (3 <= self.m <= MAX_INDEX and degree_of(self.m) <= MAX_DEGREE):
             raise ValueError(f"m is {m}, but must be that of a ring of degree 2 to 2^17")
         self._ring = Ring(self.m)
         self.n = self._ring.n

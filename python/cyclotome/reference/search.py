@@ -10,10 +10,10 @@ from typing import Any, NamedTuple
 
 from .bounds import Bounds, limit
 from .keys import Keys, digit_counts, drop_cost, product_cost
-from .ladder import MOST_SWAPPED, ladder
-from .primes import MOST_FAST_BITS, Supply, log_product
+from .ladder import MAX_SWAPPED, ladder
+from .primes import MAX_FAST_BITS, PrimeSupply, log_product
 from .rings import Ring
-from .sizing import MAX_PRIMES, Chain, Cut, WorstCircuit
+from .sizing import MAX_PRIMES, Chain, ChainShape, WorstCircuit
 
 NO_LIMIT = 2 * MAX_PRIMES * 60
 _RADIX_BITS = (0, 25, 17, 13, 10, 8, 7, 6, 5, 4, 3, 2, 1)
@@ -30,15 +30,15 @@ class Found(NamedTuple):
 
 
 class RingSearch:
-    """The candidates within one ring, whose QP may have `most_bits`."""
+    """The candidates within one ring, whose QP may have `max_bits`."""
 
-    def __init__(self, request: Any, ring: Ring, most_bits: int) -> None:
+    def __init__(self, request: Any, ring: Ring, max_bits: int) -> None:
         self._request = request
         self._ring = ring
         self._fixed = request.n is not None or request.m is not None
-        self._most_bits = most_bits
+        self._max_bits = max_bits
         self._bounds = Bounds(ring, request)
-        self._supply = Supply(ring.prime_step, request.t)
+        self._supply = PrimeSupply(ring.prime_step, request.t)
 
     def best(self) -> Found | None:
         """Return the cheapest, and among equals the smallest Q. BV is for when no P fits."""
@@ -49,14 +49,14 @@ class RingSearch:
             families.append(self._bv)
         for family in families:
             found: list[Found] = []
-            for cut in self._chain_shapes():
+            for shape in self._chain_shapes():
                 if not found or request.q_bits is None:  # pack given primes only if needed
-                    found += [self._priced(x) for x in family(cut) if x is not None]
+                    found += [self._priced(x) for x in family(shape) if x is not None]
             if found:
                 return min(found, key=lambda x: (x.cost, log_product(x.chain.q)))
         return None
 
-    def _chain_shapes(self) -> list[Cut]:
+    def _chain_shapes(self) -> list[ChainShape]:
         request = self._request
         dynamic, given = request.modulus_switching == "dynamic", request.q_bits is not None
         if request.packed_levels is not None:
@@ -69,24 +69,24 @@ class RingSearch:
             packings = [False] if request.noise_model == "expansion" else [False, True]
         extras = {
             False: [0] if given else [0, 1, 2],
-            True: [MOST_SWAPPED] if given or dynamic else [MOST_SWAPPED, 2, 1, 0],
+            True: [MAX_SWAPPED] if given or dynamic else [MAX_SWAPPED, 2, 1, 0],
         }
-        return [Cut(packed, extra) for packed in packings for extra in extras[packed]]
+        return [ChainShape(packed, extra) for packed in packings for extra in extras[packed]]
 
-    def _hybrid(self, cut: Cut) -> Iterator[Found | None]:
+    def _hybrid(self, shape: ChainShape) -> Iterator[Found | None]:
         if self._request.digits is not None:
-            yield self._fit(cut, self._request.digits, True)
-        elif least := self._chain(self._bounds.rounding(), 1, True, cut):
+            yield self._fit(shape, self._request.digits, True)
+        elif least := self._chain(self._bounds.rounding(), 1, True, shape):
             counts = [*digit_counts(len(least.q)), MAX_PRIMES]
-            yield from islice(filter(None, (self._fit(cut, d, True) for d in counts)), 4)
+            yield from islice(filter(None, (self._fit(shape, d, True) for d in counts)), 4)
 
-    def _bv(self, cut: Cut) -> Iterator[Found | None]:
+    def _bv(self, shape: ChainShape) -> Iterator[Found | None]:
         request = self._request
         if request.bv:
-            yield self._fit(cut, MAX_PRIMES, False, request.key_switching.base_bits or 0)
-        elif self._chain(self._bounds.rounding(), 1, False, cut):
+            yield self._fit(shape, MAX_PRIMES, False, request.key_switching.base_bits or 0)
+        elif self._chain(self._bounds.rounding(), 1, False, shape):
             for bits in _RADIX_BITS:
-                found = self._fit(cut, MAX_PRIMES, False, bits)
+                found = self._fit(shape, MAX_PRIMES, False, bits)
                 # With no depth to go by, a key switch may take a quarter of the budget.
                 if found and request.depth is None and bits > 1:
                     most = limit(log_product(found.chain.q), request.t)
@@ -113,45 +113,49 @@ class RingSearch:
         cheapest = min((replace(keys, key_digits=count) for count in counts), key=cost)
         return found._replace(keys=cheapest, cost=cost(cheapest))
 
-    def _chain(self, key_switch: float, primes: int, special: bool, cut: Cut) -> Chain | None:
+    def _chain(
+        self, key_switch: float, primes: int, special: bool, shape: ChainShape
+    ) -> Chain | None:
         self._supply.reset()
         request = self._request
         if request.q_bits is not None:
             return Chain(self._supply.take_all(request.q_bits), ())
         circuit = WorstCircuit(request, self._bounds, key_switch, primes, special)
-        most_bits = min(self._most_bits, NO_LIMIT // 2)
-        return circuit.choose_chain(request.depth or 0, cut, most_bits, self._supply)
+        max_bits = min(self._max_bits, NO_LIMIT // 2)
+        return circuit.choose_chain(request.depth or 0, shape, max_bits, self._supply)
 
     def _special_primes(self, log_digit: float, room: int) -> tuple[int, ...]:
         if self._request.p_bits is not None:
             return tuple(self._supply.take(bits) for bits in self._request.p_bits)
         digit = math.ceil(log_digit)
-        count = max(1, math.ceil(min(digit, room) / MOST_FAST_BITS))
-        roomy = max(digit, min(digit + 4, count * (MOST_FAST_BITS - 1)))
-        bits = max(0, min(roomy, count * MOST_FAST_BITS, room))
+        count = max(1, math.ceil(min(digit, room) / MAX_FAST_BITS))
+        roomy = max(digit, min(digit + 4, count * (MAX_FAST_BITS - 1)))
+        bits = max(0, min(roomy, count * MAX_FAST_BITS, room))
         return tuple(self._supply.take_at_least((bits + i) // count) for i in range(count))
 
-    def _fit(self, cut: Cut, most_digits: int, special: bool, base_bits: int = 0) -> Found | None:
+    def _fit(
+        self, shape: ChainShape, max_digits: int, special: bool, base_bits: int = 0
+    ) -> Found | None:
         """Iterate to a fixed point: Q depends on the key-switching noise, which depends on Q."""
         request = self._request
         assumed, primes = self._bounds.rounding(), 1
         for _ in range(12):
-            if (chain := self._chain(assumed, primes, special, cut)) is None:
+            if (chain := self._chain(assumed, primes, special, shape)) is None:
                 return None
-            keys = Keys(chain.q, (), min(most_digits, len(chain.q)), base_bits)
+            keys = Keys(chain.q, (), min(max_digits, len(chain.q)), base_bits)
             if special:
                 log_digit = max(keys.log_digits(chain.q))
-                room = self._most_bits - math.prod(chain.q).bit_length()
+                room = self._max_bits - math.prod(chain.q).bit_length()
                 keys = replace(keys, p=self._special_primes(log_digit, room))
                 may_fall_short = (request.digits or keys.digits == len(chain.q)) and (
                     self._fixed or request.depth is not None or request.p_bits is not None
                 )
                 if log_product(keys.p) < log_digit - 1 and not may_fall_short:
                     return None
-            if math.prod(keys.q + keys.p).bit_length() > self._most_bits:
+            if math.prod(keys.q + keys.p).bit_length() > self._max_bits:
                 return None
             if request.q_bits is not None:
-                return self._with_given_primes(keys, cut)
+                return self._with_given_primes(keys, shape)
             actual = keys.noise(self._bounds)
             if actual <= assumed and (len(chain.q) <= primes or request.multiplication != "behz"):
                 return Found(self._ring, chain, keys, request.depth)
@@ -159,11 +163,11 @@ class RingSearch:
             primes = max(primes, len(chain.q))
         return None
 
-    def _with_given_primes(self, keys: Keys, cut: Cut) -> Found | None:
+    def _with_given_primes(self, keys: Keys, shape: ChainShape) -> Found | None:
         """Form the levels, unless the primes are too few for the depth or for a ciphertext."""
         request, bounds = self._request, self._bounds
         circuit = WorstCircuit(request, bounds, keys.noise(bounds), len(keys.q), bool(keys.p))
-        chain = circuit.group(keys.q, cut.packed)
+        chain = circuit.group(keys.q, shape.packed)
         held = circuit.depth(chain)
         if request.depth is not None:
             return Found(self._ring, chain, keys, request.depth) if held >= request.depth else None

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from .bounds import DROP_TOLERANCE, Bounds, limit, log_sum
 from .ladder import Rung, ladder
-from .primes import LEAST_BITS, SURE_BITS, Supply, log_product
+from .primes import FAST_PRIME_LOG2, MIN_PRIME_BITS, PrimeSupply, log_product
 
 MAX_PRIMES = 256
 
@@ -24,7 +24,7 @@ class Chain:
     packed: bool = False
 
 
-class Cut(NamedTuple):
+class ChainShape(NamedTuple):
     """A chain's shape. `extra` counts small primes if packed, and else those over the minimum."""
 
     packed: bool
@@ -54,13 +54,15 @@ class WorstCircuit:
         """Return the bits above the top level, which let dynamic switching leave the levels."""
         return self.bounds.correction if self.dynamic else 0
 
-    def choose_chain(self, depth: int, cut: Cut, most_bits: float, supply: Supply) -> Chain | None:
+    def choose_chain(
+        self, depth: int, shape: ChainShape, max_bits: float, supply: PrimeSupply
+    ) -> Chain | None:
         """Return the smallest chain that holds the circuit."""
-        choose = self._packed_chain if cut.packed else self._plain_chain
-        return choose(depth, cut.extra, most_bits, supply)
+        choose = self._packed_chain if shape.packed else self._plain_chain
+        return choose(depth, shape.extra, max_bits, supply)
 
     def _plain_chain(
-        self, depth: int, extra: int, most_bits: float, supply: Supply
+        self, depth: int, extra: int, max_bits: float, supply: PrimeSupply
     ) -> Chain | None:
         rounding = self.bounds.rounding()
         as_kpz = self.bgv and self.request.noise_model == "expansion"
@@ -69,21 +71,21 @@ class WorstCircuit:
         bound = self._fresh_sum()
         for level in range(depth + 1):
             if level > 0:
-                if bound >= most_bits:
+                if bound >= max_bits:
                     return None
                 bound = self._next_sum(bound)
             if as_kpz or (self.bgv and 0 < level < depth):
                 bits = max(bound - rounding, 1)
-                whole = math.floor(bits / SURE_BITS) * SURE_BITS
+                whole = math.floor(bits / FAST_PRIME_LOG2) * FAST_PRIME_LOG2
                 if not as_kpz and level == 1 and extra == 0 and whole > 0 and bits - whole <= 8:
                     bits = whole - 0.01  # the next level takes the rest, which saves a prime
                 primes = supply.cover(bits)
                 top_first += primes
                 dropped.append(len(top_first))
-                most_bits -= log_product(primes)
+                max_bits -= log_product(primes)
                 bound = rounding + 1 if as_kpz else log_sum(bound - log_product(primes), rounding)
         last_bits = self._needs(bound)
-        if last_bits > most_bits:
+        if last_bits > max_bits:
             return None
         top_first += self._last_primes(last_bits, extra, supply)
         if len(top_first) > MAX_PRIMES:
@@ -91,17 +93,19 @@ class WorstCircuit:
         levels = tuple(len(top_first) - k for k in dropped)
         return Chain(tuple(reversed(top_first)), levels, as_kpz)
 
-    def _last_primes(self, bits: float, extra: int, supply: Supply) -> list[int]:
+    def _last_primes(self, bits: float, extra: int, supply: PrimeSupply) -> list[int]:
         """Return the primes never dropped: of equal size, unless `compact` needs a larger first."""
-        count = math.ceil(bits / SURE_BITS) + extra
+        count = math.ceil(bits / FAST_PRIME_LOG2) + extra
         reply = self.bounds.rounding() + 1 - limit(0, self.request.t)
         if self.request.noise_model == "canonical" and count > 1 and bits / count < reply <= 40:
             first = supply.cover(reply)
             rest = max(bits - log_product(first), 1)
-            return supply.cover(rest, count - 1 - math.ceil(rest / SURE_BITS)) + first
+            return supply.cover(rest, count - 1 - math.ceil(rest / FAST_PRIME_LOG2)) + first
         return supply.cover(bits, extra)
 
-    def _packed_chain(self, depth: int, small: int, most: float, supply: Supply) -> Chain | None:
+    def _packed_chain(
+        self, depth: int, small: int, most: float, supply: PrimeSupply
+    ) -> Chain | None:
         """Start from the Q that drops of any real size would need, and enlarge it until it fits."""
         level = self._next_sum(self.bounds.rounding() + 1) - self.bounds.rounding()
         first = self._next_sum(self._fresh_sum()) if depth else self._fresh_sum()
@@ -183,7 +187,7 @@ class WorstCircuit:
         return math.log2(self.request.additions + 1) + log_sum(term, rotation)
 
     def _fresh_sum(self) -> float:
-        return self._level_sum(self.bounds.worst_fresh(LEAST_BITS - 1 if self.special else 0))
+        return self._level_sum(self.bounds.worst_fresh(MIN_PRIME_BITS - 1 if self.special else 0))
 
     def _next_sum(self, operand: float) -> float:
         if self.bgv:
@@ -198,12 +202,12 @@ class WorstCircuit:
         return bound - limit(0, self.request.t) + int(self.request.spare_bits)
 
 
-def _packed_primes(bits: float, small: int, supply: Supply) -> tuple[int, ...]:
+def _packed_primes(bits: float, small: int, supply: PrimeSupply) -> tuple[int, ...]:
     """Take large primes, and `small` ones that are 1/2, 3/4, 7/8 and 15/16 of their size."""
     supply.reset()
-    small = min(small, int(bits / SURE_BITS))
+    small = min(small, int(bits / FAST_PRIME_LOG2))
     shortfall = 1 - 2.0**-small
-    large = bits / (math.ceil(bits / SURE_BITS + shortfall) - shortfall)
+    large = bits / (math.ceil(bits / FAST_PRIME_LOG2 + shortfall) - shortfall)
     q = [supply.take_at_least(math.ceil(large * (1 - 2.0**-i))) for i in range(1, small + 1)]
     q += supply.cover(max(bits - log_product(q), 1))
     supply.reset()

@@ -12,7 +12,7 @@ from .ladder import ladder
 from .primes import log_product
 from .rings import Ring
 
-_LARGEST_BOUND = 1e6
+_MAX_BOUND = 1e6
 
 
 class Bound(float):
@@ -43,7 +43,7 @@ class Bound(float):
     off_schedule: bool
 
     def __new__(cls, bits: float, **state: Any) -> Bound:
-        bound = super().__new__(cls, min(bits, _LARGEST_BOUND))
+        bound = super().__new__(cls, min(bits, _MAX_BOUND))
         for name, value in state.items():
             setattr(bound, name, value)
         return bound
@@ -129,7 +129,7 @@ class Steps:
             x, level=level, off_schedule=x.off_schedule and self.bounds.correction == 0
         )
 
-    def keeper(self, x: Bound, y: Bound) -> Bound:
+    def sum_target(self, x: Bound, y: Bound) -> Bound:
         """Return the operand of a sum whose primes and factor the other one is switched to."""
         return min(x, y, key=lambda z: (self.rung(z), not z.multiplied, -z))
 
@@ -142,7 +142,7 @@ class Steps:
         keys = cheapest(self._keys, self.bounds.ring, x.moduli)
         return keys.log_digits(x.moduli), log_product(keys.p)
 
-    def lasting_budget(self, x: Bound) -> float:
+    def budget_after_rotation(self, x: Bound) -> float:
         """Return the budget that is left after the key switches that may follow."""
         switches = math.log2(1 + self.bounds.rotation_switches)
         return self.limit(x) - log_sum(x, switches + self.bounds.key_switch(*self.digits(x)))
