@@ -1,5 +1,6 @@
 """map_reduce on real worker processes, on loopback."""
 
+import collections
 import os
 import signal
 
@@ -57,6 +58,13 @@ def test_containers_are_added_item_by_item(client):
     ragged = [CTX.encrypt([1] * k, modular=True) for k in (1, 2)]
     with pytest.raises(ValueError, match="item by item"):
         map_reduce(client, CTX, list, ragged)
+
+
+@pytest.mark.parametrize("kind", [collections.deque, collections.UserList])
+def test_no_sequence_is_concatenated(client, kind):
+    total = map_reduce(client, CTX, lambda x: kind([x, x * x]), chunks(3))
+    assert type(total) is kind
+    assert [SK.decrypt(x).tolist() for x in total] == [[3, 3], [5, 3]]
 
 
 def test_a_result_hides_its_plain_operands_once_it_is_stored(client):

@@ -77,5 +77,9 @@ __all__ = [
     "where",
 ]
 
+# Pickles name a function by its module, so that must not be one that can move.
+for _name in __all__:
+    globals()[_name].__module__ = __name__
+
 isa()  # Fixes the choice now, and reports a misspelt CYCLOTOME_ISA before any work is done.
 _pandas.defer_matmul()

@@ -7,7 +7,7 @@ import operator
 import os
 import pickle
 import uuid
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 import cloudpickle
@@ -17,6 +17,7 @@ from ._api.encrypted import Encrypted
 from ._api.keys import Context
 from ._base.facade import data_of, wrap
 from ._base.progress import Progress
+from ._base.values import iterate
 from ._storage import dumps, load_encrypted, unpickle
 
 __all__ = ["map_reduce"]
@@ -45,8 +46,8 @@ def map_reduce(
         Equally many chunks in each: encrypted arrays, or paths of stored ones. A path must lead to
         the same file on every worker, which holds only the chunks that it is working on.
     combine : callable or None, default operator.add
-        Joins two results, the earlier chunks' first, in a tree. The default adds tuples, lists
-        and dicts item by item. ``None`` gives the list of results.
+        Joins two results, the earlier chunks' first, in a tree. The default adds sequences and
+        mappings item by item. ``None`` gives the list of results.
     """
     if not isinstance(ctx, Context):
         raise TypeError(
@@ -82,7 +83,7 @@ def map_reduce(
 
 def _add_items(a: Any, b: Any) -> Any:
     """Add two results of the same structure."""
-    if not isinstance(a, tuple | list | Mapping) and not isinstance(b, tuple | list | Mapping):
+    if not _has_items(a) and not _has_items(b):
         return a + b
     if (
         type(a) is not type(b)
@@ -98,13 +99,18 @@ def _add_items(a: Any, b: Any) -> Any:
     return getattr(a, "_make", type(a))(map(_add_items, a, b))  # a named tuple has _make
 
 
+def _has_items(result: object) -> bool:
+    return isinstance(result, Sequence | Mapping) and not isinstance(result, str | bytes)
+
+
 def _read_chunks(chunks: Iterable[Any], ctx: Context) -> list[Encrypted[Any] | str]:
-    if isinstance(chunks, Encrypted | str | bytes | os.PathLike):
+    if isinstance(chunks, Encrypted | str | bytes | os.PathLike | Mapping):
         raise TypeError(
-            "Each argument after the function lists chunks. Put a single one in a list."
+            "Each argument after the function lists chunks. Put a single one in a list, and for a "
+            "mapping give its values()."
         )
     checked: list[Encrypted[Any] | str] = []
-    for chunk in chunks:
+    for chunk in iterate(chunks):
         if isinstance(chunk, Encrypted):
             data_of(ctx).check_same_pair(data_of(chunk).keys)
             checked.append(chunk)

@@ -37,6 +37,18 @@ def test_a_mapping_is_never_taken_for_its_keys(kind, use):
         use(kind({0: 10, 1: 20}))
 
 
+@pytest.mark.parametrize("columns", [None, ["a", "b"]])
+def test_a_frame_is_never_taken_for_its_labels(columns):
+    xs, frame = list(CTX.encrypt(PLAIN)), pd.DataFrame([[5, 6], [7, 8]], columns=columns)
+    assert SK.decrypt(cy.inner_product(xs, frame)).tolist() == [26, 44]
+    assert SK.decrypt(cy.inner_product(frame, xs)).tolist() == [26, 44]
+    assert SK.decrypt(cy.inner_product(xs, frame.iloc[1])).tolist() == [31, 46]
+    with pytest.raises(cy.ParameterError, match="must list integers"):
+        cy.keygen(CTX.params, rotations=frame)
+    with pytest.raises(TypeError):
+        CTX.encrypt_slots([1]).rotate_many(frame)
+
+
 @pytest.mark.filterwarnings("ignore::PendingDeprecationWarning")
 def test_a_matrix():
     x, matrix = CTX.encrypt(PLAIN), np.matrix(PLAIN)

@@ -1,5 +1,6 @@
 """What gives away data or wrong results loads only when allowed, and says what it is."""
 
+import io
 import pickle
 import re
 from pathlib import Path
@@ -70,10 +71,24 @@ def test_the_reprs_warn(options, warning):
     assert {"UNSAFE" in text for text in texts} == {bool(warning)}
 
 
-def test_the_changelog_s_migration_opens_a_released_pickle_of_insecure_parameters():
+def migration():
     changelog = (Path(__file__).parents[2] / "CHANGELOG.md").read_text(encoding="utf-8")
     exec(re.search(r"```python\n(.*?)```", changelog, re.DOTALL)[1], names := {})
+    return names["Migration"]
+
+
+def test_the_changelog_s_migration_opens_a_released_pickle_of_insecure_parameters():
     with open(STORED / "1" / "insecure-params.pickle", "rb") as file:
-        params = names["Migration"](file).load()
+        params = migration()(file).load()
     assert (params.scheme, params.t, params.n, params.security) == ("bfv", 17, 8, None)
     assert pickle.loads(pickle.dumps(params)) == params
+
+
+def test_the_migration_opens_a_released_pickle_of_a_function():
+    released = io.BytesIO(b"ccyclotome._comparisons\nlookup\n.")
+    assert migration()(released).load() is cy.lookup
+
+
+@pytest.mark.parametrize("name", cy.__all__)
+def test_a_pickle_of_a_public_name_holds_no_private_module(name):
+    assert pickle.dumps(getattr(cy, name), 0).startswith(f"ccyclotome\n{name}\n".encode())

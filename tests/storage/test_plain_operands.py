@@ -174,3 +174,10 @@ def test_a_plan_has_the_noise_budget_for_a_stored_factor(function):
     plain = np.array([0, 4, 9], dtype=object)
     want = function(ctx.encrypt(plain), operator.pos)
     assert np.array_equal(sk.decrypt(function(ctx.encrypt(plain), hop)), sk.decrypt(want))
+
+
+def test_an_encrypted_threshold_leaves_no_trace_in_the_header(keys):
+    ctx, _ = keys
+    x = ctx.encrypt([2], range=(0, 3))
+    replies = [cy.less(x, ctx.encrypt(k, range=(0, 3))) for k in range(4)]
+    assert len({(split(cy.dumps(y))[1][0], hop(y).noise_bound) for y in replies}) == 1

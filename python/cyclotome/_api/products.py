@@ -11,7 +11,7 @@ from typing import Any, overload
 from .._base.facade import data_of, wrap
 from .._base.progress import Progress
 from .._base.trace import record
-from .._base.values import is_keyed
+from .._base.values import is_keyed, iterate
 from .._circuits import products
 from .encrypted import E, Encrypted
 
@@ -107,7 +107,7 @@ def _operands(name: str, values: Iterable[object]) -> list[object]:
             f"{name} must list operands in order, but is a {type(values).__name__}. For a "
             "mapping, give its values()."
         )
-    operands = list(itertools.islice(values, _MAX_PAIRS + 1))
+    operands = list(itertools.islice(iterate(values), _MAX_PAIRS + 1))
     if len(operands) > _MAX_PAIRS:
         raise ValueError(f"{name} is too long: give at most {_MAX_PAIRS} operands at a time.")
     return operands

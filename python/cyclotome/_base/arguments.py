@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from itertools import islice
 
 from .errors import ParameterError
-from .values import whole_number
+from .values import iterate, whole_number
 
 
 def integer_option(name: str, value: object) -> int:
@@ -29,7 +29,7 @@ def listed(name: str, values: object, most: int) -> list[object]:
     single = isinstance(values, str | bytes | Mapping) or getattr(values, "ndim", 1) == 0
     if single or not isinstance(values, Iterable):
         raise ParameterError(f"{name} must be a list of integers, not {reprlib.repr(values)}.")
-    entries = list(islice(values, most + 1))
+    entries = list(islice(iterate(values), most + 1))
     if len(entries) > most:
         raise ParameterError(f"{name} is too long: give at most {most} entries.")
     return entries

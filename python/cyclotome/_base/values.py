@@ -12,7 +12,7 @@ import math
 import numbers
 import operator
 import reprlib
-from collections.abc import Sequence, Set
+from collections.abc import Iterable, Iterator, Sequence, Set
 from decimal import Decimal
 from itertools import chain
 from typing import Any
@@ -119,6 +119,12 @@ def _is_scalar(kind: type) -> bool:
 def is_keyed(kind: type) -> bool:
     """Whether this is a mapping or a set, which NumPy or a loop would read as its keys."""
     return issubclass(kind, Set) or (hasattr(kind, "keys") and not hasattr(kind, "__array__"))
+
+
+def iterate(values: Iterable[object]) -> Iterator[object]:
+    """Go along the first axis, as NumPy does. A loop over a DataFrame would give its labels."""
+    is_frame = hasattr(values, "keys") and hasattr(values, "__array__")
+    return iter(np.asarray(values, dtype=object) if is_frame else values)
 
 
 def _is_nest(kind: type) -> bool:

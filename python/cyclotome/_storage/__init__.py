@@ -6,6 +6,5 @@ from .transfer import dumps, load, load_encrypted, loads, save
 __all__ = ["dumps", "load", "load_encrypted", "loads", "save", "unpickle"]
 
 # Stored pickles call these by name, so the names never change.
-loads.__module__ = "cyclotome"
 for _function in (unpickle, unpickle_context, unpickle_plaintext):
     _function.__module__ = __name__
