@@ -8,7 +8,7 @@ import pytest
 
 from cyclotome import _probe
 from cyclotome.reference import polynomial as poly
-from cyclotome.reference.bounds import runs
+from cyclotome.reference.bounds import split_evenly
 from support import draw_primes, random_residues
 
 SEED = [5, 6, 7, 8]
@@ -43,7 +43,9 @@ FORMS = list(itertools.product([False, True], repeat=2))
 
 def switcher(m, digits, present, *, special=True, **shape):
     """A switcher loaded with random parts, their phase, and their primes and the special ones."""
-    special_count = math.ceil((max(map(sum, runs(SIZES, digits))) + 8) / 50) if special else 0
+    special_count = (
+        math.ceil((max(map(sum, split_evenly(SIZES, digits))) + 8) / 50) if special else 0
+    )
     q, p = draw_primes(m, SIZES, [50] * special_count)
     subset = [q[i] for i in present]
     made = _probe.make_switcher(*bases(m, q, p), SEED, digits, **shape)
