@@ -214,6 +214,7 @@ void bind_context(py::class_<Context> type) {
       .def("relinearize", on_context(&Evaluator::relinearize))
       .def("mod_switch", on_context(&Evaluator::mod_switch))
       .def("drop_before_product", on_context(&Evaluator::drop_before_product))
+      .def("drop_to_level", on_context(&Evaluator::drop_to_level))
       .def("drop_to_best_modulus", on_context(&Evaluator::drop_to_best_modulus))
       .def("divide", [](Self self, In x, u64 by) { return Evaluator(self).divide(x, by); })
       .def("switch_parameters", on_context(&Evaluator::switch_parameters))
@@ -224,8 +225,8 @@ void bind_context(py::class_<Context> type) {
   type.def(
       "multiply", [](Self self, In a, In b) { return Evaluator(self).multiply(a, b); },
       WithoutGil());
-  type.def("multiply_then_drop", [](Self self, In a, In b) {
-    return without_gil([&] { return Evaluator(self).multiply(a, b, {.then_drop = true}); });
+  type.def("inner_product_then_drop", [](Self self, Objects a, Objects b, Object tick) {
+    return inner_product(self, a, b, {.then_drop = true}, tick);
   });
   type.def("inner_product", [](Self self, Objects a, Objects b, Object tick) {
     return inner_product(self, a, b, {}, tick);
@@ -261,11 +262,13 @@ void bind_simulator(py::class_<Simulator> type) {
   using States = const std::vector<State>&;
   type.def_property_readonly("min_budget", &Simulator::min_budget)
       .def_property_readonly("cost", &Simulator::cost)
+      .def_property_readonly("dropped_bounds", &Simulator::dropped_bounds)
       .def("moduli", &Simulator::moduli)
       .def("limit", &Simulator::limit)
       .def("encrypt", &Simulator::encrypt)
       .def("multiply_plain", &Simulator::multiply_plain)
       .def("drop_before_product", &Simulator::drop_before_product)
+      .def("drop_to_level", &Simulator::drop_to_level)
       .def("drop_to_best_modulus", &Simulator::drop_to_best_modulus)
       .def("divide", &Simulator::divide)
       .def("raised", &Simulator::raised)
@@ -281,8 +284,8 @@ void bind_simulator(py::class_<Simulator> type) {
       .def("plain_sum", [](Self self, States xs, Object) { return self.plain_sum(xs); });
   type.def("inner_product",
            [](Self self, States a, States b, Object) { return self.inner_product(a, b, {}); });
-  type.def("multiply_then_drop", [](Self self, In a, In b) {
-    return self.inner_product({&a, 1}, {&b, 1}, {.then_drop = true});
+  type.def("inner_product_then_drop", [](Self self, States a, States b, Object) {
+    return self.inner_product(a, b, {.then_drop = true});
   });
   type.def("manual_inner_product", [](Self self, States a, States b, bool then_drop) {
     return self.inner_product(a, b, {.manual = true, .then_drop = then_drop});

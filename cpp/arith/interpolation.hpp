@@ -9,8 +9,8 @@
 namespace cyclotome {
 
 // The coefficients, lowest first, of the polynomial of least degree that is values[i] at first + i,
-// modulo a prime of at least values.size(). All lie in [0, t). The time is quadratic, with a tick
-// for each 1024 values in each of two passes.
+// modulo a prime of at least values.size(). All lie in [0, t). The time grows as the
+// size to the power 1.6.
 std::vector<u64> interpolate(std::vector<u64> values, u64 first, const Modulus& t,
                              const Tick& tick = {});
 

@@ -254,6 +254,11 @@ Ciphertext Evaluator::drop_before_product(const Ciphertext& x) const {
   return tables_.finish(switch_to(x, state), state);
 }
 
+Ciphertext Evaluator::drop_to_level(const Ciphertext& x, size_t level) const {
+  const State state = model_.checked(policy_.drop_to_level(state_of(x), level), kDrop);
+  return state.rung == x.state.rung ? x : tables_.finish(switch_to(x, state), state);
+}
+
 Ciphertext Evaluator::drop_to_best_modulus(const Ciphertext& x) const {
   const State state = model_.checked(policy_.drop_to_best_modulus(state_of(x)), kProduct);
   return tables_.finish(switch_to(x, state), state);

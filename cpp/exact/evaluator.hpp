@@ -45,6 +45,7 @@ class Evaluator {
   // Modulus switching. LevelPolicy describes each.
   Ciphertext mod_switch(const Ciphertext& x) const;
   Ciphertext drop_before_product(const Ciphertext& x) const;
+  Ciphertext drop_to_level(const Ciphertext& x, size_t level) const;
   Ciphertext drop_to_best_modulus(const Ciphertext& x) const;
   Ciphertext sum_across_levels(Operands xs, std::span<const i64> scalars, bool then_drop) const;
 

@@ -7,7 +7,9 @@
 namespace cyclotome::exact {
 
 Simulator::Simulator(const Parameters& parameters)
-    : policy_(make_level_policy(parameters)), model_(policy_->model()) {
+    : policy_(make_level_policy(parameters)),
+      model_(policy_->model()),
+      dropped_bounds_(model_.levels().size()) {
   for (const KeyPlan& plan : parameters.keys) switches_.emplace_back(parameters, plan);
 }
 
@@ -25,7 +27,13 @@ State Simulator::record(const State& result, const Work& work) {
   return result;
 }
 
+void Simulator::record_drop(const State& from, const State& to) {
+  if (!from.multiplied || from.rung == to.rung || from.level >= dropped_bounds_.size()) return;
+  dropped_bounds_[from.level] = std::max(dropped_bounds_[from.level], from.bound);
+}
+
 State Simulator::switch_to(const State& from, const State& to) {
+  record_drop(from, to);
   return record(to, drop_work(model_.primes(from), model_.primes(to)));
 }
 
@@ -89,6 +97,7 @@ State Simulator::inner_product(States a, States b, ProductMode mode) {
     record(product.result, model_.parameters().product_work(rows(product.result)));
   }
   record(relinearization.result, switch_work(relinearization.operand));
+  record_drop(relinearization.result, result);
   return record(result, {});
 }
 
@@ -109,6 +118,10 @@ State Simulator::linear_map(const State& x, MapTerms terms) {
 
 State Simulator::drop_before_product(const State& x) {
   return switch_to(x, policy_->drop_before_product(valid(x)));
+}
+
+State Simulator::drop_to_level(const State& x, size_t level) {
+  return switch_to(x, policy_->drop_to_level(valid(x), level));
 }
 
 State Simulator::drop_to_best_modulus(const State& x) {

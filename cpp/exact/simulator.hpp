@@ -18,6 +18,8 @@ class Simulator {
 
   double min_budget() const { return min_budget_; }
   u64 cost() const { return cost_; }
+  // For each of BGV's levels, the largest bound of a product that was dropped from it, or else 0.
+  const std::vector<double>& dropped_bounds() const { return dropped_bounds_; }
   double limit(const State& x) const { return model_.limit(valid(x)); }
   std::vector<u64> moduli(const State& x) const { return model_.moduli(valid(x)); }
 
@@ -32,6 +34,7 @@ class Simulator {
   std::vector<State> automorphisms(const State& x, size_t count);
   State linear_map(const State& x, MapTerms terms);
   State drop_before_product(const State& x);
+  State drop_to_level(const State& x, size_t level);
   State drop_to_best_modulus(const State& x);
   State sum_across_levels(States xs, std::span<const i64> scalars, bool then_drop);
   State divide(const State& x, u64 divisor) const { return NoiseModel::divide(valid(x), divisor); }
@@ -45,6 +48,7 @@ class Simulator {
   State valid(const State& x) const;
   size_t rows(const State& x) const { return model_.primes(x).count(); }
   State record(const State& result, const Work& work);
+  void record_drop(const State& from, const State& to);
   State switch_to(const State& from, const State& to);
   Work switch_work(const State& x) const;
 
@@ -52,6 +56,7 @@ class Simulator {
   const NoiseModel& model_;
   std::vector<SwitchCosts> switches_;  // by set of keys
   double min_budget_ = std::numeric_limits<double>::infinity();
+  std::vector<double> dropped_bounds_;
   u64 cost_ = 0;
 };
 

@@ -212,6 +212,10 @@ Step LevelPolicy::add(const State& a, const State& b) const {
   return model_.add_at(a, b, sum_target(a, b));
 }
 
+State LevelPolicy::drop_to_level(const State& x, size_t level) const {
+  return drop_to(x, std::min(x.rung, levels()[std::min(level, levels().size() - 1)]));
+}
+
 State LevelPolicy::mod_switch(const State& x) const {
   if (model_.ladder().shorter(x.rung) == 0) {
     throw NoiseBudgetError("This ciphertext is on its last prime, so there is none to drop.");

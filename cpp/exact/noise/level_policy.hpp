@@ -43,6 +43,8 @@ class LevelPolicy {
   virtual Step add(const State& a, const State& b) const;
   // x as it enters a product with a plaintext: in BGV, a level down if it is a product itself.
   virtual State drop_before_product(const State& x) const { return drop_to(x, product_rung(x)); }
+  // x on this level or, past the last, on that. One that is there or below stays as it is.
+  State drop_to_level(const State& x, size_t level) const;
   // One level down in BGV, and one prime down otherwise. The last prime is a NoiseBudgetError.
   State mod_switch(const State& x) const;
 

@@ -47,8 +47,11 @@ class Engine(Protocol[X, P_contra]):
     def inner_product(self, a: Sequence[X], b: Sequence[X], tick: Tick, /) -> X:
         """Add products, and relinearize once."""
 
-    def multiply_then_drop(self, a: X, b: X, /) -> X:
-        """Multiply, and merge the next product's modulus switch into the relinearization."""
+    def inner_product_then_drop(self, a: Sequence[X], b: Sequence[X], tick: Tick, /) -> X:
+        """Also merge the next product's modulus switch into the relinearization."""
+
+    def drop_to_level(self, x: X, level: int, /) -> X:
+        """Switch to one of BGV's levels, counted from the top, unless x is there or below."""
 
     def drop_before_product(self, x: X, /) -> X:
         """Do now the modulus switch, if any, that a product with x would start with."""
