@@ -17,7 +17,7 @@ nav:
   - Guide:
       - guide/first-steps.md
       - guide/arrays.md
-      - guide/planning.md
+      - guide/compiling.md
       - guide/storage.md
       - guide/noise.md
       - guide/bootstrapping.md

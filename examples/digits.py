@@ -43,19 +43,19 @@ def main() -> None:
     def score(x: Any) -> Any:
         return x @ weights + bias
 
-    with timed("server: plan"):
-        plan = cy.plan(score, cy.Input(shape=unseen.shape, low=0, high=16))
+    with timed("server: compile"):
+        program = cy.compile(score, cy.Input(shape=unseen.shape, low=0, high=16))
     with timed("client: generate keys"):
-        ctx, sk = plan.keygen()
+        ctx, sk = program.plan.keygen()
     with timed(f"client: encrypt {BATCH} digits"):
         query = cy.dumps(sk.encrypt(unseen))
     with timed("server: score them, with no secret"):
-        reply = cy.dumps(score(cy.loads(query, ctx)).compact())
+        reply = cy.dumps(program(cy.loads(query, ctx)))
     with timed("client: decrypt"):
         scores = sk.decrypt(cy.loads(reply, ctx))
 
     np.testing.assert_array_equal(scores, score(unseen))
-    print(f"\n{plan}\nkernels: {cy.isa()}\n")
+    print(f"\n{program}\nkernels: {cy.isa()}\n")
     print(f"all {scores.size} decrypted scores equal NumPy's")
     print(f"accuracy on digits not trained on: {np.mean(scores.argmax(1) == labels[:BATCH]):.0%}")
     print(f"ciphertext sent, both ways: {(len(query) + len(reply)) / 1e6:.2f} MB")

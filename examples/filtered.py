@@ -27,16 +27,16 @@ def main() -> None:
 
     # A comparison's cost follows its ranges: these two differ by one of 127 values.
     ages, progressions = cy.Input(len(data.data), 18, 81), cy.Input(len(data.data), 0, 1000)
-    plan = cy.plan(query, ages, progressions, cy.Input((), 18, 81))
-    print(plan)
-    ctx, sk = plan.keygen()
+    program = cy.compile(query, ages, progressions, cy.Input((), 18, 81))
+    print(program)
+    ctx, sk = program.plan.keygen()
     encrypted = [ctx.encrypt(values, input=i) for i, values in enumerate(arguments)]
 
     start = time.perf_counter()
-    replies = [result.compact() for result in query(*encrypted)]
+    reply = program(*encrypted)
     print(f"server: {1e3 * (time.perf_counter() - start):.0f} ms")
 
-    count, total = map(sk.decrypt, replies)
+    count, total = sk.decrypt(reply)
     if (count, total) != query(*arguments):  # the same function, on plain arrays
         raise SystemExit("The encrypted answer differs from the plain one.")
     print(f"{count} patients are under {LIMIT}, with a mean progression of {total / count:.1f}")

@@ -29,16 +29,16 @@ def main() -> None:
 
     # Ranges are public, so they come from what is plausible, and never from the data.
     inputs = cy.Input(x.shape, low=0, high=500 * SCALE), cy.Input(y.shape, low=0, high=1000)
-    plan = cy.plan(normal_equations, *inputs)
-    print(plan)
-    ctx, sk = plan.keygen()
-    encrypted = ctx.encrypt(x, input=0), ctx.encrypt(y, input=1)
+    program = cy.compile(normal_equations, *inputs)
+    print(program)
+    ctx, sk = program.plan.keygen()
+    encrypted = ctx.encrypt(x, input="x"), ctx.encrypt(y, input="y")
 
     start = time.perf_counter()
-    replies = [result.compact() for result in normal_equations(*encrypted)]
+    reply = program(*encrypted)
     print(f"server: {1e3 * (time.perf_counter() - start):.0f} ms")
 
-    gram, moments = map(sk.decrypt, replies)
+    gram, moments = sk.decrypt(reply)
     for result, expected in zip((gram, moments), normal_equations(x, y), strict=True):
         np.testing.assert_array_equal(result, expected)
     print("the decrypted X.T @ X and X.T @ y equal NumPy's")

@@ -96,3 +96,9 @@ def random_residues(seed, primes, n):
 
 def random_message(seed, t, n):
     return np.random.default_rng(seed).integers(-((t - 1) // 2), t // 2, n, endpoint=True)
+
+
+def run_program(program, *values):
+    """Make keys, encrypt, run and decrypt."""
+    ctx, sk = program.plan.keygen()
+    return sk.decrypt(program(*(ctx.encrypt(x, input=i) for i, x in enumerate(values))))

@@ -153,3 +153,24 @@ def test_errors_come_back_as_they_are(client, tmp_path):
         with pytest.raises(error):
             map_reduce(client, CTX, *arguments)
     assert map_reduce(client, CTX, np.sum, [], combine=None) == []
+
+
+def test_a_program_s_results_are_added_up_and_then_made_ready_to_send(client):
+    def moments(x):
+        return x.sum() * 3, {"squares": x @ x}
+
+    program = cy.compile(moments, cy.Input(4, 0, 1000), summands=20)
+    ctx, sk = program.plan.keygen()
+    values = np.full((20, 4), 1000) - np.arange(4)
+    parts = [ctx.encrypt(row) for row in values]
+    reply = map_reduce(client, ctx, program, parts)
+    assert sk.decrypt(reply) == (3 * values.sum(), {"squares": (values**2).sum()})
+    assert len(cy.dumps(reply)) < 0.7 * len(cy.dumps(parts[:2]))
+    listed = map_reduce(client, ctx, program, parts[:2], combine=None)
+    assert sk.decrypt(listed) == list(map(moments, values[:2]))
+    with pytest.raises(cy.ParameterError, match="summands=2000"):
+        map_reduce(client, ctx, program, parts * 100)
+    with pytest.raises(cy.Error, match=r"room only to be added|beyond what was planned"):
+        map_reduce(client, ctx, program, parts[:2], combine=lambda a, b: a[0] * b[0])
+    with pytest.raises(cy.KeyMismatchError, match="no plan"):
+        map_reduce(client, CTX, program, chunks(2))

@@ -19,6 +19,7 @@ from ._api.params import Params, batching_prime
 from ._api.plan import Plan, plan
 from ._api.polyval import polyval
 from ._api.products import inner_product, product
+from ._api.program import Program, compile
 from ._api.settings import isa, release_memory, set_threads
 from ._api.tracing import trace
 from ._base.errors import (
@@ -31,8 +32,8 @@ from ._base.errors import (
     ParameterError,
     RangeError,
 )
+from ._base.inputs import Input
 from ._engine.key_switching import BV, GHS, DoubleDecomposition, Hybrid
-from ._engine.plan import Input
 from ._storage import dumps, load, loads, save
 
 __all__ = [
@@ -54,9 +55,11 @@ __all__ = [
     "Params",
     "Plaintext",
     "Plan",
+    "Program",
     "RangeError",
     "SecretKey",
     "batching_prime",
+    "compile",
     "dumps",
     "equal",
     "inner_product",

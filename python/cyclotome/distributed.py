@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import io
 import operator
 import os
@@ -15,9 +16,15 @@ from distributed import Client, Future, WorkerPlugin, get_worker
 
 from ._api.encrypted import Encrypted
 from ._api.keys import Context
+from ._api.program import Program, read_arguments
+from ._base.containers import map_values, put_together
+from ._base.errors import MissingKeyError, NoiseBudgetError, ParameterError
 from ._base.facade import data_of, wrap
 from ._base.progress import Progress
 from ._base.values import iterate
+from ._compiler.cost import can_add_up
+from ._engine.value import unwrap
+from ._runtime.packed import PackedArray
 from ._storage import dumps, load_encrypted, unpickle
 
 __all__ = ["map_reduce"]
@@ -40,8 +47,9 @@ def map_reduce(
     client : distributed.Client
     ctx : Context
         The chunks' public keys.
-    function : callable
+    function : Program or callable
         Takes a chunk from each list, and returns encrypted values, alone or in any container.
+        A program's results are made ready to send once they have been combined.
     *chunk_lists : iterable
         Equally many chunks in each: encrypted arrays, or paths of stored ones. A path must lead to
         the same file on every worker, which holds only the chunks that it is working on.
@@ -63,6 +71,44 @@ def map_reduce(
         raise ValueError("There are no chunks, and so no result to give.")
 
     combine = _add_items if combine is operator.add else combine
+    if not isinstance(function, Program):
+        return _compute(client, ctx, function, lists, combine)
+
+    executable = data_of(function).executable
+    executable.check_keys(data_of(ctx), "This context")
+    if combine is _add_items and not can_add_up(executable, count := len(lists[0])):
+        raise ParameterError(
+            f"This program has no room for a sum of {count} results. Compile it with "
+            f"summands={count}, or give combine=None and add them after decrypting."
+        )
+
+    def reply(x: object) -> object:
+        data = unwrap(x)
+        return wrap(executable.reply(data)) if isinstance(data, PackedArray) else x
+
+    try:
+        results = _compute(client, ctx, functools.partial(_run, function), lists, combine)
+        return map_values(reply, results)
+    except (NoiseBudgetError, MissingKeyError) as error:
+        raise type(error)(
+            "A program's results have room only to be added to others of the same shape. Put any "
+            "other work inside its function, or give combine=None."
+        ) from error
+
+
+def _run(program: Program, *arrays: object) -> Any:
+    executable = data_of(program).executable
+    results = executable.run(read_arguments(executable.plan, arrays, {}))
+    return put_together(map(wrap, results), executable.structure)
+
+
+def _compute(
+    client: Client,
+    ctx: Context,
+    function: Callable[..., Any],
+    lists: list[list[Encrypted[Any] | str]],
+    combine: Callable[[Any, Any], Any] | None,
+) -> Any:
     job = _Job(dumps(ctx), _pack((function, combine), ctx))
     client.register_plugin(job, name=job.name)
     try:

@@ -13,7 +13,7 @@ from ._api.keys import SecretKey, encrypted_data
 from ._base.errors import Error
 from ._base.facade import data_of
 from ._engine.ciphertext import Ctxt
-from ._runtime.array import Array
+from ._runtime.packed import PackedArray
 from .reference.polynomial import as_integers, centre
 from .reference.scheme import Scheme
 
@@ -75,7 +75,9 @@ def assert_matches(sk: SecretKey, x: Ciphertext | EncryptedArray, expected: Arra
         noises += [noise for _, noise in opened]
         slots = [plaintext for plaintext, _ in opened]
         if opened:
-            values = data.packed.layout.collect(slots) if isinstance(data, Array) else slots[0]
+            values = (
+                data.packed.layout.collect(slots) if isinstance(data, PackedArray) else slots[0]
+            )
             components.append((params.t, values))
 
     # Agreement modulo each plaintext modulus is agreement modulo their product.
@@ -105,13 +107,13 @@ def _open(scheme: Scheme, x: Ctxt) -> tuple[NDArray[np.int64], float]:
     return scheme.decode_slots(values) if x.holds == "slots" else values, scheme.noise(adopted)
 
 
-def _shaped_like(x: Ctxt | Array, expected: ArrayLike) -> NDArray[np.object_]:
+def _shaped_like(x: Ctxt | PackedArray, expected: ArrayLike) -> NDArray[np.object_]:
     """Return the expected integers in the shape that x decrypts to."""
     try:
         wanted = as_integers(expected)
     except (TypeError, ValueError) as error:
         raise AssertionError(f"x holds integers, so it cannot match: {error}") from error
-    if isinstance(x, Array):
+    if isinstance(x, PackedArray):
         if wanted.shape != x.shape:
             raise AssertionError(f"x has shape {x.shape}, but expected has shape {wanted.shape}")
         return wanted

@@ -67,7 +67,6 @@ def test_wrong_lengths(ctx):
 def test_wrong_operands(ctx, make_keys):
     array, slots, poly = ctx.encrypt([1]), ctx.encrypt_slots([1]), ctx.encrypt_coefficients([1])
     for xs, ys in [
-        ([1], [2]),
         (array, array),
         ([array], [slots]),
         ([array], [None]),

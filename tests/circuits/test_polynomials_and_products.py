@@ -64,7 +64,7 @@ def test_wrong_factors(ctx):
         with pytest.raises(ValueError, match="at least one"):
             cy.product(empty)
     x = ctx.encrypt([1])
-    for factors in ([x, 2], [2], [x, ctx.encrypt_slots([1])]):
+    for factors in ([x, None], {x.shape: x}, [x, ctx.encrypt_slots([1])]):
         with pytest.raises(TypeError):
             cy.product(factors)
 
@@ -108,11 +108,6 @@ def test_polyval_composes_polynomials(ctx, sk):
 def test_wrong_coefficients(ctx, coefficients):
     with pytest.raises(cy.EncodingError):
         cy.polyval(coefficients, ctx.encrypt([1]))
-
-
-def test_polyval_needs_an_encrypted_value():
-    with pytest.raises(TypeError, match="encrypted"):
-        cy.polyval([1, 2], [3])
 
 
 def test_polyval_refuses_the_highest_coefficient_first(ctx):

@@ -131,7 +131,7 @@ def test_layouts_follow_the_function():
     tall = toy_plan(lambda x: x @ WEIGHTS[:5], ((2**15, 5), 0, 9))
     assert "rotations" not in data_of(tall).counts
     assert "plaintext products" not in data_of(tall).counts
-    assert data_of(toy_plan(lambda x: x * 2, ((1500, 5), 0, 9))).tilings[0].order is None
+    assert data_of(toy_plan(lambda x: x * 2, ((1500, 5), 0, 9))).layouts[0].order is None
     assert toy_plan(lambda x: x.sum(axis=0), ((3000, 7), 0, 9)).params.depth == 0
 
 
@@ -193,7 +193,7 @@ def deep(x):
         (lambda x: 5, TypeError, "returns encrypted"),
         (lambda x: x ** (2**200), cy.ParameterError, r"too deep.*product in <lambda>"),
         (deep, cy.ParameterError, r"too deep.*product in deep \(test_plans.py, line \d+\)"),
-        (lambda x: (x + 1) ** 2000, cy.RangeError, "power in <lambda>.*1024 bits"),
+        (lambda x: (x + 1) ** 2000, cy.RangeError, "(?s)power.*1024 bits.*in <lambda>"),
         (lambda x: cy.less(x * 10**6, 5), cy.RangeError, "less"),
     ],
 )

@@ -1,12 +1,20 @@
 """What operations cost, in levels and steps, as docs/reference/costs.md says."""
 
+import collections
+import types
+
 import numpy as np
 import pytest
 
 import cyclotome as cy
 from cyclotome._base.caches import SizedCache
 from cyclotome._base.facade import data_of, wrap
-from cyclotome._compiler.tape import Tape
+from cyclotome._compiler.counts import count_operations
+from cyclotome._compiler.recording import Recorder
+from cyclotome._compiler.steps.inlining import inline_calls
+from cyclotome._compiler.tracing import trace
+from cyclotome._engine.hypercube import Hypercube
+from cyclotome._ir.builder import Setting
 from cyclotome._ir.layout import Layout
 from programs import integers
 from support import SCHEMES, ciphertexts, toy_keys, transforms
@@ -17,8 +25,11 @@ N, T = 1024, 65537
 def dry_run(function, *shapes):
     inputs = [cy.Input(shape, 0, 1) for shape in shapes]
     layouts = [Layout.dense(x.shape, N) for x in inputs]
-    tape = Tape(N, SizedCache(2**28, 256))
-    return tape.record(lambda xs: [data_of(function(*map(wrap, xs)))], inputs, layouts)
+    traced = trace(lambda xs: ([data_of(function(*map(wrap, xs)))], None), inputs, False, N)
+    recorder = Recorder(Setting(Hypercube.of_two_rows(N), True), SizedCache(2**28, 256), False)
+    lowered = recorder.record(traced.graph, layouts, [False])
+    counts = collections.Counter(count_operations(inline_calls(lowered.program), 1))
+    return types.SimpleNamespace(depth=lowered.depth, counts=counts)
 
 
 def test_views_touch_no_ciphertext():
@@ -67,9 +78,9 @@ def test_views_touch_no_ciphertext():
     ],
 )
 def test_levels_and_rotations(function, shapes, levels, rotations):
-    tape = dry_run(function, *shapes)
-    assert tape.depth == levels
-    assert tape.counts["rotations"] <= rotations
+    run = dry_run(function, *shapes)
+    assert run.depth == levels
+    assert run.counts["rotations"] <= rotations
 
 
 def test_a_dot_product_is_relinearized_once():
@@ -147,8 +158,8 @@ def test_a_plan_masks_the_sum_of_an_irregular_view():
     def total(x):
         return x[chosen].sum()
 
-    tape = dry_run(total, 1000)
-    assert (tape.depth, tape.counts["rotations"]) == (1, 10)
+    run = dry_run(total, 1000)
+    assert (run.depth, run.counts["rotations"]) == (1, 10)
     ctx, sk = cy.plan(total, cy.Input(1000, 0, 1), security=None).keygen()
     assert sk.decrypt(total(ctx.encrypt(a))) == total(a)
 

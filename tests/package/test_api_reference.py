@@ -42,6 +42,7 @@ def owners():
         "plaintext": [ctx.encode_slots([1])],
         "input": [given],
         "plan": [cy.plan(operator.neg, given, security=None)],
+        "program": [cy.compile(operator.neg, given, security=None)],
         "circuit": [aes.Circuit(m=255, security=None)],
         "model": [reference.NoiseModel(ctx.params)],
         "scheme": [reference.Scheme("bgv", 17, 8, [8191])],
@@ -65,7 +66,8 @@ def arguments_of(function):
     """The signature as the page writes it."""
     given = inspect.signature(function).parameters.values()
     bare = inspect.Signature([each.replace(annotation=each.empty) for each in given])
-    return str(bare).replace("'", '"').replace(repr(operator.add), "operator.add")
+    text = str(bare).replace(repr(operator.add), "operator.add").replace(repr(int), "int")
+    return text.replace("'", '"')
 
 
 def test_every_public_module_and_class_is_looked_at(owners):

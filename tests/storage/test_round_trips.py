@@ -132,7 +132,7 @@ def test_wrong_arguments_are_named():
         (lambda: cy.loads("context.bin"), "use cy.load"),
         (lambda: cy.load(data), "use cy.loads"),
         (lambda: cy.loads(5), "takes bytes"),
-        (lambda: cy.dumps([ctx]), "not list"),
+        (lambda: cy.dumps([ctx]), "but got Context"),
         (lambda: cy.save("context.bin", ctx), "not str"),
     ]:
         with pytest.raises(TypeError, match=message):

@@ -9,21 +9,45 @@ from typing import TYPE_CHECKING, Any, NoReturn
 
 import numpy as np
 
+from .._base.containers import take_apart
 from .._base.errors import UnsupportedAttribute
-from .._base.facade import wrap
+from .._base.facade import data_of, wrap
 from .._base.ranges import Range
 from .._base.values import Shape, is_operand
-from .._runtime.array import Array
+from .._compiler.tracing import TracedArray
+from .._runtime.array import Array, Selection
+from .._runtime.packed import PackedArray
 from .encrypted import Encrypted
 from .functions import dispatch
 from .functions.matmul import matmul
+from .functions.operands import read_array
 from .functions.reductions import Axes, sum_
+from .functions.shapes import stack
 from .html import encrypted_html
-from .overwrites import Overwrites, Selection
+from .overwrites import Overwrites
+from .windows import Window
 
 
 def _are_operands(*xs: object) -> bool:
     return all(isinstance(x, EncryptedArray) or is_operand(x) for x in xs)
+
+
+def _check_plain(index: object) -> None:
+    if any(
+        isinstance(part, Encrypted) for part in (index if isinstance(index, tuple) else (index,))
+    ):
+        raise TypeError("An index cannot be encrypted. Use cy.where, or cy.lookup on a table.")
+
+
+def _as_array(value: object, like: Array) -> Array:
+    """Read what is assigned: an encrypted array, plain values, or lists of both."""
+    if isinstance(value, Encrypted):
+        return read_array(value)
+    if isinstance(value, list | tuple) and any(
+        isinstance(x, Encrypted) for x in take_apart(value)[0]
+    ):
+        return stack(_as_array(item, like) for item in value)
+    return like.constant(like.read_plain(value))
 
 
 def _is_foreign(x: object) -> bool:
@@ -49,17 +73,26 @@ class _UfuncHook:
 
 
 def _in_place(operation: Callable[[Any, Any], Any]) -> Callable[[EncryptedArray, Any], Any]:
-    """Make an operator such as ``+=``, whose result is a new value."""
+    """Make an operator such as ``+=``. Its result is a new value, except in a compiled function."""
 
     def apply(self: EncryptedArray, other: object) -> Any:
         result = operation(self, other)
-        self._overwrites.write()
+        if isinstance(self._memory, Overwrites):
+            self._memory.write()
+        elif not self._memory.is_scalar:
+            if (shape := data_of(result).shape) != self._data.shape:
+                raise ValueError(
+                    f"An array of the shape {self._data.shape} cannot take a result of the shape "
+                    f"{shape} in place."
+                )
+            self[...] = result
+            return self
         return result
 
     return apply
 
 
-class EncryptedArray(Encrypted[Array], of=Array, made_by="ctx.encrypt"):
+class EncryptedArray(Encrypted[Array], of=(PackedArray, TracedArray), made_by="ctx.encrypt"):
     """An encrypted integer array, with NumPy's meaning. Make one with ``encrypt``.
 
     It has ``+``, ``-``, ``*``, ``**`` and ``@`` with broadcasting, indexing, `reshape`, `T` and
@@ -81,11 +114,14 @@ class EncryptedArray(Encrypted[Array], of=Array, made_by="ctx.encrypt"):
     array(91)
     """
 
-    __slots__ = ("_overwrites",)
+    __slots__ = ("_memory",)
 
-    def __init__(self, data: Array | None = None, overwrites: Overwrites | None = None) -> None:
+    def __init__(
+        self, data: Array | None = None, memory: Overwrites | Window | None = None
+    ) -> None:
         super().__init__(data)
-        self._overwrites = overwrites or Overwrites()
+        is_compiled = isinstance(data, TracedArray) and data.evaluator.compiles
+        self._memory = memory or (Window.onto(data) if is_compiled else Overwrites())  # type: ignore[arg-type]
 
     @property
     def shape(self) -> Shape:
@@ -105,7 +141,7 @@ class EncryptedArray(Encrypted[Array], of=Array, made_by="ctx.encrypt"):
     @property
     def range(self) -> Range | None:
         """Public bounds ``(low, high)`` on every element, or ``None`` if none were declared."""
-        return self._data.dtype.public_range
+        return self._read().dtype.public_range
 
     @property
     def T(self) -> EncryptedArray:
@@ -116,7 +152,12 @@ class EncryptedArray(Encrypted[Array], of=Array, made_by="ctx.encrypt"):
         """Return a view with another shape, in which one length may be -1."""
         if order not in ("C", "F"):
             raise TypeError(f"An encrypted array has no order {order!r}: give 'C' or 'F'.")
-        return self._view(lambda places: places.reshape(*shape, order=order), is_reshape=True)
+        return self._select(lambda places: places.reshape(*shape, order=order), is_reshape=True)
+
+    def copy(self) -> EncryptedArray:
+        """Return the same ciphertexts, which no in-place operator on this array affects."""
+        x = self._read()
+        return EncryptedArray(x.in_c_order(True) if isinstance(x, TracedArray) else x)
 
     def sum(self, axis: Axes = None, *, keepdims: bool = False) -> EncryptedArray:
         """Add the elements along some axes, or all of them.
@@ -135,27 +176,30 @@ class EncryptedArray(Encrypted[Array], of=Array, made_by="ctx.encrypt"):
         return map(self.__getitem__, range(len(self)))
 
     def __getitem__(self, index: Any) -> EncryptedArray:
-        parts = index if isinstance(index, tuple) else (index,)
-        if any(isinstance(part, Encrypted) for part in parts):
-            raise TypeError("An index cannot be encrypted. Use cy.where, or cy.lookup on a table.")
-        overwrites = self._overwrites.select(self.shape, operator.itemgetter(index))
-        return EncryptedArray(self._data[index], overwrites)
+        _check_plain(index)
+        return self._select(operator.itemgetter(index))
 
-    def __setitem__(self, index: Any, value: object) -> NoReturn:
+    def __setitem__(self, index: Any, value: object) -> None:
+        _check_plain(index)
+        if isinstance(self._memory, Window):
+            x = _as_array(value, self._data)
+            self._data.evaluator.joined_with(x.evaluator)
+            self._memory.assign(index, x)
+            return
         if isinstance(value, EncryptedArray):
             with contextlib.suppress(IndexError, TypeError):
-                self._overwrites.undo(index)
+                self._memory.undo(index)
         raise TypeError(
-            "An encrypted array takes no item assignment. Make a new one, by np.stack, "
-            "np.concatenate or cy.where."
+            "An encrypted array takes no item assignment, except within cy.compile. Make a new "
+            "one, by np.stack, np.concatenate or cy.where."
         )
 
     if not TYPE_CHECKING:  # where it would hide every misspelt name
 
         def __getattr__(self, name: str) -> NoReturn:
             raise UnsupportedAttribute(
-                f"An encrypted array has no attribute {name!r}. It has reshape, T and sum, and "
-                "answers some of NumPy's functions."
+                f"An encrypted array has no attribute {name!r}. It has reshape, T, copy and sum, "
+                "and answers some of NumPy's functions."
             )
 
     def __matmul__(self, other: object) -> EncryptedArray:
@@ -164,10 +208,7 @@ class EncryptedArray(Encrypted[Array], of=Array, made_by="ctx.encrypt"):
     def __rmatmul__(self, other: object) -> EncryptedArray:
         return EncryptedArray(matmul(other, self)) if _are_operands(other) else NotImplemented
 
-    def __copy__(self) -> EncryptedArray:
-        """Return the same ciphertexts, which no in-place operator on this array affects."""
-        return +self
-
+    __copy__ = Encrypted.__pos__
     __iadd__ = _in_place(operator.add)
     __isub__ = _in_place(operator.sub)
     __imul__ = _in_place(operator.mul)
@@ -190,9 +231,11 @@ class EncryptedArray(Encrypted[Array], of=Array, made_by="ctx.encrypt"):
         return wrap(dispatch.call_function(function, arguments, options))
 
     def __repr__(self) -> str:
+        if isinstance(self._data, TracedArray):
+            label = "=".join(self._memory.read(self._data).dtype.label)
+            doing = "compiled" if self._data.evaluator.compiles else "planned"
+            return f"<EncryptedArray shape={self._data.shape} {label}, being {doing}>"
         facts = f"shape={self.shape} {'='.join(self._data.dtype.label)}".rstrip()
-        if self._data.evaluator.is_dry_run:
-            return f"<EncryptedArray {facts}, being planned>"
         return self._describe(f"{facts} ciphertexts={len(self._data.ciphertexts())}")
 
     def _repr_html_(self) -> str:
@@ -201,12 +244,10 @@ class EncryptedArray(Encrypted[Array], of=Array, made_by="ctx.encrypt"):
         return encrypted_html("EncryptedArray", xs, filter(None, facts))
 
     def _read(self) -> Array:
-        self._overwrites.check()
-        return self._data
+        return self._memory.read(self._data)
 
-    def _view(self, selection: Selection, is_reshape: bool = False) -> EncryptedArray:
-        view = self._data.view(selection(self._data.places))
-        return EncryptedArray(view, self._overwrites.select(self.shape, selection, is_reshape))
+    def _select(self, selection: Selection, is_reshape: bool = False) -> EncryptedArray:
+        return EncryptedArray(*self._memory.select(self._data, selection, is_reshape))
 
     def _transpose(self, axes: Any = None) -> EncryptedArray:
-        return self._view(lambda places: places.transpose(axes))
+        return self._select(lambda places: places.transpose(axes))

@@ -16,6 +16,7 @@ from .._base.facade import Facade, data_of, wrap, wrap_shared
 from .._base.trace import traced
 from .._base.values import whole_number
 from .._circuits.bootstrap.run import bootstrap_all
+from .._compiler.tracing import TracedArray
 from .._engine.ciphertext import Ctxt, noisiest
 from .._engine.plaintext import Ptxt
 from .._runtime.array import Array
@@ -26,7 +27,7 @@ if TYPE_CHECKING:
 
 Data = TypeVar("Data", bound=Ctxt | Array, covariant=True)
 E = TypeVar("E", bound="Encrypted[Any]")
-_MAX_FLOOD_BITS = 10000
+MAX_FLOOD_BITS = 10000
 _DIVIDE = "Divide after decrypting, or use cy.lookup on a small range."
 
 
@@ -34,6 +35,13 @@ def operand_data(operand: object) -> Any:
     """Return the data of an encrypted value or a `Plaintext`, and anything else as it is."""
     data = data_of(operand) if isinstance(operand, Facade) else None
     return data if isinstance(data, Ctxt | Array | Ptxt) else operand
+
+
+def read_flood_bits(given: object) -> int:
+    bits = integer_option("flood_bits", given)
+    if not 0 <= bits <= MAX_FLOOD_BITS:
+        raise ParameterError(f"flood_bits={bits} is out of range: give 0 to {MAX_FLOOD_BITS}.")
+    return bits
 
 
 def _arithmetic(method: str) -> Callable[[E, object], E]:
@@ -109,10 +117,7 @@ class Encrypted(Facade[Data]):
             drowns what the old noise tells the key's holder of the computation. It spends
             ``flood_bits + log2(n)`` bits of budget, or about that.
         """
-        bits = integer_option("flood_bits", flood_bits)
-        if not 0 <= bits <= _MAX_FLOOD_BITS:
-            raise ParameterError(f"flood_bits={bits} is out of range: give 0 to {_MAX_FLOOD_BITS}.")
-        return self._new(self._read().rerandomize(bits))
+        return self._new(self._read().rerandomize(read_flood_bits(flood_bits)))
 
     @traced("bootstrap")
     def bootstrap(self) -> Self:
@@ -135,7 +140,9 @@ class Encrypted(Facade[Data]):
         >>> sk.decrypt(x, signed=False)
         array([256, 136])
         """
-        data = self._read()
+        data: Any = self._read()
+        if isinstance(data, TracedArray):
+            return self._new(data.bootstrap())
         return self._new(data.with_ciphertexts(bootstrap_all(data.ciphertexts())))
 
     __add__ = __radd__ = _arithmetic("__add__")
@@ -174,6 +181,12 @@ class Encrypted(Facade[Data]):
             "Decrypt it first, or use cy.where."
         )
 
+    def __int__(self) -> NoReturn:
+        raise TypeError(
+            "An encrypted value cannot become an int, or an element of a plain array. Decrypt it "
+            "or, within cy.compile, assign to np.zeros_like of an encrypted array."
+        )
+
     def __array__(self, dtype: object = None, copy: object = None) -> NDArray[Any]:
         # These two answer False to any error in a conversion, and a list hides this value from
         # __array_function__. So they get elements whose == is the error.
@@ -183,8 +196,9 @@ class Encrypted(Facade[Data]):
             return np.broadcast_to(element.reshape(()), self._data.shape)
         # Else NumPy would wrap it as one object, and np.dot would multiply element by element.
         raise TypeError(
-            "NumPy cannot read an encrypted value. Use its operators, np.stack for a list of them "
-            "and cy.lookup to index with one, or decrypt it."
+            "NumPy cannot read an encrypted value. Use its operators, np.stack for a list of "
+            "them, np.zeros_like for an array to assign to and cy.lookup to index with one, or "
+            "decrypt it."
         )
 
     def _new(self, data: Any) -> Self:

@@ -90,6 +90,21 @@ def plan_html(facts: Mapping[str, str], warnings: Iterable[str]) -> str:
     return _card("Plan", warnings, *(_line(f"{name}: {fact}") for name, fact in facts.items()))
 
 
+def program_html(
+    facts: Mapping[str, str], shares: Iterable[tuple[float, str]], warnings: Iterable[str]
+) -> str:
+    """Show a program's facts, and a bar for each line's share of the work."""
+
+    def bar(share: float, line: str) -> str:
+        fill = f"linear-gradient(to right,{_BLUE} {share:.1%},transparent 0)"
+        return _box(
+            f"margin-top:2px;padding:0 .4em;background:{fill}", _text(f"{share:.0%} {line}")
+        )
+
+    lines = (_line(f"{name}: {fact}") for name, fact in facts.items())
+    return _card("Program", warnings, *lines, *(bar(*share) for share in shares))
+
+
 def _modulus(primes: Sequence[int]) -> str:
     noun = "prime" if len(primes) == 1 else "primes"
     return f"{len(primes)} {noun}, {math.log2(math.prod(primes)):.1f} bits"

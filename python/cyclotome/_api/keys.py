@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import NoReturn, SupportsIndex, TypeVar
+from typing import Any, NoReturn, SupportsIndex, TypeVar
 
 import numpy as np
 
+from .._base.containers import map_values
 from .._base.facade import Facade, data_of, wrap_shared
 from .._base.trace import traced
 from .._base.values import Exact, Integers
@@ -18,6 +19,7 @@ from .._engine.value import unwrap
 from .._runtime.array import Array
 from .._runtime.encryption import decrypt_array, encrypt_array, encryptors
 from .._runtime.keygen import generate_keys
+from .._runtime.packed import PackedArray
 from .array import EncryptedArray
 from .ciphertext import Ciphertext, Plaintext
 from .overwrites import Overwrites
@@ -43,7 +45,7 @@ class Encryptor(Facade[Key]):
         values: object,
         *,
         range: tuple[int, int] | None = None,
-        input: SupportsIndex | None = None,
+        input: SupportsIndex | str | None = None,
         modular: bool = False,
     ) -> EncryptedArray:
         """Encrypt an integer array of any shape and size.
@@ -58,8 +60,9 @@ class Encryptor(Facade[Key]):
             Public bounds on the values, both included. Comparisons need them, and so does whoever
             computes on a stored array. Without them, the array keeps private bounds from its
             values, which never leave the process.
-        input : int, optional
-            Under a plan with several inputs, which of them this is. It sets the shape and range.
+        input : int or str, optional
+            Under a plan with several inputs, the number or the name of this one. It sets the shape
+            and range.
         modular : bool, default False
             Asks for arithmetic modulo t, on values in (-t, t). Otherwise every result is exact, and
             one that might wrap around t is a `RangeError`.
@@ -106,6 +109,11 @@ class Context(Encryptor[Keys], of=Keys, made_by="cy.keygen"):
         """A name for the key pair, in hexadecimal."""
         return self._data.fingerprint
 
+    @property
+    def plan(self) -> Any:
+        """The `Plan` that the keys were made for, or ``None``."""
+        return self._data.plan and wrap_shared(self._data.plan)
+
     def for_encryption(self) -> Context:
         """Return a small context with the public key alone, for those who only encrypt.
 
@@ -142,23 +150,27 @@ class SecretKey(Encryptor[Secret], of=Secret, made_by="cy.keygen"):
 
     __slots__ = ()
 
-    def decrypt(self, x: Ciphertext | EncryptedArray, signed: bool = True) -> Exact:
+    def decrypt(self, x: object, signed: bool = True) -> Any:
         """Decrypt into a new int64 array, or one of Python integers if int64 cannot hold them.
 
         Parameters
         ----------
         x : Ciphertext or EncryptedArray
             An array gives its own shape. A ciphertext gives all its slots or coefficients, flat.
+            Tuples, lists and dicts of them give the same containers.
         signed : bool, default True
             Whether the values lie in (-t/2, t/2], or else in [0, t). Under a plan, which chose t,
             a negative value is then a `RangeError`. A field's elements are never negative.
         """
-        data, key = encrypted_data(x), self._data.components[0]
-        if isinstance(data, Array):
-            return decrypt_array(self._data, data, bool(signed))
+        return map_values(lambda each: self._decrypt(encrypted_data(each), bool(signed)), x)
+
+    def _decrypt(self, data: Ctxt | PackedArray, signed: bool) -> Exact:
+        key = self._data.components[0]
+        if isinstance(data, PackedArray):
+            return decrypt_array(self._data, data, signed)
         if data.holds == "slots":
-            return data.keys.encoder.decrypt_slots(key, data.native, bool(signed))
-        return key.decrypt(data.native, False, bool(signed))
+            return data.keys.encoder.decrypt_slots(key, data.native, signed)
+        return key.decrypt(data.native, False, signed)
 
     def noise(self, x: Ciphertext | EncryptedArray) -> float:
         """Measure log2 of the noise's largest coefficient. Never share it: it leaks the key."""
@@ -182,8 +194,10 @@ class SecretKey(Encryptor[Secret], of=Secret, made_by="cy.keygen"):
         return f"<SecretKey {self._data.public.summary}>"
 
 
-def encrypted_data(x: object) -> Ctxt | Array:
-    if not isinstance(data := unwrap(x), Ctxt | Array):
+def encrypted_data(x: object) -> Ctxt | PackedArray:
+    if isinstance(data := unwrap(x), Array):
+        data.ciphertexts()  # which an array that is being traced refuses
+    if not isinstance(data, Ctxt | PackedArray):
         raise TypeError(f"Expected a Ciphertext or an EncryptedArray, but got {type(x).__name__}.")
     return data
 
@@ -232,9 +246,8 @@ def keygen(
     """
     if not isinstance(params, Params):
         name = type(params).__name__
-        advice = f" Call {name.lower()}.keygen(), which makes the keys that it needs."
-        raise TypeError(
-            f"keygen takes a Params, but got {name}.{advice * hasattr(params, 'keygen')}"
-        )
+        owner = "program.plan" if name == "Program" else hasattr(params, "keygen") and name.lower()
+        advice = f" Call {owner}.keygen(), which makes the keys that it needs." if owner else ""
+        raise TypeError(f"keygen takes a Params, but got {name}.{advice}")
     keys = Automorphisms.asked_for(data_of(params).cube, rotations, automorphisms)
     return key_pair(generate_keys(data_of(params), keys, insecure_seed))

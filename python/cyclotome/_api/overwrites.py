@@ -2,17 +2,14 @@
 
 from __future__ import annotations
 
-import math
-from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .._base.values import Integers, Shape
-
-Selection = Callable[[NDArray[Any]], Any]  # an index, a reshape or a transposition
+from .._base.values import Integers
+from .._runtime.array import Array, Selection
 
 
 @dataclass
@@ -32,7 +29,7 @@ class Overwrites:
     base_size: int = 0
     written: list[NDArray[np.bool_]] = field(default_factory=list)  # the base's flags, once set
 
-    def check(self) -> None:
+    def read(self, x: Array) -> Array:
         """Refuse to read an array with an element that NumPy would have changed."""
         if self.written and self.written[0][self.positions].any():
             raise TypeError(
@@ -40,20 +37,20 @@ class Overwrites:
                 "applied to. NumPy would have changed them here too, but encrypted arrays never "
                 "change. Write a = a + b to keep the old values, and np.stack to join new ones."
             )
+        return x
 
-    def select(self, shape: Shape, selection: Selection, is_reshape: bool = False) -> Overwrites:
-        """Return those of a view. Where NumPy copies instead, the elements are read now."""
+    def select(self, x: Array, selection: Selection, is_reshape: bool) -> tuple[Array, Overwrites]:
+        """Return a view, with its own. Where NumPy copies instead, the elements are read now."""
+        selected = x.view(selection(x.places)) if is_reshape else x.select(selection)
         if self.positions is None:
-            self.base_size = math.prod(shape)
-            self.positions = np.arange(self.base_size).reshape(shape)
+            self.base_size, self.positions = x.size, np.arange(x.size).reshape(x.shape)
         positions = np.asarray(selection(self.positions))
         view = replace(self, is_view=True, positions=positions)
         if np.may_share_memory(positions, self.positions) or (
             is_reshape and not self.is_in_c_order
         ):
-            return view
-        view.check()
-        return Overwrites()
+            return selected, view
+        return view.read(selected), Overwrites()
 
     def write(self) -> None:
         """Flag the elements for all that share them. One that is no view keeps its own value."""

@@ -2,23 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable
 
-from .._base.facade import Facade, data_of, wrap_shared
+from .._base.errors import ParameterError
+from .._base.facade import Facade, wrap_shared
+from .._base.inputs import Input, range_of
 from .._base.ranges import show
-from .._compiler.search import find_plan
-from .._engine.plan import Input, PlanData
+from .._compiler.pipeline import find_plan
+from .._engine.plan import PlanData
 from .._engine.sizes import stored_ciphertext_bytes, stored_key_bytes
-from .._runtime.array import Array
 from .._runtime.keygen import generate_planned_keys
-from .array import EncryptedArray
+from .compiling import on_arrays, read_security, read_signature
 from .html import plan_html
 from .keys import Context, SecretKey, key_pair
 from .params import Params
 
 
 class Plan(Facade[PlanData], of=PlanData, made_by="cy.plan(function, *inputs)"):
-    """The parameters, layouts and keys for one function. Make one with `plan`.
+    """The parameters, layouts and keys for one function. Make one with `plan` or `compile`.
 
     It holds none of the function's constants, so a server can store it and hand it to its clients.
     """
@@ -41,19 +42,11 @@ class Plan(Facade[PlanData], of=PlanData, made_by="cy.plan(function, *inputs)"):
         return key_pair(generate_planned_keys(self._data, insecure_seed))
 
     def _facts(self) -> dict[str, str]:
-        def megabytes(count: int) -> str:
-            return f"{count / 1e6:.2f} MB"
-
         data = self._data
         keys = len(data.automorphisms.exponents)
         key_bytes = sum(stored_key_bytes(params, keys + 1) for params in data.components)
         input_bytes = data.input_blocks * sum(map(stored_ciphertext_bytes, data.components))
-        facts = {"parameters": repr(self.params)}
-        if len(data.components) > 1:
-            facts["moduli"] = ", ".join(str(params.t) for params in data.components)
-        return facts | {
-            "inputs": ", ".join(f"{x.shape} in {show((x.low, x.high))}" for x in data.inputs),
-            "operations": ", ".join(f"{name} {n}" for name, n in data.counts.items()) or "none",
+        return plan_facts(data) | {
             "bytes to send": (
                 f"inputs {megabytes(input_bytes)} (half under the secret key), "
                 f"compact results {megabytes(data.reply_bytes)}, "
@@ -70,10 +63,31 @@ class Plan(Facade[PlanData], of=PlanData, made_by="cy.plan(function, *inputs)"):
         return plan_html(self._facts(), self._data.components[0].warnings)
 
 
+def megabytes(count: int) -> str:
+    return f"{count / 1e6:.2f} MB"
+
+
+def plan_facts(data: PlanData) -> dict[str, str]:
+    """Return the first lines of a plan's repr, and of a program's."""
+
+    def describe(x: Input, name: str | None) -> str:
+        values = f"modulo {x.modulus}" if x.modulus else f"in {show(range_of(x))}"
+        return f"{name or ''} {x.shape} {values}{' at a time' * x.batched}".lstrip()
+
+    facts = {"parameters": repr(wrap_shared(data.components[0]))}
+    if len(data.components) > 1:
+        facts["moduli"] = ", ".join(str(params.t) for params in data.components)
+    return facts | {
+        "inputs": ", ".join(map(describe, data.inputs, data.names)),
+        "operations": ", ".join(f"{name} {n}" for name, n in data.counts.items()) or "none",
+    }
+
+
 def plan(function: Callable[..., object], *inputs: Input, security: int | None = 128) -> Plan:
     """Choose the scheme, the moduli, the ring, the layouts and the keys for a function.
 
-    The function is called several times, on arrays that have a shape and a range but no values.
+    This is for a function that the caller then runs step by step, and `compile` for all others.
+    The function is called, perhaps several times, on arrays with a shape and a range but no values.
     Under the plan's keys it then gives the exact integer answer, and never trips the noise guard.
 
     Parameters
@@ -103,20 +117,9 @@ def plan(function: Callable[..., object], *inputs: Input, security: int | None =
     >>> sk.decrypt(spread(ctx.encrypt([0, 500_000, 1_000_000])))
     array(1500000000000)
     """
-    if not callable(function) or not inputs or not all(isinstance(x, Input) for x in inputs):
-        raise TypeError("plan takes a function, and then a cy.Input for each of its arguments.")
-
-    def on_data(arguments: list[Array]) -> list[Array]:
-        if results := list(_arrays_in(function(*map(EncryptedArray, arguments)))):
-            return results
-        raise TypeError("A function to plan returns encrypted arrays, or a tuple of them.")
-
-    return Plan(find_plan(on_data, inputs, Params.bfv(65537, 0, security=security).security))
-
-
-def _arrays_in(result: object) -> Iterator[Array]:
-    if isinstance(result, EncryptedArray):
-        yield data_of(result)
-    elif isinstance(result, tuple | list | Mapping):
-        for item in result.values() if isinstance(result, Mapping) else result:
-            yield from _arrays_in(item)
+    signature = read_signature("plan", function, inputs)
+    if any(x.batched for x in inputs):
+        raise ParameterError(
+            "A batched input needs a program. Use cy.compile, or leave batched out."
+        )
+    return Plan(find_plan(on_arrays("plan", function), signature, read_security(security)))

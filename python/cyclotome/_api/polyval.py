@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import functools
+from typing import Any
 
 import numpy as np
 
@@ -13,18 +14,19 @@ from .._base.errors import EncodingError
 from .._base.facade import data_of, wrap
 from .._base.progress import Progress
 from .._base.trace import traced
-from .._base.values import read_exact
+from .._base.values import Exact, read_exact
 from .._circuits.powers import Powers
 from .._engine.ciphertext import Ctxt
-from .._lowering.polynomials import evaluate
+from .._ir.graph import Op
 from .._runtime.array import Array, compute
 from .._runtime.headroom import checking_depth
-from .encrypted import E, Encrypted
+from .encrypted import Encrypted
+from .functions.operands import plain_arithmetic
 
 _MAX_COEFFICIENTS = 2**20
 
 
-def polyval(coefficients: object, x: E) -> E:
+def polyval(coefficients: object, x: Any) -> Any:
     """Evaluate a polynomial with plain integer coefficients, lowest first.
 
     Degree d takes depth ``ceil(log2(d))`` and about ``2 * sqrt(d)`` products of ciphertexts, or
@@ -34,7 +36,7 @@ def polyval(coefficients: object, x: E) -> E:
     t. They cost at most about log2 of that many bits of budget, once and not at each level, and
     ``spare_bits`` pays for what ``additions`` leaves. The defaults hold any coefficients modulo
     65537 up to degree 64. With a ``field``, coefficients are its elements, and any from t on makes
-    it one level deeper.
+    it one level deeper. A plain x gives the plain answer.
 
     Examples
     --------
@@ -44,11 +46,18 @@ def polyval(coefficients: object, x: E) -> E:
     array([   1,    3, 2001])
     """
     if not isinstance(x, Encrypted):
-        raise TypeError(f"polyval works on encrypted values, but got {type(x).__name__}.")
+        return _of_plain(coefficients, x)
     data = data_of(x)
     y = _of_array(coefficients, data) if isinstance(data, Array) else _of_ctxt(coefficients, data)
-    result: E = wrap(y.with_plain_operand())
-    return result
+    return wrap(y.with_plain_operand())
+
+
+def _of_plain(coefficients: object, x: object) -> Any:
+    (values, x), (add, multiply) = plain_arithmetic([_read_coefficients(coefficients), x])
+    total = np.zeros(np.shape(x), dtype=np.int64)
+    for degree in reversed(range(len(values))):
+        total = add(multiply(total, x), values[degree, ...])
+    return total
 
 
 def _of_ctxt(coefficients: object, x: Ctxt) -> Ctxt:
@@ -62,16 +71,16 @@ def _of_ctxt(coefficients: object, x: Ctxt) -> Ctxt:
 
 @traced("polyval")
 def _of_array(coefficients: object, x: Array) -> Array:
-    terms = _read_terms(coefficients, x, None if isinstance(x.dtype, Integer) else x.keys.params.t)
-    padding = terms.get(0, 0) if x.packed.padding == 0 else None
+    terms = _read_terms(
+        coefficients, x, None if isinstance(x.dtype, Integer) else x.evaluator.moduli[0]
+    )
     rule = functools.partial(ranges.of_polynomial, terms)
     # A declared range that overflows is reported first, as a larger t changes the parameters.
     if declared := x.dtype.public_range and result_dtype("polyval", rule, x.dtype):
         x.evaluator.check_range(declared, "polyval")
     with _within_depth(x, terms):
         dtype = declared or result_dtype("polyval", rule, x.dtype)
-        options = {"polynomial": terms, "padding": padding}
-        return compute("polyval", evaluate, [x], dtype, cache=False, **options)
+        return compute(Op.POLYNOMIAL, [x], tuple(terms.items()), dtype)
 
 
 def _within_depth(
@@ -82,8 +91,7 @@ def _within_depth(
     return checking_depth(x, "polyval", degree, degree, plain_levels=has_elements)
 
 
-def _read_terms(coefficients: object, x: Ctxt | Array, t: int | None) -> dict[int, int]:
-    """Return the non-zero coefficients by degree: as x's elements, modulo t or exactly."""
+def _read_coefficients(coefficients: object) -> Exact:
     if isinstance(coefficients, np.poly1d):
         raise EncodingError(
             "np.poly1d lists the highest coefficient first, and polyval takes the lowest first. "
@@ -93,6 +101,12 @@ def _read_terms(coefficients: object, x: Ctxt | Array, t: int | None) -> dict[in
     values = read_exact(coefficients, _MAX_COEFFICIENTS, limit)
     if values.ndim != 1 or values.size == 0:
         raise EncodingError(f"polyval needs a list of coefficients, not the shape {values.shape}.")
+    return values
+
+
+def _read_terms(coefficients: object, x: Ctxt | Array, t: int | None) -> dict[int, int]:
+    """Return the non-zero coefficients by degree: as x's elements, modulo t or exactly."""
+    values = _read_coefficients(coefficients)
     if x.is_in_field:
         values, t = x.keys.encoder.check_elements(values), None
     reduced = (value % t if t else value for value in values.tolist())

@@ -5,21 +5,23 @@ from __future__ import annotations
 import functools
 import itertools
 import operator
-from collections.abc import Iterable
-from typing import Any, overload
+from collections.abc import Iterable, Iterator
+from typing import Any
 
 from .._base.facade import data_of, wrap
 from .._base.progress import Progress
 from .._base.trace import record
 from .._base.values import is_keyed, iterate
 from .._circuits import products
-from .encrypted import E, Encrypted
+from .._runtime.array import Array
+from .encrypted import Encrypted
+from .functions.operands import plain_arithmetic
 
 _MAX_PAIRS = 2**20
 
 
-def product(xs: Iterable[E]) -> E:
-    """Multiply encrypted values, at the least depth.
+def product(xs: Iterable[Any]) -> Any:
+    """Multiply encrypted values, at the least depth. Plain ones alone give the plain answer.
 
     Factors with the most noise budget go first, so those that are already deep join last. Equally
     deep ones are multiplied as they come, so few partial products are in memory at a time.
@@ -32,23 +34,30 @@ def product(xs: Iterable[E]) -> E:
     array([24,  1])
     """
     kinds: set[type] = set()
+    plain: list[object] = []
 
-    def factor(x: object) -> Any:
-        if not isinstance(x, Encrypted):
-            raise TypeError(f"product works on encrypted values, but got {type(x).__name__}.")
-        kinds.add(type(x))
-        _check_one_kind("product", kinds)
-        return data_of(x)
+    def encrypted() -> Iterator[Any]:
+        for x in _in_order("xs", xs):
+            if isinstance(x, Encrypted):
+                kinds.add(type(x))
+                _check_one_kind("product", kinds)
+                yield data_of(x)
+            elif len(plain) < _MAX_PAIRS:
+                plain.append(x)
+            else:
+                raise ValueError(f"xs is too long: give at most {_MAX_PAIRS} plain factors.")
 
     with Progress("Multiplying", operator.length_hint(xs) or None) as progress:
-        result: E = wrap(products.product(map(factor, xs), progress))
-    return result
+        if (first := next(factors := encrypted(), None)) is not None:
+            multiply = first.product_of if isinstance(first, Array) else products.product
+            result = wrap(multiply(itertools.chain([first], factors), progress))
+            return functools.reduce(operator.mul, plain, result)
+    if not plain:
+        raise ValueError("product needs at least one factor.")
+    operands, arithmetic = plain_arithmetic(plain)
+    return functools.reduce(arithmetic.multiply, operands)
 
 
-@overload
-def inner_product(xs: Iterable[E], ys: Iterable[object]) -> E: ...
-@overload
-def inner_product(xs: Iterable[object], ys: Iterable[E]) -> E: ...
 def inner_product(xs: Iterable[object], ys: Iterable[object]) -> Any:
     """Return ``xs[0] * ys[0] + xs[1] * ys[1] + ...``, faster than the operators would.
 
@@ -60,7 +69,7 @@ def inner_product(xs: Iterable[object], ys: Iterable[object]) -> Any:
     xs, ys : iterable
         Equally many operands, from 1 to 2**20. The encrypted ones are all `Ciphertext` or all
         `EncryptedArray`, and broadcast as they do under ``*`` and ``+``. Any of the others may be
-        an integer, a plain array or a `Plaintext`.
+        an integer, a plain array or a `Plaintext`. Plain operands alone give the plain answer.
 
     Raises
     ------
@@ -84,7 +93,8 @@ def inner_product(xs: Iterable[object], ys: Iterable[object]) -> Any:
         raise ValueError("inner_product needs at least one pair.")
     encrypted = [x for x in left + right if isinstance(x, Encrypted)]
     if not encrypted:
-        raise TypeError("inner_product works on encrypted values, but every operand is plain.")
+        operands, (add, multiply) = plain_arithmetic(left + right)
+        return functools.reduce(add, map(multiply, operands[: len(left)], operands[len(left) :]))
     _check_one_kind("inner_product", set(map(type, encrypted)))
     return record("inner_product", lambda: _sum_products(left, right, encrypted))
 
@@ -102,15 +112,19 @@ def _operands(name: str, values: Iterable[object]) -> list[object]:
             f"{name} must list operands, but is one encrypted value. For the dot product of two "
             "arrays, use x @ y."
         )
+    operands = list(itertools.islice(_in_order(name, values), _MAX_PAIRS + 1))
+    if len(operands) > _MAX_PAIRS:
+        raise ValueError(f"{name} is too long: give at most {_MAX_PAIRS} operands at a time.")
+    return operands
+
+
+def _in_order(name: str, values: Iterable[object]) -> Iterator[object]:
     if is_keyed(type(values)):
         raise TypeError(
             f"{name} must list operands in order, but is a {type(values).__name__}. For a "
             "mapping, give its values()."
         )
-    operands = list(itertools.islice(iterate(values), _MAX_PAIRS + 1))
-    if len(operands) > _MAX_PAIRS:
-        raise ValueError(f"{name} is too long: give at most {_MAX_PAIRS} operands at a time.")
-    return operands
+    return iterate(values)
 
 
 def _sum_products(xs: list[Any], ys: list[Any], encrypted: list[Any]) -> Any:

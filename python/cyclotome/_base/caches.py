@@ -18,7 +18,7 @@ class _Cache(Protocol):
 _caches: set[weakref.ref[_Cache]] = set()
 
 
-def _register(cache: _Cache) -> None:
+def register(cache: _Cache) -> None:
     _caches.add(weakref.ref(cache, _caches.discard))
 
 
@@ -27,7 +27,7 @@ def lru_cache(maxsize: int) -> Callable[[Callable[..., T]], Callable[..., T]]:
 
     def decorate(function: Callable[..., T]) -> Callable[..., T]:
         cached = functools.lru_cache(maxsize)(function)
-        _register(cached)
+        register(cached)
         return cached
 
     return decorate
@@ -40,7 +40,7 @@ class SizedCache(Generic[T]):
         self._max_bytes, self._min_charge = max_bytes, max_bytes // max_entries
         self._entries: dict[Hashable, tuple[Hashable, T, int]] = {}  # the latest last
         self._bytes = 0  # approximate under races, until `_evict` recounts
-        _register(self)
+        register(self)
 
     def get(self, key: Hashable, make: Callable[[], T], weigh: Callable[[T], int]) -> T:
         """Return the key's value, made if need be. It is weighed each time, as it may grow."""

@@ -34,7 +34,7 @@ class DType:
         return self
 
     def allowing_for_storage(self) -> DType:
-        """For a dry run: allow for the value being stored, and so `rounded`, at this point."""
+        """For a plan: allow for the value being stored, and so `rounded`, at this point."""
         return self
 
     def decrypted(self, values: Exact) -> Exact:
@@ -68,7 +68,8 @@ class Integer(DType):
     bounds: Range
     private: bool = False
     undeclared: bool = False  # the bounds derive from an array stored with no range
-    # In a dry run: the bounds if one value on the way here had been stored, and so rounded.
+    from_constants: bool = False  # they tell of a program's constants, so they are stored rounded
+    # For a plan: the bounds if one value on the way here had been stored, and so rounded.
     if_stored: Range | None = None
 
     @property
@@ -88,7 +89,7 @@ class Integer(DType):
             return self
         low, high = ranges.round_outward(self.bounds)
         bounds = (max(low, widest[0]), min(high, widest[1])) if widest else (low, high)
-        return replace(self, bounds=bounds)
+        return replace(self, bounds=bounds, from_constants=False)
 
     def allowing_for_storage(self) -> DType:
         rounded = ranges.round_outward(self.bounds)
@@ -110,6 +111,7 @@ def result_dtype(operation: str, rule: Callable[..., Range], *operands: DType) -
         rule(*(dtype.bounds for dtype in exact)),
         private=any(dtype.private for dtype in exact),
         undeclared=any(dtype.undeclared for dtype in exact),
+        from_constants=any(dtype.from_constants for dtype in exact),
         if_stored=rule(*(dtype.if_stored or dtype.bounds for dtype in exact)) if stored else None,
     )
 
@@ -124,7 +126,8 @@ def declared_range(dtype: DType, operation: str) -> Range:
     if dtype.public_range is None:
         raise RangeError(
             f"This {operation} needs a range for every encrypted operand, and one has none. "
-            "Declare it, as in ctx.encrypt(values, range=(0, 255))."
+            "Declare it, as in ctx.encrypt(values, range=(0, 255)), or give its cy.Input a low and "
+            "a high."
         )
     return dtype.public_range
 

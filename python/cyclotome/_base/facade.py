@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 T_co = TypeVar("T_co", covariant=True)
 
-_CLASSES: dict[type | None, type[Facade[Any]]] = {}  # by the type of their data
+_CLASSES: dict[type, type[Facade[Any]]] = {}  # by the type of their data
 _SHARED: weakref.WeakValueDictionary[int, Facade[Any]] = weakref.WeakValueDictionary()
 
 
@@ -25,10 +25,10 @@ class Facade(Generic[T_co]):
     __slots__ = ("__weakref__", "_data")
     _made_by: ClassVar[str]
 
-    def __init_subclass__(cls, of: type | None = None, made_by: str = "") -> None:
+    def __init_subclass__(cls, of: type | tuple[type, ...] = (), made_by: str = "") -> None:
         super().__init_subclass__()
         cls.__module__, cls._made_by = "cyclotome", made_by
-        _CLASSES[of] = cls
+        _CLASSES.update(dict.fromkeys(of if isinstance(of, tuple) else (of,), cls))
 
     def __init__(self, data: T_co | None = None, *_: object, **__: object) -> None:
         if data is None or _CLASSES.get(type(data)) is not type(self):
@@ -59,7 +59,7 @@ def data_of(public: Facade[T]) -> T:
 def wrap(data: object) -> Any:
     """Return a new public object for some data. Anything else is returned as it is."""
     kind = _CLASSES.get(type(data))
-    return data if kind is None or data is None else kind(data)
+    return data if kind is None else kind(data)
 
 
 def wrap_shared(data: object) -> Any:

@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import contextlib
 import math
 import sys
 import threading
 import time
+from collections.abc import Iterator
+from contextvars import ContextVar
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -16,6 +19,7 @@ DELAY_SECONDS = 2.0
 # Held around tqdm, which takes the import lock and stderr's. A child forked meanwhile inherits all
 # three locked. It cannot acquire this one, so it opens no bar and does not deadlock.
 _drawing = threading.RLock()
+_sole: ContextVar[Progress | None] = ContextVar("cyclotome.progress", default=None)
 
 
 def _open_bar(**options: Any) -> Any:
@@ -30,17 +34,20 @@ def _open_bar(**options: Any) -> Any:
 class Progress:
     """A progress callback. It opens a bar only once the work has taken `DELAY_SECONDS`."""
 
-    __slots__ = ("_bar", "_done", "_due", "_options")
+    __slots__ = ("_bar", "_done", "_due", "_options", "_outer")
 
     def __init__(self, what: str, total: int | None = None, **options: Any) -> None:
         self._options = {"desc": what, "total": total, **options}
         self._due = time.monotonic() + DELAY_SECONDS
         self._done = 0
         self._bar: Any = None
+        self._outer = _sole.get()
 
     def __call__(self, steps: int = 1) -> None:
         self._done += steps
-        if self._bar is not None:
+        if self._outer is not None:
+            self._outer(0)
+        elif self._bar is not None:
             with _drawing:
                 self._bar.update(steps)
         elif time.monotonic() >= self._due and _drawing.acquire(blocking=False):
@@ -57,3 +64,20 @@ class Progress:
         if self._bar is not None:
             with _drawing:
                 self._bar.close()
+
+
+@contextlib.contextmanager
+def sole_progress(what: str, total: int | None = None) -> Iterator[Progress]:
+    """Give the block one bar. Work in it that would open another only keeps this one alive."""
+    with Progress(what, total, unit="step") as progress:
+        token = _sole.set(progress)
+        try:
+            yield progress
+        finally:
+            _sole.reset(token)
+
+
+def advance() -> None:
+    """Count a step of the `sole_progress` around the caller."""
+    if progress := _sole.get():
+        progress()

@@ -76,6 +76,15 @@ def check_within(values: Exact, low: int, high: int, fault: str) -> None:
         raise _refusal(values.item(index), _locate((), index, values.shape), fault)
 
 
+def check_each_within(values: Exact, low: Exact, high: Exact) -> None:
+    """Raise `EncodingError` for the first value outside its own bounds, which broadcast."""
+    if np.any(is_outside := (values < low) | (values > high)):
+        index = int(np.argmax(is_outside))
+        ends = (show_value(np.broadcast_to(end, values.shape).item(index)) for end in (low, high))
+        fault = f"is outside the range ({', '.join(ends)})."
+        raise _refusal(values.item(index), _locate((), index, values.shape), fault)
+
+
 def read_message(values: object, t: int, most: int, limit: str) -> Integers:
     """Return values to encrypt, all in (-t, t)."""
     exact = read_exact(values, most, limit)

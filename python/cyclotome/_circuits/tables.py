@@ -2,23 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from .._base.progress import Progress
+from .._base.ranges import Range
 from .._engine import native
 from .._ir.program import Scalar
 
-# The non-zero coefficients, by degree.
-Polynomial = Mapping[int, Scalar]
+_ANY_PRIME = 1011110000000000077  # shows which coefficients vanish, where t is still to be chosen
 
 
 class Table:
     """Values at consecutive integers, and the polynomial of least degree through them."""
 
-    def __init__(self, first: int, values: Sequence[int]) -> None:
+    def __init__(self, first: int, values: tuple[int, ...]) -> None:
         self.first = first
         self.values = values
+        self._hash = hash((first, values))
         self._coefficients: dict[int, list[int]] = {}
 
     @property
@@ -26,15 +27,26 @@ class Table:
         """Its approximate size in memory, with room for the coefficients modulo one more t."""
         return 40 * len(self.values) * (len(self._coefficients) + 2)
 
+    def at(self, x: int | None) -> int | None:
+        """Return the value at x, if it has one there."""
+        position = -1 if x is None else x - self.first
+        return self.values[position] if 0 <= position < len(self.values) else None
+
+    def range_on(self, bounds: Range) -> Range:
+        """Return the range of its values at those of these integers that it has."""
+        low, high = (end - self.first for end in bounds)
+        values = self.values[max(low, 0) : max(high + 1, 0)] or self.values
+        return min(values), max(values)
+
     def coefficients(self, t: int) -> list[int]:
         """Return the polynomial's coefficients modulo a prime t >= len(values), lowest first."""
         if t not in self._coefficients:
             residues = [value % t for value in self.values]
-            with Progress("Interpolating", len(residues) // 512) as progress:
+            with Progress("Interpolating") as progress:
                 self._coefficients[t] = native.interpolate(residues, self.first % t, t, progress)
         return self._coefficients[t]
 
-    def least_degree(self, t: int) -> int:
+    def least_degree(self, t: int = _ANY_PRIME) -> int:
         """Return a lower bound on the degree modulo a prime, in linear time.
 
         The degree is at least k if the k-th finite difference of the first values is not 0.
@@ -50,13 +62,25 @@ class Table:
             total += binomial * self.values[i]
         return total % t
 
-    def polynomial(self, moduli: Sequence[int]) -> Polynomial:
-        """Return the terms whose coefficient is non-zero modulo at least one of the moduli."""
-        columns = zip(*map(self.coefficients, moduli), strict=True)
-        return {k: _Coefficient(self, k) for k, column in enumerate(columns) if any(column)}
+    def terms(self, moduli: Sequence[int], for_any_modulus: bool) -> dict[int, Scalar]:
+        """Return the coefficients, by degree, that are not 0 modulo at least one of the moduli."""
+        primes = [_ANY_PRIME] * for_any_modulus + list(moduli)
+        columns = zip(*map(self.coefficients, primes), strict=True)
+        return {k: Coefficient(self, k) for k, column in enumerate(columns) if any(column)}
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Table) and (self.first, self.values) == (other.first, other.values)
+
+    def __hash__(self) -> int:
+        return self._hash
+
+    def __repr__(self) -> str:
+        return f"<table from {self.first} to {self.first + len(self.values) - 1}>"
 
 
-class _Coefficient(NamedTuple):
+class Coefficient(NamedTuple):
+    """One of a table's, whose value depends on t."""
+
     table: Table
     degree: int
 

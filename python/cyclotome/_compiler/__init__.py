@@ -1,1 +1,1 @@
-"""Chooses parameters, layouts and keys for a function or a circuit, by dry runs of it."""
+"""From a function to a plan or a program. `pipeline` lists the stages."""

@@ -18,7 +18,8 @@ from .._engine.ciphertext import Ctxt
 from .._engine.hypercube import Hypercube
 from .._engine.options import engine_options
 from .._engine.parameters import BootstrapParameters, Parameters, Scheme
-from .fitting import ModulusTooLarge, fit_parameters
+from .dynamic_chain import Simulated, fit_parameters, simulate
+from .fitting import ModulusTooLarge
 
 _MIN_SECURE_DEGREE = 2**13  # for the sparse secret
 _MIN_TOY_DEGREE = 2**8
@@ -109,25 +110,49 @@ def goes_together(params: Parameters) -> bool:
 
 def in_ring(scheme: Scheme, options: dict[str, Any], m: int) -> Parameters:
     """Choose for a ring that passes `check`."""
-    t, security = options["t"], options["security"]
-    circuit = circuit_of(m, t, options["bootstrap"] == "full")
-    shared = (m, t, security, options["guard"])
-    low = None if circuit.full else _low(*shared)
-    reserve = math.ceil(low.native.entry_budget if low else circuit.removal.min_budget)
-    fields = engine_options(scheme, options) | {"m": m, "reserve_bits": reserve}
+    security, needed = options["security"], reserve(options, m)
+    fields = engine_options(scheme, options) | {"m": m, "reserve_bits": needed}
     try:
         engine = native.choose_parameters(**fields)
     except ParameterError:
         primes = native.choose_parameters(**fields | {"security": None}).q
         raise ModulusTooLarge(math.log2(math.prod(primes)), m, security) from None
     (fresh := native.make_simulator(engine)).encrypt()
-    if fresh.min_budget < reserve:
+    if fresh.min_budget < needed:
         raise ParameterError(
             f"q_bits leaves a fresh ciphertext {fresh.min_budget:.1f} bits of budget, and a "
-            f"bootstrap starts from {reserve}. Give more primes, or give depth alone."
+            f"bootstrap starts from {needed}. Give more primes, or give depth alone."
         )
-    high = _high(*shared, circuit.full, math.ceil(engine.entry_budget))
-    return Parameters(scheme, options, engine, BootstrapParameters(low, high))
+    return with_bootstrap(Parameters(scheme, options, engine))
+
+
+def reserve(options: dict[str, Any], m: int) -> int:
+    """Return the noise budget that a value needs to be bootstrapped."""
+    if options["bootstrap"] == "full":
+        return math.ceil(circuit_of(m, options["t"], True).removal.min_budget)
+    return math.ceil(
+        _low(m, options["t"], options["security"], options["guard"]).native.entry_budget
+    )
+
+
+def with_bootstrap(params: Parameters) -> Parameters:
+    """Add the further parameters of a bootstrap, which is thin unless the options say full."""
+    options = params.options | {"bootstrap": params.options["bootstrap"] or "thin"}
+    shared, full = (
+        (params.m, params.t, options["security"], options["guard"]),
+        options["bootstrap"] == "full",
+    )
+    high = _high(*shared, full, math.ceil(params.native.entry_budget))
+    further = BootstrapParameters(None if full else _low(*shared), high)
+    return Parameters(params.scheme, options, params.native, further)
+
+
+def work_of(params: Parameters) -> int:
+    """Return the cost model's count for one bootstrap."""
+    assert params.bootstrap
+    circuit, (low, high) = circuit_for(params), params.bootstrap
+    halves = [(high, _high_half(circuit)), (low, _low_half(circuit))]
+    return int(sum(simulate(each, (), run, 0).cost for each, run in halves if each))
 
 
 @lru_cache(maxsize=32)
@@ -136,15 +161,24 @@ def _low(m: int, t: int, security: int | None, guard: bool) -> Parameters:
     spare = circuit.removal.min_budget
     options = {"t": t, "m": m, "security": security, "guard": guard}
     ample = spare + _ample(circuit, len(circuit.to_coefficients))
-    return fit_parameters(
-        options, (), lambda x: [circuit.slots_to_coefficients(x, _no_constant)], ample, spare
-    )
+    return fit_parameters(options, (), _low_half(circuit), ample, spare)
 
 
 @lru_cache(maxsize=32)
 def _high(m: int, t: int, security: int | None, guard: bool, full: bool, spare: int) -> Parameters:
     circuit = circuit_of(m, t, full)
+    digits = circuit.removal
+    depth = (digits.low + 1) * (min(digits.p, 2 * digits.max_error + 1) - 1).bit_length()
+    depth += digits.total.bit_length() + len(circuit.to_slots) * (1 + full)
+    options = {"t": circuit.raised_t, "m": m, "security": security, "guard": guard}
+    return fit_parameters(options, (), _high_half(circuit), spare + _ample(circuit, depth), spare)
 
+
+def _low_half(circuit: BootstrapCircuit) -> Simulated:
+    return lambda x: [circuit.slots_to_coefficients(x, _no_constant)]
+
+
+def _high_half(circuit: BootstrapCircuit) -> Simulated:
     def run(fresh: Ctxt) -> list[Ctxt]:
         engine: Any = fresh.keys.engine
         raised = fresh.derive(engine.raised())
@@ -152,11 +186,7 @@ def _high(m: int, t: int, security: int | None, guard: bool, full: bool, spare: 
             circuit.high_digits(raised, _no_constant, lambda f, xs: [f(0)] * len(xs), lambda: None)
         ]
 
-    digits = circuit.removal
-    depth = (digits.low + 1) * (min(digits.p, 2 * digits.max_error + 1) - 1).bit_length()
-    depth += digits.total.bit_length() + len(circuit.to_slots) * (1 + full)
-    options = {"t": circuit.raised_t, "m": m, "security": security, "guard": guard}
-    return fit_parameters(options, (), run, spare + _ample(circuit, depth), spare)
+    return run
 
 
 def _ample(circuit: BootstrapCircuit, depth: int) -> int:

@@ -1,119 +1,162 @@
-"""The search for a function's layouts and ring."""
+"""The search for a graph's layouts and ring, and so for its program and parameters."""
 
 from __future__ import annotations
 
-import contextlib
-import math
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
 
 from .._base.caches import SizedCache
-from .._base.errors import EncodingError, ParameterError
-from .._base.values import Shape
+from .._engine.hypercube import Hypercube
 from .._engine.keys import MAX_CIRCUIT_BYTES, MAX_CIRCUITS
-from .._engine.plan import Input, PlanData, Tiling
-from .._ir import costs
-from .._ir.layout import Layout, dense_count
-from .sizing import Candidate, first_failure, size_parameters
-from .tape import MAX_DEPTH, Function, Tape, too_deep
+from .._engine.plan import Placement, Tiling
+from .._ir.builder import Setting
+from .._ir.graph import Graph
+from .._ir.layout import Layout
+from .._ir.program import Program, Wired
+from .layouts import Choice, choose_layouts, layouts_of
+from .recording import Lowered, Recorder
+from .replies import Reply, with_replies
+from .rings import MAX_DEPTH, larger_rings, smaller_rings, usual_ring
+from .sizing import Demands, Sized, Workload, may_fit, size_parameters
+from .steps.inlining import inline_calls
+from .steps.levels import place_modulus_switches
 
-Tilings = tuple[Tiling, ...]  # one for each input
+StepPass = Callable[[Program], Program]
 
-_RINGS = tuple(2**bits for bits in range(10, 18))
-_USUAL_RING = 2**13  # on which the layouts are compared
+_CRAMPED = 0.9
+_KEY_WEIGHTS = (0.1, 10.0)  # in rotations: as a rule, and where the keys' size is limited
 
 
-def find_plan(function: Function, inputs: tuple[Input, ...], security: int | None) -> PlanData:
-    """Choose the layouts, and then try ever larger rings for as long as they get cheaper."""
-    cache: SizedCache[Any] = SizedCache(MAX_CIRCUIT_BYTES, MAX_CIRCUITS)
-    for given in inputs:
-        Tape(_USUAL_RING, cache).check_room_for(given.shape)
+@dataclass(frozen=True)
+class Task:
+    """What is searched for: a program, or else a plan for a function that will run as written."""
 
-    def dry_run(tilings: Tilings, n: int = _USUAL_RING, gathers_replies: bool = False) -> Tape:
-        return Tape(n, cache, gathers_replies).record(
-            function, inputs, _layouts(inputs, tilings, n)
+    graph: Graph
+    have_plain_operands: Sequence[bool]  # for each result
+    demands: Demands
+    compiles: bool
+    step_passes: Sequence[StepPass] = ()
+    flood_bits: int = 0
+    summands: int = 1
+    retrace: Callable[[int], Graph] | None = None  # for so many slots, if the graph depends on that
+
+
+class Draft(NamedTuple):
+    """A graph as steps, in one ring."""
+
+    cube: Hypercube
+    layouts: tuple[Tiling | Placement, ...]  # of the inputs
+    program: Program
+    results: list[Wired]
+
+    @property
+    def depth(self) -> int:
+        return max(self.program.depths)
+
+
+class Candidate(NamedTuple):
+    draft: Draft
+    program: Program  # with its modulus switches, if it is compiled
+    sized: Sized
+
+
+class Search:
+    """Chooses the layouts in one ring, and then walks from ring to ring while they get cheaper."""
+
+    def __init__(self, task: Task, cube: Hypercube | None = None) -> None:
+        self.task, self._cube = task, cube or usual_ring(task.graph, task.demands)
+        self._cache: SizedCache[Any] = SizedCache(MAX_CIRCUIT_BYTES, MAX_CIRCUITS)
+        weight = _KEY_WEIGHTS[bool(task.demands.thrift)]
+        self._choice: Choice
+        self._choice, lowered = choose_layouts(
+            task.graph, self._cube, self._lower_as_usual, task.compiles, weight
+        )
+        self.usual = self._draft(self._cube, lowered)
+
+    def cheapest(self) -> Candidate | None:
+        """Return None if no ring holds the graph without bootstraps."""
+        if self.usual.depth > MAX_DEPTH:
+            return None
+        demands, best = self.task.demands, self._in_ring(self._cube)
+        for cube in smaller_rings(self._cube, demands) if best else ():
+            if not self._may_hold(cube) or not _is_cheaper(found := self._in_ring(cube), best):
+                break
+            best = found
+        if best and best.draft.cube != self._cube:
+            return best
+        for cube in larger_rings(self._cube, demands, self.usual.depth):
+            if best and not _is_cramped(best):
+                break
+            if not _is_cheaper(found := self._in_ring(cube), best) and best:
+                break
+            best = found
+        return best
+
+    def _may_hold(self, cube: Hypercube) -> bool:
+        """Size the usual steps for a smaller ring, which is quicker than lowering for it."""
+        steps = tuple(
+            x._replace(argument=(1,) * len(x.outputs)) if x.name == "rotate" else x
+            for x in self.usual.program.steps
+        )
+        program = replace(self.usual.program, steps=steps)
+        is_alike = cube.has_two_rows and self._cube.has_two_rows
+        return not is_alike or bool(
+            size(self.task, self.usual._replace(cube=cube, program=program))
         )
 
-    tilings, usual = _choose_tilings(dry_run, inputs)
-    # That tape tells, at little cost, which rings are too small.
-    smallest = next((n for n in _RINGS if size_parameters(usual, n, security)), _RINGS[-1])
-    best: tuple[list[Candidate], Tape] | None = None
-    for n in _RINGS[_RINGS.index(smallest) :]:
-        tapes = [tape := usual if n == usual.n else dry_run(tilings, n)]
-        if tape.has_sparse_reply and tape.depth < MAX_DEPTH:
-            tapes.append(dry_run(tilings, n, gathers_replies=True))
-        sized = [(found, each) for each in tapes if (found := size_parameters(each, n, security))]
-        cheapest = min([best, *sized] if best else sized, key=_cost, default=None)
-        if best and cheapest is best:
-            break
-        best = cheapest
-    if not best:
-        raise too_deep(first_failure(tape, n, security) or "end", tape.depth)
-    chosen, tape = best
-    return PlanData(
-        components=tuple(x.params for x in chosen),
-        inputs=inputs,
-        tilings=tilings,
-        automorphisms=tape.automorphisms(chosen[0].params),
-        counts={name: count * len(chosen) for name, count in sorted(tape.counts.items()) if count},
-        input_blocks=tape.input_blocks,
-        reply_bytes=sum(x.replay.reply_bytes for x in chosen),
-    )
+    def _in_ring(self, cube: Hypercube) -> Candidate | None:
+        # Another ring's layouts may save a level.
+        if not may_fit(self.task.demands, cube.m, max(self.usual.depth - 1, 0)):
+            return None
+        sized = (size(self.task, draft) for draft in self._drafts(cube))
+        return min(filter(None, sized), key=lambda x: x.sized.cost, default=None)
+
+    def _drafts(self, cube: Hypercube) -> Iterator[Draft]:
+        """Yield it as it is and, if a result is strewn over many blocks, with that gathered."""
+        layouts = layouts_of(self.task.graph, self._choice.in_ring(cube), cube.size)
+        is_usual = cube == self._cube
+        yield (draft := self.usual if is_usual else self._draft(cube, self._lower(cube, layouts)))
+        if any(x.layout.is_sparse for x in draft.results):
+            yield self._draft(cube, self._lower(cube, layouts, gathers=True))
+
+    def _draft(self, cube: Hypercube, lowered: Lowered) -> Draft:
+        program = inline_calls(lowered.program)
+        for step_pass in self.task.step_passes:
+            program = step_pass(program)
+        return Draft(cube, self._choice.in_ring(cube), program, lowered.results)
+
+    def _lower_as_usual(self, layouts: list[Layout], limit: float) -> Lowered:
+        return self._lower(self._cube, layouts, limit=limit)
+
+    def _lower(
+        self, cube: Hypercube, layouts: list[Layout], gathers: bool = False, **limit: float
+    ) -> Lowered:
+        task = self.task
+        graph = task.retrace(cube.size) if task.retrace else task.graph
+        recorder = Recorder(Setting(cube, True, task.compiles), self._cache, gathers, **limit)
+        return recorder.record(graph, layouts, task.have_plain_operands)
 
 
-def _cost(sized: tuple[list[Candidate], Tape]) -> int:
-    return sum(candidate.cost for candidate in sized[0])
+def _is_cheaper(found: Candidate | None, rival: Candidate | None) -> bool:
+    return bool(found and (not rival or found.sized.cost < rival.sized.cost))
 
 
-def _layouts(inputs: Sequence[Input], tilings: Tilings, n: int) -> list[Layout]:
-    return [Layout.tiled(x.shape, n, *tiling) for x, tiling in zip(inputs, tilings, strict=True)]
+def _is_cramped(found: Candidate) -> bool:
+    """Tell whether the limit on the modulus costs much. If not, no larger ring is cheaper."""
+    workload = found.sized.workload
+    free = size_parameters(replace(workload, demands=workload.demands._replace(security=None)))
+    return not free or free.cost < _CRAMPED * found.sized.cost
 
 
-def _choose_tilings(
-    dry_run: Callable[[Tilings], Tape], inputs: Sequence[Input]
-) -> tuple[Tilings, Tape]:
-    """Try each kind of layout for all inputs at once, and then for one input at a time."""
-    options = [_tilings_to_try(x.shape) for x in inputs]
-    tried: dict[Tilings, Tape] = {}
-
-    def best() -> tuple[Tilings, Tape]:
-        return min(tried.items(), key=lambda item: _rough_cost(item[1]))
-
-    def attempt(tilings: Tilings) -> None:
-        if not tried:
-            tried[tilings] = dry_run(tilings)
-        elif tilings not in tried:
-            blocks = sum(x.count for x in _layouts(inputs, tilings, _USUAL_RING))
-            if _scaled(costs.SEND_BLOCK * blocks, 0) < _rough_cost(best()[1]):
-                with contextlib.suppress(ParameterError, EncodingError):  # too deep, or too large
-                    tried[tilings] = dry_run(tilings)
-
-    for kind in range(max(map(len, options))):
-        attempt(tuple(own[min(kind, len(own) - 1)] for own in options))
-    for i in [i for i, own in enumerate(options) if len(own) > 1][:4]:
-        for tiling in options[i]:
-            tilings = best()[0]
-            attempt((*tilings[:i], tiling, *tilings[i + 1 :]))
-    return best()
-
-
-def _tilings_to_try(shape: Shape) -> list[Tiling]:
-    """List them: by rows, dense, by columns, and a block for each column or each row."""
-    if sum(length > 1 for length in shape) < 2 or 0 in shape:
-        return [Tiling()]
-    rows = tuple(range(len(shape)))
-    columns = (rows[-1], *rows[:-1])
-    # A larger matrix with several columns to a block makes products that are slow to write out.
-    has_many_blocks = dense_count(math.prod(shape), _USUAL_RING) > 64
-    by_columns = Tiling(columns, apart=int(has_many_blocks))
-    return [Tiling(rows), Tiling(), by_columns, Tiling(columns, apart=1), Tiling(rows, apart=1)]
-
-
-def _rough_cost(tape: Tape) -> float:
-    blocks = tape.input_blocks + tape.replies.total() / 2 + len(tape.shifts) / 10
-    return _scaled(tape.rough_cost + costs.SEND_BLOCK * blocks, tape.depth)
-
-
-def _scaled(cost: float, depth: int) -> float:
-    """Each level adds a prime, and a key switch grows faster than their number."""
-    return cost * math.pow(depth + 2, 1.5)
+def size(task: Task, draft: Draft, reserve: float = 0) -> Candidate | None:
+    """Fit parameters to a draft. A bootstrap in it needs ``reserve`` bits of budget."""
+    program = whole = draft.program
+    if task.compiles:
+        program = place_modulus_switches(program)
+        # An argument may have had a plain operand, and hiding that rounds a bound up by a bit.
+        room = 2 * task.summands
+        replies = (Reply(x.layout.count, True, task.flood_bits, room) for x in draft.results)
+        whole = with_replies(program, replies)
+    sized = size_parameters(Workload(whole, draft.cube, task.demands, reserve))
+    return sized and Candidate(draft, program, sized)

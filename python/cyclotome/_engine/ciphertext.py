@@ -106,7 +106,8 @@ class Ctxt(Value):
         if isinstance(other, Ctxt):
             host, x, y = _with_evaluation_keys(self, other), self.native, other.native
             if operation is multiply_then_drop:
-                return host.derive(host.keys.engine.multiply_then_drop(x, y), self, other)
+                product = host.keys.engine.inner_product_then_drop([x], [y], None)
+                return host.derive(product, self, other)
             if operation is operator.mul:
                 return host.derive(host.keys.native.multiply(x, y), self, other)
             return host.derive(host.keys.engine.add(x, y, operation is operator.sub), self, other)

@@ -9,6 +9,7 @@ from typing import TypeVar
 
 import numpy as np
 
+from .._base.caches import lru_cache
 from .._base.lazy import cached_property
 from .._base.values import Integers
 from . import native
@@ -83,9 +84,17 @@ class Hypercube:
             products = np.outer(products, _powers(generator, length, self.m)).ravel() % self.m
         return products
 
+    def slots_of(self, exponents: Integers) -> Integers:
+        """Return the slot that holds the value at z**s, or a conjugate of it, for each unit s."""
+        return _slot_by_exponent(self)[exponents]
+
     def along(self, axis: int, step: int) -> Shift:
         """Return the shift by a step along one axis."""
         return tuple(step * (i == axis % len(self.shape)) for i in range(len(self.shape)))
+
+    def shift_of(self, step: int | Shift) -> Shift:
+        """Read a step along two rows as a shift. A whole row's length swaps them."""
+        return step if isinstance(step, tuple) else (1, 0) if step == self.shape[-1] else (0, step)
 
     def exponent(self, shift: Iterable[int]) -> int:
         """Return the k for which X -> X**k makes this shift."""
@@ -131,3 +140,10 @@ def _powers(base: int, count: int, m: int) -> Integers:
     while len(powers) < count:
         powers = np.concatenate([powers, powers * pow(base, len(powers), m) % m])
     return powers[:count]
+
+
+@lru_cache(maxsize=4)
+def _slot_by_exponent(cube: Hypercube) -> Integers:
+    slots = np.zeros(cube.m, dtype=np.int64)
+    slots[np.outer(cube.stabilizer, cube.exponents()) % cube.m] = np.arange(cube.size)
+    return slots

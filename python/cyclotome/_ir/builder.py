@@ -12,7 +12,7 @@ import numpy as np
 from .._engine.hypercube import Hypercube, Shift
 from . import costs
 from .layout import Packed
-from .program import Program, Scalar, Step, Vector, Wire, Wired
+from .program import MULTIPLICATIONS, ArrayProgram, Scalar, Step, Vector, Wire, Wired, vectors_of
 
 S = TypeVar("S", int, Shift)
 _FREE = costs.StepCost()
@@ -29,6 +29,7 @@ class Setting(NamedTuple):
 
     cube: Hypercube
     planned: bool
+    compiled: bool = False  # and so free to use algorithms that no released plan has keys for
 
 
 class Builder:
@@ -38,11 +39,11 @@ class Builder:
         self.setting, self.cube, self.n = setting, setting.cube, setting.cube.size
         self._level_factor = costs.LEVEL_FACTOR_IN_PLAN if setting.planned else costs.LEVEL_FACTOR
         self._depths = list(depths)  # by wire
+        self._inputs = len(self._depths)
         self._limit = limit
         self._steps: dict[tuple[Any, ...], Step] = {}
         self._cost = 0.0
         self._deepest = 0
-        self._length = 0
 
     def emit(
         self, name: str, inputs: Iterable[Wire], argument: Any = None, count: int = 1
@@ -53,15 +54,14 @@ class Builder:
             return self._steps[key].outputs
         depth = max(self._depths[wire] for wire in inputs)
         if name == "call":
-            cost, depth, length = argument.cost, depth + argument.depth, argument.length
+            cost, depth = argument.cost, depth + argument.depth
         else:
             fixed, per_input, per_output = costs.STEPS.get(name, _FREE)
-            cost, length = fixed + per_input * len(inputs) + per_output * count, 1
-            depth += name in ("plain_sum", "products")
+            cost = fixed + per_input * len(inputs) + per_output * count
+            depth += name in MULTIPLICATIONS
         self._deepest = max(self._deepest, depth)
         self.check_cost(cost)
         self._cost += cost
-        self._length += length
         outputs = range(len(self._depths), len(self._depths) + count)
         self._depths += [depth] * count
         self._steps[key] = Step(*key, outputs)
@@ -128,14 +128,14 @@ class Builder:
             x = self.add(x, moved)
         return x
 
-    def call(self, program: Program, *operands: Wired) -> Wired:
+    def call(self, program: ArrayProgram, *operands: Wired) -> Wired:
         """Run a program as one step. Independent calls share out the threads."""
         result = program.result
         inputs = [wire for operand in operands for wire in operand.blocks]
         outputs = self.emit("call", inputs, program, len(result.blocks))
         return Packed(tuple(outputs), result.layout, result.padding)
 
-    def subprogram(self, algorithm: Algorithm, *operands: Wired) -> Program:
+    def subprogram(self, algorithm: Algorithm, *operands: Wired) -> ArrayProgram:
         """Build a program to `call`, on any operands that are laid out like these."""
         return build(algorithm, operands, self.setting, limit=self._limit)
 
@@ -155,21 +155,20 @@ class Builder:
                     best, limit = program, score
         if best is None:
             raise Unsuitable
-        for name, inputs, argument, outputs in best.steps:
+        for name, inputs, argument, outputs, _ in best.steps:
             wires += self.emit(name, [wires[wire] for wire in inputs], argument, len(outputs))
         result = best.result
         return Packed(tuple(wires[wire] for wire in result.blocks), result.layout, result.padding)
 
-    def finish(self, result: Wired) -> Program:
+    def finish(self, result: Wired) -> ArrayProgram:
         steps = tuple(self._steps.values())
         callees = {step.argument for step in steps if step.name == "call"}
-        vectors = {v for step in steps if step.name == "plain_sum" for v in step.argument}
-        vectors |= {step.argument[0] for step in steps if step.name in ("add_plain", "mask")}
+        vectors = {vector for step in steps for vector in vectors_of(step)}
         held = 400 * len(steps) + result.places.nbytes + sum(p.bytes_held for p in callees)
         held += sum(vector.bytes_held for vector in vectors)
         held += 200 * sum(len(step.inputs) for step in steps)  # each may have a table's coefficient
         depth = max(self._depths[wire] for wire in result.blocks)
-        return Program(steps, result, self._cost, depth, self._length, held)
+        return ArrayProgram(self._inputs, steps, result.blocks, result, self._cost, depth, held)
 
     def _score(self, cost: float, depth: int) -> float:
         return cost * self._level_factor ** min(depth, 100)
@@ -181,7 +180,7 @@ def build(
     setting: Setting,
     depths: Sequence[int] | None = None,
     limit: float = math.inf,
-) -> Program:
+) -> ArrayProgram:
     """Write out what an algorithm does to operands that are laid out like these."""
     wired, count = [], 0
     for x in operands:

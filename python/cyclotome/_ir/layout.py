@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import weakref
+import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
@@ -13,6 +14,7 @@ from numpy.typing import NDArray
 
 from .._base.lazy import cached_property
 from .._base.values import Integers, Shape
+from .._engine.plan import Placement, Tiling
 
 B = TypeVar("B")
 
@@ -72,6 +74,26 @@ class Layout:
             period, count = period * tile, count * dense_count(shape[axis], tile)
         return cls(places, n, period)
 
+    @classmethod
+    def of_input(cls, shape: Shape, n: int, way: Tiling | Placement) -> Layout:
+        if isinstance(way, Tiling):
+            return cls.tiled(shape, n, *way)
+        return cls.decompressed(way.places, shape, n, way.period)
+
+    @classmethod
+    def decompressed(cls, data: bytes, shape: Shape, n: int, period: int) -> Layout:
+        """Undo `compressed`. Bytes that are not of this shape are a ValueError or a zlib.error."""
+        gaps = zlib.decompressobj().decompress(data, 8 * math.prod(shape) + 1)
+        return cls(np.frombuffer(gaps, dtype="<i8").cumsum().reshape(shape), n, period)
+
+    def compressed(self) -> bytes:
+        """Return the gaps between the places, which mostly repeat."""
+        return zlib.compress(np.diff(self.places.ravel(), prepend=0).astype("<i8").tobytes(), 1)
+
+    @property
+    def is_dense(self) -> bool:
+        return np.array_equal(self.places.ravel(), np.arange(self.size))
+
     @property
     def shape(self) -> Shape:
         return self.places.shape
@@ -97,6 +119,17 @@ class Layout:
     def loads(self) -> Integers:
         """The number of elements in each block."""
         return np.bincount(np.ravel(self.blocks), minlength=self.count)
+
+    @property
+    def is_possible(self) -> bool:
+        """Whether each element has its own slot within a period, and each block an element."""
+        if self.places.min(initial=0) < 0 or self.count > max(self.size, 1):
+            return False
+        if self.period != shortest_period(self.period, self.n):
+            return False
+        if np.max(self.slots, initial=0) >= self.period:
+            return False
+        return len(np.unique(self.places)) == self.size and bool(not self.size or self.loads.all())
 
     @property
     def is_sparse(self) -> bool:
@@ -133,6 +166,12 @@ class Layout:
             return self, list(range(self.count))
         places = (np.cumsum(used) - 1)[blocks] * self.n + self.slots
         return self.with_places(places), np.flatnonzero(used).tolist()
+
+    def for_rows(self, rows: int) -> tuple[Layout, list[int]]:
+        """Repeat it in further blocks until it has so many rows, and then do as `trimmed` does."""
+        batch, row = np.divmod(np.arange(rows), len(self.places))
+        offsets = batch.reshape(-1, *[1] * (len(self.shape) - 1)) * self.count * self.n
+        return self.with_places(self.places[row] + offsets).trimmed()
 
     def widened(self, shape: Shape) -> Layout:
         """Broadcast to a shape for free: into the repeats of each block, and then whole blocks."""

@@ -2,17 +2,23 @@
 
 from __future__ import annotations
 
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
+from .._base.lazy import cached_property
+from .._base.source import Source
 from .._base.values import Exact, Integers
 from .layout import Packed
 
 Wire = int  # the number of a block within a program
 Wired = Packed[Wire]  # an array whose blocks are wires
+
+MULTIPLICATIONS = ("plain_sum", "products")  # the steps that take a level
 
 
 class Scalar(Protocol):
@@ -58,15 +64,80 @@ class Step(NamedTuple):
     inputs: tuple[Wire, ...]
     argument: Any
     outputs: range
+    source: Source | None = None
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Program:
-    """A finished circuit. Its first wires are its operands' blocks, in order."""
+    """Steps on wires. The first wires are its inputs, and each step's outputs are the next ones."""
 
+    inputs: int
     steps: tuple[Step, ...]
+    outputs: tuple[Wire, ...]
+
+    def uses(self) -> Counter[Wire]:
+        """Count how often each wire is read, or is an output."""
+        return Counter([*self.outputs, *(wire for step in self.steps for wire in step.inputs)])
+
+    @cached_property
+    def length(self) -> int:
+        """The number of steps, with those that it calls."""
+        return sum(step.argument.length if step.name == "call" else 1 for step in self.steps)
+
+    @cached_property
+    def shifts(self) -> frozenset[Any]:
+        """Those of its rotations, with those that it calls."""
+        callees = {step.argument for step in self.steps if step.name == "call"}
+        own = (step.argument for step in self.steps if step.name == "rotate")
+        return frozenset().union(*own, *(callee.shifts for callee in callees))
+
+    @cached_property
+    def depths(self) -> list[int]:
+        """Of a program with no calls: each wire's levels since its encryption or bootstrap."""
+        depths = [0] * self.inputs
+        for step in self.steps:
+            depth = max(map(depths.__getitem__, step.inputs)) + (step.name in MULTIPLICATIONS)
+            depths += [0 if step.name == "bootstrap" else depth] * len(step.outputs)
+        return depths
+
+    @cached_property
+    def schedules(self) -> dict[Any, Any]:
+        """The cache of `schedule`."""
+        return {}
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class ArrayProgram(Program):
+    """The program of one operation on arrays. Its inputs are its operands' blocks, in order."""
+
     result: Wired
     cost: float
     depth: int
-    length: int  # in steps, with those that it calls
     bytes_held: int
+
+
+class Writer:
+    """Writes a program step by step."""
+
+    def __init__(self, inputs: int) -> None:
+        self._inputs = self._wires = inputs
+        self._steps: list[Step] = []
+
+    def emit(
+        self, name: str, inputs: Iterable[Wire], argument: Any, count: int, source: Source | None
+    ) -> range:
+        """Add a step with so many outputs."""
+        outputs = range(self._wires, self._wires + count)
+        self._steps.append(Step(name, tuple(inputs), argument, outputs, source))
+        self._wires += count
+        return outputs
+
+    def finish(self, outputs: Iterable[Wire]) -> Program:
+        return Program(self._inputs, tuple(self._steps), tuple(outputs))
+
+
+def vectors_of(step: Step) -> Sequence[Vector]:
+    """Return the plain vectors that a step holds."""
+    if step.name in ("add_plain", "mask"):
+        return [step.argument[0]]
+    return step.argument if step.name == "plain_sum" else ()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import operator
 from collections.abc import Iterator
@@ -15,9 +16,10 @@ from .._base.memory import usable_bytes
 from .._circuits.linear_maps import linear_map
 from .._ir.builder import Algorithm, Builder, Unsuitable
 from .._ir.layout import Layout, Packed, concatenate, dense_count, power_of_two
-from .._ir.program import Program, Vector, Wired
+from .._ir.program import ArrayProgram, Vector, Wired
 from .elementwise import add, padding_of
 from .moves import in_common_layout
+from .skewed import skews
 from .sums import row_sums, sum_terms
 
 _MAX_TERMS = 2**23  # of one linear map, which sorts them
@@ -38,7 +40,7 @@ def times_plain(builder: Builder, x: Wired, weights: Vector) -> Wired:
     slabs = np.split(order, np.flatnonzero(np.diff(labels[order])) + 1)
     if len(slabs) == 1:
         return algorithm(builder, x)
-    programs: dict[Layout, Program] = {}
+    programs: dict[Layout, ArrayProgram] = {}
     parts = []
     for rows in slabs:
         slab = x.view(x.places[rows])
@@ -113,11 +115,18 @@ def _columns_times_plain(builder: Builder, x: Wired, weights: NDArray[Any]) -> W
 def row_products(builder: Builder, a: Wired, b: Wired | None = None) -> Wired:
     """Return ``a @ b.T`` or, without b, ``a @ a.T``, whose symmetry can save half the work."""
     if b is None:
+        # Copying so long rows never beats their diagonals, and is slow even to write out.
+        if builder.setting.compiled and a.shape[1] >= builder.n:
+            with contextlib.suppress(Unsuitable):
+                return builder.call(builder.subprogram(lambda c, a: _by_diagonals(c, a, a), a), a)
         ways = [
             lambda builder, a: _by_diagonals(builder, a, a),
             lambda c, a: _by_broadcast(c, a, a),
         ]
         return builder.cheapest(ways, a)
+    for skew in skews(a.shape, b.shape, builder.cube) if builder.setting.compiled else ():
+        with contextlib.suppress(Unsuitable):
+            return skew.multiply(builder, a, b)
     return builder.cheapest([_by_diagonals, _by_broadcast], a, b)
 
 

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from .._base.lazy import cached_property
 from .._circuits.powers import Powers
-from .._circuits.tables import Polynomial, Table
 from .._ir.builder import Builder
 from .._ir.layout import Layout, Packed
-from .._ir.program import Scalar, Wire, Wired
+from .._ir.program import ArrayProgram, Scalar, Wire, Wired
 from .moves import align
 
 
@@ -39,30 +38,37 @@ class _Sum:
         return _Sum(self._builder, [(self.wire, other)])
 
 
+class Polynomial:
+    """Its coefficients that are not 0, by degree. One program serves every block of every array."""
+
+    def __init__(self, terms: Mapping[int, Scalar]) -> None:
+        self._terms = terms
+        self._program: ArrayProgram | None = None
+
+    @property
+    def bytes_held(self) -> int:
+        return 400 * len(self._terms)
+
+    def of_block(self, builder: Builder, block: Wire) -> Wire:
+        x = Packed((block,), Layout.dense((), builder.n), None)
+        self._program = self._program or builder.subprogram(self._write, x)
+        return builder.call(self._program, x).blocks[0]
+
+    def _write(self, builder: Builder, x: Wired) -> Wired:
+        variable = _Sum(builder, [(x.blocks[0], 1)])
+        terms = {degree: value for degree, value in self._terms.items() if degree}
+        total = Powers(variable).evaluate(terms) if terms else variable * 0
+        return Packed((builder.add_scalar(total.wire, self._terms.get(0, 0)),), x.layout, None)
+
+
 def evaluate(builder: Builder, x: Wired, polynomial: Polynomial, padding: int | None) -> Wired:
     """Apply a polynomial to each element. ``padding`` is its value at x's padding, if known."""
 
-    def of_block(builder: Builder, block: Wired) -> Wired:
-        variable = _Sum(builder, [(block.blocks[0], 1)])
-        terms = {degree: value for degree, value in polynomial.items() if degree}
-        total = Powers(variable).evaluate(terms) if terms else variable * 0
-        return Packed((builder.add_scalar(total.wire, polynomial.get(0, 0)),), block.layout, None)
-
-    any_block = Layout.dense((), builder.n)
-    program = builder.subprogram(of_block, Packed(x.blocks[:1], any_block, None))
-
     def in_place(builder: Builder, x: Wired, padding: int | None = padding) -> Wired:
-        results = (builder.call(program, Packed((block,), any_block, None)) for block in x.blocks)
-        return Packed(tuple(result.blocks[0] for result in results), x.layout, padding)
+        blocks = tuple(polynomial.of_block(builder, block) for block in x.blocks)
+        return Packed(blocks, x.layout, padding)
 
     def packed_first(builder: Builder, x: Wired) -> Wired:
         return in_place(builder, align(builder, x, Layout.dense(x.shape, builder.n)), None)
 
     return builder.cheapest([in_place, packed_first] if x.layout.is_sparse else [in_place], x)
-
-
-def look_up(builder: Builder, x: Wired, table: Table, moduli: Sequence[int]) -> Wired:
-    """Return the table's value at each element, for any of these plaintext moduli."""
-    position = -1 if x.padding is None else x.padding - table.first
-    padding = table.values[position] if 0 <= position < len(table.values) else None
-    return evaluate(builder, x, table.polynomial(moduli), padding)

@@ -2,25 +2,27 @@
 
 from __future__ import annotations
 
-import contextlib
 import math
-import reprlib
 from collections.abc import Sequence
 
 import numpy as np
 
-from .._base import ranges
+from .._base import exact, ranges
 from .._base.arguments import flag
 from .._base.dtypes import DType, Field, Integer, Modular
 from .._base.errors import EncodingError, RangeError
-from .._base.values import Exact, Integers, check_within, read_exact, whole_number
+from .._base.inputs import range_of
+from .._base.ranges import Range
+from .._base.values import Exact, Integers, check_within, read_exact
 from .._engine import native
 from .._engine.keys import Keys, Secret
 from .._engine.plan import PlanData
 from .._engine.threads import parallel_map_with_progress
 from .._ir.layout import Layout, Packed
-from .array import Array
-from .evaluator import Block, KeyedEvaluator
+from .executor import Block
+from .inputs import input_layout, position_of, read_input
+from .keyed import KeyedEvaluator
+from .packed import PackedArray
 
 
 def encryptors(key: Keys | Secret) -> tuple[Keys, Sequence[native.Context | native.SecretKey]]:
@@ -31,26 +33,20 @@ def encryptors(key: Keys | Secret) -> tuple[Keys, Sequence[native.Context | nati
 
 
 def encrypt_array(
-    key: Keys | Secret, values: object, ends: object, position: object, modular: object
-) -> Array:
+    key: Keys | Secret, values: object, ends: object, which: object, modular: object
+) -> PackedArray:
     """Check the arguments of ``encrypt``, choose the dtype and the layout, and encrypt."""
     keys, _ = encryptors(key)
     evaluator, plan = KeyedEvaluator(keys), keys.plan
     declared = None if ends is None else ranges.read_range(ends)
-    if (is_modular := flag("modular", modular)) and (declared or plan):
+    if (is_modular := flag("modular", modular)) and (declared or (plan and not plan.modulus)):
         raise EncodingError(
             f"modular=True asks for arithmetic modulo t, and {'a plan' if plan else 'range='} for "
             "exact integers. Leave modular out."
         )
     if plan:
-        index = _which_input(plan, position)
-        planned = plan.inputs[index]
-        given, declared = declared, (planned.low, planned.high)
-        if given not in (None, declared):
-            raise EncodingError(
-                f"The plan gives this input the range {ranges.show(declared)}. Leave range out."
-            )
-    elif position is not None:
+        return _encrypt_input(key, plan, position_of(plan, which), values, declared)
+    if which is not None:
         raise EncodingError("input= names an input of a plan, and these keys come from none.")
 
     dtype: DType = Field() if keys.params.field else Modular()
@@ -62,16 +58,28 @@ def encrypt_array(
         array = keys.encoder.read(values, *evaluator.element_limit, message=True)
         if not is_modular and not keys.params.field:
             evaluator.check_range(dtype := Integer(ranges.of_values(array), private=True), "array")
-    if plan and array.shape != planned.shape:
-        raise EncodingError(
-            f"The values have the shape {array.shape}, but the plan is for {planned.shape}. Pad "
-            "them to that shape, or plan for theirs."
-        )
-    layout = Layout.tiled(array.shape, evaluator.n, *(plan.tilings[index] if plan else ()))
-    return encrypt_in_layout(key, array, layout, dtype)
+    return encrypt_in_layout(key, array, Layout.dense(array.shape, evaluator.n), dtype)
 
 
-def encrypt_in_layout(key: Keys | Secret, array: Exact, layout: Layout, dtype: DType) -> Array:
+def _encrypt_input(
+    key: Keys | Secret, plan: PlanData, position: int, values: object, declared: Range | None
+) -> PackedArray:
+    bounds = None if plan.modulus else range_of(plan.inputs[position])
+    if declared not in (None, bounds):
+        own = f"the range {ranges.show(bounds)}" if bounds else "a modulus"
+        raise EncodingError(f"The plan gives this input {own}. Leave range out.")
+    array = read_input(plan, position, values, *KeyedEvaluator(encryptors(key)[0]).element_limit)
+    layout = input_layout(plan, position)
+    if array.shape != layout.shape:
+        layout, _ = layout.for_rows(len(array))
+    x = encrypt_in_layout(key, array, layout, Integer(bounds) if bounds else Modular())
+    x.input = position
+    return x
+
+
+def encrypt_in_layout(
+    key: Keys | Secret, array: Exact, layout: Layout, dtype: DType
+) -> PackedArray:
     """Encrypt values that have been checked."""
     keys, engines = encryptors(key)
     evaluator = KeyedEvaluator(keys)
@@ -90,23 +98,13 @@ def encrypt_in_layout(key: Keys | Secret, array: Exact, layout: Layout, dtype: D
         blocks = list(map(encrypt, rows))
     else:
         blocks = parallel_map_with_progress(keys.params.n, encrypt, rows)
-    return Array(evaluator, Packed(tuple(blocks), layout, 0), dtype)
+    return PackedArray(evaluator, Packed(tuple(blocks), layout, 0), dtype)
 
 
-def _which_input(plan: PlanData, position: object) -> int:
-    count = len(plan.inputs)
-    index = 0 if position is None and count == 1 else whole_number(position)
-    if index is None or not 0 <= index < count:
-        raise EncodingError(
-            f"input={reprlib.repr(position)} does not say which of the plan's inputs this is. Give "
-            f"a number from 0 to {count - 1}."
-        )
-    return index
-
-
-def decrypt_array(secret: Secret, x: Array, signed: bool) -> Exact:
+def decrypt_array(secret: Secret, x: PackedArray, signed: bool) -> Exact:
     secret.public.check_same_pair(x.keys)
-    centred, moduli = signed or x.evaluator.planned, x.evaluator.moduli
+    plan = x.keys.plan
+    centred = signed or bool(plan and not plan.modulus)
 
     def decrypt(block: Block) -> list[Integers]:
         parts = zip(x.keys.components, secret.components, block, strict=True)
@@ -114,7 +112,7 @@ def decrypt_array(secret: Secret, x: Array, signed: bool) -> Exact:
 
     blocks = parallel_map_with_progress(x.keys.params.n, decrypt, x.packed.blocks)
     residues = list(map(x.packed.layout.collect, zip(*blocks, strict=True)))
-    values = residues[0] if len(moduli) == 1 else _reconstruct(residues, moduli)
+    values = residues[0] if len(residues) == 1 else reconstruct(residues, x.evaluator.moduli)
     if centred and not signed and values.size and values.min() < 0:
         raise RangeError(
             "This array has a negative value, and signed=False would give it modulo a t that "
@@ -123,14 +121,11 @@ def decrypt_array(secret: Secret, x: Array, signed: bool) -> Exact:
     return x.dtype.decrypted(values)
 
 
-def _reconstruct(residues: Sequence[Integers], moduli: Sequence[int]) -> Exact:
+def reconstruct(residues: Sequence[Exact], moduli: Sequence[int]) -> Exact:
     """Return the signed integers with these residues: as int64, or else as Python integers."""
     whole = math.prod(moduli)
     total = np.zeros(residues[0].size, dtype=object)
     for residue, t in zip(residues, moduli, strict=True):
         total += residue.ravel().astype(object) * (whole // t * pow(whole // t, -1, t))
     offset = (whole - 1) // 2
-    values: Exact = ((total + offset) % whole - offset).reshape(residues[0].shape)
-    with contextlib.suppress(OverflowError):
-        return values.astype(np.int64)
-    return values
+    return exact.array((total + offset) % whole - offset).reshape(residues[0].shape)

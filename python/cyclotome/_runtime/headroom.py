@@ -11,6 +11,7 @@ from .._engine import native
 from .._engine.ciphertext import Ctxt, noisiest
 from .._engine.parameters import Parameters
 from .array import Array
+from .packed import PackedArray
 
 QUICK_DEGREE = 64  # up to which a polynomial fails about as soon as a check would
 _MAX_LEVELS = 1000
@@ -25,7 +26,7 @@ def checking_depth(
     Its degree lies from ``least_degree`` to ``degree``. The error names the user's operation, and
     not the product within it at which the noise budget ran out.
     """
-    has_keys = isinstance(x, Ctxt) or not x.evaluator.is_dry_run
+    has_keys = isinstance(x, Ctxt | PackedArray)
     checks = least_degree > QUICK_DEGREE and has_keys and x.keys.params.options["guard"]
     if checks and not _reaches(x, least_degree):
         raise _too_deep(x, operation, degree, plain_levels)
@@ -65,7 +66,7 @@ def _too_deep(x: Ctxt | Array, operation: str, degree: int, plain_levels: int) -
     worst, levels = noisiest(x.ciphertexts()), _levels(degree) + plain_levels
     params = worst.keys.params
     spent = _squarings(params) - _squarings(params, worst.native.state)
-    spent = max(spent, x.depth if isinstance(x, Array) else 0)
+    spent = max(spent, x.depth if isinstance(x, PackedArray) else 0)
     # The sums have at most degree + 1 terms, each with a coefficient of at most t/2.
     spare_bits = math.ceil(math.log2((degree + 1) * params.t / 2))
     advice = f"depth={spent + levels}"

@@ -43,11 +43,21 @@ def generate_keys(params: Parameters, automorphisms: Automorphisms, seed: int | 
 
 def generate_planned_keys(plan: PlanData, seed: int | None) -> Secret:
     """Generate a key pair for each of a plan's plaintext moduli, and join them."""
+    check_room_for_program(plan)
     check_room_for_keys(plan.components, plan.automorphisms)
     pairs = [generate_keys(params, plan.automorphisms, seed) for params in plan.components]
     return Secret(
         under_plan(plan, (x.public for x in pairs)), tuple(x.components[0] for x in pairs)
     )
+
+
+def check_room_for_program(plan: PlanData) -> None:
+    if plan.memory_bytes > usable_bytes():
+        raise ParameterError(
+            f"This program takes {plan.memory_bytes / 1e9:.1f} GB of memory with its keys, and "
+            f"this machine has room for {usable_bytes() / 1e9:.1f}. Compile it for smaller inputs "
+            "or narrower ranges, or give max_key_bytes."
+        )
 
 
 def check_room_for_keys(components: Sequence[Parameters], automorphisms: Automorphisms) -> None:

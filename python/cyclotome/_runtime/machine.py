@@ -9,9 +9,11 @@ from typing import Any, Generic, TypeVar
 
 import numpy as np
 
+from .._circuits.bootstrap.run import bootstrap_all
 from .._circuits.sums import sum_by_stage, weighted_sum
 from .._engine import field, native
 from .._engine.automorphisms import Automorphisms
+from .._engine.ciphertext import Ctxt
 from .._engine.hoisting import follow
 from .._engine.hypercube import Shift
 from .._engine.keys import Keys
@@ -53,6 +55,9 @@ class Machine(Generic[X, P]):
     def drop_before_product(self, xs: Sequence[X], _: None) -> list[X]:
         return [self._engine.drop_before_product(xs[0])]
 
+    def drop_to_level(self, xs: Sequence[X], level: int) -> list[X]:
+        return [self._engine.drop_to_level(xs[0], level)]
+
     def add_scalar(self, xs: Sequence[X], scalar: Scalar) -> list[X]:
         if self._is_field_element(scalar):
             return self.add_plain(xs, (_constant(scalar), False))
@@ -63,18 +68,12 @@ class Machine(Generic[X, P]):
         return [self._engine.add_plain(xs[0], self._encode(vector), subtract)]
 
     def products(self, xs: Sequence[X], then_drop: bool) -> list[X]:
-        if then_drop:
-            return [self._engine.multiply_then_drop(*xs)]
-        return [self._engine.inner_product(xs[::2], xs[1::2], _let_signals_in)]
+        engine = self._engine
+        multiply = engine.inner_product_then_drop if then_drop else engine.inner_product
+        return [multiply(xs[::2], xs[1::2], _let_signals_in)]
 
     def rotate(self, xs: Sequence[X], steps: Sequence[int | Shift]) -> list[X]:
-        """Take shifts, or else steps along two rows, where a whole row's length swaps them."""
-        length = self._cube.shape[-1]
-        shifts = (
-            step if isinstance(step, tuple) else (1, 0) if step == length else (0, step)
-            for step in steps
-        )
-        routes = list(map(self._routes.shift_route, shifts))
+        routes = [self._routes.shift_route(self._cube.shift_of(step)) for step in steps]
         return follow(self._engine, xs[0], routes, _let_signals_in)
 
     def compact(self, xs: Sequence[X], _: None) -> list[X]:
@@ -100,11 +99,16 @@ class Machine(Generic[X, P]):
 
 
 class KeyedMachine(Machine[native.Ciphertext, native.Plaintext]):
-    """Computes with real keys, which keep the plaintexts for their next use."""
+    """Computes with real keys. Unless it is given an encoder, they keep its latest plaintexts."""
 
-    def __init__(self, keys: Keys) -> None:
+    def __init__(
+        self, keys: Keys, encoder: Callable[[Vector], native.Plaintext] | None = None
+    ) -> None:
         self._keys = keys
-        super().__init__(keys.params, keys.engine, keys.routes, _cached_encoder(keys))
+        super().__init__(keys.params, keys.engine, keys.routes, encoder or _cached_encoder(keys))
+
+    def bootstrap(self, xs: Sequence[native.Ciphertext], _: None) -> list[native.Ciphertext]:
+        return [x.native for x in bootstrap_all([Ctxt(self._keys, xs[0])])]
 
     def mask(
         self, xs: Sequence[native.Ciphertext], term: tuple[Vector, int | None]
@@ -114,15 +118,16 @@ class KeyedMachine(Machine[native.Ciphertext, native.Plaintext]):
         count, k = len(unused.values) // 8, self._cube.field_degree
         if padding is None:
             seed = bytes(32) if self._keys.is_repeatable else secrets.token_bytes(32)
-            digits = native.sample_uniform(struct.unpack("<4Q", seed), self._t, count * k)
-            values = field.from_digits(digits.reshape(count, k), self._t)
+            # Always as many, since the engine's pool keeps pages for each size that it has seen.
+            digits = native.sample_uniform(struct.unpack("<4Q", seed), self._t, self._cube.size * k)
+            values = field.from_digits(digits.reshape(-1, k)[:count], self._t)
         else:
             values = np.full(count, padding % self._t)
         vector = Vector.of(unused.period, values)._replace(slots=unused.slots)
-        return [self._engine.add_plain(xs[0], _encode(self._keys, vector), True)]
+        return [self._engine.add_plain(xs[0], encode_vector(self._keys, vector), True)]
 
 
-def _encode(keys: Keys, vector: Vector) -> native.Plaintext:
+def encode_vector(keys: Keys, vector: Vector) -> native.Plaintext:
     slots = vector.expand(keys.encoder.slots)
     return keys.encoder.encode_slots(slots, worst_case_norm=keys.plan is not None)
 
@@ -136,7 +141,7 @@ def _cached_encoder(keys: Keys) -> Callable[[Vector], native.Plaintext]:
             rows = native.rows_held(plaintext) + primes
             return rows * row_bytes + vector.bytes_held + _ENTRY_OVERHEAD
 
-        return keys.plaintexts.get(vector, lambda: _encode(keys, vector), weigh)
+        return keys.plaintexts.get(vector, lambda: encode_vector(keys, vector), weigh)
 
     return encode
 

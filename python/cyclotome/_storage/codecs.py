@@ -6,14 +6,17 @@ import enum
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+from .._base.containers import is_container, put_together, take_apart
 from .._base.errors import FormatError
+from .._compiler.cost import Compiled
 from .._engine.ciphertext import Ctxt
 from .._engine.keys import Keys, Secret
 from .._engine.parameters import Parameters
 from .._engine.plan import PlanData
-from .._runtime.array import Array
-from . import headers, keys, values
+from .._runtime.packed import PackedArray
+from . import headers, keys, plans, programs, values
 from .frames import Reader, Writer
+from .structures import describe_structure, read_structure
 
 
 class Kind(enum.IntEnum):
@@ -25,9 +28,12 @@ class Kind(enum.IntEnum):
     CIPHERTEXT = 4
     ARRAY = 5
     PLAN = 6
+    PROGRAM = 7
+    CONTAINER = 8
 
 
-ENCRYPTED_KINDS = (Kind.CIPHERTEXT, Kind.ARRAY)
+_VALUES = (Kind.CIPHERTEXT, Kind.ARRAY)
+ENCRYPTED_KINDS = (*_VALUES, Kind.CONTAINER)
 
 
 class _Codec(NamedTuple):
@@ -44,27 +50,63 @@ _CODECS = {
     ),
     Kind.PLAN: _Codec(
         PlanData,
-        lambda plan, start: start(headers.describe_plan(plan)),
-        lambda reader, _: headers.read_plan(headers.conform(reader.header, headers.PLAN)),
+        lambda plan, start: start(plans.describe_plan(plan)),
+        lambda reader, _: plans.read_plan(headers.conform(reader.header, plans.PLAN)),
     ),
     Kind.CONTEXT: _Codec(Keys, keys.write_context, lambda reader, _: keys.read_context(reader)),
     Kind.SECRET_KEY: _Codec(Secret, keys.write_secret_key, keys.read_secret_key),
     Kind.CIPHERTEXT: _Codec(Ctxt, values.write_ciphertext, values.read_ciphertext),
-    Kind.ARRAY: _Codec(Array, values.write_array, values.read_array),
+    Kind.ARRAY: _Codec(PackedArray, values.write_array, values.read_array),
+    Kind.PROGRAM: _Codec(
+        Compiled, programs.write_program, lambda reader, _: programs.read_program(reader)
+    ),
 }
 KINDS = {codec.of: kind for kind, codec in _CODECS.items()}
 
 
 def encode(data: object, write: Callable[[bytes], object]) -> None:
     """Write the data of a public object, a piece at a time."""
-    kind = KINDS[type(data)]
-    _CODECS[kind].write(data, lambda header: Writer(write, kind, header))
+    if is_container(data):
+        _write_container(data, write)
+    else:
+        kind = KINDS[type(data)]
+        _CODECS[kind].write(data, lambda header: Writer(write, kind, header))
 
 
 def decode(reader: Reader, context: Keys | None) -> object:
     """Undo `encode`. The caller prefixes a `FormatError` with "Cannot load ...: "."""
-    if reader.kind not in _CODECS:
+    if reader.kind not in list(Kind):
         raise FormatError(f"its kind, {reader.kind}, is unknown. It may be from a newer release")
     if reader.kind in ENCRYPTED_KINDS and context is None:
         raise TypeError("An encrypted value is stored without its keys. Give its context as ctx.")
-    return _CODECS[reader.kind].read(reader, context)
+    read = _read_container if reader.kind == Kind.CONTAINER else _CODECS[reader.kind].read
+    return read(reader, context)
+
+
+def _write_container(container: object, write: Callable[[bytes], object]) -> None:
+    """Each encrypted value follows with its own header, as a record."""
+    items, structure = take_apart(container)
+    kinds = [KINDS[type(x)] for x in items]
+    writer = Writer(
+        write, Kind.CONTAINER, {"structure": describe_structure(structure), "kinds": kinds}
+    )
+
+    def start(header: object) -> Writer:
+        writer.json(header)
+        return writer
+
+    for x, kind in zip(items, kinds, strict=True):
+        _CODECS[kind].write(x, start)
+
+
+def _read_container(reader: Reader, context: Keys | None) -> object:
+    header = headers.conform(reader.header, {"structure": dict, "kinds": [int]})
+    structure, kinds = read_structure(header["structure"]), header["kinds"]
+    if len(take_apart(structure)[0]) != len(kinds) or not set(kinds).issubset(_VALUES):
+        raise FormatError("its containers do not hold encrypted values")
+
+    def read(kind: Kind) -> object:
+        reader.header = reader.json()
+        return _CODECS[kind].read(reader, context)
+
+    return put_together(map(read, kinds), structure)

@@ -15,7 +15,7 @@ from .._base.errors import FormatError
 
 MAGIC = b"\x89CYCLO\r\n"  # its first byte and its line end do not survive handling as text
 VERSION = 1
-MAX_HEADER_BYTES = 2**22
+MAX_HEADER_BYTES = 2**25
 
 _PREAMBLE = struct.Struct("<8sHH")
 _WORD = struct.Struct("<I")
@@ -35,9 +35,20 @@ class Writer:
         self._write = write
         self._checksum = 0
         self._put(_PREAMBLE.pack(MAGIC, VERSION, kind))
-        text = json.dumps(header, separators=(",", ":")).encode()
-        self.start(len(text))
-        self.append(text)
+        self.json(header)
+
+    def json(self, value: object) -> None:
+        text = json.dumps(value, separators=(",", ":")).encode()
+        if len(text) > MAX_HEADER_BYTES:
+            raise ValueError(
+                f"This object's description takes {len(text)} bytes, and at most "
+                f"{MAX_HEADER_BYTES} can be stored."
+            )
+        self.record(text)
+
+    def record(self, contents: bytes) -> None:
+        self.start(len(contents))
+        self.append(contents)
 
     def start(self, size: int) -> None:
         """Begin a record of this many bytes."""
@@ -78,9 +89,12 @@ class Reader:
                 "Cyclotome, unless the data is damaged"
             )
         self._checksum = zlib.crc32(preamble)
-        header = self.record(MAX_HEADER_BYTES)
+        self.header: Any = self.json()
+
+    def json(self) -> Any:
+        text = self.record(MAX_HEADER_BYTES)
         try:
-            self.header: Any = json.loads(header.decode())
+            return json.loads(text.decode())
         except (ValueError, RecursionError):
             raise FormatError("its header is not JSON") from None
 

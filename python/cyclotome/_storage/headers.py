@@ -18,12 +18,12 @@ from .._engine.automorphisms import Automorphisms
 from .._engine.key_switching import BV, GHS, DoubleDecomposition, Hybrid
 from .._engine.options import complete, engine_options
 from .._engine.parameters import BootstrapParameters, Parameters
-from .._engine.plan import Input, PlanData, Tiling
 
 _METHODS = {"hybrid": Hybrid, "ghs": GHS, "bv": BV, "double": DoubleDecomposition}
-_MAX_MODULI = 80  # enough for the widest range, even with the smallest primes
+_INTEGER = re.compile("-?[0-9a-f]{1,1024}")
 
 # A schema is a type, (None, schema) for one that may be null, a list of one, or a dict of them.
+# A field whose name ends in "?" may be left out.
 _KEYS = {"reach": int, "special": [int], "digits": int, "base_bits": int, "key_digits": int}
 PARAMS = {
     "scheme": str,
@@ -47,19 +47,10 @@ ARRAY = {
     "period": int,
     "dense": bool,
     "padded": bool,
+    "bytes?": bool,
+    "input?": int,
 }
-_INPUT = {"shape": [int], "range": [str], "order": (None, [int]), "apart": int}
-PLAN = {
-    "lanes": [PARAMS],
-    "inputs": [_INPUT],
-    "automorphisms": [int],
-    "composes": bool,
-    "counts": dict,
-    "input_blocks": int,
-    "reply_bytes": int,
-}
-PLANNED = {"plan": PLAN, "further_fingerprints": [str]}  # the fields that planned keys add
-BOOTSTRAPPING = {"refresh_automorphisms": [[int]]}  # and those of a bootstrap
+BOOTSTRAPPING = {"refresh_automorphisms": [[int]]}  # the field that a bootstrap's keys add
 
 
 def conform(value: Any, schema: Any, name: str = "header") -> Any:
@@ -76,6 +67,11 @@ def conform(value: Any, schema: Any, name: str = "header") -> Any:
     elif isinstance(schema, dict):
         if schema is PARAMS and name not in _BOOTSTRAP and "refresh" in value:
             schema = PARAMS | {"refresh": _BOOTSTRAP}
+        schema = {
+            field.removesuffix("?"): kind
+            for field, kind in schema.items()
+            if not field.endswith("?") or field[:-1] in value
+        }
         if odd := value.keys() ^ schema.keys():
             raise FormatError(
                 f"its {name} has or lacks {reprlib.repr(sorted(odd))}, so it may be from a newer "
@@ -177,55 +173,14 @@ def describe_range(bounds: Range) -> list[str]:
 
 def read_range(ends: list[str], modulus: int) -> Range:
     """Undo `describe_range`, for a range that does not wrap around the modulus."""
-    if len(ends) == 2 and all(re.fullmatch("-?[0-9a-f]{1,1024}", end) for end in ends):
-        low, high = (int(end, 16) for end in ends)
+    if len(ends) == 2 and all(map(_INTEGER.fullmatch, ends)):
+        low, high = map(read_integer, ends)
         if -modulus < 2 * low <= 2 * high <= modulus:
             return low, high
     raise FormatError(f"its range cannot be {reprlib.repr(ends)}")
 
 
-def describe_plan(plan: PlanData) -> dict[str, Any]:
-    """Return all that a plan holds."""
-    inputs = [
-        {"shape": x.shape, "range": describe_range((x.low, x.high)), **way._asdict()}
-        for x, way in zip(plan.inputs, plan.tilings, strict=True)
-    ]
-    return {
-        "lanes": list(map(describe_params, plan.components)),
-        "inputs": inputs,
-        "automorphisms": sorted(plan.automorphisms.exponents),
-        "composes": plan.automorphisms.composes,
-        "counts": plan.counts,
-        "input_blocks": plan.input_blocks,
-        "reply_bytes": plan.reply_bytes,
-    }
-
-
-def read_plan(header: dict[str, Any]) -> PlanData:
-    """Undo `describe_plan`, for a header that conforms."""
-    if not 1 <= len(header["lanes"]) <= _MAX_MODULI or not header["inputs"]:
-        raise FormatError(f"a plan has inputs, and from 1 to {_MAX_MODULI} plaintext moduli")
-    components = list(map(read_params, header["lanes"]))
-    moduli = [params.t for params in components]
-    # A client looks at plan.params, so the others must be as secure.
-    names = ("field", "bootstrap", "security", "guard", "noise_model")
-    kinds = {(x.slot_shape, x.m, *map(x.options.get, names)) for x in components}
-    n = components[0].n
-    wanted = ((2, n // 2), 2 * n, None, None, components[0].options["security"], True, "canonical")
-    if kinds != {wanted} or moduli != sorted(set(moduli), reverse=True):
-        raise FormatError("its parameters do not go together")
-
-    inputs, tilings = [], []
-    for given in header["inputs"]:
-        shape, order = read_shape(given), given["order"]
-        if order is not None and sorted(order) != list(range(len(shape))):
-            raise FormatError(f"no layout has the order {reprlib.repr(order)}")
-        inputs.append(Input(shape, *read_range(given["range"], math.prod(moduli))))
-        tilings.append(Tiling(None if order is None else tuple(order), given["apart"]))
-    counts = conform(header["counts"], dict.fromkeys(header["counts"], int), "counts")
-    if not all(re.fullmatch("[a-z ]{1,40}", name) for name in counts):
-        raise FormatError("its counts are not those of operations")
-    keys = read_automorphisms(header, components[0])
-    assert keys is not None
-    sizes = header["input_blocks"], header["reply_bytes"]
-    return PlanData(tuple(components), tuple(inputs), tuple(tilings), keys, counts, *sizes)
+def read_integer(text: str) -> int:
+    if not _INTEGER.fullmatch(text):
+        raise FormatError(f"{reprlib.repr(text)} is no integer in hexadecimal")
+    return int(text, 16)

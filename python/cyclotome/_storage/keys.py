@@ -11,8 +11,10 @@ from .._engine import native
 from .._engine.keys import BootstrapKeys, Keys, Secret, under_plan
 from .._engine.parameters import Parameters
 from .._runtime.keygen import check_room_for_keys
-from . import headers
+from . import headers, plans
 from .frames import Reader, Writer
+
+_PLANNED = {"plan": plans.PLAN, "further_fingerprints": [str]}  # the fields that planned keys add
 
 
 def write_context(keys: Keys, start: Callable[[object], Writer]) -> None:
@@ -45,7 +47,7 @@ def _describe_key_pair(keys: Keys) -> dict[str, Any]:
         "insecure": keys.from_seed,
     }
     if keys.plan:
-        header["plan"] = headers.describe_plan(keys.plan)
+        header["plan"] = plans.describe_plan(keys.plan)
         header["further_fingerprints"] = [each.fingerprint for each in keys.further]
     return header
 
@@ -54,10 +56,8 @@ def read_context(reader: Reader, schema: dict[str, Any] = headers.CONTEXT) -> Ke
     fields = reader.header if isinstance(reader.header, dict) else {}
     if "refresh_automorphisms" in fields:
         schema = schema | headers.BOOTSTRAPPING
-    header = headers.conform(
-        reader.header, schema | headers.PLANNED if "plan" in fields else schema
-    )
-    plan = headers.read_plan(header["plan"]) if "plan" in header else None
+    header = headers.conform(reader.header, schema | _PLANNED if "plan" in fields else schema)
+    plan = plans.read_plan(header["plan"]) if "plan" in header else None
     components = plan.components if plan else (headers.read_params(header["params"]),)
     names = [header["fingerprint"], *header.get("further_fingerprints", ())]
     if plan and (header["params"], len(names)) != (header["plan"]["lanes"][0], len(components)):

@@ -13,6 +13,7 @@ from .._api.ciphertext import Ciphertext, Plaintext
 from .._api.keys import Context
 from .._api.params import Params
 from .._api.plan import Plan
+from .._api.program import Program
 from .._base.facade import data_of, wrap_shared
 from .._base.values import Exact
 from .._engine import key_switching
@@ -40,7 +41,7 @@ def unpickle_plaintext(params: Params, values: Exact, holds: Contents) -> Plaint
     return Plaintext(Ptxt(data_of(params), values, holds))
 
 
-def _reduce(obj: Params | Plan) -> tuple[Any, ...]:
+def _reduce(obj: Params | Plan | Program) -> tuple[Any, ...]:
     return unpickle, (dumps(obj),)
 
 
@@ -61,6 +62,7 @@ def _reduce_plaintext(plaintext: Plaintext) -> tuple[Any, ...]:
 
 copyreg.pickle(Params, _reduce)
 copyreg.pickle(Plan, _reduce)
+copyreg.pickle(Program, _reduce)
 copyreg.pickle(Context, _reduce_context)
 copyreg.pickle(Plaintext, _reduce_plaintext)
 copyreg.pickle(Ciphertext, _reduce_encrypted)

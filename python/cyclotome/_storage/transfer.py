@@ -5,18 +5,21 @@ from __future__ import annotations
 import errno
 import io
 import os
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from typing import Any, BinaryIO
 
 from .._api.array import EncryptedArray
 from .._api.ciphertext import Ciphertext
-from .._api.keys import Context, SecretKey, key_data
+from .._api.keys import Context, SecretKey, encrypted_data, key_data
 from .._api.params import Params
 from .._api.plan import Plan
+from .._api.program import Program
 from .._base.arguments import flag
+from .._base.containers import is_container, map_values
 from .._base.errors import FormatError, ParameterError
 from .._base.facade import data_of, wrap, wrap_shared
 from .._base.progress import Progress
+from .._compiler.cost import Compiled
 from .._engine.keys import Keys
 from .._engine.parameters import Parameters
 from .._engine.plan import PlanData
@@ -25,13 +28,15 @@ from .codecs import ENCRYPTED_KINDS, Kind, decode, encode
 from .files import replacing
 from .frames import MAGIC, Reader, kind_of
 
-Storable = Params | Plan | Context | SecretKey | Ciphertext | EncryptedArray
+Container = tuple[Any, ...] | list[Any] | Mapping[Any, Any]
+Storable = Params | Plan | Program | Context | SecretKey | Ciphertext | EncryptedArray | Container
 Path = str | bytes | os.PathLike[str] | os.PathLike[bytes]
 
 
 def dumps(obj: Storable) -> bytes:
-    """Return parameters, a plan, a context, a secret key or an encrypted value as bytes.
+    """Return parameters, a plan, a program, a context, a secret key or encrypted values as bytes.
 
+    Several encrypted values go in tuples, lists and dicts.
     An encrypted value is stored without its context. One under the secret key takes half the space,
     as long as nothing has been computed on it, and `compact` makes a result smaller. If a plain
     operand went into it, it is rerandomized, and its range and noise bound are rounded outward to
@@ -66,7 +71,7 @@ def loads(
         The key pair of an encrypted value. A secret key needs none, but its encryptions can be
         multiplied and rotated only if it is given its whole context.
     allow_insecure : bool, default False
-        Takes parameters, plans and contexts with ``security=None``, ``insecure_seed``,
+        Takes parameters, plans, programs and contexts with ``security=None``, ``insecure_seed``,
         ``guard=False`` or the expansion model.
 
     Raises
@@ -101,7 +106,7 @@ def save(obj: Storable, path: Path, *, overwrite: bool = False) -> None:
     PermissionError
         If the file is read-only.
     """
-    _storable(obj)
+    data = _storable(obj)
     name, may_lose_key = os.fsdecode(path), flag("overwrite", overwrite)
 
     def check() -> None:
@@ -113,7 +118,7 @@ def save(obj: Storable, path: Path, *, overwrite: bool = False) -> None:
             raise FileExistsError(errno.EEXIST, reason, name)
 
     with replacing(name, isinstance(obj, SecretKey), check) as file:
-        _write(obj, file.write)
+        _write(data, file.write)
 
 
 def load(
@@ -132,23 +137,26 @@ def load_encrypted(path: str, ctx: Context) -> Any:
         return _read(file, ctx, repr(path), False, ENCRYPTED_KINDS)
 
 
-def _storable(obj: object) -> Storable:
-    if not isinstance(obj, Storable):
+def _storable(obj: object) -> object:
+    """Return the data of an object, or of the encrypted values in containers."""
+    if is_container(obj) or isinstance(obj, Ciphertext | EncryptedArray):
+        return map_values(encrypted_data, obj)
+    if not isinstance(obj, Params | Plan | Program | Context | SecretKey):
         raise TypeError(
-            "Only a Params, Plan, Context, SecretKey, Ciphertext or EncryptedArray can be stored, "
-            f"not {type(obj).__name__}."
+            "Only a Params, Plan, Program, Context, SecretKey, Ciphertext or EncryptedArray can be "
+            f"stored, not {type(obj).__name__}."
         )
-    return obj
+    return data_of(obj)
 
 
-def _write(obj: Storable, write: Callable[[bytes], object]) -> None:
+def _write(data: object, write: Callable[[bytes], object]) -> None:
     with Progress("Storing", unit="B", unit_scale=True) as progress:
 
         def counting(piece: bytes) -> None:
             write(piece)
             progress(len(piece))
 
-        encode(data_of(obj), counting)
+        encode(data, counting)
 
 
 def _read(
@@ -170,13 +178,15 @@ def _read(
             f"Cannot load {name}: it has {' and '.join(faults)}, so it may give away data or give "
             "wrong results. If that is meant, as in a test, load it with allow_insecure=True."
         )
-    return wrap_shared(data) if isinstance(data, Keys | Parameters) else wrap(data)
+    return wrap_shared(data) if isinstance(data, Keys | Parameters) else map_values(wrap, data)
 
 
 def _insecure_settings(data: object) -> list[str]:
     """List the insecure settings that loading would impose. A secret key's are its owner's."""
     if isinstance(data, Keys):
         return _insecure_settings(data.params) + ["keys from insecure_seed"] * data.from_seed
+    if isinstance(data, Compiled):
+        return _insecure_settings(data.executable.plan)
     if isinstance(data, PlanData):
         return _insecure_settings(data.components[0])
     if isinstance(data, Parameters):

@@ -8,8 +8,6 @@ import zlib
 from collections.abc import Callable
 from typing import Any
 
-import numpy as np
-
 from .._base.dtypes import Bytes, DType, Field, Integer, Modular
 from .._base.errors import FormatError
 from .._base.memory import usable_bytes
@@ -19,11 +17,13 @@ from .._engine.ciphertext import Ctxt
 from .._engine.keys import Keys
 from .._engine.sizes import ciphertext_bytes
 from .._ir.layout import Layout, Packed, dense_count, shortest_period
-from .._runtime.array import Array
-from .._runtime.evaluator import Block, KeyedEvaluator
+from .._runtime.executor import Block
+from .._runtime.keyed import KeyedEvaluator
+from .._runtime.packed import PackedArray
 from . import headers
 from .frames import Reader, Writer
 from .headers import conform
+from .plans import has_array_bounds
 
 
 def write_ciphertext(x: Ctxt, start: Callable[[object], Writer]) -> None:
@@ -42,33 +42,35 @@ def _read_record(reader: Reader, keys: Keys, holds: Any) -> Ctxt:
     return Ctxt(keys, data, holds)
 
 
-def write_array(x: Array, start: Callable[[object], Writer]) -> None:
-    x = x.outgoing()
-    layout = x.packed.layout
-    dense = np.array_equal(layout.places.ravel(), np.arange(layout.size))
-    ends = (x.dtype.public_range or x.evaluator.widest) if isinstance(x.dtype, Integer) else None
-    header = {
+def write_array(given: PackedArray, start: Callable[[object], Writer]) -> None:
+    x, plan = given.outgoing(), given.keys.plan
+    layout, dtype, widest = x.packed.layout, x.dtype, x.evaluator.widest
+    if isinstance(dtype, Integer) and dtype.from_constants:
+        dtype = dtype.rounded(widest)
+    ends = (dtype.public_range or widest) if isinstance(dtype, Integer) else None
+    header: dict[str, object] = {
         "shape": x.shape,
         "range": ends and headers.describe_range(ends),
         "blocks": layout.count,
         "period": layout.period,
-        "dense": dense,
+        "dense": (dense := layout.is_dense),
         "padded": x.packed.padding != 0,
     }
-    writer = start(header | ({"bytes": True} if isinstance(x.dtype, Bytes) else {}))
+    if isinstance(dtype, Bytes):
+        header["bytes"] = True
+    if plan and given.input is not None and has_array_bounds(plan.inputs[given.input]):
+        header["input"] = given.input  # whose bounds its elements were checked against
+    writer = start(header)
     for block in x.packed.blocks:
         for keys, part in zip(x.keys.components, block, strict=True):
             native.write_ciphertext(keys.native, part, writer)
     if not dense:
-        gaps = zlib.compress(np.diff(layout.places.ravel(), prepend=0).astype("<i8").tobytes(), 1)
-        writer.start(len(gaps))
-        writer.append(gaps)
+        writer.record(layout.compressed())
 
 
-def read_array(reader: Reader, keys: Keys) -> Array:
-    flag = reader.header.pop("bytes", False) if isinstance(reader.header, dict) else False
-    of_bytes = conform(flag, bool, "bytes")
+def read_array(reader: Reader, keys: Keys) -> PackedArray:
     header = conform(reader.header, headers.ARRAY)
+    of_bytes = header.get("bytes")
     shape, count, period = headers.read_shape(header), header["blocks"], header["period"]
 
     def read_block() -> Block:
@@ -91,30 +93,25 @@ def read_array(reader: Reader, keys: Keys) -> Array:
     if header["dense"]:
         layout = Layout.dense(shape, evaluator.n).with_period(period)
     else:
-        layout = Layout(_read_places(reader, shape), evaluator.n, period)
-    if not _is_possible(layout, count):
+        layout = read_layout(reader, shape, evaluator.n, period)
+    if layout.count != count or (header["dense"] and period < min(layout.size, layout.n)):
         raise FormatError("its layout is impossible")
     packed = Packed(tuple(blocks), layout, None if header["padded"] else 0)
     if of_bytes and (keys.encoder.order != 256 or not evaluator.has_field):
         raise FormatError("its elements are not bytes")
-    return Array(evaluator, packed, dtype, is_outgoing=True)
+    x = PackedArray(evaluator, packed, dtype, is_outgoing=True)
+    x.input = header.get("input")
+    if x.input is not None and x.input >= len(keys.plan.inputs if keys.plan else ()):
+        raise FormatError(f"its plan has no input {x.input}")
+    return x
 
 
-def _read_places(reader: Reader, shape: Shape) -> Any:
-    size = 8 * math.prod(shape)
-    record = reader.record(2 * size + 64)
+def read_layout(reader: Reader, shape: Shape, n: int, period: int) -> Layout:
+    record = reader.record(16 * math.prod(shape) + 64)
     try:
-        gaps = zlib.decompressobj().decompress(record, size + 1)
-        return np.frombuffer(gaps, dtype="<i8").cumsum().reshape(shape)
+        layout = Layout.decompressed(record, shape, n, period)
     except (zlib.error, ValueError):
         raise FormatError("its layout does not match its shape") from None
-
-
-def _is_possible(layout: Layout, count: int) -> bool:
-    """Tell whether each element has its own slot within a period, and each block an element."""
-    if layout.places.min(initial=0) < 0 or layout.count != count:
-        return False
-    if np.max(layout.slots, initial=0) >= layout.period:
-        return False
-    used = layout.scatter(np.ones((), dtype=bool))
-    return bool(np.count_nonzero(used) == layout.size and (not layout.size or layout.loads.all()))
+    if not layout.is_possible:
+        raise FormatError("its layout is impossible")
+    return layout

@@ -12,7 +12,7 @@ import numpy as np
 
 from .._api.array import EncryptedArray
 from .._api.encrypted import Encrypted
-from .._api.keys import Context, SecretKey, key_data, key_pair
+from .._api.keys import Context, SecretKey, encrypted_data, key_data, key_pair
 from .._api.params import Params
 from .._base.arguments import flag, integer_option
 from .._base.dtypes import Bytes, Field
@@ -26,9 +26,9 @@ from .._engine.hypercube import Hypercube
 from .._engine.parameters import Parameters
 from .._ir.layout import Layout, Packed
 from .._lowering import moves
-from .._runtime.array import Array, compute, evaluator_of
 from .._runtime.encryption import encrypt_in_layout
 from .._runtime.keygen import generate_keys
+from .._runtime.packed import PackedArray, block_evaluator_of, run
 from . import _inputs
 from ._packed import packed
 from ._plain import ROUNDS, cells, round_keys
@@ -196,19 +196,19 @@ class Circuit:
         """How many states make a batch: several if packed ones share a bootstrap, and else 1."""
         return self._bundles.size if self._bundles and self._rounds.width == 1 else 1
 
-    def _run(self, key: Array, blocks: object, first: int, last: int) -> Array:
+    def _run(self, key: PackedArray, blocks: object, first: int, last: int) -> PackedArray:
         """Run from round key ``first`` to ``last``: 0 to 10 encrypts, and 10 to 0 decrypts."""
         rounds, (given, layout) = self._rounds, self._read_blocks(key, blocks, first)
-        evaluator = evaluator_of([key, given] if isinstance(given, Array) else [key])
+        evaluator = block_evaluator_of([key, given] if isinstance(given, PackedArray) else [key])
         if not layout.size:
-            return key.view(layout.places).astype(Bytes(), "state")
+            return key.view(layout.places).with_dtype(Bytes())
         evaluator.check_room(layout.count)
 
-        def ciphertexts(x: Array) -> State:
+        def ciphertexts(x: PackedArray) -> State:
             return [Ctxt(evaluator.keys, block[0]) for block in x.packed.blocks]
 
         keys, results = _chunks(ciphertexts(key), rounds.width), []
-        if isinstance(given, Array):
+        if isinstance(given, PackedArray):
             parts: Any = ciphertexts(self._aligned(given, layout))
         else:
             parts = layout.scatter(given).reshape(-1, layout.n)
@@ -220,11 +220,11 @@ class Circuit:
 
             for batch in _chunks(parts, rounds.width * self._states_per_batch):
                 xs = [k + x for k, x in zip(itertools.cycle(keys[first]), batch)]
-                xs = self._run_batch(xs, step, is_fresh=not isinstance(given, Array))
+                xs = self._run_batch(xs, step, is_fresh=not isinstance(given, PackedArray))
                 results += [(x.native,) for x in xs]
         result = Packed(tuple(results), self._layout(len(layout.places), last), None)
-        is_plain = not isinstance(given, Array) or given.has_plain_operand
-        return Array(
+        is_plain = not isinstance(given, PackedArray) or given.has_plain_operand
+        return PackedArray(
             evaluator, result, Bytes(), has_plain_operand=is_plain or key.has_plain_operand
         )
 
@@ -237,18 +237,18 @@ class Circuit:
             xs = [x for state in states for x in self._rounds.run(state, step, stretch)]
         return xs
 
-    def _aligned(self, state: Array, layout: Layout) -> Array:
+    def _aligned(self, state: PackedArray, layout: Layout) -> PackedArray:
         if self._bundles and noisiest(state.ciphertexts()).noise_budget < _MIN_BUDGET_TO_MOVE:
-            state = data_of(EncryptedArray(state).bootstrap())
-        return compute("move", moves.align, [state], state.dtype, target=layout)
+            state = _packed(EncryptedArray(state).bootstrap())
+        return run("move", moves.align, [state], state.dtype, target=layout)
 
     def _read_blocks(
-        self, key: Array, blocks: object, shifts: int
-    ) -> tuple[Array | Integers, Layout]:
+        self, key: PackedArray, blocks: object, shifts: int
+    ) -> tuple[PackedArray | Integers, Layout]:
         if isinstance(blocks, Encrypted) and not isinstance(blocks, EncryptedArray):
             raise TypeError("blocks is a Ciphertext. Give plain blocks, or an encrypted array.")
-        given = (
-            data_of(blocks)
+        given: Any = (
+            _packed(blocks)
             if isinstance(blocks, EncryptedArray)
             else _inputs.read_bytes("blocks", blocks, key.evaluator.element_limit[0])
         )
@@ -277,14 +277,20 @@ class Circuit:
         if kind(params) != kind(self._params):
             raise KeyMismatchError("These keys are not for this circuit. Use circuit.keygen().")
 
-    def _read_key(self, key: object) -> Array:
+    def _read_key(self, key: object) -> PackedArray:
         if not isinstance(key, EncryptedArray):
             raise TypeError(f"key must come from encrypt_key, but is a {type(key).__name__}.")
-        data = data_of(key)
+        data = _packed(key)
         self._check_params(data.keys.params)
         if data.packed.layout != self._key_layout():
             raise KeyMismatchError("This key is not for this layout. Use circuit.encrypt_key.")
         return data
+
+
+def _packed(x: EncryptedArray) -> PackedArray:
+    data = encrypted_data(x)
+    assert isinstance(data, PackedArray)
+    return data
 
 
 def _chunks(items: Any, length: int) -> list[Any]:

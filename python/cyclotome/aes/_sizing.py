@@ -11,7 +11,8 @@ from typing import NamedTuple
 from .._base.errors import ParameterError
 from .._circuits.bootstrap.circuit import circuit_of
 from .._compiler.bootstrap_parameters import check, in_ring
-from .._compiler.fitting import ModulusTooLarge, Simulated, fit_parameters
+from .._compiler.dynamic_chain import Simulated, fit_parameters
+from .._compiler.fitting import ModulusTooLarge
 from .._engine.ciphertext import Ctxt
 from .._engine.hypercube import Hypercube
 from .._engine.parameters import Parameters

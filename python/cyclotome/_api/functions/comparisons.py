@@ -11,22 +11,20 @@ import numpy as np
 
 from ..._base import ranges
 from ..._base.dtypes import DType, Integer, declared_range, result_dtype, sender_must_declare
-from ..._base.errors import EncodingError, NoiseBudgetError, RangeError
+from ..._base.errors import NoiseBudgetError, RangeError
 from ..._base.facade import wrap
 from ..._base.ranges import Range
 from ..._base.trace import record
-from ..._base.values import Exact, is_keyed, read_exact
+from ..._base.values import Exact, read_exact
 from ..._circuits.tables import Table
 from ..._engine.value import Value, unwrap
-from ..._lowering.polynomials import look_up
+from ..._ir.graph import Op
 from ..._runtime.array import Array, compute
 from ..._runtime.headroom import QUICK_DEGREE, checking_depth
-from .operands import Operand, read_operands
+from .operands import Operand, read_operands, read_plain
 from .shapes import stack
 
 MAX_POINTS = 2**16 + 1
-# A dry run has no t, and sees by this prime which coefficients vanish.
-_ANY_PRIME = 1011110000000000077
 
 
 def equal(x: Any, y: Any) -> Any:
@@ -73,7 +71,7 @@ def maximum(x: Any, y: Any) -> Any:
     array([0, 0, 4])
     """
     if not _any_encrypted(x, y):
-        return np.maximum(_plain(x), _plain(y))
+        return np.maximum(read_plain(x), read_plain(y))
 
     def larger() -> Array:
         a, b = read_operands(x, y)
@@ -103,7 +101,7 @@ def where(c: Any, x: Any, y: Any) -> Any:
     array([ 5, -1,  7])
     """
     if not _any_encrypted(c, x, y):
-        return np.where(_plain(c), _plain(x), _plain(y))
+        return np.where(read_plain(c), read_plain(x), read_plain(y))
 
     def chosen() -> Array:
         condition, a, b = read_operands(c, x, y)
@@ -140,7 +138,7 @@ def lookup(table: Any, x: Any) -> Any:
     array([11,  2,  5])
     """
     if not _any_encrypted(x):
-        rows = table if isinstance(unwrap(table), Array) else _plain(table)
+        rows = table if isinstance(unwrap(table), Array) else read_plain(table)
         indices = read_exact(x, sys.maxsize, "no array has so many")
         return rows[_positions(table, indices) if _has_labels(table) else indices]
     if _any_encrypted(table):
@@ -165,7 +163,7 @@ def lookup(table: Any, x: Any) -> Any:
         if 0 in shape:
             return index.zeros(shape)  # type: ignore[no-any-return]
         columns = entries.reshape(len(entries), -1).T
-        count = len(columns) * len(index.packed.blocks)
+        count = len(columns) * index.block_count
         index.evaluator.check_room(count, f"This lookup, of {len(columns)} columns,")
 
         def of_column(column: Exact) -> Any:
@@ -206,16 +204,6 @@ def _any_encrypted(*operands: object) -> bool:
     return any(isinstance(unwrap(x), Value) for x in operands)
 
 
-def _plain(values: object) -> Any:
-    """Return integers exactly, whatever their dtype, and anything else as NumPy reads it."""
-    try:
-        return read_exact(values, sys.maxsize, "no array has so many")
-    except EncodingError:
-        if is_keyed(type(values)):
-            raise
-        return np.asarray(values)
-
-
 def _range(x: Operand, name: str) -> Range:
     return declared_range(_dtype(x), name)
 
@@ -240,7 +228,7 @@ def _clip(values: Any, low: int, high: int) -> Any:
 
 def _compare(name: str, relation: Callable[[Any, Any], Any], x: Any, y: Any) -> Any:
     if not _any_encrypted(x, y):
-        return np.asarray(relation(_plain(x), _plain(y)), dtype=np.int64)
+        return np.asarray(relation(read_plain(x), read_plain(y)), dtype=np.int64)
 
     def compared() -> Array:
         a, b = read_operands(x, y)
@@ -262,7 +250,7 @@ def _of_difference(name: str, function: Callable[[int], int], x: Any, y: Operand
 
 def _tabulate(name: str, x: Array, domain: Range, function: Callable[[int], int]) -> Array:
     """Return a function of elements that lie in a domain."""
-    low, high = domain
+    low, high = domain = x.narrowed(domain)
     if high - low >= MAX_POINTS:
         raise RangeError(
             f"This {name} spans the range {ranges.show(domain)}, and at most {MAX_POINTS} values "
@@ -271,9 +259,8 @@ def _tabulate(name: str, x: Array, domain: Range, function: Callable[[int], int]
     values = tuple(map(function, range(low, high + 1)))
     dtype, evaluator = Integer((min(values), max(values))), x.evaluator
     evaluator.check_range(dtype, name, len(values))
-    moduli = (_ANY_PRIME,) * evaluator.planned + evaluator.moduli
-    table = evaluator.cache.get((low, values), lambda: Table(low, values), lambda x: x.bytes_held)
-    degree = len(values) - 1
-    least_degree = table.least_degree(moduli[0]) if degree > QUICK_DEGREE else 0
+    table, degree, least_degree = Table(low, values), len(values) - 1, 0
+    if degree > QUICK_DEGREE and evaluator.moduli:
+        least_degree = table.least_degree(*() if evaluator.planned else evaluator.moduli)
     with checking_depth(x, name, degree, least_degree):
-        return compute(name, look_up, [x], dtype, table=table, moduli=moduli)
+        return compute(Op.LOOKUP, [x], table, dtype, name)

@@ -55,6 +55,8 @@ FUNCTIONS: dict[Any, Callable[..., Any]] = {
     np.roll: shapes.roll,
     np.concatenate: shapes.concatenate,
     np.stack: shapes.stack,
+    np.copy: lambda a: +a,
+    np.zeros_like: shapes.zeros_like,
     np.reshape: lambda a, shape, order="C": a.reshape(shape, order=order),
     np.shape: lambda a: a.shape,
     np.ndim: lambda a: a.ndim,

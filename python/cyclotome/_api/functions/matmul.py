@@ -11,9 +11,8 @@ import numpy as np
 from ..._base import ranges
 from ..._base.dtypes import result_dtype
 from ..._base.trace import traced
-from ..._ir.program import Vector
-from ..._lowering import matrices
-from ..._runtime.array import Array, are_the_same, compute, evaluator_of
+from ..._ir.graph import Op
+from ..._runtime.array import Array, compute, evaluator_of
 from .operands import Operand, read_operands
 from .reductions import sum_
 from .shapes import stack
@@ -46,7 +45,7 @@ def matmul(left: object, right: object) -> Array:
         swap = (*range(y.ndim - 2), y.ndim - 1, y.ndim - 2)
         transposed = _of_matrices(y.transpose(swap).reshape(-1, inner), x.transpose())
         result = transposed.reshape(*batch, columns, rows).transpose(swap)
-    elif rows * inner * columns <= evaluator.n // 8:  # so that many matrices share a ciphertext
+    elif evaluator.is_small(rows * inner * columns):  # so that many matrices share a ciphertext
         result = sum_(x[..., None] * y[..., None, :, :], axis=-2)
     else:
         result = stack([_of_matrices(_pick(x, i), _pick(y, i)) for i in np.ndindex(batch)])
@@ -77,15 +76,11 @@ def _of_matrices(a: Operand, b: Any) -> Array:
         return _of_matrices(b.transpose(), a.transpose()).transpose()
     if not isinstance(b, Array):
         dtype = result_dtype(name, functools.partial(ranges.of_plain_product, weights=b), a.dtype)
-        weights = Vector.of(b.size, b.ravel())
-        return compute(name, matrices.times_plain, [a], dtype, weights=weights).with_plain_operand()
+        return compute(Op.MATMUL_PLAIN, [a], b, dtype, name).with_plain_operand()
     b = b.transpose()
-    operands = [a] if are_the_same(a, b) else [a, b]
     rows, inner = a.shape
 
     def rule(x: ranges.Range, y: ranges.Range) -> ranges.Range:
-        return ranges.times(inner, ranges.product(x, y, is_square=len(operands) == rows == 1))
+        return ranges.times(inner, ranges.product(x, y, is_square=rows == 1 and a.is_same_as(b)))
 
-    return compute(
-        name, matrices.row_products, operands, result_dtype(name, rule, a.dtype, b.dtype)
-    )
+    return compute(Op.MATMUL, [a, b], None, result_dtype(name, rule, a.dtype, b.dtype))

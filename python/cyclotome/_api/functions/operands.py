@@ -2,7 +2,15 @@
 
 from __future__ import annotations
 
-from ..._base.values import Exact
+import sys
+from collections.abc import Callable, Iterable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..._base import exact
+from ..._base.errors import EncodingError
+from ..._base.values import Exact, is_keyed, read_exact
 from ..._engine.ciphertext import Ctxt
 from ..._engine.value import unwrap
 from ..._runtime.array import Array
@@ -26,3 +34,29 @@ def read_array(given: object) -> Array:
     (x,) = read_operands(given)
     assert isinstance(x, Array)
     return x
+
+
+def read_plain(values: object) -> Any:
+    """Return integers exactly, whatever their dtype, and anything else as NumPy reads it."""
+    try:
+        return read_exact(values, sys.maxsize, "no array has so many")
+    except EncodingError:
+        if is_keyed(type(values)):
+            raise
+        return np.asarray(values)
+
+
+class Arithmetic(NamedTuple):
+    add: Callable[[Any, Any], Any]
+    multiply: Callable[[Any, Any], Any]
+
+
+def plain_arithmetic(given: Iterable[object]) -> tuple[list[Any], Arithmetic]:
+    """Read plain operands. If all are integers, their arithmetic never overflows."""
+    operands = list(map(read_plain, given))
+    for x in operands:
+        if x.dtype.kind not in "biufc":
+            read_exact(x, sys.maxsize, "no array has so many")  # which refuses all but integers
+    if any(x.dtype.kind in "fc" for x in operands):
+        return operands, Arithmetic(np.add, np.multiply)
+    return operands, Arithmetic(exact.add, exact.multiply)

@@ -13,9 +13,8 @@ from ..._base import ranges
 from ..._base.dtypes import result_dtype
 from ..._base.trace import traced
 from ..._base.values import Shape
-from ..._circuits.products import product
 from ..._engine.value import multiply_then_drop
-from ..._lowering.sums import row_sums
+from ..._ir.graph import Op
 from ..._runtime.array import Array, compute
 from .operands import read_array
 
@@ -28,7 +27,7 @@ def sum_(a: object, axis: Axes = None, *, keepdims: bool = False) -> Array:
     if not rows.size:
         return rows.zeros(shape)
     dtype = result_dtype("sum", functools.partial(ranges.times, rows.shape[1]), rows.dtype)
-    return compute("sum", row_sums, [rows], dtype).reshape(shape)
+    return compute(Op.SUM, [rows], None, dtype, "sum").reshape(shape)
 
 
 @traced("prod")
@@ -45,7 +44,7 @@ def prod(a: object, axis: Axes = None, *, keepdims: bool = False) -> Array:
             multiply = operator.mul if width == 1 else multiply_then_drop
             part = multiply(part[:, :width], part[:, width:])
         factors.append(part)
-    return product(factors).reshape(shape)
+    return rows.product_of(factors).reshape(shape)
 
 
 def _as_rows(x: Array, axis: Axes, keepdims: bool) -> tuple[Array, Shape]:

@@ -9,9 +9,10 @@ import numpy as np
 
 from ..._base import ranges
 from ..._base.dtypes import Integer, result_dtype
+from ..._base.facade import wrap
 from ..._engine.value import Value, unwrap
-from ..._ir import layout
-from ..._runtime.array import Array, evaluator_of, result_of
+from ..._ir.graph import Op
+from ..._runtime.array import Array, compute
 from .operands import read_array, read_operands
 
 
@@ -26,9 +27,8 @@ def concatenate(arrays: Iterable[object], axis: int | None = 0) -> Array:
     parts = _all_encrypted(arrays)
     if axis is None:
         parts, axis = [x.reshape(-1) for x in parts], 0
-    evaluator_of(parts).check_room(sum(len(x.packed.blocks) for x in parts))
     dtype = result_dtype("concatenation", ranges.hull, *(x.dtype for x in parts))
-    return result_of(parts, layout.concatenate([x.packed for x in parts], axis), dtype)
+    return compute(Op.CONCATENATE, parts, axis, dtype)
 
 
 def stack(arrays: Iterable[object], axis: int = 0) -> Array:
@@ -38,6 +38,12 @@ def stack(arrays: Iterable[object], axis: int = 0) -> Array:
     return concatenate([x.view(np.expand_dims(x.places, axis)) for x in parts], axis)
 
 
+def zeros_like(a: object) -> Any:
+    """Give an array that can be written to, even for a scalar."""
+    zeros = wrap((x := read_array(a)).zeros(x.shape))
+    return zeros if x.ndim else zeros[...]
+
+
 def _all_encrypted(arrays: Iterable[object]) -> list[Array]:
     """Turn the plain ones among some arrays into noiseless ciphertexts."""
     parts = read_operands(*arrays)
@@ -45,4 +51,4 @@ def _all_encrypted(arrays: Iterable[object]) -> list[Array]:
     for x in parts:
         if isinstance(like.dtype, Integer) and not isinstance(x, Array):
             like.evaluator.check_range(Integer(ranges.of_values(x)), "plain array")
-    return [x if isinstance(x, Array) else like.zeros(x.shape) + x for x in parts]
+    return [x if isinstance(x, Array) else like.constant(x) for x in parts]

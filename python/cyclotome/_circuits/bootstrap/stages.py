@@ -20,7 +20,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..._base.caches import lru_cache
 from ..._base.values import Integers
 from ..._engine import native
 from ..._engine.hypercube import Hypercube, Shift
@@ -70,7 +69,7 @@ class Stage:
         """
         cube, m = self.cube, self.cube.m
         points = cube.exponents() * pow(cube.exponent(giant), -1, m) % m  # where the result goes
-        to = np.stack(np.unravel_index(_slot_of(cube)[points], cube.shape), axis=-1)
+        to = np.stack(np.unravel_index(cube.slots_of(points), cube.shape), axis=-1)
         origin = to + giant + baby
         blocks = np.prod(self._spans, axis=1)
         weights = ((origin // blocks == to // blocks) | self._wraps).all(axis=1)[:, None] * 1
@@ -144,11 +143,3 @@ def _of_factor(cube: Hypercube, prime: int, power: int) -> Iterator[Digit]:
             used |= first >> bit
             yield Digit(axis, 1 << bit, 2, (first >> bit) * unit)
     yield Digit(0, 1, 1, 0, tuple(j * unit for j in range(degree) if not j & used))
-
-
-@lru_cache(maxsize=4)
-def _slot_of(cube: Hypercube) -> Integers:
-    """Return the slot that holds the value at z**s, or a conjugate of it, for each unit s."""
-    slots = np.zeros(cube.m, dtype=np.int64)
-    slots[np.outer(cube.stabilizer, cube.exponents()) % cube.m] = np.arange(cube.size)
-    return slots

@@ -1,0 +1,60 @@
+"""What `cy.compile` and `cy.plan` share: their arguments, and the call of the user's function."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Callable, Sequence
+
+from .._base.containers import Structure, take_apart
+from .._base.errors import ParameterError
+from .._base.facade import data_of
+from .._base.inputs import Input
+from .._base.values import is_operand
+from .._compiler.pipeline import Signature
+from .._compiler.tracing import Function
+from .._runtime.array import Array
+from .array import EncryptedArray
+from .params import Params
+
+_BY_NAME = (inspect.Parameter.POSITIONAL_ONLY, inspect.Parameter.POSITIONAL_OR_KEYWORD)
+
+
+def read_signature(
+    verb: str, function: Callable[..., object], inputs: Sequence[Input]
+) -> Signature:
+    if not callable(function) or not inputs or not all(isinstance(x, Input) for x in inputs):
+        raise TypeError(f"{verb} takes a function, and then a cy.Input for each of its arguments.")
+    if len({x.modulus for x in inputs}) > 1:
+        raise ParameterError("All inputs must have the same modulus, or else all have bounds.")
+    try:
+        parameters = inspect.signature(function).parameters.values()
+    except ValueError:  # some built-in functions have none
+        return Signature(tuple(inputs), (None,) * len(inputs))
+    names = [x.name for x in parameters if x.kind in _BY_NAME][: len(inputs)]
+    return Signature(tuple(inputs), (*names, *[None] * (len(inputs) - len(names))))
+
+
+def read_security(security: int | None) -> int | None:
+    return Params.bfv(65537, 0, security=security).security
+
+
+def on_arrays(verb: str, function: Callable[..., object]) -> Function:
+    """Let the compiler call a function. A program encrypts any plain integers among its results."""
+
+    def call(arguments: list[Array]) -> tuple[list[Array], Structure]:
+        values, structure = take_apart(function(*map(EncryptedArray, arguments)))
+        encrypted = [x for x in values if isinstance(x, EncryptedArray)]
+        if not encrypted:
+            raise TypeError(f"A function to {verb} returns encrypted arrays, or a tuple of them.")
+        return [
+            as_array(x, arguments[0]) for x in (encrypted if verb == "plan" else values)
+        ], structure
+
+    def as_array(x: object, like: Array) -> Array:
+        if isinstance(x, EncryptedArray):
+            return data_of(x)
+        if not is_operand(x):
+            raise TypeError(f"A program's results are arrays of integers, not {type(x).__name__}.")
+        return like.constant(like.read_plain(x))
+
+    return call

@@ -1,0 +1,155 @@
+"""Chooses how the client lays out each input, for the function as a whole."""
+
+from __future__ import annotations
+
+import contextlib
+import math
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from .._base.errors import EncodingError
+from .._base.values import Shape
+from .._engine.hypercube import Hypercube
+from .._engine.plan import Placement, Tiling
+from .._ir import costs
+from .._ir.builder import Unsuitable
+from .._ir.graph import PLAIN_ARITHMETIC, Graph, Node, Op
+from .._ir.layout import Layout, dense_count
+from .._lowering.skewed import skews
+from .passes.rewriting import is_rearrangement
+from .recording import Lowered
+
+MAX_PLACED_ELEMENTS = 2**24
+_MAX_PLACEMENT_BYTES = 2**19  # which a plan's header holds
+_LARGE_PRODUCT = 2**17  # terms, beyond which other layouts than a skew are slow even to write out
+_ELEMENTWISE = (Op.ADD, Op.SUBTRACT, Op.PRODUCT, Op.PRODUCTS, Op.POLYNOMIAL, Op.LOOKUP)
+
+
+class Choice(NamedTuple):
+    """The inputs' layouts in any ring: a tiling for each, unless a product's skew overrides it."""
+
+    tilings: tuple[Tiling, ...]
+    skewed: tuple[Node, ...] = ()
+
+    def in_ring(self, cube: Hypercube) -> tuple[Tiling | Placement, ...]:
+        ways: list[Tiling | Placement] = list(self.tilings)
+        if not cube.has_two_rows:
+            return (Tiling(),) * len(ways)
+        for product in reversed(self.skewed):
+            for position, layout in _wishes(product, cube):
+                if len(places := layout.compressed()) <= _MAX_PLACEMENT_BYTES:
+                    ways[position] = Placement(layout.period, places)
+        return tuple(ways)
+
+
+def layouts_of(graph: Graph, ways: Sequence[Tiling | Placement], n: int) -> list[Layout]:
+    return [Layout.of_input(x.shape, n, way) for x, way in zip(graph.inputs, ways, strict=True)]
+
+
+def choose_layouts(
+    graph: Graph,
+    cube: Hypercube,
+    lower: Callable[[list[Layout], float], Lowered],
+    may_skew: bool,
+    key_weight: float,
+) -> tuple[Choice, Lowered]:
+    """Try each kind of layout for all inputs at once, and then for one input at a time.
+
+    ``lower`` takes a limit on each operation's score. A key costs ``key_weight`` rotations.
+    """
+    options = [_tilings_to_try(x.shape, cube) for x in graph.inputs]
+    products = [x for x in graph.nodes if may_skew and x.op is Op.MATMUL and any(_wishes(x, cube))]
+    products.sort(key=lambda x: -_terms(x))
+    large = tuple(x for x in products if _terms(x) > _LARGE_PRODUCT)
+    for position, _ in (wish for x in large for wish in _wishes(x, cube)):
+        options[position] = options[position][:1]
+    tried: dict[Choice, Lowered | None] = {}
+
+    def cost(x: Lowered) -> float:
+        blocks = x.program.inputs + len(x.program.outputs) / 2
+        return x.cost + costs.SEND_BLOCK * blocks + key_weight * len(x.program.shifts)
+
+    def best() -> tuple[Choice, Lowered]:
+        lowered = ((choice, x) for choice, x in tried.items() if x)
+        return min(lowered, key=lambda item: _scaled(cost(item[1]), item[1].depth))
+
+    def attempt(choice: Choice) -> None:
+        if choice in tried:
+            return
+        layouts = layouts_of(graph, choice.in_ring(cube), cube.size)
+        if not tried:
+            tried[choice] = lower(layouts, math.inf)
+            return
+        tried[choice], (_, rival) = None, best()
+        sending = costs.SEND_BLOCK * sum(layout.count for layout in layouts)
+        if _scaled(sending, 0) < _scaled(cost(rival), rival.depth):
+            with contextlib.suppress(Unsuitable, EncodingError):  # too dear, or too large
+                limit = cost(rival) * costs.LEVEL_FACTOR_IN_PLAN ** min(rival.depth + 1, 100)
+                tried[choice] = lower(layouts, limit)
+
+    for kind in range(max(map(len, options))):
+        attempt(Choice(tuple(own[min(kind, len(own) - 1)] for own in options), large))
+    attempt(best()[0]._replace(skewed=tuple(products)))
+    for i in [i for i, own in enumerate(options) if len(own) > 1][:4]:
+        for tiling in options[i]:
+            choice = best()[0]
+            attempt(
+                choice._replace(tilings=(*choice.tilings[:i], tiling, *choice.tilings[i + 1 :]))
+            )
+    return best()
+
+
+def _tilings_to_try(shape: Shape, cube: Hypercube) -> list[Tiling]:
+    """List them: by rows, dense, by columns, and a block for each column or each row."""
+    if sum(length > 1 for length in shape) < 2 or 0 in shape or not cube.has_two_rows:
+        return [Tiling()]
+    rows = tuple(range(len(shape)))
+    columns = (rows[-1], *rows[:-1])
+    # A larger matrix with several columns to a block makes products that are slow to write out.
+    has_many_blocks = dense_count(math.prod(shape), cube.size) > 64
+    by_columns = Tiling(columns, apart=int(has_many_blocks))
+    ways = [Tiling(rows), Tiling(), by_columns, Tiling(columns, apart=1), Tiling(rows, apart=1)]
+    # Columns that fill blocks of their own are the likeliest, and then rule out the others early.
+    return [ways[3], *ways] if math.prod(shape[:-1]) >= cube.size else ways
+
+
+def _scaled(cost: float, depth: int) -> float:
+    """Each level adds a prime, and a key switch grows faster than their number."""
+    return cost * math.pow(depth + 2, 1.5)
+
+
+def _terms(product: Node) -> int:
+    return product.size * product.operands[0].shape[1]
+
+
+def _wishes(product: Node, cube: Hypercube) -> Iterator[tuple[int, Layout]]:
+    """Yield the inputs' layouts that give a matrix product its best skew, if they can."""
+    a, b = product.operands
+    if a is b or max(a.size, b.size) > MAX_PLACED_ELEMENTS:
+        return
+    for skew in skews(a.shape, b.shape, cube):
+        wishes = [
+            dict(_inputs_for(x, layout)) for x, layout in zip((a, b), skew.layouts, strict=True)
+        ]
+        if wishes[skew.is_swapped] and not wishes[0].keys() & wishes[1].keys():
+            yield from (wishes[0] | wishes[1]).items()
+            return
+
+
+def _inputs_for(node: Node, layout: Layout) -> Iterator[tuple[int, Layout]]:
+    """Follow a layout back to the inputs, through operations that move no slot."""
+    waiting, seen = [(node, layout)], {node}
+    while waiting:
+        node, layout = waiting.pop()
+        if node.op is Op.INPUT:
+            yield node.argument, layout
+        elif is_rearrangement(node):
+            places = np.empty(node.operands[0].shape, dtype=np.int64)
+            places.flat[node.argument] = layout.places
+            waiting.append((node.operands[0], layout.with_places(places)))
+        elif node.op in _ELEMENTWISE + PLAIN_ARITHMETIC:
+            whole = [x for x in node.operands if x.shape == node.shape and x not in seen]
+            seen.update(whole)
+            waiting += [(x, layout) for x in whole]

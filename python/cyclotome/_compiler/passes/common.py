@@ -1,0 +1,32 @@
+"""Common subexpressions: what a function computes twice is computed once."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+
+import numpy as np
+
+from ..._ir.graph import Graph, Node, Op
+from ..._ir.program import Vector
+from .rewriting import Rewriter, rewrite
+
+
+def share_common_values(graph: Graph) -> Graph:
+    known: dict[Hashable, Node] = {}
+
+    def reuse(_: Rewriter, node: Node) -> Node | None:
+        earlier = known.setdefault(_identity(node), node)
+        return None if earlier is node else earlier
+
+    return rewrite(graph, reuse)
+
+
+def _identity(node: Node) -> Hashable:
+    operands, argument = list(map(id, node.operands)), node.argument
+    if node.op in (Op.ADD, Op.PRODUCT) or (node.op is Op.PRODUCTS and len(operands) == 2):
+        operands.sort()
+    if node.op is Op.PRODUCTS:  # its argument only places a modulus switch
+        argument = None
+    elif isinstance(argument, np.ndarray):
+        argument = argument.shape, Vector.of(argument.size, argument.ravel())
+    return node.op, *operands, argument

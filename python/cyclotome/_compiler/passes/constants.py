@@ -1,0 +1,84 @@
+"""Constant folding, within arithmetic element by element."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ..._base import exact
+from ..._base.values import Exact
+from ..._ir.graph import Graph, Node, Op
+from .rewriting import Rewriter, is_rearrangement, rewrite
+
+
+def fold_constants(graph: Graph) -> Graph:
+    return rewrite(graph, _as_sum, _known_operand, _neutral, _zero, _join_constants)
+
+
+def _as_sum(rewriter: Rewriter, node: Node) -> Node | None:
+    if node.op is not Op.SUBTRACT_PLAIN:
+        return None
+    return rewriter.with_plain(Op.ADD_PLAIN, node.operands[0], exact.negate(node.argument))
+
+
+def _value_of(node: Node) -> Exact | None:
+    """Return the elements of a node that depends on no input."""
+    if node.op is Op.ZEROS:
+        return np.broadcast_to(np.int64(0), node.shape)
+    if node.op is Op.ADD_PLAIN and node.operands[0].op is Op.ZEROS:
+        return np.broadcast_to(node.argument, node.shape)
+    return None
+
+
+def _known_operand(rewriter: Rewriter, node: Node) -> Node | None:
+    """An operand that is a constant needs no ciphertext."""
+    if node.op not in (Op.ADD, Op.SUBTRACT, Op.PRODUCTS) or len(node.operands) != 2:
+        return None
+    x, y = node.operands
+    plain = Op.MULTIPLY_PLAIN if node.op is Op.PRODUCTS else Op.ADD_PLAIN
+    if (values := _value_of(y)) is not None:
+        values = exact.negate(values) if node.op is Op.SUBTRACT else values
+        return rewriter.with_plain(plain, x, values)
+    if (values := _value_of(x)) is not None:
+        if node.op is Op.SUBTRACT:
+            y = rewriter.with_plain(Op.MULTIPLY_PLAIN, y, exact.array(-1))
+        return rewriter.with_plain(plain, y, values)
+    return None
+
+
+def _neutral(_: Rewriter, node: Node) -> Node | None:
+    """``x + 0`` and ``x * 1`` are x."""
+    if node.op not in (Op.ADD_PLAIN, Op.MULTIPLY_PLAIN) or node.shape != node.operands[0].shape:
+        return None
+    return node.operands[0] if np.all(node.argument == int(node.op is Op.MULTIPLY_PLAIN)) else None
+
+
+def _zero(rewriter: Rewriter, node: Node) -> Node | None:
+    """Zeros depend on nothing, so what they were made from may be dead."""
+    if node.op is Op.ZEROS:
+        return None if node.operands[0] is rewriter.nodes[0] else rewriter.zeros(node.shape)
+    by_plain = node.op in (Op.MULTIPLY_PLAIN, Op.MATMUL_PLAIN)
+    is_linear = by_plain or node.op in (Op.VIEW, Op.TAKE, Op.SUM, Op.MATMUL, Op.PRODUCT)
+    has_zero = is_linear and any(x.op is Op.ZEROS for x in node.operands)
+    return (
+        rewriter.zeros(node.shape) if has_zero or (by_plain and not np.any(node.argument)) else None
+    )
+
+
+def _join_constants(rewriter: Rewriter, node: Node) -> Node | None:
+    """Bring ``((x * a + b) * c + d)`` and its kin to one product and one sum."""
+    if node.op not in (Op.ADD_PLAIN, Op.MULTIPLY_PLAIN):
+        return None
+    inner = node.operands[0]
+    if inner.op not in (Op.ADD_PLAIN, Op.MULTIPLY_PLAIN) or not rewriter.is_used_once(inner):
+        return None
+    x = inner.operands[0]
+    if inner.op is node.op:
+        join = exact.add if node.op is Op.ADD_PLAIN else exact.multiply
+        return rewriter.with_plain(node.op, x, join(inner.argument, node.argument))
+    below = x.operands[0] if is_rearrangement(x) else x
+    scales = below.op in (Op.MULTIPLY_PLAIN, Op.MATMUL_PLAIN) and rewriter.is_used_once(x)
+    if node.op is Op.MULTIPLY_PLAIN and (scales or x.op is Op.ZEROS):
+        scaled = rewriter.with_plain(Op.MULTIPLY_PLAIN, x, node.argument)
+        term = exact.multiply(inner.argument, node.argument)
+        return rewriter.with_plain(Op.ADD_PLAIN, scaled, term)
+    return None

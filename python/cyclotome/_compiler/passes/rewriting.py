@@ -1,0 +1,77 @@
+"""What the passes share: a walk that rebuilds a graph by a list of rules."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from ..._base import exact
+from ..._base.values import Exact
+from ..._ir.graph import Graph, Node, Op
+
+# Returns a node with the same elements, or None to leave this one as it is.
+Rule = Callable[["Rewriter", Node], Node | None]
+
+
+class Rewriter:
+    """Makes the nodes of the new graph. Each is offered to the rules, after its operands."""
+
+    def __init__(self, graph: Graph, rules: Sequence[Rule]) -> None:
+        self.graph, self._rules = graph, rules
+        self.nodes: list[Node] = []
+        self._uses: Counter[Node] = Counter()
+        self.replacing = graph.nodes[0]  # the node of the old graph whose turn it is
+
+    def copy(self, old: Node, operands: tuple[Node, ...], uses: int) -> Node:
+        """Return what replaces a node of the old graph."""
+        self.replacing = old
+        node = self._offer(replace(old, operands=operands))
+        node.bounds = node.bounds or old.bounds
+        self._uses[node] += uses
+        return node
+
+    def make(self, op: Op, operands: Sequence[Node], argument: Any = None) -> Node:
+        """Return a new node, for the source line of the one that is being replaced."""
+        return self._offer(Node.of(op, operands, argument, self.replacing.source))
+
+    def with_plain(self, op: Op, x: Node, values: Exact) -> Node:
+        """Return a sum, a product or a matrix product with plain values, kept small."""
+        if t := self.graph.modulus:
+            values = exact.array((values.astype(object) + t // 2) % t - t // 2)
+        if op is not Op.MATMUL_PLAIN and np.broadcast_shapes(x.shape, values.shape) == x.shape:
+            values = exact.without_repeats(values)
+        return self.make(op, [x], values)
+
+    def zeros(self, shape: tuple[int, ...]) -> Node:
+        return self.make(Op.ZEROS, self.nodes[:1], shape)
+
+    def is_used_once(self, node: Node) -> bool:
+        """Tell whether an operand would be dead without the node that a rule is looking at."""
+        return self._uses[node] <= 1
+
+    def _offer(self, node: Node) -> Node:
+        for rule in self._rules:
+            if better := rule(self, node):
+                return better
+        self.nodes.append(node)
+        return node
+
+
+def rewrite(graph: Graph, *rules: Rule) -> Graph:
+    """Apply the first rule that suits each node, and then drop what is dead."""
+    graph = graph.without_dead_nodes()
+    uses = graph.uses()
+    rewriter, new = Rewriter(graph, rules), dict[Node, Node]()
+    for node in graph.nodes:
+        new[node] = rewriter.copy(node, tuple(new[x] for x in node.operands), uses[node])
+    results = tuple(new[node] for node in graph.results)
+    return Graph(tuple(rewriter.nodes), results, graph.modulus).without_dead_nodes()
+
+
+def is_rearrangement(node: Node) -> bool:
+    """Tell a view that has all of its operand's elements."""
+    return node.op is Op.VIEW and node.size == node.operands[0].size

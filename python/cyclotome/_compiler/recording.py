@@ -1,0 +1,89 @@
+"""Lowers a graph: each operation is performed as ever, but on wires, and its steps are noted."""
+
+from __future__ import annotations
+
+import itertools
+import math
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from .._base.caches import SizedCache
+from .._base.dtypes import Integer, Modular
+from .._base.memory import usable_bytes
+from .._base.progress import advance
+from .._base.source import REPLY, Source
+from .._base.trace import untraced
+from .._ir.builder import Setting
+from .._ir.graph import Graph, Op
+from .._ir.layout import Layout, Packed
+from .._ir.program import ArrayProgram, Program, Wire, Wired, Writer
+from .._runtime.evaluator import BlockEvaluator
+from .._runtime.packed import PackedArray
+
+
+class Lowered(NamedTuple):
+    program: Program  # with a call for each operation. Its outputs are the results' blocks.
+    results: list[Wired]
+    cost: float  # in rotations
+    depth: int
+
+
+class Recorder(BlockEvaluator):
+    """Writes the program of a graph, in one ring and for given layouts of its inputs."""
+
+    def __init__(
+        self, setting: Setting, cache: SizedCache[Any], gathers: bool, limit: float = math.inf
+    ) -> None:
+        self.setting, self.cache, self.gathers_replies, self.limit = setting, cache, gathers, limit
+        self.n = setting.cube.size
+        self.max_blocks = usable_bytes() // (64 * self.n)  # by what their layouts take
+        self._source: Source | None = None
+        self._cost = 0.0
+        self._compacted: set[Wire] = set()
+
+    def record(
+        self, graph: Graph, layouts: Sequence[Layout], have_plain_operands: Sequence[bool]
+    ) -> Lowered:
+        """Lower every node. The flags tell the results that a plain operand went into."""
+        self._writer = Writer(sum(layout.count for layout in layouts))
+        wires, uses, arrays = itertools.count(), graph.uses(), dict[Any, Any]()
+        with untraced():
+            for node in graph.nodes:
+                if node.op is Op.INPUT:
+                    layout = layouts[node.argument]
+                    packed = Packed(tuple(itertools.islice(wires, layout.count)), layout, 0)
+                    arrays[node] = PackedArray(self, packed, Modular())
+                    continue
+                self._source, xs = node.source, [arrays[x] for x in node.operands]
+                arrays[node] = xs[0].perform(node.op, xs, node.argument, Modular(), node.op.value)
+                uses.subtract(node.operands)
+                for x in {x for x in node.operands if not uses[x]}:
+                    del arrays[x]
+            self._source = REPLY
+            results = list(map(self._reply, map(arrays.get, graph.results), have_plain_operands))
+        program = self._writer.finish(wire for x in results for wire in x.packed.blocks)
+        depth = max(x.depth for x in results)
+        return Lowered(program, [x.packed for x in results], self._cost, depth)
+
+    def _reply(self, x: Any, has_plain_operand: bool) -> PackedArray:
+        """A program hides and compacts its results after it has joined their batches."""
+        result: PackedArray = x.with_plain_operand() if has_plain_operand else x
+        if self.setting.compiled:
+            return result.gathered()
+        if self._compacted.issuperset(result.packed.blocks):
+            return result
+        result * 4  # room for two more bits, which being stored on its way to a sum may take
+        return result.compact()
+
+    def _check_range(self, dtype: Integer, operation: str, points: int) -> None:
+        """Tracing has done that."""
+
+    def _execute(self, program: ArrayProgram, inputs: list[Wire], name: str) -> list[Wire]:
+        advance()
+        self._cost += program.cost
+        outputs = self._writer.emit("call", inputs, program, len(program.outputs), self._source)
+        if name == "compact":
+            self._compacted.update(outputs)
+        # Blocks that are the same ciphertext in a real run are the same wire here.
+        wires = dict(zip(program.outputs, outputs, strict=True)) | dict(enumerate(inputs))
+        return [wires[wire] for wire in program.outputs]

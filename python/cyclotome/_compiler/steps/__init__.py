@@ -1,0 +1,1 @@
+"""Passes over a program of steps on ciphertexts. Each returns one with the same plaintexts."""

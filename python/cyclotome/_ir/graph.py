@@ -1,0 +1,147 @@
+"""The operations on encrypted arrays, and graphs of them.
+
+Every NumPy function comes down to these. An array with ciphertexts performs each at once, and one
+that is being traced adds a node to a graph.
+"""
+
+from __future__ import annotations
+
+import enum
+import math
+import reprlib
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from .._base import ranges
+from .._base.ranges import Range
+from .._base.source import Source
+from .._base.values import Exact, Shape
+
+# The least and the greatest value of each element. Both broadcast to the array's shape.
+Bounds = tuple[Exact, Exact]
+
+
+class Op(enum.Enum):
+    """Each has its name in messages, and a comment on its operands and its argument."""
+
+    INPUT = "input"  # its position
+    ZEROS = "array"  # any array under the same keys; the shape
+    VIEW = "view"  # x; an array of positions in x.flat, each at most once
+    TAKE = "index"  # the same, with repeats
+    CONCATENATE = "concatenation"  # the parts; the axis
+    ADD = "sum"  # x and y, which broadcast, as in all arithmetic
+    SUBTRACT = "difference"
+    ADD_PLAIN = "sum with a constant"  # x; a plain array
+    SUBTRACT_PLAIN = "difference from a constant"
+    MULTIPLY_PLAIN = "product with a constant"
+    PRODUCT = "product"  # any number of factors
+    PRODUCTS = "sum of products"  # x0, y0, x1, y1, ...; whether another product follows
+    SUM = "sum of rows"  # a matrix
+    MATMUL_PLAIN = "plain matrix product"  # a matrix; a plain one
+    MATMUL = "matrix product"  # a and b, for a @ b.T
+    POLYNOMIAL = "polyval"  # x; pairs of a degree and its coefficient, which is not 0
+    LOOKUP = "table"  # x; a `Table` that has every value of x
+    COMPACT = "compact"  # x; whether a plain operand went into it
+    RERANDOMIZE = "rerandomize"  # x; that, and the bits to flood
+
+
+PLAIN_ARITHMETIC = (Op.ADD_PLAIN, Op.SUBTRACT_PLAIN, Op.MULTIPLY_PLAIN)
+
+
+@dataclass(eq=False, repr=False)
+class Node:
+    """One operation. `bounds` is filled in, and narrowed, as more becomes known of its result."""
+
+    op: Op
+    operands: tuple[Node, ...]
+    argument: Any
+    shape: Shape
+    source: Source | None = None
+    bounds: Bounds | None = None
+
+    @classmethod
+    def of(cls, op: Op, operands: Sequence[Node], argument: Any, source: Source | None) -> Node:
+        shape = result_shape(op, [x.shape for x in operands], argument)
+        return cls(op, tuple(operands), argument, shape, source)
+
+    @property
+    def size(self) -> int:
+        return math.prod(self.shape)
+
+    @property
+    def range(self) -> Range | None:
+        """The least range that holds every element."""
+        return self.bounds and ranges.hull(*map(ranges.of_values, self.bounds))
+
+
+def result_shape(op: Op, shapes: Sequence[Shape], argument: Any) -> Shape:
+    shape: Shape
+    if op is Op.ZEROS:
+        shape = argument
+    elif op in (Op.VIEW, Op.TAKE):
+        shape = argument.shape
+    elif op is Op.CONCATENATE:
+        shape = np.concatenate([np.empty(x, dtype=[]) for x in shapes], argument).shape
+    elif op in PLAIN_ARITHMETIC:
+        shape = np.broadcast_shapes(shapes[0], argument.shape)
+    elif op is Op.SUM:
+        shape = shapes[0][:1]
+    elif op in (Op.MATMUL_PLAIN, Op.MATMUL):
+        shape = (shapes[0][0], shapes[1][0] if op is Op.MATMUL else argument.shape[1])
+    else:
+        shape = np.broadcast_shapes(*dict.fromkeys(shapes))
+    return shape
+
+
+@dataclass(frozen=True, repr=False)
+class Graph:
+    """A function of encrypted arrays. Each node comes after its operands, and the inputs first."""
+
+    nodes: tuple[Node, ...]
+    results: tuple[Node, ...]
+    modulus: int | None = None  # of all arithmetic, which otherwise is exact
+
+    @property
+    def inputs(self) -> list[Node]:
+        return [node for node in self.nodes if node.op is Op.INPUT]
+
+    def uses(self) -> Counter[Node]:
+        """Count how often each node is an operand or a result."""
+        return Counter([*self.results, *(x for node in self.nodes for x in node.operands)])
+
+    def without_dead_nodes(self) -> Graph:
+        """Keep the inputs, and what the results depend on."""
+        live = {*self.results, *self.inputs}
+        for node in reversed(self.nodes):
+            if node in live:
+                live.update(node.operands)
+        return Graph(tuple(filter(live.__contains__, self.nodes)), self.results, self.modulus)
+
+    def __repr__(self) -> str:
+        names = {node: f"v{i}" for i, node in enumerate(self.nodes)}
+
+        def listed(nodes: Iterable[Node]) -> list[str]:
+            return [names[node] for node in nodes]
+
+        def line(node: Node) -> str:
+            arguments = ", ".join(listed(node.operands) + _shown(node.argument))
+            known = f" in {ranges.show(node.range)}" if node.range else ""
+            source = f"  # {node.source}" if node.source else ""
+            return (
+                f"{names[node]} = {node.op.name.lower()}({arguments}): {node.shape}{known}{source}"
+            )
+
+        modulo = f" modulo {self.modulus}" if self.modulus else ""
+        return "\n".join(
+            [*map(line, self.nodes), f"return {', '.join(listed(self.results))}{modulo}"]
+        )
+
+
+def _shown(argument: Any) -> list[str]:
+    if isinstance(argument, np.ndarray):
+        return [repr(argument.tolist()) if argument.size <= 6 else f"<array {argument.shape}>"]
+    return [] if argument is None else [reprlib.repr(argument)]

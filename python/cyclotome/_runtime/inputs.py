@@ -1,0 +1,83 @@
+"""A plan's inputs: which one is meant, and whether values or ciphertexts are fit to be it."""
+
+from __future__ import annotations
+
+import reprlib
+
+import numpy as np
+
+from .._base.dtypes import Integer
+from .._base.errors import EncodingError, RangeError
+from .._base.inputs import bounds_of
+from .._base.values import Exact, Shape, check_each_within, read_exact, read_message, whole_number
+from .._engine.plan import PlanData
+from .._ir.layout import Layout
+from .packed import PackedArray
+
+
+def position_of(plan: PlanData, which: object) -> int:
+    """Read an input's number or name. With one input, it may be None."""
+    if isinstance(which, str) and which in plan.names:
+        return plan.names.index(which)
+    count = len(plan.inputs)
+    position = 0 if which is None and count == 1 else whole_number(which)
+    if position is None or not 0 <= position < count:
+        names = ", ".join(repr(name) for name in plan.names if name)
+        raise EncodingError(
+            f"input={reprlib.repr(which)} does not say which of the plan's inputs this is. Give "
+            f"a number from 0 to {count - 1}{f', or one of {names}' * bool(names)}."
+        )
+    return position
+
+
+def input_layout(plan: PlanData, position: int) -> Layout:
+    """Return the layout of the input or, if it is batched, of one batch."""
+    shape, n = plan.inputs[position].shape, plan.components[0].slots
+    return Layout.of_input(shape, n, plan.layouts[position])
+
+
+def read_input(plan: PlanData, position: int, values: object, most: int, limit: str) -> Exact:
+    """Read at most so many plain values, which must have the input's shape and bounds."""
+    given = plan.inputs[position]
+    if given.modulus:
+        array = read_message(values, given.modulus, most, limit)
+        _check_shape(plan, position, array.shape)
+        return array
+    array, (low, high) = read_exact(values, most, limit), bounds_of(given)
+    _check_shape(plan, position, array.shape)
+    check_each_within(array, low, high)
+    return array
+
+
+def check_argument(plan: PlanData, position: int, x: PackedArray, layout: Layout) -> None:
+    """Refuse an array under the plan's keys that a program would compute wrongly on."""
+    given, label = plan.inputs[position], plan.label(position)
+    _check_shape(plan, position, x.shape)
+    advice = f"Encrypt it with ctx.encrypt(values, input={label})."
+    if x.input is not None and x.input != position:
+        advice = f"It was encrypted as the input {plan.label(x.input)}. {advice}"
+    if x.shape != layout.shape:
+        layout, _ = layout.for_rows(x.shape[0])
+    if x.packed.layout != layout or (x.packed.padding != 0 and not layout.is_full):
+        raise EncodingError(f"The array for the input {label} is laid out otherwise. {advice}")
+    if given.modulus or not x.size:
+        return
+    if not isinstance(x.dtype, Integer):
+        raise RangeError(f"The array for the input {label} is modulo t, and not exact. {advice}")
+    same = plan.inputs[x.input] if x.input is not None else None
+    low, high = bounds_of(same) if same and same.shape == given.shape else x.dtype.bounds
+    if np.any(low < bounds_of(given)[0]) or np.any(high > bounds_of(given)[1]):
+        raise RangeError(f"The array for the input {label} may leave its range. {advice}")
+
+
+def _check_shape(plan: PlanData, position: int, shape: Shape) -> None:
+    given = plan.inputs[position]
+    if shape == given.shape or (given.batched and shape and shape[1:] == given.shape[1:]):
+        return
+    subject = f"The values for the input {plan.label(position)} have the shape {shape}"
+    if given.batched:
+        rows = f"any number of rows of the shape {given.shape[1:]}"
+        raise EncodingError(f"{subject}, but the plan is for {rows}.")
+    raise EncodingError(
+        f"{subject}, but the plan is for {given.shape}. Pad them to that shape, or plan for theirs."
+    )

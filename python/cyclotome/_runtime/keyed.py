@@ -1,0 +1,81 @@
+"""The evaluator of arrays that have real ciphertexts."""
+
+from __future__ import annotations
+
+import math
+
+from .._base import ranges
+from .._base.dtypes import Integer, sender_must_declare
+from .._base.errors import RangeError
+from .._base.memory import usable_bytes
+from .._base.progress import Progress
+from .._engine.keys import Keys
+from .._engine.primes import least_batching_prime
+from .._ir.builder import Setting
+from .._ir.layout import power_of_two
+from .._ir.program import ArrayProgram
+from .evaluator import BlockEvaluator, Evaluator
+from .executor import Block, ThreadedExecutor
+from .machine import KeyedMachine
+
+
+class KeyedEvaluator(BlockEvaluator):
+    """Computes with real keys, modulo each of their plaintext moduli."""
+
+    def __init__(self, keys: Keys) -> None:
+        self._keys = keys
+        self._executor = ThreadedExecutor(list(map(KeyedMachine, keys.components)), keys)
+        self.n, self.cache = keys.encoder.slots, keys.circuits
+        self.has_field = keys.params.field is not None
+        self.planned = keys.plan is not None
+        self.setting = Setting(keys.params.cube, self.planned)
+        self.moduli = tuple(each.params.t for each in keys.components)
+        self.widest = ranges.widest(math.prod(self.moduli))
+        self.max_blocks = usable_bytes() // self._executor.block_bytes
+
+    @property
+    def keys(self) -> Keys:
+        return self._keys
+
+    def joined_with(self, other: Evaluator) -> Evaluator:
+        self._keys.check_same_pair(other.keys)
+        return self if self._keys.automorphisms is not None else other
+
+    def _execute(self, program: ArrayProgram, inputs: list[Block], name: str) -> list[Block]:
+        with Progress(name.capitalize(), program.length) as progress:
+            return self._executor.run(program, inputs, progress)
+
+    def _check_range(self, dtype: Integer, operation: str, points: int) -> None:
+        if self.has_field:
+            raise RangeError("A field's elements have no order, and so no range. Leave it out.")
+        t, (low, high) = math.prod(self.moduli), dtype.bounds
+        if points and self.moduli[0] != self.setting.cube.prime:
+            raise RangeError(f"This {operation} needs a prime t, and t={t} is a power of one.")
+        least = max(2 * high, 1 - 2 * low)
+        if points > min(self.moduli):
+            raise RangeError(
+                f"This {operation} has {points} cases, which t={min(self.moduli)} cannot tell "
+                f"apart. {self._advice(max(least, points))}"
+            )
+        if least <= t:
+            return
+        if dtype.undeclared:
+            raise sender_must_declare(f"This {operation} might wrap around t={t}")
+        if dtype.private:
+            raise RangeError(
+                f"This {operation} might wrap around t={t}, by the sizes of the values that were "
+                "encrypted. Choose a larger t, or let cy.plan choose it. For arithmetic modulo t, "
+                "encrypt with modular=True."
+            )
+        raise RangeError(
+            f"This {operation} has the range {ranges.show(dtype.bounds)}, so it might wrap around "
+            f"t={t}. {self._advice(least)}"
+        )
+
+    def _advice(self, least_t: int) -> str:
+        if self.planned:
+            return "It is beyond what was planned: plan for the whole computation."
+        try:
+            return f"t={least_batching_prime(least_t, max(power_of_two(self.n), 2**15))} would do."
+        except OverflowError:
+            return "Narrow the ranges, or let cy.plan choose several moduli."

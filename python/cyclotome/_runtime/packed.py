@@ -1,0 +1,249 @@
+"""An array in blocks: the algorithm of each operation, and the forms in which it is sent."""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+import math
+import operator
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, cast
+
+import numpy as np
+
+from .._base.dtypes import DType
+from .._base.errors import MissingKeyError, NoiseBudgetError
+from .._base.values import Exact, Integers, Shape
+from .._circuits.tables import Table
+from .._engine.ciphertext import Ctxt, noisiest
+from .._ir import layout
+from .._ir.builder import Algorithm
+from .._ir.graph import Op
+from .._ir.layout import Layout, Packed
+from .._ir.program import Vector
+from .._lowering import elementwise, matrices, moves, polynomials, sums
+from .array import Array, evaluator_of
+from .evaluator import BlockEvaluator
+from .executor import Block
+
+_OPERATIONS = {
+    Op.ADD: operator.add,
+    Op.SUBTRACT: operator.sub,
+    Op.ADD_PLAIN: operator.add,
+    Op.SUBTRACT_PLAIN: operator.sub,
+    Op.MULTIPLY_PLAIN: operator.mul,
+}
+
+
+@dataclass(eq=False, repr=False)
+class PackedArray(Array):
+    """Its blocks are ciphertexts or, while a graph is being lowered, the wires of a program."""
+
+    evaluator: BlockEvaluator
+    packed: Packed[Block]
+    dtype: DType
+    depth: int = 0  # the levels spent since it was encrypted or loaded
+    has_plain_operand: bool = False
+    is_outgoing: bool = False
+    # The input of a plan that it was encrypted as. No array that is made from it inherits that.
+    input: int | None = field(default=None, init=False)
+    forms: dict[str, Any] = field(default_factory=dict, init=False)
+
+    @property
+    def headroom(self) -> float:
+        # A dry run has no noise, and the planned run must take the same steps.
+        return -self.depth if self.evaluator.planned else noisiest(self.ciphertexts()).noise_budget
+
+    @property
+    def shape(self) -> Shape:
+        return self.packed.shape
+
+    @property
+    def places(self) -> Integers:
+        return self.packed.places
+
+    @property
+    def block_count(self) -> int:
+        return len(self.packed.blocks)
+
+    def ciphertexts(self) -> Sequence[Ctxt]:
+        components = enumerate(self.keys.components)
+        return [Ctxt(keys, block[i]) for i, keys in components for block in self.packed.blocks]
+
+    def with_ciphertexts(self, xs: Sequence[Ctxt]) -> PackedArray:
+        packed = replace(self.packed, blocks=tuple((x.native,) for x in xs))
+        return replace(self, packed=packed, is_outgoing=False)
+
+    def with_plain_operand(self, has_one: bool = True) -> PackedArray:
+        return replace(self, has_plain_operand=has_one, is_outgoing=False)
+
+    def with_dtype(self, dtype: DType) -> PackedArray:
+        return replace(self, dtype=dtype)
+
+    def is_same_as(self, other: Array) -> bool:
+        if not isinstance(other, PackedArray):
+            return False
+        return (
+            self.packed.blocks == other.packed.blocks and self.packed.layout == other.packed.layout
+        )
+
+    def view(self, places: Any) -> PackedArray:
+        packed = self.packed.view(places)
+        is_outgoing = self.is_outgoing and packed.layout.size == self.size
+        return replace(self, packed=packed, is_outgoing=is_outgoing)
+
+    def take(self, places: Integers) -> PackedArray:
+        take = functools.partial(moves.take, places=self.packed.layout.with_places(places))
+        return run("index", take, [self], self.dtype, cache=False)
+
+    def perform(
+        self, op: Op, operands: Sequence[Any], argument: Any, dtype: DType, name: str
+    ) -> Array:
+        match op:
+            case Op.VIEW:
+                return self.view(self.places.flat[argument])
+            case Op.TAKE:
+                return self.take(self.places.flat[argument])
+            case Op.ZEROS:
+                return self._zeros(argument, dtype)
+            case Op.CONCATENATE:
+                evaluator_of(operands).check_room(sum(x.block_count for x in operands))
+                joined = layout.concatenate([x.packed for x in operands], argument)
+                return _result_of(operands, joined, dtype)
+            case Op.ADD | Op.SUBTRACT:
+                return run(name, elementwise.add, operands, dtype, operation=_OPERATIONS[op])
+            case Op.ADD_PLAIN | Op.SUBTRACT_PLAIN | Op.MULTIPLY_PLAIN:
+                return self._with_plain(_OPERATIONS[op], argument, dtype, name)
+            case Op.PRODUCT:
+                return self.product_of(operands)
+            case Op.PRODUCTS:
+                return run(name, elementwise.products, operands, dtype, then_drop=argument)
+            case Op.SUM:
+                return run(name, sums.row_sums, operands, dtype)
+            case Op.MATMUL_PLAIN:
+                weights = Vector.of(argument.size, argument.ravel())
+                return run(name, matrices.times_plain, operands, dtype, weights=weights)
+            case Op.MATMUL:
+                distinct = operands[:1] if self.is_same_as(operands[1]) else operands
+                return run(name, matrices.row_products, distinct, dtype)
+            case Op.POLYNOMIAL | Op.LOOKUP:
+                return self._polynomial(argument, dtype, name)
+            case Op.COMPACT:
+                return (self.with_plain_operand() if argument else self).compact()
+            case Op.RERANDOMIZE:
+                has_one, flood_bits = argument
+                return (self.with_plain_operand() if has_one else self).rerandomize(flood_bits)
+        raise AssertionError(op)
+
+    def _zeros(self, shape: Shape, dtype: DType) -> PackedArray:
+        n = self.evaluator.n
+        any_block = Packed(self.packed.blocks[:1], Layout.dense((), n), None)
+        zero = replace(self, dtype=dtype.modular(), packed=any_block) * 0
+        dense = Layout.dense(shape, n)
+        return _result_of([self], Packed(zero.packed.blocks * dense.count, dense, 0), dtype)
+
+    def _with_plain(self, operation: Any, values: Exact, dtype: DType, name: str) -> PackedArray:
+        x, shape = self, np.broadcast_shapes(self.shape, values.shape)
+        if math.prod(shape) > self.size:
+            x = run(name, moves.broadcast, [x], self.dtype, shape=shape)
+        elif shape != self.shape:
+            x = x.view(x.places.reshape(shape))
+        algorithm = elementwise.with_scalar if values.size == 1 else elementwise.with_plain
+        operand = values.item() if values.size == 1 else values
+        return run(name, algorithm, [x], dtype, cache=False, operation=operation, y=operand)
+
+    def _polynomial(
+        self, given: Table | tuple[tuple[int, int], ...], dtype: DType, name: str
+    ) -> PackedArray:
+        evaluator, padding = self.evaluator, self.packed.padding
+
+        def make() -> polynomials.Polynomial:
+            if isinstance(given, Table):
+                return polynomials.Polynomial(given.terms(evaluator.moduli, evaluator.planned))
+            return polynomials.Polynomial(dict(given))
+
+        evaluator.check_range(dtype, name)
+        if isinstance(given, Table):
+            padding, held = given.at(padding), given.bytes_held
+        else:
+            padding, held = dict(given[:1]).get(0, 0) if padding == 0 else None, 0
+        polynomial = evaluator.cache.get(given, make, lambda x: x.bytes_held + held)
+        options = {"polynomial": polynomial, "padding": padding}
+        return run(name, polynomials.evaluate, [self], dtype, **options)
+
+    # The forms in which it leaves the process.
+
+    def outgoing(self) -> PackedArray:
+        """Also mask the unused slots, and round the range outward."""
+
+        def make() -> PackedArray:
+            x = run("reply", elementwise.mask_unused_slots, [self], self.dtype, cache=False)
+            if self.has_plain_operand:
+                x = run("reply", elementwise.hide_operands, [x], x.dtype)
+                x = replace(
+                    x, dtype=self.dtype.rounded(self.evaluator.widest), has_plain_operand=False
+                )
+            else:
+                x = x.each_block("reply", "hide_trivial")
+            return replace(x, is_outgoing=True)
+
+        return self if self.is_outgoing else self._form("outgoing", make)
+
+    def gathered(self) -> PackedArray:
+        """Move elements that are strewn over many blocks into few, if that is worth the work."""
+        if not (self.packed.layout.is_sparse and self.evaluator.gathers_replies):
+            return self
+        return run("reply", moves.gather, [self], self.dtype)
+
+    def compact(self) -> PackedArray:
+        """First gather the elements, if the levels and keys allow."""
+
+        def make() -> PackedArray:
+            with contextlib.suppress(NoiseBudgetError, MissingKeyError):
+                return self.gathered().outgoing().each_block("compact", "compact")
+            return self.outgoing().each_block("compact", "compact")
+
+        return self._form("compact", make)
+
+    def rerandomize(self, flood_bits: int) -> PackedArray:
+        return self.outgoing().each_block("rerandomize", "rerandomize", flood_bits)
+
+    def each_block(self, name: str, step: str, argument: int | None = None) -> PackedArray:
+        """Apply a step that changes no element, and nothing that is known of the array."""
+        y = run(name, elementwise.each_block, [self], self.dtype, step=step, argument=argument)
+        return replace(self, packed=y.packed)
+
+
+def block_evaluator_of(arrays: Sequence[PackedArray]) -> BlockEvaluator:
+    return cast(BlockEvaluator, evaluator_of(arrays))
+
+
+def run(
+    name: str,
+    algorithm: Algorithm,
+    operands: Sequence[PackedArray],
+    dtype: DType,
+    /,
+    cache: bool = True,
+    **options: Any,
+) -> PackedArray:
+    """Lower the operation of this name to a program by an algorithm of `_lowering`, and run it.
+
+    With ``cache``, the program is kept for the next operands that have the same layouts.
+    """
+    evaluator = block_evaluator_of(operands)
+    evaluator.check_range(dtype, name)
+    packed = [x.packed for x in operands]
+    program = (evaluator.lower_cached if cache else evaluator.lower)(algorithm, packed, **options)
+    return _result_of(operands, evaluator.run(program, packed, name), dtype, program.depth)
+
+
+def _result_of(
+    operands: Sequence[PackedArray], packed: Packed[Block], dtype: DType, levels: int = 0
+) -> PackedArray:
+    """Make the array that comes so many levels after these."""
+    depth = max(x.depth for x in operands) + levels
+    has_plain_operand = any(x.has_plain_operand for x in operands)
+    evaluator = block_evaluator_of(operands)
+    return PackedArray(evaluator, packed, dtype, depth, has_plain_operand)

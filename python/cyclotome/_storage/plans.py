@@ -1,0 +1,160 @@
+"""A plan's header."""
+
+from __future__ import annotations
+
+import base64
+import binascii
+import math
+import re
+import reprlib
+import zlib
+from typing import Any
+
+import numpy as np
+
+from .._base import exact
+from .._base.errors import FormatError, ParameterError
+from .._base.inputs import Input, bounds_of, range_of
+from .._base.values import Exact, Shape
+from .._compiler.layouts import MAX_PLACED_ELEMENTS
+from .._engine.parameters import Parameters
+from .._engine.plan import Placement, PlanData, Tiling
+from .._ir.layout import Layout
+from . import headers
+from .headers import conform
+
+_MAX_MODULI = 80  # enough for the widest range, even with the smallest primes
+
+_END = {"shape": [int], "values": [str]}
+_INPUT = {
+    "shape": [int],
+    "range": (None, [str]),  # null for integers modulo t
+    "order": (None, [int]),
+    "apart": int,
+    "name?": str,
+    "bounds?": [_END],
+    "batched?": bool,
+    "placement?": {"period": int, "places": str},
+}
+PLAN = {
+    "lanes": [headers.PARAMS],
+    "inputs": [_INPUT],
+    "automorphisms": [int],
+    "composes": bool,
+    "counts": dict,
+    "input_blocks": int,
+    "reply_bytes": int,
+}
+
+
+def describe_plan(plan: PlanData) -> dict[str, Any]:
+    return {
+        "lanes": list(map(headers.describe_params, plan.components)),
+        "inputs": list(map(_describe_input, plan.inputs, plan.layouts, plan.names)),
+        "automorphisms": sorted(plan.automorphisms.exponents),
+        "composes": plan.automorphisms.composes,
+        "counts": plan.counts,
+        "input_blocks": plan.input_blocks,
+        "reply_bytes": plan.reply_bytes,
+    }
+
+
+def _describe_input(given: Input, way: Tiling | Placement, name: str | None) -> dict[str, Any]:
+    ends = None if given.modulus else headers.describe_range(range_of(given))
+    header: dict[str, Any] = {"shape": given.shape, "range": ends}
+    header |= (way if isinstance(way, Tiling) else Tiling())._asdict()
+    if name:
+        header["name"] = name
+    if has_array_bounds(given):
+        header["bounds"] = [
+            {"shape": end.shape, "values": [f"{x:x}" for x in end.ravel().tolist()]}
+            for end in bounds_of(given)
+        ]
+    if given.batched:
+        header["batched"] = True
+    if isinstance(way, Placement):
+        header["placement"] = {
+            "period": way.period,
+            "places": base64.b64encode(way.places).decode(),
+        }
+    return header
+
+
+def has_array_bounds(given: Input) -> bool:
+    return bool(np.ndim(given.low) or np.ndim(given.high))
+
+
+def read_plan(header: dict[str, Any]) -> PlanData:
+    """Undo `describe_plan`, for a header that conforms."""
+    if not 1 <= len(header["lanes"]) <= _MAX_MODULI or not header["inputs"]:
+        raise FormatError(f"a plan has inputs, and from 1 to {_MAX_MODULI} plaintext moduli")
+    components = tuple(map(headers.read_params, header["lanes"]))
+    _check_components(components)
+    moduli = [params.t for params in components]
+    inputs = tuple(_read_input(given, moduli) for given in header["inputs"])
+    if len({x.modulus for x in inputs}) > 1 or len({x.shape[0] for x in inputs if x.batched}) > 1:
+        raise FormatError("its inputs do not go together")
+    layouts = tuple(_read_layout(given, components[0].slots) for given in header["inputs"])
+    names = tuple(given.get("name") for given in header["inputs"])
+    named = [name for name in names if name is not None]
+    if not all(name.isidentifier() for name in named) or len(set(named)) < len(named):
+        raise FormatError("its inputs' names are not those of parameters")
+    counts = conform(header["counts"], dict.fromkeys(header["counts"], int), "counts")
+    if not all(re.fullmatch("[a-z ]{1,40}", name) for name in counts):
+        raise FormatError("its counts are not those of operations")
+    keys = headers.read_automorphisms(header, components[0])
+    assert keys is not None
+    sizes = header["input_blocks"], header["reply_bytes"]
+    return PlanData(components, inputs, layouts, keys, names, counts, *sizes)
+
+
+def _check_components(components: tuple[Parameters, ...]) -> None:
+    """A client looks at plan.params, so the others must be as secure."""
+    first, moduli = components[0], [params.t for params in components]
+    names = ("field", "security", "guard", "noise_model")
+    kinds = {(x.slot_shape, x.m, *map(x.options.get, names)) for x in components}
+    slots = first.slot_shape if len(components) == 1 else (2, first.n // 2)
+    wanted = (slots, first.m, None, first.options["security"], True, "canonical")
+    bootstraps = len(components) > 1 and any(x.bootstrap for x in components)
+    are_coprime = math.lcm(*moduli) == math.prod(moduli) and moduli == sorted(moduli, reverse=True)
+    if kinds != {wanted} or not first.slots or bootstraps or not are_coprime:
+        raise FormatError("its parameters do not go together")
+
+
+def _read_input(header: dict[str, Any], moduli: list[int]) -> Input:
+    shape, batched = headers.read_shape(header), header.get("batched", False)
+    is_modular = header["range"] is None and len(moduli) == 1
+    ends = (0, 0) if is_modular else headers.read_range(header["range"] or [], math.prod(moduli))
+    try:
+        if is_modular:
+            return Input(shape, modulus=moduli[0], batched=batched)
+        low, high = map(_read_end, header["bounds"]) if "bounds" in header else ends
+        given = Input(shape, low, high, batched=batched)
+    except (ParameterError, ValueError):
+        raise FormatError("one of its inputs is impossible") from None
+    if range_of(given) != ends:
+        raise FormatError("an input's bounds are not those of its range")
+    return given
+
+
+def _read_end(header: dict[str, Any]) -> Exact:
+    return exact.array(list(map(headers.read_integer, header["values"]))).reshape(header["shape"])
+
+
+def _read_layout(header: dict[str, Any], n: int) -> Tiling | Placement:
+    shape, order = tuple(header["shape"]), header["order"]
+    if order is not None and sorted(order) != list(range(len(shape))):
+        raise FormatError(f"no layout has the order {reprlib.repr(order)}")
+    if "placement" in header:
+        return _read_placement(header["placement"], shape, n)
+    return Tiling(None if order is None else tuple(order), header["apart"])
+
+
+def _read_placement(header: dict[str, Any], shape: Shape, n: int) -> Placement:
+    try:
+        way = Placement(header["period"], base64.b64decode(header["places"], validate=True))
+        if math.prod(shape) <= MAX_PLACED_ELEMENTS and Layout.of_input(shape, n, way).is_possible:
+            return way
+    except (binascii.Error, zlib.error, ValueError):
+        pass
+    raise FormatError("an input's layout is impossible")

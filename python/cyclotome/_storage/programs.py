@@ -1,0 +1,258 @@
+"""Programs, as a header and records. What is read is checked, step by step and for its noise."""
+
+from __future__ import annotations
+
+import math
+import os
+import struct
+import zlib
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from .._api.encrypted import MAX_FLOOD_BITS
+from .._base.containers import take_apart
+from .._base.dtypes import Integer, Modular
+from .._base.errors import Error, FormatError
+from .._base.memory import usable_bytes
+from .._base.source import REPLY, Source
+from .._compiler.cost import Compiled, assess
+from .._engine.parameters import Parameters
+from .._engine.plan import PlanData
+from .._ir import program as ir
+from .._ir.layout import Layout, dense_count, shortest_period
+from .._ir.program import Program, Step, Vector, vectors_of
+from .._runtime.executable import Executable, Result
+from .._runtime.inputs import input_layout
+from . import headers, plans
+from .frames import Reader, Writer
+from .headers import conform
+from .structures import describe_structure, read_structure
+from .values import read_layout
+
+_STEPS_PER_RECORD = 256
+_MAX_WIDTH = 2**12  # bytes of a vector's element
+_VECTOR = struct.Struct("<III?")  # its period, its elements, their width, and whether slots follow
+
+_RESULT = {
+    "shape": [int],
+    "range": (None, [str]),
+    "period": int,
+    "padding": (None, str),
+    "plain_operand": bool,
+    "batched": bool,
+}
+_PROGRAM = {
+    "plan": plans.PLAN,
+    "structure": (None, dict),
+    "results": [_RESULT],
+    "flood_bits": int,
+    "sources": [{"file": str, "line": int, "function": str}],
+    "vectors": int,
+    "steps": int,
+    "outputs": [int],
+}
+
+
+def write_program(compiled: Compiled, start: Callable[[object], Writer]) -> None:
+    executable = compiled.executable
+    steps = executable.program.steps
+    vectors = _numbered([vector for step in steps for vector in vectors_of(step)])
+    sources = _numbered([step.source or REPLY for step in steps])
+    writer = start(
+        {
+            "plan": plans.describe_plan(executable.plan),
+            "structure": describe_structure(executable.structure),
+            "results": list(map(_describe_result, executable.results)),
+            "flood_bits": executable.flood_bits,
+            "sources": [
+                {"file": os.path.basename(path), "line": line, "function": function}
+                for path, line, function in sources
+            ],
+            "vectors": len(vectors),
+            "steps": len(steps),
+            "outputs": executable.program.outputs,
+        }
+    )
+    for result in executable.results:
+        writer.record(result.layout.compressed())
+    for vector in vectors:
+        writer.record(_vector_bytes(vector))
+    rows = [
+        [x.name, x.inputs, _describe_argument(x, vectors), sources[x.source or REPLY]]
+        for x in steps
+    ]
+    for first in range(0, len(rows), _STEPS_PER_RECORD):
+        writer.json(rows[first : first + _STEPS_PER_RECORD])
+
+
+def read_program(reader: Reader) -> Compiled:
+    header = conform(reader.header, _PROGRAM)
+    plan, structure = plans.read_plan(header["plan"]), read_structure(header["structure"])
+    params = plan.components[0]
+    if 64 * sum(math.prod(x.shape) for x in plan.inputs) > usable_bytes():
+        raise FormatError("its inputs do not fit this machine's memory")
+    results = tuple(
+        _read_result(reader, x, plan, len(header["outputs"])) for x in header["results"]
+    )
+    vectors = [_read_vector(reader, params.slots) for _ in range(header["vectors"])]
+    sources = [Source(x["file"], x["line"], x["function"]) for x in header["sources"]]
+    inputs = sum(input_layout(plan, i).count for i in range(len(plan.inputs)))
+    program = _StepReader(params, inputs, vectors, sources).read(
+        reader, header["steps"], header["outputs"]
+    )
+    if not results or (len(take_apart(structure)[0]), len(program.outputs)) != (
+        len(results),
+        sum(x.layout.count for x in results),
+    ):
+        raise FormatError("its results are not its steps' outputs")
+    if header["flood_bits"] > MAX_FLOOD_BITS:
+        raise FormatError("its flood_bits are out of range")
+    try:
+        return assess(Executable(plan, program, results, structure, header["flood_bits"]))
+    except Error as error:
+        raise FormatError(f"it cannot run under its plan: {str(error).rstrip('.')}") from None
+
+
+def _numbered(items: Sequence[Any]) -> dict[Any, int]:
+    return {item: i for i, item in enumerate(dict.fromkeys(items))}
+
+
+def _describe_result(x: Result) -> dict[str, Any]:
+    return {
+        "shape": x.layout.shape,
+        "range": x.dtype.public_range and headers.describe_range(x.dtype.public_range),
+        "period": x.layout.period,
+        "padding": None if x.padding is None else f"{x.padding:x}",
+        "plain_operand": x.has_plain_operand,
+        "batched": x.is_batched,
+    }
+
+
+def _read_result(reader: Reader, header: dict[str, Any], plan: PlanData, outputs: int) -> Result:
+    shape, n, ends = headers.read_shape(header), plan.components[0].slots, header["range"]
+    rows = [x.shape[:1] for x in plan.inputs if x.batched][:1]
+    if dense_count(math.prod(shape), n) > outputs or (header["batched"] and [shape[:1]] != rows):
+        raise FormatError(f"no result of it has the shape {shape}")
+    if (ends is None) != bool(plan.modulus):
+        raise FormatError("its results are not of its inputs' kind")
+    layout: Layout = read_layout(reader, shape, n, header["period"])
+    dtype = (
+        Integer(headers.read_range(ends, math.prod(x.t for x in plan.components)))
+        if ends is not None
+        else Modular()
+    )
+    padding = None if header["padding"] is None else headers.read_integer(header["padding"])
+    return Result(layout, padding, dtype, header["plain_operand"], header["batched"])
+
+
+def _vector_bytes(vector: Vector) -> bytes:
+    values, width = vector.values, 8
+    if not isinstance(values, bytes):
+        width = max(9, *(x.bit_length() // 8 + 1 for x in values))
+        values = b"".join(x.to_bytes(width, "little", signed=True) for x in values)
+    head = _VECTOR.pack(vector.period, len(values) // width, width, vector.slots is not None)
+    return head + zlib.compress(values + (vector.slots or b""), 1)
+
+
+def _read_vector(reader: Reader, n: int) -> Vector:
+    record = reader.record(2 * _MAX_WIDTH * n)
+    try:
+        period, count, width, has_slots = _VECTOR.unpack_from(record)
+        fits = period == shortest_period(period, n) and 8 <= width <= _MAX_WIDTH
+        if fits and (count <= period if has_slots else count == period):
+            size = count * (width + 4 * has_slots)
+            data = zlib.decompressobj().decompress(record[_VECTOR.size :], size + 1)
+            values, slots = data[: count * width], data[count * width :]
+            if len(data) == size and (np.frombuffer(slots, dtype="<u4") < period).all():
+                return Vector(
+                    period,
+                    values if width == 8 else _integers(values, width),
+                    slots if has_slots else None,
+                )
+    except (struct.error, zlib.error):
+        pass
+    raise FormatError("one of its constants is impossible")
+
+
+def _integers(data: bytes, width: int) -> tuple[int, ...]:
+    starts = range(0, len(data), width)
+    return tuple(int.from_bytes(data[i : i + width], "little", signed=True) for i in starts)
+
+
+def _describe_argument(step: Step, vectors: dict[Vector, int]) -> Any:
+    if step.name == "plain_sum":
+        return [vectors[vector] for vector in step.argument]
+    if step.name == "add_plain":
+        return [vectors[step.argument[0]], step.argument[1]]
+    return step.argument
+
+
+class _StepReader:
+    """Takes only the kinds of step that a program has, on wires and constants that exist."""
+
+    def __init__(
+        self, params: Parameters, inputs: int, vectors: list[Vector], sources: list[Source]
+    ) -> None:
+        self._params, self._vectors, self._sources = params, vectors, sources
+        self._writer, self._wires = ir.Writer(inputs), inputs
+
+    def read(self, reader: Reader, count: int, outputs: list[int]) -> Program:
+        for first in range(0, count, _STEPS_PER_RECORD):
+            rows = conform(reader.json(), list, "list of steps")
+            if len(rows) != min(count - first, _STEPS_PER_RECORD):
+                raise FormatError("it has another number of steps than it says")
+            for row in rows:
+                self._add(row)
+        if not _are_below(outputs, self._wires):
+            raise FormatError("its outputs are impossible")
+        return self._writer.finish(outputs)
+
+    def _add(self, row: Any) -> None:
+        match row:
+            case [str(name), [_, *_] as inputs, argument, int(source)] if _are_below(
+                inputs, self._wires
+            ) and 0 <= source < len(self._sources):
+                argument = self._argument(name, len(inputs), argument)
+                count = len(argument) if name == "rotate" else 1
+                self._wires = self._writer.emit(
+                    name, inputs, argument, count, self._sources[source]
+                ).stop
+            case _:
+                raise FormatError("one of its steps is impossible")
+
+    def _argument(self, name: str, inputs: int, given: Any) -> Any:
+        vectors = self._vectors
+        match name, inputs, given:
+            case "weighted_sum", _, list() if len(given) == inputs and all(
+                type(c) is int for c in given
+            ):
+                return tuple(given)
+            case "plain_sum", _, list() if len(given) == inputs and _are_below(given, len(vectors)):
+                return tuple(vectors[i] for i in given)
+            case "add_plain", 1, [int(i), bool(subtracts)] if 0 <= i < len(vectors):
+                return vectors[i], subtracts
+            case "products", _, bool() if inputs % 2 == 0:
+                return given
+            case "rotate", 1, [_, *_] if all(map(self._is_shift, given)):
+                return tuple(tuple(x) if isinstance(x, list) else x for x in given)
+            case "add_scalar", 1, int():
+                return given
+            case "drop_to_level", 1, int() if 0 <= given < 2**20:
+                return given
+            case "bootstrap", 1, None if self._params.bootstrap:
+                return None
+        raise FormatError("one of its steps is impossible")
+
+    def _is_shift(self, shift: object) -> bool:
+        cube = self._params.cube
+        if isinstance(shift, list):
+            return len(shift) == len(cube.shape) and all(
+                type(x) is int and abs(x) <= cube.m for x in shift
+            )
+        return cube.has_two_rows and _are_below([shift], cube.shape[-1] + 1)
+
+
+def _are_below(numbers: Sequence[object], end: int) -> bool:
+    return all(type(number) is int and 0 <= number < end for number in numbers)
