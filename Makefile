@@ -63,7 +63,7 @@ format: $(VENV)/.extra-lint
 	$(VENV)/bin/clang-format -i $(ALL_CXX_FILES)
 
 # The modules of benchmarks/speed. `make benchmark ONLY="peers aes"` runs only those.
-BENCHMARKS := peers arrays scaling inner_product choices storage bootstrap aes kernels
+BENCHMARKS := peers compiler arrays scaling inner_product choices storage bootstrap aes kernels
 ONLY := $(BENCHMARKS)
 
 benchmark: $(VENV)/.probe $(VENV)/.extra-benchmark build/kernels/build.ninja
