@@ -4,6 +4,7 @@ import collections
 import operator
 import subprocess
 import sys
+import types
 
 import numpy as np
 import pandas as pd
@@ -11,6 +12,7 @@ import pytest
 
 import cyclotome as cy
 from cyclotome._base.facade import data_of
+from cyclotome._runtime.executable import Executable
 from support import run_program
 
 WEIGHTS = np.arange(12).reshape(4, 3) - 5
@@ -127,6 +129,16 @@ def test_a_run_is_a_row_of_a_trace_for_each_result(program, arguments):
     with cy.trace() as log:
         program(*arguments)
     assert [row["op"] for row in log] == ["program"] * 3
+
+
+def test_a_trace_counts_the_run_s_time_once(program, arguments, monkeypatch):
+    clock, run = types.SimpleNamespace(perf_counter=lambda: len(runs)), Executable.__call__
+    runs = []
+    monkeypatch.setattr("cyclotome._base.trace.time", clock)
+    monkeypatch.setattr(Executable, "__call__", lambda *xs: runs.append(1) or run(*xs))
+    with cy.trace() as log:
+        program(*arguments)
+    assert [row["seconds"] for row in log] == [1, 0, 0]
 
 
 def test_smaller_keys_take_more_time():

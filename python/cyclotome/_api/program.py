@@ -52,9 +52,17 @@ class Program(Facade[Compiled], of=Compiled, made_by="cy.compile(function, *inpu
 
     def __call__(self, /, *arrays: EncryptedArray, **named: EncryptedArray) -> Any:
         executable = self._data.executable
-        results = executable(read_arguments(executable.plan, arrays, named))
-        rows = (record("program", lambda x=x: x) for x in results)  # type: ignore[misc]
-        return put_together(map(EncryptedArray, rows), executable.structure)
+        arguments = read_arguments(executable.plan, arrays, named)
+        waiting: list[PackedArray] = []
+
+        def next_result() -> PackedArray:
+            """A trace has a row for each result, and the first has the run's time."""
+            if not waiting:
+                waiting.extend(reversed(executable(arguments)))
+            return waiting.pop()
+
+        results = [EncryptedArray(record("program", next_result)) for _ in executable.results]
+        return put_together(results, executable.structure)
 
     def simulate(self, /, *values: object, **named: object) -> Any:
         """Take the program's steps on plain values, with no keys, and return what would decrypt."""
