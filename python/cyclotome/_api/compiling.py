@@ -46,9 +46,8 @@ def on_arrays(verb: str, function: Callable[..., object]) -> Function:
         encrypted = [x for x in values if isinstance(x, EncryptedArray)]
         if not encrypted:
             raise TypeError(f"A function to {verb} returns encrypted arrays, or a tuple of them.")
-        return [
-            as_array(x, arguments[0]) for x in (encrypted if verb == "plan" else values)
-        ], structure
+        results = encrypted if verb == "plan" else values
+        return [as_array(x, arguments[0]) for x in results], structure
 
     def as_array(x: object, like: Array) -> Array:
         if isinstance(x, EncryptedArray):

@@ -11,12 +11,12 @@ from .._base.containers import map_values
 from .._base.facade import Facade, data_of, wrap_shared
 from .._base.trace import traced
 from .._base.values import Exact, Integers
+from .._compiler.tracing import TracedArray
 from .._engine.automorphisms import Automorphisms
 from .._engine.ciphertext import Ctxt
 from .._engine.keys import Keys, Secret
 from .._engine.plaintext import Contents, Ptxt, read_vector
 from .._engine.value import unwrap
-from .._runtime.array import Array
 from .._runtime.encryption import decrypt_array, encrypt_array, encryptors
 from .._runtime.keygen import generate_keys
 from .._runtime.packed import PackedArray
@@ -195,8 +195,8 @@ class SecretKey(Encryptor[Secret], of=Secret, made_by="cy.keygen"):
 
 
 def encrypted_data(x: object) -> Ctxt | PackedArray:
-    if isinstance(data := unwrap(x), Array):
-        data.ciphertexts()  # which an array that is being traced refuses
+    if isinstance(data := unwrap(x), TracedArray):
+        data.ciphertexts()  # which says why it has none
     if not isinstance(data, Ctxt | PackedArray):
         raise TypeError(f"Expected a Ciphertext or an EncryptedArray, but got {type(x).__name__}.")
     return data

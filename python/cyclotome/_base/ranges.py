@@ -40,6 +40,11 @@ def widest(t: int) -> Range:
     return -((t - 1) // 2), t // 2
 
 
+def least_modulus(bounds: Range) -> int:
+    """Return the least t whose `widest` range holds this one."""
+    return max(2 * bounds[1], 1 - 2 * bounds[0])
+
+
 def round_outward(bounds: Range) -> Range:
     """Return the smallest enclosing range of the form (0 or -2**i, 2**j - 1)."""
     low, high = bounds

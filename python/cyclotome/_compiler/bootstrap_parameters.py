@@ -19,7 +19,7 @@ from .._engine.hypercube import Hypercube
 from .._engine.options import engine_options
 from .._engine.parameters import BootstrapParameters, Parameters, Scheme
 from .dynamic_chain import Simulated, fit_parameters, simulate
-from .fitting import ModulusTooLarge
+from .fitting import ModulusTooLarge, modulus_limit
 
 _MIN_SECURE_DEGREE = 2**13  # for the sparse secret
 _MIN_TOY_DEGREE = 2**8
@@ -42,12 +42,15 @@ def choose(scheme: Scheme, options: dict[str, Any]) -> Parameters:
     for m in [given] if given else _rings(options):
         # Other rings are many, so each try is of one that is sure to get further.
         needed = 0 if fault is None else fault.bits * (1 if m.bit_count() == 1 else _SPECIAL_SHARE)
-        if _limit(options, m) >= needed and _constants(options, m) <= _MAX_CONSTANTS:
+        if (
+            modulus_limit(m, options["security"]) >= needed
+            and _constants(options, m) <= _MAX_CONSTANTS
+        ):
             try:
                 return in_ring(scheme, options, m)
             except ModulusTooLarge as error:
                 fault = error
-            if fault.bits > _limit(options, _MAX_INDEX):
+            if fault.bits > modulus_limit(_MAX_INDEX, options["security"]):
                 break
     if fault:
         fault = ModulusTooLarge(fault.bits, given or _MAX_INDEX, options["security"])
@@ -138,10 +141,8 @@ def reserve(options: dict[str, Any], m: int) -> int:
 def with_bootstrap(params: Parameters) -> Parameters:
     """Add the further parameters of a bootstrap, which is thin unless the options say full."""
     options = params.options | {"bootstrap": params.options["bootstrap"] or "thin"}
-    shared, full = (
-        (params.m, params.t, options["security"], options["guard"]),
-        options["bootstrap"] == "full",
-    )
+    shared = (params.m, params.t, options["security"], options["guard"])
+    full = options["bootstrap"] == "full"
     high = _high(*shared, full, math.ceil(params.native.entry_budget))
     further = BootstrapParameters(None if full else _low(*shared), high)
     return Parameters(params.scheme, options, params.native, further)
@@ -195,11 +196,6 @@ def _ample(circuit: BootstrapCircuit, depth: int) -> int:
 
 def _no_constant(*_: object) -> None:
     """The simulator needs no constants, as they count with the largest norm there is."""
-
-
-def _limit(options: dict[str, Any], m: int) -> float:
-    security = options["security"]
-    return native.modulus_limit(native.ring_shape(m).n, security) if security else math.inf
 
 
 def _constants(options: dict[str, Any], m: int) -> int:

@@ -13,7 +13,7 @@ from .._base.dtypes import Integer
 from .._base.errors import NoiseBudgetError
 from .._base.inputs import Input, bounds_of
 from .._base.source import Source
-from .._circuits.bootstrap.keys import bytes_needed, key_sets
+from .._circuits.bootstrap.keys import key_sets
 from .._engine import native
 from .._engine.parameters import Parameters
 from .._engine.plan import Placement, PlanData, Tiling
@@ -21,13 +21,13 @@ from .._engine.sizes import (
     ciphertext_bytes,
     stored_ciphertext_bytes,
     stored_key_bytes,
-    switching_key_bytes,
 )
 from .._ir.graph import Graph
 from .._ir.layout import Layout
 from .._ir.program import Program, vectors_of
 from .._ir.schedule import schedule
 from .._runtime.executable import Executable
+from .._runtime.keygen import bytes_of_keys
 from . import bootstrap_parameters
 from .noise import NoiseSummary, Replay
 from .replies import Reply, with_replies
@@ -159,7 +159,8 @@ def _memory_bytes(executable: Executable, summary: NoiseSummary, replays: list[R
         return sum(len(x.primes[summary.states[wire]]) for x in replays)
 
     inputs = live = most = 2 * sum(map(primes, range(program.inputs)))  # which the caller keeps
-    for steps, dead in schedule(program, threads, sum(map(ciphertext_bytes, plan.components))):
+    block_bytes = sum(map(ciphertext_bytes, plan.components))
+    for steps, dead in schedule(program, threads, block_bytes):
         live += 2 * sum(primes(wire) for step in steps for wire in step.outputs)
         most = max(most, live)
         live -= 2 * sum(primes(wire) for wire in dead if wire >= program.inputs)
@@ -176,8 +177,6 @@ def _memory_bytes(executable: Executable, summary: NoiseSummary, replays: list[R
     total = (
         max(running, inputs * row_bytes + _ENCRYPTION_BYTES * elements) + _PLACE_BYTES * elements
     )
-    for params in plan.components:
-        total += (len(plan.automorphisms.exponents) + 1) * switching_key_bytes(params)
-        total += ciphertext_bytes(params) + (bytes_needed(params) if params.bootstrap else 0)
+    total += bytes_of_keys(plan.components, plan.automorphisms) + block_bytes  # a public key's size
     first = plan.components[0]
     return total + (_TABLE_ROWS + _SCRATCH_ROWS * threads) * len(first.q + first.p) * row_bytes

@@ -39,6 +39,11 @@ class Fit(NamedTuple):
     sizes: Sizes
 
 
+def modulus_limit(m: int, security: int | None) -> float:
+    """Return the most bits that QP may have in this ring."""
+    return native.modulus_limit(native.ring_shape(m).n, security) if security else math.inf
+
+
 class ModulusTooLarge(ParameterError):
     """A circuit's modulus is beyond the security limit. The text is a clause."""
 
@@ -64,8 +69,7 @@ class Chain(ABC):
 
     def __init__(self, options: dict[str, Any]) -> None:
         self.options, self.m = options, options.get("m") or 2 * options["n"]
-        n, security = native.ring_shape(self.m).n, options["security"]
-        self.limit = native.modulus_limit(n, security) if security else math.inf
+        self.limit = modulus_limit(self.m, options["security"])
 
     @abstractmethod
     def estimate(self, circuit: Circuit) -> Sizes:

@@ -109,9 +109,11 @@ def compile_function(function: Function, signature: Signature, options: Options)
             advance()
         have_plain_operands = [x.has_plain_operand for x in traced.results]
         options = options._replace(flood_bits=max(options.flood_bits, traced.tracer.flood_bits))
-        found = _within_key_limit(_task(graph, have_plain_operands, options), options, signature)
-        plan, draft = _plan_of(found, signature), found.draft
-        facts = zip(draft.results, graph.results, have_plain_operands, are_batched, strict=True)
+        task = _task(graph, have_plain_operands, options)
+        found, plan = _within_key_limit(task, options, signature)
+        facts = zip(
+            found.draft.results, graph.results, have_plain_operands, are_batched, strict=True
+        )
         results = tuple(
             Result(x.layout, x.padding, _dtype(node), *flags) for x, node, *flags in facts
         )
@@ -139,17 +141,20 @@ def _task(graph: Graph, have_plain_operands: Sequence[bool], options: Options) -
 
 def _demands(graph: Graph, held: ranges.Range, security: int | None) -> Demands:
     points = max((len(x.argument.values) for x in graph.nodes if x.op is Op.LOOKUP), default=2)
-    least = max(2 * held[1], 1 - 2 * held[0], 2)
+    least = max(ranges.least_modulus(held), 2)
     return Demands(security, graph.modulus, least, power_of_two(points - 1) + 1)
 
 
-def _within_key_limit(task: Task, options: Options, signature: Signature) -> Candidate:
+def _within_key_limit(
+    task: Task, options: Options, signature: Signature
+) -> tuple[Candidate, PlanData]:
     """Do with fewer and fewer rotation keys, until they are small enough."""
     smallest = math.inf
     for thrift in THRIFTS:
         found = _search(replace(task, demands=task.demands._replace(thrift=thrift)), options)
-        if (needed := key_bytes(_plan_of(found, signature))) <= options.max_key_bytes:
-            return found
+        plan = _plan_of(found, signature)
+        if (needed := key_bytes(plan)) <= options.max_key_bytes:
+            return found, plan
         smallest = min(smallest, needed)
         if not found.draft.program.shifts:
             break

@@ -9,13 +9,12 @@ from typing import Any, NamedTuple
 
 from .._base.caches import SizedCache
 from .._base.dtypes import Integer, Modular
-from .._base.memory import usable_bytes
 from .._base.progress import advance
 from .._base.source import REPLY, Source
 from .._base.trace import untraced
 from .._ir.builder import Setting
 from .._ir.graph import Graph, Op
-from .._ir.layout import Layout, Packed
+from .._ir.layout import Layout, Packed, max_elements
 from .._ir.program import ArrayProgram, Program, Wire, Wired, Writer
 from .._runtime.evaluator import BlockEvaluator
 from .._runtime.packed import PackedArray
@@ -36,7 +35,7 @@ class Recorder(BlockEvaluator):
     ) -> None:
         self.setting, self.cache, self.gathers_replies, self.limit = setting, cache, gathers, limit
         self.n = setting.cube.size
-        self.max_blocks = usable_bytes() // (64 * self.n)  # by what their layouts take
+        self.max_blocks = max_elements() // self.n
         self._source: Source | None = None
         self._cost = 0.0
         self._compacted: set[Wire] = set()

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import functools
+import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
@@ -70,9 +72,13 @@ class Search:
         weight = _KEY_WEIGHTS[bool(task.demands.thrift)]
         self._choice: Choice
         self._choice, lowered = choose_layouts(
-            task.graph, self._cube, self._lower_as_usual, task.compiles, weight
+            task.graph,
+            self._cube,
+            functools.partial(self._lower, self._cube),
+            task.compiles,
+            weight,
         )
-        self.usual = self._draft(self._cube, lowered)
+        self.usual = self._simplified(self._cube, self._choice.in_ring(self._cube), lowered)
 
     def cheapest(self) -> Candidate | None:
         """Return None if no ring holds the graph without bootstraps."""
@@ -114,27 +120,29 @@ class Search:
 
     def _drafts(self, cube: Hypercube) -> Iterator[Draft]:
         """Yield it as it is and, if a result is strewn over many blocks, with that gathered."""
-        layouts = layouts_of(self.task.graph, self._choice.in_ring(cube), cube.size)
-        is_usual = cube == self._cube
-        yield (draft := self.usual if is_usual else self._draft(cube, self._lower(cube, layouts)))
+        yield (draft := self.usual if cube == self._cube else self._draft(cube, gathers=False))
         if any(x.layout.is_sparse for x in draft.results):
-            yield self._draft(cube, self._lower(cube, layouts, gathers=True))
+            yield self._draft(cube, gathers=True)
 
-    def _draft(self, cube: Hypercube, lowered: Lowered) -> Draft:
+    def _draft(self, cube: Hypercube, gathers: bool) -> Draft:
+        ways = self._choice.in_ring(cube)
+        layouts = layouts_of(self.task.graph, ways, cube.size)
+        return self._simplified(cube, ways, self._lower(cube, layouts, gathers=gathers))
+
+    def _simplified(
+        self, cube: Hypercube, ways: tuple[Tiling | Placement, ...], lowered: Lowered
+    ) -> Draft:
         program = inline_calls(lowered.program)
         for step_pass in self.task.step_passes:
             program = step_pass(program)
-        return Draft(cube, self._choice.in_ring(cube), program, lowered.results)
-
-    def _lower_as_usual(self, layouts: list[Layout], limit: float) -> Lowered:
-        return self._lower(self._cube, layouts, limit=limit)
+        return Draft(cube, ways, program, lowered.results)
 
     def _lower(
-        self, cube: Hypercube, layouts: list[Layout], gathers: bool = False, **limit: float
+        self, cube: Hypercube, layouts: list[Layout], limit: float = math.inf, gathers: bool = False
     ) -> Lowered:
         task = self.task
         graph = task.retrace(cube.size) if task.retrace else task.graph
-        recorder = Recorder(Setting(cube, True, task.compiles), self._cache, gathers, **limit)
+        recorder = Recorder(Setting(cube, True, task.compiles), self._cache, gathers, limit)
         return recorder.record(graph, layouts, task.have_plain_operands)
 
 
@@ -143,7 +151,7 @@ def _is_cheaper(found: Candidate | None, rival: Candidate | None) -> bool:
 
 
 def _is_cramped(found: Candidate) -> bool:
-    """Tell whether the limit on the modulus costs much. If not, no larger ring is cheaper."""
+    """Tell whether the limit on the modulus costs much. If not, no larger ring is tried."""
     workload = found.sized.workload
     free = size_parameters(replace(workload, demands=workload.demands._replace(security=None)))
     return not free or free.cost < _CRAMPED * found.sized.cost

@@ -16,7 +16,7 @@ from .._engine.primes import least_batching_prime
 from .._engine.sizes import stored_ciphertext_bytes, stored_key_bytes
 from .._ir import costs
 from .._ir.program import Program
-from .fitting import Fit, Trial, fit
+from .fitting import Fit, Trial, fit, modulus_limit
 from .noise import NoiseSummary, Replay
 from .rotation_keys import rotation_keys
 from .static_chains import chains
@@ -98,12 +98,10 @@ def reply_bytes(program: Program, summary: NoiseSummary, replay: Replay, n: int)
 
 def may_fit(demands: Demands, m: int, depth: int) -> bool:
     """Rule out a ring at no cost. No level takes fewer bits than t and a rounding error have."""
-    if not demands.security:
-        return True
     n = native.ring_shape(m).n
     level = math.log2(demands.modulus or max(2 * n, demands.min_modulus))
     level += native.rounding_bound(m) - 3
-    return (depth + 1) * level <= native.modulus_limit(n, demands.security)
+    return (depth + 1) * level <= modulus_limit(m, demands.security)
 
 
 def size_parameters(workload: Workload) -> Sized | None:

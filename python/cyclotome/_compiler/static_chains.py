@@ -58,9 +58,8 @@ class StaticChain(Chain):
     def _lean(self, sizes: Sizes, ample: float, circuit: Circuit) -> Sizes:
         """Shrink the levels that are large for a term that later ones scale down anyway."""
         usual = self._needed(self._log_t + 2 * self._rounding) + _OPERAND_GROWTH + 1
-        for level in [i for i, size in enumerate(sizes[:-2]) if size > usual + 4][
-            :_MAX_LEAN_LEVELS
-        ]:
+        large = [level for level, size in enumerate(sizes[:-2]) if size > usual + 4]
+        for level in large[:_MAX_LEAN_LEVELS]:
             dropped = (*sizes[:level], usual, *sizes[level + 1 : -1])
             if (needed := self._probe([*dropped, ample], circuit)[1]) <= sizes[-1] + 1:
                 sizes = (*dropped, max(needed, sizes[-1]))

@@ -17,14 +17,13 @@ from .._base.dtypes import DType, Integer, Modular, result_dtype
 from .._base.errors import RangeError
 from .._base.inputs import Input, bounds_of, range_of
 from .._base.lazy import cached_property
-from .._base.memory import usable_bytes
 from .._base.progress import advance
 from .._base.ranges import MAX_BITS, Range
 from .._base.source import naming_the_line, running_line
 from .._base.trace import untraced
 from .._base.values import Integers, Shape
 from .._ir.graph import Graph, Node, Op
-from .._ir.layout import dense_count
+from .._ir.layout import dense_count, max_elements
 from .._runtime.array import Array, compute
 from .._runtime.evaluator import Evaluator
 from .passes.ranges import infer, narrow, of_range
@@ -44,7 +43,7 @@ class Tracer(Evaluator):
 
     def __init__(self, n: int, modulus: int | None, compiles: bool) -> None:
         self.n, self.moduli, self.compiles = n, (modulus,) if modulus else (), compiles
-        self.max_blocks = usable_bytes() // (64 * n)  # by what their layouts take
+        self.max_blocks = max_elements() // n
         self.nodes: list[Node] = []
         self.checked: Range = (0, 0)  # holds every range that the function's run will check
         self.flood_bits = 0
@@ -189,10 +188,7 @@ class TracedArray(Array):
 
         dtypes = [x.dtype for x in xs]
         if len(xs) > 2:  # a planned run checks each partial product
-            first.evaluator.check_range(
-                result_dtype("product", of_any_part, *dtypes),
-                "product",
-            )
+            first.evaluator.check_range(result_dtype("product", of_any_part, *dtypes), "product")
         dtype = result_dtype("product", rule, *dtypes)
         first.evaluator.check_room_for(np.broadcast_shapes(*{x.shape for x in xs}))
         return compute(Op.PRODUCT, xs, None, dtype)

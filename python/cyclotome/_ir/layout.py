@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._base.lazy import cached_property
+from .._base.memory import usable_bytes
 from .._base.values import Integers, Shape
 from .._engine.plan import Placement, Tiling
 
@@ -32,6 +33,11 @@ def shortest_period(length: int, n: int) -> int:
 def dense_count(size: int, n: int) -> int:
     """Return the fewest blocks that hold so many elements. An empty array has one too."""
     return max(1, -(-size // n))
+
+
+def max_elements() -> int:
+    """Return the most elements whose layouts this machine has the memory to work on."""
+    return usable_bytes() // 64
 
 
 class Layout:

@@ -115,7 +115,7 @@ def _columns_times_plain(builder: Builder, x: Wired, weights: NDArray[Any]) -> W
 def row_products(builder: Builder, a: Wired, b: Wired | None = None) -> Wired:
     """Return ``a @ b.T`` or, without b, ``a @ a.T``, whose symmetry can save half the work."""
     if b is None:
-        # Copying so long rows never beats their diagonals, and is slow even to write out.
+        # For such long rows, a broadcast is slow even to write out, so it is not tried.
         if builder.setting.compiled and a.shape[1] >= builder.n:
             with contextlib.suppress(Unsuitable):
                 return builder.call(builder.subprogram(lambda c, a: _by_diagonals(c, a, a), a), a)

@@ -48,10 +48,9 @@ class KeyedEvaluator(BlockEvaluator):
     def _check_range(self, dtype: Integer, operation: str, points: int) -> None:
         if self.has_field:
             raise RangeError("A field's elements have no order, and so no range. Leave it out.")
-        t, (low, high) = math.prod(self.moduli), dtype.bounds
+        t, least = math.prod(self.moduli), ranges.least_modulus(dtype.bounds)
         if points and self.moduli[0] != self.setting.cube.prime:
             raise RangeError(f"This {operation} needs a prime t, and t={t} is a power of one.")
-        least = max(2 * high, 1 - 2 * low)
         if points > min(self.moduli):
             raise RangeError(
                 f"This {operation} has {points} cases, which t={min(self.moduli)} cannot tell "

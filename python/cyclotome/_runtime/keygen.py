@@ -60,12 +60,16 @@ def check_room_for_program(plan: PlanData) -> None:
         )
 
 
+def bytes_of_keys(components: Sequence[Parameters], automorphisms: Automorphisms) -> int:
+    """Return the memory of the evaluation keys, and of any bootstrap's keys and constants."""
+    own = (len(automorphisms.exponents) + 1) * sum(map(switching_key_bytes, components))
+    return own + sum(bytes_needed(params) for params in components if params.bootstrap)
+
+
 def check_room_for_keys(components: Sequence[Parameters], automorphisms: Automorphisms) -> None:
     """Refuse the evaluation keys for each of these parameters, if they cannot fit in memory."""
-    count = len(automorphisms.exponents) + 1
-    further = sum(bytes_needed(params) for params in components if params.bootstrap)
-    needed = count * sum(map(switching_key_bytes, components)) + further
-    if needed > usable_bytes():
+    if (needed := bytes_of_keys(components, automorphisms)) > usable_bytes():
+        count, further = len(automorphisms.exponents) + 1, any(x.bootstrap for x in components)
         what = " and a bootstrap's keys and constants" if further else ""
         advice = "lower depth, or leave n and m unset" if further else "or use fewer digits"
         raise ParameterError(

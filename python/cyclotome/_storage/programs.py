@@ -15,13 +15,12 @@ from .._api.encrypted import MAX_FLOOD_BITS
 from .._base.containers import take_apart
 from .._base.dtypes import Integer, Modular
 from .._base.errors import Error, FormatError
-from .._base.memory import usable_bytes
 from .._base.source import REPLY, Source
 from .._compiler.cost import Compiled, assess
 from .._engine.parameters import Parameters
 from .._engine.plan import PlanData
 from .._ir import program as ir
-from .._ir.layout import Layout, dense_count, shortest_period
+from .._ir.layout import Layout, dense_count, max_elements, shortest_period
 from .._ir.program import Program, Step, Vector, vectors_of
 from .._runtime.executable import Executable, Result
 from .._runtime.inputs import input_layout
@@ -91,7 +90,7 @@ def read_program(reader: Reader) -> Compiled:
     header = conform(reader.header, _PROGRAM)
     plan, structure = plans.read_plan(header["plan"]), read_structure(header["structure"])
     params = plan.components[0]
-    if 64 * sum(math.prod(x.shape) for x in plan.inputs) > usable_bytes():
+    if sum(math.prod(x.shape) for x in plan.inputs) > max_elements():
         raise FormatError("its inputs do not fit this machine's memory")
     results = tuple(
         _read_result(reader, x, plan, len(header["outputs"])) for x in header["results"]
