@@ -280,6 +280,12 @@ Ciphertext Evaluator::sum_across_levels(Operands xs, std::span<const i64> scalar
   return tables_.finish(switch_to(std::move(sum), plan.sum, plan.result), plan.result);
 }
 
+Ciphertext Evaluator::switch_like(const Ciphertext& x, const Ciphertext& like) const {
+  const State state = model_.checked(policy_.switch_like(state_of(x), state_of(like)), kSum);
+  return tables_.finish(
+      policy_.truncates(x.state, like.state) ? lazy(x.parts) : switch_to(x, state), state);
+}
+
 Ciphertext Evaluator::divide(const Ciphertext& x, u64 divisor) const {
   return {x.parts, NoiseModel::divide(state_of(x), divisor), x.key_id};
 }

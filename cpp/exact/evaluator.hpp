@@ -48,6 +48,7 @@ class Evaluator {
   Ciphertext drop_to_level(const Ciphertext& x, size_t level) const;
   Ciphertext drop_to_best_modulus(const Ciphertext& x) const;
   Ciphertext sum_across_levels(Operands xs, std::span<const i64> scalars, bool then_drop) const;
+  Ciphertext switch_like(const Ciphertext& x, const Ciphertext& like) const;
 
   // For a bootstrap. `divide` is as in NoiseModel. switch_parameters switches x to our Q, from
   // other parameters with the same secret key.

@@ -135,6 +135,11 @@ State Simulator::sum_across_levels(States xs, std::span<const i64> scalars, bool
   return switch_to(std::ranges::max(xs, {}, &State::rung), plan.result);
 }
 
+State Simulator::switch_like(const State& x, const State& like) {
+  const State result = policy_->switch_like(valid(x), valid(like));
+  return policy_->truncates(x, like) ? record(result, {}) : switch_to(x, result);
+}
+
 // x might be trivial, and would then need the budget for an encryption of zero.
 State Simulator::compact(const State& x) {
   record(model_.rerandomize(valid(x), 0), {});

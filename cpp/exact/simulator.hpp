@@ -37,6 +37,7 @@ class Simulator {
   State drop_to_level(const State& x, size_t level);
   State drop_to_best_modulus(const State& x);
   State sum_across_levels(States xs, std::span<const i64> scalars, bool then_drop);
+  State switch_like(const State& x, const State& like);
   State divide(const State& x, u64 divisor) const { return NoiseModel::divide(valid(x), divisor); }
   State raised() { return record(model_.raised(), switch_work(model_.raised())); }
   State compact(const State& x);

@@ -37,6 +37,7 @@ STEPS = {
 }
 MANUAL_STEPS = {
     "drop_to_best_modulus": lambda e, x, y, p: e.drop_to_best_modulus(x),
+    "switch_like": lambda e, x, y, p: e.switch_like(y, x),
     "manual_inner_product": lambda e, x, y, p: e.manual_inner_product([x], [y], True),
     "sum_across_levels": lambda e, x, y, p: e.sum_across_levels([x, y], [2, 5], False),
 }

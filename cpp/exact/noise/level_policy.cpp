@@ -331,4 +331,21 @@ CrossLevelSum LevelPolicy::sum_across_levels(std::span<const State> xs,
   return best;
 }
 
+State LevelPolicy::switch_like(const State& x, const State& like) const {
+  require(model_.parameters().options.bgv.dynamic && x.t == like.t,
+          "a manual switch needs dynamic switching, and one t");
+  State to = like;
+  to.parts = x.parts;
+  to.bound = truncates(x, like) ? x.bound : model_.switch_to(x, like.rung, like.factor).bound;
+  return to;
+}
+
+// BGV's invariant also holds modulo a divisor of Q. That takes no transform, but it does not scale
+// the noise down, so it is only for a term whose noise is negligible in the sum.
+bool LevelPolicy::truncates(const State& x, const State& like) const {
+  constexpr double kNegligibleBits = 10;
+  return (model_.primes(like) & ~model_.primes(x)).none() && x.factor == like.factor &&
+         x.bound <= like.bound - kNegligibleBits;
+}
+
 }  // namespace cyclotome::exact

@@ -65,6 +65,9 @@ class LevelPolicy {
   // largest by some factor, its plaintext is multiplied by that factor too.
   CrossLevelSum sum_across_levels(std::span<const State> xs, std::span<const i64> scalars,
                                   bool then_drop) const;
+  // x at the stage of `like`, to be added to it. If `truncates`, it just leaves out some primes.
+  State switch_like(const State& x, const State& like) const;
+  bool truncates(const State& x, const State& like) const;
 
  protected:
   virtual State drop_around_key_switch(const State& x) const { return x; }

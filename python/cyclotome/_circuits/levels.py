@@ -20,6 +20,14 @@ def drop_to_best_modulus(x: Ctxt) -> Ctxt:
     return x.derive(x.keys.engine.drop_to_best_modulus(x.native))
 
 
+def switch_like(x: Ctxt, like: Ctxt) -> Ctxt:
+    """Return x at the stage of ``like``, to be added to it.
+
+    That is free if x has all of its primes, the same factor and far less noise.
+    """
+    return x.derive(x.keys.engine.switch_like(x.native, like.native))
+
+
 @traced("multiply")
 def products(pairs: Sequence[tuple[Ctxt, Ctxt]], then_drop: bool = True) -> Ctxt:
     """Return the sum of x * y, at the smallest of the operands' moduli.
