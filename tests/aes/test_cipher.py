@@ -1,5 +1,7 @@
 """AES under encryption, against published vectors and the `cryptography` package."""
 
+import weakref
+
 import numpy as np
 import pytest
 
@@ -21,6 +23,7 @@ from aes_support import (
     toy,
 )
 from cyclotome import aes
+from cyclotome._engine.ciphertext import Ctxt
 from cyclotome.aes._packed import InLine, OnTorus
 
 
@@ -86,6 +89,30 @@ class TestCipher:
         key = circuit.encrypt_key(sk, SECRET)
         assert sk.decrypt(circuit.encrypt(key, PLAIN)).tobytes() == CIPHER
         assert len(cy.dumps(key)) < 0.6 * len(cy.dumps(public))
+
+    def test_a_sliced_key_holds_only_the_words_that_are_no_sums(self):
+        """They are the first and the last round key, and the first word of the others."""
+        setup = toy("byte-sliced")
+        words = setup.sk.decrypt(setup.key)
+        assert words.shape == (4 + 9 + 4, 4)
+        assert bytes(words[:4].ravel().tolist()) == SECRET
+        last = bytes((words[-4:].ravel() ^ 0x63).tolist())
+        assert last.hex() == "13111d7fe3944a17f307a78b4d2b30c5"  # FIPS 197, Appendix C.1
+
+    def test_bit_sliced_holds_one_state_at_a_time(self, monkeypatch):
+        circuit, _, _, key = toy("bit-sliced")
+        alive, peak, initialize = weakref.WeakSet(), 0, Ctxt.__init__
+
+        def counted(self, *arguments):
+            nonlocal peak
+            initialize(self, *arguments)
+            alive.add(self)
+            peak = max(peak, len(alive))
+
+        monkeypatch.setattr(Ctxt, "__init__", counted)
+        monkeypatch.setattr(circuit, "_stretches", (range(2),))
+        circuit.encrypt(key, PLAIN)
+        assert peak < 68 + 16 + 2 * 128  # the key, the bytes that came in, and the state
 
     def test_every_traced_step_keeps_its_bound(self):
         setup = toy("in line")

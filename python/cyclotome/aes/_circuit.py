@@ -30,6 +30,7 @@ from .._runtime.encryption import encrypt_in_layout
 from .._runtime.keygen import generate_keys
 from .._runtime.packed import PackedArray, block_evaluator_of, run
 from . import _inputs
+from ._keys import HELD_WORDS, RoundKeys, ShortRoundKeys
 from ._packed import packed
 from ._plain import ROUNDS, cells, round_keys
 from ._rounds import Rounds, State
@@ -125,8 +126,12 @@ class Circuit:
         if not isinstance(ctx, Context | SecretKey):
             raise TypeError(f"encrypt_key takes a Context first, but got {type(ctx).__name__}.")
         self._check_params(data_of(ctx.params))
-        keys, layout = round_keys(_inputs.read_sixteen("The key", key_bytes)), self._key_layout()
-        values = np.broadcast_to(keys[:, None], layout.shape)
+        keys = round_keys(_inputs.read_sixteen("The key", key_bytes))
+        if layout := self._short_key_layout():
+            values = keys.reshape(-1, 4)[list(HELD_WORDS)]
+        else:
+            layout = self._key_layout()
+            values = np.broadcast_to(keys[:, None], layout.shape)
         return EncryptedArray(encrypt_in_layout(key_data(ctx), values, layout, Field()))
 
     def encrypt(self, key: EncryptedArray, blocks: object) -> EncryptedArray:
@@ -207,7 +212,9 @@ class Circuit:
         def ciphertexts(x: PackedArray) -> State:
             return [Ctxt(evaluator.keys, block[0]) for block in x.packed.blocks]
 
-        keys, results = _chunks(ciphertexts(key), rounds.width), []
+        held, results = ciphertexts(key), []
+        is_short = key.packed.layout == self._short_key_layout()
+        keys = ShortRoundKeys(held) if is_short else RoundKeys(held, rounds.width)
         if isinstance(given, PackedArray):
             parts: Any = ciphertexts(self._aligned(given, layout))
         else:
@@ -219,7 +226,7 @@ class Circuit:
                 return (rounds.decrypt if first else rounds.encrypt)(keys, x, done)
 
             for batch in _chunks(parts, rounds.width * self._states_per_batch):
-                xs = [k + x for k, x in zip(itertools.cycle(keys[first]), batch)]
+                xs = [k + x for k, x in zip(itertools.cycle(keys.outer(first)), batch)]
                 xs = self._run_batch(xs, step, is_fresh=not isinstance(given, PackedArray))
                 results += [(x.native,) for x in xs]
         result = Packed(tuple(results), self._layout(len(layout.places), last), None)
@@ -270,6 +277,13 @@ class Circuit:
         places = [self._layout(count, i).places + i * rounds.width * n for i in numbers]
         return Layout(places, n, period)
 
+    def _short_key_layout(self) -> Layout | None:
+        """A sliced key needs only some of the round keys' bytes, though it may have them all."""
+        if self._rounds.width == 1:
+            return None
+        n = self._params.slots
+        return Layout(n * np.arange(4 * len(HELD_WORDS)).reshape(-1, 4), n, 1)
+
     def _check_params(self, params: Parameters) -> None:
         def kind(x: Parameters) -> tuple[object, ...]:
             return x.m, x.field, x.options.get("modulus_switching"), x.options["bootstrap"]
@@ -282,7 +296,7 @@ class Circuit:
             raise TypeError(f"key must come from encrypt_key, but is a {type(key).__name__}.")
         data = _packed(key)
         self._check_params(data.keys.params)
-        if data.packed.layout != self._key_layout():
+        if data.packed.layout not in (self._key_layout(), self._short_key_layout()):
             raise KeyMismatchError("This key is not for this layout. Use circuit.encrypt_key.")
         return data
 

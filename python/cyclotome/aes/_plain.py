@@ -16,7 +16,7 @@ ROUNDS = 10
 # MixColumns maps a byte to the sum of these weights times it and the three below it, cyclically.
 MIX = (2, 3, 1, 1)
 UNMIX = (14, 11, 13, 9)
-_OFFSET = 0x63  # of the S-box
+OFFSET = 0x63  # of the S-box
 
 
 def multiply(a: int, b: int) -> int:
@@ -55,11 +55,11 @@ def round_keys(key: bytes) -> Integers:
     while len(words) < 4 * (ROUNDS + 1):
         word = words[-1]
         if len(words) % 4 == 0:
-            word = [scramble(power(byte, 254)) ^ _OFFSET for byte in word[1:] + word[:1]]
+            word = [scramble(power(byte, 254)) ^ OFFSET for byte in word[1:] + word[:1]]
             word[0] ^= power(2, len(words) // 4 - 1)
         words.append(list(map(operator.xor, words[-4], word)))
     keys = np.array(words, dtype=np.int64).reshape(ROUNDS + 1, 16)
-    keys[1:] ^= _OFFSET
+    keys[1:] ^= OFFSET
     return keys
 
 

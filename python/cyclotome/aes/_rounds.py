@@ -17,8 +17,9 @@ from .._engine.hypercube import Hypercube
 from .._engine.plaintext import Ptxt
 from .._engine.threads import parallel_map
 from . import _plain
+from ._keys import RoundKeys
 
-# The ciphertexts of one batch of blocks, or of one round key.
+# The ciphertexts of one batch of blocks.
 State = list[Ctxt]
 S = TypeVar("S")
 T = TypeVar("T")
@@ -40,17 +41,17 @@ class Rounds(ABC):
         """Return the automorphisms that need keys."""
         return {pow(2, j, self.cube.m) for j in range(1, 8)}
 
-    def encrypt(self, keys: Sequence[State], x: State, done: int) -> State:
+    def encrypt(self, keys: RoundKeys, x: State, done: int) -> State:
         """Apply round ``done + 1``. The caller adds round key 0 before the first."""
         x = self._substitute(x)
         if (number := done + 1) < _plain.ROUNDS:
             x = self._mix(x, number, _plain.MIX)
-        return self._add_key(x, keys[number])
+        return self._add_key(x, keys, number)
 
-    def decrypt(self, keys: Sequence[State], x: State, done: int) -> State:
+    def decrypt(self, keys: RoundKeys, x: State, done: int) -> State:
         """Undo round ``10 - done``. The caller adds round key 10 before the first."""
         number = _plain.ROUNDS - 1 - done
-        x = self._add_key(self._unsubstitute(x), keys[number])
+        x = self._add_key(self._unsubstitute(x), keys, number)
         return self._mix(x, number, _plain.UNMIX) if number else x
 
     def run(self, x: State, step: Callable[[State, int], State], stretch: range) -> State:
@@ -68,8 +69,8 @@ class Rounds(ABC):
     def _mix(self, x: State, shifts: int, weights: Sequence[int]) -> State:
         """Apply MixColumns, or its inverse, to the cells as they are after ``shifts`` ShiftRows."""
 
-    def _add_key(self, x: State, key: State) -> State:
-        return self._each(x[0], lambda pair: pair[0] + pair[1], list(zip(x, key, strict=True)))
+    def _add_key(self, x: State, keys: RoundKeys, number: int) -> State:
+        return self._each(x[0], lambda i: x[i] + keys.like(x[i], number, i), range(self.width))
 
     def _substitute(self, x: State) -> State:
         scramble = self._linear(x[0], _plain.scramble)

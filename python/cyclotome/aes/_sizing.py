@@ -17,6 +17,7 @@ from .._engine.ciphertext import Ctxt
 from .._engine.hypercube import Hypercube
 from .._engine.parameters import Parameters
 from ._bundles import Bundles
+from ._keys import RoundKeys
 from ._plain import FIELD, ROUNDS
 from ._rounds import Rounds
 
@@ -94,7 +95,7 @@ def _worst_circuit(sized: Sized, depth: int) -> Simulated:
     rounds.is_simulated = True
 
     def run(fresh: Ctxt) -> list[Ctxt]:
-        keys, results = [[fresh] * rounds.width] * (ROUNDS + 1), []
+        keys, results = RoundKeys([fresh] * rounds.width * (ROUNDS + 1), rounds.width), []
         start = (bundles.unpack(fresh, 1)[0] if bundles else fresh) + fresh
         for direction, stretch in itertools.product(
             (rounds.encrypt, rounds.decrypt), sized.stretches

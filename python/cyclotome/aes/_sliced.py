@@ -13,6 +13,7 @@ from .._circuits.levels import drop_to_best_modulus, hoisted, to_common_modulus,
 from .._engine.ciphertext import Ctxt
 from .._engine.hypercube import Hypercube
 from . import _bits, _plain
+from ._keys import RoundKeys
 from ._rounds import Rounds, State
 
 
@@ -34,50 +35,45 @@ class ByteSliced(Rounds):
 
 
 class BitSliced(ByteSliced):
-    """The rounds are a Boolean circuit. Keys and results stay byte-sliced, at 1/8 of the size."""
+    """The rounds are a Boolean circuit. Keys and results stay byte-sliced, at 1/8 of the size.
+
+    A state takes gigabytes. So each step empties the list that it is given, and frees each byte's
+    bits as it replaces them.
+    """
 
     def enter(self, x: State) -> State:
-        return self._bytewise(x, self._split, x)
+        return list(itertools.chain(*self._each(x[0], self._split, x)))
 
     def leave(self, x: State) -> State:
-        def joined(bits: State) -> Ctxt:
-            return total([self._scaled(bit, 1 << i) for i, bit in enumerate(bits)])
+        def joined(_: int, bits: State) -> State:
+            return [total([self._scaled(bit, 1 << i) for i, bit in enumerate(bits)])]
 
-        return self._each(x[0], joined, _in_bytes(x))
+        return self._bytewise(x, joined)
 
-    def _add_key(self, x: State, key: State) -> State:
-        def added(cell: int) -> State:
-            bits = x[8 * cell : 8 * cell + 8]
-            return list(
-                map(operator.add, bits, self._split(*to_common_modulus([key[cell]], *bits)))
-            )
+    def _add_key(self, x: State, keys: RoundKeys, number: int) -> State:
+        def added(cell: int, bits: State) -> State:
+            return list(map(operator.add, bits, self._split(keys.like(bits[0], number, cell))))
 
-        return self._bytewise(x, added, range(16))
+        return self._bytewise(x, added)
 
     def _substitute(self, x: State) -> State:
-        def substituted(bits: State) -> State:
-            return _bits.invert(
-                to_common_modulus(list(map(drop_to_best_modulus, bits))), then=_plain.scramble
-            )
-
-        return self._bytewise(x, substituted, _in_bytes(x))
+        return self._bytewise(x, lambda _, bits: _inverse(bits, then=_plain.scramble))
 
     def _unsubstitute(self, x: State) -> State:
-        def unsubstituted(bits: State) -> State:
-            unscrambled = _bits.linear([(_plain.unscramble, bits)])
-            return _bits.invert(
-                to_common_modulus(list(map(drop_to_best_modulus, unscrambled))), then=int
-            )
-
-        return self._bytewise(x, unsubstituted, _in_bytes(x))
+        return self._bytewise(
+            x, lambda _, bits: _inverse(_bits.linear([(_plain.unscramble, bits)]), then=int)
+        )
 
     def _mix(self, x: State, shifts: int, weights: Sequence[int]) -> State:
-        cells, maps = _in_bytes(x), [functools.partial(_plain.multiply, w) for w in weights]
+        like, cells, columns = x[0], _take_bytes(x), _columns(shifts)
+        maps = [functools.partial(_plain.multiply, weight) for weight in weights]
 
-        def mixed(column: list[int]) -> State:
-            return _bits.linear(list(zip(maps, (cells[cell] for cell in column), strict=True)))
+        def mixed(cell: int) -> State:
+            return _bits.linear(list(zip(maps, (cells[i] for i in columns[cell]), strict=True)))
 
-        return self._bytewise(x, mixed, _columns(shifts))
+        for column in columns[::4]:
+            cells.update(zip(column, self._each(like, mixed, column), strict=True))
+        return list(itertools.chain(*cells.values()))
 
     def _split(self, byte: Ctxt) -> State:
         """Each bit is a linear map of the byte. They share its Frobenius powers."""
@@ -86,8 +82,11 @@ class BitSliced(ByteSliced):
         maps = (self._linear(byte, bit) for bit in _BITS)
         return [total([powers[k] * weight for k, weight in terms.items()]) for terms in maps]
 
-    def _bytewise(self, x: State, function: Callable[..., State], items: Sequence[object]) -> State:
-        return list(itertools.chain(*self._each(x[0], function, items)))
+    def _bytewise(self, x: State, function: Callable[[int, State], State]) -> State:
+        """Replace the bits of each cell with ``function(cell, bits)``."""
+        like, cells = x[0], _take_bytes(x)
+        results = self._each(like, lambda cell: function(cell, cells.pop(cell)), range(16))
+        return list(itertools.chain(*results))
 
 
 _BITS = [functools.partial(lambda i, byte: byte >> i & 1, i) for i in range(8)]
@@ -98,5 +97,12 @@ def _columns(shifts: int) -> list[list[int]]:
     return np.transpose([_plain.below(shifts, steps) for steps in range(4)]).tolist()  # type: ignore[no-any-return]
 
 
-def _in_bytes(bits: State) -> list[State]:
-    return [bits[i : i + 8] for i in range(0, len(bits), 8)]
+def _take_bytes(bits: State) -> dict[int, State]:
+    """Move a state's bits out of their list, and return them by cell."""
+    cells = {cell: bits[8 * cell : 8 * cell + 8] for cell in range(16)}
+    bits.clear()
+    return cells
+
+
+def _inverse(bits: State, then: Callable[[int], int]) -> State:
+    return _bits.invert(to_common_modulus(list(map(drop_to_best_modulus, bits))), then)
