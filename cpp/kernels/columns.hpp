@@ -180,18 +180,37 @@ class ColumnKernel {
     }
   }
 
-  static void multiply(const Arithmetic math, Vector* out, const Vector* in, const Pass pass,
-                       Lookahead& shared) {
+  // The matrices of one group of rows have loops of their own, with the size as a constant.
+  template <size_t Size = kGroup>
+  static void multiply(const Arithmetic& math, Vector* out, const Vector* in, const Pass& pass,
+                       Lookahead& ahead) {
+    if constexpr (Size < 2) {
+      multiply_blocks<0>(math, out, in, pass, ahead);
+    } else if (pass.size == Size) {
+      multiply_blocks<Size>(math, out, in, pass, ahead);
+    } else {
+      multiply<Size - 1>(math, out, in, pass, ahead);
+    }
+  }
+
+  // Not inlined, so that the sums get the registers. A Size of 0 stands for any.
+  template <size_t Size>
+  [[gnu::noinline]] static void multiply_blocks(const Arithmetic math, Vector* out,
+                                                const Vector* in, Pass pass, Lookahead& shared) {
+    if constexpr (Size > 0) pass.size = Size;
     Lookahead ahead = shared;
-    for (size_t block = 0; block < pass.outer * pass.blocks; ++block) {
-      const u64* const matrix =
-          pass.weights + (static_cast<ptrdiff_t>(block % pass.blocks) * pass.block_step);
-      for (size_t at = block * pass.size * pass.inner, end = at + pass.inner; at < end; ++at) {
-        for (size_t j = 0; j < pass.size; j += kGroup) {
-          Vector* const to = out + at + (j * pass.inner);
-          const u64* const row = matrix + (static_cast<ptrdiff_t>(j) * pass.row_step);
-          multiply_rows<kGroup>(math, to, in + at, row, pass.size - j, pass, ahead);
+    const size_t part = pass.size * pass.inner;
+    for (size_t line = 0; line < pass.outer; ++line) {
+      const u64* matrix = pass.weights;
+      for (size_t block = 0; block < pass.blocks; ++block, in += part, out += part) {
+        for (size_t at = 0; at < pass.inner; ++at) {
+          for (size_t j = 0; j < pass.size; j += kGroup) {
+            Vector* const to = out + at + (j * pass.inner);
+            const u64* const row = matrix + (static_cast<ptrdiff_t>(j) * pass.row_step);
+            multiply_rows<kGroup>(math, to, in + at, row, pass.size - j, pass, ahead);
+          }
         }
+        if (block + 1 < pass.blocks) matrix += pass.block_step;
       }
     }
     shared = ahead;
@@ -212,14 +231,18 @@ class ColumnKernel {
     Sum sums[Rows];
 #pragma GCC unroll 4
     for (Sum& sum : sums) sum = Arithmetic::empty_sum();
-    for (size_t k = 0; k < pass.size; ++k, in += pass.inner, ++weights) {
-      const Vector x = *in;
-      const bool carries = Arithmetic::kRun < kMaxMatrix && (k + 1) % Arithmetic::kRun == 0;
+    for (size_t k = 0;;) {
+      const size_t end = k + Arithmetic::kRun < pass.size ? k + Arithmetic::kRun : pass.size;
+      for (; k < end; ++k, in += pass.inner, ++weights) {
+        const Vector x = *in;
 #pragma GCC unroll 4
-      for (size_t j = 0; j < Rows; ++j) {
-        math.add(sums[j], x, weights[static_cast<ptrdiff_t>(j) * pass.row_step]);
-        if (carries) math.carry(sums[j]);
+        for (size_t j = 0; j < Rows; ++j) {
+          math.add(sums[j], x, weights[static_cast<ptrdiff_t>(j) * pass.row_step]);
+        }
       }
+      if (k == pass.size) break;
+#pragma GCC unroll 4
+      for (Sum& sum : sums) math.carry(sum);
     }
 #pragma GCC unroll 4
     for (size_t j = 0; j < Rows; ++j) {

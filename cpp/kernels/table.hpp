@@ -78,8 +78,8 @@ struct Pass {
   ptrdiff_t row_step;
 };
 
-// The same short transform of each column of a matrix. A split is followed by another or by a
-// matrix, and a merge follows another merge or a matrix.
+// The same short transform of each column of a matrix. A split is followed by another, up to ten
+// layers in all, or by a matrix. A merge follows another merge or a matrix.
 struct Columns {
   size_t length;
   size_t count;

@@ -209,9 +209,16 @@ void check_programs(const Table& table, u64 q, std::optional<u64> constant) {
   check(60, [](Program& program) { program.dense({2, 10, 3}, 2); });
   check(30, [](Program& program) { program.rebase({2, 5, 3}); });
 
-  // Rader's primes 3, 7, 17, 97, 241, 257 and 509. Splits leave the largest sums to the matrix.
-  for (const auto& [size, layers] :
-       {std::pair<size_t, int>{2, 1}, {6, 1}, {16, 2}, {96, 5}, {240, 4}, {256, 1}, {508, 2}}) {
+  // Rader's primes 3, 7, 17, 97, 241, 257, 509 and 769. Splits leave the largest sums to the
+  // matrix.
+  for (const auto& [size, layers] : {std::pair<size_t, int>{2, 1},
+                                     {6, 1},
+                                     {16, 2},
+                                     {96, 5},
+                                     {240, 4},
+                                     {256, 1},
+                                     {508, 2},
+                                     {768, 8}}) {
     const Axis axis{1, size, 1};
     check(size, [&, depth = layers](Program& program) {
       program.rebase(axis);
