@@ -47,7 +47,7 @@ def linear_map(
     # Sort the terms into diagonals.
     to_layout, from_layout = target.with_places(to), target.with_places(origin)
     slots, kind = to_layout.slots, RowDiagonals if in_rows else GridDiagonals
-    diagonals = kind(builder.cube, slots, from_layout.slots, source.layout.period)
+    diagonals = kind(builder.setting, slots, from_layout.slots, source.layout.period)
     dimensions = (target.count, len(source.blocks), diagonals.count)
     key = (to_layout.blocks * dimensions[1] + from_layout.blocks) * dimensions[2]
     key += diagonals.numbers

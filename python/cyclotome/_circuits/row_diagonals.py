@@ -10,8 +10,7 @@ from typing import Any
 import numpy as np
 
 from .._base.values import Integers
-from .._engine.hypercube import Hypercube
-from .._ir.builder import Builder
+from .._ir.builder import Builder, Setting
 from .._ir.program import Wire
 from .baby_giant import Split, split_steps
 
@@ -22,8 +21,9 @@ _Giants = dict[tuple[int, int], list[tuple[int, int, Any]]]
 class RowDiagonals:
     """A diagonal is a rotation, the shorter way round within a period, and perhaps a row swap."""
 
-    def __init__(self, cube: Hypercube, to: Integers, origin: Integers, period: int) -> None:
+    def __init__(self, setting: Setting, to: Integers, origin: Integers, period: int) -> None:
         """Take each term's target slot and source slot, and the period of the source's slots."""
+        cube, self._centred = setting.cube, setting.default_keys
         self._half, self._to, self._origin = cube.size // 2, to, origin
         self._cycle = cycle = min(period, self._half)
         swapped = (to ^ origin) // self._half & (period == cube.size)
@@ -40,7 +40,8 @@ class RowDiagonals:
         shorter = (steps - self._cycle // 2)[:, None]
         all_babies = Split(shorter, 0 * shorter)
         candidates = itertools.chain(
-            _candidate_splits(shorter), _candidate_splits(unwrapped[:, None]), [all_babies]
+            *(_candidate_splits(x, self._centred) for x in (shorter, unwrapped[:, None])),
+            [all_babies],
         )
         best = split_steps(candidates, sources, 2 * blocks + self._swaps)
         self._babies, self._giants = best.babies[:, 0], best.giants[:, 0]
@@ -64,12 +65,18 @@ class RowDiagonals:
         return dict(zip(sums, _add_up(builder, wires, list(sums.values()), scalar), strict=True))
 
 
-def _candidate_splits(steps: Integers) -> Iterator[Split]:
-    """Yield splits whose giant steps are g, 2g, 4g, ... apart, for g the gcd of the steps' gaps."""
+def _candidate_splits(steps: Integers, centred: bool) -> Iterator[Split]:
+    """Yield splits whose giant steps are g, 2g, 4g, ... apart, for g the gcd of the steps' gaps.
+
+    Baby steps that are ``centred`` on 0 are more often ±2**i, which the default keys need not
+    compose.
+    """
     nearest = steps.flat[np.argmin(np.abs(steps))]
     width = max(int(np.gcd.reduce(steps - nearest, axis=None)), 1)
     while True:
         babies = (steps - nearest) % width
+        if centred:
+            babies -= width * (2 * babies > width)
         yield Split(babies, steps - babies)
         if width > np.ptp(steps):
             return

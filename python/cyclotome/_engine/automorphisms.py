@@ -11,6 +11,7 @@ import numpy as np
 from .._base.arguments import integer_list
 from .._base.caches import lru_cache
 from .._base.errors import MissingKeyError, ParameterError
+from .._base.lazy import cached_property
 from .._base.values import Integers
 from .hoisting import Route
 from .hypercube import Hypercube, Shift
@@ -73,6 +74,11 @@ class Automorphisms:
         steps = integer_list("rotations", rotations, _MAX_LISTED)
         shifts = (shift for step in steps for shift in cube.rotation(step, -1))
         return cls.of(cube, [*exponents, *map(cube.exponent, shifts)])
+
+    @cached_property
+    def has_default_keys(self) -> bool:
+        """Whether it composes every rotation, from the steps ±2**i."""
+        return self.composes and self.exponents >= set(default_exponents(self.cube)) - {1}
 
     def route(self, k: int, of_slots: bool = False) -> Route:
         """Return exponents that have keys, and whose product is k modulo m.

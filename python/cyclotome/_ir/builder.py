@@ -11,7 +11,7 @@ import numpy as np
 
 from .._engine.hypercube import Hypercube, Shift
 from . import costs
-from .layout import Packed
+from .layout import Layout, Packed
 from .program import MULTIPLICATIONS, ArrayProgram, Scalar, Step, Vector, Wire, Wired, vectors_of
 
 S = TypeVar("S", int, Shift)
@@ -30,6 +30,12 @@ class Setting(NamedTuple):
     cube: Hypercube
     planned: bool
     compiled: bool = False  # and so free to use algorithms that no released plan has keys for
+    default_keys: bool = False  # which come from no plan, and compose every rotation
+
+    @property
+    def has_any_rotation(self) -> bool:
+        """Other keys may be stored ones, with just the rotations that some release asked for."""
+        return self.compiled or self.default_keys
 
 
 class Builder:
@@ -138,6 +144,16 @@ class Builder:
     def subprogram(self, algorithm: Algorithm, *operands: Wired) -> ArrayProgram:
         """Build a program to `call`, on any operands that are laid out like these."""
         return build(algorithm, operands, self.setting, limit=self._limit)
+
+    def call_on_each(self, algorithm: Algorithm, operands: Iterable[Wired]) -> list[Wired]:
+        """Apply an algorithm to each. Equal layouts share one program, and its plaintexts."""
+        programs: dict[tuple[Layout, int | None], ArrayProgram] = {}
+        results = []
+        for x in operands:
+            if (key := (x.layout, x.padding)) not in programs:
+                programs[key] = self.subprogram(algorithm, x)
+            results.append(self.call(programs[key], x))
+        return results
 
     def cheapest(self, algorithms: Sequence[Algorithm], *operands: Wired) -> Wired:
         """Try each algorithm, and keep the best. It is fastest with the likeliest first."""

@@ -28,7 +28,8 @@ class KeyedEvaluator(BlockEvaluator):
         self.n, self.cache = keys.encoder.slots, keys.circuits
         self.has_field = keys.params.field is not None
         self.planned = keys.plan is not None
-        self.setting = Setting(keys.params.cube, self.planned)
+        default_keys = not self.planned and keys.routes.has_default_keys
+        self.setting = Setting(keys.params.cube, self.planned, default_keys=default_keys)
         self.moduli = tuple(each.params.t for each in keys.components)
         self.widest = ranges.widest(math.prod(self.moduli))
         self.max_blocks = usable_bytes() // self._executor.block_bytes
