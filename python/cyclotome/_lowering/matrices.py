@@ -16,11 +16,12 @@ from .._base.memory import usable_bytes
 from .._circuits.linear_maps import linear_map
 from .._ir.builder import Algorithm, Builder, Unsuitable
 from .._ir.layout import Layout, Packed, concatenate, dense_count, power_of_two
-from .._ir.program import ArrayProgram, Vector, Wired
+from .._ir.program import Vector, Wired
 from .elementwise import add, padding_of
 from .moves import in_common_layout
 from .skewed import skews
 from .sums import row_sums, sum_terms
+from .unaligned import has_unaligned_rows, unaligned_times_plain
 
 _MAX_TERMS = 2**23  # of one linear map, which sorts them
 _MAX_BLOCKS = 64  # of a broadcast operand, at a time
@@ -32,22 +33,19 @@ def times_plain(builder: Builder, x: Wired, weights: Vector) -> Wired:
     The rows are split into slabs: groups that share blocks. Slabs with equal layouts, as most have,
     share one program and its plaintexts.
     """
-    flat = weights.expand(weights.period)
-    algorithm = functools.partial(_slab_times_plain, weights=flat.reshape(x.shape[1], -1))
+    matrix = weights.expand(weights.period).reshape(x.shape[1], -1)
+    algorithm = functools.partial(_slab_times_plain, weights=matrix)
+    if has_unaligned_rows(builder, x, matrix.shape[1]):
+        ways = [functools.partial(unaligned_times_plain, weights=matrix, product=algorithm)]
+        # On more blocks the general way is far dearer, and slow even to write out.
+        return builder.cheapest([*ways, algorithm] if x.layout.count <= 2 else ways, x)
     if (labels := x.layout.row_groups()) is None:
         labels = x.layout.blocks.min(axis=1) // 16  # a block may then be in two slabs
     order = np.argsort(labels, kind="stable")
     slabs = np.split(order, np.flatnonzero(np.diff(labels[order])) + 1)
     if len(slabs) == 1:
         return algorithm(builder, x)
-    programs: dict[Layout, ArrayProgram] = {}
-    parts = []
-    for rows in slabs:
-        slab = x.view(x.places[rows])
-        if slab.layout not in programs:
-            programs[slab.layout] = builder.subprogram(algorithm, slab)
-        parts.append(builder.call(programs[slab.layout], slab))
-    joined = concatenate(parts)
+    joined = concatenate(builder.call_on_each(algorithm, (x.view(x.places[i]) for i in slabs)))
     return joined.view(joined.places[np.argsort(order)])
 
 
