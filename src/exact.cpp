@@ -127,7 +127,7 @@ void bind_parameters(py::module_& module) {
 Domain domain(bool slots) { return slots ? Domain::kSlots : Domain::kCoefficients; }
 
 void bind_values(py::module_& module) {
-  engine_class<Plaintext>(module, "Plaintext").def("copy", &Plaintext::copy);
+  engine_class<Plaintext>(module, "Plaintext").def("without_cache", &Plaintext::without_cache);
   module.def("rows_held", &Plaintext::rows_held);
   engine_class<Encoder>(module, "Encoder")
       .def_property_readonly("has_slots", &Encoder::has_slots)
@@ -163,14 +163,18 @@ void bind_keys(py::module_& module) {
   module.def("make_secret_key", [](const Parameters& parameters, std::optional<Seed> seed) {
     return without_gil([&] { return SecretKey(parameters, seed); });
   });
-  module.def("make_context", [](const SecretKey& key, const std::vector<u64>& ks, Object tick) {
-    return without_gil([&] { return key.make_context(ks, to_tick(tick)); });
+  module.def("make_context", [](const SecretKey& key, const SeededExponents& ks, Object tick) {
+    return without_gil([&] { return key.make_context(read_exponents(ks), to_tick(tick)); });
   });
   engine_class<ModulusRaiser>(module, "SparseKeys")
       .def("raise_modulus", &ModulusRaiser::raise, WithoutGil());
   module.def(
-      "make_sparse_keys", [](const SecretKey& key) { return ModulusRaiser(key); }, WithoutGil());
-  module.def("raising_error", [](u64 m, u64 t) { return raising_error(ring_shape(m), t); });
+      "make_sparse_keys",
+      [](const SecretKey& key, size_t weight) { return ModulusRaiser(key, weight); }, WithoutGil());
+  module.def("raising_error", [](u64 m, u64 t, size_t weight) {
+    const auto [deviation, bound] = raising_error(ring_shape(m), t, weight);
+    return std::pair(deviation, bound);
+  });
 }
 
 // A method of Encryptor or of Evaluator, as one of Python's Context. It runs without the GIL.
@@ -191,6 +195,33 @@ Ciphertext inner_product(const Context& self, Objects a, Objects b, ProductMode 
   return without_gil([&, left = pointers(a), right = pointers(b)] {
     return Evaluator(self).inner_product(left, right, mode, to_tick(tick));
   });
+}
+
+// A giant step is its terms, its exponent and the step that it goes onto.
+using Babies = const std::vector<std::pair<size_t, u64>>&;
+using Giant = std::tuple<std::vector<std::pair<size_t, py::object>>, u64, size_t>;
+using Maps = const std::vector<std::vector<Giant>>&;
+
+// With pointers into the plaintexts, as above.
+LinearMaps read_maps(Babies babies, Maps maps, ProductMode mode) {
+  LinearMaps read{.mode = mode};
+  for (const auto& [input, exponent] : babies) read.babies.push_back({input, exponent});
+  for (const std::vector<Giant>& giants : maps) {
+    LinearMap& map = read.maps.emplace_back();
+    for (const auto& [terms, exponent, onto] : giants) {
+      map.push_back({{}, exponent, onto});
+      for (const auto& [baby, plaintext] : terms) {
+        map.back().terms.emplace_back(baby, plaintext.cast<const Plaintext*>());
+      }
+    }
+  }
+  return read;
+}
+
+std::vector<Ciphertext> linear_maps(const Context& self, Objects xs, const LinearMaps& maps,
+                                    Object tick) {
+  return without_gil(
+      [&, x = pointers(xs)] { return Evaluator(self).linear_maps(x, maps, to_tick(tick)); });
 }
 
 void bind_context(py::class_<Context> type) {
@@ -249,11 +280,13 @@ void bind_context(py::class_<Context> type) {
   type.def("automorphisms", [](Self self, In x, const std::vector<u64>& ks, Object tick) {
     return without_gil([&] { return Evaluator(self).automorphisms(x, ks, to_tick(tick)); });
   });
-  type.def("linear_map", [](Self self, In x, const std::vector<std::pair<u64, py::object>>& terms,
-                            Object tick) {
-    const auto held = py::cast(terms).cast<std::vector<std::pair<u64, const Plaintext*>>>();
-    return without_gil([&] { return Evaluator(self).linear_map(x, held, to_tick(tick)); });
+  type.def("linear_maps", [](Self self, Objects xs, Babies babies, Maps maps, Object tick) {
+    return linear_maps(self, xs, read_maps(babies, maps, {}), tick);
   });
+  type.def("manual_linear_maps",
+           [](Self self, Objects xs, Babies babies, Maps maps, bool then_drop, Object tick) {
+             return linear_maps(self, xs, read_maps(babies, maps, {true, then_drop}), tick);
+           });
 }
 
 // A simulator's methods take the arguments of a context's, so that one caller can drive both.
@@ -298,9 +331,12 @@ void bind_simulator(py::class_<Simulator> type) {
   type.def("automorphisms", [](Self self, In x, const std::vector<u64>& ks, Object) {
     return self.automorphisms(x, ks.size());
   });
-  type.def("linear_map",
-           [](Self self, In x, const std::vector<std::pair<u64, const Plaintext*>>& terms, Object) {
-             return self.linear_map(x, terms);
+  type.def("linear_maps", [](Self self, States xs, Babies babies, Maps maps, Object) {
+    return self.linear_maps(xs, read_maps(babies, maps, {}));
+  });
+  type.def("manual_linear_maps",
+           [](Self self, States xs, Babies babies, Maps maps, bool then_drop, Object) {
+             return self.linear_maps(xs, read_maps(babies, maps, {true, then_drop}));
            });
 }
 

@@ -33,18 +33,45 @@ auto writing() {
   };
 }
 
-// Calls Read(values..., source) without the GIL.
-template <auto Read, class... Values>
+// Calls work(source) without the GIL.
+template <class Work>
+auto from_source(const py::function& read, const Work& work) {
+  py::bytes last;
+  const GilRelease release;
+  return work([&](size_t max_size) -> Bytes {
+    const GilHold hold;
+    last = call(read, py::int_(max_size));
+    return contents(last);
+  });
+}
+
+template <auto Read>
 auto reading() {
-  return [](const Values&... values, const py::function& read) {
-    py::bytes last;
-    const GilRelease release;
-    return Read(values..., [&](size_t max_size) -> Bytes {
-      const GilHold hold;
-      last = call(read, py::int_(max_size));
-      return contents(last);
-    });
+  return [](const Context& context, const py::function& read) {
+    return from_source(read, [&](const Source& source) { return Read(context, source); });
   };
+}
+
+// `later` is None, or has the methods skip(size), which gives a record a number, and fetch(number).
+// The context only borrows it, so the binding keeps it alive.
+Context read_keys(const Parameters& parameters, const Fingerprint& fingerprint,
+                  const SeededExponents& automorphisms, const py::function& read,
+                  py::handle later) {
+  const auto ask = [later]<class T>(const char* method, size_t argument) {
+    const GilHold hold;
+    return call(later.attr(method), py::int_(argument)).template cast<T>();
+  };
+  Deferral defer;
+  if (!later.is_none()) {
+    defer = [ask](size_t size) {
+      const auto number = ask.operator()<size_t>("skip", size);
+      return [ask, number] { return ask.operator()<std::string>("fetch", number); };
+    };
+  }
+  const auto read_all = [&](const Source& source) {
+    return read_context(parameters, fingerprint, read_exponents(automorphisms), source, defer);
+  };
+  return from_source(read, read_all);
 }
 
 }  // namespace
@@ -54,10 +81,10 @@ void bind_io(py::module_& module) {
   module.def("write_context", writing<write_context, Context>());
   module.def("write_sparse_keys", writing<write_sparse_keys, ModulusRaiser>());
   module.def("write_secret_key", writing<write_secret_key, SecretKey>());
-  module.def("read_ciphertext", reading<read_ciphertext, Context>());
-  module.def("read_context", reading<read_context, Parameters, Fingerprint, rlwe::Exponents>());
-  module.def("read_sparse_keys", reading<read_sparse_keys, Context>());
-  module.def("read_secret_key", reading<read_secret_key, Context>());
+  module.def("read_ciphertext", reading<read_ciphertext>());
+  module.def("read_context", read_keys, py::keep_alive<0, 5>());
+  module.def("read_sparse_keys", reading<read_sparse_keys>());
+  module.def("read_secret_key", reading<read_secret_key>());
 }
 
 }  // namespace cyclotome::bindings

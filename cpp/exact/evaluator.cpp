@@ -1,10 +1,12 @@
 #include "exact/evaluator.hpp"
 
+#include <algorithm>
 #include <list>
 #include <utility>
 
 #include "base/errors.hpp"
 #include "exact/bfv_product.hpp"
+#include "rlwe/linear_map.hpp"
 #include "rlwe/operations.hpp"
 
 namespace cyclotome::exact {
@@ -70,7 +72,7 @@ Ciphertext Evaluator::multiply_plain(const Ciphertext& x, const Plaintext& plain
   const u64 plain_scale = model_.plain_scale(dropped);
   const double norm = plaintext.norm(plain_scale, model_);
   const State state = model_.checked(model_.multiply_plain(dropped, norm), kPlainProduct);
-  Poly multiplier = plaintext.poly(plain_scale, tables_.base(state));
+  RowAt multiplier = plaintext.multiplier(plain_scale, tables_.base(state));
   return tables_.finish(rlwe::multiply(switch_to(x, dropped), std::move(multiplier)), state);
 }
 
@@ -106,10 +108,11 @@ Ciphertext Evaluator::plain_sum(Operands xs, std::span<const Plaintext* const> p
   const State sum = model_.checked(NoiseModel::sum(states), kPlainProduct);
 
   rlwe::Terms terms;
-  std::vector<Poly> multipliers;
+  std::vector<RowAt> multipliers;
   for (size_t i = 0; i < xs.size(); ++i) {
     terms.emplace_back(xs[i]->parts);
-    multipliers.push_back(plaintexts[i]->poly(model_.plain_scale(xs[i]->state), xs[i]->base()));
+    multipliers.push_back(
+        plaintexts[i]->multiplier(model_.plain_scale(xs[i]->state), xs[i]->base()));
   }
   return tables_.finish(rlwe::sum_of_products(std::move(terms), std::move(multipliers)), sum);
 }
@@ -222,25 +225,48 @@ std::vector<Ciphertext> Evaluator::automorphisms(const Ciphertext& x,
   return images;
 }
 
-Ciphertext Evaluator::linear_map(const Ciphertext& x, MapTerms terms, const Tick& tick) const {
-  if (state_of(x).parts == 3) return linear_map(relinearize(x), terms, tick);
-  const u64 plain_scale = model_.plain_scale(policy_.drop_before_product(x.state));
-  const SwitchPlan plan = policy_.linear_map(x.state, map_weights(x.state, terms, policy_, tick));
-  for (const auto& [k, plaintext] : terms) tables_.check_fits(*plaintext, x.state.t);
-  model_.checked(plan.result, kLinearMap);
-
-  const rlwe::KeySet& keys = keys_for(plan.operand);
-  const Base base = tables_.base(plan.operand);
-  std::vector<rlwe::MapTerm> keyed;
-  for (const auto& [k, plaintext] : terms) {
-    keyed.push_back({k == 1 ? nullptr : &keys.automorphism(k),
-                     plaintext->poly(plain_scale, k == 1 ? base : base | keys.gadget->special())});
-    if (tick) tick();
+std::vector<Ciphertext> Evaluator::linear_maps(Operands inputs, const LinearMaps& maps,
+                                               const Tick& tick) const {
+  std::vector<Ciphertext> xs;
+  std::vector<State> states;
+  for (const Ciphertext* x : inputs) {
+    states.push_back(xs.emplace_back(state_of(x).parts == 2 ? *x : relinearize(*x)).state);
   }
-  return {
-      rlwe::linear_map(*keys.gadget, keyed, parts_at(x, plan.operand), tables_.base(plan.result),
-                       model_.correction(plan.operand, plan.result), tick),
-      plan.result, tables_.key_id()};
+  const std::vector<SwitchPlan> plans = maps.plan(states, policy_, tick);
+  for (const SwitchPlan& plan : plans) model_.checked(plan.result, kLinearMap);
+
+  const State& operand = plans[0].operand;
+  const rlwe::KeySet& keys = keys_for(operand);
+  const auto key_for = [&](u64 k) { return k == 1 ? nullptr : &keys.automorphism(k); };
+  std::vector<rlwe::BabyStep> babies;
+  for (const auto& [input, k] : maps.babies) babies.push_back({input, key_for(k)});
+  std::vector<std::vector<Poly>> parts;
+  for (const Ciphertext& x : xs) parts.push_back(parts_at(x, operand));
+  const rlwe::LinearMaps images(*keys.gadget, {parts.begin(), parts.end()}, babies,
+                                maps.maps.size() > 1, tick);
+
+  const u64 scale = model_.plain_scale(policy_.drop_before_product(states[0]));
+  const Base base = tables_.base(operand);
+  const Base wide = base | keys.gadget->special();
+  const auto with_residues = [&](const GiantStep& giant) {
+    rlwe::GiantStep step{{}, key_for(giant.exponent), giant.onto};
+    for (const auto& [baby, plaintext] : giant.terms) {
+      require(plaintext != nullptr, "a linear map takes plaintexts");
+      tables_.check_fits(*plaintext, operand.t);
+      step.terms.push_back({baby, plaintext->multiplier(scale, babies[baby].key ? wide : base)});
+      if (tick) tick();
+    }
+    return step;
+  };
+  std::vector<Ciphertext> results;
+  for (const auto& [sum, result] : plans) {
+    std::vector<rlwe::GiantStep> giants;
+    std::ranges::transform(maps.maps[results.size()], std::back_inserter(giants), with_residues);
+    results.push_back(
+        {images.apply(giants, tables_.base(result), model_.correction(sum, result), tick), result,
+         tables_.key_id()});
+  }
+  return results;
 }
 
 Ciphertext Evaluator::mod_switch(const Ciphertext& x) const {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "exact/encryptor.hpp"
+#include "exact/linear_map.hpp"
 
 namespace cyclotome::exact {
 
@@ -39,8 +40,9 @@ class Evaluator {
   // X -> X^k for each k, from one decomposition. Each k needs its own key.
   std::vector<Ciphertext> automorphisms(const Ciphertext& x, std::span<const u64> exponents,
                                         const Tick& tick = {}) const;
-  // The sum of plaintext * x(X^k), with one decomposition and one rounding. Some k is not 1.
-  Ciphertext linear_map(const Ciphertext& x, MapTerms terms, const Tick& tick = {}) const;
+  // Each map of the inputs, which are at one stage.
+  std::vector<Ciphertext> linear_maps(Operands inputs, const LinearMaps& maps,
+                                      const Tick& tick = {}) const;
 
   // Modulus switching. LevelPolicy describes each.
   Ciphertext mod_switch(const Ciphertext& x) const;

@@ -1,5 +1,10 @@
 #include "exact/modulus_raiser.hpp"
 
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+
+#include "base/errors.hpp"
 #include "model/prime_supply.hpp"
 #include "rlwe/operations.hpp"
 
@@ -16,28 +21,50 @@ Base narrow_base(const Tables& tables) {
   return tables.q().sibling(narrow_primes(tables.q().ring().shape()));
 }
 
-rlwe::SparseKeys generate_sparse_keys(const Tables& tables, const rlwe::Secret& secret) {
+rlwe::SparseKeys generate_sparse_keys(const Tables& tables, const rlwe::Secret& secret,
+                                      size_t weight) {
   Stream stream = tables.entropy().stream();
-  return {narrow_base(tables), tables.gadgets()[0], secret, rlwe::seeds_from(stream), stream};
+  return {
+      narrow_base(tables), tables.gadgets()[0], secret, weight, rlwe::seeds_from(stream), stream};
 }
 
 }  // namespace
 
-// Each coefficient is a sum of many independent terms, and is taken to have a Gaussian's tails.
-double raising_error(const RingShape& ring, u64 t) {
+// The roundings of c1 are taken to be independent and uniform. That of c0 is not independent, since
+// it makes the total an integer, so it counts with its largest size. See bootstrapping.md in
+// docs/internals for the two tail bounds.
+RaisingError raising_error(const RingShape& ring, u64 t, size_t weight) {
+  require(weight >= 1 && weight <= ring.n, "a sparse secret has from 1 to n coefficients");
   const std::vector<u64> primes = narrow_primes(ring);
   const auto n = static_cast<double>(ring.n);
   const auto q = static_cast<double>(primes[0]);
-  const double sparse = 1 + static_cast<double>(rlwe::sparse_weight(ring.n));
+  const auto h = static_cast<double>(weight);
+  const double term_variance = static_cast<double>(ring.spread) / 12;
+  // The terms of the drop and of the key switch before the rounding, which scales them by t / q.
   const double dense = 1 + (2 * n / 3);
   const double key = std::pow(ring.error_deviation * q / static_cast<double>(primes[1]), 2);
-  const double terms = sparse + (std::pow(static_cast<double>(t) / q, 2) * (dense + key + sparse));
-  const double variance = static_cast<double>(ring.spread) * terms / 12;
-  return std::sqrt(2 * variance * std::log(2 * n * 0x1p40));
+  const double earlier = std::pow(static_cast<double>(t) / q, 2) * (dense + key + h + 1);
+
+  // Each of two bounds may fail on either side, at each coefficient.
+  const double log_risk = -std::log(4 * n) - (128 * std::numbers::ln2);
+  const auto gaussian_tail = [&](double terms) {
+    return std::sqrt(-2 * log_risk * term_variance * terms);
+  };
+  double bound = gaussian_tail(h + earlier);
+  if (ring.spread == 1) {
+    // The sum of h uniform terms is within g of its largest value with a probability below g^h /
+    // h!.
+    double log_factorial = 0;
+    for (size_t i = 2; i <= weight; ++i) log_factorial += std::log(static_cast<double>(i));
+    bound = std::min(bound,
+                     (h / 2) - std::exp((log_risk + log_factorial) / h) + gaussian_tail(earlier));
+  }
+  return {std::sqrt(term_variance * (h + 1 + earlier)), bound + 0.5};
 }
 
-ModulusRaiser::ModulusRaiser(const SecretKey& secret_key)
-    : tables_(secret_key.tables()), keys_(generate_sparse_keys(*tables_, secret_key.secret())) {}
+ModulusRaiser::ModulusRaiser(const SecretKey& secret_key, size_t weight)
+    : tables_(secret_key.tables()),
+      keys_(generate_sparse_keys(*tables_, secret_key.secret(), weight)) {}
 
 ModulusRaiser::ModulusRaiser(std::shared_ptr<const Tables> tables, const rlwe::KeySource& read)
     : tables_(std::move(tables)), keys_(narrow_base(*tables_), tables_->gadgets()[0], read) {}

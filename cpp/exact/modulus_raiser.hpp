@@ -5,9 +5,16 @@
 
 namespace cyclotome::exact {
 
-// A bound on how far a plaintext coefficient of `raise` is from t * x(s) / Q, for the new plaintext
-// modulus t. It fails with a probability of 2^-40.
-double raising_error(const RingShape& ring, u64 t);
+// Rounding `raise` to a plaintext modulus t leaves each coefficient at a distance from t * x(s) /
+// Q.
+struct RaisingError {
+  double deviation;  // at most
+  // A bound on the distances of all n, which fails with a probability of 2^-128 at most.
+  double bound;
+};
+
+// For a sparse secret of this Hamming weight.
+RaisingError raising_error(const RingShape& ring, u64 t, size_t weight);
 
 // The first step of a bootstrap (docs/internals/bootstrapping.md). It turns a ciphertext's phase
 // c(s), noise included, into the plaintext of a new one under a large modulus. The rounding in that
@@ -15,7 +22,7 @@ double raising_error(const RingShape& ring, u64 t);
 class ModulusRaiser {
  public:
   // Generates the sparse keys, for the parameters that are raised to, or loads them.
-  explicit ModulusRaiser(const SecretKey& secret_key);
+  ModulusRaiser(const SecretKey& secret_key, size_t weight);
   ModulusRaiser(std::shared_ptr<const Tables> tables, const rlwe::KeySource& read);
 
   const rlwe::SparseKeys& keys() const { return keys_; }

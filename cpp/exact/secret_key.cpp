@@ -47,13 +47,21 @@ SecretKey SecretKey::with_parameters(const Parameters& parameters,
           secret_.coefficients().copy()};
 }
 
-// Each key has its own stream, which gives its errors and its public seeds.
 Context SecretKey::make_context(const std::vector<u64>& automorphisms, const Tick& tick) const {
+  rlwe::Exponents held(std::in_place);
+  for (const u64 k : automorphisms) held->emplace(k, rlwe::Uniform::kHeld);
+  return make_context(held, tick);
+}
+
+// Each key has its own stream, which gives its errors and its public seeds.
+Context SecretKey::make_context(const rlwe::Exponents& automorphisms, const Tick& tick) const {
   Stream first = tables_->entropy().stream();
   rlwe::PublicKey public_key(secret_, tables_->public_base(), first.seed(), first);
-  const auto generate = [&](const rlwe::Gadget& gadget, const Permutation* sources) {
+  const auto generate = [&](const rlwe::Gadget& gadget, const Permutation* sources,
+                            rlwe::Uniform uniform) {
     Stream stream = tables_->entropy().stream();
-    return rlwe::generate_key(gadget, secret_, sources, rlwe::seeds_from(stream), stream, tick);
+    return rlwe::generate_key(gadget, secret_, sources, rlwe::seeds_from(stream), stream, uniform,
+                              tick);
   };
   return {tables_, {std::move(public_key), tables_->gadgets(), automorphisms, generate}};
 }

@@ -22,6 +22,7 @@ class SecretKey {
 
   // Generates the public key and the evaluation keys. `tick` counts the keys' digits.
   Context make_context(const std::vector<u64>& automorphisms = {}, const Tick& tick = {}) const;
+  Context make_context(const rlwe::Exponents& automorphisms, const Tick& tick) const;
 
   Ciphertext encrypt(const Plaintext& message) const;
   // Signed words, in (-t/2, t/2] if centred and in [0, t) if not. Constant time.

@@ -2,7 +2,7 @@
 
 #include <limits>
 
-#include "exact/encoding/plaintext.hpp"
+#include "exact/linear_map.hpp"
 
 namespace cyclotome::exact {
 
@@ -32,7 +32,7 @@ class Simulator {
   State plain_sum(States xs);
   State inner_product(States a, States b, ProductMode mode);
   std::vector<State> automorphisms(const State& x, size_t count);
-  State linear_map(const State& x, MapTerms terms);
+  std::vector<State> linear_maps(States inputs, const LinearMaps& maps);
   State drop_before_product(const State& x);
   State drop_to_level(const State& x, size_t level);
   State drop_to_best_modulus(const State& x);

@@ -2,6 +2,7 @@
 
 #include "exact/ciphertext.hpp"
 #include "exact/encoding/encoder.hpp"
+#include "exact/noise/level_policy.hpp"
 #include "rlwe/gadget.hpp"
 
 namespace cyclotome::exact {

@@ -85,12 +85,15 @@ void write_context(const Context& context, const Sink& sink) {
 }
 
 Context read_context(const Parameters& parameters, const Fingerprint& fingerprint,
-                     const rlwe::Exponents& automorphisms, const Source& source) {
+                     const rlwe::Exponents& automorphisms, const Source& source,
+                     const Deferral& defer) {
   // The ring's tables are built only once the data has shown that it is as large as it claims.
   const ByteReader in = open_seeded(source, parameters.ring.n, parameters.public_primes());
   const auto tables = std::make_shared<const Tables>(parameters, std::nullopt, fingerprint);
   rlwe::PublicKey public_key(read_seeded(in, tables->public_base()));
-  return {tables, {std::move(public_key), tables->gadgets(), automorphisms, key_reader(source)}};
+  return {tables,
+          {std::move(public_key), tables->gadgets(), automorphisms, key_reader(source),
+           key_deferrer(defer)}};
 }
 
 void write_sparse_keys(const ModulusRaiser& raiser, const Sink& sink) {

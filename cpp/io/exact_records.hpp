@@ -10,10 +10,12 @@ namespace cyclotome::exact {
 void write_ciphertext(const Context& context, const Ciphertext& given, const Sink& sink);
 Ciphertext read_ciphertext(const Context& context, const Source& source);
 
-// The public key, and then each evaluation key.
+// The public key, and then each evaluation key. With `defer`, an automorphism's key is read when it
+// is first used.
 void write_context(const Context& context, const Sink& sink);
 Context read_context(const Parameters& parameters, const Fingerprint& fingerprint,
-                     const rlwe::Exponents& automorphisms, const Source& source);
+                     const rlwe::Exponents& automorphisms, const Source& source,
+                     const Deferral& defer = {});
 
 // The key to the sparse secret, and then the key back.
 void write_sparse_keys(const ModulusRaiser& raiser, const Sink& sink);

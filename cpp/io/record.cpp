@@ -2,7 +2,16 @@
 
 #include <bit>
 
+#include "base/errors.hpp"
+
 namespace cyclotome {
+namespace {
+
+size_t seeded_size(size_t n, std::span<const u64> primes) {
+  return sizeof(Seed) + poly_size(n, primes);
+}
+
+}  // namespace
 
 size_t poly_size(size_t n, std::span<const u64> primes) {
   size_t size = 0;
@@ -33,7 +42,7 @@ ByteReader open_record(const Source& source, size_t size) {
 }
 
 ByteReader open_seeded(const Source& source, size_t n, std::span<const u64> primes) {
-  return open_record(source, sizeof(Seed) + poly_size(n, primes));
+  return open_record(source, seeded_size(n, primes));
 }
 
 rlwe::SeededPair read_seeded(ByteReader in, const Base& base) {
@@ -55,10 +64,32 @@ rlwe::KeyVisitor key_writer(const Sink& sink) {
 }
 
 rlwe::KeySource key_reader(const Source& source) {
-  return [&](const rlwe::Gadget& gadget, const Permutation* /*sources*/) {
+  return [&](const rlwe::Gadget& gadget, const Permutation* /*sources*/, rlwe::Uniform uniform) {
     const Base base = gadget.key_base();
     return gadget.assemble(
-        [&] { return read_seeded(open_seeded(source, base.n(), base.values()), base); });
+        [&] { return read_seeded(open_seeded(source, base.n(), base.values()), base); }, uniform);
+  };
+}
+
+rlwe::KeyDeferral key_deferrer(const Deferral& defer) {
+  if (!defer) return {};
+  return [&](const rlwe::Gadget& gadget) -> rlwe::KeySource {
+    const Base base = gadget.key_base();
+    std::vector<std::function<std::string()>> records(gadget.digit_count());
+    for (auto& record : records) record = defer(seeded_size(base.n(), base.values()));
+    return [records](const rlwe::Gadget& same, const Permutation* sources, rlwe::Uniform uniform) {
+      auto next = records.begin();
+      std::string last;
+      const Source source = [&](size_t) {
+        last = (*next++)();
+        return Bytes(reinterpret_cast<const std::uint8_t*>(last.data()), last.size());
+      };
+      try {
+        return key_reader(source)(same, sources, uniform);
+      } catch (const FormatError& error) {
+        throw FormatError(text("Cannot load a rotation key: ", error.what(), "."));
+      }
+    };
   };
 }
 

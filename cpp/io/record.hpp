@@ -4,6 +4,8 @@
 // "Cannot load ...: ", and a record's size is checked before memory is allocated for its contents.
 #pragma once
 
+#include <string>
+
 #include "base/bytes.hpp"
 #include "rlwe/key_store.hpp"
 
@@ -30,6 +32,8 @@ struct Record {
 using Sink = std::function<void(const Record&)>;
 // Gives the next record, which has at most this size. Its bytes are valid until the next call.
 using Source = std::function<Bytes(size_t max_size)>;
+// Passes over the next record, which has this size, and returns what reads it at any later time.
+using Deferral = std::function<std::function<std::string()>(size_t size)>;
 
 // The next record, which must have exactly this size.
 ByteReader open_record(const Source& source, size_t size);
@@ -45,5 +49,6 @@ rlwe::SeededPair read_seeded(ByteReader in, const Base& base);
 // A switching key is a seeded pair for each digit. The sink or source must outlive the result.
 rlwe::KeyVisitor key_writer(const Sink& sink);
 rlwe::KeySource key_reader(const Source& source);
+rlwe::KeyDeferral key_deferrer(const Deferral& defer);
 
 }  // namespace cyclotome

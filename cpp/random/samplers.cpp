@@ -58,6 +58,19 @@ void sample_uniform(const Seed& seed, u64 modulus, std::span<u64> out) {
   std::array<u64, Stream::kBatchWords> batch{};
   for (size_t kept = 0; kept < out.size();) {
     stream.fill(batch);
+    // Most primes are just below a power of two, so that a whole batch is kept.
+    if (kept + batch.size() <= out.size()) {
+      u64* const to = &out[kept];
+      u64 rejected = 0;
+      for (size_t i = 0; i < batch.size(); ++i) {
+        to[i] = batch[i] & mask;
+        rejected |= modulus - 1 - to[i];
+      }
+      if (rejected >> 63 == 0) {
+        kept += batch.size();
+        continue;
+      }
+    }
     for (size_t i = 0; i < batch.size() && kept < out.size(); ++i) {
       out[kept] = batch[i] & mask;
       kept += static_cast<size_t>(out[kept] < modulus);

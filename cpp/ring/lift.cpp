@@ -130,6 +130,15 @@ RowSum Lift::modulo(const Modulus& modulus) const {
   return sum;
 }
 
+SharedRow Lift::evaluate(const Prime& prime) const {
+  const RowSum coefficients = modulo(prime.modulus);
+  Row row(coefficients.n(), coefficients.secrecy());
+  coefficients.write(row.data());
+  prime.transforms_run.fetch_add(1, std::memory_order_relaxed);
+  prime.transform().forward_short(row);
+  return share(std::move(row));
+}
+
 LazyRows Lift::convert(const Base& to, const Ratio& weight) const {
   LazyRows results;
   std::vector<const u64*> inputs;

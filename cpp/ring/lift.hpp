@@ -34,6 +34,8 @@ class Lift {
   LazyRow at(const Prime& prime) const {
     return {prime, Form::kCoefficients, modulo(prime.modulus)};
   }
+  // The evaluations at a prime: a short row, if the coefficients were (see short_row.hpp).
+  SharedRow evaluate(const Prime& prime) const;
   // weight * x at each prime of `to`, in order. From kMinBatchPrimes primes on, it converts to all
   // of them at once, so that its rows are read from memory once.
   LazyRows convert(const Base& to, const Ratio& weight = 1) const;

@@ -1,14 +1,51 @@
 #include "ring/poly.hpp"
 
 #include <algorithm>
+#include <map>
 #include <utility>
 
 #include "base/errors.hpp"
 #include "base/threads.hpp"
 #include "kernels/dispatch.hpp"
 #include "random/samplers.hpp"
+#include "ring/short_row.hpp"
 
 namespace cyclotome {
+namespace {
+
+// Hands the kernel one stretch of each row. A short row is expanded for that stretch alone, so that
+// it takes no memory traffic.
+class Stretch {
+ public:
+  Stretch(const std::vector<Products>& sums, size_t n) : n_(n) {
+    for (const Products& sum : sums) {
+      for (const SharedRow& row : sum.b) {
+        if (row->size() < n) tiles_.try_emplace(row.get(), std::min(n, kTileWords), row->secrecy());
+      }
+    }
+  }
+
+  size_t size() const { return tiles_.empty() ? n_ : std::min(n_, kTileWords); }
+
+  void move_to(size_t first) {
+    first_ = first;
+    for (auto& [row, tile] : tiles_) expand_runs(tile.words(), *row, first, n_);
+  }
+
+  const u64* of(const SharedRow& row) const {
+    if (!row) return nullptr;
+    return row->size() < n_ ? tiles_.at(row.get()).data() : row->data() + first_;
+  }
+
+ private:
+  static constexpr size_t kTileWords = 512;
+
+  size_t n_;
+  size_t first_ = 0;
+  std::map<const Row*, Row> tiles_;
+};
+
+}  // namespace
 
 Poly::Poly(Base base, std::vector<SharedRow> rows, Form form)
     : base_(std::move(base)), rows_(std::move(rows)), form_(form) {
@@ -94,28 +131,38 @@ std::vector<Poly> compute(const LazyParts& parts, const Base& base, Form form) {
 }
 
 LazyRows product_sums(const Prime& prime, const std::vector<Products>& sums) {
-  LazyRows results;
-  std::vector<std::vector<const u64*>> factors(sums.size());
-  std::vector<kernels::Products> jobs;
-  size_t n = 0;
-  for (const auto& [a, b, addend] : sums) {
+  std::vector<Row> totals;
+  for (const auto& [a, b, _] : sums) {
     require(!a.empty() && a.size() == b.size(), "a sum of products takes pairs");
-    n = a[0]->size();
-    std::vector<const u64*>& words = factors[jobs.size()];
     Secrecy secrecy = Secrecy::kPublic;
-    for (const std::vector<SharedRow>* side : {&a, &b}) {
-      for (const SharedRow& row : *side) {
-        words.push_back(row->data());
-        secrecy = std::max(secrecy, row->secrecy());
-      }
+    for (size_t i = 0; i < a.size(); ++i) {
+      secrecy = std::max({secrecy, a[i]->secrecy(), b[i]->secrecy()});
     }
-    const auto out = std::make_shared<Row>(n, secrecy);
-    jobs.push_back({out->data(), addend ? addend->data() : nullptr, words.data(),
-                    words.data() + a.size(), a.size()});
-    results.emplace_back(prime, out);
+    totals.emplace_back(a[0]->size(), secrecy);
   }
-  kernels::select(prime.value(), n)
-      .product_sums(jobs.data(), jobs.size(), n, kernels::divisor(prime.modulus));
+
+  const size_t n = totals[0].size();
+  Stretch stretch(sums, n);
+  std::vector<std::vector<const u64*>> factors(sums.size());
+  std::vector<kernels::Products> jobs(sums.size());
+  for (size_t first = 0; first < n; first += stretch.size()) {
+    stretch.move_to(first);
+    for (size_t j = 0; j < sums.size(); ++j) {
+      const auto& [a, b, addend] = sums[j];
+      std::vector<const u64*>& words = factors[j];
+      words.resize(2 * a.size());
+      for (size_t i = 0; i < a.size(); ++i) {
+        words[i] = stretch.of(a[i]);
+        words[a.size() + i] = stretch.of(b[i]);
+      }
+      jobs[j] = {&totals[j][first], stretch.of(addend), words.data(), &words[a.size()], a.size()};
+    }
+    kernels::select(prime.value(), n)
+        .product_sums(jobs.data(), jobs.size(), stretch.size(), kernels::divisor(prime.modulus));
+  }
+
+  LazyRows results;
+  for (Row& total : totals) results.emplace_back(prime, share(std::move(total)));
   return results;
 }
 

@@ -8,6 +8,9 @@
 
 namespace cyclotome {
 
+// A polynomial's row of evaluations at any prime that it has.
+using RowAt = std::function<SharedRow(const Prime&)>;
+
 // An immutable polynomial: a row for each prime of its base, by default in evaluation (NTT) form.
 // Copies share the rows.
 class Poly {
@@ -46,7 +49,8 @@ std::vector<Poly> compute(const LazyParts& parts, const Base& base, Form form = 
 std::vector<std::vector<SharedRow>> rows_by_part(
     const Base& base, const std::function<std::vector<SharedRow>(size_t)>& rows_at);
 
-// addend + the sum of a[i] * b[i], over rows of evaluations. It is secret if a factor is.
+// addend + the sum of a[i] * b[i], over rows of evaluations. It is secret if a factor is. The rows
+// of b may be short (see short_row.hpp).
 struct Products {
   std::vector<SharedRow> a;
   std::vector<SharedRow> b;

@@ -52,6 +52,11 @@ class NegacyclicTransform final : public Transform {
                           twiddles(), hint);
   }
 
+  // The twiddles for a shorter length are the first of those for n.
+  void forward_short(Row& row) const override {
+    kernels_->forward(row.data(), row.data(), row.size(), q_.value(), twiddles(), {});
+  }
+
   void inverse(u64* out, const u64* in, u64 scale, kernels::PrefetchHint hint) const override {
     const u64 plain = q_.multiply(scale, inverse_of_n_);
     kernels_->inverse(out, in, n_, q_.value(), twiddles(), multiplier(plain),

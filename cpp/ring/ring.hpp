@@ -46,6 +46,8 @@ class Transform {
     in.write(out);
     forward(out, out, hint);
   }
+  // The same for a row of any size that `shorten` gives (see short_row.hpp), in place.
+  virtual void forward_short(Row& row) const { forward(row.data(), row.data(), {}); }
   // Gives the coefficients times `scale`, which is below q and takes no extra pass.
   virtual void inverse(u64* out, const u64* in, u64 scale, kernels::PrefetchHint hint) const = 0;
 };

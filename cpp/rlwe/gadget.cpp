@@ -1,7 +1,6 @@
 #include "rlwe/gadget.hpp"
 
 #include <algorithm>
-
 #include <iterator>
 
 #include "base/errors.hpp"
@@ -66,7 +65,7 @@ LazyRows multiply_key(const Decomposition& decomposition, const SwitchingKey& ke
   sums[0].addend = std::move(addend);
   for (const auto& [index, value] : decomposition.digits) {
     for (size_t i = 0; i < parts.size(); ++i) {
-      sums[i].b.push_back(key.digits[index][parts[i]].row(prime));
+      sums[i].b.push_back(key.row(index, parts[i], prime));
     }
     const kernels::PrefetchHint hint{sums[0].b.back()->data(), sums[1].b.back()->data(), true};
     const SharedRow digit = value(prime)[0].compute(Form::kEvaluations, hint);
@@ -76,6 +75,12 @@ LazyRows multiply_key(const Decomposition& decomposition, const SwitchingKey& ke
 }
 
 }  // namespace
+
+SharedRow SwitchingKey::row(size_t digit, size_t i, const Prime& prime) const {
+  const std::vector<Poly>& parts = digits[digit];
+  return i < parts.size() ? parts[i].row(prime)
+                          : expand_seed(seeds[digit], prime, parts[0].base().n());
+}
 
 Gadget::Gadget(Base q, Base p, const GadgetShape& shape, std::span<const u64> exact_primes)
     : q_(std::move(q)),
@@ -109,7 +114,7 @@ LazyParts Gadget::times_at_q(LazyParts parts, const Ratio& weight) const {
 // A folded key is multiplied by 1/P modulo Q. Its part a is uniform either way, so only the error
 // and the payload are scaled.
 SwitchingKey Gadget::make_key(const RowAt& old_secret, const Poly& secret, const PublicSeeds& seeds,
-                              Stream& stream, const Tick& tick) const {
+                              Stream& stream, Uniform uniform, const Tick& tick) const {
   const Ratio p(special_.values(), {});
   const Ratio folding = shape_.folded ? Ratio({}, special_.values()) : 1;
   SwitchingKey key;
@@ -122,7 +127,10 @@ SwitchingKey Gadget::make_key(const RowAt& old_secret, const Poly& secret, const
       };
       const LazyParts error = times_at_q(sample_error(q_.ring(), stream), folding);
       const Seed seed = seeds(group.first_digit + piece);
-      append(key, compute(encrypt_seeded(add(error, payload), secret, seed), key_base()), seed);
+      std::vector<Poly> parts =
+          compute(encrypt_seeded(add(error, payload), secret, seed), key_base());
+      if (!holds(uniform)) parts.pop_back();
+      append(key, parts, seed);
       if (tick) tick();
     }
   }
@@ -150,11 +158,12 @@ SeededPair Gadget::digit(const SwitchingKey& key, size_t j) const {
   return {{key_base(), std::move(rows)}, key.seeds[j]};
 }
 
-SwitchingKey Gadget::assemble(const std::function<SeededPair()>& next_digit) const {
+SwitchingKey Gadget::assemble(const std::function<SeededPair()>& next_digit,
+                              Uniform uniform) const {
   SwitchingKey key;
   while (key.digits.size() < digit_count()) {
     const SeededPair pair = next_digit();
-    append(key, pair.parts(), pair.seed);
+    append(key, holds(uniform) ? pair.parts() : std::vector{pair.body}, pair.seed);
   }
   return key;
 }

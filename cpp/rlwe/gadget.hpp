@@ -23,7 +23,14 @@ namespace cyclotome::rlwe {
 struct SwitchingKey {
   std::vector<std::vector<Poly>> digits;
   std::vector<Seed> seeds;  // of each digit's uniform part a
+
+  // Part i of a digit, at one prime. A part a that is not held is expanded from its seed.
+  SharedRow row(size_t digit, size_t i, const Prime& prime) const;
 };
+
+// Whether a key holds its uniform parts. If not, it takes half the memory, and each use spends
+// about a transform's time on each of their rows. A decomposed key always holds them.
+enum class Uniform : std::uint8_t { kHeld, kFromSeed };
 
 // The digits of one polynomial. They serve one key switch, or any number once they are hoisted.
 struct Decomposition {
@@ -60,13 +67,14 @@ class Gadget {
 
   // A key from `old_secret` to `secret`, with errors from `stream`. It calls `tick` for each digit.
   SwitchingKey make_key(const RowAt& old_secret, const Poly& secret, const PublicSeeds& seeds,
-                        Stream& stream, const Tick& tick = {}) const;
+                        Stream& stream, Uniform uniform = Uniform::kHeld,
+                        const Tick& tick = {}) const;
 
   // A key as it is stored: an encryption for each digit, modulo QP even if the key is decomposed.
   Base key_base() const { return q_ | special_; }
   size_t digit_count() const { return groups_.back().first_digit + groups_.back().pieces; }
   SeededPair digit(const SwitchingKey& key, size_t j) const;
-  SwitchingKey assemble(const std::function<SeededPair()>& next_digit) const;
+  SwitchingKey assemble(const std::function<SeededPair()>& next_digit, Uniform uniform) const;
 
   // For one polynomial c modulo any subset of Q, in either form.
   Decomposition decompose(const LazyParts& c, const Base& base) const;
@@ -90,6 +98,7 @@ class Gadget {
 
   // The primes at which the digits are multiplied by the key.
   Base working(const Base& base) const { return key_groups_.empty() ? base | special_ : exact_; }
+  bool holds(Uniform uniform) const { return uniform == Uniform::kHeld || !key_groups_.empty(); }
   void append(SwitchingKey& key, const std::vector<Poly>& parts, const Seed& seed) const;
   LazyParts recompose(Decomposition decomposition, const SwitchingKey& key) const;
   LazyParts times_at_q(LazyParts parts, const Ratio& weight) const;

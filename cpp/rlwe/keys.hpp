@@ -24,8 +24,6 @@ struct SeededPair {
   std::vector<Poly> parts() const;
 };
 
-using RowAt = std::function<SharedRow(const Prime&)>;
-
 // A ternary secret s, as coefficients and as evaluations. It is uniform unless it is given.
 class Secret {
  public:

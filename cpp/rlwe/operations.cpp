@@ -6,16 +6,6 @@
 #include "base/errors.hpp"
 
 namespace cyclotome::rlwe {
-namespace {
-
-Decomposition decompose_second_part(const Gadget& gadget, std::span<const Poly> parts,
-                                    bool hoists) {
-  require(parts.size() == 2, "a change of secret takes two parts");
-  Decomposition digits = gadget.decompose(lazy({parts[1]}), parts[1].base());
-  return hoists ? gadget.hoist(std::move(digits)) : digits;
-}
-
-}  // namespace
 
 LazyParts weighted_sum(Terms xs, std::vector<i64> weights) {
   return [xs = std::move(xs), weights = std::move(weights)](const Prime& prime) {
@@ -27,23 +17,25 @@ LazyParts weighted_sum(Terms xs, std::vector<i64> weights) {
   };
 }
 
-LazyParts sum_of_products(Terms xs, std::vector<Poly> multipliers) {
+LazyParts sum_of_products(Terms xs, std::vector<RowAt> multipliers) {
   return [xs = std::move(xs), multipliers = std::move(multipliers)](const Prime& prime) {
     std::vector<Products> sums(xs[0].size());
     for (size_t i = 0; i < xs.size(); ++i) {
+      const SharedRow multiplier = multipliers[i](prime);
       for (size_t j = 0; j < sums.size(); ++j) {
         sums[j].a.push_back(xs[i][j].row(prime));
-        sums[j].b.push_back(multipliers[i].row(prime));
+        sums[j].b.push_back(multiplier);
       }
     }
     return product_sums(prime, sums);
   };
 }
 
-LazyParts multiply(LazyParts x, Poly multiplier) {
+LazyParts multiply(LazyParts x, RowAt multiplier) {
   return [x = std::move(x), multiplier = std::move(multiplier)](const Prime& prime) {
     LazyRows rows = x(prime);
-    for (LazyRow& row : rows) row = product(prime, row.compute(), multiplier.row(prime));
+    const SharedRow factor = multiplier(prime);
+    for (LazyRow& row : rows) row = product(prime, row.compute(), factor);
     return rows;
   };
 }
@@ -98,6 +90,13 @@ LazyParts relinearize(const Gadget& gadget, const SwitchingKey& key, LazyParts p
                            take_once(from, std::move(waiting)), from, to, multiplier);
 }
 
+Decomposition decompose_second_part(const Gadget& gadget, std::span<const Poly> parts,
+                                    bool hoists) {
+  require(parts.size() == 2, "a change of secret takes two parts");
+  Decomposition digits = gadget.decompose(lazy({parts[1]}), parts[1].base());
+  return hoists ? gadget.hoist(std::move(digits)) : digits;
+}
+
 std::vector<Poly> switch_key(const Gadget& gadget, const SwitchingKey& key,
                              std::span<const Poly> parts, Form form) {
   const Decomposition digits = decompose_second_part(gadget, parts, false);
@@ -120,41 +119,6 @@ std::vector<std::vector<Poly>> automorphisms(const Gadget& gadget,
     if (tick) tick();
   }
   return images;
-}
-
-std::vector<Poly> linear_map(const Gadget& gadget, std::span<const MapTerm> terms,
-                             std::span<const Poly> parts, const Base& to, i64 multiplier,
-                             const Tick& tick) {
-  constexpr size_t kBatch = 4;  // the terms that one pass adds to the total
-  const auto keyed = std::ranges::count_if(terms, [](const MapTerm& term) { return term.key; });
-  require(keyed > 0, "a linear map takes an automorphism");
-  const Decomposition digits = decompose_second_part(gadget, parts, keyed > 1);
-  std::vector<LazyParts> images;
-  for (const auto& [key, _] : terms) {
-    images.push_back(key == nullptr ? lazy({parts[0], parts[1]})
-                                    : permute(gadget.inner_product(digits, key->key, parts.data()),
-                                              key->sources));
-  }
-
-  const auto total = [&](const Prime& prime) {
-    std::vector<Products> sums(2);
-    const auto flush = [&] {
-      const LazyRows rows = product_sums(prime, sums);
-      for (size_t part = 0; part < 2; ++part) sums[part] = {{}, {}, rows[part].compute()};
-    };
-    for (size_t i = 0; i < terms.size(); ++i) {
-      if (terms[i].key == nullptr && gadget.special().find(prime)) continue;
-      if (sums[0].a.size() == kBatch) flush();
-      const LazyRows rows = images[i](prime);
-      for (size_t part = 0; part < 2; ++part) {
-        sums[part].a.push_back(rows[part].compute());
-        sums[part].b.push_back(terms[i].multiplier.row(prime));
-      }
-    }
-    if (tick) tick();
-    return product_sums(prime, sums);
-  };
-  return compute(gadget.scale_down(total, nullptr, digits.base, to, multiplier), to);
 }
 
 }  // namespace cyclotome::rlwe

@@ -1,7 +1,7 @@
 // The operations on whole polynomials that every scheme is built of: weighted sum, sum of products,
-// tensor, key switch, automorphisms and linear map here, and `extend` and `rescale` in
-// ring/conversion.hpp. The schemes touch residues through these alone. Those that return LazyParts
-// do no work yet: `compute` later runs the composed operations in one pass.
+// tensor, key switch and automorphisms here, the linear map in linear_map.hpp, and `extend` and
+// `rescale` in ring/conversion.hpp. The schemes touch residues through these alone. Those that
+// return LazyParts do no work yet: `compute` later runs the composed operations in one pass.
 #pragma once
 
 #include "rlwe/key_store.hpp"
@@ -15,8 +15,8 @@ using Terms = std::vector<std::span<const Poly>>;
 LazyParts weighted_sum(Terms xs, std::vector<i64> weights);
 
 // The sum of multipliers[i] * xs[i], and the same for a single lazy term.
-LazyParts sum_of_products(Terms xs, std::vector<Poly> multipliers);
-LazyParts multiply(LazyParts x, Poly multiplier);
+LazyParts sum_of_products(Terms xs, std::vector<RowAt> multipliers);
+LazyParts multiply(LazyParts x, RowAt multiplier);
 
 // (a0 * b0, a0 * b1 + a1 * b0, a1 * b1) + sum. A null b stands for a, and an empty sum for 0.
 LazyParts tensor(LazyParts a, LazyParts b, std::vector<Poly> sum);
@@ -28,6 +28,9 @@ LazyParts rescale_to_integers(std::span<const Poly> parts, u64 modulus);
 LazyParts relinearize(const Gadget& gadget, const SwitchingKey& key, LazyParts parts,
                       const Base& from, const Base& to, i64 multiplier = 1);
 
+// The digits of the second of two parts: for one key switch or, if hoisted, for any number.
+Decomposition decompose_second_part(const Gadget& gadget, std::span<const Poly> parts, bool hoists);
+
 // Two parts with the same phase, under the key's new secret.
 std::vector<Poly> switch_key(const Gadget& gadget, const SwitchingKey& key,
                              std::span<const Poly> parts, Form form);
@@ -36,16 +39,5 @@ std::vector<Poly> switch_key(const Gadget& gadget, const SwitchingKey& key,
 std::vector<std::vector<Poly>> automorphisms(const Gadget& gadget,
                                              std::span<const AutomorphismKey* const> keys,
                                              std::span<const Poly> parts, const Tick& tick);
-
-struct MapTerm {
-  const AutomorphismKey* key;  // null for the identity
-  Poly multiplier;             // modulo the ciphertext's primes, and P unless the key is null
-};
-
-// multiplier * To/From * the sum over the terms of term.multiplier * image, with one decomposition
-// and one rounding (double hoisting). At least one term has a key. It ticks for each prime.
-std::vector<Poly> linear_map(const Gadget& gadget, std::span<const MapTerm> terms,
-                             std::span<const Poly> parts, const Base& to, i64 multiplier,
-                             const Tick& tick);
 
 }  // namespace cyclotome::rlwe

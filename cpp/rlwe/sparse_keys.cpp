@@ -5,11 +5,11 @@
 
 namespace cyclotome::rlwe {
 
-SparseKeys::SparseKeys(const Base& narrow, SharedGadget wide, const Secret& secret,
+SparseKeys::SparseKeys(const Base& narrow, SharedGadget wide, const Secret& secret, size_t weight,
                        const PublicSeeds& seeds, Stream& stream)
     : narrow_(narrow.slice(0, 1), narrow.slice(1, 1), {}), wide_(std::move(wide)) {
   const size_t n = narrow.n();
-  const Secret sparse(wide_->q() | narrow, sample_sparse(stream, n, sparse_weight(n)));
+  const Secret sparse(wide_->q() | narrow, sample_sparse(stream, n, weight));
   const Secret dense(narrow, secret.coefficients().copy());
   to_sparse_ = narrow_.make_key(dense.rows(), sparse.poly(), seeds, stream);
   from_sparse_ = wide_->make_key(sparse.rows(), secret.poly(), seeds, stream);
@@ -18,8 +18,8 @@ SparseKeys::SparseKeys(const Base& narrow, SharedGadget wide, const Secret& secr
 SparseKeys::SparseKeys(const Base& narrow, SharedGadget wide, const KeySource& read)
     : narrow_(narrow.slice(0, 1), narrow.slice(1, 1), {}),
       wide_(std::move(wide)),
-      to_sparse_(read(narrow_, nullptr)),
-      from_sparse_(read(*wide_, nullptr)) {}
+      to_sparse_(read(narrow_, nullptr, Uniform::kHeld)),
+      from_sparse_(read(*wide_, nullptr, Uniform::kHeld)) {}
 
 void SparseKeys::for_each_key(const KeyVisitor& visit) const {
   visit(narrow_, to_sparse_);

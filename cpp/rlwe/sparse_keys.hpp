@@ -4,17 +4,14 @@
 
 namespace cyclotome::rlwe {
 
-// The Hamming weight of the sparse secret.
-constexpr size_t sparse_weight(size_t n) { return std::min<size_t>(64, n / 2); }
-
 // Sparse-secret encapsulation, for bootstrapping: a key from the secret s to a sparse secret, and a
 // key back. The first is the only RLWE sample under the sparse secret, and is secure because its
 // modulus is small: the base `narrow` has one ciphertext prime and one special prime. The second is
-// under s, with the gadget `wide`. The sparse secret itself is not kept.
+// under s, with the gadget `wide`. The sparse secret, of this Hamming weight, is not kept.
 class SparseKeys {
  public:
-  SparseKeys(const Base& narrow, SharedGadget wide, const Secret& secret, const PublicSeeds& seeds,
-             Stream& stream);
+  SparseKeys(const Base& narrow, SharedGadget wide, const Secret& secret, size_t weight,
+             const PublicSeeds& seeds, Stream& stream);
   // Calls `read` in the order of for_each_key.
   SparseKeys(const Base& narrow, SharedGadget wide, const KeySource& read);
 

@@ -80,11 +80,14 @@ Words sum(In base, const std::vector<std::pair<Weight, Words>>& terms) {
   require(!terms.empty(), "a sum needs terms");
   std::vector<std::vector<Poly>> xs;
   std::vector<i64> scalars;
-  std::vector<Poly> polys;
+  std::vector<RowAt> polys;
   for (const auto& [weight, a] : terms) {
     xs.push_back({from_matrix(base, a)});
     if constexpr (std::is_integral_v<Weight>) scalars.push_back(weight);
-    if constexpr (!std::is_integral_v<Weight>) polys.push_back(from_matrix(base, weight));
+    if constexpr (!std::is_integral_v<Weight>) {
+      polys.emplace_back(
+          [poly = from_matrix(base, weight)](const Prime& at) { return poly.row(at); });
+    }
   }
   const rlwe::Terms x(xs.begin(), xs.end());
   const LazyParts total =

@@ -9,7 +9,7 @@
 
 #include "base/errors.hpp"
 #include "base/threads.hpp"
-#include "rlwe/keys.hpp"
+#include "rlwe/key_store.hpp"
 #include "support/engine_class.hpp"
 #include "support/gil.hpp"
 
@@ -33,6 +33,18 @@ inline Tick to_tick(const py::object& tick) {
     const GilHold hold;
     call(tick, py::int_(1));
   };
+}
+
+// For each automorphism, whether its key expands its uniform half from the seed at each use.
+using SeededExponents = std::optional<std::map<u64, bool>>;
+
+inline rlwe::Exponents read_exponents(const SeededExponents& given) {
+  if (!given) return std::nullopt;
+  rlwe::Exponents exponents(std::in_place);
+  for (const auto& [k, seeded] : *given) {
+    exponents->emplace(k, seeded ? rlwe::Uniform::kFromSeed : rlwe::Uniform::kHeld);
+  }
+  return exponents;
 }
 
 // The secret's coefficients of 1, X, X^2 and so on.

@@ -28,7 +28,7 @@ STEPS = {
     "drop_to_level": lambda e, x, y, p: e.drop_to_level(x, 2),
     "drop_before_product": lambda e, x, y, p: e.drop_before_product(x),
     "automorphisms": lambda e, x, y, p: e.automorphisms(x, [5, 25], None)[1],
-    "linear_map": lambda e, x, y, p: e.linear_map(x, [(1, p), (5, p)], None),
+    "linear_maps": lambda e, x, y, p: e.linear_maps([x, x], BABIES, two_maps(p), None)[1],
     "compact": lambda e, x, y, p: e.compact(x),
     "rerandomize": lambda e, x, y, p: e.rerandomize(x, 9),
     "raise_bound": lambda e, x, y, p: e.raise_bound(x, x.bound + 0.5),
@@ -39,8 +39,17 @@ MANUAL_STEPS = {
     "drop_to_best_modulus": lambda e, x, y, p: e.drop_to_best_modulus(x),
     "switch_like": lambda e, x, y, p: e.switch_like(y, x),
     "manual_inner_product": lambda e, x, y, p: e.manual_inner_product([x], [y], True),
+    "manual_linear_maps": lambda e, x, y, p: e.manual_linear_maps(
+        [x, x], BABIES, two_maps(p), True, None
+    )[0],
     "sum_across_levels": lambda e, x, y, p: e.sum_across_levels([x, y], [2, 5], False),
 }
+
+BABIES = [(0, 1), (0, 5), (1, 25)]
+
+
+def two_maps(p):
+    return [[([(0, p), (1, p)], 1, 0)], [([(1, p)], 5, 1), ([(0, p), (2, p)], 1, 0)]]
 
 
 def programs(steps):

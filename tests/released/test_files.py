@@ -10,7 +10,9 @@ import pytest
 import cyclotome as cy
 from cyclotome import _core, aes
 from cyclotome._base.facade import data_of
+from cyclotome._circuits.bootstrap.circuit import circuit_for
 from cyclotome._circuits.bootstrap.keys import key_sets
+from cyclotome._compiler.bootstrap_parameters import trials_of
 from frames import STORED, load
 
 PAIRS = sorted(path.parent for path in STORED.glob("*/*/params"))
@@ -126,13 +128,32 @@ def test_a_stored_key_of_aes_serves_a_new_circuit(name):
     assert sk.decrypt(circuit.decrypt(key, cipher)).tobytes() == plain
 
 
+@pytest.mark.parametrize(
+    "path", sorted(STORED.glob("*/bootstrap-parameters/*")), ids=lambda x: x.name
+)
+def test_stored_moduli_still_hold_a_bootstrap(path):
+    """In these, even a slightly lower bound leads to other primes, and then to too much noise."""
+    assert all(trial.excess >= 0 for trial in trials_of(data_of(load(path))))
+
+
 class TestFullSize:
     """Such keys are too large to keep here, so these hold on to what a reader derives for them."""
 
     @pytest.mark.parametrize("name", ["thin-2", "thin-257", "thin-65537", "aes"])
     def test_a_bootstrap_needs_the_same_keys(self, name):
         stored = json.loads((FULL_SIZE / "automorphisms.json").read_text())[name]
-        assert [exponents for _, exponents in key_sets(data_of(load(FULL_SIZE / name)))] == stored
+        assert [
+            list(exponents) for _, exponents in key_sets(data_of(load(FULL_SIZE / name)))
+        ] == stored
+
+    @pytest.mark.parametrize(
+        ("name", "max_error"), [("thin-2", 127), ("thin-257", 21), ("thin-65537", 21), ("aes", 63)]
+    )
+    def test_a_bootstrap_still_fits_its_moduli(self, name, max_error):
+        params = load(FULL_SIZE / name)
+        assert cy.dumps(params) == (FULL_SIZE / name).read_bytes()
+        assert circuit_for(data_of(params)).removal.max_error == max_error
+        assert all(trial.excess >= 0 for trial in trials_of(data_of(params)))
 
     @pytest.mark.parametrize(
         ("m", "step"),

@@ -2,30 +2,33 @@
 
 #include <algorithm>
 
-#include "base/errors.hpp"
 #include "base/fork_safe_lock.hpp"
+#include "ring/short_row.hpp"
 
 namespace cyclotome::exact {
 
-Row Plaintext::centred(u64 scale) const {
-  Row row(n());
-  RowSum sum(t_, n());
-  sum.add({coefficients_, t(), scale});
+Row Plaintext::centred(const SharedRow& coefficients, u64 scale) const {
+  Row row(coefficients->size());
+  RowSum sum(t_, row.size());
+  sum.add({coefficients, t(), scale});
   sum.write(row.data());
   const Modulus t = t_;  // a copy, which the row cannot alias
   for (u64& word : row.words()) word = static_cast<u64>(t.centre(word));
   return row;
 }
 
-std::unique_ptr<Plaintext> Plaintext::copy() const {
+std::unique_ptr<Plaintext> Plaintext::without_cache() const {
   auto other = std::make_unique<Plaintext>(ring_, Row(), t_, worst_case_norm_);
   other->coefficients_ = coefficients_;
+  other->caches_ = false;
   return other;
 }
 
 size_t Plaintext::rows_held() const {
   const ForkSafeLock<Plaintext> lock;
-  return 1 + rows_.entries.size();
+  size_t words = n();
+  for (const auto& [_, row] : rows_.entries) words += row->size();
+  return (words + n() - 1) / n();
 }
 
 template <class Key, class Value, size_t Capacity>
@@ -49,38 +52,33 @@ Value Plaintext::Cache<Key, Value, Capacity>::store(const Key& key, Value value)
   return value;
 }
 
-Poly Plaintext::poly(u64 scale, const Base& base) const {
+RowAt Plaintext::multiplier(u64 scale, const Base& base) const {
   std::vector<SharedRow> rows;
   for (const u64 prime : base.values()) {
     rows.push_back(rows_.find({scale, prime}).value_or(nullptr));
   }
   if (std::ranges::count(rows, nullptr) > 0) {
-    const Lift integers = lift(scale);
+    const Lift integers(centred(shorten(coefficients_, ring_->shape()), scale), t());
+    const RowAt transform = [integers](const Prime& prime) { return integers.evaluate(prime); };
+    if (!caches_) return transform;
     for_each_row(base.size(), n(), [&](size_t i) {
-      if (rows[i]) return;
-      rows[i] = rows_.store({scale, base[i].value()}, integers.at(base[i]).compute());
+      if (!rows[i]) rows[i] = rows_.store({scale, base[i].value()}, transform(base[i]));
     });
   }
-  return {base, std::move(rows)};
+  return [base, rows = std::move(rows)](const Prime& prime) { return rows[base.index(prime)]; };
+}
+
+Poly Plaintext::poly(u64 scale, const Base& base) const {
+  const RowAt rows = multiplier(scale, base);
+  return {base, [&](const Prime& prime) { return expand_runs(rows(prime), n()); }};
 }
 
 double Plaintext::norm(u64 scale, const NoiseModel& model) const {
   if (worst_case_norm_) return model.worst_norm(t());
   const std::pair key(scale, model.parameters().options.noise.norm);
   if (const std::optional<double> known = norms_.find(key)) return *known;
-  return norms_.store(key, model.norm().of_plaintext(*ring_, centred(scale).integers()));
-}
-
-std::vector<MapWeight> map_weights(const State& x, MapTerms terms, const LevelPolicy& policy,
-                                   const Tick& tick) {
-  const u64 scale = policy.model().plain_scale(policy.drop_before_product(x));
-  std::vector<MapWeight> weights;
-  for (const auto& [k, plaintext] : terms) {
-    require(plaintext != nullptr, "a linear map takes plaintexts");
-    weights.push_back({plaintext->norm(scale, policy.model()), k != 1});
-    if (tick) tick();
-  }
-  return weights;
+  return norms_.store(key,
+                      model.norm().of_plaintext(*ring_, centred(coefficients_, scale).integers()));
 }
 
 }  // namespace cyclotome::exact

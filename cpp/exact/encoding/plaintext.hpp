@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "base/threads.hpp"
-#include "exact/noise/level_policy.hpp"
+#include "exact/noise/noise_model.hpp"
 #include "ring/lift.hpp"
 
 namespace cyclotome::exact {
@@ -27,15 +27,17 @@ class Plaintext {
   size_t n() const { return ring_->n(); }
   u64 t() const { return t_.value(); }
 
-  // A copy with an empty cache, whose transforms are freed with it.
-  std::unique_ptr<Plaintext> copy() const;
+  // A copy that caches no transforms, for constants that are too many for that.
+  std::unique_ptr<Plaintext> without_cache() const;
 
-  // The rows in memory: the coefficients, and the cached transforms.
+  // The memory of the coefficients and the cached transforms, in rows of n words.
   size_t rows_held() const;
 
-  // [scale * m]_t over the integers, modulo a base, and its Norm::of_plaintext.
-  Lift lift(u64 scale) const { return {centred(scale), t()}; }
+  // [scale * m]_t over the integers, modulo a base, and its Norm::of_plaintext. Only `lift` takes
+  // constant time. A multiplier has short rows if the slots repeat (see short_row.hpp).
+  Lift lift(u64 scale) const { return {centred(coefficients_, scale), t()}; }
   Poly poly(u64 scale, const Base& base) const;
+  RowAt multiplier(u64 scale, const Base& base) const;
   double norm(u64 scale, const NoiseModel& model) const;
 
  private:
@@ -48,21 +50,15 @@ class Plaintext {
     std::deque<std::pair<Key, Value>> entries;
   };
 
-  Row centred(u64 scale) const;
+  Row centred(const SharedRow& coefficients, u64 scale) const;
 
   std::shared_ptr<const Ring> ring_;
   SharedRow coefficients_;
   Modulus t_;
   bool worst_case_norm_;
+  bool caches_ = true;
   mutable Cache<std::pair<u64, u64>, SharedRow, 2 * kMaxPrimes> rows_;  // by scale and prime
   mutable Cache<std::pair<u64, NormKind>, double, 16> norms_;
 };
-
-// Each term of a linear map is the exponent k of an automorphism, and a plaintext multiplier.
-using MapTerms = std::span<const std::pair<u64, const Plaintext*>>;
-
-// The terms of a linear map of x, as the noise model takes them.
-std::vector<MapWeight> map_weights(const State& x, MapTerms terms, const LevelPolicy& policy,
-                                   const Tick& tick = {});
 
 }  // namespace cyclotome::exact

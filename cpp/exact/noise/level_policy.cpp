@@ -244,21 +244,24 @@ SwitchPlan LevelPolicy::automorphism(const State& x) const {
   return {operand, model_.switch_key(operand)};
 }
 
-// The plaintexts multiply the keys' errors, but not the rounding, which comes last.
-SwitchPlan LevelPolicy::linear_map(const State& x, std::span<const MapWeight> terms) const {
-  const State operand = drop_around_key_switch(x);
+// The plaintexts multiply the errors of the baby steps' keys, but no rounding.
+SwitchPlan LevelPolicy::linear_map(std::span<const State> inputs, const MapWeights& weights) const {
+  size_t rung = 0;
+  for (const State& x : inputs) rung = std::max(rung, drop_around_key_switch(x).rung);
+  const State operand = drop_to(inputs[0], rung);
   const State dropped = drop_before_product(operand);
   const NoiseModel::KeySwitch& added = model_.key_switch(operand);
-  double all = 0;
-  double switched = 0;
-  for (const MapWeight& term : terms) {
-    all += term.norm;
-    if (term.switches) switched += term.norm;
-  }
   State sum = operand;
-  sum.factor = Modulus(x.t).multiply(operand.factor, model_.plain_scale(dropped));
+  sum.factor = Modulus(sum.t).multiply(operand.factor, model_.plain_scale(dropped));
   sum.bound =
-      log_sum(NoiseModel::scaled(operand.bound, all), NoiseModel::scaled(added.errors, switched));
+      NoiseModel::scaled(weights.as_separate ? added.total : added.errors, weights.switched);
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    const double bound = drop_to(inputs[i], rung).bound;
+    sum.bound = log_sum(NoiseModel::scaled(bound, weights.by_input[i]), sum.bound);
+  }
+  if (weights.giant_steps > 0) {
+    sum.bound = log_sum(sum.bound, added.total + log2_of(weights.giant_steps));
+  }
 
   State result = model_.multiply_plain(dropped, 1);
   result.bound = model_.switch_to(sum, result.rung, result.factor).bound;

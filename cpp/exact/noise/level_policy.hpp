@@ -23,10 +23,12 @@ struct CrossLevelSum {
   State result;              // after drop_to_best_modulus, if that is asked for
 };
 
-// A term of a linear map: its plaintext's norm, and whether it needs a key switch.
-struct MapWeight {
-  double norm;
-  bool switches;
+// What a linear map's noise depends on.
+struct MapWeights {
+  std::vector<double> by_input;  // the sum of the norms of the plaintexts that multiply each input
+  double switched = 0;           // the same sum, over all baby steps that take a key switch
+  size_t giant_steps = 0;        // that take a key switch
+  bool as_separate = false;      // counts a rounding for each baby step, although it has none
 };
 
 // Decides when ciphertexts drop primes, and so plans each operation from its operands' states.
@@ -54,8 +56,9 @@ class LevelPolicy {
 
   SwitchPlan relinearize(const State& x) const;
   SwitchPlan automorphism(const State& x) const;
-  // The plaintexts have the scale for drop_before_product(x), although that drop comes last.
-  SwitchPlan linear_map(const State& x, std::span<const MapWeight> terms) const;
+  // For inputs at one stage. The plaintexts have the scale for drop_before_product of an input,
+  // although that drop comes last. The plan's operand has the rung at which all steps are taken.
+  SwitchPlan linear_map(std::span<const State> inputs, const MapWeights& weights) const;
 
   // For circuits that place their own drops, as AES and bootstraps do. The next two methods and
   // manual products need dynamic switching, and their results never return to the static levels.

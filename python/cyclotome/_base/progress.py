@@ -81,3 +81,7 @@ def advance() -> None:
     """Count a step of the `sole_progress` around the caller."""
     if progress := _sole.get():
         progress()
+
+
+def let_signals_in(steps: int = 1) -> None:
+    """Do nothing, in Python, where Ctrl-C is noticed."""

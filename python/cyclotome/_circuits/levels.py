@@ -7,10 +7,12 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 
+from .._base.progress import let_signals_in
 from .._base.trace import traced
 from .._engine import native
 from .._engine.ciphertext import Ctxt
 from .._engine.hoisting import follow
+from .._engine.protocol import Babies, Maps
 from .sums import weighted_sum
 
 
@@ -49,15 +51,19 @@ def total(xs: Sequence[Ctxt]) -> Ctxt:
     return xs[0].derive(weighted_sum(xs[0].keys.engine, [x.native for x in xs], [1] * len(xs)))
 
 
-def plain_sum(xs: Sequence[Ctxt], weights: Sequence[native.Plaintext]) -> Ctxt:
-    """Return the sum of weights[i] * xs[i] in one pass. The xs must have equal `stage`."""
-    return xs[0].derive(xs[0].keys.engine.plain_sum([x.native for x in xs], weights))
-
-
 def hoisted(x: Ctxt, exponents: Iterable[int]) -> list[Ctxt]:
     """Return x(X**k) for each k, from one digit decomposition. Each k but 1 needs its own key."""
     routes = [() if k == 1 else (k,) for k in exponents]
     return list(map(x.derive, follow(x.keys.engine, x.native, routes, None)))
+
+
+def linear_maps(
+    xs: Sequence[Ctxt], babies: Babies, maps: Maps[native.Plaintext], then_drop: bool
+) -> list[Ctxt]:
+    """Return each map of the xs. ``then_drop`` merges a `drop_to_best_modulus` into each one."""
+    engine, inputs = xs[0].keys.engine, [x.native for x in xs]
+    images = engine.manual_linear_maps(inputs, babies, maps, then_drop, let_signals_in)
+    return list(map(xs[0].derive, images))
 
 
 def sum_across_levels(terms: Sequence[tuple[Ctxt, int]], then_drop: bool = False) -> Ctxt:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -12,6 +12,7 @@ from .._base.caches import lru_cache
 from .._base.errors import ParameterError
 from .._circuits.bootstrap.circuit import BootstrapCircuit, circuit_for, circuit_of
 from .._circuits.bootstrap.digits import DigitRemoval
+from .._circuits.bootstrap.raising import FAILURE_BITS
 from .._circuits.bootstrap.stages import cut_into_stages
 from .._engine import native
 from .._engine.ciphertext import Ctxt
@@ -19,7 +20,7 @@ from .._engine.hypercube import Hypercube
 from .._engine.options import engine_options
 from .._engine.parameters import BootstrapParameters, Parameters, Scheme
 from .dynamic_chain import Simulated, fit_parameters, simulate
-from .fitting import ModulusTooLarge, modulus_limit
+from .fitting import ModulusTooLarge, Trial, modulus_limit
 
 _MIN_SECURE_DEGREE = 2**13  # for the sparse secret
 _MIN_TOY_DEGREE = 2**8
@@ -61,7 +62,7 @@ def choose(scheme: Scheme, options: dict[str, Any]) -> Parameters:
     )
 
 
-def check(options: dict[str, Any], m: int | None) -> None:
+def check(options: dict[str, Any], m: int | None, failure_bits: int = FAILURE_BITS) -> None:
     """Refuse what cannot be bootstrapped in this ring or, for None, in any. That includes a t that
     needs too many digits removed."""
     t, security = options["t"], options["security"]
@@ -80,7 +81,7 @@ def check(options: dict[str, Any], m: int | None) -> None:
             'A thin bootstrap refreshes integers modulo t, and not a field. Give bootstrap="full".'
         )
     if m is None:
-        DigitRemoval.needed(2 * _MIN_TOY_DEGREE, prime, t)
+        DigitRemoval.needed(2 * _MIN_TOY_DEGREE, prime, t, failure_bits)
         return
     if math.gcd(m, t) > 1:
         raise ParameterError(
@@ -91,7 +92,7 @@ def check(options: dict[str, Any], m: int | None) -> None:
             f"A secure bootstrap needs n={_MIN_SECURE_DEGREE} or more, and m={m} gives "
             f"{native.ring_shape(m).n}. Leave n and m unset, or give security=None to experiment."
         )
-    DigitRemoval.needed(m, prime, t)
+    DigitRemoval.needed(m, prime, t, failure_bits)
     if (count := _constants(options, m)) > _MAX_CONSTANTS:
         raise ParameterError(
             f"A bootstrap at m={m} would take {count} constants in each direction, and the "
@@ -107,7 +108,8 @@ def goes_together(params: Parameters) -> bool:
     shared = (params.m, None, *map(params.options.get, names[:2]), "dynamic", "canonical")
     wanted = [None if circuit.full else (params.t, *shared), (circuit.raised_t, *shared)]
     return wanted == [
-        x and (x.t, x.m, x.field, *map(x.options.get, names)) for x in params.bootstrap
+        x and (x.t, x.m, x.field, *map(x.options.get, names))
+        for x in (params.bootstrap.low, params.bootstrap.high)
     ]
 
 
@@ -132,7 +134,7 @@ def in_ring(scheme: Scheme, options: dict[str, Any], m: int) -> Parameters:
 def reserve(options: dict[str, Any], m: int) -> int:
     """Return the noise budget that a value needs to be bootstrapped."""
     if options["bootstrap"] == "full":
-        return math.ceil(circuit_of(m, options["t"], True).removal.min_budget)
+        return math.ceil(circuit_of(m, options["t"], True, FAILURE_BITS).removal.min_budget)
     return math.ceil(
         _low(m, options["t"], options["security"], options["guard"]).native.entry_budget
     )
@@ -144,21 +146,28 @@ def with_bootstrap(params: Parameters) -> Parameters:
     shared = (params.m, params.t, options["security"], options["guard"])
     full = options["bootstrap"] == "full"
     high = _high(*shared, full, math.ceil(params.native.entry_budget))
-    further = BootstrapParameters(None if full else _low(*shared), high)
+    further = BootstrapParameters(None if full else _low(*shared), high, FAILURE_BITS)
     return Parameters(params.scheme, options, params.native, further)
+
+
+def trials_of(params: Parameters) -> list[Trial]:
+    """Simulate a bootstrap under each of its further sets of parameters."""
+    assert params.bootstrap
+    circuit, (low, high, _) = circuit_for(params), params.bootstrap
+    trials = [simulate(high, (), _high_half(circuit), math.ceil(params.native.entry_budget))]
+    if low:
+        trials.append(simulate(low, (), _low_half(circuit), circuit.removal.min_budget))
+    return trials
 
 
 def work_of(params: Parameters) -> int:
     """Return the cost model's count for one bootstrap."""
-    assert params.bootstrap
-    circuit, (low, high) = circuit_for(params), params.bootstrap
-    halves = [(high, _high_half(circuit)), (low, _low_half(circuit))]
-    return int(sum(simulate(each, (), run, 0).cost for each, run in halves if each))
+    return int(sum(trial.cost for trial in trials_of(params)))
 
 
 @lru_cache(maxsize=32)
 def _low(m: int, t: int, security: int | None, guard: bool) -> Parameters:
-    circuit = circuit_of(m, t, False)
+    circuit = circuit_of(m, t, False, FAILURE_BITS)
     spare = circuit.removal.min_budget
     options = {"t": t, "m": m, "security": security, "guard": guard}
     ample = spare + _ample(circuit, len(circuit.to_coefficients))
@@ -167,7 +176,7 @@ def _low(m: int, t: int, security: int | None, guard: bool) -> Parameters:
 
 @lru_cache(maxsize=32)
 def _high(m: int, t: int, security: int | None, guard: bool, full: bool, spare: int) -> Parameters:
-    circuit = circuit_of(m, t, full)
+    circuit = circuit_of(m, t, full, FAILURE_BITS)
     digits = circuit.removal
     depth = (digits.low + 1) * (min(digits.p, 2 * digits.max_error + 1) - 1).bit_length()
     depth += digits.total.bit_length() + len(circuit.to_slots) * (1 + full)
@@ -180,12 +189,13 @@ def _low_half(circuit: BootstrapCircuit) -> Simulated:
 
 
 def _high_half(circuit: BootstrapCircuit) -> Simulated:
+    def one_for_all(function: Callable[[Ctxt], Ctxt], layers: Sequence[Ctxt]) -> list[Ctxt]:
+        return [function(layers[0])] * len(layers)
+
     def run(fresh: Ctxt) -> list[Ctxt]:
         engine: Any = fresh.keys.engine
         raised = fresh.derive(engine.raised())
-        return [
-            circuit.high_digits(raised, _no_constant, lambda f, xs: [f(0)] * len(xs), lambda: None)
-        ]
+        return [circuit.high_digits(raised, _no_constant, one_for_all, lambda: None)]
 
     return run
 

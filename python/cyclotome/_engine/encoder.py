@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import itertools
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -86,12 +88,25 @@ class Encoder:
         )
         return self._engine.encode(self._algebra.encode(digits), False, worst_case_norm)
 
-    def encode_sums(self, weights: Integers, exponents: Integers) -> native.Plaintext:
-        """Encode sum(weights[i] * z**exponents[i]) in slot i, with the worst-case norm."""
+    def encode_sums(
+        self, weights: Integers, exponents: Integers, periods: Sequence[int] = ()
+    ) -> native.Plaintext:
+        """Encode sum(weights[i] * z**exponents[i]) in slot i, with the worst-case norm.
+
+        With ``periods``, they give a corner of the grid, and the other slots repeat it.
+        """
+        periods = periods or self.cube.shape
+
+        def repeated(x: Integers) -> Integers:
+            counts = [length // k for length, k in zip(self.cube.shape, periods, strict=True)]
+            return np.tile(x.reshape(*periods, -1), [*counts, 1]).reshape(self.slots, -1)
+
         powers, rest = np.divmod(exponents, self.cube.degree)
         if self._engine.has_slots and not rest.any():  # then all are integers modulo t
-            return self._engine.encode((weights * self._roots[powers]).sum(axis=1), True, True)
-        return self._engine.encode(self._algebra.encode_sums(weights, exponents), False, True)
+            values = repeated((weights * self._roots[powers]).sum(axis=1))
+            return self._engine.encode(values, True, True)
+        coefficients = self._algebra.encode_sums(repeated(weights), repeated(exponents))
+        return self._engine.encode(coefficients, False, True)
 
     def slot_polynomial(self) -> list[int]:
         """Return the minimal polynomial of z modulo the prime, lowest coefficient first."""
@@ -114,8 +129,8 @@ class Encoder:
     @cached_property
     def _roots(self) -> Integers:
         """The powers of z**degree, where the engine has slots."""
-        root = self._engine.slot_root
-        return np.array([pow(root, i, self.t) for i in range(2 * self.slots)])
+        factors = [1] + [self._engine.slot_root] * (2 * self.slots - 1)
+        return np.array(list(itertools.accumulate(factors, lambda a, b: a * b % self.t)))
 
     def _constant(self, element: int) -> native.Plaintext:
         """Encode one element in every slot."""

@@ -5,11 +5,10 @@ from __future__ import annotations
 import functools
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from typing import Any, TypeVar
+from typing import Any
 
-from .protocol import Engine, Tick, X
+from .protocol import Engine, P, Tick, X
 
-P = TypeVar("P")
 # An automorphism as a composition: the exponents k, each with a key, of X -> X**k in turn.
 Route = tuple[int, ...]
 
@@ -40,7 +39,9 @@ def linear_map(engine: Engine[X, P], x: X, terms: Iterable[tuple[Route, P]], tic
         starts = follow(engine, x, list(groups), tick)
         for start, group in zip(starts, groups.values(), strict=True):
             if any(k != 1 for k, _ in group):
-                yield engine.linear_map(start, group, tick)
+                exponents, plaintexts = zip(*group, strict=True)
+                babies, giant = [(0, k) for k in exponents], (list(enumerate(plaintexts)), 1, 0)
+                yield from engine.linear_maps([start], babies, [[giant]], tick)
             else:
                 yield from (engine.multiply_plain(start, plaintext) for _, plaintext in group)
 

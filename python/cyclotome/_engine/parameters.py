@@ -23,6 +23,11 @@ class BootstrapParameters(NamedTuple):
 
     low: Parameters | None  # a small modulus, for the first linear map of a thin bootstrap
     high: Parameters  # a large modulus and a larger t, for the raised ciphertext
+    failure_bits: int  # the raise overflows with a probability of at most 2**-failure_bits
+
+    @property
+    def sets(self) -> list[Parameters]:
+        return [self.high, self.low] if self.low else [self.high]
 
 
 class Details(NamedTuple):
@@ -99,7 +104,7 @@ class Parameters:
 
     @property
     def log_qp(self) -> float:
-        further = (params.log_qp for params in self.bootstrap or () if params)
+        further = [params.log_qp for params in self.bootstrap.sets] if self.bootstrap else []
         return max([math.log2(math.prod(self.q + self.p)), *further])
 
     @property

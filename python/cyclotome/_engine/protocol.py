@@ -20,6 +20,14 @@ class NoiseState(Protocol):
 
 X = TypeVar("X", bound=NoiseState)
 P_contra = TypeVar("P_contra", contravariant=True)
+P = TypeVar("P")
+
+# Each baby step is an input's number and an exponent k, for X -> X**k of that input.
+Babies = Sequence[tuple[int, int]]
+# A sum of terms, each a baby step's number and a plaintext to multiply it by. Then an exponent k
+# and the number of a later giant step, to whose sum X -> X**k of this one is added.
+GiantStep = tuple[Sequence[tuple[int, P]], int, int]
+Maps = Sequence[Sequence[GiantStep[P]]]
 
 
 class Engine(Protocol[X, P_contra]):
@@ -59,13 +67,18 @@ class Engine(Protocol[X, P_contra]):
     def automorphisms(self, x: X, exponents: Sequence[int], tick: Tick, /) -> list[X]:
         """Apply each X -> X**k, from one decomposition."""
 
-    def linear_map(self, x: X, terms: Sequence[tuple[int, P_contra]], tick: Tick, /) -> X:
-        """Return the sum of plaintext * x(X**k), over the terms (k, plaintext)."""
+    def linear_maps(
+        self, xs: Sequence[X], babies: Babies, maps: Maps[P_contra], tick: Tick, /
+    ) -> list[X]:
+        """Return the last sum of each map, with one rounding, for xs of equal stage."""
 
     # For circuits that place their own modulus switches, under BGV's dynamic switching.
     def drop_to_best_modulus(self, x: X, /) -> X: ...
     def switch_like(self, x: X, like: X, /) -> X: ...
     def manual_inner_product(self, a: Sequence[X], b: Sequence[X], then_drop: bool, /) -> X: ...
+    def manual_linear_maps(
+        self, xs: Sequence[X], babies: Babies, maps: Maps[P_contra], then_drop: bool, tick: Tick, /
+    ) -> list[X]: ...
     def sum_across_levels(
         self, xs: Sequence[X], scalars: Sequence[int], then_drop: bool, /
     ) -> X: ...

@@ -14,6 +14,7 @@ from .._base.memory import usable_bytes
 from .._base.progress import Progress
 from .._base.values import whole_number
 from .._circuits.bootstrap.keys import bytes_needed, key_sets
+from .._circuits.bootstrap.raising import sparse_weight
 from .._engine import native
 from .._engine.automorphisms import Automorphisms
 from .._engine.keys import BootstrapKeys, Keys, Secret, under_plan
@@ -26,7 +27,7 @@ def generate_keys(params: Parameters, automorphisms: Automorphisms, seed: int | 
     """Generate a key pair for one plaintext modulus."""
     check_room_for_keys([params], automorphisms)
     secret = native.make_secret_key(params.native, _derive_seed(params, seed))
-    own, further = sorted(automorphisms.exponents), list(key_sets(params))
+    own, further = dict.fromkeys(automorphisms.exponents, False), list(key_sets(params))
     digits = sum((len(ks) + 1) * each.native.digit_count for each, ks in [(params, own), *further])
     with Progress("Generating keys", digits, unit="digit") as progress:
         context = native.make_context(secret, own, progress)
@@ -37,7 +38,10 @@ def generate_keys(params: Parameters, automorphisms: Automorphisms, seed: int | 
             Keys(each, native.make_context(key, exponents, progress))
             for key, (each, exponents) in zip(secrets, further, strict=True)
         ]
-    bootstrap = BootstrapKeys(sets, native.make_sparse_keys(secrets[0])) if sets else None
+    bootstrap = None
+    if params.bootstrap:
+        weight = sparse_weight(params.m, params.bootstrap.failure_bits)
+        bootstrap = BootstrapKeys(sets, native.make_sparse_keys(secrets[0], weight))
     return Secret(Keys(params, context, automorphisms, seed is not None, bootstrap), (secret,))
 
 

@@ -9,6 +9,7 @@ from typing import Any, Generic, TypeVar
 
 import numpy as np
 
+from .._base.progress import let_signals_in
 from .._circuits.bootstrap.run import bootstrap_all
 from .._circuits.sums import sum_by_stage, weighted_sum
 from .._engine import field, native
@@ -70,11 +71,11 @@ class Machine(Generic[X, P]):
     def products(self, xs: Sequence[X], then_drop: bool) -> list[X]:
         engine = self._engine
         multiply = engine.inner_product_then_drop if then_drop else engine.inner_product
-        return [multiply(xs[::2], xs[1::2], _let_signals_in)]
+        return [multiply(xs[::2], xs[1::2], let_signals_in)]
 
     def rotate(self, xs: Sequence[X], steps: Sequence[int | Shift]) -> list[X]:
         routes = [self._routes.shift_route(self._cube.shift_of(step)) for step in steps]
-        return follow(self._engine, xs[0], routes, _let_signals_in)
+        return follow(self._engine, xs[0], routes, let_signals_in)
 
     def compact(self, xs: Sequence[X], _: None) -> list[X]:
         return [self._engine.compact(xs[0])]
@@ -148,7 +149,3 @@ def _cached_encoder(keys: Keys) -> Callable[[Vector], native.Plaintext]:
 
 def _constant(element: Any) -> Vector:
     return Vector.of(1, np.array([element], dtype=object))
-
-
-def _let_signals_in(steps: int = 1) -> None:
-    """Do nothing, in Python, where Ctrl-C is noticed."""

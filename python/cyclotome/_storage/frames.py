@@ -6,10 +6,12 @@ The caller prefixes a `FormatError` from here with "Cannot load ...: ".
 from __future__ import annotations
 
 import json
+import os
 import struct
+import weakref
 import zlib
 from collections.abc import Callable
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, NamedTuple
 
 from .._base.errors import FormatError
 
@@ -67,10 +69,44 @@ class Writer:
         self._write(data)
 
 
+class _Place(NamedTuple):
+    """Where a record's contents are in a file, and the running checksum on either side of them."""
+
+    offset: int
+    size: int
+    before: int
+    after: int
+
+
+class LaterRecords:
+    """Records that are read, and checked, when they are first needed. It keeps their file open."""
+
+    def __init__(self, file: BinaryIO, pass_over: Callable[[int], _Place]) -> None:
+        self._pass_over, self._name = pass_over, os.fsdecode(file.name)
+        self._places: list[_Place] = []
+        self._descriptor = os.dup(file.fileno())
+        weakref.finalize(self, os.close, self._descriptor)
+
+    def skip(self, size: int) -> int:
+        """Pass over the next record, and return a number for `fetch`."""
+        self._places.append(self._pass_over(size))
+        return len(self._places) - 1
+
+    def fetch(self, number: int) -> bytes:
+        offset, size, before, after = self._places[number]
+        contents = os.pread(self._descriptor, size, offset)
+        if len(contents) != size or zlib.crc32(contents, before) != after:
+            raise FormatError(
+                f"Cannot load a rotation key from {self._name!r}: the file is damaged, or has "
+                "changed since it was opened."
+            )
+        return contents
+
+
 class Reader:
     """Reads the frame, and hands out nothing that has not passed its checksum."""
 
-    def __init__(self, file: BinaryIO, tick: Callable[[int], None]) -> None:
+    def __init__(self, file: BinaryIO, tick: Callable[[int], None], lazy: bool = False) -> None:
         self._file = file
         self._tick = tick
         preamble = file.read(_PREAMBLE.size)
@@ -90,6 +126,7 @@ class Reader:
             )
         self._checksum = zlib.crc32(preamble)
         self.header: Any = self.json()
+        self.later = LaterRecords(file, self._pass_over) if lazy and file.seekable() else None
 
     def json(self) -> Any:
         text = self.record(MAX_HEADER_BYTES)
@@ -113,8 +150,19 @@ class Reader:
 
     def finish(self) -> None:
         """Check that nothing follows."""
+        self.later = None  # which refers to this reader, and would keep its file open
         if self._file.read(1):
             raise FormatError("other bytes follow its end. Store each object on its own")
+
+    def _pass_over(self, size: int) -> _Place:
+        """Skip the contents of the next record. The checksum that follows it starts the next."""
+        prefix = self._take(_WORD.size)
+        if prefix != _WORD.pack(size):
+            raise FormatError(f"a record does not have the {size} bytes that it must")
+        offset, before = self._file.tell(), zlib.crc32(prefix, self._checksum)
+        self._file.seek(size, os.SEEK_CUR)
+        (self._checksum,) = _WORD.unpack(self._take(_WORD.size))
+        return _Place(offset, size, before, self._checksum)
 
     def _take(self, size: int) -> bytes:
         data = self._file.read(size)

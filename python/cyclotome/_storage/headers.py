@@ -12,6 +12,7 @@ import numpy as np
 
 from .._base.errors import FormatError, ParameterError
 from .._base.ranges import Range
+from .._circuits.bootstrap.raising import FAILURE_BITS, UNSTATED_FAILURE_BITS
 from .._compiler import bootstrap_parameters
 from .._engine import native
 from .._engine.automorphisms import Automorphisms
@@ -36,7 +37,8 @@ PARAMS = {
     "keys": [_KEYS],
     "depth": int,
 }
-_BOOTSTRAP = {"low": (None, PARAMS), "high": PARAMS}  # a further field, with a bootstrap
+# A further field, with a bootstrap.
+_BOOTSTRAP = {"low": (None, PARAMS), "high": PARAMS, "failure_bits?": int}
 KEY_PAIR = {"params": PARAMS, "fingerprint": str, "insecure": bool}
 CONTEXT = KEY_PAIR | {"automorphisms": (None, [int]), "composes": bool}
 CIPHERTEXT = {"layout": str}
@@ -88,7 +90,7 @@ def describe_params(params: Parameters) -> dict[str, Any]:
     if method := options["key_switching"]:
         (name,) = (name for name, kind in _METHODS.items() if isinstance(method, kind))
         options["key_switching"] = [name, *vars(method).values()]
-    header = {
+    header: dict[str, Any] = {
         "scheme": params.scheme,
         "options": options,
         "m": params.m,
@@ -100,8 +102,10 @@ def describe_params(params: Parameters) -> dict[str, Any]:
         "depth": engine.depth,
     }
     if params.bootstrap:
-        further = params.bootstrap._asdict().items()
-        header["refresh"] = {name: each and describe_params(each) for name, each in further}
+        low, high, failure_bits = params.bootstrap
+        header["refresh"] = {"low": low and describe_params(low), "high": describe_params(high)}
+        if failure_bits != UNSTATED_FAILURE_BITS:
+            header["refresh"]["failure_bits"] = failure_bits
     return header
 
 
@@ -110,6 +114,10 @@ def read_params(header: dict[str, Any]) -> Parameters:
     scheme, given = header["scheme"], dict(header["options"])
     if scheme not in ("bfv", "bgv"):
         raise FormatError(f"its scheme cannot be {reprlib.repr(scheme)}")
+    stored = header.get("refresh", {})
+    failure_bits = stored.get("failure_bits", UNSTATED_FAILURE_BITS)
+    if failure_bits not in (FAILURE_BITS, UNSTATED_FAILURE_BITS):
+        raise FormatError(f"its failure_bits cannot be {failure_bits}")
     try:
         if given.get("key_switching") is not None:
             name, *counts = given["key_switching"]
@@ -126,14 +134,16 @@ def read_params(header: dict[str, Any]) -> Parameters:
             **engine_options(scheme, options),
         )
         if options["bootstrap"]:
-            bootstrap_parameters.check(options, header["m"])
+            bootstrap_parameters.check(options, header["m"], failure_bits)
     except ParameterError as error:
         raise FormatError(f"its parameters are impossible: {str(error).rstrip('.')}") from None
     except (TypeError, ValueError, KeyError) as error:
         raise FormatError(f"its parameters are malformed: {str(error)[:200].rstrip('.')}") from None
-    stored = header.get("refresh")
-    further = stored and (stored["low"] and read_params(stored["low"]), read_params(stored["high"]))
-    params = Parameters(scheme, options, engine, further and BootstrapParameters(*further))
+    further = None
+    if stored:
+        low, high = stored["low"] and read_params(stored["low"]), read_params(stored["high"])
+        further = BootstrapParameters(low, high, failure_bits)
+    params = Parameters(scheme, options, engine, further)
     if not bootstrap_parameters.goes_together(params):
         raise FormatError("its parameters do not go with those of its bootstrap")
     return params

@@ -63,17 +63,19 @@ def read_context(reader: Reader, schema: dict[str, Any] = headers.CONTEXT) -> Ke
     if plan and (header["params"], len(names)) != (header["plan"]["lanes"][0], len(components)):
         raise FormatError("its keys are not those of its plan")
     rotations = headers.read_automorphisms(header, components[0])
-    exponents = sorted(rotations.exponents) if rotations else None
+    exponents = dict.fromkeys(rotations.exponents, False) if rotations else None
     needed = _bootstrap_exponents(components[0]) if rotations else []
     if header.get("refresh_automorphisms", []) != needed:
         raise FormatError("its keys are not those of its bootstrap")
     found = []
     try:
-        if rotations:
+        if rotations and not reader.later:
             check_room_for_keys(components, rotations)
         for params, name in zip(components, names, strict=True):
             fingerprint = headers.read_fingerprint(name)
-            context = native.read_context(params.native, fingerprint, exponents, reader.record)
+            context = native.read_context(
+                params.native, fingerprint, exponents, reader.record, reader.later
+            )
             bootstrap = _read_bootstrap_keys(reader, params, fingerprint) if needed else None
             found.append(Keys(params, context, rotations, header["insecure"], bootstrap))
     except ParameterError as error:
@@ -82,14 +84,17 @@ def read_context(reader: Reader, schema: dict[str, Any] = headers.CONTEXT) -> Ke
 
 
 def _bootstrap_exponents(params: Parameters) -> list[list[int]]:
-    return [exponents for _, exponents in key_sets(params)]
+    return [list(exponents) for _, exponents in key_sets(params)]
 
 
 def _read_bootstrap_keys(
     reader: Reader, params: Parameters, fingerprint: tuple[int, ...]
 ) -> BootstrapKeys:
     sets = [
-        Keys(each, native.read_context(each.native, fingerprint, exponents, reader.record))
+        Keys(
+            each,
+            native.read_context(each.native, fingerprint, exponents, reader.record, reader.later),
+        )
         for each, exponents in key_sets(params)
     ]
     return BootstrapKeys(sets, native.read_sparse_keys(sets[0].native, reader.record))

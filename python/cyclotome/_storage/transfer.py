@@ -122,13 +122,22 @@ def save(obj: Storable, path: Path, *, overwrite: bool = False) -> None:
 
 
 def load(
-    path: Path, ctx: Context | SecretKey | None = None, *, allow_insecure: bool = False
+    path: Path,
+    ctx: Context | SecretKey | None = None,
+    *,
+    allow_insecure: bool = False,
+    lazy: bool = False,
 ) -> Any:
-    """Read a file that `save` wrote, a piece at a time. See `loads`."""
+    """Read a file that `save` wrote, a piece at a time. See `loads`.
+
+    With ``lazy``, a context keeps its file open, and reads and checks each rotation key when that
+    is first used. So a server spends time and memory only on the keys that it needs.
+    """
+    allow_insecure, lazy = flag("allow_insecure", allow_insecure), flag("lazy", lazy)
     if isinstance(path, bytes) and path.startswith(MAGIC):
         raise TypeError("load takes a path. For the bytes of cy.dumps, use cy.loads.")
     with open(os.fspath(path), "rb") as file:
-        return _read(file, ctx, repr(os.fsdecode(path)), flag("allow_insecure", allow_insecure))
+        return _read(file, ctx, repr(os.fsdecode(path)), allow_insecure, lazy=lazy)
 
 
 def load_encrypted(path: str, ctx: Context) -> Any:
@@ -160,13 +169,18 @@ def _write(data: object, write: Callable[[bytes], object]) -> None:
 
 
 def _read(
-    file: BinaryIO, ctx: object, name: str, allow_insecure: bool, kinds: Collection[int] = ()
+    file: BinaryIO,
+    ctx: object,
+    name: str,
+    allow_insecure: bool,
+    kinds: Collection[int] = (),
+    lazy: bool = False,
 ) -> Any:
     if not isinstance(ctx, Context | SecretKey | None):
         raise TypeError(f"ctx must be a Context or a SecretKey, not {type(ctx).__name__}.")
     try:
         with Progress("Loading", unit="B", unit_scale=True) as progress:
-            reader = Reader(file, progress)
+            reader = Reader(file, progress, lazy)
             if kinds and reader.kind not in kinds:
                 raise FormatError("it holds no encrypted value")
             data = decode(reader, None if ctx is None else encryptors(key_data(ctx))[0])

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from .._base.errors import ParameterError
 from .._circuits.bootstrap.circuit import circuit_of
+from .._circuits.bootstrap.raising import FAILURE_BITS
 from .._compiler.bootstrap_parameters import check, in_ring
 from .._compiler.dynamic_chain import Simulated, fit_parameters
 from .._compiler.fitting import ModulusTooLarge
@@ -59,7 +60,10 @@ def size(
         keys = rounds.exponents() | _rotation_exponents(rounds.cube, depth + bootstrap)
         if bootstrap:
             check(options | {"bootstrap": "full"}, ring)
-            bundles, spare = Bundles(least), circuit_of(ring, 2, True).removal.min_budget
+            bundles, spare = (
+                Bundles(least),
+                circuit_of(ring, 2, True, FAILURE_BITS).removal.min_budget,
+            )
             sized = Sized(
                 rounds, bundles, _STRETCHES, least, frozenset([*keys, *bundles.exponents])
             )

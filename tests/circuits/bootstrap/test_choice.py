@@ -29,7 +29,7 @@ LIMITS = {2**13: 214, 2**14: 430, 2**15: 868, 2**16: 1747, 2**17: 3523}
 def test_every_key_is_within_the_security_limit(scheme, t, depth, options):
     params = make_params(scheme, t, depth, **options)
     column = 1 << params.n.bit_length() - 1
-    moduli = [math.log2(math.prod(x.q + x.p)) for x in (params, *data_of(params).bootstrap) if x]
+    moduli = [math.log2(math.prod(x.q + x.p)) for x in (params, *data_of(params).bootstrap.sets)]
     assert params.log_qp == max(moduli) <= LIMITS[column] * params.n // column
     assert (params.depth, params.spare_bits, params.bootstrap) == (depth, 20, options["bootstrap"])
     assert params.slots >= options.get("slots", 100)

@@ -1,14 +1,17 @@
 """The steps of a bootstrap, each against plain arithmetic."""
 
 import math
+from fractions import Fraction
 
 import numpy as np
 import pytest
 
+import cyclotome as cy
 from cyclotome import _core, _probe
 from cyclotome._base.facade import data_of, wrap
 from cyclotome._circuits.bootstrap.circuit import circuit_for
 from cyclotome._circuits.bootstrap.digits import DigitRemoval, lowest_digit
+from cyclotome._circuits.bootstrap.raising import FAILURE_BITS, sparse_weight
 from cyclotome._circuits.levels import sum_across_levels
 from support import draw_primes, toy_keys
 
@@ -45,7 +48,7 @@ def test_removal_is_right_over_the_whole_reach(t, m):
 @pytest.mark.parametrize(("t", "m"), [(257, 4096), (786433, 4096), (2, 4369), (2, 4641)])
 def test_the_error_of_raising_has_the_variance_that_its_bound_assumes(t, m):
     ctx, sk = toy_keys("bfv", t, 0, m=m, bootstrap="thin")
-    n, high = ctx.params.n, data_of(ctx.params).bootstrap.high
+    high = data_of(ctx.params).bootstrap.high
     raised = data_of(ctx).bootstrap.sparse.raise_modulus(data_of(ctx.encrypt_slots([0])).native)
     in_powers = (
         data_of(sk).components[0].with_parameters(high.native, None).decrypt(raised, False, True)
@@ -53,11 +56,47 @@ def test_the_error_of_raising_has_the_variance_that_its_bound_assumes(t, m):
     [[q]] = draw_primes(m, [59])
     words = _probe.make_base(m, [q]).from_power_basis((in_powers % q).astype(np.uint64)[None])[0]
     error = [((int(x) + q // 2) % q - q // 2 + high.t // 2) % high.t - high.t // 2 for x in words]
-    deviation = _core.raising_error(m, high.t) / math.sqrt(2 * math.log(2 * n * 2**40))
+    deviation, _ = _core.raising_error(m, high.t, 64)
     assert 0.55 * deviation < np.std(error) < 1.06 * deviation
-    assert (
-        max(map(abs, error)) <= DigitRemoval.needed(m, data_of(ctx.params).cube.prime, t).max_error
-    )
+    assert max(map(abs, error)) <= circuit_for(data_of(ctx.params)).removal.max_error
+
+
+def upper_tail(terms, x):
+    """The probability that a sum of uniform terms in (-1/2, 1/2) passes x (Irwin and Hall)."""
+    gap = Fraction(terms, 2) - Fraction(x)
+    volumes = ((-1) ** k * math.comb(terms, k) * (gap - k) ** terms for k in range(math.ceil(gap)))
+    return sum(volumes) / math.factorial(terms)
+
+
+@pytest.mark.parametrize(
+    ("t", "m", "weight"),
+    [(257, 2**9, 64), (257, 2**15, 64), (257, 2**16, 32), (65537, 2**17, 32), (65537, 2**18, 32)],
+)
+def test_the_raise_overflows_with_a_probability_below_2_to_the_minus_128(t, m, weight):
+    assert sparse_weight(m, FAILURE_BITS) == weight
+    removal = DigitRemoval.needed(m, t, t, FAILURE_BITS)
+    own_noise = t**removal.low / 2 / 2**removal.min_budget
+    # The error is an integer, and the rounding of c0 gives up to 1/2 of it.
+    risk = m * upper_tail(weight, removal.max_error + 1 - own_noise - 0.5)
+    assert 2**-200 < risk < 2**-128
+
+
+@pytest.mark.parametrize(("m", "weight"), [(28679, 64), (53261, 32)])
+def test_so_it_does_in_other_rings(m, weight):
+    assert sparse_weight(m, FAILURE_BITS) == weight
+    removal, n = DigitRemoval.needed(m, 2, 2, FAILURE_BITS), _core.ring_shape(m).n
+    terms = weight * 2 ** len(_core.factorize(m))
+    own_noise = 2**removal.low / 2 / 2**removal.min_budget
+    assert 2 * n * upper_tail(terms, removal.max_error + 1 - own_noise - 0.5) < 2**-128
+
+
+@pytest.mark.parametrize(("m", "weight"), [(2**15, 64), (2**16, 32)])
+def test_keys_have_the_weight_that_the_bound_assumes(m, weight):
+    ctx, sk = cy.keygen(cy.Params.bgv(17, 0, m=m, bootstrap="thin", security=None), rotations=[])
+    keys, x = data_of(ctx).bootstrap, data_of(ctx.encrypt_slots([0])).native
+    secret = data_of(sk).components[0].with_parameters(keys.sets[0].params.native, None)
+    error = secret.decrypt(keys.sparse.raise_modulus(x), False, True)
+    assert np.var(error) == pytest.approx((weight + 1) / 12, rel=0.05)
 
 
 def test_a_sparse_secret_has_its_weight_at_uniform_places():

@@ -16,7 +16,7 @@ from .maps import Constants, StageMap
 from .stages import cut_into_stages, dual_scale
 
 # Maps a function over the layers of a stage, which all have the same noise.
-Each = Callable[[Callable[[int], Ctxt], Sequence[int]], list[Ctxt]]
+Each = Callable[[Callable[[Ctxt], Ctxt], Sequence[Ctxt]], list[Ctxt]]
 
 
 class BootstrapCircuit:
@@ -26,9 +26,9 @@ class BootstrapCircuit:
     and removes digits from each of the d layers (see `stages`).
     """
 
-    def __init__(self, m: int, t: int, full: bool) -> None:
+    def __init__(self, m: int, t: int, full: bool, failure_bits: int) -> None:
         self.cube, self.t, self.full = Hypercube.of(m, t), t, full
-        self.removal = DigitRemoval.needed(m, self.cube.prime, t)
+        self.removal = DigitRemoval.needed(m, self.cube.prime, t, failure_bits)
         self.raised_t: int = self.cube.prime**self.removal.total
         stages = cut_into_stages(self.cube, full)
         self.to_coefficients = [
@@ -43,6 +43,10 @@ class BootstrapCircuit:
         """Return the automorphisms of `slots_to_coefficients`, which runs at the small modulus."""
         return set().union(*(x.exponents() for x in self.to_coefficients))
 
+    def baby_exponents(self) -> set[int]:
+        """Return the automorphisms of baby steps. Each is used less often than the other keys."""
+        return set().union(*(x.baby_exponents() for x in self.to_slots + self.to_coefficients))
+
     def high_exponents(self) -> set[int]:
         """Return the automorphisms of `high_digits`, which runs at the large modulus."""
         steps = range((self.cube.degree - 1).bit_length())
@@ -52,8 +56,9 @@ class BootstrapCircuit:
 
     def slots_to_coefficients(self, x: Ctxt, constants: Constants) -> Ctxt:
         """Move integers from the slots to their coefficients."""
+        x = drop_to_best_modulus(x)
         for step in self.to_coefficients:
-            x = step.apply({0: step.images(drop_to_best_modulus(x))}, constants)
+            (x,) = step.apply([x], constants, then_drop=step is not self.to_coefficients[-1])
         return x
 
     def high_digits(
@@ -68,20 +73,16 @@ class BootstrapCircuit:
                     sum_across_levels([(x, pow(dual_scale(self.cube.m), -1, self.raised_t))])
                 )
                 done()
-                return x
+                return drop_to_best_modulus(x)
             down, up = self.to_slots[stages - 1], self.to_coefficients[stages - 1]
-            images = down.images(drop_to_best_modulus(x))
-            layers = each(
-                lambda layer: drop_to_best_modulus(
-                    recurse(down.apply({layer: images}, constants), stages - 1)
-                ),
-                range(len(down.stage.layers)),
-            )
-            if not self.full:
-                return layers[0]
-            return up.apply(dict(enumerate(map(up.images, layers))), constants)
+            # The trace comes before the next drop, which then divides its noise too.
+            layers = down.apply([x], constants, then_drop=stages > 1)
+            layers = each(lambda layer: recurse(layer, stages - 1), layers)
+            if self.full:
+                layers = up.apply(layers, constants, then_drop=stages < len(self.to_slots))
+            return layers[0]
 
-        return recurse(raised, len(self.to_slots))
+        return recurse(drop_to_best_modulus(raised), len(self.to_slots))
 
     def _conjugate(self, x: Ctxt, shift: Sequence[int]) -> Ctxt:
         return x.follow((self._conjugates.exponent(shift),))
@@ -91,4 +92,6 @@ circuit_of = lru_cache(maxsize=16)(BootstrapCircuit)
 
 
 def circuit_for(params: Parameters) -> BootstrapCircuit:
-    return circuit_of(params.m, params.t, params.options["bootstrap"] == "full")
+    assert params.bootstrap
+    full = params.options["bootstrap"] == "full"
+    return circuit_of(params.m, params.t, full, params.bootstrap.failure_bits)

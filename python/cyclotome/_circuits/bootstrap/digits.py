@@ -10,13 +10,13 @@ from typing import NamedTuple
 from ..._base.caches import lru_cache
 from ..._base.errors import ParameterError
 from ..._base.lazy import cached_property
-from ..._engine import native
 from ..._engine.ciphertext import Ctxt
 from ..levels import divide, sum_across_levels, times
 from ..powers import Powers
+from .raising import raising_error
 
 _MAX_T = 2**46  # for p**total: well below the prime that modulus raising scales from
-_MAX_ERROR = 400  # a larger error needs polynomials of too high a degree
+_MAX_ERROR = 650  # a larger error needs polynomials of too high a degree
 
 
 class DigitRemoval(NamedTuple):
@@ -29,14 +29,17 @@ class DigitRemoval(NamedTuple):
     min_budget: float  # the noise budget, in bits, that the input needs for that bound to hold
 
     @classmethod
-    def needed(cls, m: int, p: int, t: int) -> DigitRemoval:
+    def needed(cls, m: int, p: int, t: int, failure_bits: int) -> DigitRemoval:
         """Choose the fewest low digits that hold the rounding error of modulus raising."""
         for low in range(1, 60):
-            if t * p**low > _MAX_T or (error := native.raising_error(m, t * p**low)) > _MAX_ERROR:
+            if t * p**low > _MAX_T:
+                break
+            error, largest = raising_error(m, t * p**low, failure_bits)
+            if error > _MAX_ERROR:
                 break
             room = (p**low - 1) // 2
             if error < room + 0.5:
-                max_error = room if p == 2 else round(error)
+                max_error = room if p == 2 else largest
                 budget = math.log2(p**low / 2 / (max_error + 1 - error))
                 return cls(p, low, low + round(math.log(t, p)), max_error, budget)
         raise ParameterError(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator
 
 from ..._engine.parameters import Parameters
@@ -9,22 +10,33 @@ from ..._engine.sizes import switching_key_bytes
 from .circuit import circuit_for
 
 MAX_KEPT_CONSTANTS = 128  # a stage with at most so many constants caches their NTTs
+_MAX_HELD_BYTES = 2**30  # of the uniform halves of one set's keys for baby steps
 
 
-def key_sets(params: Parameters) -> Iterator[tuple[Parameters, list[int]]]:
-    """Yield the large-modulus parameters, then any small-modulus ones, with their automorphisms."""
+def key_sets(params: Parameters) -> Iterator[tuple[Parameters, dict[int, bool]]]:
+    """Yield the large-modulus parameters, then any small-modulus ones, with their automorphisms.
+
+    Those ascend, and say whether their keys expand the uniform half from its seed at each use.
+    """
     if params.bootstrap:
-        circuit, (low, high) = circuit_for(params), params.bootstrap
-        yield high, sorted(circuit.high_exponents())
-        if low:
-            yield low, sorted(circuit.low_exponents())
+        circuit = circuit_for(params)
+        needs = (circuit.high_exponents(), circuit.low_exponents())
+        for each, exponents in zip(params.bootstrap.sets, needs, strict=False):
+            held = 2 * _MAX_HELD_BYTES // switching_key_bytes(each)
+            seeded = sorted(exponents & circuit.baby_exponents())[held:]
+            yield each, {k: k in seeded for k in sorted(exponents)}
 
 
 def bytes_needed(params: Parameters) -> int:
     """Return about how much memory a bootstrap's keys and constants take."""
-    sets = list(key_sets(params))
-    keys = sum((len(exponents) + 2) * switching_key_bytes(each) for each, exponents in sets)
-    circuit, primes = circuit_for(params), len(sets[0][0].q) + len(params.q)
-    kept = sum(x.stage.size for x in circuit.to_slots if x.stage.size <= MAX_KEPT_CONSTANTS)
-    layers = 2 * max(len(x.stage.layers) for x in circuit.to_slots)
-    return keys + (2 * circuit.constants + (kept + layers) * primes) * 8 * params.n
+    circuit, total = circuit_for(params), 0
+    stages = [x.stage for x in circuit.to_slots]
+    kept = sum(
+        x.size * math.prod(x.periods) / x.cube.size for x in stages if x.size <= MAX_KEPT_CONSTANTS
+    )
+    for each, seeded in key_sets(params):
+        halves = 2 * (len(seeded) + 2) - sum(seeded.values())
+        total += halves * switching_key_bytes(each) // 2
+        rows = (kept + 2 * max(len(x.layers) for x in stages)) * len(each.q + each.p)
+        total += math.ceil(rows) * 8 * params.n
+    return total + 2 * circuit.constants * 8 * params.n

@@ -4,16 +4,18 @@ from __future__ import annotations
 
 import itertools
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
+from ..._base.lazy import cached_property
 from ..._engine.ciphertext import Ctxt
 from ..._engine.hypercube import Shift
+from ..._engine.protocol import GiantStep
 from ..._ir import costs
 from ..baby_giant import Split, split_steps
-from ..levels import hoisted, plain_sum, total
+from ..levels import linear_maps
 from .stages import Stage
 
 _MAX_BABIES = 12  # each needs a key. A stage of k diagonals may have sqrt(k), if more.
@@ -25,8 +27,7 @@ Constants = Callable[["StageMap", Shift, Shift, int], Any]
 class StageMap:
     """Coefficients-to-slots maps one input to a result for each layer; the inverse sums the layers.
 
-    The baby steps are hoisted. The giant steps use Horner's rule, so they need one key for each
-    axis and direction.
+    The giant steps use Horner's rule, so they need one key for each axis and direction.
     """
 
     def __init__(self, stage: Stage, number: int, to_slots: bool) -> None:
@@ -43,56 +44,55 @@ class StageMap:
         babies, giants = split_steps((Split(x, shifts - x) for x in cuts), cost=cost)
         self._babies: list[Shift] = sorted(set(map(tuple, babies.tolist())))
         widths = (babies.max(axis=0) + strides).tolist()
-        self._giants = list(map(range, giants.min(axis=0), giants.max(axis=0) + 1, widths))
+        grid = itertools.product(*map(range, giants.min(axis=0), giants.max(axis=0) + 1, widths))
+        # From the outside inwards, so that each comes before the one that it is added to.
+        inwards = sorted(grid, key=lambda giant: -sum(map(abs, giant)))
+        numbers = {giant: number for number, giant in enumerate(inwards)}
+        self._giants: dict[Shift, tuple[int, int]] = {}  # each one's exponent, and where it goes
+        for giant in inwards:
+            axis = max((axis for axis, k in enumerate(giant) if k), default=0)
+            step = stage.cube.along(axis, int(np.sign(giant[axis])) * widths[axis])
+            onto = numbers[tuple(a - b for a, b in zip(giant, step, strict=True))]
+            self._giants[giant] = (stage.cube.exponent(step), onto)
+
+    def baby_exponents(self) -> list[int]:
+        return list(map(self.stage.cube.exponent, self._babies))
 
     def exponents(self) -> set[int]:
         """Return the automorphisms that need keys."""
-        cube, shifts = self.stage.cube, list(self._babies)
-        for axis, giants in enumerate(self._giants):
-            shifts += [cube.along(axis, k) for k in (giants.step, -giants.step) if k in giants]
-        return set(map(cube.exponent, shifts)) - {1}
+        return {*self.baby_exponents(), *(k for k, _ in self._giants.values())} - {1}
 
     def terms(self) -> Iterator[tuple[Shift, Shift, int]]:
         """List the giant step, the baby step and the layer of each constant."""
-        for giant in itertools.product(*self._giants):
-            yield from itertools.product(
-                [giant], self._babies_of(giant), range(len(self.stage.layers))
-            )
+        for giant, babies in self._babies_by_giant.items():
+            yield from itertools.product([giant], babies.values(), range(len(self.stage.layers)))
 
-    def images(self, x: Ctxt) -> dict[Shift, Ctxt]:
-        """Take the baby steps."""
-        images = hoisted(x, map(self.stage.cube.exponent, self._babies))
-        return dict(zip(self._babies, images, strict=True))
+    def apply(self, xs: Sequence[Ctxt], constants: Constants, then_drop: bool) -> list[Ctxt]:
+        """Map one input to each layer or, towards the coefficients, each layer to one result."""
+        layers = range(len(self.stage.layers))
 
-    def apply(self, images: dict[int, dict[Shift, Ctxt]], constants: Constants) -> Ctxt:
-        """Return the sum of each layer's map, given `images` of that layer's input."""
-        cube = self.stage.cube
+        def map_of(layer_by_input: Sequence[int]) -> list[GiantStep[Any]]:
+            def terms(giant: Shift) -> list[tuple[int, Any]]:
+                return [
+                    (i * len(self._babies) + number, constants(self, giant, baby, layer))
+                    for i, layer in enumerate(layer_by_input)
+                    for number, baby in self._babies_by_giant[giant].items()
+                ]
 
-        def baby_sum(giant: Shift) -> Ctxt:
-            terms = list(itertools.product(self._babies_of(giant), images))
-            weights = [constants(self, giant, *term) for term in terms]
-            return plain_sum([images[layer][baby] for baby, layer in terms], weights)
+            return [(terms(giant), k, onto) for giant, (k, onto) in self._giants.items()]
 
-        def giant_sum(prefix: Shift) -> Ctxt:
-            """Sum the terms whose giant step has this prefix, rotated along the later axes only."""
-            if (axis := len(prefix)) == len(cube.shape):
-                return baby_sum(prefix)
-            giants, sums = self._giants[axis], [giant_sum((*prefix, 0))]
-            for end, step in ((giants[-1], giants.step), (giants[0], -giants.step)):
-                route = (cube.exponent(cube.along(axis, step)),)
-                run: list[Ctxt] = []
-                for k in range(end, 0, -step):
-                    run = [total([giant_sum((*prefix, k)), *run]).follow(route)]
-                sums += run
-            return total(sums)
+        babies = list(itertools.product(range(len(xs)), self.baby_exponents()))
+        maps = [map_of([layer]) for layer in layers] if self.to_slots else [map_of(layers)]
+        return linear_maps(xs, babies, maps, then_drop)
 
-        return giant_sum(())
+    @cached_property
+    def _babies_by_giant(self) -> dict[Shift, dict[int, Shift]]:
+        """The baby steps b, by their numbers, for which giant + b is one of the diagonals."""
 
-    def _babies_of(self, giant: Shift) -> list[Shift]:
-        """List the baby steps b for which giant + b is one of the stage's diagonals."""
-        axes = list(zip(giant, self.stage.steps, strict=True))
-        return [
-            baby
-            for baby in self._babies
-            if all(a + b in steps for b, (a, steps) in zip(baby, axes, strict=True))
-        ]
+        def is_diagonal(giant: Shift, baby: Shift) -> bool:
+            return all(a + b in x for a, b, x in zip(giant, baby, self.stage.steps, strict=True))
+
+        return {
+            giant: {i: baby for i, baby in enumerate(self._babies) if is_diagonal(giant, baby)}
+            for giant in self._giants
+        }

@@ -59,9 +59,7 @@ def bootstrap(x: Ctxt) -> Ctxt:
 
 def _bootstrap(given: Ctxt, keys: BootstrapKeys, progress: Progress) -> Ctxt:
     def constant(step: StageMap, giant: Shift, baby: Shift, layer: int) -> native.Plaintext:
-        """A large stage uses copies, so that their cached NTTs are freed after use."""
-        plaintext = keys.constants[step.name, giant, baby, layer]
-        return plaintext if step.stage.size <= MAX_KEPT_CONSTANTS else plaintext.copy()
+        return keys.constants[step.name, giant, baby, layer]
 
     params, x = given.keys.params, given
     circuit, (high, *low_if_thin) = circuit_for(params), keys.sets
@@ -102,5 +100,9 @@ def _encode_constants(circuit: BootstrapCircuit, keys: BootstrapKeys) -> None:
             for term in step.terms():
                 if (step.name, *term) not in keys.constants:
                     diagonal = step.stage.diagonal(*term, step.to_slots)
-                    keys.constants[(step.name, *term)] = encoder.encode_sums(*diagonal)
+                    plaintext = encoder.encode_sums(*diagonal, step.stage.periods)
+                    is_kept = step.stage.size <= MAX_KEPT_CONSTANTS
+                    keys.constants[(step.name, *term)] = (
+                        plaintext if is_kept else plaintext.without_cache()
+                    )
                 progress()

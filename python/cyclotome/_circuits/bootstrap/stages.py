@@ -20,6 +20,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..._base.lazy import cached_property
 from ..._base.values import Integers
 from ..._engine import native
 from ..._engine.hypercube import Hypercube, Shift
@@ -59,24 +60,49 @@ class Stage:
         ]
         self.size = len(self.layers) * math.prod(map(len, self.steps))
 
+    @cached_property
+    def periods(self) -> tuple[int, ...]:
+        """The length along each axis after which every diagonal repeats."""
+        cube = self.cube
+        # A diagonal depends on a slot's exponent only modulo this.
+        order = cube.m // math.gcd(cube.m, *self.layers, *(x.unit for x in self.digits))
+
+        def period(axis: int) -> int:
+            length, block = cube.shape[axis], math.prod(self._spans[axis])
+            if not all(cube.is_native):
+                return length
+            divisors = (k for k in range(block, length, block) if length % k == 0)
+            return next((k for k in divisors if pow(cube.generators[axis], k, order) == 1), length)
+
+        return tuple(map(period, range(len(cube.shape))))
+
+    @cached_property
+    def _exponents(self) -> Integers:
+        """The exponent s of each slot of the first period."""
+        return (
+            self.cube.exponents().reshape(self.cube.shape)[tuple(map(slice, self.periods))].ravel()
+        )
+
     def diagonal(
         self, giant: Shift, baby: Shift, layer: int, to_slots: bool
     ) -> tuple[Integers, Integers]:
         """Return the diagonal for giant + baby, to multiply by between those two rotations.
 
-        The result is (weights, exponents): slot i holds sum(weights[i] * z**exponents[i]), for a
-        primitive m-th root of unity z.
+        The result is (weights, exponents): slot i of the first period holds
+        sum(weights[i] * z**exponents[i]), for a primitive m-th root of unity z.
         """
         cube, m = self.cube, self.cube.m
-        points = cube.exponents() * pow(cube.exponent(giant), -1, m) % m  # where the result goes
-        to = np.stack(np.unravel_index(cube.slots_of(points), cube.shape), axis=-1)
-        origin = to + giant + baby
-        blocks = np.prod(self._spans, axis=1)
-        weights = ((origin // blocks == to // blocks) | self._wraps).all(axis=1)[:, None] * 1
+        points = self._exponents * pow(cube.exponent(giant), -1, m) % m  # where the result goes
+        to = np.unravel_index(cube.slots_of(points), cube.shape)
+        origin = [x + (a + b) for x, a, b in zip(to, giant, baby, strict=True)]
+        weights = np.ones((len(points), 1), dtype=np.int64)
+        for axis, block in enumerate(map(math.prod, self._spans)):
+            if not self._wraps[axis]:
+                weights[origin[axis] // block != to[axis] // block] = 0
         coordinates = to if to_slots else origin
-        exponents = np.full(cube.size, self.layers[layer])
+        exponents = np.full(len(points), self.layers[layer])
         for axis, stride, radix, unit, *_ in self.digits:
-            exponents += coordinates[:, axis] // stride % radix * unit
+            exponents += coordinates[axis] // stride % radix * unit
         if not to_slots:
             return weights, (exponents * points % m)[:, None]
 
@@ -88,7 +114,7 @@ class Stage:
             k = q - q // prime + j % (q // prime)
             terms = np.hstack([terms, terms + (k - j) * (m // q)])
             weights = np.hstack([weights, -weights])
-        return weights, -terms * (cube.exponents() * cube.exponent(baby) % m)[:, None] % m
+        return weights, -terms * (self._exponents * cube.exponent(baby) % m)[:, None] % m
 
 
 def cut_into_stages(cube: Hypercube, full: bool) -> list[Stage]:

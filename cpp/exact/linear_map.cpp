@@ -1,0 +1,40 @@
+#include "exact/linear_map.hpp"
+
+#include "base/errors.hpp"
+
+namespace cyclotome::exact {
+
+std::vector<SwitchPlan> LinearMaps::plan(std::span<const State> inputs, const LevelPolicy& policy,
+                                         const Tick& tick) const {
+  require(!inputs.empty() && !maps.empty(), "linear maps take inputs, and have results");
+  for (const State& x : inputs) {
+    require(x.parts == 2 && x.stage() == inputs[0].stage(), "a map's inputs are at one stage");
+  }
+  for (const BabyStep& baby : babies) require(baby.input < inputs.size(), "a step has an input");
+
+  const NoiseModel& model = policy.model();
+  const u64 scale = model.plain_scale(policy.drop_before_product(inputs[0]));
+  const double worst_norm = model.worst_norm(inputs[0].t);
+  std::vector<SwitchPlan> plans;
+  for (const LinearMap& map : maps) {
+    require(!map.empty() && map.back().exponent == 1, "a linear map ends in a plain sum");
+    MapWeights weights{.by_input = std::vector<double>(inputs.size()), .as_separate = mode.manual};
+    for (size_t i = 0; i < map.size(); ++i) {
+      const auto& [terms, exponent, onto] = map[i];
+      require(i + 1 == map.size() || (onto > i && onto < map.size()), "a giant step goes onward");
+      weights.giant_steps += exponent != 1 ? 1 : 0;
+      for (const auto& [baby, plaintext] : terms) {
+        require(baby < babies.size(), "a term has a baby step");
+        const double norm = plaintext != nullptr ? plaintext->norm(scale, model) : worst_norm;
+        weights.by_input[babies[baby].input] += norm;
+        if (babies[baby].exponent != 1) weights.switched += norm;
+        if (tick) tick();
+      }
+    }
+    SwitchPlan& plan = plans.emplace_back(policy.linear_map(inputs, weights));
+    if (mode.then_drop) plan.result = policy.drop_to_best_modulus(plan.result);
+  }
+  return plans;
+}
+
+}  // namespace cyclotome::exact
