@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from .._base.values import Integers
-from .._engine.hypercube import Shift
-from .._ir.builder import Builder, Setting
+from .._engine.hypercube import Hypercube, Shift
+from .._ir.builder import Builder
 from .._ir.program import Wire
 from .baby_giant import Split, split_steps
 
@@ -18,10 +18,9 @@ from .baby_giant import Split, split_steps
 class GridDiagonals:
     """A diagonal is a shift along each axis. Only native axes wrap around, so none needs a mask."""
 
-    def __init__(self, setting: Setting, to: Integers, origin: Integers, period: int) -> None:
+    def __init__(self, cube: Hypercube, to: Integers, origin: Integers, period: int) -> None:
         """Take each term's target slot and source slot, and the period of the source's slots."""
-        self._cube = cube = setting.cube
-        self._lengths = np.array(cube.shape)
+        self._cube, self._lengths = cube, np.array(cube.shape)
         shifts = cube.shifts(to, origin + to // period * period)
         self.count = int(np.prod(2 * self._lengths))
         self.numbers = np.ravel_multi_index((shifts + self._lengths).T, 2 * self._lengths)

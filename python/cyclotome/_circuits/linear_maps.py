@@ -25,12 +25,14 @@ def linear_map(
     target: Layout,
     terms: tuple[Integers, Integers, NDArray[Any] | int],
     clean: bool = False,
+    unit: int = 1,
 ) -> Wired:
     """Return y with y[to] += weight * source[origin], laid out as ``target`` (its period may grow).
 
     ``terms`` is (to, origin, weight), which broadcast together. If each diagonal has one weight for
     its whole block, scalars replace plaintexts and no level is spent, but unused slots hold
-    garbage. ``clean`` forces zeros there.
+    garbage. ``clean`` forces zeros there. ``unit`` is a hint that the rotations are evenly spaced
+    by it, though they wrap around.
     """
     n, in_rows = builder.n, builder.cube.has_two_rows
     target = target.with_period(max(target.period, source.layout.period) if in_rows else n)
@@ -46,8 +48,13 @@ def linear_map(
 
     # Sort the terms into diagonals.
     to_layout, from_layout = target.with_places(to), target.with_places(origin)
-    slots, kind = to_layout.slots, RowDiagonals if in_rows else GridDiagonals
-    diagonals = kind(builder.setting, slots, from_layout.slots, source.layout.period)
+    slots = to_layout.slots
+    ends = (slots, from_layout.slots, source.layout.period)
+    diagonals = (
+        RowDiagonals(builder.setting, *ends, unit)
+        if in_rows
+        else GridDiagonals(builder.cube, *ends)
+    )
     dimensions = (target.count, len(source.blocks), diagonals.count)
     key = (to_layout.blocks * dimensions[1] + from_layout.blocks) * dimensions[2]
     key += diagonals.numbers

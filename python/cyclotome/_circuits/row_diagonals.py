@@ -21,9 +21,12 @@ _Giants = dict[tuple[int, int], list[tuple[int, int, Any]]]
 class RowDiagonals:
     """A diagonal is a rotation, the shorter way round within a period, and perhaps a row swap."""
 
-    def __init__(self, setting: Setting, to: Integers, origin: Integers, period: int) -> None:
+    def __init__(
+        self, setting: Setting, to: Integers, origin: Integers, period: int, unit: int
+    ) -> None:
         """Take each term's target slot and source slot, and the period of the source's slots."""
         cube, self._centred = setting.cube, setting.default_keys
+        self._odd_unit = unit // (unit & -unit)
         self._half, self._to, self._origin = cube.size // 2, to, origin
         self._cycle = cycle = min(period, self._half)
         swapped = (to ^ origin) // self._half & (period == cube.size)
@@ -42,10 +45,19 @@ class RowDiagonals:
         candidates = itertools.chain(
             *(_candidate_splits(x, self._centred) for x in (shorter, unwrapped[:, None])),
             [all_babies],
+            self._splits_in_units(shorter),
         )
         best = split_steps(candidates, sources, 2 * blocks + self._swaps)
         self._babies, self._giants = best.babies[:, 0], best.giants[:, 0]
         self._sources, self._blocks = sources, blocks
+
+    def _splits_in_units(self, steps: Integers) -> Iterator[Split]:
+        """Yield the splits of steps that are evenly spaced only modulo the cycle."""
+        unit, cycle = self._odd_unit, self._cycle
+        if unit > 1:
+            counts = ((steps - steps[0]) * pow(unit, -1, cycle) + cycle // 2) % cycle - cycle // 2
+            for babies, giants in _candidate_splits(counts, self._centred):
+                yield Split(babies * unit, giants * unit + steps[0])
 
     def before_giants(self, slots: Integers, lengths: Integers, period: int) -> Integers:
         """Return each term's slot before the giant step, which is where its weight must go."""

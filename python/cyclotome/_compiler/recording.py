@@ -13,6 +13,7 @@ from .._base.progress import advance
 from .._base.source import REPLY, Source
 from .._base.trace import untraced
 from .._ir.builder import Setting
+from .._ir.costs import MAX_SPARE_LEVELS
 from .._ir.graph import Graph, Op
 from .._ir.layout import Layout, Packed, max_elements
 from .._ir.program import ArrayProgram, Program, Wire, Wired, Writer
@@ -33,12 +34,17 @@ class Recorder(BlockEvaluator):
     def __init__(
         self, setting: Setting, cache: SizedCache[Any], gathers: bool, limit: float = math.inf
     ) -> None:
-        self.setting, self.cache, self.gathers_replies, self.limit = setting, cache, gathers, limit
+        self.cache, self.gathers_replies, self.limit = cache, gathers, limit
+        self._setting = setting._replace(spare_levels=MAX_SPARE_LEVELS * setting.compiled)
         self.n = setting.cube.size
         self.max_blocks = max_elements() // self.n
         self._source: Source | None = None
         self._cost = 0.0
         self._compacted: set[Wire] = set()
+
+    @property
+    def setting(self) -> Setting:
+        return self._setting
 
     def record(
         self, graph: Graph, layouts: Sequence[Layout], have_plain_operands: Sequence[bool]

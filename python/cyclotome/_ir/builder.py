@@ -31,6 +31,7 @@ class Setting(NamedTuple):
     planned: bool
     compiled: bool = False  # and so free to use algorithms that no released plan has keys for
     default_keys: bool = False  # which come from no plan, and compose every rotation
+    spare_levels: int = 0  # that a shortcut may spend
 
     @property
     def has_any_rotation(self) -> bool:
@@ -50,6 +51,7 @@ class Builder:
         self._steps: dict[tuple[Any, ...], Step] = {}
         self._cost = 0.0
         self._deepest = 0
+        self.has_shortcut = False  # whether it has spent spare levels
 
     def emit(
         self, name: str, inputs: Iterable[Wire], argument: Any = None, count: int = 1
@@ -137,6 +139,7 @@ class Builder:
     def call(self, program: ArrayProgram, *operands: Wired) -> Wired:
         """Run a program as one step. Independent calls share out the threads."""
         result = program.result
+        self.has_shortcut |= program.has_shortcut
         inputs = [wire for operand in operands for wire in operand.blocks]
         outputs = self.emit("call", inputs, program, len(result.blocks))
         return Packed(tuple(outputs), result.layout, result.padding)
@@ -174,7 +177,17 @@ class Builder:
         for name, inputs, argument, outputs, _ in best.steps:
             wires += self.emit(name, [wires[wire] for wire in inputs], argument, len(outputs))
         result = best.result
+        self.has_shortcut |= best.has_shortcut
         return Packed(tuple(wires[wire] for wire in result.blocks), result.layout, result.padding)
+
+    def shortcut(self, deeper: Algorithm, usual: Algorithm, *operands: Wired) -> Wired:
+        """Take an algorithm that spends a spare level, if the usual one costs far more."""
+        short = build(deeper, operands, self.setting)
+        with contextlib.suppress(Unsuitable):
+            limit = self._score(costs.shortcut_threshold(short.cost), short.depth - 1)
+            return self.call(build(usual, operands, self.setting, limit=limit), *operands)
+        self.has_shortcut = True
+        return self.call(short, *operands)
 
     def finish(self, result: Wired) -> ArrayProgram:
         steps = tuple(self._steps.values())
@@ -184,7 +197,8 @@ class Builder:
         held += sum(vector.bytes_held for vector in vectors)
         held += 200 * sum(len(step.inputs) for step in steps)  # each may have a table's coefficient
         depth = max(self._depths[wire] for wire in result.blocks)
-        return ArrayProgram(self._inputs, steps, result.blocks, result, self._cost, depth, held)
+        figures = self._cost, depth, held, self.has_shortcut
+        return ArrayProgram(self._inputs, steps, result.blocks, result, *figures)
 
     def _score(self, cost: float, depth: int) -> float:
         return cost * self._level_factor ** min(depth, 100)

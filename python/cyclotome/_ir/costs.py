@@ -33,6 +33,13 @@ BOOTSTRAP_BABY_STEP = 0.6
 LEVEL_FACTOR_IN_PLAN = 2.0
 LEVEL_FACTOR = 16.0
 
+# A shortcut spends levels that the operands have to spare. Its work may have to be redone, so it
+# must be so many times cheaper, and save so much. Each level after the first must gain again.
+MAX_SPARE_LEVELS = 2
+MIN_SHORTCUT_GAIN = 2.0
+MIN_SHORTCUT_SAVING = 100
+SPARE_LEVEL_FACTOR = 1.5
+
 # Sending one block, as a reply and as an input.
 SEND_COMPACT_BLOCK = 4
 SEND_BLOCK = 6
@@ -41,3 +48,8 @@ SEND_BLOCK = 6
 # at 100 MB/s, and keys as sent once for every ten runs.
 CIPHERTEXT_BYTE = 100
 KEY_BYTE = 10
+
+
+def shortcut_threshold(cost: float) -> float:
+    """Return the cost of the usual way beyond which a shortcut of this cost is taken."""
+    return max(MIN_SHORTCUT_GAIN * cost, cost + MIN_SHORTCUT_SAVING)

@@ -163,6 +163,13 @@ class Layout:
     def with_period(self, period: int) -> Layout:
         return self if period == self.period else Layout(self.places, self.n, period)
 
+    def places_like(self, other: Layout, places: Any) -> Any:
+        """Return its own places of the elements that have these in another layout of its shape."""
+        if other is self:
+            return places
+        order = np.argsort(other.places, axis=None)
+        return self.places.flat[order[np.searchsorted(other.places.flat[order], places)]]
+
     def trimmed(self) -> tuple[Layout, list[int]]:
         """Leave out the blocks that hold no element. Return the rest's layout and old numbers."""
         blocks = self.blocks

@@ -114,6 +114,7 @@ class ArrayProgram(Program):
     cost: float
     depth: int
     bytes_held: int
+    has_shortcut: bool = False  # whether it spends spare levels
 
 
 class Writer:

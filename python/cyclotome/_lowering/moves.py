@@ -11,6 +11,7 @@ import numpy as np
 
 from .._base.values import Shape
 from .._circuits.linear_maps import linear_map
+from .._circuits.stages import move
 from .._ir import costs
 from .._ir.builder import Builder, Unsuitable
 from .._ir.layout import Layout, Packed, dense_count, power_of_two, shortest_period
@@ -35,7 +36,7 @@ def align(builder: Builder, x: Wired, target: Layout) -> Wired:
 
 
 def _move(builder: Builder, x: Wired, target: Layout) -> Wired:
-    return linear_map(builder, x, target, (target.places, x.places, 1))
+    return move(builder, x, target, target.places, x.places)
 
 
 def _fill(builder: Builder, x: Wired, target: Layout) -> Wired:
@@ -58,7 +59,7 @@ def _move_and_copy(builder: Builder, x: Wired, target: Layout) -> Wired:
     if (origins[chosen][seed_of] != origins).any():
         raise Unsuitable
     layout = Layout(seeds, builder.n, power_of_two(int((seeds % builder.n).max()) + 1))
-    moved = linear_map(builder, x, layout, (seeds, origins[chosen], 1), clean=True)
+    moved = move(builder, x, layout, seeds, origins[chosen], clean=True)
     period = moved.layout.period
     blocks = tuple(builder.fold(block, bits & period - 1, -1) for block in moved.blocks)
     return Packed(blocks, target.with_period(max(period, target.period)), None)
@@ -109,7 +110,7 @@ def broadcast(builder: Builder, x: Wired, shape: Shape) -> Wired:
 def take(builder: Builder, x: Wired, places: Layout) -> Wired:
     """Return a dense array of the elements at these places, which may repeat."""
     target = Layout.dense(places.shape, builder.n)
-    return linear_map(builder, x, target, (target.places, places.places, 1))
+    return move(builder, x, target, target.places, places.places)
 
 
 def gather(builder: Builder, x: Wired) -> Wired:
@@ -117,15 +118,18 @@ def gather(builder: Builder, x: Wired) -> Wired:
     dense = Layout.dense(x.shape, builder.n)
     builder.set_limit(costs.SEND_COMPACT_BLOCK * (x.layout.count - dense.count), levels=1)
 
+    def in_one_stage(builder: Builder, x: Wired, target: Layout = dense) -> Wired:
+        return linear_map(builder, x, target, (target.places, x.places, 1))
+
     def interleave(builder: Builder, x: Wired) -> Wired:
         """Shift each block by its number, into the gaps of the first."""
         places = x.layout.slots + x.layout.blocks
         if places.max() >= builder.n or len(np.unique(places)) < places.size:
             raise Unsuitable
         period = shortest_period(int(places.max()) + 1, builder.n)
-        return _move(builder, x, Layout(places, builder.n, period))
+        return in_one_stage(builder, x, Layout(places, builder.n, period))
 
     try:
-        return builder.cheapest([interleave, functools.partial(_move, target=dense)], x)
+        return builder.cheapest([interleave, in_one_stage], x)
     except Unsuitable:
         return x

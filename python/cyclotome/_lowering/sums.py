@@ -10,7 +10,7 @@ import numpy as np
 
 from .._base.values import Integers
 from .._circuits.linear_maps import linear_map
-from .._ir.builder import Builder
+from .._ir.builder import Builder, Unsuitable
 from .._ir.layout import Layout, Packed
 from .._ir.program import Vector, Wire, Wired
 
@@ -26,13 +26,42 @@ def row_sums(builder: Builder, x: Wired) -> Wired:
         return sum_terms(builder, x.layout, x.padding, lambda ids: _add(builder, x, ids))
 
     def masked(builder: Builder, x: Wired) -> Wired:
-        masks = x.layout.scatter(np.ones((), dtype=np.int64))
-        terms = zip(x.blocks, (Vector.of(x.layout.period, row) for row in masks), strict=True)
-        blocks = tuple(builder.plain_sum([term]) for term in terms)
-        return as_it_is(builder, Packed(blocks, x.layout, 0))
+        return as_it_is(builder, _masked(builder, x))
 
-    may_mask = builder.setting.planned and x.padding is None and not x.layout.is_full
-    return builder.cheapest([masked, as_it_is] if may_mask else [as_it_is], x)
+    def filled(builder: Builder, x: Wired) -> Wired:
+        return as_it_is(builder, _with_gaps(_masked(builder, x)))
+
+    setting = builder.setting
+    if x.padding is not None or x.layout.is_full or not (setting.planned or setting.spare_levels):
+        return as_it_is(builder, x)
+    ways = [masked, filled] if setting.spare_levels and x.shape[0] > 1 else [masked]
+    if setting.planned:
+        return builder.cheapest([*ways, as_it_is], x)
+    return builder.shortcut(lambda builder, x: builder.cheapest(ways, x), as_it_is, x)
+
+
+def _masked(builder: Builder, x: Wired) -> Wired:
+    """Put zeros in the slots that hold no element."""
+    masks = x.layout.scatter(np.ones((), dtype=np.int64))
+    terms = zip(x.blocks, (Vector.of(x.layout.period, row) for row in masks), strict=True)
+    return Packed(tuple(builder.plain_sum([term]) for term in terms), x.layout, 0)
+
+
+def _with_gaps(x: Wired) -> Wired:
+    """Count the zeros between the terms of a masked matrix as terms, so that all are evenly spaced.
+
+    That suits a selection of the rows or columns of a larger matrix.
+    """
+    firsts = x.places.min(axis=1, keepdims=True)
+    offsets = x.places - firsts
+    gap = max(int(np.gcd.reduce(offsets, axis=None)), 1)
+    length = int(offsets.max()) // gap + 1
+    if not x.shape[1] < length <= x.layout.count * x.layout.period // len(firsts):
+        raise Unsuitable
+    layout = x.layout.with_places(firsts + gap * np.arange(length))
+    if layout.count > x.layout.count or not layout.is_possible:
+        raise Unsuitable
+    return Packed(x.blocks, layout, 0)
 
 
 def _add(builder: Builder, x: Wired, numbers: list[int]) -> Wire:

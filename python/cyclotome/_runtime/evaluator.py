@@ -77,10 +77,13 @@ class Evaluator(ABC):
 class BlockEvaluator(Evaluator):
     """Lowers operations to programs of steps, and runs those on blocks."""
 
-    setting: Setting
     cache: SizedCache[Any]  # of programs and polynomials
     limit = math.inf  # on a program's score, beyond which lowering is `Unsuitable`
     gathers_replies = True
+
+    @property
+    @abstractmethod
+    def setting(self) -> Setting: ...
 
     def lower(
         self, algorithm: Algorithm, operands: Sequence[Packed[Block]], **options: Any

@@ -28,12 +28,16 @@ def checking_depth(
     """
     has_keys = isinstance(x, Ctxt | PackedArray)
     checks = least_degree > QUICK_DEGREE and has_keys and x.keys.params.options["guard"]
-    if checks and not _reaches(x, least_degree):
+    if checks and not (_reaches(x, least_degree) or _reaches(_restored(x), least_degree)):
         raise _too_deep(x, operation, degree, plain_levels)
     try:
         yield
     except NoiseBudgetError:
         raise _too_deep(x, operation, degree, plain_levels) from None
+
+
+def _restored(x: Ctxt | Array) -> Ctxt | Array:
+    return x.restored() if isinstance(x, PackedArray) else x
 
 
 def _levels(degree: int) -> int:
@@ -63,6 +67,7 @@ def _squarings(params: Parameters, state: native.State | None = None) -> int:
 
 
 def _too_deep(x: Ctxt | Array, operation: str, degree: int, plain_levels: int) -> NoiseBudgetError:
+    x = _restored(x)
     worst, levels = noisiest(x.ciphertexts()), _levels(degree) + plain_levels
     params = worst.keys.params
     spent = _squarings(params) - _squarings(params, worst.native.state)

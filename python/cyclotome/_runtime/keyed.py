@@ -6,9 +6,11 @@ import math
 
 from .._base import ranges
 from .._base.dtypes import Integer, sender_must_declare
-from .._base.errors import RangeError
+from .._base.errors import NoiseBudgetError, RangeError
 from .._base.memory import usable_bytes
 from .._base.progress import Progress
+from .._engine import native
+from .._engine.ciphertext import Ctxt, noisiest
 from .._engine.keys import Keys
 from .._engine.primes import least_batching_prime
 from .._ir.builder import Setting
@@ -17,6 +19,9 @@ from .._ir.program import ArrayProgram
 from .evaluator import BlockEvaluator, Evaluator
 from .executor import Block, ThreadedExecutor
 from .machine import KeyedMachine
+from .shortcuts import current_attempt
+
+_TERMS_OF_A_LEVEL = 32
 
 
 class KeyedEvaluator(BlockEvaluator):
@@ -29,7 +34,9 @@ class KeyedEvaluator(BlockEvaluator):
         self.has_field = keys.params.field is not None
         self.planned = keys.plan is not None
         default_keys = not self.planned and keys.routes.has_default_keys
-        self.setting = Setting(keys.params.cube, self.planned, default_keys=default_keys)
+        self._setting = Setting(keys.params.cube, self.planned, default_keys=default_keys)
+        # Only the guard notices a shortcut that spent too much, and no recipe has a bootstrap.
+        self._takes_shortcuts = default_keys and keys.params.options["guard"] and not keys.bootstrap
         self.moduli = tuple(each.params.t for each in keys.components)
         self.widest = ranges.widest(math.prod(self.moduli))
         self.max_blocks = usable_bytes() // self._executor.block_bytes
@@ -38,13 +45,33 @@ class KeyedEvaluator(BlockEvaluator):
     def keys(self) -> Keys:
         return self._keys
 
+    @property
+    def setting(self) -> Setting:
+        attempt = current_attempt.get()
+        if attempt and self._takes_shortcuts:
+            return self._setting._replace(spare_levels=attempt.spare_levels)
+        return self._setting
+
     def joined_with(self, other: Evaluator) -> Evaluator:
         self._keys.check_same_pair(other.keys)
         return self if self._keys.automorphisms is not None else other
 
     def _execute(self, program: ArrayProgram, inputs: list[Block], name: str) -> list[Block]:
+        if program.has_shortcut and (attempt := current_attempt.get()):
+            attempt.has_shortcut = True
+            self._check_levels(inputs, program.depth)
         with Progress(name.capitalize(), program.length) as progress:
             return self._executor.run(program, inputs, progress)
+
+    def _check_levels(self, blocks: list[Block], levels: int) -> None:
+        """Refuse a shortcut before its work, unless each level has room for a long sum of masks."""
+        simulator = native.make_simulator(self._keys.params.native)
+        state = noisiest([Ctxt(self._keys, block[0]) for block in blocks]).native.state
+        for _ in range(levels):
+            terms = [simulator.drop_before_product(state)] * _TERMS_OF_A_LEVEL
+            state = simulator.plain_sum(terms, None)
+        if simulator.min_budget <= 0:
+            raise NoiseBudgetError(f"The operands do not have {levels} levels left.")
 
     def _check_range(self, dtype: Integer, operation: str, points: int) -> None:
         if self.has_field:

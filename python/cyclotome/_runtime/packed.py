@@ -6,7 +6,7 @@ import contextlib
 import functools
 import math
 import operator
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, cast
 
@@ -17,6 +17,7 @@ from .._base.errors import MissingKeyError, NoiseBudgetError
 from .._base.values import Exact, Integers, Shape
 from .._circuits.tables import Table
 from .._engine.ciphertext import Ctxt, noisiest
+from .._engine.sizes import ciphertext_bytes
 from .._ir import layout
 from .._ir.builder import Algorithm
 from .._ir.graph import Op
@@ -26,6 +27,7 @@ from .._lowering import elementwise, matrices, moves, polynomials, sums
 from .array import Array, evaluator_of
 from .evaluator import BlockEvaluator
 from .executor import Block
+from .shortcuts import Recipe, with_shortcuts
 
 _OPERATIONS = {
     Op.ADD: operator.add,
@@ -46,6 +48,7 @@ class PackedArray(Array):
     depth: int = 0  # the levels spent since it was encrypted or loaded
     has_plain_operand: bool = False
     is_outgoing: bool = False
+    recipe: Recipe[PackedArray] | None = None  # if a shortcut went into it
     # The input of a plan that it was encrypted as. No array that is made from it inherits that.
     input: int | None = field(default=None, init=False)
     forms: dict[str, Any] = field(default_factory=dict, init=False)
@@ -88,16 +91,55 @@ class PackedArray(Array):
             self.packed.blocks == other.packed.blocks and self.packed.layout == other.packed.layout
         )
 
+    def with_recipe(self, recipe: Recipe[PackedArray] | None) -> PackedArray:
+        return replace(self, recipe=recipe)
+
+    def restored(self) -> PackedArray:
+        """Return it with the levels that it would have if no shortcut had been taken."""
+        if not self.recipe:
+            return self
+        x = self.recipe.redo()
+        return self._form(
+            "restored", lambda: replace(self, packed=x.packed, depth=x.depth, recipe=None)
+        )
+
+    def bytes_by_part(self) -> dict[int, int]:
+        sizes = dict.fromkeys(map(id, self.packed.blocks), ciphertext_bytes(self.keys.params))
+        return sizes | {id(self.places): self.places.nbytes}
+
     def view(self, places: Any) -> PackedArray:
+        return self._at_places(PackedArray._view, places)
+
+    def take(self, places: Integers) -> PackedArray:
+        return self._at_places(PackedArray._take, places)
+
+    def _at_places(
+        self, select: Callable[[PackedArray, Any], PackedArray], places: Any
+    ) -> PackedArray:
+        def operation(xs: Sequence[PackedArray], places: Any) -> PackedArray:
+            return select(xs[0], xs[0].packed.layout.places_like(own, places))
+
+        own = self.packed.layout
+        return with_shortcuts(operation, [self], places)
+
+    def _view(self, places: Any) -> PackedArray:
         packed = self.packed.view(places)
         is_outgoing = self.is_outgoing and packed.layout.size == self.size
         return replace(self, packed=packed, is_outgoing=is_outgoing)
 
-    def take(self, places: Integers) -> PackedArray:
+    def _take(self, places: Integers) -> PackedArray:
         take = functools.partial(moves.take, places=self.packed.layout.with_places(places))
         return run("index", take, [self], self.dtype, cache=False)
 
     def perform(
+        self, op: Op, operands: Sequence[Any], argument: Any, dtype: DType, name: str
+    ) -> PackedArray:
+        def operation(xs: Sequence[PackedArray], argument: Any) -> PackedArray:
+            return cast(PackedArray, PackedArray._perform(xs[0], op, xs, argument, dtype, name))
+
+        return with_shortcuts(operation, cast(Sequence[PackedArray], operands), argument)
+
+    def _perform(
         self, op: Op, operands: Sequence[Any], argument: Any, dtype: DType, name: str
     ) -> Array:
         match op:
@@ -199,15 +241,19 @@ class PackedArray(Array):
     def compact(self) -> PackedArray:
         """First gather the elements, if the levels and keys allow."""
 
-        def make() -> PackedArray:
+        def make(xs: Sequence[PackedArray]) -> PackedArray:
             with contextlib.suppress(NoiseBudgetError, MissingKeyError):
-                return self.gathered().outgoing().each_block("compact", "compact")
-            return self.outgoing().each_block("compact", "compact")
+                return xs[0].gathered().outgoing().each_block("compact", "compact")
+            return xs[0].outgoing().each_block("compact", "compact")
 
-        return self._form("compact", make)
+        # It has no levels left that a recipe could bring back.
+        return self._form("compact", lambda: with_shortcuts(make, [self]).with_recipe(None))
 
     def rerandomize(self, flood_bits: int) -> PackedArray:
-        return self.outgoing().each_block("rerandomize", "rerandomize", flood_bits)
+        def make(xs: Sequence[PackedArray]) -> PackedArray:
+            return xs[0].outgoing().each_block("rerandomize", "rerandomize", flood_bits)
+
+        return with_shortcuts(make, [self])
 
     def each_block(self, name: str, step: str, argument: int | None = None) -> PackedArray:
         """Apply a step that changes no element, and nothing that is known of the array."""

@@ -43,7 +43,8 @@ def _read_record(reader: Reader, keys: Keys, holds: Any) -> Ctxt:
 
 
 def write_array(given: PackedArray, start: Callable[[object], Writer]) -> None:
-    x, plan = given.outgoing(), given.keys.plan
+    # Whoever loads it may count on its levels, and has no recipe to bring them back.
+    x, plan = given.restored().outgoing(), given.keys.plan
     layout, dtype, widest = x.packed.layout, x.dtype, x.evaluator.widest
     if isinstance(dtype, Integer) and dtype.from_constants:
         dtype = dtype.rounded(widest)
