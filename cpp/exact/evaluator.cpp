@@ -21,6 +21,10 @@ const rlwe::KeySet& Evaluator::keys_for(const State& x) const {
   return context_.keys.key_set(model_.key_switch(x).key_set);
 }
 
+rlwe::Gadget Evaluator::gadget_for(const State& x) const {
+  return keys_for(x).gadget->with_special(model_.key_switch(x).special);
+}
+
 LazyParts Evaluator::switch_to(LazyParts parts, const State& from, const State& to) const {
   if (from.rung == to.rung && from.factor == to.factor) return parts;
   return rescale(std::move(parts), tables_.base(from), tables_.base(to),
@@ -180,9 +184,9 @@ Ciphertext Evaluator::tensor(const Ciphertext& a, const Ciphertext& b) const {
 
 Ciphertext Evaluator::relinearize_lazy(LazyParts parts, const State& from,
                                        const SwitchPlan& plan) const {
-  const rlwe::KeySet& keys = keys_for(plan.operand);
+  const rlwe::Gadget gadget = gadget_for(plan.operand);
   return tables_.finish(
-      rlwe::relinearize(*keys.gadget, keys.relinearization,
+      rlwe::relinearize(gadget, keys_for(plan.operand).relinearization,
                         switch_to(std::move(parts), from, plan.operand), tables_.base(plan.operand),
                         tables_.base(plan.result), model_.correction(plan.operand, plan.result)),
       plan.result);
@@ -218,8 +222,9 @@ std::vector<Ciphertext> Evaluator::automorphisms(const Ciphertext& x,
   for (const u64 k : exponents) chosen.push_back(&keys.automorphism(k));
   model_.checked(plan.result, kRotation);
 
+  const rlwe::Gadget gadget = gadget_for(plan.operand);
   std::vector<Ciphertext> images;
-  for (auto& parts : rlwe::automorphisms(*keys.gadget, chosen, parts_at(x, plan.operand), tick)) {
+  for (auto& parts : rlwe::automorphisms(gadget, chosen, parts_at(x, plan.operand), tick)) {
     images.push_back({std::move(parts), plan.result, tables_.key_id()});
   }
   return images;
@@ -242,12 +247,13 @@ std::vector<Ciphertext> Evaluator::linear_maps(Operands inputs, const LinearMaps
   for (const auto& [input, k] : maps.babies) babies.push_back({input, key_for(k)});
   std::vector<std::vector<Poly>> parts;
   for (const Ciphertext& x : xs) parts.push_back(parts_at(x, operand));
-  const rlwe::LinearMaps images(*keys.gadget, {parts.begin(), parts.end()}, babies,
-                                maps.maps.size() > 1, tick);
+  const rlwe::Gadget gadget = gadget_for(operand);
+  const rlwe::LinearMaps images(gadget, {parts.begin(), parts.end()}, babies, maps.maps.size() > 1,
+                                tick);
 
   const u64 scale = model_.plain_scale(policy_.drop_before_product(states[0]));
   const Base base = tables_.base(operand);
-  const Base wide = base | keys.gadget->special();
+  const Base wide = base | gadget.special();
   const auto with_residues = [&](const GiantStep& giant) {
     rlwe::GiantStep step{{}, key_for(giant.exponent), giant.onto};
     for (const auto& [baby, plaintext] : giant.terms) {

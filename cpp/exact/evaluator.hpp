@@ -75,6 +75,7 @@ class Evaluator {
   const State& state_of(const Ciphertext& x) const { return state_of(&x); }
   const State& state_of(const Ciphertext* x) const;
   const rlwe::KeySet& keys_for(const State& x) const;
+  rlwe::Gadget gadget_for(const State& x) const;
   // A modulus switch to the primes and the factor of another state.
   LazyParts switch_to(LazyParts parts, const State& from, const State& to) const;
   LazyParts switch_to(const Ciphertext& x, const State& to) const {

@@ -39,7 +39,8 @@ State Simulator::switch_to(const State& from, const State& to) {
 }
 
 Work Simulator::switch_work(const State& x) const {
-  return switches_[model_.key_switch(x).key_set].work(model_.primes(x));
+  const NoiseModel::KeySwitch& planned = model_.key_switch(x);
+  return switches_[planned.key_set].work(model_.primes(x), planned.special);
 }
 
 // A sum is limited by memory bandwidth, so its rows cost as much as those of a key.
@@ -117,8 +118,7 @@ std::vector<State> Simulator::linear_maps(States inputs, const LinearMaps& maps)
   const std::vector<SwitchPlan> plans = maps.plan(inputs, *policy_);
   const State& operand = plans[0].operand;
   const Work whole = switch_work(operand);
-  const size_t wide =
-      rows(operand) + model_.parameters().keys[model_.key_switch(operand).key_set].special.size();
+  const size_t wide = rows(operand) + model_.key_switch(operand).special;
   const Work scaling{.transforms = wide,
                      .multiplications = rows(operand) * (wide - rows(operand) + 3)};
 

@@ -28,9 +28,9 @@ SwitchCosts::SwitchCosts(const RlweParameters& parameters, const KeyPlan& plan)
 
 // For k ciphertext and s special primes, hybrid key switching takes (digits + 2) * (k + s)
 // transforms, as in MG. See also their Table 4.
-Work SwitchCosts::work(const PrimeSet& primes) const {
+Work SwitchCosts::work(const PrimeSet& primes, size_t special) const {
   const size_t k = primes.count();
-  const size_t s = special_;
+  const size_t s = special;
   const size_t sums = 2 * (key_digits_ - std::ranges::count_if(key_groups_, [&](const auto& group) {
                              return (group & primes).none();
                            }));

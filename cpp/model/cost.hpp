@@ -23,8 +23,9 @@ class SwitchCosts {
  public:
   SwitchCosts(const RlweParameters& parameters, const KeyPlan& plan);
 
-  // One key switch of a ciphertext with these primes.
-  Work work(const PrimeSet& primes) const;
+  // One key switch of a ciphertext with these primes, on all special primes or on so many.
+  Work work(const PrimeSet& primes) const { return work(primes, special_); }
+  Work work(const PrimeSet& primes, size_t special) const;
   // Its cost, or the largest u64 if the keys do not cover all these primes.
   u64 cost(const PrimeSet& primes) const {
     return digits_.serves(primes) ? work(primes).cost(ring_) : ~u64{0};

@@ -101,6 +101,13 @@ Gadget::Gadget(Base q, Base p, const GadgetShape& shape, std::span<const u64> ex
   if (shape.key_digits > 0) key_groups_ = split(q_ | special_, shape.key_digits);
 }
 
+Gadget Gadget::with_special(size_t count) const {
+  Gadget smaller = *this;
+  smaller.special_ = special_.slice(0, count);
+  smaller.idle_ = (special_ - smaller.special_).values();
+  return smaller;
+}
+
 LazyParts Gadget::times_at_q(LazyParts parts, const Ratio& weight) const {
   return [this, parts = std::move(parts), weight](const Prime& prime) {
     LazyRows rows = parts(prime);
@@ -168,7 +175,8 @@ SwitchingKey Gadget::assemble(const std::function<SeededPair()>& next_digit,
   return key;
 }
 
-Decomposition Gadget::decompose(const LazyParts& c, const Base& base) const {
+Decomposition Gadget::decompose(const LazyParts& given, const Base& base) const {
+  const LazyParts c = scale(given, Ratio({}, idle_));
   const Base targets = working(base);
   std::vector<std::vector<LazyParts>> pieces(groups_.size());
   const auto lift_group = [&](size_t j) {
@@ -212,7 +220,7 @@ LazyParts Gadget::inner_product(Decomposition decomposition, const SwitchingKey&
   const auto body_at = [this, body](const Prime& prime) {
     return body == nullptr || special_.find(prime) ? nullptr : body->row(prime);
   };
-  const bool takes_body = shape_.folded && key_groups_.empty();
+  const bool takes_body = shape_.folded && key_groups_.empty() && idle_.empty();
   LazyParts sums;
   if (key_groups_.empty()) {
     sums = [=, decomposition = std::move(decomposition), &key](const Prime& prime) {
@@ -223,7 +231,8 @@ LazyParts Gadget::inner_product(Decomposition decomposition, const SwitchingKey&
     sums = recompose(std::move(decomposition), key);
   }
   if (takes_body) return sums;
-  if (!shape_.folded) sums = times_at_q(std::move(sums), Ratio({}, special_.values()));
+  sums =
+      times_at_q(std::move(sums), shape_.folded ? Ratio(idle_, {}) : Ratio({}, special_.values()));
   return add(std::move(sums), [body_at](const Prime& prime) {
     const SharedRow row = body_at(prime);
     return row ? LazyRows{{prime, row}} : LazyRows{};

@@ -60,6 +60,11 @@ class Gadget {
   // bits, in which the inner product does not wrap around.
   Gadget(Base q, Base p, const GadgetShape& shape, std::span<const u64> exact_primes = {});
 
+  // The same gadget on only the first special primes, for ciphertexts whose digits are small. It
+  // takes the same keys: with P = P' * R, a key from s' is also one from R * s' modulo QP'. So it
+  // decomposes c / R. It makes no keys, and is not for a double decomposition.
+  Gadget with_special(size_t count) const;
+
   const Base& q() const { return q_; }
   const Base& special() const { return special_; }
   // The count of transforms modulo the exact primes.
@@ -76,8 +81,8 @@ class Gadget {
   SeededPair digit(const SwitchingKey& key, size_t j) const;
   SwitchingKey assemble(const std::function<SeededPair()>& next_digit, Uniform uniform) const;
 
-  // For one polynomial c modulo any subset of Q, in either form.
-  Decomposition decompose(const LazyParts& c, const Base& base) const;
+  // For one polynomial c, `given` modulo any subset of Q, in either form.
+  Decomposition decompose(const LazyParts& given, const Base& base) const;
   Decomposition hoist(Decomposition decomposition) const;
   // Two parts (d0, d1) modulo c's base and P. After scale_down, d0 + d1 * s is `body` + c * s' plus
   // a small error. `body` is the ciphertext's c0 in evaluation form, or null for 0.
@@ -105,6 +110,7 @@ class Gadget {
 
   Base q_;
   Base special_;
+  std::vector<u64> idle_;  // the primes of R
   GadgetShape shape_;
   Lifter lifter_;
   std::vector<Group> groups_;

@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 import cyclotome as cy
 from cyclotome import reference
 from cyclotome.testing import assert_matches
-from support import LEVELS, seeds, toy_keys
+from support import LEVELS, seeds, toy_keys, transforms
 
 
 def steps_that_fit(x, step):
@@ -133,3 +133,24 @@ def test_three_parts_are_relinearized_before_a_plain_product_drops_them():
 def test_levels_far_below_the_least_prime_still_find_a_chain(levels, t, depth, n):
     ctx, sk = toy_keys("bgv", t, depth, n=n, additions=0, spare_bits=0, **levels)
     assert_matches(sk, ctx.encrypt_coefficients([-1]) ** 2**depth, [1])
+
+
+@pytest.mark.parametrize("ring", [{"n": 128}, {"m": 91}], ids=str)
+@pytest.mark.parametrize("method", [cy.GHS(), cy.Hybrid(2)], ids=str)
+def test_dynamic_switching_takes_fewer_special_primes_for_a_short_digit(method, ring):
+    options = {"modulus_switching": "dynamic", "key_switching": method} | ring
+    ctx, sk = toy_keys("bgv", 547 if "m" in ring else 257, 14, **options)
+    t, values = ctx.params.t, np.arange(ctx.params.slots)
+    x = ctx.encrypt_slots(values)
+    while len(x.moduli) > 2:
+        x = x.mod_switch()
+    # One digit, and two parts to scale down: a transform of each at every prime in use.
+    square = x.tensor(x)
+    assert transforms(ctx, square.relinearize) < 3 * (len(square.moduli) + len(ctx.params.p))
+    for y, expected in [
+        (x.automorphism(-1).automorphism(-1), values),
+        (x.automorphism(-1).linear_map({-1: 3}) + x, 4 * values),
+        (square.relinearize(), values**2),
+    ]:
+        assert np.array_equal(sk.decrypt(y, signed=False), expected % t)
+        assert sk.noise_budget(y) >= y.noise_budget

@@ -265,7 +265,7 @@ SwitchPlan LevelPolicy::linear_map(std::span<const State> inputs, const MapWeigh
 
   State result = model_.multiply_plain(dropped, 1);
   result.bound = model_.switch_to(sum, result.rung, result.factor).bound;
-  if (result.rung == operand.rung && !model_.parameters().keys[added.key_set].special.empty()) {
+  if (result.rung == operand.rung && added.special > 0) {
     result.bound = log_sum(result.bound, model_.bounds().rounding());
   }
   return {sum, drop_around_key_switch(result)};

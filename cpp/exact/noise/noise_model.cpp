@@ -21,9 +21,7 @@ NoiseModel::NoiseModel(Parameters parameters)
       const u64 cost = costs.cost(ladder_.primes(rung));
       if (cost >= min_cost[rung]) continue;
       min_cost[rung] = cost;
-      const std::vector<double> logs = digits.log_digits(ladder_.primes(rung));
-      switches_[rung] = {set, norm().digit_errors(logs) - digits.log_p(),
-                         norm().key_switch(logs, digits.log_p())};
+      switches_[rung] = plan_key_switch(set, digits.log_digits(ladder_.primes(rung)));
     }
   }
   // A level's factor is the one that a product from the level above arrives with (KPZ, section 4).
@@ -33,6 +31,23 @@ NoiseModel::NoiseModel(Parameters parameters)
     x.factor = Modulus(x.t).multiply(factor, factor);
     x.rung = rung;
   }
+}
+
+// A short digit needs no large P. So dynamic switching leaves out the last special primes, while
+// the keys' errors stay negligible beside the rounding.
+NoiseModel::KeySwitch NoiseModel::plan_key_switch(size_t set,
+                                                  std::span<const double> log_digits) const {
+  constexpr double kNegligibleBits = 16;
+  const KeyPlan& plan = parameters_.keys[set];
+  const double errors = norm().digit_errors(log_digits);
+  const auto log_p = [&](size_t count) {
+    return log2_product(std::span(plan.special).first(count));
+  };
+  size_t count = plan.special.size();
+  if (parameters_.options.bgv.dynamic && plan.shape.key_digits == 0) {
+    while (count > 1 && errors - log_p(count - 1) <= bounds_.rounding() - kNegligibleBits) --count;
+  }
+  return {set, count, errors - log_p(count), norm().key_switch(log_digits, log_p(count))};
 }
 
 double NoiseModel::budget_after_rotation(const State& x) const {

@@ -39,9 +39,11 @@ class NoiseModel {
     u64 scale;
     i64 weight;
   };
-  // The cheapest key set at one rung, and the noise that it adds without and with the rounding.
+  // The cheapest key set at one rung, how many of its special primes are used, and the noise that
+  // it adds without and with the rounding.
   struct KeySwitch {
     size_t key_set;
+    size_t special;
     double errors;
     double total;
   };
@@ -130,6 +132,7 @@ class NoiseModel {
   bool is_bgv() const { return parameters_.options.scheme == Scheme::kBgv; }
   double log_weight(const State& x) const;
   std::vector<u64> values(const PrimeSet& set) const { return members(parameters_.chain.q, set); }
+  KeySwitch plan_key_switch(size_t set, std::span<const double> log_digits) const;
   TensorPlan sum_products(std::vector<Step> steps) const;
 
   Parameters parameters_;

@@ -13,6 +13,7 @@ from .primes import log_product
 from .rings import Ring
 
 _MAX_BOUND = 1e6
+_NEGLIGIBLE_BITS = 16
 
 
 class Bound(float):
@@ -72,6 +73,7 @@ class Steps:
         self.levels: tuple[int, ...] = params.details.levels
         self._numbers = {rung.moduli: number for number, rung in enumerate(self.rungs)}
         self._keys = key_sets(params)
+        self._is_dynamic = params.modulus_switching == "dynamic"
 
         headroom = self.rungs[-1].log_q - self.rungs[self.levels[0]].log_q
         self.noiseless = Bound(
@@ -138,9 +140,16 @@ class Steps:
         return kept.replace(log_sum(*terms), parts=max(x.parts, y.parts))
 
     def digits(self, x: Bound) -> tuple[list[float], float]:
-        """Return the sizes of x's digits and of P, under the keys that serve it."""
+        """Return the sizes of x's digits and of P, under the keys that serve it.
+
+        Dynamic switching takes the fewest primes of P that leave the keys' errors negligible.
+        """
         keys = cheapest(self._keys, self.bounds.ring, x.moduli)
-        return keys.log_digits(x.moduli), log_product(keys.p)
+        log_digits, most = keys.log_digits(x.moduli), self.bounds.rounding() - _NEGLIGIBLE_BITS
+        counts = range(1, len(keys.p)) if self._is_dynamic and not keys.key_digits else ()
+        sizes = (log_product(keys.p[:count]) for count in counts)
+        enough = (log_p for log_p in sizes if self.bounds.key_errors(log_digits, log_p) <= most)
+        return log_digits, next(enough, log_product(keys.p))
 
     def budget_after_rotation(self, x: Bound) -> float:
         """Return the budget that is left after the key switches that may follow."""
