@@ -52,7 +52,8 @@ def _bilinear(
     x: Bits, y: Bits, function: Callable[[int, int], int], basis: Basis, then_drop: bool = True
 ) -> Bits:
     """Evaluate a GF(2)-bilinear map. Each output bit is sum(x[i] * (a sum of y's bits))."""
-    sum_of = functools.cache(lambda chosen: total([y[j] for j in chosen]))
+    # The cache has room for all sums of four bits. Those of eight seldom recur.
+    sum_of = functools.lru_cache(15)(lambda chosen: total([y[j] for j in chosen]))
     rows = _gates(function, len(x), len(y), basis)
     return to_common_modulus(
         [products([(x[i], sum_of(js)) for i, js in row], then_drop) for row in rows]
