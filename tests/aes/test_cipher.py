@@ -1,5 +1,6 @@
 """AES under encryption, against published vectors and the `cryptography` package."""
 
+import itertools
 import weakref
 
 import numpy as np
@@ -113,6 +114,21 @@ class TestCipher:
         monkeypatch.setattr(circuit, "_stretches", (range(2),))
         circuit.encrypt(key, PLAIN)
         assert peak < 68 + 16 + 2 * 128  # the key, the bytes that came in, and the state
+
+    def test_the_default_keys_compose_what_the_circuit_needs(self):
+        circuit = toy("torus").circuit
+        ctx, sk = cy.keygen(circuit.params, insecure_seed=0)
+        state = circuit.encrypt(circuit.encrypt_key(ctx, SECRET), PLAIN)
+        assert sk.decrypt(state).tobytes() == CIPHER
+
+    def test_mixing_takes_the_round_key_and_the_next_drop_along(self):
+        setup = toy("torus")
+        with cy.trace(setup.sk) as log:
+            setup.circuit.encrypt(setup.key, PLAIN)
+        for before, row in itertools.pairwise(log):
+            assert row["noise"] < row["bound"] < row["limit"]
+            assert row["op"] != "mod_switch" or row["log_q"] == before["log_q"]
+        assert sum(row["op"] == "linear_map" for row in log) == 10 + 9
 
     def test_every_traced_step_keeps_its_bound(self):
         setup = toy("in line")

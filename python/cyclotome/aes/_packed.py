@@ -9,8 +9,10 @@ import numpy as np
 
 from .._base.values import Integers
 from .._engine.ciphertext import Ctxt
-from .._engine.hypercube import Hypercube, Shift
+from .._engine.hypercube import Hypercube
 from . import _plain
+from ._keys import RoundKeys
+from ._maps import Terms, fused_map
 from ._rounds import Rounds, State
 
 
@@ -37,20 +39,32 @@ class OnTorus(Rounds):
         self.places = quarters.transpose(1, 3, 0, 2).reshape(-1, 16)
 
     def exponents(self) -> set[int]:
-        shifts = (self._down(shifts, steps) for shifts in range(4) for steps in (1, 2))
-        return super().exponents() | set(map(self.cube.exponent, shifts))
+        down = {self._down(shifts, steps) for shifts in range(4) for steps in (1, 2)}
+        return super().exponents() | down
 
     def _mix(self, x: State, shifts: int, weights: Sequence[int]) -> State:
-        (near,) = x
-        far = near.shift(self._down(shifts, 2))
-        even, odd = (
-            self._scaled(near, weights[i]) + self._scaled(far, weights[i + 2]) for i in (0, 1)
-        )
-        return [even + odd.shift(self._down(shifts, 1))]
+        return [fused_map(x, *self._mixing(x[0], shifts, weights), then_drop=False)]
 
-    def _down(self, shifts: int, steps: int) -> Shift:
+    def _mix_and_add_key(self, x: State, keys: RoundKeys, number: int) -> State:
+        """One map does both, and the modulus switch of any S-box that comes next."""
+        even, odd, step = self._mixing(x[0], number, _plain.MIX)
+        xs, key = [x[0], keys.like(x[0], number)], (1, 1, self._constant(x[0], 1))
+        return [
+            fused_map(xs, [*even, key], odd, step, then_drop=number not in self.bootstraps_after)
+        ]
+
+    def _mixing(self, like: Ctxt, shifts: int, weights: Sequence[int]) -> tuple[Terms, Terms, int]:
+        """Return the terms for the bytes 0 and 2 steps down, those for the bytes 1 and 3 steps
+        down before the last step, and the exponent of that step."""
+        one, two = (self._down(shifts, steps) for steps in (1, 2))
+        a, b, c, d = (self._constant(like, weight) for weight in weights)
+        return [(0, 1, a), (0, two, c)], [(0, 1, b), (0, two, d)], one
+
+    def _down(self, shifts: int, steps: int) -> int:
+        """Return the exponent that brings each cell the byte so many steps below it."""
         turns = dict(zip(self._axes, (steps, shifts * steps), strict=True))
-        return tuple(turns.get(i, 0) % 4 * length // 4 for i, length in enumerate(self.cube.shape))
+        lengths = enumerate(self.cube.shape)
+        return self.cube.exponent(tuple(turns.get(i, 0) % 4 * length // 4 for i, length in lengths))
 
 
 class InLine(Rounds):

@@ -35,6 +35,7 @@ class Rounds(ABC):
     def __init__(self, cube: Hypercube) -> None:
         self.cube = cube
         self.is_simulated = False
+        self.bootstraps_after: list[int] = []  # these rounds
         self._plaintexts: dict[Hashable, Ptxt] = {}
 
     def exponents(self) -> set[int]:
@@ -45,7 +46,7 @@ class Rounds(ABC):
         """Apply round ``done + 1``. The caller adds round key 0 before the first."""
         x = self._substitute(x)
         if (number := done + 1) < _plain.ROUNDS:
-            x = self._mix(x, number, _plain.MIX)
+            return self._mix_and_add_key(x, keys, number)
         return self._add_key(x, keys, number)
 
     def decrypt(self, keys: RoundKeys, x: State, done: int) -> State:
@@ -68,6 +69,9 @@ class Rounds(ABC):
     @abstractmethod
     def _mix(self, x: State, shifts: int, weights: Sequence[int]) -> State:
         """Apply MixColumns, or its inverse, to the cells as they are after ``shifts`` ShiftRows."""
+
+    def _mix_and_add_key(self, x: State, keys: RoundKeys, number: int) -> State:
+        return self._add_key(self._mix(x, number, _plain.MIX), keys, number)
 
     def _add_key(self, x: State, keys: RoundKeys, number: int) -> State:
         return self._each(x[0], lambda i: x[i] + keys.like(x[i], number, i), range(self.width))

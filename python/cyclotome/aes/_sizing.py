@@ -60,6 +60,7 @@ def size(
         keys = rounds.exponents() | _rotation_exponents(rounds.cube, depth + bootstrap)
         if bootstrap:
             check(options | {"bootstrap": "full"}, ring)
+            rounds.bootstraps_after = [stretch.stop for stretch in _STRETCHES[:-1]]
             bundles, spare = (
                 Bundles(least),
                 circuit_of(ring, 2, True, FAILURE_BITS).removal.min_budget,
