@@ -191,6 +191,10 @@ std::vector<const T*> pointers(Objects objects) {
   return py::cast(objects).cast<std::vector<const T*>>();
 }
 
+std::span<const i64> entries(const Integers& matrix) {
+  return {matrix.data(), static_cast<size_t>(matrix.size())};
+}
+
 Ciphertext inner_product(const Context& self, Objects a, Objects b, ProductMode mode, Object tick) {
   return without_gil([&, left = pointers(a), right = pointers(b)] {
     return Evaluator(self).inner_product(left, right, mode, to_tick(tick));
@@ -269,6 +273,11 @@ void bind_context(py::class_<Context> type) {
   type.def("weighted_sum", [](Self self, Objects xs, Scalars scalars) {
     return without_gil([&, x = pointers(xs)] { return Evaluator(self).weighted_sum(x, scalars); });
   });
+  type.def("weighted_sums", [](Self self, Objects xs, const Integers& matrix, Object tick) {
+    return without_gil([&, x = pointers(xs), weights = entries(matrix)] {
+      return Evaluator(self).weighted_sums(x, weights, to_tick(tick));
+    });
+  });
   type.def("plain_sum", [](Self self, Objects xs, Objects plaintexts) {
     const auto weights = pointers<Plaintext>(plaintexts);
     return without_gil([&, x = pointers(xs)] { return Evaluator(self).plain_sum(x, weights); });
@@ -317,6 +326,9 @@ void bind_simulator(py::class_<Simulator> type) {
       .def("add_scalar", [](Self self, In x, Object) { return self.add_scalar(x); })
       .def("weighted_sum", [](Self self, States xs, Scalars c) { return self.weighted_sum(xs, c); })
       .def("plain_sum", [](Self self, States xs, Object) { return self.plain_sum(xs); });
+  type.def("weighted_sums", [](Self self, States xs, const Integers& matrix, Object) {
+    return self.weighted_sums(xs, entries(matrix));
+  });
   type.def("inner_product",
            [](Self self, States a, States b, Object) { return self.inner_product(a, b, {}); });
   type.def("inner_product_then_drop", [](Self self, States a, States b, Object) {

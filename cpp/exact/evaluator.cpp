@@ -6,7 +6,9 @@
 
 #include "base/errors.hpp"
 #include "exact/bfv_product.hpp"
+#include "exact/noise/matrix_plan.hpp"
 #include "rlwe/linear_map.hpp"
+#include "rlwe/matrix_product.hpp"
 #include "rlwe/operations.hpp"
 
 namespace cyclotome::exact {
@@ -98,6 +100,24 @@ Ciphertext Evaluator::weighted_sum(Operands xs, std::span<const i64> scalars) co
   }
   const State sum = model_.checked(NoiseModel::sum(states), xs.size() == 1 ? kScalarProduct : kSum);
   return tables_.finish(rlwe::weighted_sum(std::move(terms), std::move(weights)), sum);
+}
+
+std::vector<Ciphertext> Evaluator::weighted_sums(Operands xs, std::span<const i64> matrix,
+                                                 const Tick& tick) const {
+  std::vector<State> states;
+  rlwe::Terms terms;
+  for (const Ciphertext* x : xs) {
+    states.push_back(state_of(x));
+    terms.emplace_back(x->parts);
+  }
+  const MatrixPlan plan = plan_weighted_sums(states, matrix);
+  for (const State& sum : plan.sums) model_.checked(sum, kSum);
+
+  std::vector<Ciphertext> sums;
+  for (auto& parts : rlwe::weighted_sums(terms, plan.weights, tick)) {
+    sums.push_back({std::move(parts), plan.sums[sums.size()], tables_.key_id()});
+  }
+  return sums;
 }
 
 Ciphertext Evaluator::plain_sum(Operands xs, std::span<const Plaintext* const> plaintexts) const {

@@ -28,6 +28,9 @@ class Evaluator {
   // The sums of xs[i] times a scalar or a plaintext, for xs at one stage, in one pass.
   Ciphertext weighted_sum(Operands xs, std::span<const i64> scalars) const;
   Ciphertext plain_sum(Operands xs, std::span<const Plaintext* const> plaintexts) const;
+  // A weighted sum for each row of a matrix, which is given row by row.
+  std::vector<Ciphertext> weighted_sums(Operands xs, std::span<const i64> matrix,
+                                        const Tick& tick = {}) const;
 
   // Products and automorphisms relinearize any operand of three parts first.
   Ciphertext tensor(const Ciphertext& a, const Ciphertext& b) const;

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "base/errors.hpp"
+#include "exact/noise/matrix_plan.hpp"
 
 namespace cyclotome::exact {
 
@@ -74,6 +75,16 @@ State Simulator::weighted_sum(States xs, std::span<const i64> scalars) {
   }
   const State sum = NoiseModel::sum(terms);
   return record(sum, {.key_rows = 2 * xs.size() * rows(sum)});
+}
+
+// The terms come from memory once, and then from the cache.
+std::vector<State> Simulator::weighted_sums(States xs, std::span<const i64> matrix) {
+  for (const State& x : xs) valid(x);
+  std::vector<State> sums = plan_weighted_sums(xs, matrix).sums;
+  const size_t count = xs.size() * rows(sums[0]);
+  for (const State& sum : sums) record(sum, {.multiplications = count});
+  record(sums[0], {.key_rows = 2 * count});
+  return sums;
 }
 
 State Simulator::plain_sum(States xs) {

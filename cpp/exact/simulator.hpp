@@ -29,6 +29,7 @@ class Simulator {
   State add_scalar(const State& x);
   State multiply_plain(const State& x, const Plaintext& plaintext);
   State weighted_sum(States xs, std::span<const i64> scalars);
+  std::vector<State> weighted_sums(States xs, std::span<const i64> matrix);
   State plain_sum(States xs);
   State inner_product(States a, States b, ProductMode mode);
   std::vector<State> automorphisms(const State& x, size_t count);

@@ -229,6 +229,7 @@ const Table kPortable = {
     .add_where = add_where,
     .gather = gather,
     .weighted_sums = weighted_sums,
+    .small_sums = nullptr,
     .product_sums = product_sums,
     .rounded_sum = rounded_sum,
     .chacha20 = chacha20,

@@ -82,6 +82,7 @@ Table make_table() {
   table.add_where = add_where;
   table.gather = gather;
   table.weighted_sums = weighted_sums;
+  table.small_sums = nullptr;
   table.product_sums = product_sums;
   table.rounded_sum = rounded_sum;
   table.invert_cdf = invert_cdf;

@@ -45,6 +45,15 @@ struct Output {
   Divisor modulus;
 };
 
+// outputs[j] = the sum of weights[j * count + i] * rows[i] over i < count.
+struct MatrixProduct {
+  u64* const* outputs;
+  size_t output_count;
+  const u64* const* rows;
+  size_t count;
+  const i64* weights;
+};
+
 // row = addend + the sum of a[i] * b[i] over i < count, element by element. The addend may be null.
 struct Products {
   u64* row;
@@ -93,6 +102,7 @@ constexpr size_t kMaxMatrix = 128;
 constexpr size_t kColumnScratch = 16;  // words for each entry of a column
 constexpr size_t kMaxTransformSize = size_t{1} << 17;
 constexpr size_t kMaxFusedRows = 4;
+constexpr i64 kMaxSmallWeight = i64{1} << 25;
 
 // Rows hold n words in [0, q) unless said. An output may be one of the inputs.
 struct Table {
@@ -130,6 +140,9 @@ struct Table {
   // moduli, and are read from memory once. Only a lone output may be one of them.
   void (*weighted_sums)(const Output* outputs, size_t output_count, const u64* const* rows,
                         size_t count, size_t n);
+  // The same for public rows of one modulus q > 3, and weights within +-kMaxSmallWeight. No output
+  // is one of the rows. Null in a set where small weights save nothing.
+  void (*small_sums)(const MatrixProduct& job, size_t n, u64 q);
   // Several sums of products, whose shared factors are read from memory once.
   void (*product_sums)(const Products* sums, size_t sum_count, size_t n, const Divisor& q);
   // floor(1/2 + the sum of rows[i] * weights[i]) in doubles, added in order and never fused. The

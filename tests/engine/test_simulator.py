@@ -15,6 +15,7 @@ from cyclotome._engine.protocol import Engine
 from support import toy_keys, variants
 
 T = 257**2
+MATRIX = np.array([[0, 0], [-3, T - 70], [0, 1]])
 # Each takes an engine, two of its values and a plaintext.
 STEPS = {
     "add": lambda e, x, y, p: e.add(x, y, False),
@@ -22,6 +23,7 @@ STEPS = {
     "add_scalar": lambda e, x, y, p: e.add_scalar(x, 1000),
     "multiply_plain": lambda e, x, y, p: e.multiply_plain(x, p),
     "weighted_sum": lambda e, x, y, p: e.weighted_sum([x, x], [3, T - 70]),
+    "weighted_sums": lambda e, x, y, p: e.weighted_sums([x, x], MATRIX, None)[1],
     "plain_sum": lambda e, x, y, p: e.plain_sum([e.drop_before_product(x)] * 2, [p, p]),
     "inner_product": lambda e, x, y, p: e.inner_product([x, y], [y, y], None),
     "inner_product_then_drop": lambda e, x, y, p: e.inner_product_then_drop([x], [y], None),

@@ -74,6 +74,35 @@ void check_weighted_sums(const Table& table, size_t n, size_t count) {
   }
 }
 
+// Outputs whose weights are all the largest, of each sign, and then random ones. Some words of the
+// rows are the largest once centred.
+void check_small_sums(const Table& table, size_t n, size_t count, u64 q, i64 largest) {
+  const size_t output_count = 2 + (count % 7);
+  Rows rows(count, n, q);
+  for (Words& row : rows.words) {
+    row[4] = q / 2;
+    row[5] = (q / 2) + 1;
+  }
+  std::vector<i64> weights(count, largest);
+  weights.resize(2 * count, -largest);
+  for (const u64 word : random_words((output_count - 2) * count, 2 * largest)) {
+    weights.push_back(static_cast<i64>(word) - largest);
+  }
+  std::vector<Words> results(output_count, Words(n, 1));
+  std::vector<u64*> outputs;
+  for (Words& result : results) outputs.push_back(result.data());
+  table.small_sums({outputs.data(), output_count, rows.pointers.data(), count, weights.data()}, n,
+                   q);
+  for (size_t j = 0; j < output_count; ++j) {
+    Words residues;
+    for (const i64 weight : std::span(weights).subspan(j * count, count)) {
+      residues.push_back(Modulus(q).reduce_signed(weight));
+    }
+    expect(results[j] == weighted_sum(rows, residues, n, q), "small_sums, ", count, " terms up to ",
+           largest, ", q=", q);
+  }
+}
+
 Words product_sum(Words sums, const Rows& a, const Rows& b, size_t count, u64 q) {
   for (size_t term = 0; term < count; ++term) {
     for (size_t i = 0; i < sums.size(); ++i) {
@@ -118,6 +147,14 @@ void check_both_sums(const Table& table, size_t n, size_t count) {
 
 void check_sums(const Table& table) {
   for (const size_t count : kCounts) check_both_sums(table, 128, count);
+  if (table.small_sums == nullptr) return;
+  for (const u64 q : moduli(table)) {
+    for (const i64 largest : {i64{1}, i64{5}, i64{21}, i64{40001}, kernels::kMaxSmallWeight - 1}) {
+      for (const size_t count : {1, 4, 13, 300}) {
+        if (q > 3) check_small_sums(table, 128, count, q, largest);
+      }
+    }
+  }
 }
 
 void check_short_sums(const Table& table, size_t n) {

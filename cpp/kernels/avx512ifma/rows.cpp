@@ -85,6 +85,7 @@ const Table kAvx512Ifma = {
     .add_where = avx512ifma::add_where,
     .gather = avx512ifma::gather,
     .weighted_sums = avx512ifma::weighted_sums,
+    .small_sums = nullptr,
     .product_sums = avx512ifma::product_sums,
     .rounded_sum = avx512ifma::rounded_sum,
     .chacha20 = avx512ifma::chacha20,

@@ -14,6 +14,7 @@ void columns(u64* out, const u64* in, const Columns& job, u64 q, const Multiplie
              u64* scratch);
 void weighted_sums(const Output* outputs, size_t output_count, const u64* const* rows, size_t count,
                    size_t n);
+void small_sums(const MatrixProduct& job, size_t n, u64 q);
 void product_sums(const Products* sums, size_t sum_count, size_t n, const Divisor& q);
 void chacha20(u64* out, const u32* state, size_t n);
 void invert_cdf(u64* words, size_t n, const u64* thresholds, size_t count);

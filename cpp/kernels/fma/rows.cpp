@@ -112,6 +112,7 @@ constinit const Table kFma = {
     .add_where = fma::add_where,
     .gather = fma::gather,
     .weighted_sums = fma::to_nearest<fma::weighted_sums>,
+    .small_sums = fma::to_nearest<fma::small_sums>,
     .product_sums = fma::to_nearest<fma::product_sums>,
     .rounded_sum = fma::rounded_sum,
     .chacha20 = fma::chacha20,

@@ -5,6 +5,7 @@
 // away, at most U/2, for `low`.
 #include "kernels/fma/field.hpp"
 #include "kernels/fma/kernels.hpp"
+#include "kernels/fma/scratch.hpp"
 
 namespace cyclotome::kernels::fma {
 namespace {
@@ -20,27 +21,6 @@ constexpr double kMiddle = u64{1} << kMiddleBits;
 
 int bit_width(u64 a) { return a == 0 ? 0 : 64 - __builtin_clzll(a); }
 double power_of_two(int exponent) { return real(u64{1} << (exponent > 0 ? exponent : 0)); }
-
-// Zeroed when it is freed, as it may hold secrets.
-template <class T>
-class Scratch {
- public:
-  explicit Scratch(size_t size) : items_(new T[size]), size_(size) {}
-  Scratch(const Scratch&) = delete;
-  Scratch& operator=(const Scratch&) = delete;
-  ~Scratch() {
-    __builtin_memset(static_cast<void*>(items_), 0, size_ * sizeof(T));
-    asm volatile("" : : "r"(items_) : "memory");
-    delete[] items_;
-  }
-
-  T* data() const { return items_; }
-  T& operator[](size_t i) const { return items_[i]; }
-
- private:
-  T* items_;
-  size_t size_;
-};
 
 struct Factors {
   Reals a;

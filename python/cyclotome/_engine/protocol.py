@@ -3,6 +3,8 @@
 from collections.abc import Callable, Sequence
 from typing import Protocol, TypeVar
 
+from .._base.values import Integers
+
 Tick = Callable[[int], None] | None  # a progress callback, given a number of steps. It may raise.
 
 
@@ -48,6 +50,9 @@ class Engine(Protocol[X, P_contra]):
     def multiply_plain(self, x: X, plaintext: P_contra, /) -> X: ...
     def weighted_sum(self, xs: Sequence[X], scalars: Sequence[int], /) -> X:
         """Return sum(scalars[i] * xs[i]) in one pass, for xs of equal stage."""
+
+    def weighted_sums(self, xs: Sequence[X], matrix: Integers, tick: Tick, /) -> list[X]:
+        """Return such a sum for each row of a matrix, and read each x once for many of them."""
 
     def plain_sum(self, xs: Sequence[X], plaintexts: Sequence[P_contra], /) -> X:
         """Return sum(plaintexts[i] * xs[i]) in one pass, for xs of equal stage."""
