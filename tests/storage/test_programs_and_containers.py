@@ -70,6 +70,7 @@ def with_steps(program, change):
         ["bootstrap", [0], None, 0],
         ["weighted_sum", [10**6], [1], 0],
         ["weighted_sum", [0], [1.5], 0],
+        ["weighted_sums", [0], 0, 0],
         ["plain_sum", [0], [-1], 0],
         ["products", [0], False, 0],
         ["rotate", [0], [77], 0],

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from .._base.source import REPLY
-from .._ir.program import Program, Step
+from .._ir.program import Program, Step, single_sums
 
 
 def count_operations(program: Program, moduli: int) -> dict[str, int]:
@@ -32,6 +32,9 @@ def _operations(step: Step) -> Iterator[tuple[str, int]]:
         case "weighted_sum":
             yield "scalar products", sum(c not in (1, -1) for c in step.argument)
             yield "additions", terms - 1
+        case "weighted_sums":
+            for single in single_sums(step):
+                yield from _operations(single)
         case "add_scalar" | "add_plain":
             yield "additions", 1
         case "rotate":

@@ -14,11 +14,12 @@ from .._circuits.tables import Coefficient
 from .._engine import native
 from .._engine.automorphisms import Automorphisms
 from .._engine.parameters import Parameters
-from .._ir.program import Program, Scalar, Step
+from .._ir.program import Program, Scalar, Step, single_sums
 from .._runtime.machine import Machine
 
 _SMALL_TABLE = 256
-_TERM_COST = 8  # of each residue of a term of a sum, as the simulator counts it
+# As the simulator counts them, for each residue: a term of a sum, and an entry of a matrix.
+_TERM_COST, _ENTRY_COST = 8, 1
 
 
 class _Weight:
@@ -43,7 +44,7 @@ class _Entry:
     inputs: tuple[int, ...]  # the numbers of states, of which 0 is that of any fresh block
     argument: Any
     outputs: range
-    further_terms: int = 0  # of a sum, beyond one for each state
+    further_cost: int = 0  # of each residue of a sum, beyond that of one term for each state
     times: Counter[Source | None] = field(default_factory=Counter)
 
 
@@ -72,10 +73,15 @@ class NoiseSummary:
                 distinct = tuple(dict.fromkeys(inputs))
                 entry = self._entry(step._replace(outputs=range(len(distinct))), distinct)
                 self.states += [entry.outputs[distinct.index(state)] for state in inputs]
+            elif step.name == "weighted_sums":  # whose sums share the reading of their terms
+                cost = len(inputs) * _ENTRY_COST + len(inputs) * _TERM_COST // len(step.outputs)
+                for single in single_sums(step._replace(inputs=inputs)):
+                    self.states += self._entry(single, single.inputs, cost).outputs
             else:
                 self.states += self._entry(step, inputs).outputs
 
-    def _entry(self, step: Step, inputs: tuple[int, ...]) -> _Entry:
+    def _entry(self, step: Step, inputs: tuple[int, ...], sum_cost: int = 0) -> _Entry:
+        """Count a step. A sum from a matrix comes with its own cost for each residue."""
         # Under a plan, the noise does not depend on what a plaintext holds.
         name, argument = step.name, step.argument
         if name == "plain_sum":
@@ -87,12 +93,12 @@ class NoiseSummary:
         elif name == "weighted_sum" and self._is_rough and _is_of_large_table(argument[0]):
             argument = tuple(None if isinstance(c, Coefficient) else c for c in argument)
 
-        if (entry := self._entries.get(key := (name, inputs, argument))) is None:
+        if (entry := self._entries.get(key := (name, inputs, argument, sum_cost))) is None:
             outputs = range(self._count, self._count + len(step.outputs))
             entry = self._entries[key] = _Entry(name, inputs, argument, outputs)
             self._count = outputs.stop
             if name == "weighted_sum":
-                _group_terms(entry)
+                _group_terms(entry, sum_cost or _TERM_COST * len(inputs))
         entry.times[step.source] += 1
         return entry
 
@@ -118,8 +124,8 @@ class NoiseSummary:
                 [states[i] for i in entry.inputs], entry.argument
             )
             cost += machine.cost
-            if entry.further_terms:
-                cost += _TERM_COST * entry.further_terms * params.n * len(engine.moduli(states[-1]))
+            if entry.further_cost:
+                cost += entry.further_cost * params.n * len(engine.moduli(states[-1]))
             for source, times in entry.times.items():
                 work[source] += cost * times
         budget = min(engine.min_budget, machine.spare_at_bootstraps)
@@ -130,11 +136,11 @@ def _is_of_large_table(scalar: Scalar) -> bool:
     return isinstance(scalar, Coefficient) and len(scalar.table.values) > _SMALL_TABLE
 
 
-def _group_terms(entry: _Entry) -> None:
+def _group_terms(entry: _Entry, cost: int) -> None:
     by_state: dict[int, list[Any]] = defaultdict(list)
     for state, scalar in zip(entry.inputs, entry.argument, strict=True):
         by_state[state].append(scalar)
-    entry.further_terms, entry.inputs = len(entry.inputs) - len(by_state), tuple(by_state)
+    entry.further_cost, entry.inputs = cost - _TERM_COST * len(by_state), tuple(by_state)
     entry.argument = [
         _Weight([c for c in scalars if c is not None], scalars.count(None))
         for scalars in by_state.values()

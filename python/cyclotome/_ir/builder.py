@@ -9,10 +9,22 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
+from .._base.values import Exact
 from .._engine.hypercube import Hypercube, Shift
 from . import costs
 from .layout import Layout, Packed
-from .program import MULTIPLICATIONS, ArrayProgram, Scalar, Step, Vector, Wire, Wired, vectors_of
+from .program import (
+    MULTIPLICATIONS,
+    ArrayProgram,
+    Matrix,
+    Scalar,
+    Step,
+    Vector,
+    Wire,
+    Wired,
+    nonzero_terms,
+    vectors_of,
+)
 
 S = TypeVar("S", int, Shift)
 _FREE = costs.StepCost()
@@ -64,8 +76,7 @@ class Builder:
         if name == "call":
             cost, depth = argument.cost, depth + argument.depth
         else:
-            fixed, per_input, per_output = costs.STEPS.get(name, _FREE)
-            cost = fixed + per_input * len(inputs) + per_output * count
+            cost = costs.STEPS.get(name, _FREE).total(len(inputs), count)
             depth += name in MULTIPLICATIONS
         self._deepest = max(self._deepest, depth)
         self.check_cost(cost)
@@ -90,6 +101,17 @@ class Builder:
     def weighted_sum(self, terms: Sequence[tuple[Wire, Scalar]]) -> Wire:
         xs, scalars = zip(*terms, strict=True)
         return xs[0] if scalars == (1,) else self.emit("weighted_sum", xs, scalars)[0]
+
+    def weighted_sums(self, xs: Sequence[Wire], rows: Exact) -> Sequence[Wire]:
+        """Return a sum for each row of scalars: in one step, unless they are few or mostly zero."""
+        used = np.flatnonzero(rows.any(axis=0)).tolist()
+        together = costs.STEPS["weighted_sums"].total(len(used), len(rows))
+        apart = costs.STEPS["weighted_sum"].total(int(np.count_nonzero(rows)), len(rows))
+        if rows.dtype != object and together < apart:
+            return self.emit(
+                "weighted_sums", [xs[i] for i in used], Matrix.of(rows[:, used]), len(rows)
+            )
+        return [self.weighted_sum(list(zip(*x, strict=True))) for x in nonzero_terms(xs, rows)]
 
     def plain_sum(self, terms: Sequence[tuple[Wire, Vector]]) -> Wire:
         xs, vectors = zip(*terms, strict=True)
@@ -195,6 +217,7 @@ class Builder:
         vectors = {vector for step in steps for vector in vectors_of(step)}
         held = 400 * len(steps) + result.places.nbytes + sum(p.bytes_held for p in callees)
         held += sum(vector.bytes_held for vector in vectors)
+        held += sum(len(step.argument.entries) for step in steps if step.name == "weighted_sums")
         held += 200 * sum(len(step.inputs) for step in steps)  # each may have a table's coefficient
         depth = max(self._depths[wire] for wire in result.blocks)
         figures = self._cost, depth, held, self.has_shortcut

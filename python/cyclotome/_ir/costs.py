@@ -12,10 +12,16 @@ class StepCost(NamedTuple):
     fixed: float = 0
     per_input: float = 0
     per_output: float = 0
+    per_entry: float = 0  # for each pair of an input and an output
+
+    def total(self, inputs: int, outputs: int) -> float:
+        linear = self.fixed + self.per_input * inputs + self.per_output * outputs
+        return linear + self.per_entry * inputs * outputs
 
 
 STEPS = {
     "weighted_sum": StepCost(per_input=0.05),
+    "weighted_sums": StepCost(fixed=1, per_input=0.05, per_entry=0.008),
     "plain_sum": StepCost(per_input=0.3),
     "add_scalar": StepCost(fixed=0.1),
     "add_plain": StepCost(fixed=0.3),

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import itertools
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +16,7 @@ from .._base.source import Source
 from .._base.values import Exact, Integers
 from .layout import Packed
 
+T = TypeVar("T")
 Wire = int  # the number of a block within a program
 Wired = Packed[Wire]  # an array whose blocks are wires
 
@@ -55,6 +57,21 @@ class Vector(NamedTuple):
             values, row = row, np.zeros(self.period, dtype=row.dtype)
             row[np.frombuffer(self.slots, dtype=np.int32)] = values
         return row if self.period == n else np.tile(row, n // self.period)
+
+
+class Matrix(NamedTuple):
+    """Plain 64-bit integers, with a row for each output of a step and a column for each input."""
+
+    columns: int
+    entries: bytes
+
+    @classmethod
+    def of(cls, rows: Integers) -> Matrix:
+        return cls(rows.shape[1], rows.astype("<i8").tobytes())
+
+    @property
+    def rows(self) -> Integers:
+        return np.frombuffer(self.entries, dtype="<i8").reshape(-1, self.columns)
 
 
 class Step(NamedTuple):
@@ -142,3 +159,18 @@ def vectors_of(step: Step) -> Sequence[Vector]:
     if step.name in ("add_plain", "mask"):
         return [step.argument[0]]
     return step.argument if step.name == "plain_sum" else ()
+
+
+def nonzero_terms(xs: Sequence[T], rows: Exact) -> Iterator[tuple[tuple[T, ...], tuple[int, ...]]]:
+    """Yield the operands and the scalars of each row's sum. A row of zeros keeps one term."""
+    for row in rows.tolist():
+        scalars = tuple(filter(None, row))
+        yield (tuple(itertools.compress(xs, row)), scalars) if scalars else ((xs[0],), (0,))
+
+
+def single_sums(step: Step) -> Iterator[Step]:
+    """Yield a "weighted_sum" for each output of a "weighted_sums" step."""
+    for wire, terms in zip(
+        step.outputs, nonzero_terms(step.inputs, step.argument.rows), strict=True
+    ):
+        yield Step("weighted_sum", *terms, range(wire, wire + 1), step.source)

@@ -101,13 +101,9 @@ def _slab_times_plain(builder: Builder, x: Wired, weights: NDArray[Any]) -> Wire
 
 def _columns_times_plain(builder: Builder, x: Wired, weights: NDArray[Any]) -> Wired:
     """Where each column of x is a block, each result column is a sum of scalar multiples."""
-    columns = [x.blocks[i] for i in x.layout.blocks[0]]
-    sums = (
-        [term for term in zip(columns, scalars, strict=True) if term[1]] or [(columns[0], 0)]
-        for scalars in weights.T.tolist()
-    )
+    sums = builder.weighted_sums([x.blocks[i] for i in x.layout.blocks[0]], weights.T)
     layout = x.layout.with_places(x.layout.slots[:, :1] + builder.n * np.arange(weights.shape[1]))
-    return Packed(tuple(map(builder.weighted_sum, sums)), layout, 0 if x.padding == 0 else None)
+    return Packed(tuple(sums), layout, 0 if x.padding == 0 else None)
 
 
 def row_products(builder: Builder, a: Wired, b: Wired | None = None) -> Wired:

@@ -9,7 +9,7 @@ import numpy as np
 
 from .._base.values import Exact, Integers
 from .._engine.hypercube import Hypercube, Shift
-from .._ir.program import Vector
+from .._ir.program import Matrix, Vector, nonzero_terms
 
 
 class ClearMachine:
@@ -25,6 +25,9 @@ class ClearMachine:
 
     def weighted_sum(self, xs: Sequence[Exact], scalars: Sequence[int]) -> list[Exact]:
         return [self._dot(xs, [self.reduce(np.array([c % self._t])) for c in scalars])]
+
+    def weighted_sums(self, xs: Sequence[Exact], matrix: Matrix) -> list[Exact]:
+        return [y for terms in nonzero_terms(xs, matrix.rows) for y in self.weighted_sum(*terms)]
 
     def plain_sum(self, xs: Sequence[Exact], vectors: Sequence[Vector]) -> list[Exact]:
         return [self._dot(xs, [self.reduce(x.expand(x.period)) for x in vectors])]

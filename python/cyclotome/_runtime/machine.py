@@ -20,7 +20,7 @@ from .._engine.hypercube import Shift
 from .._engine.keys import Keys
 from .._engine.parameters import Parameters
 from .._engine.protocol import Engine, X
-from .._ir.program import Scalar, Vector
+from .._ir.program import Matrix, Scalar, Vector, nonzero_terms
 
 P = TypeVar("P")
 
@@ -45,6 +45,13 @@ class Machine(Generic[X, P]):
         if any(map(self._is_field_element, scalars)):
             return self.plain_sum(xs, list(map(_constant, scalars)))
         return [weighted_sum(self._engine, xs, [scalar % self._t for scalar in scalars])]
+
+    def weighted_sums(self, xs: Sequence[X], matrix: Matrix) -> list[X]:
+        rows = matrix.rows
+        ends = int(rows.min()), int(rows.max())
+        if len({x.stage for x in xs}) > 1 or any(map(self._is_field_element, ends)):
+            return [y for terms in nonzero_terms(xs, rows) for y in self.weighted_sum(*terms)]
+        return self._engine.weighted_sums(xs, rows, let_signals_in)
 
     def plain_sum(self, xs: Sequence[X], vectors: Sequence[Vector]) -> list[X]:
         def add_up(xs: Sequence[X], vectors: Sequence[Vector]) -> X:

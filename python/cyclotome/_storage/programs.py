@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import math
 import os
 import struct
@@ -21,7 +22,7 @@ from .._engine.parameters import Parameters
 from .._engine.plan import PlanData
 from .._ir import program as ir
 from .._ir.layout import Layout, dense_count, max_elements, shortest_period
-from .._ir.program import Program, Step, Vector, vectors_of
+from .._ir.program import Matrix, Program, Step, Vector, vectors_of
 from .._runtime.executable import Executable, Result
 from .._runtime.inputs import input_layout
 from . import headers, plans
@@ -49,6 +50,7 @@ _PROGRAM = {
     "flood_bits": int,
     "sources": [{"file": str, "line": int, "function": str}],
     "vectors": int,
+    "matrices?": [[int]],
     "steps": int,
     "outputs": [int],
 }
@@ -58,6 +60,7 @@ def write_program(compiled: Compiled, start: Callable[[object], Writer]) -> None
     executable = compiled.executable
     steps = executable.program.steps
     vectors = _numbered([vector for step in steps for vector in vectors_of(step)])
+    matrices = _numbered([step.argument for step in steps if step.name == "weighted_sums"])
     sources = _numbered([step.source or REPLY for step in steps])
     writer = start(
         {
@@ -73,13 +76,16 @@ def write_program(compiled: Compiled, start: Callable[[object], Writer]) -> None
             "steps": len(steps),
             "outputs": executable.program.outputs,
         }
+        | ({"matrices": [matrix.rows.shape for matrix in matrices]} if matrices else {})
     )
     for result in executable.results:
         writer.record(result.layout.compressed())
     for vector in vectors:
         writer.record(_vector_bytes(vector))
+    for matrix in matrices:
+        writer.record(zlib.compress(matrix.entries, 1))
     rows = [
-        [x.name, x.inputs, _describe_argument(x, vectors), sources[x.source or REPLY]]
+        [x.name, x.inputs, _describe_argument(x, vectors, matrices), sources[x.source or REPLY]]
         for x in steps
     ]
     for first in range(0, len(rows), _STEPS_PER_RECORD):
@@ -96,9 +102,10 @@ def read_program(reader: Reader) -> Compiled:
         _read_result(reader, x, plan, len(header["outputs"])) for x in header["results"]
     )
     vectors = [_read_vector(reader, params.slots) for _ in range(header["vectors"])]
+    matrices = [_read_matrix(reader, shape) for shape in header.get("matrices", ())]
     sources = [Source(x["file"], x["line"], x["function"]) for x in header["sources"]]
     inputs = sum(input_layout(plan, i).count for i in range(len(plan.inputs)))
-    program = _StepReader(params, inputs, vectors, sources).read(
+    program = _StepReader(params, inputs, vectors, matrices, sources).read(
         reader, header["steps"], header["outputs"]
     )
     if not results or (len(take_apart(structure)[0]), len(program.outputs)) != (
@@ -180,7 +187,19 @@ def _integers(data: bytes, width: int) -> tuple[int, ...]:
     return tuple(int.from_bytes(data[i : i + width], "little", signed=True) for i in starts)
 
 
-def _describe_argument(step: Step, vectors: dict[Vector, int]) -> Any:
+def _read_matrix(reader: Reader, shape: list[int]) -> Matrix:
+    if len(shape) == 2 and 0 < math.prod(shape) <= max_elements():
+        size = 8 * math.prod(shape)
+        with contextlib.suppress(zlib.error):
+            entries = zlib.decompressobj().decompress(reader.record(2 * size + 64), size + 1)
+            if len(entries) == size:
+                return Matrix(shape[1], entries)
+    raise FormatError("one of its matrices is impossible")
+
+
+def _describe_argument(step: Step, vectors: dict[Vector, int], matrices: dict[Matrix, int]) -> Any:
+    if step.name == "weighted_sums":
+        return matrices[step.argument]
     if step.name == "plain_sum":
         return [vectors[vector] for vector in step.argument]
     if step.name == "add_plain":
@@ -192,9 +211,15 @@ class _StepReader:
     """Takes only the kinds of step that a program has, on wires and constants that exist."""
 
     def __init__(
-        self, params: Parameters, inputs: int, vectors: list[Vector], sources: list[Source]
+        self,
+        params: Parameters,
+        inputs: int,
+        vectors: list[Vector],
+        matrices: list[Matrix],
+        sources: list[Source],
     ) -> None:
-        self._params, self._vectors, self._sources = params, vectors, sources
+        self._params, self._sources = params, sources
+        self._vectors, self._matrices = vectors, matrices
         self._writer, self._wires = ir.Writer(inputs), inputs
 
     def read(self, reader: Reader, count: int, outputs: list[int]) -> Program:
@@ -214,7 +239,7 @@ class _StepReader:
                 inputs, self._wires
             ) and 0 <= source < len(self._sources):
                 argument = self._argument(name, len(inputs), argument)
-                count = len(argument) if name == "rotate" else 1
+                count = _output_count(name, argument)
                 self._wires = self._writer.emit(
                     name, inputs, argument, count, self._sources[source]
                 ).stop
@@ -222,12 +247,16 @@ class _StepReader:
                 raise FormatError("one of its steps is impossible")
 
     def _argument(self, name: str, inputs: int, given: Any) -> Any:
-        vectors = self._vectors
+        vectors, matrices = self._vectors, self._matrices
         match name, inputs, given:
             case "weighted_sum", _, list() if len(given) == inputs and all(
                 type(c) is int for c in given
             ):
                 return tuple(given)
+            case "weighted_sums", _, _ if (
+                _are_below([given], len(matrices)) and matrices[given].columns == inputs
+            ):
+                return matrices[given]
             case "plain_sum", _, list() if len(given) == inputs and _are_below(given, len(vectors)):
                 return tuple(vectors[i] for i in given)
             case "add_plain", 1, [int(i), bool(subtracts)] if 0 <= i < len(vectors):
@@ -251,6 +280,12 @@ class _StepReader:
                 type(x) is int and abs(x) <= cube.m for x in shift
             )
         return cube.has_two_rows and _are_below([shift], cube.shape[-1] + 1)
+
+
+def _output_count(name: str, argument: Any) -> int:
+    if name == "weighted_sums":
+        return len(argument.rows)
+    return len(argument) if name == "rotate" else 1
 
 
 def _are_below(numbers: Sequence[object], end: int) -> bool:

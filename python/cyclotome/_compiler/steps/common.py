@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 
-from ..._ir.program import Program
+from ..._ir.program import Matrix, Program, Step, Wire
 from .rewriting import Rewriter
 
 
@@ -18,8 +18,17 @@ def share_common_steps(program: Program) -> Program:
     for step in program.steps:
         if live.isdisjoint(step.outputs):
             continue
-        if earlier := known.get(key := (step.name, *rewriter.inputs_of(step), step.argument)):
-            rewriter.replace(step, earlier)
-        else:
-            known[key] = rewriter.copy(step)
+        needed, outputs = _needed_part(step, live)
+        if (key := (step.name, *rewriter.inputs_of(step), needed.argument)) not in known:
+            known[key] = rewriter.copy(needed)
+        rewriter.new.update(zip(outputs, known[key], strict=True))
     return rewriter.finish()
+
+
+def _needed_part(step: Step, live: set[Wire]) -> tuple[Step, Sequence[Wire]]:
+    """Leave out the rows of a matrix whose sums are never read. Also list the outputs that stay."""
+    if step.name != "weighted_sums":
+        return step, step.outputs
+    kept = [wire for wire in step.outputs if wire in live]
+    matrix = Matrix.of(step.argument.rows[[wire - step.outputs.start for wire in kept]])
+    return step._replace(argument=matrix, outputs=step.outputs[: len(kept)]), kept

@@ -47,6 +47,9 @@ def place_modulus_switches(program: Program) -> Program:
             xs = [on_level(x, own_level(x), step) for x in xs]
         elif step.name == "rotate" and multiplied_later.isdisjoint(step.outputs):
             xs = [on_level(xs[0], lowest, step)]
+        elif step.name == "weighted_sums":
+            level = max(map(own_level, xs))
+            xs = [on_level(x, level, step) for x in xs]
         elif step.name == "weighted_sum" and len(shared := shared_terms(step)) > 2:
             level = max(map(own_level, shared))
             xs = [on_level(x, level, step) if x in shared else x for x in xs]
