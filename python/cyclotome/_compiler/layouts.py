@@ -17,7 +17,8 @@ from .._ir import costs
 from .._ir.builder import Unsuitable
 from .._ir.graph import PLAIN_ARITHMETIC, Graph, Node, Op
 from .._ir.layout import Layout, dense_count
-from .._lowering.skewed import skews
+from .._lowering.cannon import Cannon, cannons
+from .._lowering.skewed import Skew, skews
 from .passes.rewriting import is_rearrangement
 from .recording import Lowered
 
@@ -92,6 +93,8 @@ def choose_layouts(
     for kind in range(max(map(len, options))):
         attempt(Choice(tuple(own[min(kind, len(own) - 1)] for own in options), large))
     attempt(best()[0]._replace(skewed=tuple(products)))
+    # An input that has other uses may be better left as it is, and skewed on the server.
+    attempt(best()[0]._replace(skewed=tuple(x for x in large if not _cannon(x, cube))))
     for i in [i for i, own in enumerate(options) if len(own) > 1][:4]:
         for tiling in options[i]:
             choice = best()[0]
@@ -124,16 +127,24 @@ def _terms(product: Node) -> int:
     return product.size * product.operands[0].shape[1]
 
 
+def _cannon(product: Node, cube: Hypercube) -> list[Cannon]:
+    """List the best way to keep both operands packed, if there is one."""
+    a, b = product.operands
+    return cannons(a.shape, b.shape, cube)[:1]
+
+
 def _wishes(product: Node, cube: Hypercube) -> Iterator[tuple[int, Layout]]:
     """Yield the inputs' layouts that give a matrix product its best skew, if they can."""
     a, b = product.operands
     if a is b or max(a.size, b.size) > MAX_PLACED_ELEMENTS:
         return
-    for skew in skews(a.shape, b.shape, cube):
+    ways: list[Skew | Cannon] = [*skews(a.shape, b.shape, cube), *_cannon(product, cube)]
+    for skew in sorted(ways, key=lambda x: x.rough_cost):
         wishes = [
             dict(_inputs_for(x, layout)) for x, layout in zip((a, b), skew.layouts, strict=True)
         ]
-        if wishes[skew.is_swapped] and not wishes[0].keys() & wishes[1].keys():
+        are_apart = not wishes[0].keys() & wishes[1].keys()
+        if are_apart and (wishes[skew.is_swapped] or isinstance(skew, Cannon)):
             yield from (wishes[0] | wishes[1]).items()
             return
 

@@ -17,6 +17,7 @@ from .._circuits.linear_maps import linear_map
 from .._ir.builder import Algorithm, Builder, Unsuitable
 from .._ir.layout import Layout, Packed, concatenate, dense_count, power_of_two
 from .._ir.program import Vector, Wired
+from .cannon import cannons_for
 from .elementwise import add, padding_of
 from .moves import in_common_layout
 from .skewed import skews
@@ -108,20 +109,27 @@ def _columns_times_plain(builder: Builder, x: Wired, weights: NDArray[Any]) -> W
 
 def row_products(builder: Builder, a: Wired, b: Wired | None = None) -> Wired:
     """Return ``a @ b.T`` or, without b, ``a @ a.T``, whose symmetry can save half the work."""
+    compiled = builder.setting.compiled
     if b is None:
         # For such long rows, a broadcast is slow even to write out, so it is not tried.
-        if builder.setting.compiled and a.shape[1] >= builder.n:
+        if compiled and a.shape[1] >= builder.n:
             with contextlib.suppress(Unsuitable):
                 return builder.call(builder.subprogram(lambda c, a: _by_diagonals(c, a, a), a), a)
-        ways = [
-            lambda builder, a: _by_diagonals(builder, a, a),
-            lambda c, a: _by_broadcast(c, a, a),
-        ]
-        return builder.cheapest(ways, a)
-    for skew in skews(a.shape, b.shape, builder.cube) if builder.setting.compiled else ():
+        return builder.cheapest([_on_itself(way) for way in _ways(builder, a, a)], a)
+    for skew in skews(a.shape, b.shape, builder.cube) if compiled else ():
         with contextlib.suppress(Unsuitable):
             return skew.multiply(builder, a, b)
-    return builder.cheapest([_by_diagonals, _by_broadcast], a, b)
+    return builder.cheapest(_ways(builder, a, b), a, b)
+
+
+def _on_itself(algorithm: Algorithm) -> Algorithm:
+    return lambda builder, a: algorithm(builder, a, a)
+
+
+def _ways(builder: Builder, a: Wired, b: Wired) -> list[Algorithm]:
+    """List the algorithms for ``a @ b.T`` that take any layouts, the likeliest first."""
+    packed = cannons_for(a.layout, b.layout, builder.cube) if builder.setting.compiled else []
+    return [*(x.multiply for x in packed), _by_diagonals, _by_broadcast]
 
 
 def _dots(builder: Builder, a: Wired, b: Wired) -> Wired:
