@@ -11,7 +11,7 @@ namespace {
 // the kernel takes it through the outputs.
 void sum_in_groups(const kernels::Table& table, const kernels::MatrixProduct& job, size_t n,
                    const Modulus& q) {
-  constexpr size_t kGroup = 128;
+  constexpr size_t kGroup = 32;
   std::vector<u64> weights(job.output_count * job.count);
   std::ranges::transform(std::span(job.weights, weights.size()), weights.begin(),
                          [&](i64 weight) { return q.reduce_signed(weight); });
