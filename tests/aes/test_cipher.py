@@ -97,8 +97,9 @@ class TestCipher:
         words = setup.sk.decrypt(setup.key)
         assert words.shape == (4 + 9 + 4, 4)
         assert bytes(words[:4].ravel().tolist()) == SECRET
-        last = bytes((words[-4:].ravel() ^ 0x63).tolist())
-        assert last.hex() == "13111d7fe3944a17f307a78b4d2b30c5"  # FIPS 197, Appendix C.1
+        later = bytes((words[4:].ravel() ^ 0x63).tolist()).hex()  # as in FIPS 197, Appendix C.1
+        assert later.startswith("d6aa74fdb692cf0b")
+        assert later.endswith("13111d7fe3944a17f307a78b4d2b30c5")
 
     def test_bit_sliced_holds_one_state_at_a_time(self, monkeypatch):
         circuit, _, _, key = toy("bit-sliced")

@@ -28,7 +28,8 @@ class RoundKeys:
 
     def like(self, x: Ctxt, number: int, cell: int = 0) -> Ctxt:
         """Return one ciphertext of a round key, at the stage of x."""
-        return total([switch_like(term, x) for term in self._terms(number, cell)])
+        terms = [switch_like(term, x) for term in self._terms(number, cell)]
+        return total(terms) if len(terms) > 1 else terms[0]
 
     def _terms(self, number: int, cell: int) -> list[Ctxt]:
         return [self._held[number * self._width + cell]]
