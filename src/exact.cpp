@@ -127,7 +127,7 @@ void bind_parameters(py::module_& module) {
 Domain domain(bool slots) { return slots ? Domain::kSlots : Domain::kCoefficients; }
 
 void bind_values(py::module_& module) {
-  engine_class<Plaintext>(module, "Plaintext").def("without_cache", &Plaintext::without_cache);
+  engine_class<Plaintext>(module, "Plaintext").def("as_constant", &Plaintext::as_constant);
   module.def("rows_held", &Plaintext::rows_held);
   engine_class<Encoder>(module, "Encoder")
       .def_property_readonly("has_slots", &Encoder::has_slots)
@@ -208,7 +208,7 @@ using Maps = const std::vector<std::vector<Giant>>&;
 
 // With pointers into the plaintexts, as above.
 LinearMaps read_maps(Babies babies, Maps maps, ProductMode mode) {
-  LinearMaps read{.mode = mode};
+  LinearMaps read{{}, {}, mode};
   for (const auto& [input, exponent] : babies) read.babies.push_back({input, exponent});
   for (const std::vector<Giant>& giants : maps) {
     LinearMap& map = read.maps.emplace_back();

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <list>
+#include <map>
 #include <utility>
 
 #include "base/errors.hpp"
@@ -316,7 +317,7 @@ Ciphertext Evaluator::drop_to_best_modulus(const Ciphertext& x) const {
   return tables_.finish(switch_to(x, state), state);
 }
 
-// However many terms drop primes, each row of the result takes one transform.
+// The terms of one rung drop their primes together, and each row of the result takes one transform.
 Ciphertext Evaluator::sum_across_levels(Operands xs, std::span<const i64> scalars,
                                         bool then_drop) const {
   std::vector<State> states;
@@ -324,9 +325,16 @@ Ciphertext Evaluator::sum_across_levels(Operands xs, std::span<const i64> scalar
   const CrossLevelSum plan = policy_.sum_across_levels(states, scalars, then_drop);
   model_.checked(plan.result, kBootstrap);
   const Base base = tables_.base(plan.sum);
-  LazyParts sum;
+  std::map<size_t, std::pair<rlwe::Terms, std::vector<i64>>> by_rung;
   for (size_t i = 0; i < xs.size(); ++i) {
-    LazyParts term = rescale(lazy(xs[i]->parts), xs[i]->base(), base, plan.weights[i]);
+    auto& [terms, weights] = by_rung[xs[i]->state.rung];
+    terms.emplace_back(xs[i]->parts);
+    weights.push_back(plan.weights[i]);
+  }
+  LazyParts sum;
+  for (const auto& [_, group] : by_rung) {
+    const auto& [terms, weights] = group;
+    LazyParts term = rescale(rlwe::weighted_sum(terms, weights), terms[0][0].base(), base);
     sum = sum ? cyclotome::add(std::move(sum), std::move(term)) : std::move(term);
   }
   return tables_.finish(switch_to(std::move(sum), plan.sum, plan.result), plan.result);

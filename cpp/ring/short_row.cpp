@@ -7,12 +7,13 @@ namespace cyclotome {
 
 SharedRow shorten(const SharedRow& coefficients, const RingShape& ring) {
   constexpr size_t kMinWords = 128;
-  if (!std::has_single_bit(ring.m) || ring.n <= kMinWords) return coefficients;
-  size_t powers = ring.n / kMinWords;  // its lowest bit is k
-  for (size_t i = 1; i < ring.n && powers % 2 == 0; ++i) powers |= (*coefficients)[i] != 0 ? i : 0;
+  const size_t size = coefficients->size();
+  if (!std::has_single_bit(ring.m) || size <= kMinWords) return coefficients;
+  size_t powers = size / kMinWords;  // its lowest bit is k
+  for (size_t i = 1; i < size && powers % 2 == 0; ++i) powers |= (*coefficients)[i] != 0 ? i : 0;
   const size_t step = size_t{1} << std::countr_zero(powers);
   if (step == 1) return coefficients;
-  Row row(ring.n / step, coefficients->secrecy());
+  Row row(size / step, coefficients->secrecy());
   for (size_t i = 0; i < row.size(); ++i) row[i] = (*coefficients)[i * step];
   return share(std::move(row));
 }

@@ -217,8 +217,8 @@ Decomposition Gadget::hoist(Decomposition decomposition) const {
 
 LazyParts Gadget::inner_product(Decomposition decomposition, const SwitchingKey& key,
                                 const Poly* body) const {
-  const auto body_at = [this, body](const Prime& prime) {
-    return body == nullptr || special_.find(prime) ? nullptr : body->row(prime);
+  const auto body_at = [body](const Prime& prime) {
+    return body != nullptr && body->base().find(prime) ? body->row(prime) : nullptr;
   };
   const bool takes_body = shape_.folded && key_groups_.empty() && idle_.empty();
   LazyParts sums;

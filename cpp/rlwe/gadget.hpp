@@ -85,7 +85,8 @@ class Gadget {
   Decomposition decompose(const LazyParts& given, const Base& base) const;
   Decomposition hoist(Decomposition decomposition) const;
   // Two parts (d0, d1) modulo c's base and P. After scale_down, d0 + d1 * s is `body` + c * s' plus
-  // a small error. `body` is the ciphertext's c0 in evaluation form, or null for 0.
+  // a small error. `body` is the ciphertext's c0 in evaluation form, or null for 0. If it has the
+  // primes of P too, it is scaled down with the rest.
   LazyParts inner_product(Decomposition decomposition, const SwitchingKey& key,
                           const Poly* body = nullptr) const;
   // round(multiplier * To/From * (addend + switched)), in one rounding (MG, section 3.7). The

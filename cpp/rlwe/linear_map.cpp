@@ -75,8 +75,8 @@ LazyParts LinearMaps::take_giant_step(const std::vector<Poly>& sum,
                                       const AutomorphismKey* key) const {
   if (key == nullptr) return lazy(sum);
   const LazyParts second = gadget_.scale_down(lazy({sum[1]}), nullptr, base_, base_);
-  LazyParts switched = gadget_.inner_product(gadget_.decompose(second, base_), key->key);
-  return permute(add(std::move(switched), lazy({sum[0]})), key->sources);
+  const Decomposition digits = gadget_.decompose(second, base_);
+  return permute(gadget_.inner_product(digits, key->key, sum.data()), key->sources);
 }
 
 std::vector<Poly> LinearMaps::apply(std::span<const GiantStep> giants, const Base& to,
@@ -96,8 +96,8 @@ std::vector<Poly> LinearMaps::apply(std::span<const GiantStep> giants, const Bas
   }
   for (size_t i = 0; i + 1 < giants.size(); ++i) {
     std::vector<Poly>& target = sums[giants[i].onto];
-    const LazyParts image = take_giant_step(std::exchange(sums[i], {}), giants[i].key);
-    target = compute(add(image, lazy(target)), wide_);
+    target = compute(add(take_giant_step(sums[i], giants[i].key), lazy(target)), wide_);
+    sums[i].clear();
     if (tick) tick();
   }
   return compute(gadget_.scale_down(lazy(sums.back()), nullptr, base_, to, multiplier), to);

@@ -48,7 +48,7 @@ class LinearMaps {
 
   // Both parts of each giant step's own terms, summed at one prime.
   LazyRows sum_terms(std::span<const GiantStep> giants, const Prime& prime) const;
-  // The image of a sum, whose parts are modulo QP.
+  // The image of a sum, whose parts are modulo QP and must outlive it.
   LazyParts take_giant_step(const std::vector<Poly>& sum, const AutomorphismKey* key) const;
 
   const Gadget& gadget_;

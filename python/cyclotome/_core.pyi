@@ -126,7 +126,7 @@ class PrimeSupply(_Object):
 
 @final
 class Plaintext(_Object):
-    def without_cache(self) -> Plaintext: ...
+    def as_constant(self, caches: bool, /) -> Plaintext: ...
 
 @final
 class Encoder(_Object):

@@ -109,10 +109,15 @@ def test_slots_that_repeat_take_short_rows(period, options):
     (ctx, sk), rng = toy_keys("bfv", T, n=N, **options), np.random.default_rng(period)
     keys, a, weights = data_of(ctx), rng.integers(0, T, N), repeating(rng, period)
     x, plaintext = data_of(ctx.encrypt_slots(a)).native, keys.encoder.encode_slots(weights)
-    for each in (plaintext.without_cache(), plaintext):
+    share = max(2 * period, 128) / N
+    rows = {
+        plaintext: 1 + len(x.moduli) * share,
+        plaintext.as_constant(True): (1 + len(x.moduli)) * share,
+        plaintext.as_constant(False): share,
+    }
+    for each, held in rows.items():
         product = keys.native.multiply_plain(x, each)
-        short_rows = len(x.moduli) * max(2 * period, 128) / N if each is plaintext else 0
-        assert _core.rows_held(each) == 1 + np.ceil(short_rows)
+        assert _core.rows_held(each) == np.ceil(held)
         y = keys.native.add_plain(product, each, False)
         decrypted = data_of(sk).components[0].decrypt(y, True, False)
         assert np.array_equal(decrypted, (a + 1) * weights % T)

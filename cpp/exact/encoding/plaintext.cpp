@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/errors.hpp"
 #include "base/fork_safe_lock.hpp"
 #include "ring/short_row.hpp"
 
@@ -17,16 +18,21 @@ Row Plaintext::centred(const SharedRow& coefficients, u64 scale) const {
   return row;
 }
 
-std::unique_ptr<Plaintext> Plaintext::without_cache() const {
-  auto other = std::make_unique<Plaintext>(ring_, Row(), t_, worst_case_norm_);
-  other->coefficients_ = coefficients_;
-  other->caches_ = false;
-  return other;
+std::unique_ptr<Plaintext> Plaintext::as_constant(bool caches) const {
+  auto constant = std::make_unique<Plaintext>(ring_, Row(), t_, true);
+  constant->coefficients_ = shorten(coefficients_, ring_->shape());
+  constant->caches_ = caches;
+  return constant;
+}
+
+Lift Plaintext::lift(u64 scale) const {
+  require(coefficients_->size() == n(), "a circuit's constant is only an operand");
+  return {centred(coefficients_, scale), t()};
 }
 
 size_t Plaintext::rows_held() const {
   const ForkSafeLock<Plaintext> lock;
-  size_t words = n();
+  size_t words = coefficients_->size();
   for (const auto& [_, row] : rows_.entries) words += row->size();
   return (words + n() - 1) / n();
 }

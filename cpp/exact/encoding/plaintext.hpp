@@ -27,15 +27,16 @@ class Plaintext {
   size_t n() const { return ring_->n(); }
   u64 t() const { return t_.value(); }
 
-  // A copy that caches no transforms, for constants that are too many for that.
-  std::unique_ptr<Plaintext> without_cache() const;
+  // A copy for a circuit's constants: it serves only as an operand, has the worst-case norm, and
+  // holds its coefficients short. Constants that are too many do without the cache of transforms.
+  std::unique_ptr<Plaintext> as_constant(bool caches) const;
 
   // The memory of the coefficients and the cached transforms, in rows of n words.
   size_t rows_held() const;
 
   // [scale * m]_t over the integers, modulo a base, and its Norm::of_plaintext. Only `lift` takes
   // constant time. A multiplier has short rows if the slots repeat (see short_row.hpp).
-  Lift lift(u64 scale) const { return {centred(coefficients_, scale), t()}; }
+  Lift lift(u64 scale) const;
   Poly poly(u64 scale, const Base& base) const;
   RowAt multiplier(u64 scale, const Base& base) const;
   double norm(u64 scale, const NoiseModel& model) const;

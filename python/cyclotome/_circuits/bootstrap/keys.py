@@ -10,7 +10,8 @@ from ..._engine.sizes import switching_key_bytes
 from .circuit import circuit_for
 
 MAX_KEPT_CONSTANTS = 128  # a stage with at most so many constants caches their NTTs
-_MAX_HELD_BYTES = 2**30  # of the uniform halves of one set's keys for baby steps
+_WORKING_CIPHERTEXTS = 12  # modulo QP: about the sums of a stage, or the powers of a digit
+_MAX_HELD_BYTES = 2**28  # of the uniform halves of one set's keys for baby steps
 
 
 def key_sets(params: Parameters) -> Iterator[tuple[Parameters, dict[int, bool]]]:
@@ -28,15 +29,15 @@ def key_sets(params: Parameters) -> Iterator[tuple[Parameters, dict[int, bool]]]
 
 
 def bytes_needed(params: Parameters) -> int:
-    """Return about how much memory a bootstrap's keys and constants take."""
+    """Return about how much memory a bootstrap's keys, constants and working values take."""
     circuit, total = circuit_for(params), 0
     stages = [x.stage for x in circuit.to_slots]
-    kept = sum(
-        x.size * math.prod(x.periods) / x.cube.size for x in stages if x.size <= MAX_KEPT_CONSTANTS
-    )
+    # The rows that a stage's constants take at each prime. They are short if they repeat.
+    rows = {x: x.size * math.prod(x.periods) / x.cube.size for x in stages}
+    cached = sum(rows[x] for x in stages if x.size <= MAX_KEPT_CONSTANTS)
+    working = 2 * (_WORKING_CIPHERTEXTS + max(len(x.layers) for x in stages))
     for each, seeded in key_sets(params):
         halves = 2 * (len(seeded) + 2) - sum(seeded.values())
         total += halves * switching_key_bytes(each) // 2
-        rows = (kept + 2 * max(len(x.layers) for x in stages)) * len(each.q + each.p)
-        total += math.ceil(rows) * 8 * params.n
-    return total + 2 * circuit.constants * 8 * params.n
+        total += math.ceil(cached + working) * len(each.q + each.p) * 8 * params.n
+    return total + math.ceil(2 * sum(rows.values())) * 8 * params.n

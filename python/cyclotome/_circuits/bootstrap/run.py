@@ -101,8 +101,6 @@ def _encode_constants(circuit: BootstrapCircuit, keys: BootstrapKeys) -> None:
                 if (step.name, *term) not in keys.constants:
                     diagonal = step.stage.diagonal(*term, step.to_slots)
                     plaintext = encoder.encode_sums(*diagonal, step.stage.periods)
-                    is_kept = step.stage.size <= MAX_KEPT_CONSTANTS
-                    keys.constants[(step.name, *term)] = (
-                        plaintext if is_kept else plaintext.without_cache()
-                    )
+                    caches = step.stage.size <= MAX_KEPT_CONSTANTS
+                    keys.constants[(step.name, *term)] = plaintext.as_constant(caches)
                 progress()
