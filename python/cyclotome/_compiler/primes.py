@@ -11,7 +11,7 @@ from .._engine import native
 PRIME_BITS = 50  # the most that the fast kernels take
 _MIN_PRIME_BITS = 14
 _SPECIAL_MARGIN = 4  # bits of P beyond a digit, so that a key switch adds little but its rounding
-_SHORTFALL = 0.05  # in bits, of a prime that counts as having its size
+SHORTFALL = 0.05  # in bits, of a prime that counts as having its size
 
 
 class Primes:
@@ -29,7 +29,7 @@ class Primes:
         """Return the fewest primes, of about equal sizes, whose product has so many bits."""
         primes: list[int] = []
         for left in range(max(math.ceil(bits / most), 1), 0, -1):
-            share = (bits - log_of(primes)) / left - _SHORTFALL
+            share = (bits - log_of(primes)) / left - SHORTFALL
             sizes = itertools.count(math.ceil(share))
             primes.append(next(x for x in map(self.take, sizes) if math.log2(x) >= share))
         return primes

@@ -161,7 +161,7 @@ def _fit(workload: Workload, summary: NoiseSummary, t: int, moduli: int) -> Fit 
     program, lowest = workload.program, workload.depth
     rotates_last = any(x.name == "drop_to_level" and x.argument == lowest for x in program.steps)
     fits = []
-    for group in chains(options, workload.depth, rotates_last):
+    for group in chains(options, workload.depth, bool(program.shifts), rotates_last):
         start = group[0].estimate(circuit)
         fits += [fit(chain, circuit, start) for chain in group]
     return min(filter(None, fits), key=lambda x: x.cost, default=None)

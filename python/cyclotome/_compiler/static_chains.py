@@ -11,12 +11,13 @@ from .._engine.key_switching import BV, Hybrid, KeySwitching
 from .._engine.options import complete, engine_options
 from .._engine.parameters import Parameters, Scheme
 from .fitting import Chain, Circuit, Sizes, Trial
-from .primes import PRIME_BITS, Primes, lengths_of, log_of, special_bits
+from .primes import PRIME_BITS, SHORTFALL, Primes, lengths_of, log_of, special_bits
 
 _DIGITS = (1, 2, 3, 4, 6, 8, 12, 16)
 _RADIX_BITS = (None, 17, 10, 5)
 _LARGEST_PRIME_BITS = 60
 _MAX_LEAN_LEVELS = 16
+_SLACK_MARGIN = 4  # bits
 _SMALL_SHORTFALL = 4  # bits, which the lowest level makes up
 # A level scales its products' noise down to a little below the rounding error (KPZ, Appendix C.1).
 # The operands of the next are then up to twice as noisy as after a far larger drop.
@@ -29,11 +30,16 @@ class StaticChain(Chain):
     tries = 10
     is_packed = False
 
-    def __init__(self, options: dict[str, Any], scheme: Scheme, depth: int, levels: int) -> None:
+    def __init__(
+        self, options: dict[str, Any], scheme: Scheme, depth: int, levels: int, rotates: bool
+    ) -> None:
         super().__init__(options)
         self._scheme, self._depth, self._levels = scheme, depth, levels
         self._primes = Primes(self.m, options["t"])
         self._log_t, self._rounding = math.log2(options["t"]), native.rounding_bound(self.m)
+        # A product is t times a rounding error noisier than its operands. So if keys only
+        # relinearize, P may fall short of a digit by nearly as much.
+        self._special_slack = 0 if rotates else int(self._log_t + self._rounding) - _SLACK_MARGIN
 
     def estimate(self, circuit: Circuit) -> Sizes:
         level = 2 * self._log_t + self._rounding + 30
@@ -76,9 +82,11 @@ class StaticChain(Chain):
         if isinstance(method, Hybrid):
             method = Hybrid(min(method.digits, len(q)))
             bits = special_bits(q, method.digits)
-            # A P below the digits makes every key switch noisier, which is a last resort.
-            if bits > room and method.digits < len(q):
+            least = max(bits - self._special_slack, 1)
+            # A smaller P makes every key switch noisier, which is a last resort.
+            if least > room and method.digits < len(q):
                 return None
+            bits = min(bits, math.ceil(least / PRIME_BITS) * PRIME_BITS)
             special = self._primes.special(int(max(min(bits, room), 1)))
         if sum(lengths_of(special)) > room or len(q) > native.MAX_PRIMES:
             return None
@@ -150,23 +158,25 @@ class PackedChain(StaticChain):
                 return q, []
             rungs, levels = native.packed_ladder(q), [q]
             for size in sizes[:-1]:
-                while rungs and log_of(rungs[-1]) > log_of(levels[-1]) - size:
+                while rungs and log_of(rungs[-1]) > log_of(levels[-1]) - size + SHORTFALL:
                     rungs.pop()
                 levels.append(rungs[-1] if rungs else [])
             if (shortfall := sizes[-1] - log_of(levels[-1])) < 0.5:
                 return q, levels
-            bits += max(shortfall / 2, 1)
+            bits += max(shortfall / 8, 1)  # slowly, as a little more may suit the levels far better
 
 
-def chains(options: dict[str, Any], depth: int, rotates_last: bool) -> Iterator[list[StaticChain]]:
+def chains(
+    options: dict[str, Any], depth: int, rotates: bool, rotates_last: bool
+) -> Iterator[list[StaticChain]]:
     """List those worth trying for a program, in groups that need the same sizes.
 
     BGV's last products need no level below them, but rotations that follow are cheaper on one.
     """
-    yield [StaticChain(options, "bfv", depth, 1)]
+    yield [StaticChain(options, "bfv", depth, 1, rotates)]
     for levels in range(max(depth, 1), depth + 1 + rotates_last) if depth else ():
         kinds = [StaticChain, PackedChain] if levels > 2 else [StaticChain]
-        yield [kind(options, "bgv", depth, levels) for kind in kinds]
+        yield [kind(options, "bgv", depth, levels, rotates) for kind in kinds]
 
 
 def _joined(groups: Sequence[list[int]]) -> tuple[list[int], list[list[int]]]:
