@@ -57,6 +57,15 @@ def test_columns_that_have_had_different_products(scheme):
     assert np.array_equal(sk.decrypt(function(by_columns(ctx, values))), function(values))
 
 
+def test_weights_in_a_field():
+    ctx, sk = toy_keys("bgv", 2, 2, m=51, field=(1, 1, 0, 1, 1, 0, 0, 0, 1))
+    values = integers(8, (3, 20), 0, 255).astype(np.int64)
+    x = np.stack([ctx.encrypt(column) for column in values.T], axis=1)
+    for weights in (WEIGHTS % 2, WEIGHTS % 256):
+        expected = [sk.decrypt(sum(x[:, i] * int(c) for i, c in enumerate(w))) for w in weights.T]
+        assert np.array_equal(sk.decrypt(x @ weights).T, expected)
+
+
 def test_it_takes_no_transform_and_has_the_bits_of_single_sums():
     ctx, _ = toy_keys("bgv", 65537, 1, n=4096)
     x = by_columns(ctx, integers(4, (3, 20), 0, 9))
