@@ -64,7 +64,8 @@ def choose_layouts(
     products = [x for x in graph.nodes if may_skew and x.op is Op.MATMUL and any(_wishes(x, cube))]
     products.sort(key=lambda x: -_terms(x))
     large = tuple(x for x in products if _terms(x) > _LARGE_PRODUCT)
-    for position, _ in (wish for x in large for wish in _wishes(x, cube)):
+    wished = [position for x in large for position, _ in _wishes(x, cube)]
+    for position in wished:
         options[position] = options[position][:1]
     tried: dict[Choice, Lowered | None] = {}
 
@@ -93,8 +94,8 @@ def choose_layouts(
     for kind in range(max(map(len, options))):
         attempt(Choice(tuple(own[min(kind, len(own) - 1)] for own in options), large))
     attempt(best()[0]._replace(skewed=tuple(products)))
-    # An input that has other uses may be better left as it is, and skewed on the server.
-    attempt(best()[0]._replace(skewed=tuple(x for x in large if not _cannon(x, cube))))
+    if len(set(wished)) < len(wished):  # products that share an input may better skew it themselves
+        attempt(best()[0]._replace(skewed=tuple(x for x in large if not _cannon(x, cube))))
     for i in [i for i, own in enumerate(options) if len(own) > 1][:4]:
         for tiling in options[i]:
             choice = best()[0]

@@ -26,6 +26,7 @@ from .unaligned import has_unaligned_rows, unaligned_times_plain
 
 _MAX_TERMS = 2**23  # of one linear map, which sorts them
 _MAX_BLOCKS = 64  # of a broadcast operand, at a time
+_MAX_BROADCAST_SIDE = 32  # beyond which packed tiles win, and a broadcast is slow to write out
 
 
 def times_plain(builder: Builder, x: Wired, weights: Vector) -> Wired:
@@ -129,7 +130,9 @@ def _on_itself(algorithm: Algorithm) -> Algorithm:
 def _ways(builder: Builder, a: Wired, b: Wired) -> list[Algorithm]:
     """List the algorithms for ``a @ b.T`` that take any layouts, the likeliest first."""
     packed = cannons_for(a.layout, b.layout, builder.cube) if builder.setting.compiled else []
-    return [*(x.multiply for x in packed), _by_diagonals, _by_broadcast]
+    ways: list[Algorithm] = [*(x.multiply for x in packed), _by_diagonals]
+    is_large = min(*a.shape, *b.shape) > _MAX_BROADCAST_SIDE
+    return ways if packed and is_large else [*ways, _by_broadcast]
 
 
 def _dots(builder: Builder, a: Wired, b: Wired) -> Wired:
