@@ -37,7 +37,8 @@ if(NOT SKBUILD)
   set(package ${CMAKE_INSTALL_LIBDIR}/cmake/cyclotome)
   install(TARGETS cyclotome EXPORT cyclotome-targets INCLUDES DESTINATION ${headers})
   install(DIRECTORY ${layers} DESTINATION ${headers}
-          FILES_MATCHING PATTERN *.hpp PATTERN avx512ifma EXCLUDE PATTERN fma EXCLUDE)
+          FILES_MATCHING PATTERN *.hpp PATTERN avx512ifma EXCLUDE PATTERN fma EXCLUDE
+          PATTERN wide EXCLUDE)
   install(EXPORT cyclotome-targets NAMESPACE cyclotome:: DESTINATION ${package})
   install(FILES cyclotome-config.cmake DESTINATION ${package})
 endif()

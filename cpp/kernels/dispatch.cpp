@@ -56,9 +56,23 @@ std::vector<std::string> available() {
   return names;
 }
 
+Table for_wide_moduli([[maybe_unused]] const Table& table) {
+#ifdef CYCLOTOME_HAS_AVX2
+  if (&table == &kFma) return wide_avx2();
+#endif
+#ifdef CYCLOTOME_HAS_AVX512IFMA
+  if (&table == &kAvx512Ifma) return wide_avx512();
+#endif
+  return kPortable;
+}
+
 const Table& select(u64 largest_modulus, size_t n) {
   const Table& table = active();
-  if (largest_modulus >= table.modulus_limit || n < table.size_divisor) return kPortable;
+  if (n < table.size_divisor) return kPortable;
+  if (largest_modulus >= table.modulus_limit) {
+    static const Table wide = for_wide_moduli(table);
+    return largest_modulus < wide.modulus_limit && n % wide.size_divisor == 0 ? wide : kPortable;
+  }
   return n % table.size_divisor == 0 ? table : ragged();
 }
 

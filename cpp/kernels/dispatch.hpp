@@ -17,6 +17,10 @@ const Table& active();
 std::vector<const Table*> runnable();
 std::vector<std::string> available();
 
+// The kernels for moduli beyond a runnable set's limit: vector ones if it has any, or else
+// portable.
+Table for_wide_moduli(const Table& table);
+
 // The fastest set that takes rows of n words below `largest_modulus`.
 const Table& select(u64 largest_modulus, size_t n);
 

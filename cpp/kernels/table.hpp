@@ -161,5 +161,8 @@ struct Table {
 extern const Table kPortable;
 extern const Table kFma;  // AVX2 or NEON, whichever the build is for
 extern const Table kAvx512Ifma;
+// For the moduli beyond those sets' limit. Only a CPU that runs the set may call its function.
+Table wide_avx2();
+Table wide_avx512();
 
 }  // namespace cyclotome::kernels

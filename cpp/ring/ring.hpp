@@ -16,7 +16,7 @@
 
 namespace cyclotome {
 
-constexpr int kMaxFastPrimeBits = 50;  // "fast" primes are those that the vector kernels take
+constexpr int kMaxFastPrimeBits = 50;  // "fast" primes are those that the fastest kernels take
 // A lower bound on log2 of the thousands of largest such primes, in any ring.
 constexpr double kFastPrimeLog2 = kMaxFastPrimeBits - 0.01;
 

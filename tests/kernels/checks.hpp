@@ -16,7 +16,7 @@ void expect(bool holds, const Description&... description) {
 // Tiny, even and prime moduli, and those on both sides of each size at which a set changes method.
 inline Words moduli(const Table& table) {
   Words all = {2, 3, 4, 257, 65536, 65537, 1000000, (u64{1} << 32) - 1, (u64{3} << 48) + 2};
-  for (const int bits : {36, 44, 46, 47, 48, 49, 50, 60}) {
+  for (const int bits : {30, 36, 44, 46, 47, 48, 49, 50, 60}) {
     for (const int offset : {-2, -1, 0, 1}) all.push_back((u64{1} << bits) + offset);
   }
   std::erase_if(all, [&](u64 q) { return q >= table.modulus_limit; });
@@ -51,5 +51,8 @@ void check_invert_cdf(const Table& table, size_t n);
 
 // Runs those on lengths that the set itself may not take.
 void check_any_length(const Table& table);
+
+// The kernels for wide moduli on eight lanes, as AVX-512 has them, in code that any CPU runs.
+Table wide_in_eight_lanes();
 
 }  // namespace cyclotome::testing

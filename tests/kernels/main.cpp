@@ -32,6 +32,15 @@ void check(const Table& table) {
   std::fesetround(FE_TONEAREST);
 }
 
+// The rest of such a set is portable.
+void check_wide(const Table& table, size_t longest) {
+  std::cout << table.name << ": " << std::flush;
+  check_transforms(table, longest);
+  check_sums(table);
+  check_rows(table, 640);
+  std::cout << "passed\n";
+}
+
 }  // namespace
 }  // namespace cyclotome::testing
 
@@ -44,7 +53,11 @@ int main(int argc, char** argv) try {
     std::cout << table->name << ": " << std::flush;
     testing::check(*table);
     std::cout << "passed\n";
+    const kernels::Table wide = kernels::for_wide_moduli(*table);
+    if (wide.forward != kernels::kPortable.forward)
+      testing::check_wide(wide, kernels::kMaxTransformSize);
   }
+  testing::check_wide(testing::wide_in_eight_lanes(), 1024);
   return 0;
 } catch (const std::exception& error) {
   std::cout << "FAILED: " << error.what() << '\n';

@@ -22,7 +22,9 @@ void check_selected(const Table& table) {
     check_invert_cdf(selected, n);
     check_short_sums(selected, n);
     check_rounded_sum(selected, n);
-    expect(&kernels::select(table.modulus_limit, n) == &kernels::kPortable,
+    const Table& wide = kernels::select(table.modulus_limit, n);
+    expect(wide.forward ==
+               (n % 128 == 0 ? kernels::for_wide_moduli(table) : kernels::kPortable).forward,
            "a modulus beyond the set's limit, n=", n);
   }
 }

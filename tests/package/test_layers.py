@@ -63,7 +63,7 @@ def test_ntl_stands_apart_and_python_stays_out():
         assert not includes(f"cpp/{layer}", r"<(pybind11|Python|NTL)")
 
 
-@pytest.mark.parametrize("name", ["avx512ifma", "fma"])
+@pytest.mark.parametrize("name", ["avx512ifma", "fma", "wide"])
 def test_code_built_for_one_instruction_set_shares_no_inline_code(name):
     folder = ROOT / "cpp/kernels" / name
     own = {f"kernels/{name}/{header.name}" for header in folder.glob("*.hpp")}

@@ -1,0 +1,21 @@
+#include "kernels/checks.hpp"
+#include "kernels/wide/kernels.hpp"
+
+namespace cyclotome::testing {
+namespace {
+
+struct EightLanes {
+  using Words [[gnu::vector_size(64)]] = u64;
+
+  static Words multiply_halves(Words a, Words b) { return (a & 0xffffffff) * (b & 0xffffffff); }
+  static Words add_products(Words a, Words b, Words c, Words d) { return (a * b) + (c * d); }
+  static Words fold(Words a, Words bound) { return a < bound ? a : a - bound; }
+};
+
+}  // namespace
+
+Table wide_in_eight_lanes() {
+  return kernels::wide::Kernels<EightLanes>::table("eight lanes, wide");
+}
+
+}  // namespace cyclotome::testing
