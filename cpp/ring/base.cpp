@@ -21,28 +21,30 @@ const Transform& Prime::transform() const {
 }
 
 Base::Base(std::shared_ptr<const Ring> ring, std::span<const u64> primes) : ring_(std::move(ring)) {
+  Primes made;
   for (const u64 prime : primes) {
     require(std::ranges::count(primes, prime) == 1, "the primes of a base differ");
-    primes_.push_back(std::make_shared<const Prime>(ring_, prime));
+    made.push_back(std::make_shared<const Prime>(ring_, prime));
   }
+  primes_ = std::make_shared<const Primes>(std::move(made));
 }
 
 u64 Base::transforms_run() const {
   u64 count = 0;
-  for (const auto& prime : primes_) count += prime->transforms_run;
+  for (const auto& prime : *primes_) count += prime->transforms_run;
   return count;
 }
 
 std::vector<u64> Base::values() const {
   std::vector<u64> values;
   values.reserve(size());
-  for (const auto& prime : primes_) values.push_back(prime->value());
+  for (const auto& prime : *primes_) values.push_back(prime->value());
   return values;
 }
 
 std::optional<size_t> Base::find(const Prime& prime) const {
   for (size_t i = 0; i < size(); ++i) {
-    if (primes_[i]->value() == prime.value()) return i;
+    if ((*this)[i].value() == prime.value()) return i;
   }
   return std::nullopt;
 }
@@ -58,9 +60,11 @@ Base Base::slice(size_t first, size_t count) const {
 
 Base operator|(const Base& a, const Base& b) {
   require(a.ring().shape().m == b.ring().shape().m, "the bases belong to one ring");
-  Base joined = a;
-  for (const auto& prime : (b - a).primes_) joined.primes_.push_back(prime);
-  return joined;
+  Base::Primes joined = *a.primes_;
+  for (const auto& prime : *b.primes_) {
+    if (!a.find(*prime)) joined.push_back(prime);
+  }
+  return {a, std::move(joined)};
 }
 
 Base operator&(const Base& a, const Base& b) {

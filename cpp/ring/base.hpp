@@ -38,8 +38,8 @@ class Base {
   size_t n() const { return ring_->n(); }
   // Other primes of the same ring.
   Base sibling(std::span<const u64> primes) const { return {ring_, primes}; }
-  size_t size() const { return primes_.size(); }
-  const Prime& operator[](size_t i) const { return *primes_[i]; }
+  size_t size() const { return primes_->size(); }
+  const Prime& operator[](size_t i) const { return *(*primes_)[i]; }
   std::vector<u64> values() const;
   u64 transforms_run() const;
   std::optional<size_t> find(const Prime& prime) const;
@@ -49,11 +49,12 @@ class Base {
   // The primes at the positions that `keep` accepts.
   template <class Predicate>
   Base where(Predicate keep) const {
-    Base subset(ring_, {});
+    Primes subset;
+    subset.reserve(size());
     for (size_t i = 0; i < size(); ++i) {
-      if (keep(i)) subset.primes_.push_back(primes_[i]);
+      if (keep(i)) subset.push_back((*primes_)[i]);
     }
-    return subset;
+    return subset.size() == size() ? *this : Base(*this, std::move(subset));
   }
   Base slice(size_t first, size_t count) const;
 
@@ -62,8 +63,13 @@ class Base {
   friend Base operator-(const Base& a, const Base& b);
 
  private:
+  using Primes = std::vector<std::shared_ptr<const Prime>>;
+
+  Base(const Base& sibling, Primes primes)
+      : ring_(sibling.ring_), primes_(std::make_shared<const Primes>(std::move(primes))) {}
+
   std::shared_ptr<const Ring> ring_;
-  std::vector<std::shared_ptr<const Prime>> primes_;
+  std::shared_ptr<const Primes> primes_;  // shared, since an operation copies its bases many times
 };
 
 }  // namespace cyclotome

@@ -114,6 +114,7 @@ std::vector<RowSum::Term> Lift::terms(const Modulus& modulus, u64 weight) const 
   const std::vector<u64> products = cofactors(moduli_, modulus);
   if (divisor_ != 1) weight = modulus.divide(weight, divisor_);
   std::vector<RowSum::Term> terms;
+  terms.reserve(rows_.size() + overflow_.size());
   for (size_t i = 0; i < rows_.size(); ++i) {
     terms.push_back({rows_[i], moduli_[i], modulus.multiply(products[i], weight)});
   }
@@ -125,9 +126,7 @@ std::vector<RowSum::Term> Lift::terms(const Modulus& modulus, u64 weight) const 
 }
 
 RowSum Lift::modulo(const Modulus& modulus) const {
-  RowSum sum(modulus, rows_[0]->size());
-  for (RowSum::Term& term : terms(modulus, 1)) sum.add(std::move(term));
-  return sum;
+  return {modulus, rows_[0]->size(), terms(modulus, 1)};
 }
 
 SharedRow Lift::evaluate(const Prime& prime) const {
@@ -141,6 +140,7 @@ SharedRow Lift::evaluate(const Prime& prime) const {
 
 LazyRows Lift::convert(const Base& to, const Ratio& weight) const {
   LazyRows results;
+  results.reserve(to.size());
   std::vector<const u64*> inputs;
   std::vector<std::vector<u64>> weights(to.size());
   std::vector<kernels::Output> outputs;

@@ -132,6 +132,8 @@ std::vector<Poly> compute(const LazyParts& parts, const Base& base, Form form) {
 
 LazyRows product_sums(const Prime& prime, const std::vector<Products>& sums) {
   std::vector<Row> totals;
+  totals.reserve(sums.size());
+  size_t factor_count = 0;
   for (const auto& [a, b, _] : sums) {
     require(!a.empty() && a.size() == b.size(), "a sum of products takes pairs");
     Secrecy secrecy = Secrecy::kPublic;
@@ -139,29 +141,31 @@ LazyRows product_sums(const Prime& prime, const std::vector<Products>& sums) {
       secrecy = std::max({secrecy, a[i]->secrecy(), b[i]->secrecy()});
     }
     totals.emplace_back(a[0]->size(), secrecy);
+    factor_count += 2 * a.size();
   }
 
   const size_t n = totals[0].size();
   Stretch stretch(sums, n);
-  std::vector<std::vector<const u64*>> factors(sums.size());
+  std::vector<const u64*> factors(factor_count);
   std::vector<kernels::Products> jobs(sums.size());
   for (size_t first = 0; first < n; first += stretch.size()) {
     stretch.move_to(first);
+    const u64** words = factors.data();
     for (size_t j = 0; j < sums.size(); ++j) {
       const auto& [a, b, addend] = sums[j];
-      std::vector<const u64*>& words = factors[j];
-      words.resize(2 * a.size());
       for (size_t i = 0; i < a.size(); ++i) {
         words[i] = stretch.of(a[i]);
         words[a.size() + i] = stretch.of(b[i]);
       }
-      jobs[j] = {&totals[j][first], stretch.of(addend), words.data(), &words[a.size()], a.size()};
+      jobs[j] = {&totals[j][first], stretch.of(addend), words, words + a.size(), a.size()};
+      words += 2 * a.size();
     }
     kernels::select(prime.value(), n)
         .product_sums(jobs.data(), jobs.size(), stretch.size(), kernels::divisor(prime.modulus));
   }
 
   LazyRows results;
+  results.reserve(totals.size());
   for (Row& total : totals) results.emplace_back(prime, share(std::move(total)));
   return results;
 }

@@ -6,6 +6,11 @@
 
 namespace cyclotome {
 
+RowSum::RowSum(const Modulus& modulus, size_t n, std::vector<Term> terms)
+    : modulus_(modulus), n_(n), terms_(std::move(terms)) {
+  std::erase_if(terms_, [](const Term& term) { return term.weight == 0; });
+}
+
 const RowSum::Term* RowSum::single() const {
   return terms_.size() == 1 && terms_[0].limit <= modulus_.value() ? terms_.data() : nullptr;
 }

@@ -25,6 +25,7 @@ class RowSum {
   };
 
   RowSum(const Modulus& modulus, size_t n) : modulus_(modulus), n_(n) {}
+  RowSum(const Modulus& modulus, size_t n, std::vector<Term> terms);
 
   size_t n() const { return n_; }
   bool empty() const { return terms_.empty(); }

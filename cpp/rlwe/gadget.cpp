@@ -62,6 +62,10 @@ std::vector<Lift> lift_unfolded(const LazyParts& parts, const Base& base) {
 LazyRows multiply_key(const Decomposition& decomposition, const SwitchingKey& key,
                       std::span<const size_t> parts, const Prime& prime, SharedRow addend) {
   std::vector<Products> sums(parts.size());
+  for (Products& sum : sums) {
+    sum.a.reserve(decomposition.digits.size());
+    sum.b.reserve(decomposition.digits.size());
+  }
   sums[0].addend = std::move(addend);
   for (const auto& [index, value] : decomposition.digits) {
     for (size_t i = 0; i < parts.size(); ++i) {

@@ -39,7 +39,7 @@ class Sums : Lanes<Isa> {
   static constexpr int kBits = 30;
   static constexpr u64 kRadix = u64{1} << kBits;
   static constexpr size_t kRun = 7;    // terms, each of two partial products below 2^60
-  static constexpr size_t kWidth = 2;  // vectors at a time
+  static constexpr size_t kWidth = 4;  // vectors at a time
   static constexpr size_t kMaxWeights = 256;
 
   explicit Sums(const Divisor& q)

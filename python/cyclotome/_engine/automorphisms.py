@@ -18,6 +18,7 @@ from .hypercube import Hypercube, Shift
 
 _UNREACHED = 2**30
 _MAX_LISTED = 2**20
+_MAX_KNOWN_ROUTES = 2**12
 
 
 def default_exponents(cube: Hypercube) -> list[int]:
@@ -91,6 +92,18 @@ class Automorphisms:
 
     def shift_route(self, shift: Shift, step: int | None = None) -> Route:
         """Return the route of a shift. ``step`` is the rotation that an error should name."""
+        if (route := self._known_routes.get(shift)) is None:
+            if len(self._known_routes) >= _MAX_KNOWN_ROUTES:
+                self._known_routes.clear()
+            route = self._known_routes[shift] = self._find_shift_route(shift, step)
+        return route
+
+    @cached_property
+    def _known_routes(self) -> dict[Shift, Route]:
+        """In a small ring, finding a route takes a tenth as long as following it."""
+        return {}
+
+    def _find_shift_route(self, shift: Shift, step: int | None) -> Route:
         cube = self.cube
         k, moving = cube.exponent(shift), np.flatnonzero(shift)
         if len(moving) != 1:

@@ -15,6 +15,10 @@ Route = tuple[int, ...]
 
 def follow(engine: Engine[X, Any], x: X, routes: Sequence[Route], tick: Tick) -> list[X]:
     """Apply each route to x. A prefix that routes share is computed once."""
+    if len(routes) == 1:
+        for k in routes[0]:
+            (x,) = engine.automorphisms(x, (k,), tick)
+        return [x]
     branches: defaultdict[int, list[int]] = defaultdict(list)
     for i, route in enumerate(routes):
         if route:

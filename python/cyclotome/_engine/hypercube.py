@@ -90,7 +90,9 @@ class Hypercube:
 
     def along(self, axis: int, step: int) -> Shift:
         """Return the shift by a step along one axis."""
-        return tuple(step * (i == axis % len(self.shape)) for i in range(len(self.shape)))
+        shift = [0] * len(self.shape)
+        shift[axis] = step
+        return tuple(shift)
 
     def shift_of(self, step: int | Shift) -> Shift:
         """Read a step along two rows as a shift. A whole row's length swaps them."""
@@ -113,8 +115,9 @@ class Hypercube:
     def rotation(self, step: int, axis: int) -> list[Shift]:
         """Return the shift that rotates a native axis, or the two that a mask must combine."""
         step %= self.shape[axis]
-        whole = self.is_native[axis] or step == 0
-        return [self.along(axis, k) for k in ([step] if whole else [step, step - self.shape[axis]])]
+        if self.is_native[axis] or step == 0:
+            return [self.along(axis, step)]
+        return [self.along(axis, step), self.along(axis, step - self.shape[axis])]
 
     def fold(
         self, x: X, direction: int, shift: Callable[[X, Shift], X], add: Callable[[X, X], X]
