@@ -2,8 +2,8 @@
 
 An element's rotation is written in a mixed radix, and each stage rotates it by one digit. So d
 diagonals become about k * d**(1/k) in k stages. Elements stay in their own block until the last
-stage. Those that would meet in a slot on the way go to further copies of that block: a reversal needs
-none, and a random permutation about five.
+stage. Those that would meet in a slot on the way go to further copies of that block: a reversal
+needs none, and a random permutation about five.
 """
 
 from __future__ import annotations
