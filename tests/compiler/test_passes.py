@@ -138,3 +138,20 @@ def test_exact_integers_are_bootstrapped_too():
     program = cy.compile(flip_often, cy.Input(2, 0, 1), security=None)
     assert program.cost.bootstraps > 0
     assert run_program(program, [0, 1]).tolist() == [1, 0]
+
+
+@pytest.mark.parametrize(
+    ("function", "rotations"),
+    [
+        (lambda x, index: x.reshape(-1)[index].sum(), 9),
+        (lambda x, index: x[index % 64].sum(axis=0), 6),
+        (lambda x, index: x[:, index[:40] % 8].sum(axis=1), 3),
+        (lambda x, index: x.reshape(-1)[index.reshape(20, 30)].sum(axis=1), None),
+    ],
+)
+def test_the_sum_of_repeated_elements_moves_none(function, rotations):
+    rng = np.random.default_rng(0)
+    index, values = rng.integers(0, 512, 600), rng.integers(-3, 4, (64, 8))
+    program = cy.compile(lambda x: function(x, index), cy.Input((64, 8), -3, 3))
+    assert rotations is None or counts(program).get("rotations", 0) <= rotations
+    assert np.array_equal(run_program(program, values), function(values, index))

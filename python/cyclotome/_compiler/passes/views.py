@@ -9,7 +9,7 @@ from .rewriting import Rewriter, is_rearrangement, rewrite
 
 
 def simplify_views(graph: Graph) -> Graph:
-    return rewrite(graph, _drop_identity, _compose, _before_plain_arithmetic)
+    return rewrite(graph, _drop_identity, _compose, _before_plain_arithmetic, _count_repeats)
 
 
 def _drop_identity(_: Rewriter, node: Node) -> Node | None:
@@ -36,3 +36,21 @@ def _before_plain_arithmetic(rewriter: Rewriter, node: Node) -> Node | None:
     values = np.broadcast_to(inner.argument, inner.shape).flat[node.argument]
     moved = rewriter.make(Op.VIEW, [x], node.argument)
     return rewriter.with_plain(inner.op, moved, np.asarray(values, dtype=inner.argument.dtype))
+
+
+def _count_repeats(rewriter: Rewriter, node: Node) -> Node | None:
+    """``x[index].sum()`` weighs each element by how often it is named, and so moves none."""
+    if node.op is not Op.SUM or not rewriter.is_used_once(terms := node.operands[0]):
+        return None
+    taken = terms.operands[0] if terms.op is Op.VIEW else terms
+    if taken.op is not Op.TAKE:
+        return None
+    positions = taken.argument if taken is terms else taken.argument.flat[terms.argument]
+    positions = np.sort(positions, axis=1)
+    is_first = np.diff(positions, axis=1, prepend=-1) != 0
+    distinct, lengths = positions[is_first], is_first.sum(axis=1)
+    if np.ptp(lengths) or len(np.unique(distinct)) < len(distinct):  # they are no view
+        return None
+    counts = np.diff(np.flatnonzero(is_first), append=positions.size).reshape(len(positions), -1)
+    view = rewriter.make(Op.VIEW, taken.operands, distinct.reshape(counts.shape))
+    return rewriter.make(Op.SUM, [rewriter.with_plain(Op.MULTIPLY_PLAIN, view, counts)])
