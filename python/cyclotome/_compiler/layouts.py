@@ -115,8 +115,8 @@ def _tilings_to_try(shape: Shape, cube: Hypercube) -> list[Tiling]:
     has_many_blocks = dense_count(math.prod(shape), cube.size) > 64
     by_columns = Tiling(columns, apart=int(has_many_blocks))
     ways = [Tiling(rows), Tiling(), by_columns, Tiling(columns, apart=1), Tiling(rows, apart=1)]
-    # Columns that fill blocks of their own are the likeliest, and then rule out the others early.
-    return [ways[3], *ways] if math.prod(shape[:-1]) >= cube.size else ways
+    # Long columns are likeliest in blocks of their own, and then rule out the others early.
+    return [ways[3], *ways] if 4 * math.prod(shape[:-1]) >= cube.size else ways
 
 
 def _scaled(cost: float, depth: int) -> float:
