@@ -63,13 +63,22 @@ format: $(VENV)/.extra-lint
 	$(VENV)/bin/clang-format -i $(ALL_CXX_FILES)
 
 # The modules of benchmarks/speed. `make benchmark ONLY="peers aes"` runs only those.
-BENCHMARKS := peers compiler arrays scaling inner_product choices storage bootstrap aes kernels
+BENCHMARKS := peers compiler arrays scaling inner_product choices storage bootstrap aes kernels baseline
 ONLY := $(BENCHMARKS)
+# The commit that `baseline` compares with: the last release.
+BASELINE := a8dbef4
+benchmark: export CYCLOTOME_BASELINE = build/baseline-$(BASELINE)/.venv/bin/python
 
-benchmark: $(VENV)/.probe $(VENV)/.extra-benchmark build/kernels/build.ninja
+benchmark: $(VENV)/.probe $(VENV)/.extra-benchmark build/kernels/build.ninja \
+  $(if $(filter baseline,$(ONLY)),build/baseline-$(BASELINE)/.venv/.package)
 	$(TOOLS) cmake --build build/kernels --target benchmark_kernels
 	status=0; for name in $(ONLY) page; do \
 	  $(VENV)/bin/python -m benchmarks.speed.$$name || status=1; done; exit $$status
+
+build/baseline-%/.venv/.package:
+	mkdir -p build/baseline-$*
+	git archive $* | tar -x -C build/baseline-$*
+	$(MAKE) -C build/baseline-$* VENV=.venv .venv/.package
 
 benchmark-long: $(VENV)/.probe $(VENV)/.extra-benchmark
 	$(VENV)/bin/python -m benchmarks.speed.aes --only long
