@@ -129,15 +129,6 @@ RowSum Lift::modulo(const Modulus& modulus) const {
   return {modulus, rows_[0]->size(), terms(modulus, 1)};
 }
 
-SharedRow Lift::evaluate(const Prime& prime) const {
-  const RowSum coefficients = modulo(prime.modulus);
-  Row row(coefficients.n(), coefficients.secrecy());
-  coefficients.write(row.data());
-  prime.transforms_run.fetch_add(1, std::memory_order_relaxed);
-  prime.transform().forward_short(row);
-  return share(std::move(row));
-}
-
 LazyRows Lift::convert(const Base& to, const Ratio& weight) const {
   LazyRows results;
   results.reserve(to.size());
@@ -172,6 +163,17 @@ LazyRows Lift::convert(const Base& to, const Ratio& weight) const {
         .weighted_sums(into.data(), into.size(), from.data(), from.size(), size);
   });
   return results;
+}
+
+RowAt evaluations(Lift lift) {
+  return [lift = std::move(lift)](const Prime& prime) {
+    const RowSum coefficients = lift.modulo(prime.modulus);
+    Row row(coefficients.n(), coefficients.secrecy());
+    coefficients.write(row.data());
+    prime.transforms_run.fetch_add(1, std::memory_order_relaxed);
+    prime.transform().forward_short(row);
+    return share(std::move(row));
+  };
 }
 
 LazyParts lazy(Lift lift) {

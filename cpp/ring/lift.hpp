@@ -34,8 +34,6 @@ class Lift {
   LazyRow at(const Prime& prime) const {
     return {prime, Form::kCoefficients, modulo(prime.modulus)};
   }
-  // The evaluations at a prime: a short row, if the coefficients were (see short_row.hpp).
-  SharedRow evaluate(const Prime& prime) const;
   // weight * x at each prime of `to`, in order. From kMinBatchPrimes primes on, it converts to all
   // of them at once, so that its rows are read from memory once.
   LazyRows convert(const Base& to, const Ratio& weight = 1) const;
@@ -63,6 +61,8 @@ class Lift {
 
 // The lift as a single lazy part.
 LazyParts lazy(Lift lift);
+// Its evaluations: short rows, if its coefficients were (see short_row.hpp).
+RowAt evaluations(Lift lift);
 
 using Lifter = std::function<std::vector<Lift>(const LazyParts&, const Base&)>;
 

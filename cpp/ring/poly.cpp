@@ -52,9 +52,19 @@ Poly::Poly(Base base, std::vector<SharedRow> rows, Form form)
   require(rows_.size() == base_.size(), "a polynomial has a row for each prime");
 }
 
-Poly::Poly(Base base, const std::function<SharedRow(const Prime&)>& make_row)
-    : base_(std::move(base)), rows_(base_.size()) {
+Poly::Poly(Base base, const RowAt& make_row) : base_(std::move(base)), rows_(base_.size()) {
   for_each_row(rows_.size(), base_.n(), [&](size_t i) { rows_[i] = make_row(base_[i]); });
+}
+
+Poly from_short_rows(const Base& base, const RowAt& rows) {
+  const auto expanded = [&](const Prime& prime) {
+    SharedRow row = rows(prime);
+    if (row->size() == base.n()) return row;
+    Row whole(base.n(), row->secrecy());
+    expand_runs(whole.words(), *row, 0, base.n());
+    return share(std::move(whole));
+  };
+  return {base, expanded};
 }
 
 LazyParts lazy(std::vector<Poly> parts) {

@@ -17,11 +17,14 @@ class Poly {
  public:
   Poly(Base base, std::vector<SharedRow> rows, Form form = Form::kEvaluations);
   // Makes each row from its prime, on any thread.
-  Poly(Base base, const std::function<SharedRow(const Prime&)>& make_row);
+  Poly(Base base, const RowAt& make_row);
 
   const Base& base() const { return base_; }
   // The prime must be in the base.
   const SharedRow& row(const Prime& prime) const { return rows_[base_.index(prime)]; }
+  RowAt rows() const {
+    return [self = *this](const Prime& prime) { return self.row(prime); };
+  }
   LazyRow at(const Prime& prime) const { return {prime, row(prime), form_}; }
 
  private:
@@ -29,6 +32,9 @@ class Poly {
   std::vector<SharedRow> rows_;
   Form form_ = Form::kEvaluations;
 };
+
+// The polynomial whose rows these are. They may be short (see short_row.hpp).
+Poly from_short_rows(const Base& base, const RowAt& rows);
 
 // Polynomials that are not yet computed, such as a ciphertext's parts (c0, c1): a function from a
 // prime to their rows modulo it. An operation composes these into a chain, which runs one prime at

@@ -29,11 +29,4 @@ void expand_runs(std::span<u64> out, const Row& row, size_t first, size_t n) {
   shift < 3 ? by_runs.operator()<2>() : by_runs.operator()<8>();
 }
 
-SharedRow expand_runs(const SharedRow& row, size_t n) {
-  if (row->size() == n) return row;
-  Row whole(n, row->secrecy());
-  expand_runs(whole.words(), *row, 0, n);
-  return share(std::move(whole));
-}
-
 }  // namespace cyclotome

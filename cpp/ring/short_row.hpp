@@ -12,7 +12,5 @@ SharedRow shorten(const SharedRow& coefficients, const RingShape& ring);
 
 // Writes the evaluations from position `first` on, of the n that a row stands for.
 void expand_runs(std::span<u64> out, const Row& row, size_t first, size_t n);
-// All n of them.
-SharedRow expand_runs(const SharedRow& row, size_t n);
 
 }  // namespace cyclotome

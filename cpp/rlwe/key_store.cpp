@@ -61,7 +61,7 @@ SwitchingKey generate_key(const Gadget& gadget, const Secret& secret, const Perm
   Permutation inverse(sources->size());
   for (u32 i = 0; i < inverse.size(); ++i) inverse[(*sources)[i]] = i;
   const Poly preimage(s.base(), [&](const Prime& at) { return permute(*s.row(at), inverse); });
-  return gadget.make_key(secret.rows(), preimage, seeds, stream, uniform, tick);
+  return gadget.make_key(s.rows(), preimage, seeds, stream, uniform, tick);
 }
 
 }  // namespace cyclotome::rlwe

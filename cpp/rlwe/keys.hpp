@@ -34,9 +34,6 @@ class Secret {
   const Row& coefficients() const { return *coefficients_; }
 
   const Poly& poly() const { return poly_; }
-  RowAt rows() const {
-    return [this](const Prime& prime) { return poly_.row(prime); };
-  }
   SharedRow square(const Prime& prime) const;
 
   // The phase c0 + c1 * s (+ c2 * s^2), as one part. The secret and the parts must outlive it.

@@ -11,8 +11,8 @@ SparseKeys::SparseKeys(const Base& narrow, SharedGadget wide, const Secret& secr
   const size_t n = narrow.n();
   const Secret sparse(wide_->q() | narrow, sample_sparse(stream, n, weight));
   const Secret dense(narrow, secret.coefficients().copy());
-  to_sparse_ = narrow_.make_key(dense.rows(), sparse.poly(), seeds, stream);
-  from_sparse_ = wide_->make_key(sparse.rows(), secret.poly(), seeds, stream);
+  to_sparse_ = narrow_.make_key(dense.poly().rows(), sparse.poly(), seeds, stream);
+  from_sparse_ = wide_->make_key(sparse.poly().rows(), secret.poly(), seeds, stream);
 }
 
 SparseKeys::SparseKeys(const Base& narrow, SharedGadget wide, const KeySource& read)

@@ -84,10 +84,7 @@ Words sum(In base, const std::vector<std::pair<Weight, Words>>& terms) {
   for (const auto& [weight, a] : terms) {
     xs.push_back({from_matrix(base, a)});
     if constexpr (std::is_integral_v<Weight>) scalars.push_back(weight);
-    if constexpr (!std::is_integral_v<Weight>) {
-      polys.emplace_back(
-          [poly = from_matrix(base, weight)](const Prime& at) { return poly.row(at); });
-    }
+    if constexpr (!std::is_integral_v<Weight>) polys.push_back(from_matrix(base, weight).rows());
   }
   const rlwe::Terms x(xs.begin(), xs.end());
   const LazyParts total =

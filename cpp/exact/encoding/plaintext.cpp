@@ -64,19 +64,17 @@ RowAt Plaintext::multiplier(u64 scale, const Base& base) const {
     rows.push_back(rows_.find({scale, prime}).value_or(nullptr));
   }
   if (std::ranges::count(rows, nullptr) > 0) {
-    const Lift integers(centred(shorten(coefficients_, ring_->shape()), scale), t());
-    const RowAt transform = [integers](const Prime& prime) { return integers.evaluate(prime); };
+    RowAt transform = evaluations({centred(shorten(coefficients_, ring_->shape()), scale), t()});
     if (!caches_) return transform;
     for_each_row(base.size(), n(), [&](size_t i) {
       if (!rows[i]) rows[i] = rows_.store({scale, base[i].value()}, transform(base[i]));
     });
   }
-  return [base, rows = std::move(rows)](const Prime& prime) { return rows[base.index(prime)]; };
+  return Poly(base, std::move(rows)).rows();
 }
 
 Poly Plaintext::poly(u64 scale, const Base& base) const {
-  const RowAt rows = multiplier(scale, base);
-  return {base, [&](const Prime& prime) { return expand_runs(rows(prime), n()); }};
+  return from_short_rows(base, multiplier(scale, base));
 }
 
 double Plaintext::norm(u64 scale, const NoiseModel& model) const {
