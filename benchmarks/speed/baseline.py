@@ -14,7 +14,7 @@ from .records import Row, Table, Unavailable, run
 
 
 def measure(python: str, name: str) -> tuple[float, float | None, float]:
-    """Return the milliseconds of a job's first run and of its best later one, and its peak in GB."""
+    """Return a job's first time and its best later one in ms, and its peak in GB."""
     # Isolated, so that the script's neighbours do not hide modules of the same name.
     output = subprocess.check_output([python, "-I", workloads.__file__, name])
     result = json.loads(output)
