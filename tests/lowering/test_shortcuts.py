@@ -124,6 +124,14 @@ def test_later_operations_have_the_levels_that_they_are_due(scheme, function, de
     assert_equal(sk, function(x), function(A))
 
 
+def test_no_shortcut_changes_the_order_of_a_product():
+    x, sk = encrypted(A, depth=4)
+    assert data_of(cy.product([x, mirrored(x)])).recipe
+    y = cy.product([x, x, x, mirrored(x)])
+    assert data_of(y).recipe is None
+    assert_equal(sk, y, mirrored(A) * A**3)
+
+
 def test_a_deep_polynomial_gets_its_levels_back():
     x, sk = encrypted(A, depth=8)
     y = mirrored(x)

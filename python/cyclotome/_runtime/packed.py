@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import contextlib
 import functools
+import itertools
 import math
 import operator
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, cast
 
@@ -102,6 +103,14 @@ class PackedArray(Array):
         return self._form(
             "restored", lambda: replace(self, packed=x.packed, depth=x.depth, recipe=None)
         )
+
+    @classmethod
+    def product_of(cls, factors: Iterable[Array], tick: Callable[[], None] = lambda: None) -> Array:
+        """The order of three or more factors goes by their levels, which no shortcut may change."""
+        rest = cast(Iterator[PackedArray], iter(factors))
+        first = list(itertools.islice(rest, 3))
+        every = map(cls.restored, itertools.chain(first, rest)) if len(first) == 3 else first
+        return super().product_of(every, tick)
 
     def bytes_by_part(self) -> dict[int, int]:
         sizes = dict.fromkeys(map(id, self.packed.blocks), ciphertext_bytes(self.keys.params))

@@ -22,6 +22,8 @@ if TYPE_CHECKING:
     from typing_extensions import Self
 
 _RECIPE_OVERHEAD = 2048  # bytes
+# A recipe may hold so many bytes or, if that is more, so many times its last call's operands.
+_MIN_ALLOWANCE, _CALLS_ALLOWED = 2**29, 16
 
 
 class Redoable(Protocol):
@@ -84,9 +86,9 @@ class Recipe(Generic[A]):
 
     def __init__(self, call: _Call[A]) -> None:
         self.state: _Call[A] | A = call
+        self._own_bytes = sum(call.bytes_by_part().values())
         # An upper bound, which counts twice what two operands share.
-        self.bytes_held: int = sum(call.bytes_by_part().values())
-        self.bytes_held += sum(recipe.bytes_held for recipe in call.recipes())
+        self.bytes_held: int = self._own_bytes + sum(x.bytes_held for x in call.recipes())
 
     @property
     def is_redone(self) -> bool:
@@ -106,7 +108,7 @@ class Recipe(Generic[A]):
 
     def holds_too_much(self) -> bool:
         """Tell whether it keeps more than its share of the memory from being freed."""
-        most = usable_bytes() // 4
+        most = min(max(_MIN_ALLOWANCE, _CALLS_ALLOWED * self._own_bytes), usable_bytes() // 4)
         if self.bytes_held <= most:
             return False
         sizes: dict[int, int] = {}
