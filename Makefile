@@ -79,6 +79,7 @@ build/baseline-%/.venv/.package:
 	mkdir -p build/baseline-$*
 	git archive $* | tar -x -C build/baseline-$*
 	$(MAKE) -C build/baseline-$* VENV=.venv .venv/.package
+	build/baseline-$*/.venv/bin/python -m pip --quiet install cryptography
 
 benchmark-long: $(VENV)/.probe $(VENV)/.extra-benchmark
 	$(VENV)/bin/python -m benchmarks.speed.aes --only long

@@ -16,6 +16,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
+from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
 
 import cyclotome as cy
 from cyclotome import aes
@@ -87,8 +88,8 @@ def packed_aes() -> Job:
     circuit, key, message = aes.Circuit(), RANDOM.bytes(16), RANDOM.bytes(16 * 120)
     ctx, sk = circuit.keygen()
     run = functools.partial(circuit.encrypt, circuit.encrypt_key(ctx, key), message)
-    cipher = np.frombuffer(aes.encrypt(key, message), np.uint8)
-    return Job(run, lambda x: sk.decrypt(x).ravel(), cipher)
+    cipher = Cipher(algorithms.AES(key), modes.ECB()).encryptor().update(message)
+    return Job(run, lambda x: sk.decrypt(x).ravel(), np.frombuffer(cipher, np.uint8))
 
 
 def product_of_128() -> Job:
