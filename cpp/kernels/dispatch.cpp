@@ -27,6 +27,16 @@ const Table& choose() {
   return *tables.back();
 }
 
+struct Chosen {
+  const Table& table = choose();
+  Table wide = for_wide_moduli(table);
+};
+
+const Chosen& chosen() {
+  static const Chosen both;
+  return both;
+}
+
 }  // namespace
 
 std::vector<const Table*> runnable() {
@@ -45,10 +55,7 @@ std::vector<const Table*> runnable() {
   return tables;
 }
 
-const Table& active() {
-  static const Table& table = choose();
-  return table;
-}
+const Table& active() { return chosen().table; }
 
 std::vector<std::string> available() {
   std::vector<std::string> names;
@@ -67,10 +74,9 @@ Table for_wide_moduli([[maybe_unused]] const Table& table) {
 }
 
 const Table& select(u64 largest_modulus, size_t n) {
-  const Table& table = active();
+  const auto& [table, wide] = chosen();
   if (n < table.size_divisor) return kPortable;
   if (largest_modulus >= table.modulus_limit) {
-    static const Table wide = for_wide_moduli(table);
     return largest_modulus < wide.modulus_limit && n % wide.size_divisor == 0 ? wide : kPortable;
   }
   return n % table.size_divisor == 0 ? table : ragged();

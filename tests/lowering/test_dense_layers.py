@@ -125,6 +125,16 @@ def test_a_stored_matrix_of_another_shape(program, shape):
         cy.loads(data, allow_insecure=True)
 
 
+def test_a_stored_matrix_with_rows_that_nothing_reads(program):
+    kind, records = split(
+        with_header(cy.dumps(program), lambda x: x["matrices"].__setitem__(0, [1000, 20]))
+    )
+    header = json.loads(records[0])
+    records[1 + len(header["results"]) + header["vectors"]] = zlib.compress(bytes(8 * 20000))
+    with pytest.raises(cy.FormatError, match="nothing reads"):
+        cy.loads(frame(kind, records), allow_insecure=True)
+
+
 @pytest.mark.parametrize(
     ("record", "message"),
     [(b"no zlib", "impossible"), (zlib.compress(np.full(140, 2**40 + 12345).tobytes()), "noise")],

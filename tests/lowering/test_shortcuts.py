@@ -15,7 +15,7 @@ from cyclotome._ir.builder import Setting, build
 from cyclotome._ir.layout import Layout, Packed
 from cyclotome._runtime import shortcuts
 from programs import integers
-from support import SCHEMES, toy_keys, transforms
+from support import SCHEMES, ciphertexts, toy_keys, transforms
 
 N, T = 1024, 65537
 RANDOM = np.random.default_rng(0)
@@ -125,11 +125,31 @@ def test_later_operations_have_the_levels_that_they_are_due(scheme, function, de
 
 
 def test_no_shortcut_changes_the_order_of_a_product():
-    x, sk = encrypted(A, depth=4)
-    assert data_of(cy.product([x, mirrored(x)])).recipe
-    y = cy.product([x, x, x, mirrored(x)])
-    assert data_of(y).recipe is None
-    assert_equal(sk, y, mirrored(A) * A**3)
+    x, sk = encrypted(a := np.tile(A, 4) + 1, depth=3)
+    assert_equal(sk, cy.product([x[MASK].sum(), *[x[0]] * 7]), a[MASK].sum() * a[0] ** 7)
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        lambda x: mirrored(x)[::500],
+        lambda x: x.reshape(60, 100) @ np.arange(100)[:, None],
+        lambda x: x.reshape(60, 100) @ np.arange(300).reshape(100, 3),
+    ],
+)
+@pytest.mark.parametrize("depth", [1, 2, 3])
+def test_no_shortcut_makes_a_reply_larger(function, depth, monkeypatch):
+    x, sk = encrypted(a := np.tile(A, 4), depth=depth)
+    assert_equal(sk, reply := function(x).compact(), function(a))
+    monkeypatch.setattr(shortcuts, "MAX_SPARE_LEVELS", 0)
+    assert len(ciphertexts(reply)) <= len(ciphertexts(function(x).compact()))
+
+
+def test_small_results_do_not_keep_all_their_operands(monkeypatch):
+    monkeypatch.setattr(shortcuts, "usable_bytes", lambda: 2**24)
+    gc.collect()
+    totals = [encrypted(np.tile(A, 4))[0][MASK].sum() for _ in range(20)]
+    assert 0 < sum(data_of(total).recipe is not None for total in totals) < 12
 
 
 def test_a_deep_polynomial_gets_its_levels_back():

@@ -38,6 +38,7 @@ def times_plain(builder: Builder, x: Wired, weights: Vector) -> Wired:
     matrix = weights.expand(weights.period).reshape(x.shape[1], -1)
     algorithm = functools.partial(_slab_times_plain, weights=matrix)
     if has_unaligned_rows(builder, x, matrix.shape[1]):
+        builder.has_shortcut = True  # as it leaves the result in more blocks
         ways = [functools.partial(unaligned_times_plain, weights=matrix, product=algorithm)]
         # On more blocks the general way is far dearer, and slow even to write out.
         return builder.cheapest([*ways, algorithm] if x.layout.count <= 2 else ways, x)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import itertools
 import math
@@ -129,7 +130,38 @@ def gather(builder: Builder, x: Wired) -> Wired:
         period = shortest_period(int(places.max()) + 1, builder.n)
         return in_one_stage(builder, x, Layout(places, builder.n, period))
 
-    try:
+    def nest(builder: Builder, x: Wired) -> Wired:
+        if not (builder.setting.has_any_rotation and builder.cube.has_two_rows):
+            raise Unsuitable
+        nested = _nested(x.layout)
+        if 2 * nested.count > x.layout.count:
+            raise Unsuitable
+        return in_one_stage(builder, x, nested)
+
+    with contextlib.suppress(Unsuitable):
         return builder.cheapest([interleave, in_one_stage], x)
-    except Unsuitable:
-        return x
+    with contextlib.suppress(Unsuitable):
+        return nest(builder, x)
+    return x
+
+
+def _nested(layout: Layout) -> Layout:
+    """Rotate each block by the least step that puts its elements into the gaps of those before.
+
+    If there is none, it starts another block.
+    """
+    n, half = layout.n, layout.n // 2
+    blocks, (rows, columns) = layout.blocks.ravel(), np.divmod(layout.slots.ravel(), half)
+    places, taken, target = np.empty_like(blocks), np.zeros((2, half)), 0
+    order = np.argsort(blocks, kind="stable")
+    for own in np.split(order, np.flatnonzero(np.diff(blocks[order])) + 1):
+        used = np.zeros((2, half))
+        used[rows[own], columns[own]] = 1
+        # How many elements would meet, for each step.
+        meeting = np.fft.irfft((np.fft.rfft(taken) * np.fft.rfft(used).conj()).sum(axis=0), half)
+        step = int(np.argmax(meeting < 0.5))
+        if meeting[step] > 0.5:
+            taken, target = np.zeros((2, half)), target + 1
+        taken += np.roll(used, step, axis=1)
+        places[own] = target * n + rows[own] * half + (columns[own] + step) % half
+    return Layout(places.reshape(layout.shape), n, n)

@@ -251,7 +251,9 @@ class PackedArray(Array):
         """First gather the elements, if the levels and keys allow."""
 
         def make(xs: Sequence[PackedArray]) -> PackedArray:
-            with contextlib.suppress(NoiseBudgetError, MissingKeyError):
+            # If a shortcut has left no level to gather with, that error has it redone.
+            noise = () if xs[0].recipe else (NoiseBudgetError,)
+            with contextlib.suppress(MissingKeyError, *noise):
                 return xs[0].gathered().outgoing().each_block("compact", "compact")
             return xs[0].outgoing().each_block("compact", "compact")
 

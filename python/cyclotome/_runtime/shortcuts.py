@@ -7,6 +7,7 @@ recipes are followed again with no shortcut, and the operation gets the levels t
 
 from __future__ import annotations
 
+import weakref
 from collections.abc import Callable, Iterable, Sequence
 from contextvars import ContextVar
 from dataclasses import dataclass
@@ -22,8 +23,8 @@ if TYPE_CHECKING:
     from typing_extensions import Self
 
 _RECIPE_OVERHEAD = 2048  # bytes
-# A recipe may hold so many bytes or, if that is more, so many times its last call's operands.
-_MIN_ALLOWANCE, _CALLS_ALLOWED = 2**29, 16
+# Recipes may hold so many bytes in all or, if that is more, so many times one call's operands.
+_MIN_ALLOWANCE, _CALLS_ALLOWED = 2**28, 16
 
 
 class Redoable(Protocol):
@@ -86,9 +87,6 @@ class Recipe(Generic[A]):
 
     def __init__(self, call: _Call[A]) -> None:
         self.state: _Call[A] | A = call
-        self._own_bytes = sum(call.bytes_by_part().values())
-        # An upper bound, which counts twice what two operands share.
-        self.bytes_held: int = self._own_bytes + sum(x.bytes_held for x in call.recipes())
 
     @property
     def is_redone(self) -> bool:
@@ -106,20 +104,31 @@ class Recipe(Generic[A]):
                 waiting[-1].state = call.run_without_shortcuts()
         return result
 
-    def holds_too_much(self) -> bool:
-        """Tell whether it keeps more than its share of the memory from being freed."""
-        most = min(max(_MIN_ALLOWANCE, _CALLS_ALLOWED * self._own_bytes), usable_bytes() // 4)
-        if self.bytes_held <= most:
-            return False
+
+class _Ledger:
+    """The memory that all recipes of the process keep from being freed."""
+
+    def __init__(self) -> None:
+        self._recipes: set[weakref.ref[Recipe[Any]]] = set()
+        self._bytes = 0  # at least, as it counts what is shared or freed until the next recount
+
+    def admits(self, recipe: Recipe[Any]) -> bool:
+        """Count a new recipe in, and tell whether there is room for it."""
+        own = sum(recipe.state.bytes_by_part().values())
+        most = min(max(_MIN_ALLOWANCE, _CALLS_ALLOWED * own), usable_bytes() // 4)
+        self._recipes.add(weakref.ref(recipe, self._recipes.discard))
+        self._bytes += own
+        if self._bytes <= most:
+            return True
         sizes: dict[int, int] = {}
-        waiting = [self]
-        while waiting:
-            state = waiting.pop().state
-            if id(state) not in sizes:
-                sizes |= state.bytes_by_part()
-                waiting += state.recipes() if isinstance(state, _Call) else ()
-        self.bytes_held = sum(sizes.values())
-        return 2 * self.bytes_held > most  # so that the next count is not due at once
+        for reference in self._recipes.copy():
+            if live := reference():
+                sizes |= live.state.bytes_by_part()
+        self._bytes = sum(sizes.values())
+        return 2 * self._bytes <= most  # so that the next recount is not due at once
+
+
+_ledger = _Ledger()
 
 
 def with_shortcuts(operation: Callable[..., A], operands: Sequence[A], *arguments: Any) -> A:
@@ -151,4 +160,4 @@ def _remembering(call: _Call[A], result: A) -> A:
     operands = [x.with_recipe(x.recipe) for x in call.operands]
     recipe = Recipe(_Call(call.operation, operands, arguments))
     result = result.with_recipe(recipe)
-    return result.restored() if recipe.holds_too_much() else result
+    return result if _ledger.admits(recipe) else result.restored()

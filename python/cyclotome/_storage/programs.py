@@ -231,7 +231,13 @@ class _StepReader:
                 self._add(row)
         if not _are_below(outputs, self._wires):
             raise FormatError("its outputs are impossible")
-        return self._writer.finish(outputs)
+        program = self._writer.finish(outputs)
+        uses = program.uses()
+        # A few bytes could otherwise claim millions of wires.
+        rows = (x for step in program.steps if step.name == "weighted_sums" for x in step.outputs)
+        if not all(wire in uses for wire in rows):
+            raise FormatError("one of its matrices has a row that nothing reads")
+        return program
 
     def _add(self, row: Any) -> None:
         match row:
