@@ -24,6 +24,7 @@ from .._ir.program import Wired
 from .linear_maps import linear_map
 
 _SEARCH_COST = 0.02  # for each element: a move that costs less is not worth a search
+_MAX_COPIES = 4  # of the average element. A broadcast has more, and cheaper ways to make them.
 
 
 class _Route(NamedTuple):
@@ -53,6 +54,8 @@ def move(
 def _chosen_route(builder: Builder, origin: Layout, to: Integers) -> _Route:
     spare = builder.setting.spare_levels
     if not (spare and builder.cube.has_two_rows) or origin.size < costs.MIN_SHORTCUT_SAVING:
+        return _Route([], 0)
+    if origin.size > _MAX_COPIES * len(np.unique(origin.places)):
         return _Route([], 0)
     best = direct = _Route([], _cost(origin, to))
     for stops, counting in itertools.product(range(1, spare + 1), _countings(origin, to)):
