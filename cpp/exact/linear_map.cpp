@@ -3,6 +3,18 @@
 #include "base/errors.hpp"
 
 namespace cyclotome::exact {
+namespace {
+
+void check_map(const LinearMap& map, size_t babies) {
+  require(!map.empty() && map.back().exponent == 1, "a linear map ends in a plain sum");
+  for (size_t i = 0; i < map.size(); ++i) {
+    require(i + 1 == map.size() || (map[i].onto > i && map[i].onto < map.size()),
+            "a giant step goes onward");
+    for (const auto& [baby, _] : map[i].terms) require(baby < babies, "a term has a baby step");
+  }
+}
+
+}  // namespace
 
 std::vector<SwitchPlan> LinearMaps::plan(std::span<const State> inputs, const LevelPolicy& policy,
                                          const Tick& tick) const {
@@ -17,14 +29,11 @@ std::vector<SwitchPlan> LinearMaps::plan(std::span<const State> inputs, const Le
   const double worst_norm = model.worst_norm(inputs[0].t);
   std::vector<SwitchPlan> plans;
   for (const LinearMap& map : maps) {
-    require(!map.empty() && map.back().exponent == 1, "a linear map ends in a plain sum");
+    check_map(map, babies.size());
     MapWeights weights{.by_input = std::vector<double>(inputs.size()), .as_separate = mode.manual};
-    for (size_t i = 0; i < map.size(); ++i) {
-      const auto& [terms, exponent, onto] = map[i];
-      require(i + 1 == map.size() || (onto > i && onto < map.size()), "a giant step goes onward");
+    for (const auto& [terms, exponent, _] : map) {
       weights.giant_steps += exponent != 1 ? 1 : 0;
       for (const auto& [baby, plaintext] : terms) {
-        require(baby < babies.size(), "a term has a baby step");
         const double norm = plaintext != nullptr ? plaintext->norm(scale, model) : worst_norm;
         weights.by_input[babies[baby].input] += norm;
         if (babies[baby].exponent != 1) weights.switched += norm;

@@ -1,10 +1,24 @@
 #include "rlwe/linear_map.hpp"
 
 #include <algorithm>
+#include <iterator>
 #include <optional>
-#include <utility>
 
 namespace cyclotome::rlwe {
+namespace {
+
+// Turns the terms of each sum into its addend, in one pass.
+void add_up(const Prime& prime, std::vector<Products>& sums) {
+  std::vector<Products> pending;
+  std::ranges::copy_if(sums, std::back_inserter(pending), [](auto& x) { return !x.a.empty(); });
+  const LazyRows totals = product_sums(prime, pending);
+  auto total = totals.begin();
+  for (Products& sum : sums) {
+    if (!sum.a.empty()) sum = {{}, {}, (total++)->compute()};
+  }
+}
+
+}  // namespace
 
 LinearMaps::LinearMaps(const Gadget& gadget, const Terms& inputs, std::span<const BabyStep> babies,
                        bool reused, const Tick& tick)
@@ -40,15 +54,6 @@ LazyRows LinearMaps::sum_terms(std::span<const GiantStep> giants, const Prime& p
   }
 
   std::vector<Products> sums(2 * giants.size());
-  const auto add_up = [&] {
-    std::vector<Products> pending;
-    std::ranges::copy_if(sums, std::back_inserter(pending), [](auto& x) { return !x.a.empty(); });
-    const LazyRows totals = product_sums(prime, pending);
-    auto total = totals.begin();
-    for (Products& sum : sums) {
-      if (!sum.a.empty()) sum = {{}, {}, (total++)->compute()};
-    }
-  };
   size_t held = 0;
   for (size_t baby = 0; baby < images_.size(); ++baby) {
     if (uses[baby].empty()) continue;
@@ -60,9 +65,9 @@ LazyRows LinearMaps::sum_terms(std::span<const GiantStep> giants, const Prime& p
         sums[(2 * giant) + part].b.push_back(factor);
       }
     }
-    if (++held % batch == 0) add_up();
+    if (++held % batch == 0) add_up(prime, sums);
   }
-  if (held % batch != 0) add_up();
+  if (held % batch != 0) add_up(prime, sums);
 
   LazyRows rows;
   for (const Products& sum : sums) {

@@ -15,7 +15,7 @@ namespace cyclotome::kernels::wide {
 
 template <class Isa>
 struct Lanes : Isa {
-  using Words = typename Isa::Words;
+  using typename Isa::Words;
   static constexpr size_t kLanes = sizeof(Words) / sizeof(u64);
 
   // A Multiplier in each lane.
