@@ -1,5 +1,7 @@
 #include "exact/linear_map.hpp"
 
+#include <algorithm>
+
 #include "base/errors.hpp"
 
 namespace cyclotome::exact {
@@ -31,9 +33,9 @@ std::vector<SwitchPlan> LinearMaps::plan(std::span<const State> inputs, const Le
   for (const LinearMap& map : maps) {
     check_map(map, babies.size());
     MapWeights weights{.by_input = std::vector<double>(inputs.size()), .as_separate = mode.manual};
-    for (const auto& [terms, exponent, _] : map) {
-      weights.giant_steps += exponent != 1 ? 1 : 0;
-      for (const auto& [baby, plaintext] : terms) {
+    weights.giant_steps = std::ranges::count_if(map, [](const auto& x) { return x.exponent != 1; });
+    for (const GiantStep& giant : map) {
+      for (const auto& [baby, plaintext] : giant.terms) {
         const double norm = plaintext != nullptr ? plaintext->norm(scale, model) : worst_norm;
         weights.by_input[babies[baby].input] += norm;
         if (babies[baby].exponent != 1) weights.switched += norm;
