@@ -273,3 +273,15 @@ def concatenate(parts: Sequence[Packed[B]], axis: int = 0) -> Packed[B]:
     layout = Layout(np.concatenate(places, axis), n, period)
     padding = paddings.pop() if len(paddings) == 1 else None
     return Packed(tuple(blocks) or parts[0].blocks, layout, padding)
+
+
+def equal_labels(labels: Integers) -> list[Integers]:
+    """Return the positions of each label, in ascending order of both."""
+    order = np.argsort(labels, kind="stable")
+    return np.split(order, np.flatnonzero(np.diff(labels[order])) + 1)
+
+
+def concatenate_in_order(parts: Sequence[Packed[B]], rows: Sequence[Integers]) -> Packed[B]:
+    """Join the parts of an array, which have the rows with these numbers."""
+    joined = concatenate(parts)
+    return joined.view(joined.places[np.argsort(np.concatenate(rows))])

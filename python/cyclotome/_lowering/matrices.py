@@ -15,7 +15,15 @@ from .._base.errors import EncodingError
 from .._base.memory import usable_bytes
 from .._circuits.linear_maps import linear_map
 from .._ir.builder import Algorithm, Builder, Unsuitable
-from .._ir.layout import Layout, Packed, concatenate, dense_count, power_of_two
+from .._ir.layout import (
+    Layout,
+    Packed,
+    concatenate,
+    concatenate_in_order,
+    dense_count,
+    equal_labels,
+    power_of_two,
+)
 from .._ir.program import Vector, Wired
 from .cannon import cannons_for
 from .elementwise import add, padding_of
@@ -44,12 +52,11 @@ def times_plain(builder: Builder, x: Wired, weights: Vector) -> Wired:
         return builder.cheapest([*ways, algorithm] if x.layout.count <= 2 else ways, x)
     if (labels := x.layout.row_groups()) is None:
         labels = x.layout.blocks.min(axis=1) // 16  # a block may then be in two slabs
-    order = np.argsort(labels, kind="stable")
-    slabs = np.split(order, np.flatnonzero(np.diff(labels[order])) + 1)
+    slabs = equal_labels(labels)
     if len(slabs) == 1:
         return algorithm(builder, x)
-    joined = concatenate(builder.call_on_each(algorithm, (x.view(x.places[i]) for i in slabs)))
-    return joined.view(joined.places[np.argsort(order)])
+    parts = builder.call_on_each(algorithm, (x.view(x.places[rows]) for rows in slabs))
+    return concatenate_in_order(parts, slabs)
 
 
 def _slab_times_plain(builder: Builder, x: Wired, weights: NDArray[Any]) -> Wired:

@@ -15,7 +15,7 @@ from .._circuits.linear_maps import linear_map
 from .._circuits.stages import move
 from .._ir import costs
 from .._ir.builder import Builder, Unsuitable
-from .._ir.layout import Layout, Packed, dense_count, power_of_two, shortest_period
+from .._ir.layout import Layout, Packed, dense_count, equal_labels, power_of_two, shortest_period
 from .._ir.program import Wired
 
 
@@ -153,8 +153,7 @@ def _nested(layout: Layout) -> Layout:
     n, half = layout.n, layout.n // 2
     blocks, (rows, columns) = layout.blocks.ravel(), np.divmod(layout.slots.ravel(), half)
     places, taken, target = np.empty_like(blocks), np.zeros((2, half)), 0
-    order = np.argsort(blocks, kind="stable")
-    for own in np.split(order, np.flatnonzero(np.diff(blocks[order])) + 1):
+    for own in equal_labels(blocks):
         used = np.zeros((2, half))
         used[rows[own], columns[own]] = 1
         # How many elements would meet, for each step.

@@ -9,7 +9,7 @@ are multiplied apart from them.
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 from .._base.values import Integers
 from .._circuits.linear_maps import linear_map
 from .._ir.builder import Builder, Unsuitable
-from .._ir.layout import Layout, Packed, concatenate, power_of_two
+from .._ir.layout import Layout, Packed, concatenate_in_order, equal_labels, power_of_two
 from .._ir.program import Wired
 from .elementwise import add
 from .sums import row_sums
@@ -46,30 +46,18 @@ def unaligned_times_plain(
     """Return ``x @ weights``, given the ``product`` of rows in any layout."""
     is_cut = _is_cut(x.layout)
     whole, cut = np.flatnonzero(~is_cut), np.flatnonzero(is_cut)
-    by_block = [whole[group] for group in _groups(x.layout.blocks[whole, :1])]
+    by_block = [whole[group] for group in equal_labels(x.layout.blocks[whole, 0])]
     slabs = (x.view(x.places[rows]) for rows in by_block)
     aligned = (_rotated(builder, y, (y.places % (builder.n // 2)).min()[None]) for y in slabs)
     parts = builder.call_on_each(product, aligned)
     by_pieces = functools.partial(_by_pieces, weights=weights)
     parts.append(builder.cheapest([by_pieces, product], x.view(x.places[cut])))
-    return _in_order(parts, [*by_block, cut])
+    return concatenate_in_order(parts, [*by_block, cut])
 
 
 def _is_cut(layout: Layout) -> NDArray[np.bool_]:
     half = layout.n // 2
     return np.asarray(layout.places.min(axis=1) // half != layout.places.max(axis=1) // half)
-
-
-def _groups(labels: Integers) -> Iterator[Integers]:
-    """Yield the numbers of each set of equal rows."""
-    _, inverse, counts = np.unique(labels, axis=0, return_inverse=True, return_counts=True)
-    yield from np.split(np.argsort(inverse.ravel(), kind="stable"), counts.cumsum()[:-1])
-
-
-def _in_order(parts: list[Wired], rows: list[Integers]) -> Wired:
-    """Join the parts of a matrix, which have the rows with these numbers."""
-    joined = concatenate(parts)
-    return joined.view(joined.places[np.argsort(np.concatenate(rows))])
 
 
 def _rotated(builder: Builder, x: Wired, steps: Integers) -> Wired:
@@ -121,9 +109,10 @@ def _by_pieces(builder: Builder, x: Wired, weights: NDArray[Any]) -> Wired:
 
     # Heads and tails that lie alike are added by one rotation, with no mask.
     heads, tails = sums.places.reshape(2, rows, outer)
-    alike = list(_groups(np.hstack([heads // half, tails // half, (heads - tails) % half])))
+    positions = np.hstack([heads // half, tails // half, (heads - tails) % half])
+    alike = equal_labels(np.unique(positions, axis=0, return_inverse=True)[1].ravel())
     totals = [add(builder, sums.view(heads[i]), sums.view(tails[i])) for i in alike]
-    return _in_order(totals, alike)
+    return concatenate_in_order(totals, alike)
 
 
 def _cells(layout: Layout, size: int) -> tuple[Integers, Integers]:

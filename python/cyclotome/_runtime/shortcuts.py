@@ -110,7 +110,7 @@ class _Ledger:
 
     def __init__(self) -> None:
         self._recipes: set[weakref.ref[Recipe[Any]]] = set()
-        self._bytes = 0  # at least, as it counts what is shared or freed until the next recount
+        self._bytes = 0  # an upper bound: until a recount, it includes what is shared or freed
 
     def admits(self, recipe: Recipe[Any]) -> bool:
         """Count a new recipe in, and tell whether there is room for it."""

@@ -61,10 +61,8 @@ def size(
         if bootstrap:
             check(options | {"bootstrap": "full"}, ring)
             rounds.bootstraps_after = [stretch.stop for stretch in _STRETCHES[:-1]]
-            bundles, spare = (
-                Bundles(least),
-                circuit_of(ring, 2, True, FAILURE_BITS).removal.min_budget,
-            )
+            bundles = Bundles(least)
+            spare = circuit_of(ring, 2, True, FAILURE_BITS).removal.min_budget
             sized = Sized(
                 rounds, bundles, _STRETCHES, least, frozenset([*keys, *bundles.exponents])
             )
