@@ -1,0 +1,1 @@
+"""CKKS: the textbook scheme, and the bounds on its errors."""
