@@ -34,7 +34,7 @@ def linear_map(
     garbage. ``clean`` forces zeros there. ``unit`` is a hint that the rotations are evenly spaced
     by it, though they wrap around.
     """
-    n, in_rows = builder.n, builder.cube.has_two_rows
+    n, in_rows = builder.n, builder.cube.has_rows
     target = target.with_period(max(target.period, source.layout.period) if in_rows else n)
     to, origin, weights = (np.ravel(x) for x in np.broadcast_arrays(*terms))
     if not weights.all():

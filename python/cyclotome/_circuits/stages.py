@@ -53,7 +53,7 @@ def move(
 
 def _chosen_route(builder: Builder, origin: Layout, to: Integers) -> _Route:
     spare = builder.setting.spare_levels
-    if not (spare and builder.cube.has_two_rows) or origin.size < costs.MIN_SHORTCUT_SAVING:
+    if not (spare and builder.cube.has_rows) or origin.size < costs.MIN_SHORTCUT_SAVING:
         return _Route([], 0)
     if origin.size > _MAX_COPIES * len(np.unique(origin.places)):
         return _Route([], 0)

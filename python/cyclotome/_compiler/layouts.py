@@ -36,7 +36,7 @@ class Choice(NamedTuple):
 
     def in_ring(self, cube: Hypercube) -> tuple[Tiling | Placement, ...]:
         ways: list[Tiling | Placement] = list(self.tilings)
-        if not cube.has_two_rows:
+        if not cube.has_rows:
             return (Tiling(),) * len(ways)
         for product in reversed(self.skewed):
             for position, layout in _wishes(product, cube):
@@ -107,7 +107,7 @@ def choose_layouts(
 
 def _tilings_to_try(shape: Shape, cube: Hypercube) -> list[Tiling]:
     """List them: by rows, dense, by columns, and a block for each column or each row."""
-    if sum(length > 1 for length in shape) < 2 or 0 in shape or not cube.has_two_rows:
+    if sum(length > 1 for length in shape) < 2 or 0 in shape or not cube.has_rows:
         return [Tiling()]
     rows = tuple(range(len(shape)))
     columns = (rows[-1], *rows[:-1])

@@ -35,6 +35,7 @@ class Hypercube:
     prime: int = 1  # p, for t = p**r. It is 1 if t gives no slots: the grid is then all of Z_m^*.
     degree: int = 1  # of a slot, over Z_t
     field_degree: int = 1  # of the values that slots hold
+    is_complex: bool = False  # whether they hold complex numbers, as in CKKS
 
     @classmethod
     def of(cls, m: int, t: int, field_degree: int = 1) -> Hypercube:
@@ -48,6 +49,11 @@ class Hypercube:
     def of_two_rows(cls, n: int) -> Hypercube:
         """Return the 2 x n/2 hypercube of X**n + 1, for a t that gives n slots."""
         return cls(2 * n, (2, n // 2), (2 * n - 1, 5))
+
+    @classmethod
+    def of_complex_slots(cls, n: int) -> Hypercube:
+        """Return the one row of n/2 slots that X**n + 1 has over the complex numbers."""
+        return cls(2 * n, (n // 2,), (5,), is_complex=True)
 
     @property
     def size(self) -> int:
@@ -68,9 +74,17 @@ class Hypercube:
         )
 
     @cached_property
-    def has_two_rows(self) -> bool:
-        """Whether the slots are two rows of a power-of-two length, which both rotate natively."""
-        return self.shape[:-1] == (2,) and self.size.bit_count() == 1 and all(self.is_native)
+    def has_rows(self) -> bool:
+        """Whether the slots are cyclic rows of a power-of-two length: one if complex, else two.
+
+        An exact scheme's single axis does not count, as stored keys serve its other algorithms.
+        """
+        are_two = self.shape[:-1] == (2,) and self.size.bit_count() == 1 and all(self.is_native)
+        return are_two or self.is_complex
+
+    @property
+    def row_length(self) -> int:
+        return self.shape[-1]
 
     @property
     def shifts_conjugate(self) -> bool:
@@ -85,7 +99,7 @@ class Hypercube:
         return products
 
     def slots_of(self, exponents: Integers) -> Integers:
-        """Return the slot that holds the value at z**s, or a conjugate of it, for each unit s."""
+        """Return the slot that holds the value at z**s, or a Frobenius conjugate, for each s."""
         return _slot_by_exponent(self)[exponents]
 
     def along(self, axis: int, step: int) -> Shift:
@@ -95,8 +109,10 @@ class Hypercube:
         return tuple(shift)
 
     def shift_of(self, step: int | Shift) -> Shift:
-        """Read a step along two rows as a shift. A whole row's length swaps them."""
-        return step if isinstance(step, tuple) else (1, 0) if step == self.shape[-1] else (0, step)
+        """Read a step along the rows as a shift. A whole row's length swaps two rows."""
+        if isinstance(step, tuple):
+            return step
+        return (1, 0) if step == self.row_length < self.size else self.along(-1, step)
 
     def exponent(self, shift: Iterable[int]) -> int:
         """Return the k for which X -> X**k makes this shift."""

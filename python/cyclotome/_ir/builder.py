@@ -8,13 +8,12 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
-from .._base.values import Exact
 from .._engine.hypercube import Hypercube, Shift
 from . import costs
 from .layout import Layout, Packed
 from .program import (
-    MULTIPLICATIONS,
     ArrayProgram,
     Matrix,
     Scalar,
@@ -22,6 +21,7 @@ from .program import (
     Vector,
     Wire,
     Wired,
+    depth_after,
     nonzero_terms,
     vectors_of,
 )
@@ -72,12 +72,12 @@ class Builder:
         key = (name, inputs := tuple(inputs), argument)
         if key in self._steps:
             return self._steps[key].outputs
-        depth = max(self._depths[wire] for wire in inputs)
+        depths = [self._depths[wire] for wire in inputs]
         if name == "call":
-            cost, depth = argument.cost, depth + argument.depth
+            cost, depth = argument.cost, max(depths) + argument.depth
         else:
             cost = costs.STEPS.get(name, _FREE).total(len(inputs), count)
-            depth += name in MULTIPLICATIONS
+            depth = depth_after(name, argument, depths)
         self._deepest = max(self._deepest, depth)
         self.check_cost(cost)
         self._cost += cost
@@ -102,7 +102,7 @@ class Builder:
         xs, scalars = zip(*terms, strict=True)
         return xs[0] if scalars == (1,) else self.emit("weighted_sum", xs, scalars)[0]
 
-    def weighted_sums(self, xs: Sequence[Wire], rows: Exact) -> Sequence[Wire]:
+    def weighted_sums(self, xs: Sequence[Wire], rows: NDArray[Any]) -> Sequence[Wire]:
         """Return a sum for each row of scalars: in one step, unless they are few or mostly zero."""
         used = np.flatnonzero(rows.any(axis=0)).tolist()
         together = costs.STEPS["weighted_sums"].total(len(used), len(rows))
@@ -125,8 +125,8 @@ class Builder:
         return self.emit("products", [x for pair in pairs for x in sorted(pair)], then_drop)[0]
 
     def rotations(self, x: Wire, steps: Iterable[int]) -> dict[int, Wire]:
-        """Rotate both of two rows of slots to the left by each step, from one decomposition."""
-        shifts = {step: step % (self.n // 2) for step in steps}
+        """Rotate each row of slots to the left by each step, from one decomposition."""
+        shifts = {step: step % self.cube.row_length for step in steps}
         wires = self.shifted(x, shifts.values())
         return {step: wires[shift] for step, shift in shifts.items()}
 
@@ -144,8 +144,8 @@ class Builder:
         return self.rotations(x, [step])[step]
 
     def swap_rows(self, x: Wire) -> Wire:
-        """Swap the two rows of slots, which a "rotate" step writes as the shift n/2."""
-        return self.emit("rotate", [x], (self.n // 2,))[0]
+        """Swap two rows of slots, which a "rotate" step writes as a shift by a whole row."""
+        return self.emit("rotate", [x], (self.cube.row_length,))[0]
 
     def fold(self, x: Wire, bits: int, direction: int) -> Wire:
         """Add x to its rotation by each of these bits of a slot's number.
@@ -154,8 +154,8 @@ class Builder:
         those slots to the others, which must have held zeros.
         """
         for bit in (1 << i for i in range(bits.bit_length()) if bits >> i & 1):
-            moved = self.swap_rows(x) if 2 * bit == self.n else self.rotate(x, direction * bit)
-            x = self.add(x, moved)
+            is_swap = bit == self.cube.row_length
+            x = self.add(x, self.swap_rows(x) if is_swap else self.rotate(x, direction * bit))
         return x
 
     def call(self, program: ArrayProgram, *operands: Wired) -> Wired:

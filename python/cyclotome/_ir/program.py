@@ -13,33 +13,44 @@ from numpy.typing import NDArray
 
 from .._base.lazy import cached_property
 from .._base.source import Source
-from .._base.values import Exact, Integers
+from .._base.values import Integers
 from .layout import Packed
 
 T = TypeVar("T")
 Wire = int  # the number of a block within a program
 Wired = Packed[Wire]  # an array whose blocks are wires
 
-MULTIPLICATIONS = ("plain_sum", "products")  # the steps that take a level
+MULTIPLICATIONS = ("plain_sum", "products")  # the steps that always take a level
 
 
 class Scalar(Protocol):
-    """A scalar that depends on t, and that ``% t`` gives."""
+    """A scalar that depends on t, and that ``% t`` gives. On complex slots it may be a float."""
 
-    def __mod__(self, t: int, /) -> int: ...
+    def __mod__(self, t: int, /) -> Any: ...
+
+
+def is_fractional(weights: Scalar | NDArray[Any]) -> bool:
+    """Tell whether a scalar, or any in an array, is no whole number. Its product takes a level."""
+    if isinstance(weights, np.ndarray):
+        return weights.dtype.kind == "f" and bool((weights != np.rint(weights)).any())
+    return isinstance(weights, float) and not weights.is_integer()
 
 
 class Vector(NamedTuple):
-    """Plain integers for one period of a block, equal to any other with the same contents."""
+    """Plain numbers for one period of a block, equal to any other with the same contents."""
 
     period: int
     values: bytes | tuple[int, ...]
     slots: bytes | None  # of the values, if they are not all of the period
+    is_real: bool = False  # whether the bytes are float64, and not int64
 
     @classmethod
     def of(cls, period: int, values: NDArray[Any], slots: Integers | None = None) -> Vector:
+        if is_real := values.dtype.kind == "f":
+            values = values.astype(np.float64, copy=False)
         contents = tuple(values.tolist()) if values.dtype == object else values.tobytes()
-        return cls(period, contents, None if slots is None else slots.astype(np.int32).tobytes())
+        places = None if slots is None else slots.astype(np.int32).tobytes()
+        return cls(period, contents, places, is_real)
 
     @property
     def bytes_held(self) -> int:
@@ -47,10 +58,11 @@ class Vector(NamedTuple):
         values = len(self.values) * (1 if isinstance(self.values, bytes) else 64)
         return values + len(self.slots or ()) + 200
 
-    def expand(self, n: int) -> Exact:
+    def expand(self, n: int) -> NDArray[Any]:
         """Return all n slots."""
+        row: NDArray[Any]
         if isinstance(self.values, bytes):
-            row = np.frombuffer(self.values, dtype=np.int64)
+            row = np.frombuffer(self.values, dtype=np.float64 if self.is_real else np.int64)
         else:
             row = np.array(self.values, dtype=object)
         if self.slots is not None:
@@ -60,18 +72,21 @@ class Vector(NamedTuple):
 
 
 class Matrix(NamedTuple):
-    """Plain 64-bit integers, with a row for each output of a step and a column for each input."""
+    """Plain 64-bit numbers, with a row for each output of a step and a column for each input."""
 
     columns: int
     entries: bytes
+    is_real: bool = False  # whether they are floats, and not integers
 
     @classmethod
-    def of(cls, rows: Integers) -> Matrix:
-        return cls(rows.shape[1], rows.astype("<i8").tobytes())
+    def of(cls, rows: NDArray[Any]) -> Matrix:
+        is_real = rows.dtype.kind == "f"
+        return cls(rows.shape[1], rows.astype("<f8" if is_real else "<i8").tobytes(), is_real)
 
     @property
-    def rows(self) -> Integers:
-        return np.frombuffer(self.entries, dtype="<i8").reshape(-1, self.columns)
+    def rows(self) -> NDArray[Any]:
+        entries = np.frombuffer(self.entries, dtype="<f8" if self.is_real else "<i8")
+        return entries.reshape(-1, self.columns)
 
 
 class Step(NamedTuple):
@@ -113,7 +128,7 @@ class Program:
         """Of a program with no calls: each wire's levels since its encryption or bootstrap."""
         depths = [0] * self.inputs
         for step in self.steps:
-            depth = max(map(depths.__getitem__, step.inputs)) + (step.name in MULTIPLICATIONS)
+            depth = depth_after(step.name, step.argument, [depths[wire] for wire in step.inputs])
             depths += [0 if step.name == "bootstrap" else depth] * len(step.outputs)
         return depths
 
@@ -154,6 +169,15 @@ class Writer:
         return Program(self._inputs, tuple(self._steps), tuple(outputs))
 
 
+def depth_after(name: str, argument: Any, depths: Sequence[int]) -> int:
+    """Return the levels spent after a step, given those of its inputs."""
+    if name == "weighted_sum":
+        return max(depth + is_fractional(c) for depth, c in zip(depths, argument, strict=True))
+    if name == "weighted_sums":
+        return max(depths) + is_fractional(argument.rows)
+    return max(depths) + (name in MULTIPLICATIONS)
+
+
 def vectors_of(step: Step) -> Sequence[Vector]:
     """Return the plain vectors that a step holds."""
     if step.name in ("add_plain", "mask"):
@@ -161,7 +185,9 @@ def vectors_of(step: Step) -> Sequence[Vector]:
     return step.argument if step.name == "plain_sum" else ()
 
 
-def nonzero_terms(xs: Sequence[T], rows: Exact) -> Iterator[tuple[tuple[T, ...], tuple[int, ...]]]:
+def nonzero_terms(
+    xs: Sequence[T], rows: NDArray[Any]
+) -> Iterator[tuple[tuple[T, ...], tuple[Any, ...]]]:
     """Yield the operands and the scalars of each row's sum. A row of zeros keeps one term."""
     for row in rows.tolist():
         scalars = tuple(filter(None, row))

@@ -193,7 +193,7 @@ def _move(builder: Builder, x: Wired, target: Layout, by_way_of: Layout) -> Wire
 def cannons(a: Shape, b: Shape, cube: Hypercube) -> list[Cannon]:
     """List the ways to lay out ``a @ b.T`` for operands of these shapes, the cheapest first."""
     inner, sides = a[1], (a[0], b[0])
-    if not cube.has_two_rows or min(inner, *sides) < _MIN_SIDE or inner > _MAX_ASPECT * max(sides):
+    if not cube.has_rows or min(inner, *sides) < _MIN_SIDE or inner > _MAX_ASPECT * max(sides):
         return []
     ways = [
         Cannon(rows, inner, columns, cube.size, 1 << bit, is_swapped)

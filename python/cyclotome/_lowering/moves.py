@@ -29,7 +29,7 @@ def align(builder: Builder, x: Wired, target: Layout) -> Wired:
     if x.layout.period == x.layout.size == 1:
         return Packed(x.blocks * target.count, target, None)
     ways = [_move]
-    if x.layout.size != target.size and builder.cube.has_two_rows:
+    if x.layout.size != target.size and builder.cube.has_rows:
         ways.insert(0, _move_and_copy)
     elif x.layout.size == 1 < target.size:
         ways.insert(0, _fill)
@@ -131,7 +131,7 @@ def gather(builder: Builder, x: Wired) -> Wired:
         return in_one_stage(builder, x, Layout(places, builder.n, period))
 
     def nest(builder: Builder, x: Wired) -> Wired:
-        if not (builder.setting.has_any_rotation and builder.cube.has_two_rows):
+        if not (builder.setting.has_any_rotation and builder.cube.has_rows):
             raise Unsuitable
         nested = _nested(x.layout)
         if 2 * nested.count > x.layout.count:

@@ -164,6 +164,6 @@ def skews(a: Shape, b: Shape, cube: Hypercube) -> list[Skew]:
         Skew(rows, a[1], vectors, cube.size, shares_blocks, is_swapped)
         for is_swapped, (rows, vectors) in ((False, (a[0], b[0])), (True, (b[0], a[0])))
         for shares_blocks in (False, True)
-        if cube.has_two_rows and rows > 1 and (vectors > 1 or not shares_blocks)
+        if cube.has_rows and rows > 1 and (vectors > 1 or not shares_blocks)
     ]
     return sorted((x for x in ways if 2 * x.width <= cube.size), key=lambda x: x.rough_cost)

@@ -70,7 +70,7 @@ def _add(builder: Builder, x: Wired, numbers: list[int]) -> Wire:
 
 def sum_terms(builder: Builder, terms: Layout, padding: int | None, add: Adder) -> Wired:
     """Return the row sums of a matrix whose blocks `add` supplies."""
-    folded = _along_bits if builder.cube.has_two_rows else _whole_blocks
+    folded = _along_bits if builder.cube.has_rows else _whole_blocks
     return folded(builder, terms, padding, add) or _by_pairs(builder, terms, add)
 
 
@@ -174,7 +174,7 @@ def _pair_up(
     evenly spaced terms take log2(L) rotations, and leave one term for each set bit of L.
     """
     done, waiting = [], [(block, rows, slots)]
-    if not builder.cube.has_two_rows:
+    if not builder.cube.has_rows:
         return waiting
     while waiting:
         block, rows, slots = waiting.pop()

@@ -31,7 +31,7 @@ _MIN_COLUMNS = 16
 
 def has_unaligned_rows(builder: Builder, x: Wired, outer: int) -> bool:
     """Tell whether some rows are cut, and this way suits them for so many outputs."""
-    if not (builder.setting.spare_levels and builder.cube.has_two_rows):
+    if not (builder.setting.spare_levels and builder.cube.has_rows):
         return False
     rows, inner = x.shape
     # Partial sums save diagonals only where there are far fewer outputs than inputs.

@@ -285,7 +285,7 @@ class _StepReader:
             return len(shift) == len(cube.shape) and all(
                 type(x) is int and abs(x) <= cube.m for x in shift
             )
-        return cube.has_two_rows and _are_below([shift], cube.shape[-1] + 1)
+        return cube.has_rows and _are_below([shift], cube.shape[-1] + 1)
 
 
 def _output_count(name: str, argument: Any) -> int:
