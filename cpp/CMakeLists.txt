@@ -25,7 +25,7 @@ target_include_directories(cyclotome PRIVATE ${GMP_INCLUDE_DIR}
                            PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}>)
 target_link_libraries(cyclotome PRIVATE ${GMP_LIBRARY} Threads::Threads)
 # A fused multiply-add rounds differently, and every machine must give the same bits.
-target_compile_options(cyclotome PRIVATE -ffp-contract=off)
+target_compile_options(cyclotome PUBLIC -ffp-contract=off)
 
 include(kernels/instruction_sets.cmake)
 add_instruction_sets(cyclotome)

@@ -41,6 +41,9 @@ class Row {
   // The same words as two's-complement integers.
   std::span<i64> integers() { return {reinterpret_cast<i64*>(words_), size_}; }
   std::span<const i64> integers() const { return {reinterpret_cast<const i64*>(words_), size_}; }
+  // And as doubles.
+  std::span<double> reals() { return {reinterpret_cast<double*>(words_), size_}; }
+  std::span<const double> reals() const { return {reinterpret_cast<const double*>(words_), size_}; }
 
  private:
   void swap(Row& other) noexcept;

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "base/errors.hpp"
-#include "base/fork_safe_lock.hpp"
 #include "ring/short_row.hpp"
 
 namespace cyclotome::exact {
@@ -31,31 +30,8 @@ Lift Plaintext::lift(u64 scale) const {
 }
 
 size_t Plaintext::rows_held() const {
-  const ForkSafeLock<Plaintext> lock;
-  size_t words = coefficients_->size();
-  for (const auto& [_, row] : rows_.entries) words += row->size();
-  return (words + n() - 1) / n();
-}
-
-template <class Key, class Value, size_t Capacity>
-std::optional<Value> Plaintext::Cache<Key, Value, Capacity>::find(const Key& key) const {
-  const ForkSafeLock<Plaintext> lock;
-  for (const auto& [known, value] : entries) {
-    if (known == key) return value;
-  }
-  return std::nullopt;
-}
-
-template <class Key, class Value, size_t Capacity>
-Value Plaintext::Cache<Key, Value, Capacity>::store(const Key& key, Value value) {
-  std::optional<Value> oldest;  // freed after unlocking: that takes the row pool's lock
-  const ForkSafeLock<Plaintext> lock;
-  entries.emplace_back(key, value);
-  if (entries.size() > Capacity) {
-    oldest = std::move(entries.front().second);
-    entries.pop_front();
-  }
-  return value;
+  const size_t cached = rows_.total([](const SharedRow& row) { return row->size(); });
+  return (coefficients_->size() + cached + n() - 1) / n();
 }
 
 RowAt Plaintext::multiplier(u64 scale, const Base& base) const {

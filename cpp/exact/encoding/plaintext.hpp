@@ -1,8 +1,6 @@
 #pragma once
 
-#include <deque>
-#include <optional>
-
+#include "base/recent_values.hpp"
 #include "base/threads.hpp"
 #include "exact/noise/noise_model.hpp"
 #include "ring/lift.hpp"
@@ -42,15 +40,6 @@ class Plaintext {
   double norm(u64 scale, const NoiseModel& model) const;
 
  private:
-  // Keeps the latest Capacity values.
-  template <class Key, class Value, size_t Capacity>
-  struct Cache {
-    std::optional<Value> find(const Key& key) const;
-    Value store(const Key& key, Value value);
-
-    std::deque<std::pair<Key, Value>> entries;
-  };
-
   Row centred(const SharedRow& coefficients, u64 scale) const;
 
   std::shared_ptr<const Ring> ring_;
@@ -58,8 +47,8 @@ class Plaintext {
   Modulus t_;
   bool worst_case_norm_;
   bool caches_ = true;
-  mutable Cache<std::pair<u64, u64>, SharedRow, 2 * kMaxPrimes> rows_;  // by scale and prime
-  mutable Cache<std::pair<u64, NormKind>, double, 16> norms_;
+  mutable RecentValues<std::pair<u64, u64>, SharedRow, 2 * kMaxPrimes> rows_;  // by scale and prime
+  mutable RecentValues<std::pair<u64, NormKind>, double, 16> norms_;
 };
 
 }  // namespace cyclotome::exact
