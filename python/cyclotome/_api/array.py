@@ -12,6 +12,7 @@ import numpy as np
 from .._base.containers import take_apart
 from .._base.errors import UnsupportedAttribute
 from .._base.facade import data_of, wrap
+from .._base.intervals import Interval
 from .._base.ranges import Range
 from .._base.values import Shape, is_operand
 from .._compiler.tracing import TracedArray
@@ -19,6 +20,7 @@ from .._runtime.array import Array, Selection
 from .._runtime.packed import PackedArray
 from .encrypted import Encrypted
 from .functions import dispatch
+from .functions.division import divide
 from .functions.matmul import matmul
 from .functions.operands import read_array
 from .functions.reductions import Axes, sum_
@@ -139,7 +141,7 @@ class EncryptedArray(Encrypted[Array], of=(PackedArray, TracedArray), made_by="c
         return self._data.size
 
     @property
-    def range(self) -> Range | None:
+    def range(self) -> Range | Interval | None:
         """Public bounds ``(low, high)`` on every element, or ``None`` if none were declared."""
         return self._read().dtype.public_range
 
@@ -208,10 +210,17 @@ class EncryptedArray(Encrypted[Array], of=(PackedArray, TracedArray), made_by="c
     def __rmatmul__(self, other: object) -> EncryptedArray:
         return EncryptedArray(matmul(other, self)) if _are_operands(other) else NotImplemented
 
+    def __truediv__(self, other: object) -> EncryptedArray:
+        return EncryptedArray(divide(self, other)) if _are_operands(other) else NotImplemented
+
+    def __rtruediv__(self, other: object) -> EncryptedArray:
+        return EncryptedArray(divide(other, self)) if _are_operands(other) else NotImplemented
+
     __copy__ = Encrypted.__pos__
     __iadd__ = _in_place(operator.add)
     __isub__ = _in_place(operator.sub)
     __imul__ = _in_place(operator.mul)
+    __itruediv__ = _in_place(operator.truediv)
     __ipow__ = _in_place(operator.pow)
     __imatmul__ = _in_place(operator.matmul)
 

@@ -57,7 +57,7 @@ def _arithmetic(method: str) -> Callable[[E, object], E]:
     return apply
 
 
-def _refusal(message: str) -> Callable[[Any, object], NoReturn]:
+def _refusal(message: str) -> Callable[[Any, object], Any]:
     def refuse(self: object, other: object) -> NoReturn:
         raise TypeError(message)
 

@@ -8,11 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from .._base import ranges
-from .._base.dtypes import Integer, result_dtype
+from .._base import intervals, ranges
+from .._base.dtypes import Integer, real_result, result_dtype
 from .._base.errors import EncodingError
 from .._base.facade import data_of, wrap
 from .._base.progress import Progress
+from .._base.reals import Floats
 from .._base.trace import traced
 from .._base.values import Exact, read_exact
 from .._circuits.powers import Powers
@@ -71,6 +72,8 @@ def _of_ctxt(coefficients: object, x: Ctxt) -> Ctxt:
 
 @traced("polyval")
 def _of_array(coefficients: object, x: Array) -> Array:
+    if x.evaluator.has_reals and (values := _read_coefficients(coefficients, x)).dtype.kind == "f":
+        return _of_reals(values, x)
     terms = _read_terms(
         coefficients, x, None if isinstance(x.dtype, Integer) else x.evaluator.moduli[0]
     )
@@ -83,6 +86,12 @@ def _of_array(coefficients: object, x: Array) -> Array:
         return compute(Op.POLYNOMIAL, [x], tuple(terms.items()), dtype)
 
 
+def _of_reals(coefficients: Floats, x: Array) -> Array:
+    terms = {degree: value for degree, value in enumerate(coefficients.tolist()) if value}
+    dtype = real_result("polyval", functools.partial(intervals.of_polynomial, terms), x.dtype)
+    return compute(Op.POLYNOMIAL, [x], tuple(terms.items()), dtype)
+
+
 def _within_depth(
     x: Ctxt | Array, terms: dict[int, int]
 ) -> contextlib.AbstractContextManager[None]:
@@ -91,14 +100,18 @@ def _within_depth(
     return checking_depth(x, "polyval", degree, degree, plain_levels=has_elements)
 
 
-def _read_coefficients(coefficients: object) -> Exact:
+def _read_coefficients(coefficients: object, x: Array | None = None) -> Exact:
     if isinstance(coefficients, np.poly1d):
         raise EncodingError(
             "np.poly1d lists the highest coefficient first, and polyval takes the lowest first. "
             "Give p.coeffs[::-1]."
         )
     limit = f"polyval takes {_MAX_COEFFICIENTS} coefficients"
-    values = read_exact(coefficients, _MAX_COEFFICIENTS, limit)
+    values = (
+        x.read_plain(coefficients)
+        if x is not None
+        else read_exact(coefficients, _MAX_COEFFICIENTS, limit)
+    )
     if values.ndim != 1 or values.size == 0:
         raise EncodingError(f"polyval needs a list of coefficients, not the shape {values.shape}.")
     return values

@@ -4,11 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from . import ranges
+from . import intervals, ranges
 from .errors import RangeError
+from .intervals import Interval
 from .ranges import Range
 from .values import Exact
 
@@ -17,7 +20,7 @@ class DType:
     """An element type. The defaults suit elements with no order, and so no range."""
 
     @property
-    def public_range(self) -> Range | None:
+    def public_range(self) -> Range | Interval | None:
         return None
 
     @property
@@ -40,6 +43,10 @@ class DType:
     def decrypted(self, values: Exact) -> Exact:
         """Return decrypted values as users get them."""
         return values
+
+    def of_plain(self, values: NDArray[Any]) -> DType:
+        """Return the dtype of a plain operand that was read for an array of this one."""
+        return self
 
 
 class Modular(DType):
@@ -95,9 +102,72 @@ class Integer(DType):
         rounded = ranges.round_outward(self.bounds)
         return replace(self, if_stored=ranges.hull(rounded, self.if_stored or rounded))
 
+    def decrypted(self, values: NDArray[Any]) -> Exact:
+        """Round the approximate values that CKKS gives."""
+        return np.asarray(np.rint(values), dtype=np.int64) if values.dtype.kind == "f" else values
 
-def result_dtype(operation: str, rule: Callable[..., Range], *operands: DType) -> DType:
-    """Return the dtype of a result. For exact integers, ``rule`` maps their bounds to its own."""
+    def of_plain(self, values: NDArray[Any]) -> DType:
+        return plain_dtype(values)
+
+
+@dataclass(frozen=True, repr=False)
+class Real(DType):
+    """Real numbers, whose exact values lie within `bounds`. Those are always public."""
+
+    bounds: Interval
+    from_constants: bool = False  # they tell of a program's constants, so they are stored rounded
+
+    @property
+    def public_range(self) -> Interval:
+        return self.bounds
+
+    @property
+    def label(self) -> tuple[str, ...]:
+        return "range", "({:.6g}, {:.6g})".format(*self.bounds)
+
+    def rounded(self, widest: Range | None) -> DType:
+        return Real(intervals.round_outward(self.bounds))
+
+    def of_plain(self, values: NDArray[Any]) -> DType:
+        return plain_dtype(values)
+
+
+def plain_dtype(values: NDArray[Any]) -> Integer | Real:
+    if values.dtype.kind == "f":
+        return Real(intervals.of_values(values))
+    return Integer(ranges.of_values(values))
+
+
+def as_real(dtype: DType) -> Real:
+    """Return the dtype that exact integers have as reals."""
+    return real_result("conversion to reals", lambda bounds: bounds, dtype)
+
+
+def real_result(operation: str, rule: Callable[..., Any], *operands: DType) -> Real:
+    """Return the dtype of a real result. ``rule`` maps bounds to its own, as exact fractions."""
+    ordered = [dtype for dtype in operands if isinstance(dtype, Integer | Real)]
+    if len(ordered) < len(operands):
+        raise RangeError(
+            f"This {operation} takes integers modulo t as real numbers, which they are not. Give "
+            "their cy.Input a low and a high, in place of a modulus."
+        )
+    bounds = intervals.apply(rule, *(dtype.bounds for dtype in ordered))
+    return Real(bounds, any(dtype.from_constants for dtype in ordered))
+
+
+def result_dtype(
+    operation: str,
+    rule: Callable[..., Range],
+    *operands: DType,
+    real_rule: Callable[..., Any] | None = None,
+) -> DType:
+    """Return the dtype of a result, which is real if any operand is.
+
+    ``rule`` maps the operands' bounds to its own. It gets those of reals as fractions, unless
+    there is a ``real_rule`` for them.
+    """
+    if any(isinstance(dtype, Real) for dtype in operands):
+        return real_result(operation, real_rule or rule, *operands)
     exact = [dtype for dtype in operands if isinstance(dtype, Integer)]
     if not exact:
         return next((dtype for dtype in operands if not isinstance(dtype, Bytes)), operands[0])
@@ -123,13 +193,18 @@ def declared_range(dtype: DType, operation: str) -> Range:
             f"cy.{operation} needs ranges, and a field's elements have none. Leave field unset, or "
             "write a polynomial: in GF(t^k), x ** (t**k - 1) is 0 for x = 0, and 1 elsewhere."
         )
-    if dtype.public_range is None:
+    if isinstance(dtype, Real):
+        raise TypeError(
+            f"cy.{operation} takes integers here, and an operand is real. Decrypt it first, or "
+            "approximate the function by cy.polyval."
+        )
+    if not isinstance(dtype, Integer) or dtype.private:
         raise RangeError(
             f"This {operation} needs a range for every encrypted operand, and one has none. "
             "Declare it, as in ctx.encrypt(values, range=(0, 255)), or give its cy.Input a low and "
             "a high."
         )
-    return dtype.public_range
+    return dtype.bounds
 
 
 def sender_must_declare(fault: str) -> RangeError:

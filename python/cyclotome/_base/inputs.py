@@ -2,21 +2,25 @@
 
 from __future__ import annotations
 
+import contextlib
 import math
 import numbers
 import reprlib
 import sys
+from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass
 from fractions import Fraction
 from typing import Any
 
 import numpy as np
 
-from . import exact, ranges
+from . import exact, intervals, ranges
 from .arguments import flag, integer_option
+from .dtypes import DType, Integer, Modular, Real
 from .errors import EncodingError, ParameterError
 from .ranges import Range
-from .values import Exact, Shape, read_exact
+from .reals import float_types, read_reals
+from .values import FOR_REALS, Exact, Shape, read_exact
 
 _MAX_MODULUS = 2**60
 _MAX_BOUNDS = 2**20
@@ -29,11 +33,11 @@ class Input:
     Parameters
     ----------
     shape : int or tuple of int
-    low, high : int or array_like
+    low, high : number or array_like
         Bounds on the elements, both included. Arrays broadcast to ``shape``, so a list has an entry
         for each column.
     dtype : type, default int
-        An integer type. The bounds say how large the values are.
+        An integer type, or a floating one for reals. The bounds say how large the values are.
     batched : bool, default False
         Lets a program take any number of rows, ``shape[0]`` at a time.
     modulus : int, optional
@@ -44,6 +48,8 @@ class Input:
     >>> import cyclotome as cy
     >>> cy.Input((1000, 2), low=0, high=[120, 10**6], batched=True)
     Input(shape=(1000, 2), low=0, high=[120, 1000000], batched=True)
+    >>> cy.Input(3, -0.5, 2, dtype=float)
+    Input(shape=(3,), low=-0.5, high=2.0, dtype=float)
     >>> cy.Input(16, modulus=257)
     Input(shape=(16,), modulus=257)
     """
@@ -58,14 +64,15 @@ class Input:
 
     def __post_init__(self) -> None:
         shape, batched = _read_shape(self.shape), flag("batched", self.batched)
-        if not _is_integer_type(self.dtype):
-            raise ParameterError(f"dtype={reprlib.repr(self.dtype)} is no integer type. Give int.")
+        dtype = _read_dtype(self.dtype)
         if batched and not (shape and shape[0]):
             raise ParameterError(f"A batched input needs a row or more, not the shape {shape}.")
-        vars(self).update(shape=shape, dtype=int, batched=batched)
+        vars(self).update(shape=shape, dtype=float if dtype.kind == "f" else int, batched=batched)
         if self.modulus is None:
-            low, high = _read_bounds(self.low, self.high, shape, batched)
+            low, high = _read_bounds(self.low, self.high, shape, batched, dtype)
             vars(self).update(low=low, high=high)
+        elif self.dtype is float:
+            raise ParameterError("Reals have no modulus. Give low and high, or else dtype=int.")
         elif self.low is not None or self.high is not None:
             raise ParameterError("Integers modulo t have no bounds. Give modulus, or low and high.")
         elif not 2 <= (t := integer_option("modulus", self.modulus)) <= _MAX_MODULUS:
@@ -75,7 +82,7 @@ class Input:
 
     @classmethod
     def like(cls, samples: object, rows: int | None = None, margin: float = 0.25) -> Input:
-        """Describe a table of integers by the range of each of its columns.
+        """Describe a table by the range of each of its columns. It is of reals if it has a float.
 
         Those ranges become public, so they tell the smallest and largest value of each column.
 
@@ -94,15 +101,18 @@ class Input:
         >>> cy.Input.like([[20, 1000], [60, 5000]], rows=100)
         Input(shape=(100, 2), low=[10, 0], high=[70, 6000], batched=True)
         """
-        values = read_exact(samples, sys.maxsize, "no array has so many")
+        values = _read_samples(samples)
         if not values.ndim or not values.size:
             raise ParameterError(f"Samples of the shape {values.shape} have no rows of values.")
         if not isinstance(margin, numbers.Real) or not 0 <= margin < math.inf:
             raise ParameterError(f"margin={reprlib.repr(margin)} is impossible: give 0 or more.")
+        shape = len(values) if rows is None else integer_option("rows", rows), *values.shape[1:]
         low, high = (np.asarray(ends, dtype=object) for ends in (values.min(0), values.max(0)))
-        slack = -((low - high) * Fraction(str(float(margin))) // 1)
-        count = len(values) if rows is None else integer_option("rows", rows)
-        return cls((count, *values.shape[1:]), low - slack, high + slack, batched=rows is not None)
+        dtype = float if values.dtype.kind == "f" else int
+        with np.errstate(all="ignore"):  # an end that overflows is refused as infinite
+            slack = (high - low) * Fraction(str(float(margin)))
+            slack = slack if dtype is float else -(-slack // 1)
+            return cls(shape, low - slack, high + slack, dtype=dtype, batched=rows is not None)
 
     def __eq__(self, other: object) -> bool:
         return _identity(self) == _identity(other) if isinstance(other, Input) else NotImplemented
@@ -113,11 +123,14 @@ class Input:
     def __repr__(self) -> str:
         low, high = (reprlib.repr(np.asarray(end).tolist()) for end in (self.low, self.high))
         values = f"modulus={self.modulus}" if self.modulus else f"low={low}, high={high}"
+        values += ", dtype=float" * (self.dtype is float)
         return f"Input(shape={self.shape}, {values}{', batched=True' * self.batched})"
 
 
 def bounds_of(given: Input) -> tuple[Exact, Exact]:
-    """Return the bounds of exact integers, as arrays that broadcast to the shape."""
+    """Return the bounds of exact integers or of reals, as arrays that broadcast to the shape."""
+    if given.dtype is float:
+        return np.asarray(given.low), np.asarray(given.high)
     return exact.array(given.low), exact.array(given.high)
 
 
@@ -126,16 +139,39 @@ def range_of(given: Input) -> Range:
     return ranges.hull(*map(ranges.of_values, bounds_of(given)))
 
 
+def dtype_of(given: Input) -> DType:
+    """Return the dtype of its array, with the least range that holds every element."""
+    if given.dtype is float:
+        return Real((float(np.min(given.low)), float(np.max(given.high))))
+    return Modular() if given.modulus else Integer(range_of(given))
+
+
 def _identity(given: Input) -> tuple[object, ...]:
     ends = [(np.shape(end), *np.ravel(end).tolist()) for end in (given.low, given.high)]
-    return given.shape, *ends, given.batched, given.modulus
+    return given.shape, *ends, given.dtype, given.batched, given.modulus
 
 
-def _is_integer_type(dtype: Any) -> bool:
-    try:
-        return bool(np.dtype(dtype).kind in "biu")
-    except TypeError:
-        return False
+def _read_dtype(given: Any) -> np.dtype[Any]:
+    with contextlib.suppress(TypeError, ValueError):
+        dtype: np.dtype[Any] = np.dtype(getattr(given, "numpy_dtype", given))
+        if given is not None and dtype.kind in "biuf":
+            return dtype
+    raise ParameterError(
+        f"dtype={reprlib.repr(given)} is no integer type, and no real one. Give int or float."
+    )
+
+
+def _read_samples(samples: Any) -> Exact:
+    """Return integers exactly, unless a float or a fraction is among the samples."""
+    limit = sys.maxsize, "no array has so many"
+    with contextlib.suppress(EncodingError):
+        if not float_types(samples):
+            integers = read_exact(samples, *limit)
+            is_typed = isinstance(samples, np.ndarray) and samples.dtype != object
+            items = () if is_typed else np.asarray(samples, dtype=object).flat
+            if not any(isinstance(item, float | np.floating) for item in items):
+                return integers
+    return read_reals(samples, *limit)
 
 
 def _read_shape(shape: Any) -> Shape:
@@ -147,11 +183,13 @@ def _read_shape(shape: Any) -> Shape:
         ) from None
 
 
-def _read_bounds(low: object, high: object, shape: Shape, batched: bool) -> tuple[Any, Any]:
-    """Return each end as one integer, or else as the smallest array that broadcasts to it."""
+def _read_bounds(
+    low: object, high: object, shape: Shape, batched: bool, dtype: np.dtype[Any]
+) -> tuple[Any, Any]:
+    """Return each end as one number, or else as the smallest array that broadcasts to it."""
     if low is None or high is None:
         raise ParameterError("An input needs the bounds low and high, or else a modulus.")
-    ends = [_read_end(*named, shape) for named in (("low", low), ("high", high))]
+    ends = [_read_end(*named, shape, dtype) for named in (("low", low), ("high", high))]
     if (ends[0] > ends[1]).any():
         raise ParameterError(
             f"low={reprlib.repr(low)} is above high={reprlib.repr(high)}: a range has both ends "
@@ -163,18 +201,26 @@ def _read_bounds(low: object, high: object, shape: Shape, batched: bool) -> tupl
     return first, second
 
 
-def _read_end(name: str, given: object, shape: Shape) -> Exact:
+def _read_end(name: str, given: object, shape: Shape, dtype: np.dtype[Any]) -> Exact:
+    is_real = dtype.kind == "f"
+    read: Callable[[object, int, str], Exact] = read_reals if is_real else read_exact
     try:
-        end = read_exact(given, _MAX_BOUNDS, f"an input takes {_MAX_BOUNDS} bounds")
+        end = read(given, _MAX_BOUNDS, f"an input takes {_MAX_BOUNDS} bounds")
     except EncodingError as error:
-        raise ParameterError(f"{name} must be an integer, or an array of them. {error}") from None
+        fault = str(error).replace(FOR_REALS, "For real numbers, give dtype=float.")
+        noun = "a number" if is_real else "an integer"
+        raise ParameterError(f"{name} must be {noun}, or an array of them. {fault}") from None
     try:
         np.broadcast_to(end, shape)
     except ValueError:
         raise ParameterError(
             f"{name} has the shape {end.shape}, which does not broadcast to {shape}."
         ) from None
-    end = exact.array(exact.without_repeats(end) if end.size else 0).copy()
+    end = exact.without_repeats(end) if end.size else np.zeros((), dtype=np.int64)
+    if is_real:
+        end = np.array(intervals.as_rounded_to([dtype], end, end)[name == "high"] + 0.0)
+    else:
+        end = exact.array(end).copy()
     while end.shape[:1] == (1,):
         end = end.reshape(end.shape[1:])
     end.flags.writeable = False

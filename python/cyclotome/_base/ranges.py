@@ -1,4 +1,4 @@
-"""Interval arithmetic on integers."""
+"""Interval arithmetic on integers. `hull`, `combine`, `product` and `times` take fractions too."""
 
 from __future__ import annotations
 
@@ -66,7 +66,10 @@ def combine(operation: Callable[[int, int], int], a: Range, b: Range) -> Range:
 
 
 def product(a: Range, b: Range, is_square: bool) -> Range:
-    return power(a, 2) if is_square else combine(operator.mul, a, b)
+    if is_square:
+        least, most = max(a[0], -a[1], 0), max(-a[0], a[1])
+        return least * least, most * most
+    return combine(operator.mul, a, b)
 
 
 def times(count: int, bounds: Range) -> Range:

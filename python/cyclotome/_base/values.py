@@ -1,4 +1,4 @@
-"""Reads integers from scalars, lists, arrays and tables. An error names the offending value.
+"""Reads numbers from scalars, lists, arrays and tables. An error names the offending value.
 
 NumPy converts only one container at a time here. Given nested ones, it would look for a common
 dtype, and on the way round large integers, turn dates into numbers and drop masks.
@@ -12,6 +12,7 @@ import math
 import numbers
 import operator
 import reprlib
+from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence, Set
 from decimal import Decimal
 from itertools import chain
@@ -25,11 +26,13 @@ from .errors import EncodingError
 Integers = NDArray[np.int64]
 Exact = NDArray[Any]  # int64, or Python integers
 Shape = tuple[int, ...]
-_Indices = tuple[int, ...]
+Indices = tuple[int, ...]
+
+FOR_REALS = "For real numbers, use cy.Params.ckks, or give cy.compile a tolerance=."
 
 _MAX_DIMENSIONS = 32
 _MAX_DECIMAL_DIGITS = 10**4
-_EXACT_FLOATS = np.float64(2**53)
+EXACT_FLOATS = np.float64(2**53)
 _BUFFERS = (bytearray, memoryview, array.array)
 _DTYPED = {float, *(np.dtype(code).type for code in "?bBhHiIlLqQefdg")}
 
@@ -66,23 +69,23 @@ def is_operand(value: object) -> bool:
 
 def read_exact(values: object, most: int, limit: str) -> Exact:
     """Return at most ``most`` integers of any size. ``limit`` explains ``most``."""
-    return _read(values, most, limit, ())
+    return _IntegerReader(most, limit).read(values)
 
 
 def check_within(values: Exact, low: int, high: int, fault: str) -> None:
     """Raise `EncodingError` for the first value outside [low, high]. ``fault`` ends its text."""
     if values.size and (int(values.min()) < low or int(values.max()) > high):
         index = int(np.argmax((values < low) | (values > high)))
-        raise _refusal(values.item(index), _locate((), index, values.shape), fault)
+        raise refusal(values.item(index), locate((), index, values.shape), fault)
 
 
-def check_each_within(values: Exact, low: Exact, high: Exact) -> None:
+def check_each_within(values: Exact, low: Exact, high: Exact, advice: str = "") -> None:
     """Raise `EncodingError` for the first value outside its own bounds, which broadcast."""
     if np.any(is_outside := (values < low) | (values > high)):
         index = int(np.argmax(is_outside))
         ends = (show_value(np.broadcast_to(end, values.shape).item(index)) for end in (low, high))
-        fault = f"is outside the range ({', '.join(ends)})."
-        raise _refusal(values.item(index), _locate((), index, values.shape), fault)
+        fault = f"is outside the range ({', '.join(ends)}). {advice}".rstrip()
+        raise refusal(values.item(index), locate((), index, values.shape), fault)
 
 
 def read_message(values: object, t: int, most: int, limit: str) -> Integers:
@@ -103,20 +106,118 @@ def congruent(values: Exact, t: int) -> Integers:
     return np.asarray(values % t, dtype=np.int64) if values.dtype == object else values
 
 
-def _read(values: Any, most: int, limit: str, position: _Indices) -> Exact:
-    """Return the values exactly. They lie at ``position`` within what the user gave."""
-    if _is_scalar(type(values)):
-        return _read_scalars([values], (), position)
-    shape = _guess_shape(values, position)
-    _check_size(math.prod(shape), most, limit)
-    if _is_nest(type(values)):
-        return _read_nest(values, shape, most, limit, position)
-    if isinstance(values, range):
-        return _pack(values)
-    converted = _as_array(values, position)
-    _check_size(converted.size, most, limit)
-    _check_dimensions(len(position) + converted.ndim)
-    return _read_container(values, converted, position)
+class Reader(ABC):
+    """Walks through what a user gave, and has a subclass convert each container or list."""
+
+    def __init__(self, most: int, limit: str) -> None:
+        self._most, self._limit = most, limit
+
+    def read(self, values: Any, position: Indices = ()) -> NDArray[Any]:
+        """Return the values, which lie at ``position`` within what the user gave."""
+        if _is_scalar(type(values)):
+            return self.of_scalars([values], (), position)
+        shape = _guess_shape(values, position)
+        self._check_size(math.prod(shape))
+        if _is_nest(type(values)):
+            return self._of_nest(values, shape, position)
+        if isinstance(values, range):
+            return self.of_integers(values, shape, position)
+        converted = _as_array(values, position)
+        self._check_size(converted.size)
+        _check_dimensions(len(position) + converted.ndim)
+        is_masked = isinstance(values, np.ma.MaskedArray) and converted.dtype.kind != "V"
+        if is_masked and values.mask.any():
+            where = locate(position, int(values.mask.argmax()), converted.shape)
+            raise EncodingError(f"The value{_at(where)} is masked. Fill it in, or leave it out.")
+        if converted.size == 0:
+            return self.of_scalars([], converted.shape, position)
+        return self.of_container(values, converted, position)
+
+    @abstractmethod
+    def of_scalars(self, items: Sequence[Any], shape: Shape, position: Indices) -> NDArray[Any]:
+        """Read single values of any types, which fill this shape."""
+
+    @abstractmethod
+    def of_integers(self, items: Sequence[int], shape: Shape, position: Indices) -> NDArray[Any]:
+        """Do the same faster, for Python's integers."""
+
+    @abstractmethod
+    def of_container(self, values: Any, converted: NDArray[Any], position: Indices) -> NDArray[Any]:
+        """Read one array, column or frame, given NumPy's conversion of it."""
+
+    def _check_size(self, size: int) -> None:
+        if size > self._most:
+            raise EncodingError(f"{show_value(size)} values are too many: {self._limit}.")
+
+    def _of_nest(self, values: Sequence[Any], outline: Shape, position: Indices) -> NDArray[Any]:
+        """Flatten the levels that are regular lists, and read what they hold."""
+        items, shape = values, outline[:1]
+        while (kinds := set(map(type, items))) and all(map(_is_nest, kinds)):
+            if len(set(map(len, items))) > 1:
+                break
+            shape = outline[: len(shape) + 1]
+            self._check_size(math.prod(shape))
+            items = list(chain.from_iterable(items))
+
+        if len(kinds) == 1 and kinds <= _DTYPED:
+            return self.read(np.array(items).reshape(shape), position)
+        if kinds <= {int, bool}:
+            return self.of_integers(items, shape, position)
+        if all(map(_is_scalar, kinds)):
+            return self.of_scalars(items, shape, position)
+
+        parts: list[NDArray[Any]] = []
+        for index, item in enumerate(items):
+            where = locate(position, index, shape)
+            parts.append(part := self.read(item, where))
+            self._check_size(len(items) * parts[0].size)
+            if part.shape != parts[0].shape:
+                raise EncodingError(
+                    f"The values are not rectangular: {show_value(item)}{_at(where)} has shape "
+                    f"{part.shape}, but the entries before it have {parts[0].shape}. Pad them "
+                    "alike."
+                )
+        return np.stack(parts).reshape(shape + parts[0].shape)
+
+
+class _IntegerReader(Reader):
+    def of_scalars(self, items: Sequence[Any], shape: Shape, position: Indices) -> Exact:
+        integers: list[Any] = list(map(whole_number, items))
+        if None in integers:
+            index = integers.index(None)
+            raise _no_integer(items[index], locate(position, index, shape))
+        return self.of_integers(integers, shape, position)
+
+    def of_integers(self, items: Sequence[int], shape: Shape, position: Indices) -> Exact:
+        with contextlib.suppress(OverflowError):
+            return np.fromiter(items, dtype=np.int64, count=len(items)).reshape(shape)
+        return np.fromiter(map(int, items), dtype=object, count=len(items)).reshape(shape)
+
+    def of_container(self, values: Any, converted: NDArray[Any], position: Indices) -> Exact:
+        kind, shape = converted.dtype.kind, converted.shape
+        if kind in "biu":
+            fits = np.can_cast(converted.dtype, np.int64) or int(converted.max()) < 2**63
+            return converted.astype(np.int64 if fits else object, copy=False)
+        if kind not in "fO":
+            reason = f"is not an integer: its dtype is {converted.dtype}."
+            raise refusal(converted.flat[0], locate(position, 0, shape), reason)
+
+        if kind == "f":
+            with np.errstate(invalid="ignore"):  # a signalling NaN
+                whole = np.isfinite(converted) & (converted == np.rint(converted))
+            if whole.all() and (np.abs(converted) < EXACT_FLOATS).all():
+                return converted.astype(np.int64)
+            # A table's floats may be its integers rounded, or stand for its missing values.
+            if hasattr(values, "isna"):  # pandas, which converts to objects column by column
+                converted = np.asarray(values.astype(object))
+            elif hasattr(values, "columns") and whole.all():
+                index = int(np.argmax(np.abs(converted) >= EXACT_FLOATS))
+                reason = "may have been rounded to a float. Give all columns one integer type."
+                raise refusal(converted.flat[index], locate(position, index, shape), reason)
+            if not whole.all():
+                index = int(whole.argmin())
+                raise _no_integer(converted.flat[index], locate(position, index, shape))
+        return self.of_scalars(list(converted.flat), shape, position)
 
 
 def _is_scalar(kind: type) -> bool:
@@ -145,7 +246,7 @@ def _is_huge_decimal(value: object) -> bool:
     return isinstance(value, Decimal) and value.adjusted() > _MAX_DECIMAL_DIGITS
 
 
-def _guess_shape(values: Any, position: _Indices) -> _Indices:
+def _guess_shape(values: Any, position: Indices) -> Indices:
     """Return the shape that the first entries suggest, without reading the others."""
     shape: list[int] = []
     while _is_nest(type(values)):
@@ -162,125 +263,41 @@ def _guess_shape(values: Any, position: _Indices) -> _Indices:
     return tuple(shape)
 
 
-def _check_size(size: int, most: int, limit: str) -> None:
-    if size > most:
-        raise EncodingError(f"{show_value(size)} values are too many: {limit}.")
-
-
 def _check_dimensions(count: int) -> None:
     if count > _MAX_DIMENSIONS:
         raise EncodingError(f"The values are nested more than {_MAX_DIMENSIONS} deep.")
 
 
-def _read_nest(
-    values: Sequence[Any], outline: _Indices, most: int, limit: str, position: _Indices
-) -> Exact:
-    """Flatten the levels that are regular lists, and read what they hold."""
-    items, shape = values, outline[:1]
-    while (kinds := set(map(type, items))) and all(map(_is_nest, kinds)):
-        if len(set(map(len, items))) > 1:
-            break
-        shape = outline[: len(shape) + 1]
-        _check_size(math.prod(shape), most, limit)
-        items = list(chain.from_iterable(items))
-
-    if len(kinds) == 1 and kinds <= _DTYPED:
-        return _read(np.array(items).reshape(shape), most, limit, position)
-    if kinds <= {int, bool}:
-        return _pack(items).reshape(shape)
-    if all(map(_is_scalar, kinds)):
-        return _read_scalars(items, shape, position)
-
-    parts: list[Exact] = []
-    for index, item in enumerate(items):
-        where = _locate(position, index, shape)
-        parts.append(part := _read(item, most, limit, where))
-        _check_size(len(items) * parts[0].size, most, limit)
-        if part.shape != parts[0].shape:
-            raise EncodingError(
-                f"The values are not rectangular: {show_value(item)}{_at(where)} has shape "
-                f"{part.shape}, but the entries before it have {parts[0].shape}. Pad them alike."
-            )
-    return np.stack(parts).reshape(shape + parts[0].shape)
-
-
-def _as_array(values: Any, position: _Indices) -> NDArray[Any]:
+def _as_array(values: Any, position: Indices) -> NDArray[Any]:
     typed = isinstance(values, _BUFFERS) or hasattr(values, "__array__")
     try:
         return np.asarray(values, dtype=None if typed else object)
     except (TypeError, ValueError) as error:
-        raise _refusal(values, position, f"is not an array of integers: {error}") from None
+        raise refusal(values, position, f"is not an array of numbers: {error}") from None
 
 
-def _read_container(values: Any, converted: NDArray[Any], position: _Indices) -> Exact:
-    """Read one array, column or frame, given NumPy's conversion of it."""
-    kind, shape = converted.dtype.kind, converted.shape
-    if isinstance(values, np.ma.MaskedArray) and kind != "V" and values.mask.any():
-        where = _locate(position, int(values.mask.argmax()), shape)
-        raise EncodingError(f"The value{_at(where)} is masked. Fill it in, or leave it out.")
-    if converted.size == 0:
-        return np.empty(shape, dtype=np.int64)
-    if kind in "biu":
-        fits = np.can_cast(converted.dtype, np.int64) or int(converted.max()) < 2**63
-        return converted.astype(np.int64 if fits else object, copy=False)
-    if kind not in "fO":
-        reason = f"is not an integer: its dtype is {converted.dtype}."
-        raise _refusal(converted.flat[0], _locate(position, 0, shape), reason)
-
-    if kind == "f":
-        with np.errstate(invalid="ignore"):  # a signalling NaN
-            whole = np.isfinite(converted) & (converted == np.rint(converted))
-        if whole.all() and (np.abs(converted) < _EXACT_FLOATS).all():
-            return converted.astype(np.int64)
-        # A table's floats may be its integers rounded, or stand for its missing values.
-        if hasattr(values, "isna"):  # pandas, which converts to objects column by column
-            converted = np.asarray(values.astype(object))
-        elif hasattr(values, "columns") and whole.all():
-            index = int(np.argmax(np.abs(converted) >= _EXACT_FLOATS))
-            reason = "may have been rounded to a float. Give all columns one integer type."
-            raise _refusal(converted.flat[index], _locate(position, index, shape), reason)
-        if not whole.all():
-            index = int(whole.argmin())
-            raise _no_integer(converted.flat[index], _locate(position, index, shape))
-    return _read_scalars(list(converted.flat), shape, position)
-
-
-def _read_scalars(items: Sequence[object], shape: _Indices, position: _Indices) -> Exact:
-    integers = list(map(whole_number, items))
-    if None in integers:
-        index = integers.index(None)
-        raise _no_integer(items[index], _locate(position, index, shape))
-    return _pack(integers).reshape(shape)
-
-
-def _pack(integers: Sequence[Any]) -> Exact:
-    with contextlib.suppress(OverflowError):
-        return np.fromiter(integers, dtype=np.int64, count=len(integers))
-    return np.fromiter(map(int, integers), dtype=object, count=len(integers))
-
-
-def _locate(position: _Indices, index: int, shape: _Indices) -> _Indices:
+def locate(position: Indices, index: int, shape: Indices) -> Indices:
     return position + tuple(map(int, np.unravel_index(index, shape)))
 
 
-def _no_integer(value: Any, position: _Indices) -> EncodingError:
+def _no_integer(value: Any, position: Indices) -> EncodingError:
     if _is_huge_decimal(value):
-        return _refusal(value, position, "has too many digits. Reduce it modulo t.")
+        return refusal(value, position, "has too many digits. Reduce it modulo t.")
     advice = "Give integers, in a list or array."
     if isinstance(value, numbers.Real | Decimal) and not isinstance(value, np.timedelta64):
         try:
             int(value)  # type: ignore[arg-type]
-            advice = "Round or scale it first."
+            advice = f"Round or scale it first. {FOR_REALS}"
         except (ValueError, OverflowError):
             advice = "Replace it, or leave it out."
-    return _refusal(value, position, f"is not an integer. {advice}")
+    return refusal(value, position, f"is not an integer. {advice}")
 
 
-def _refusal(value: object, position: _Indices, reason: str) -> EncodingError:
+def refusal(value: object, position: Indices, reason: str) -> EncodingError:
     return EncodingError(f"The value {show_value(value)}{_at(position)} {reason}")
 
 
-def _at(position: _Indices) -> str:
+def _at(position: Indices) -> str:
     return f" at position {position[0] if len(position) == 1 else position}" if position else ""
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import math
 import operator
@@ -12,11 +13,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._base import ranges
-from .._base.dtypes import DType, Field, result_dtype
+from .._base import intervals, ranges
+from .._base.dtypes import DType, Field, Integer, Real, result_dtype
+from .._base.errors import EncodingError
 from .._base.ranges import Range
+from .._base.reals import read_reals, reciprocal
 from .._base.trace import record
-from .._base.values import Exact, Integers, Shape, is_operand, read_exact
+from .._base.values import FOR_REALS, Exact, Integers, Shape, is_operand, read_exact
 from .._circuits.products import product
 from .._engine.ciphertext import Ctxt
 from .._engine.keys import Keys
@@ -119,8 +122,15 @@ class Array(Value):
         return self.zeros(values.shape) + values
 
     def read_plain(self, values: object) -> Exact:
-        """Read an operand exactly: as int64, or else as Python integers."""
-        exact = read_exact(values, *self.evaluator.element_limit)
+        """Read an operand: as float64 if the result is real, else as int64 or Python integers."""
+        limit = self.evaluator.element_limit
+        if isinstance(self.dtype, Real):
+            return read_reals(values, *limit)
+        if self.evaluator.has_reals and isinstance(self.dtype, Integer):
+            with contextlib.suppress(EncodingError):
+                return read_exact(values, *limit)
+            return read_reals(values, *limit)
+        exact = read_exact(values, *limit)
         return self.keys.encoder.check_elements(exact) if self.is_in_field else exact
 
     # Views, which touch no ciphertext.
@@ -174,18 +184,29 @@ class Array(Value):
 
     def __pow__(self, exponent: int) -> Array:
         rule = functools.partial(ranges.power, exponent=exponent)
-        dtype = result_dtype("power", rule, self.dtype)
+        real_rule = functools.partial(intervals.power, exponent=exponent)
+        dtype = result_dtype("power", rule, self.dtype, real_rule=real_rule)
         self.evaluator.check_range(dtype, "power")
         return Value.__pow__(self.modular(), exponent).with_dtype(dtype)
 
+    def divided_by(self, divisors: object) -> Array:
+        """Multiply by the reciprocals of plain values, which gives reals."""
+        if not self.evaluator.has_reals:
+            raise TypeError(
+                "Encrypted integers have no division (/). Divide after decrypting, or use "
+                f"cy.lookup on a small range. {FOR_REALS}"
+            )
+        factors = reciprocal(read_reals(divisors, *self.evaluator.element_limit))
+        return self._apply_plain(operator.mul, factors).with_plain_operand()
+
     def _apply_plain(self, operation: Operation, values: Exact) -> Array:
         name, shape = _NAMES[operation], np.broadcast_shapes(self.shape, values.shape)
+        rule = functools.partial(ranges.combine, operation)
+        dtype = result_dtype(name, rule, self.dtype, self.dtype.of_plain(values))
         if 0 in shape:
-            return self.view(np.empty(shape, dtype=np.int64))
+            return _empty(self, shape, dtype)
         if shape != self.shape:
             self.evaluator.check_room_for(shape)
-        rule = functools.partial(ranges.combine, operation, b=ranges.of_values(values))
-        dtype = result_dtype(name, rule, self.dtype)
         return compute(_WITH_PLAIN[operation], [self], values, dtype, name)
 
 
@@ -206,6 +227,11 @@ def _elementwise(op: Op, operands: list[Array], argument: Any, dtype: DType, nam
     shape = np.broadcast_shapes(*dict.fromkeys(x.shape for x in operands))
     evaluator_of(operands).check_room_for(shape)
     if 0 in shape:
-        like = next((x for x in operands if x.dtype is dtype), operands[0])
-        return like.view(np.empty(shape, dtype=np.int64))
+        return _empty(next((x for x in operands if x.dtype is dtype), operands[0]), shape, dtype)
     return compute(op, operands, argument, dtype, name)
+
+
+def _empty(like: Array, shape: Shape, dtype: DType) -> Array:
+    """Return a result with no elements. It keeps its operand's bounds, unless it is real."""
+    empty = like.view(np.empty(shape, dtype=np.int64))
+    return empty.with_dtype(dtype) if isinstance(dtype, Real) else empty

@@ -26,6 +26,7 @@ class Evaluator(ABC):
     n: int  # the slots of a block
     max_blocks: int
     has_field = False
+    has_reals = False  # whether arrays may be real, and so take fractional operands
     planned = True
     moduli: tuple[int, ...] = ()  # the plaintext ones, if they are known
     widest: Range | None = None  # the range that they hold

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from . import matmul, reductions, shapes
+from . import division, matmul, reductions, shapes
 
 _INSTEAD = {
     "equal": "cy.equal(x, y)",
@@ -42,6 +42,7 @@ UFUNCS: dict[np.ufunc, Callable[..., Any]] = {
     np.add: _operator("add"),
     np.subtract: _operator("sub"),
     np.multiply: _operator("mul"),
+    np.divide: division.divide,
     np.power: _operator("pow"),
     np.negative: operator.neg,
     np.positive: operator.pos,

@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from ..._base import ranges
-from ..._base.dtypes import result_dtype
+from ..._base import intervals, ranges
+from ..._base.dtypes import DType, real_result, result_dtype
 from ..._base.trace import traced
 from ..._ir.graph import Op
 from ..._runtime.array import Array, compute, evaluator_of
@@ -75,12 +75,18 @@ def _of_matrices(a: Operand, b: Any) -> Array:
     if not isinstance(a, Array):
         return _of_matrices(b.transpose(), a.transpose()).transpose()
     if not isinstance(b, Array):
-        dtype = result_dtype(name, functools.partial(ranges.of_plain_product, weights=b), a.dtype)
+        if b.dtype.kind == "f":
+            rule = functools.partial(intervals.of_plain_product, weights=b)
+            dtype: DType = real_result(name, rule, a.dtype)
+        else:
+            dtype = result_dtype(
+                name, functools.partial(ranges.of_plain_product, weights=b), a.dtype
+            )
         return compute(Op.MATMUL_PLAIN, [a], b, dtype, name).with_plain_operand()
     b = b.transpose()
     rows, inner = a.shape
 
-    def rule(x: ranges.Range, y: ranges.Range) -> ranges.Range:
+    def of_rows(x: ranges.Range, y: ranges.Range) -> ranges.Range:
         return ranges.times(inner, ranges.product(x, y, is_square=rows == 1 and a.is_same_as(b)))
 
-    return compute(Op.MATMUL, [a, b], None, result_dtype(name, rule, a.dtype, b.dtype))
+    return compute(Op.MATMUL, [a, b], None, result_dtype(name, of_rows, a.dtype, b.dtype))

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ..._base import ranges
-from ..._base.dtypes import Integer, result_dtype
+from ..._base.dtypes import result_dtype
 from ..._base.facade import wrap
 from ..._engine.value import Value, unwrap
 from ..._ir.graph import Op
@@ -49,6 +49,6 @@ def _all_encrypted(arrays: Iterable[object]) -> list[Array]:
     parts = read_operands(*arrays)
     like = next(x for x in parts if isinstance(x, Array))
     for x in parts:
-        if isinstance(like.dtype, Integer) and not isinstance(x, Array):
-            like.evaluator.check_range(Integer(ranges.of_values(x)), "plain array")
+        if not isinstance(x, Array):
+            like.evaluator.check_range(like.dtype.of_plain(x), "plain array")
     return [x if isinstance(x, Array) else like.constant(x) for x in parts]
