@@ -202,9 +202,9 @@ class Ciphertext(Encrypted[Ctxt], of=Ctxt, made_by="ctx.encrypt_slots or ctx.enc
         """
         self._check_slots("has no slots to sum")
         cube = self._data.keys.params.cube
-        total = cube.fold(self._data.relinearize(), 1, Ctxt.shift, operator.add)
+        total = cube.fold(self._data.relinearize(), 1, lambda x, by: x.shift(by), operator.add)
         if cube.shifts_conjugate:
-            total = cube.fold(total * [1], -1, Ctxt.shift, operator.add)
+            total = cube.fold(total * [1], -1, lambda x, by: x.shift(by), operator.add)
         return Ciphertext(total)
 
     def __repr__(self) -> str:

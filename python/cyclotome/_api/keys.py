@@ -14,7 +14,8 @@ from .._base.values import Exact, Integers
 from .._compiler.tracing import TracedArray
 from .._engine.automorphisms import Automorphisms
 from .._engine.ciphertext import Ctxt
-from .._engine.keys import Keys, Secret
+from .._engine.ckks.keys import RealKeys, RealSecret
+from .._engine.keys import BaseSecret, Keys, Secret
 from .._engine.plaintext import Contents, Ptxt, read_vector
 from .._engine.value import unwrap
 from .._runtime.encryption import decrypt_array, encrypt_array, encryptors
@@ -96,7 +97,7 @@ class Encryptor(Facade[Key]):
         return Ciphertext(Ctxt(keys, engine.encrypt(message.native), holds))
 
 
-class Context(Encryptor[Keys], of=Keys, made_by="cy.keygen"):
+class Context(Encryptor[Keys], of=(Keys, RealKeys), made_by="cy.keygen"):
     """The public half of a key pair: the parameters, the public key and the evaluation keys.
 
     Make one with `keygen`. It never holds the secret, and any number of threads may share it.
@@ -142,7 +143,7 @@ class Context(Encryptor[Keys], of=Keys, made_by="cy.keygen"):
         return Plaintext(Ptxt(params, read_vector(values, params, holds, message=False), holds))
 
 
-class SecretKey(Encryptor[Secret], of=Secret, made_by="cy.keygen"):
+class SecretKey(Encryptor[Secret], of=(Secret, RealSecret), made_by="cy.keygen"):
     """The secret half of a key pair. Make one with `keygen`.
 
     It encrypts as a `Context` does, with less noise, and it alone decrypts.
@@ -207,7 +208,7 @@ def key_data(key: Encryptor[Keys | Secret]) -> Keys | Secret:
     return data_of(key)
 
 
-def key_pair(secret: Secret) -> tuple[Context, SecretKey]:
+def key_pair(secret: BaseSecret) -> tuple[Context, SecretKey]:
     return wrap_shared(secret.public), SecretKey(secret)
 
 

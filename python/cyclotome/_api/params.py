@@ -9,6 +9,7 @@ from .._base.arguments import integer_option
 from .._base.facade import Facade, wrap_shared
 from .._compiler import bootstrap_parameters
 from .._engine import native
+from .._engine.ckks.parameters import RealParameters
 from .._engine.key_switching import KeySwitching
 from .._engine.options import BfvOptions, BgvOptions, complete
 from .._engine.parameters import Details, Parameters, Scheme
@@ -26,7 +27,9 @@ def _choose(scheme: Scheme, given: dict[str, Any]) -> Params:
 
 
 class Params(
-    Facade[Parameters], of=Parameters, made_by="Params.bfv(t, depth) or Params.bgv(t, depth)"
+    Facade[Parameters],
+    of=(Parameters, RealParameters),
+    made_by="Params.bfv(t, depth) or Params.bgv(t, depth)",
 ):
     """An immutable, hashable set of parameters. Make one with `Params.bfv` or `Params.bgv`.
 

@@ -1,7 +1,11 @@
-"""Reads the options of calls: counts, flags and lists."""
+"""Reads the options of calls: counts, flags, tolerances and lists."""
 
+import contextlib
+import math
+import numbers
 import reprlib
 from collections.abc import Iterable, Mapping
+from decimal import Decimal
 from itertools import islice
 
 from .errors import ParameterError
@@ -22,6 +26,18 @@ def flag(name: str, value: object) -> bool:
     if whole_number(value) not in (0, 1):
         raise ParameterError(f"{name} must be True or False, not {reprlib.repr(value)}.")
     return bool(value)
+
+
+def read_tolerance(value: object) -> float:
+    """Return the absolute error that a result may have."""
+    if isinstance(value, numbers.Real | Decimal) and not isinstance(value, bool):
+        with contextlib.suppress(OverflowError, ValueError):
+            if 0 < (tolerance := float(value)) < math.inf:
+                return tolerance
+    raise ParameterError(
+        f"tolerance={reprlib.repr(value)} is no absolute error. Give a finite number above 0, "
+        "such as 1e-6."
+    )
 
 
 def listed(name: str, values: object, most: int) -> list[object]:

@@ -4,16 +4,16 @@ from __future__ import annotations
 
 import functools
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
-from .protocol import Engine, P, Tick, X
+from .protocol import BaseEngine, C, P, Tick
 
 # An automorphism as a composition: the exponents k, each with a key, of X -> X**k in turn.
 Route = tuple[int, ...]
 
 
-def follow(engine: Engine[X, Any], x: X, routes: Sequence[Route], tick: Tick) -> list[X]:
+def follow(engine: BaseEngine[C, Any], x: C, routes: Sequence[Route], tick: Tick) -> list[C]:
     """Apply each route to x. A prefix that routes share is computed once."""
     if len(routes) == 1:
         for k in routes[0]:
@@ -33,13 +33,22 @@ def follow(engine: Engine[X, Any], x: X, routes: Sequence[Route], tick: Tick) ->
     return ends
 
 
-def linear_map(engine: Engine[X, P], x: X, terms: Iterable[tuple[Route, P]], tick: Tick) -> X:
-    """Return the sum of plaintext * route(x). Routes that differ only at the end are hoisted."""
+def linear_map(
+    engine: BaseEngine[C, P],
+    x: C,
+    terms: Iterable[tuple[Route, P]],
+    multiply: Callable[[C, P], C],
+    tick: Tick,
+) -> C:
+    """Return the sum of plaintext * route(x). Routes that differ only at the end are hoisted.
+
+    ``multiply`` is the plain product, for terms that need no automorphism.
+    """
     groups: defaultdict[Route, list[tuple[int, P]]] = defaultdict(list)
     for route, plaintext in terms:
         groups[route[:-1]].append((route[-1] if route else 1, plaintext))
 
-    def sums() -> Iterable[X]:
+    def sums() -> Iterable[C]:
         starts = follow(engine, x, list(groups), tick)
         for start, group in zip(starts, groups.values(), strict=True):
             if any(k != 1 for k, _ in group):
@@ -47,6 +56,6 @@ def linear_map(engine: Engine[X, P], x: X, terms: Iterable[tuple[Route, P]], tic
                 babies, giant = [(0, k) for k in exponents], (list(enumerate(plaintexts)), 1, 0)
                 yield from engine.linear_maps([start], babies, [[giant]], tick)
             else:
-                yield from (engine.multiply_plain(start, plaintext) for _, plaintext in group)
+                yield from (multiply(start, plaintext) for _, plaintext in group)
 
     return functools.reduce(lambda a, b: engine.add(a, b, False), sums())

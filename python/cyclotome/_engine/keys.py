@@ -3,22 +3,37 @@
 from __future__ import annotations
 
 import struct
+from abc import ABC, abstractmethod
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from .._base.caches import SizedCache
 from .._base.errors import KeyMismatchError
 from .._base.lazy import cached_property
 from .automorphisms import Automorphisms
 from .encoder import Encoder, encoder_of
-from .native import Ciphertext, Context, Plaintext, SecretKey, SparseKeys
-from .parameters import Parameters
+from .parameters import BaseParameters, Parameters
 from .plan import PlanData
-from .protocol import Engine
+from .protocol import BaseEngine, Engine
+
+if TYPE_CHECKING:
+    from typing_extensions import Self
+
+    from .native import (
+        Ciphertext,
+        CkksContext,
+        CkksSecretKey,
+        Context,
+        Plaintext,
+        SecretKey,
+        SparseKeys,
+    )
 
 MAX_CIRCUIT_BYTES, MAX_CIRCUITS = 2**28, 256
 MAX_PLAINTEXT_BYTES, MAX_PLAINTEXTS = 2**27, 2048
+
+K = TypeVar("K", bound="BaseKeys")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -31,25 +46,25 @@ class BootstrapKeys:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Keys:
+class BaseKeys(ABC):
     """The data behind `Context`: public keys, and caches that live as long as they do."""
 
-    params: Parameters
-    native: Context
+    params: BaseParameters
+    native: Context | CkksContext
     automorphisms: Automorphisms | None = None  # None if there are no evaluation keys
     from_seed: bool = False
-    bootstrap: BootstrapKeys | None = None
+    bootstrap: object = None  # a bootstrap's own keys, whose type goes by the scheme
     plan: PlanData | None = None
-    further: tuple[Keys, ...] = ()  # for each of the plan's other plaintext moduli
+    further: tuple[Self, ...] = ()  # for each of the plan's other plaintext moduli
 
     @property
-    def engine(self) -> Engine[Ciphertext, Plaintext]:
+    @abstractmethod
+    def engine(self) -> BaseEngine[Any, Any]:
         """`native`, typed as the operations that the simulator has too."""
-        return self.native
 
     @property
-    def components(self) -> tuple[Keys, ...]:
-        """The keys for each plaintext modulus of the CRT."""
+    def components(self) -> tuple[Self, ...]:
+        """The keys for each plaintext modulus of the CRT. CKKS has one component."""
         return (self, *self.further)
 
     @property
@@ -69,11 +84,8 @@ class Keys:
     def summary(self) -> str:
         """What every repr ends with."""
         params, key = self.params, " ".join([self.fingerprint[:8], *self.warnings])
-        return f"{params.scheme.upper()} t={params.t} n={params.n} key={key}"
-
-    @cached_property
-    def encoder(self) -> Encoder:
-        return encoder_of(self.params)
+        name, value = params.plaintext_space
+        return f"{params.scheme.upper()} {name}={value} n={params.n} key={key}"
 
     @cached_property
     def routes(self) -> Automorphisms:
@@ -90,38 +102,63 @@ class Keys:
         return SizedCache(MAX_CIRCUIT_BYTES, MAX_CIRCUITS)
 
     @cached_property
-    def plaintexts(self) -> SizedCache[Plaintext]:
+    def plaintexts(self) -> SizedCache[Any]:
         """Recent plain operands, encoded."""
         return SizedCache(MAX_PLAINTEXT_BYTES, MAX_PLAINTEXTS)
 
-    def for_encryption(self) -> Keys:
+    def for_encryption(self) -> Self:
         further = tuple(keys.for_encryption() for keys in self.further)
         small = self.native.for_encryption()
         return replace(self, native=small, automorphisms=None, bootstrap=None, further=further)
 
-    def check_same_pair(self, other: Keys) -> None:
-        def identity(keys: Keys) -> list[object]:
-            return [(each.native.fingerprint, each.params.m) for each in keys.components]
+    def check_same_pair(self, other: BaseKeys, subject: str = "array") -> None:
+        def identity(keys: BaseKeys) -> list[object]:
+            return [(x.native.fingerprint, x.params.m, x.params.scheme) for x in keys.components]
 
         if other is not self and identity(other) != identity(self):
             raise KeyMismatchError(
-                "This array belongs to another key pair. Equal parameters are not enough: use the "
-                "context and the secret key from one call of keygen."
+                f"This {subject} belongs to another key pair. Equal parameters are not enough: use "
+                "the context and the secret key from one call of keygen."
             )
 
 
-def under_plan(plan: PlanData, components: Iterable[Keys]) -> Keys:
+@dataclass(frozen=True, eq=False, repr=False)
+class Keys(BaseKeys):
+    """The public keys of BFV or BGV."""
+
+    params: Parameters
+    native: Context
+    bootstrap: BootstrapKeys | None = None
+
+    @property
+    def engine(self) -> Engine[Ciphertext, Plaintext]:
+        return self.native
+
+    @cached_property
+    def encoder(self) -> Encoder:
+        return encoder_of(self.params)
+
+
+def under_plan(plan: PlanData, components: Iterable[K]) -> K:
     """Join the keys for each of a plan's plaintext moduli."""
     first, *further = (replace(keys, plan=plan) for keys in components)
     return replace(first, further=tuple(further))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Secret:
+class BaseSecret:
     """The data behind `SecretKey`."""
 
+    public: BaseKeys
+    components: tuple[SecretKey | CkksSecretKey, ...]  # for each of the public keys' components
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Secret(BaseSecret):
+    """The secret key of BFV or BGV."""
+
     public: Keys
-    components: tuple[SecretKey, ...]  # for each plaintext modulus
+    components: tuple[SecretKey, ...]
 
     def for_modulus(self, t: int) -> SecretKey:
         """Return the key for this plaintext modulus, or else one that will refuse the value."""

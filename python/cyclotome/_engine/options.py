@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import reprlib
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any, Literal, TypedDict
 
-from .._base.arguments import flag, integer_option, listed
+from .._base.arguments import flag, integer_option, listed, read_tolerance
 from .._base.errors import ParameterError
 from . import native
 from .field import read_field
-from .key_switching import KeySwitching, method_options
+from .key_switching import GHS, Hybrid, KeySwitching, method_options
 
 
 class _Options(TypedDict, total=False):
@@ -18,24 +18,31 @@ class _Options(TypedDict, total=False):
     additions: int
     spare_bits: int
     n: int | None
+    q_bits: Iterable[int] | None
+    p_bits: Iterable[int] | None
+    key_switching: KeySwitching | None
+    guard: bool
+
+
+class CkksOptions(_Options, total=False):
+    flood_bits: int
+
+
+class _ExactOptions(_Options, total=False):
     m: int | None
     slots: int | None
     field: Iterable[int] | None
     bootstrap: Literal["thin", "full"] | None
-    q_bits: Iterable[int] | None
-    p_bits: Iterable[int] | None
-    key_switching: KeySwitching | None
     second_key: bool
-    guard: bool
     noise_model: Literal["canonical", "expansion"]
 
 
-class BfvOptions(_Options, total=False):
+class BfvOptions(_ExactOptions, total=False):
     multiplication: Literal["leveled", "p-over-q", "hps", "behz"]
     encoding: Literal["rounded", "floor"]
 
 
-class BgvOptions(_Options, total=False):
+class BgvOptions(_ExactOptions, total=False):
     modulus_switching: Literal["static", "dynamic"]
     packed_levels: bool | None
 
@@ -53,7 +60,7 @@ _CHOICES = {
     "encoding": ("rounded", "floor"),
     "modulus_switching": ("static", "dynamic"),
 }
-_DEFAULTS = {
+_EXACT_DEFAULTS: dict[str, object] = {
     "t": None,
     "depth": None,
     "security": 128,
@@ -72,50 +79,87 @@ _DEFAULTS = {
     "noise_model": "canonical",
     "_montgomery": True,  # False leaves the reduction out of BEHZ's product, for an experiment
 }
-_OWN_DEFAULTS: dict[str, dict[str, object]] = {
-    "bfv": {"multiplication": "leveled", "encoding": "rounded"},
-    "bgv": {"modulus_switching": "static", "packed_levels": None},
+_DEFAULTS: dict[str, dict[str, object]] = {
+    "bfv": _EXACT_DEFAULTS | {"multiplication": "leveled", "encoding": "rounded"},
+    "bgv": _EXACT_DEFAULTS | {"modulus_switching": "static", "packed_levels": None},
+    "ckks": {
+        "depth": None,
+        "tolerance": 1e-6,
+        "flood_bits": 0,
+        "security": 128,
+        "additions": 0,
+        "spare_bits": 20,
+        "n": None,
+        "q_bits": None,
+        "p_bits": None,
+        "key_switching": None,
+        "guard": True,
+    },
+}
+
+
+def _read_choice(name: str, value: object) -> object:
+    if not isinstance(value, str) or value not in _CHOICES[name]:
+        known = " or ".join(map(repr, _CHOICES[name]))
+        raise ParameterError(f"{name}={reprlib.repr(value)} is unknown: give {known}.")
+    return value
+
+
+def _read_sizes(name: str, value: object) -> tuple[int, ...]:
+    sizes = listed(name, value, native.MAX_PRIMES)
+    return tuple(integer_option(f"Each of {name}", size) for size in sizes)
+
+
+_Reader = Callable[[str, object], object]
+_REQUIRED: dict[str, _Reader] = {
+    **dict.fromkeys(_CHOICES, _read_choice),
+    **dict.fromkeys(("t", "additions", "spare_bits", "flood_bits"), integer_option),
+    **dict.fromkeys(("guard", "second_key"), flag),
+    "tolerance": lambda _, value: read_tolerance(value),
+}
+_OPTIONAL: dict[str, _Reader] = {  # these may be None
+    **dict.fromkeys(("depth", "security", "n", "m", "slots"), integer_option),
+    **dict.fromkeys(("q_bits", "p_bits"), _read_sizes),
+    "packed_levels": flag,
 }
 
 
 def complete(scheme: str, given: dict[str, Any]) -> dict[str, Any]:
     """Return every option in a clean form. The engine checks the ranges."""
-    other = "bgv" if scheme == "bfv" else "bfv"
-    options: dict[str, Any] = _DEFAULTS | _OWN_DEFAULTS[scheme]
+    options = _with_defaults(scheme, given)
+    for name, value in options.items():
+        if name in _REQUIRED:
+            options[name] = _REQUIRED[name](name, value)
+        elif name in _OPTIONAL and value is not None:
+            options[name] = _OPTIONAL[name](name, value)
+    return _complete_ckks(options) if scheme == "ckks" else _complete_exact(options)
+
+
+def _with_defaults(scheme: str, given: dict[str, Any]) -> dict[str, Any]:
+    options = dict(_DEFAULTS[scheme])
     for name, value in given.items():
+        owners = [other for other, defaults in _DEFAULTS.items() if name in defaults]
         if name in options:
             options[name] = value
-        elif name not in _OWN_DEFAULTS[other]:
+        elif not owners:
             known = ", ".join(option for option in options if not option.startswith("_"))
             raise TypeError(f"{name!r} is not an option. The options are {known}.")
-        elif value is not None:  # None is what Params gives for the other scheme's options
+        elif value is not None:  # None is what Params gives for the other schemes' options
+            schemes = " and ".join(map(str.upper, owners))
             raise ParameterError(
-                f"{name} is an option of {other.upper()}. Leave it out, or use Params.{other}."
+                f"{name} is an option of {schemes}. Leave it out, or use Params.{owners[0]}."
             )
+    return options
 
-    for name in filter(options.__contains__, _CHOICES):
-        if not isinstance(options[name], str) or options[name] not in _CHOICES[name]:
-            known = " or ".join(map(repr, _CHOICES[name]))
-            raise ParameterError(f"{name}={reprlib.repr(options[name])} is unknown: give {known}.")
+
+def _complete_exact(options: dict[str, Any]) -> dict[str, Any]:
     if options["bootstrap"] is False:
         options["bootstrap"] = None
     kind = options["bootstrap"]
     if not isinstance(kind, str | None) or kind not in ("thin", "full", None):
         raise ParameterError(f"bootstrap={reprlib.repr(kind)} is unknown: give 'thin' or 'full'.")
-    for name in ("t", "additions", "spare_bits"):
-        options[name] = integer_option(name, options[name])
-    for name in ("depth", "security", "n", "m", "slots"):
-        if options[name] is not None:
-            options[name] = integer_option(name, options[name])
     if options["field"] is not None:
         options["field"] = read_field(options["field"], options["t"])
-    for name in ("q_bits", "p_bits"):
-        if options[name] is not None:
-            sizes = listed(name, options[name], native.MAX_PRIMES)
-            options[name] = tuple(integer_option(f"Each of {name}", size) for size in sizes)
-    for name in ("guard", "second_key", "packed_levels"):
-        if name != "packed_levels" or options.get(name) is not None:
-            options[name] = flag(name, options[name])
     if not isinstance(options["key_switching"], KeySwitching | None):
         raise ParameterError(
             f"key_switching={reprlib.repr(options['key_switching'])} is not a method: give "
@@ -124,9 +168,18 @@ def complete(scheme: str, given: dict[str, Any]) -> dict[str, Any]:
     return options
 
 
+def _complete_ckks(options: dict[str, Any]) -> dict[str, Any]:
+    if not isinstance(method := options["key_switching"], Hybrid | GHS | None):
+        shown = repr(method) if isinstance(method, KeySwitching) else reprlib.repr(method)
+        raise ParameterError(
+            f"key_switching={shown} is not a method of CKKS: give cy.Hybrid(digits) or cy.GHS()."
+        )
+    return options
+
+
 def engine_options(scheme: str, options: dict[str, Any]) -> dict[str, Any]:
-    """Return complete options as the fields of the engine's Options."""
-    fields = {**_OWN_DEFAULTS["bfv"], **_OWN_DEFAULTS["bgv"], **options, "scheme": scheme}
+    """Return an exact scheme's complete options as the fields of the engine's Options."""
+    fields: dict[str, Any] = {**_DEFAULTS["bfv"], **_DEFAULTS["bgv"], **options, "scheme": scheme}
     for name, enumeration in _ENUMERATIONS.items():
         fields[name] = enumeration[fields[name].upper().replace("-", "_")]
     fields["dynamic"] = fields.pop("modulus_switching") == "dynamic"

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import math
+from abc import ABC, abstractmethod
+from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
@@ -12,7 +14,8 @@ from .hypercube import Hypercube
 from .key_switching import GHS, KeySwitching, method_of
 from .options import complete, engine_options
 
-Scheme = Literal["bfv", "bgv"]
+Scheme = Literal["bfv", "bgv"]  # the exact ones
+AnyScheme = Scheme | Literal["ckks"]
 
 # The options that the engine may choose. Parameters are compared by the outcome instead.
 _CHOSEN = {"depth", "n", "m", "slots", "q_bits", "p_bits", "key_switching", "packed_levels"}
@@ -39,27 +42,44 @@ class Details(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Parameters:
-    """The data behind `Params`."""
+class BaseParameters(ABC):
+    """The data behind `Params`: what the parameters of all schemes have."""
 
-    scheme: Scheme
+    scheme: AnyScheme
     options: dict[str, Any]  # all of them, as `complete` gives them
-    native: native.Parameters
-    bootstrap: BootstrapParameters | None = None
-
-    @classmethod
-    def choose(cls, scheme: Scheme, given: dict[str, Any]) -> Parameters:
-        """Choose for options that ask for no bootstrap."""
-        options = complete(scheme, given)
-        return cls(scheme, options, native.choose_parameters(**engine_options(scheme, options)))
+    native: native.Parameters | native.CkksParameters
 
     @cached_property
-    def cube(self) -> Hypercube:
-        return Hypercube.of(self.m, self.t, len(self.field or (0, 1)) - 1)
+    @abstractmethod
+    def cube(self) -> Hypercube: ...
 
     @property
-    def t(self) -> int:
-        return int(self.options["t"])
+    @abstractmethod
+    def t(self) -> int | None: ...
+
+    @property
+    @abstractmethod
+    def slot_shape(self) -> tuple[int, ...]: ...
+
+    @property
+    @abstractmethod
+    def details(self) -> tuple[object, ...]:
+        """What else the noise depends on, as a named tuple."""
+
+    @property
+    @abstractmethod
+    def plaintext_space(self) -> tuple[str, object]:
+        """The option that says what slots hold, and its value, as reprs show them."""
+
+    @property
+    @abstractmethod
+    def seed_context(self) -> list[object]:
+        """What else tells apart the keys of one ``insecure_seed``, given the ring and primes."""
+
+    @property
+    @abstractmethod
+    def _outcome(self) -> Hashable:
+        """What was chosen, beyond the ring, the primes and the method of key switching."""
 
     @property
     def n(self) -> int:
@@ -79,12 +99,7 @@ class Parameters:
 
     @property
     def field(self) -> tuple[int, ...] | None:
-        field: tuple[int, ...] | None = self.options["field"]
-        return field
-
-    @property
-    def slot_shape(self) -> tuple[int, ...]:
-        return self.cube.shape if self.cube.prime > 1 else (0,)
+        return self.options.get("field")
 
     @property
     def slots(self) -> int:
@@ -96,21 +111,13 @@ class Parameters:
         return given if isinstance(given, GHS) else method_of(self.native.keys[0])
 
     @property
-    def details(self) -> Details:
-        chosen = self.native
-        second_keys = next(((x.reach, tuple(x.special), x.digits) for x in chosen.keys[1:]), None)
-        montgomery = bool(self.options["_montgomery"])
-        return Details(tuple(chosen.levels), chosen.drops_first, second_keys, montgomery)
-
-    @property
     def log_qp(self) -> float:
-        further = [params.log_qp for params in self.bootstrap.sets] if self.bootstrap else []
-        return max([math.log2(math.prod(self.q + self.p)), *further])
+        return math.log2(math.prod(self.q + self.p))
 
     @property
     def unsafe_options(self) -> list[str]:
         """The options in effect under which a result may be wrong with no error."""
-        is_expansion = self.options["noise_model"] == "expansion"
+        is_expansion = self.options.get("noise_model") == "expansion"
         return ["noise_model=expansion"] * is_expansion + ["guard=False"] * (
             not self.options["guard"]
         )
@@ -122,22 +129,63 @@ class Parameters:
         return ["UNSAFE"] * bool(self.unsafe_options) + ["INSECURE"] * is_insecure
 
     def _in_effect(self) -> tuple[object, ...]:
-        chosen = self.native
-        levels = (*chosen.levels, chosen.drops_first, chosen.packed, chosen.depth)
         given = tuple(value for name, value in self.options.items() if name not in _CHOSEN)
-        return (
-            self.scheme,
-            self.m,
-            self.q,
-            self.p,
-            levels,
-            self.key_switching,
-            given,
-            self.bootstrap,
-        )
+        return self.scheme, self.m, self.q, self.p, self.key_switching, given, self._outcome
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Parameters) and self._in_effect() == other._in_effect()
+        return isinstance(other, BaseParameters) and self._in_effect() == other._in_effect()
 
     def __hash__(self) -> int:
         return hash(self._in_effect())
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Parameters(BaseParameters):
+    """The parameters of BFV or BGV."""
+
+    scheme: Scheme
+    native: native.Parameters
+    bootstrap: BootstrapParameters | None = None
+
+    @classmethod
+    def choose(cls, scheme: Scheme, given: dict[str, Any]) -> Parameters:
+        """Choose for options that ask for no bootstrap."""
+        options = complete(scheme, given)
+        return cls(scheme, options, native.choose_parameters(**engine_options(scheme, options)))
+
+    @cached_property
+    def cube(self) -> Hypercube:
+        return Hypercube.of(self.m, self.t, len(self.field or (0, 1)) - 1)
+
+    @property
+    def t(self) -> int:
+        return int(self.options["t"])
+
+    @property
+    def slot_shape(self) -> tuple[int, ...]:
+        return self.cube.shape if self.cube.prime > 1 else (0,)
+
+    @property
+    def details(self) -> Details:
+        chosen = self.native
+        second_keys = next(((x.reach, tuple(x.special), x.digits) for x in chosen.keys[1:]), None)
+        montgomery = bool(self.options["_montgomery"])
+        return Details(tuple(chosen.levels), chosen.drops_first, second_keys, montgomery)
+
+    @property
+    def plaintext_space(self) -> tuple[str, object]:
+        return "t", self.t
+
+    @property
+    def log_qp(self) -> float:
+        further = [params.log_qp for params in self.bootstrap.sets] if self.bootstrap else []
+        return max([super().log_qp, *further])
+
+    @property
+    def seed_context(self) -> list[object]:
+        return [self.options["bootstrap"]] if self.bootstrap else []
+
+    @property
+    def _outcome(self) -> Hashable:
+        chosen = self.native
+        return *chosen.levels, chosen.drops_first, chosen.packed, chosen.depth, self.bootstrap

@@ -2,18 +2,30 @@
 
 from __future__ import annotations
 
-from typing import Literal
+from typing import Any, Literal
+
+from numpy.typing import NDArray
 
 from .._base.errors import EncodingError
 from .._base.values import Exact, read_message, read_operand
 from .encoder import encoder_of
-from .parameters import Parameters
+from .parameters import BaseParameters, Parameters
 
 Contents = Literal["slots", "coefficients"]
 
 
-class Ptxt:
+class BasePtxt:
     """The data behind `Plaintext`."""
+
+    params: BaseParameters
+    values: NDArray[Any]
+    holds: Contents = "slots"
+
+
+class Ptxt(BasePtxt):
+    """A plaintext of BFV or BGV."""
+
+    params: Parameters
 
     def __init__(self, params: Parameters, values: Exact, holds: Contents) -> None:
         encoder = encoder_of(params)

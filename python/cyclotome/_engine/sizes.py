@@ -1,25 +1,29 @@
 """The bytes that keys and ciphertexts take, in memory and when stored."""
 
+from __future__ import annotations
+
 from . import native
-from .parameters import Parameters
+from .parameters import BaseParameters
 
 
-def ciphertext_bytes(params: Parameters, x: native.Ciphertext | None = None) -> int:
+def ciphertext_bytes(
+    params: BaseParameters, x: native.Ciphertext | native.CkksCiphertext | None = None
+) -> int:
     """Return the size of this ciphertext or a fresh one, with a kilobyte for its bookkeeping."""
     return (x.parts * len(x.moduli) if x else 2 * len(params.q)) * 8 * params.n + 1024
 
 
-def switching_key_bytes(params: Parameters) -> int:
+def switching_key_bytes(params: BaseParameters) -> int:
     """Return the size of one relinearization or rotation key, with any ``second_key``."""
     return sum(work.key_rows for work in params.native.switch_work) * 8 * params.n
 
 
-def stored_ciphertext_bytes(params: Parameters) -> int:
+def stored_ciphertext_bytes(params: BaseParameters) -> int:
     """Return the size of a fresh ciphertext's residues, as they are stored."""
     return _bits(params.q) * params.n // 4
 
 
-def stored_key_bytes(params: Parameters, count: int) -> int:
+def stored_key_bytes(params: BaseParameters, count: int) -> int:
     """Return the stored size of the public key and of so many evaluation keys, in one set."""
     evaluation = count * params.native.digit_count * _bits(params.q + params.p)
     return (_bits(params.q + params.p[:1]) + evaluation) * params.n // 8

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from .._base.facade import Facade, data_of
 from .._base.trace import is_tracing, record, traced
 from .._base.values import whole_number
-from .keys import Keys
+from .keys import BaseKeys
 
 if TYPE_CHECKING:
     from typing_extensions import Self
@@ -31,7 +31,7 @@ class Value(ABC):
 
     @property
     @abstractmethod
-    def keys(self) -> Keys:
+    def keys(self) -> BaseKeys:
         """The public keys that compute on it."""
 
     @property
@@ -86,7 +86,7 @@ class Value(ABC):
 
     @traced("negate")
     def __neg__(self) -> Self:
-        negative = self * (self.keys.params.t - 1 if self.is_in_field else -1)
+        negative = self * (self.keys.params.cube.prime - 1 if self.is_in_field else -1)
         return negative.with_plain_operand(self.has_plain_operand)
 
     def __pow__(self, exponent: int) -> Self:

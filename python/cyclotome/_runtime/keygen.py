@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import functools
 import hashlib
 import reprlib
 import struct
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -17,14 +19,39 @@ from .._circuits.bootstrap.keys import bytes_needed, key_sets
 from .._circuits.bootstrap.raising import sparse_weight
 from .._engine import native
 from .._engine.automorphisms import Automorphisms
-from .._engine.keys import BootstrapKeys, Keys, Secret, under_plan
-from .._engine.parameters import Parameters
+from .._engine.ckks.keys import RealKeys, RealSecret
+from .._engine.ckks.parameters import RealParameters
+from .._engine.keys import BaseSecret, BootstrapKeys, Keys, Secret, under_plan
+from .._engine.parameters import BaseParameters, Parameters
 from .._engine.plan import PlanData
 from .._engine.sizes import switching_key_bytes
 
 
-def generate_keys(params: Parameters, automorphisms: Automorphisms, seed: int | None) -> Secret:
-    """Generate a key pair for one plaintext modulus."""
+@functools.singledispatch
+def generate_keys(
+    params: BaseParameters, automorphisms: Automorphisms, seed: int | None
+) -> BaseSecret:
+    """Generate a key pair for one set of parameters. Each family of schemes registers its own."""
+    raise NotImplementedError(params.scheme)
+
+
+@generate_keys.register
+def _generate_real_keys(
+    params: RealParameters, automorphisms: Automorphisms, seed: int | None
+) -> RealSecret:
+    check_room_for_keys([params], automorphisms)
+    secret = native.make_ckks_secret_key(params.native, _derive_seed(params, seed))
+    exponents = dict.fromkeys(automorphisms.exponents, False)
+    digits = (len(exponents) + 1) * params.native.digit_count
+    with Progress("Generating keys", digits, unit="digit") as progress:
+        context = native.make_ckks_context(secret, exponents, progress)
+    return RealSecret(RealKeys(params, context, automorphisms, seed is not None), (secret,))
+
+
+@generate_keys.register
+def _generate_exact_keys(
+    params: Parameters, automorphisms: Automorphisms, seed: int | None
+) -> Secret:
     check_room_for_keys([params], automorphisms)
     secret = native.make_secret_key(params.native, _derive_seed(params, seed))
     own, further = dict.fromkeys(automorphisms.exponents, False), list(key_sets(params))
@@ -45,14 +72,13 @@ def generate_keys(params: Parameters, automorphisms: Automorphisms, seed: int | 
     return Secret(Keys(params, context, automorphisms, seed is not None, bootstrap), (secret,))
 
 
-def generate_planned_keys(plan: PlanData, seed: int | None) -> Secret:
+def generate_planned_keys(plan: PlanData, seed: int | None) -> BaseSecret:
     """Generate a key pair for each of a plan's plaintext moduli, and join them."""
     check_room_for_program(plan)
     check_room_for_keys(plan.components, plan.automorphisms)
     pairs = [generate_keys(params, plan.automorphisms, seed) for params in plan.components]
-    return Secret(
-        under_plan(plan, (x.public for x in pairs)), tuple(x.components[0] for x in pairs)
-    )
+    public = under_plan(plan, (x.public for x in pairs))
+    return replace(pairs[0], public=public, components=tuple(x.components[0] for x in pairs))
 
 
 def check_room_for_program(plan: PlanData) -> None:
@@ -64,16 +90,19 @@ def check_room_for_program(plan: PlanData) -> None:
         )
 
 
-def bytes_of_keys(components: Sequence[Parameters], automorphisms: Automorphisms) -> int:
+def bytes_of_keys(components: Sequence[BaseParameters], automorphisms: Automorphisms) -> int:
     """Return the memory of the evaluation keys, and of any bootstrap's keys and constants."""
     own = (len(automorphisms.exponents) + 1) * sum(map(switching_key_bytes, components))
-    return own + sum(bytes_needed(params) for params in components if params.bootstrap)
+    return own + sum(
+        bytes_needed(x) for x in components if isinstance(x, Parameters) and x.bootstrap
+    )
 
 
-def check_room_for_keys(components: Sequence[Parameters], automorphisms: Automorphisms) -> None:
+def check_room_for_keys(components: Sequence[BaseParameters], automorphisms: Automorphisms) -> None:
     """Refuse the evaluation keys for each of these parameters, if they cannot fit in memory."""
     if (needed := bytes_of_keys(components, automorphisms)) > usable_bytes():
-        count, further = len(automorphisms.exponents) + 1, any(x.bootstrap for x in components)
+        count = len(automorphisms.exponents) + 1
+        further = any(x.options.get("bootstrap") for x in components)
         what = " and a bootstrap's keys and constants" if further else ""
         advice = "lower depth, or leave n and m unset" if further else "or use fewer digits"
         raise ParameterError(
@@ -82,7 +111,7 @@ def check_room_for_keys(components: Sequence[Parameters], automorphisms: Automor
         )
 
 
-def _derive_seed(params: Parameters, insecure_seed: object) -> tuple[int, ...] | None:
+def _derive_seed(params: BaseParameters, insecure_seed: object) -> tuple[int, ...] | None:
     """Hash in the ring and the moduli, so that keys which cannot work together never match."""
     if insecure_seed is None:
         return None
@@ -92,9 +121,8 @@ def _derive_seed(params: Parameters, insecure_seed: object) -> tuple[int, ...] |
             f"insecure_seed must be an integer, not {reprlib.repr(insecure_seed)}. "
             "Leave it out for secure keys."
         )
-    identity = [hex(number), params.scheme, params.t, params.n, params.q, params.p]
+    identity: list[object] = [hex(number), params.scheme, params.t, params.n, params.q, params.p]
     if params.m != 2 * params.n or params.field:
         identity += [params.m, params.field]
-    if params.bootstrap:
-        identity.append(params.options["bootstrap"])
+    identity += params.seed_context
     return struct.unpack("<4Q", hashlib.sha256(repr(tuple(identity)).encode()).digest())
