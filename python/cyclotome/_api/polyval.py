@@ -13,7 +13,7 @@ from .._base.dtypes import Integer, real_result, result_dtype
 from .._base.errors import EncodingError
 from .._base.facade import data_of, wrap
 from .._base.progress import Progress
-from .._base.reals import Floats
+from .._base.reals import Floats, read_reals
 from .._base.trace import traced
 from .._base.values import Exact, read_exact
 from .._circuits.powers import Powers
@@ -72,8 +72,8 @@ def _of_ctxt(coefficients: object, x: Ctxt) -> Ctxt:
 
 @traced("polyval")
 def _of_array(coefficients: object, x: Array) -> Array:
-    if x.evaluator.has_reals and (values := _read_coefficients(coefficients, x)).dtype.kind == "f":
-        return _of_reals(values, x)
+    if x.evaluator.has_reals and x.read_plain(coefficients).dtype.kind == "f":
+        return _of_reals(_read_coefficients(coefficients, is_real=True), x)
     terms = _read_terms(
         coefficients, x, None if isinstance(x.dtype, Integer) else x.evaluator.moduli[0]
     )
@@ -100,18 +100,15 @@ def _within_depth(
     return checking_depth(x, "polyval", degree, degree, plain_levels=has_elements)
 
 
-def _read_coefficients(coefficients: object, x: Array | None = None) -> Exact:
+def _read_coefficients(coefficients: object, is_real: bool = False) -> Exact:
     if isinstance(coefficients, np.poly1d):
         raise EncodingError(
             "np.poly1d lists the highest coefficient first, and polyval takes the lowest first. "
             "Give p.coeffs[::-1]."
         )
     limit = f"polyval takes {_MAX_COEFFICIENTS} coefficients"
-    values = (
-        x.read_plain(coefficients)
-        if x is not None
-        else read_exact(coefficients, _MAX_COEFFICIENTS, limit)
-    )
+    read = read_reals if is_real else read_exact
+    values = read(coefficients, _MAX_COEFFICIENTS, limit)
     if values.ndim != 1 or values.size == 0:
         raise EncodingError(f"polyval needs a list of coefficients, not the shape {values.shape}.")
     return values

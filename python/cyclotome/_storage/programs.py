@@ -128,7 +128,7 @@ def _numbered(items: Sequence[Any]) -> dict[Any, int]:
 def _describe_result(x: Result) -> dict[str, Any]:
     return {
         "shape": x.layout.shape,
-        "range": x.dtype.public_range and headers.describe_range(x.dtype.public_range),
+        "range": headers.describe_range(x.dtype.bounds) if isinstance(x.dtype, Integer) else None,
         "period": x.layout.period,
         "padding": None if x.padding is None else f"{x.padding:x}",
         "plain_operand": x.has_plain_operand,
