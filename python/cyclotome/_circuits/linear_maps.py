@@ -14,7 +14,7 @@ from .._base.values import Integers
 from .._ir import costs
 from .._ir.builder import Builder
 from .._ir.layout import Layout, Packed
-from .._ir.program import Vector, Wired
+from .._ir.program import Vector, Wired, is_fractional
 from .grid_diagonals import GridDiagonals
 from .row_diagonals import RowDiagonals
 
@@ -29,10 +29,10 @@ def linear_map(
 ) -> Wired:
     """Return y with y[to] += weight * source[origin], laid out as ``target`` (its period may grow).
 
-    ``terms`` is (to, origin, weight), which broadcast together. If each diagonal has one weight for
-    its whole block, scalars replace plaintexts and no level is spent, but unused slots hold
-    garbage. ``clean`` forces zeros there. ``unit`` is a hint that the rotations are evenly spaced
-    by it, though they wrap around.
+    ``terms`` is (to, origin, weight), which broadcast together. If each diagonal has one whole
+    number for all of its block, scalars replace plaintexts and no level is spent, but unused slots
+    hold garbage. ``clean`` forces zeros there. ``unit`` is a hint that the rotations are evenly
+    spaced by it, though they wrap around.
     """
     n, in_rows = builder.n, builder.cube.has_rows
     target = target.with_period(max(target.period, source.layout.period) if in_rows else n)
@@ -68,6 +68,7 @@ def linear_map(
         (not clean or target.is_full)
         and (lengths == target.loads[blocks]).all()
         and (weights == np.repeat(weights[starts], lengths)).all()
+        and not is_fractional(weights[starts])
     )
     term_cost = costs.STEPS["weighted_sum" if scalar else "plain_sum"].per_input
     builder.check_cost(len(starts) * term_cost, levels=not scalar)

@@ -2,7 +2,8 @@
 
 A polynomial of degree at most 2h, for a power of two h, is low(x) + x**h * high(x). Both parts
 have degree at most h and no constant term, so both fit the depth of x**h. The splitting stops at
-the baby step, where a part is a sum of scalar multiples of shared powers.
+the baby step, where a part is a sum of scalar multiples of shared powers. A coefficient that is no
+whole number takes a level, so a part is split further where that would add to the depth.
 """
 
 from __future__ import annotations
@@ -12,13 +13,20 @@ import operator
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, Generic, TypeVar
 
+from .._ir.program import is_fractional
+
 X = TypeVar("X")  # has +, and * by its own kind and by a coefficient
-Terms = Mapping[int, object]  # the non-zero coefficients, by degrees from 1
+Terms = Mapping[int, Any]  # the non-zero coefficients, by degrees from 1
+
+
+def _depth(factors: int) -> int:
+    """Return that of a balanced product."""
+    return (factors - 1).bit_length()
 
 
 def _half(degree: int) -> int:
     """Return the largest power of two below a degree of 2 or more."""
-    return 1 << (degree - 1).bit_length() - 1
+    return 1 << _depth(degree) - 1
 
 
 def _count_products(degrees: Iterable[int], baby_step: int) -> int:
@@ -40,8 +48,7 @@ def _count_products(degrees: Iterable[int], baby_step: int) -> int:
 
 def _choose_baby_step(terms: Terms) -> int:
     """Minimize the products. Ties go to the largest step, which applies the scalars latest."""
-    depth = (max(terms) - 1).bit_length()
-    steps = (1 << exponent for exponent in range(depth, -1, -1))
+    steps = (1 << exponent for exponent in range(_depth(max(terms)), -1, -1))
     return min(steps, key=lambda step: _count_products(terms, step))
 
 
@@ -61,11 +68,13 @@ class Powers(Generic[X]):
 
     def evaluate(self, terms: Terms) -> X:
         """Return the sum of one or more terms."""
-        total: X = self._combine(terms, _choose_baby_step(terms))
+        factors = max(k + is_fractional(a) for k, a in terms.items())
+        total: X = self._combine(terms, _choose_baby_step(terms), _depth(factors))
         return total
 
-    def _combine(self, terms: Terms, baby_step: int) -> Any:
-        if max(terms) <= baby_step:
+    def _combine(self, terms: Terms, baby_step: int, depth: int) -> Any:
+        fits = (_depth(k) + is_fractional(a) <= depth for k, a in terms.items())
+        if max(terms) <= baby_step and all(fits):
             multiples = (self.power(k) if a == 1 else self.power(k) * a for k, a in terms.items())
             total = functools.reduce(operator.add, multiples)
             self._progress(len(terms))
@@ -74,5 +83,5 @@ class Powers(Generic[X]):
         low = {k: a for k, a in terms.items() if k <= half}
         high = {k - half: a for k, a in terms.items() if k > half}
         # Only one factor of each product has scalars, so their noise growth is never squared.
-        upper = self.power(half) * self._combine(high, baby_step)
-        return self._combine(low, baby_step) + upper if low else upper
+        upper = self.power(half) * self._combine(high, baby_step, depth - 1)
+        return self._combine(low, baby_step, depth) + upper if low else upper

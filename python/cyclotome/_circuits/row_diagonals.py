@@ -1,4 +1,4 @@
-"""The diagonals of a linear map, where the slots are two rows that each rotate cyclically."""
+"""The diagonals of a linear map, where the slots are one or two rows that each rotate cyclically."""
 
 from __future__ import annotations
 
@@ -27,9 +27,9 @@ class RowDiagonals:
         """Take each term's target slot and source slot, and the period of the source's slots."""
         cube, self._centred = setting.cube, setting.default_keys
         self._odd_unit = unit // (unit & -unit)
-        self._half, self._to, self._origin = cube.size // 2, to, origin
-        self._cycle = cycle = min(period, self._half)
-        swapped = (to ^ origin) // self._half & (period == cube.size)
+        self._row, self._to, self._origin = cube.row_length, to, origin
+        self._cycle = cycle = min(period, self._row)
+        swapped = (to ^ origin) // self._row & (period == cube.size)
         self.count = 2 * cycle
         self.numbers = swapped * cycle + (origin - to + cycle // 2 & cycle - 1)
 
@@ -39,7 +39,7 @@ class RowDiagonals:
         """Choose the baby and giant steps of these diagonals, given one term of each."""
         self._swaps, steps = np.divmod(numbers, self._cycle)
         # The longer way round may keep the steps evenly spaced, as in a transposition.
-        unwrapped = self._origin[examples] % self._half - self._to[examples] % self._half
+        unwrapped = self._origin[examples] % self._row - self._to[examples] % self._row
         shorter = (steps - self._cycle // 2)[:, None]
         all_babies = Split(shorter, 0 * shorter)
         candidates = itertools.chain(
@@ -61,9 +61,9 @@ class RowDiagonals:
 
     def before_giants(self, slots: Integers, lengths: Integers, period: int) -> Integers:
         """Return each term's slot before the giant step, which is where its weight must go."""
-        row = min(period, self._half)
-        slots = (slots + np.repeat(self._giants, lengths) & row - 1) | (slots & self._half)
-        slots ^= np.repeat(self._swaps * self._half, lengths)
+        cycle = min(period, self._row)
+        slots = (slots + np.repeat(self._giants, lengths) & cycle - 1) | (slots & self._row)
+        slots ^= np.repeat(self._swaps * self._row, lengths)
         return slots
 
     def add_up(

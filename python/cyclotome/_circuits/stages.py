@@ -57,19 +57,20 @@ def _chosen_route(builder: Builder, origin: Layout, to: Integers) -> _Route:
         return _Route([], 0)
     if origin.size > _MAX_COPIES * len(np.unique(origin.places)):
         return _Route([], 0)
-    best = direct = _Route([], _cost(origin, to))
-    for stops, counting in itertools.product(range(1, spare + 1), _countings(origin, to)):
+    row = builder.cube.row_length
+    best = direct = _Route([], _cost(origin, to, row))
+    for stops, counting in itertools.product(range(1, spare + 1), _countings(origin, to, row)):
         if best.cost < costs.MIN_SHORTCUT_SAVING + origin.size * _SEARCH_COST:
             break
-        route = _best_route(origin, to, stops, *counting)
+        route = _best_route(origin, to, row, stops, *counting)
         if costs.shortcut_threshold(route.cost) < direct.cost and route.score < best.score:
             best = route
     return best
 
 
-def _countings(origin: Layout, to: Integers) -> Iterator[tuple[int, Integers]]:
+def _countings(origin: Layout, to: Integers, row: int) -> Iterator[tuple[int, Integers]]:
     """Yield units in which to count the rotations, each with the elements' counts."""
-    steps, cycle = origin.places - to, min(origin.period, origin.n // 2)
+    steps, cycle = origin.places - to, min(origin.period, row)
     # The steps' common gap keeps the pattern of a stride, or of a square transposition.
     gap = max(int(np.gcd.reduce(steps - steps[0])), 1)
     yield gap, steps // gap
@@ -78,17 +79,19 @@ def _countings(origin: Layout, to: Integers) -> Iterator[tuple[int, Integers]]:
     yield unit, steps * pow(unit, -1, cycle) % cycle
 
 
-def _best_route(origin: Layout, to: Integers, stops: int, unit: int, counts: Integers) -> _Route:
+def _best_route(
+    origin: Layout, to: Integers, row: int, stops: int, unit: int, counts: Integers
+) -> _Route:
     """Start from digits of equal length, and move their ends by a bit while that saves work."""
     length = min(int(np.ptp(counts)), origin.period - 1).bit_length()
 
     @functools.cache
     def after(bits: int) -> Integers:
-        return _stop(origin, unit * (counts % 2**bits)) if bits else origin.places
+        return _stop(origin, unit * (counts % 2**bits), row) if bits else origin.places
 
     @functools.cache
     def stage_cost(start: int, end: int | None) -> float:
-        return _cost(origin.with_places(after(start)), to if end is None else after(end))
+        return _cost(origin.with_places(after(start)), to if end is None else after(end), row)
 
     def cost(ends: list[int]) -> float:
         if not all(a < b for a, b in itertools.pairwise([0, *ends, length + 1])):
@@ -105,9 +108,9 @@ def _best_route(origin: Layout, to: Integers, stops: int, unit: int, counts: Int
         ends = better
 
 
-def _stop(origin: Layout, steps: Integers) -> Integers:
+def _stop(origin: Layout, steps: Integers, row: int) -> Integers:
     """Rotate each element by its step, into the first copy of its block where that slot is free."""
-    n, cycle, count = origin.n, min(origin.period, origin.n // 2), origin.count
+    n, cycle, count = origin.n, min(origin.period, row), origin.count
     wanted = origin.places // cycle * cycle + (origin.places - steps) % cycle
     # Copies of one element may share a slot.
     pairs, pair_of = np.unique(wanted * n + origin.slots, return_inverse=True)
@@ -116,11 +119,11 @@ def _stop(origin: Layout, steps: Integers) -> Integers:
     return origin.with_places(copies * count * n + places).trimmed()[0].places[pair_of]
 
 
-def _cost(origin: Layout, to: Integers) -> float:
+def _cost(origin: Layout, to: Integers, row: int) -> float:
     """Estimate a linear map's cost from the number of its diagonals, without writing it."""
     n, target = origin.n, origin.with_places(to)
-    cycle = min(origin.period, n // 2)
-    swaps = (origin.places ^ to) & (origin.period - 1) & (n // 2)
+    cycle = min(origin.period, row)
+    swaps = (origin.places ^ to) & (origin.period - 1) & row
     steps = swaps + ((origin.places - to) & (cycle - 1))
     keys = np.sort((target.blocks * origin.count + origin.blocks) * n + steps)
     diagonals = 1 + int(np.count_nonzero(np.diff(keys)))

@@ -4,9 +4,10 @@ This is Cannon's algorithm, as Jiang, Kim, Lauter and Song (ePrint 2018/1041) br
 For an inner length L, skew the operands to A'[i, j] = A[i, i + j] and B'[i, j] = B[i + j, j], with
 the inner index modulo L. Then C[i, j] is the sum over k < L of A'[i, j + k] * B'[i + k, j].
 
-Two changes save a level and most rotations. Each row of A' repeats into the room of the next, which
-goes to the other row of slots, so a shift by k needs no mask. And k is cut into three digits, of
-which each operand and the result are rotated by only two: about 3 * L^(2/3) rotations in all.
+Two changes save a level and most rotations. Each row of A' repeats over twice its length, so a shift
+by k needs no mask. With two rows of slots it takes the room of the next, which goes to the other
+row; with one, the rows lie twice as far apart. And k is cut into three digits, of which each
+operand and the result are rotated by only two: about 3 * L^(2/3) rotations in all.
 """
 
 from __future__ import annotations
@@ -53,12 +54,18 @@ class Cannon:
     inner: int
     columns: int
     n: int
+    row_length: int
     stride: int
     is_swapped: bool  # the left operand is the second, and the result is transposed
 
     @property
     def height(self) -> int:
         return self.n // 2 // self.stride
+
+    @property
+    def pitch(self) -> int:
+        """The rotation from one row of a tile to the next."""
+        return self.row_length // self.height
 
     @property
     def length(self) -> int:
@@ -110,12 +117,12 @@ class Cannon:
         return Packed(blocks, Layout(places.T if self.is_swapped else places, self.n, self.n), None)
 
     def _tile(self, builder: Builder, lefts: list[Wire], rights: list[Wire]) -> Wire:
-        """Return the sum over the chunks and over k of rot(A', k) * rot(B', k * stride).
+        """Return the sum over the chunks and over k of rot(A', k) * rot(B', k * pitch).
 
-        For k = h + m + l, the product is rotated by l + m * stride after it is made. That leaves
-        h - m * (stride - 1) to A', and h * stride + l * (stride - 1) to B'.
+        For k = h + m + l, the product is rotated by l + m * pitch after it is made. That leaves
+        h - m * (pitch - 1) to A', and h * pitch + l * (pitch - 1) to B'.
         """
-        digits, stride = self._digits, self.stride
+        digits, pitch = self._digits, self.pitch
         middle, high = digits.left, digits.left * digits.right  # the digits' place values
 
         def images(x: Wire, count: int, step: int, high_step: int) -> Iterator[list[Wire]]:
@@ -134,13 +141,13 @@ class Cannon:
                 lambda x, y: builder.add(builder.rotate(x, step), y), terms[::-1]
             )
 
-        by_middle = by_digit(lefts, digits.right, middle * (1 - stride), high)
-        by_low = by_digit(rights, digits.left, stride - 1, high * stride)
+        by_middle = by_digit(lefts, digits.right, middle * (1 - pitch), high)
+        by_low = by_digit(rights, digits.left, pitch - 1, high * pitch)
         sums = [
             horner([builder.products(zip(xs, ys, strict=True)) for ys in by_low], 1)
             for xs in by_middle
         ]
-        return horner(sums, middle * stride)
+        return horner(sums, middle * pitch)
 
     @cached_property
     def _digits(self) -> _Digits:
@@ -160,7 +167,7 @@ class Cannon:
     def _row_starts(self, blocks: int) -> Integers:
         """Return a column of places, with so many blocks for each tile of rows."""
         tile, i = np.divmod(np.arange(self.rows)[:, None], self.height)
-        starts: Integers = tile * blocks * self.n + i % 2 * (self.n // 2) + i * self.stride
+        starts: Integers = tile * blocks * self.n + i * self.row_length % self.n + i * self.pitch
         return starts
 
     def _left_layout(self, skew: int) -> Layout:
@@ -171,9 +178,9 @@ class Cannon:
     def _right_layout(self, skew: int) -> Layout:
         chunk, k = np.divmod(np.arange(self.inner), self.length)
         tile, j = np.divmod(np.arange(self.columns)[:, None], self.stride)
-        slots = (k - skew * j) % self.length * self.stride + j
+        slots = (k - skew * j) % self.length * self.pitch + j
         blocks = chunk * self.tiles[2] + tile
-        return Layout(blocks * self.n + slots, self.n, self.length * self.stride)
+        return Layout(blocks * self.n + slots, self.n, self.length * self.pitch)
 
 
 def _move(builder: Builder, x: Wired, target: Layout, by_way_of: Layout) -> Wired:
@@ -196,7 +203,7 @@ def cannons(a: Shape, b: Shape, cube: Hypercube) -> list[Cannon]:
     if not cube.has_rows or min(inner, *sides) < _MIN_SIDE or inner > _MAX_ASPECT * max(sides):
         return []
     ways = [
-        Cannon(rows, inner, columns, cube.size, 1 << bit, is_swapped)
+        Cannon(rows, inner, columns, cube.size, cube.row_length, 1 << bit, is_swapped)
         for is_swapped, (rows, columns) in ((False, sides), (True, sides[::-1]))
         for bit in range(1, min(power_of_two(max(inner, columns)), cube.size // 4).bit_length())
     ]
@@ -204,11 +211,11 @@ def cannons(a: Shape, b: Shape, cube: Hypercube) -> list[Cannon]:
 
 
 def cannons_for(a: Layout, b: Layout, cube: Hypercube) -> list[Cannon]:
-    """List those that are worth a try: the cheapest, and any with its right operand's stride."""
+    """List those that are worth a try: the cheapest, and any with its right operand's pitch."""
     ways = cannons(a.shape, b.shape, cube)
 
-    def keeps_stride(way: Cannon) -> bool:
+    def keeps_pitch(way: Cannon) -> bool:
         right = a if way.is_swapped else b
-        return bool((right.places[0, 1] - right.places[0, 0]) % (cube.size // 2) == way.stride)
+        return bool((right.places[0, 1] - right.places[0, 0]) % cube.row_length == way.pitch)
 
-    return ways[:1] + list(filter(keeps_stride, ways[1:]))
+    return ways[:1] + list(filter(keeps_pitch, ways[1:]))

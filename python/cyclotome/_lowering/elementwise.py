@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from .._ir.builder import Builder
 from .._ir.layout import Packed
-from .._ir.program import Vector, Wired
+from .._ir.program import Vector, Wired, is_fractional
 from .moves import in_common_layout
 
 # operator.add, operator.sub or operator.mul.
@@ -57,12 +57,21 @@ def _in_pairs(items: tuple[Any, ...]) -> Iterable[tuple[Any, Any]]:
     return zip(items[::2], items[1::2], strict=True)
 
 
-def with_scalar(builder: Builder, x: Wired, operation: Operation, y: int) -> Wired:
-    """Return ``operation(x, y)``, which adds far less noise than a plain vector would."""
+def with_scalar(builder: Builder, x: Wired, operation: Operation, y: Any) -> Wired:
+    """Return ``operation(x, y)``, which adds far less noise than a plain vector would.
+
+    On complex slots, zeros in the unused slots are kept. Any other padding would be known only as a
+    rounded float, whose error no bound counts, and a sum over the padding would multiply it.
+    """
     if operation is operator.mul:
         blocks = tuple(builder.weighted_sum([(block, y)]) for block in x.blocks)
+    elif builder.cube.is_complex and y and x.padding == 0 and not x.layout.is_full:
+        return with_plain(builder, x, operation, np.asarray(y))
     else:
         blocks = tuple(builder.add_scalar(block, operation(0, y)) for block in x.blocks)
+    if builder.cube.is_complex:
+        has_zeros = x.padding == 0 or (operation is operator.mul and not y)
+        return Packed(blocks, x.layout, 0 if has_zeros else None)
     return Packed(blocks, x.layout, padding_of(operation, x.padding, y))
 
 
@@ -76,10 +85,12 @@ def with_plain(builder: Builder, x: Wired, operation: Operation, y: NDArray[Any]
         blocks = tuple(builder.emit("add_plain", [block], term)[0] for block, term in terms)
         return Packed(blocks, layout, x.padding)
 
-    # If y is constant within each block, multiply by scalars, which spends no level.
+    # If y is constant within each block, multiply by scalars. Whole ones spend no level. For the
+    # level that others take, a vector also clears the unused slots.
     scalars = np.zeros(layout.count, dtype=y.dtype)
     scalars[layout.blocks] = y
-    if (scalars[layout.blocks] == y).all():
+    clears = x.padding is None and not layout.is_full and is_fractional(scalars)
+    if (scalars[layout.blocks] == y).all() and not clears:
         multiples = zip(x.blocks, scalars.tolist(), strict=True)
         blocks = tuple(builder.weighted_sum([multiple]) for multiple in multiples)
         return Packed(blocks, layout, 0 if x.padding == 0 else None)
@@ -102,10 +113,11 @@ def hide_operands(builder: Builder, x: Wired) -> Wired:
 
 
 def mask_unused_slots(builder: Builder, x: Wired) -> Wired:
-    """Leave nothing in the unused slots for the key's holder to read, without spending a level.
+    """Leave nothing in the unused slots for the key's holder to read.
 
     Known padding would reveal the scalars that made it, so it is subtracted. Unknown padding may
-    hold partial sums, or the rest of the array that x is a view of, so uniform values are added.
+    hold partial sums, or the rest of the array that x is a view of, so uniform values are added,
+    which takes no level. Complex slots have no such values, and are multiplied by 0 instead.
     """
     if x.padding == 0 or x.layout.is_full:
         return x
@@ -114,4 +126,5 @@ def mask_unused_slots(builder: Builder, x: Wired) -> Wired:
         if len(unused := np.flatnonzero(~used)):
             vector = Vector.of(period, np.ones(len(unused), dtype=np.int64), unused)
             blocks[i] = builder.emit("mask", [blocks[i]], (vector, x.padding))[0]
-    return Packed(tuple(blocks), x.layout, None if x.padding is None else 0)
+    is_cleared = x.padding is not None or builder.cube.is_complex
+    return Packed(tuple(blocks), x.layout, 0 if is_cleared else None)

@@ -133,7 +133,7 @@ def gather(builder: Builder, x: Wired) -> Wired:
     def nest(builder: Builder, x: Wired) -> Wired:
         if not (builder.setting.has_any_rotation and builder.cube.has_rows):
             raise Unsuitable
-        nested = _nested(x.layout)
+        nested = _nested(x.layout, builder.cube.row_length)
         if 2 * nested.count > x.layout.count:
             raise Unsuitable
         return in_one_stage(builder, x, nested)
@@ -145,22 +145,22 @@ def gather(builder: Builder, x: Wired) -> Wired:
     return x
 
 
-def _nested(layout: Layout) -> Layout:
+def _nested(layout: Layout, length: int) -> Layout:
     """Rotate each block by the least step that puts its elements into the gaps of those before.
 
     If there is none, it starts another block.
     """
-    n, half = layout.n, layout.n // 2
-    blocks, (rows, columns) = layout.blocks.ravel(), np.divmod(layout.slots.ravel(), half)
-    places, taken, target = np.empty_like(blocks), np.zeros((2, half)), 0
+    n, grid = layout.n, (layout.n // length, length)
+    blocks, (rows, columns) = layout.blocks.ravel(), np.divmod(layout.slots.ravel(), length)
+    places, taken, target = np.empty_like(blocks), np.zeros(grid), 0
     for own in equal_labels(blocks):
-        used = np.zeros((2, half))
+        used = np.zeros(grid)
         used[rows[own], columns[own]] = 1
         # How many elements would meet, for each step.
-        meeting = np.fft.irfft((np.fft.rfft(taken) * np.fft.rfft(used).conj()).sum(axis=0), half)
+        meeting = np.fft.irfft((np.fft.rfft(taken) * np.fft.rfft(used).conj()).sum(axis=0), length)
         step = int(np.argmax(meeting < 0.5))
         if meeting[step] > 0.5:
-            taken, target = np.zeros((2, half)), target + 1
+            taken, target = np.zeros(grid), target + 1
         taken += np.roll(used, step, axis=1)
-        places[own] = target * n + rows[own] * half + (columns[own] + step) % half
+        places[own] = target * n + rows[own] * length + (columns[own] + step) % length
     return Layout(places.reshape(layout.shape), n, n)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import operator
 from collections.abc import Mapping, Sequence
 
 from .._base.lazy import cached_property
@@ -9,6 +10,7 @@ from .._circuits.powers import Powers
 from .._ir.builder import Builder
 from .._ir.layout import Layout, Packed
 from .._ir.program import ArrayProgram, Scalar, Wire, Wired
+from .elementwise import with_scalar
 from .moves import align
 
 
@@ -49,6 +51,14 @@ class Polynomial:
     def bytes_held(self) -> int:
         return 400 * len(self._terms)
 
+    @property
+    def constant(self) -> Scalar:
+        return self._terms.get(0, 0)
+
+    @cached_property
+    def without_constant(self) -> Polynomial:
+        return Polynomial({degree: value for degree, value in self._terms.items() if degree})
+
     def of_block(self, builder: Builder, block: Wire) -> Wire:
         x = Packed((block,), Layout.dense((), builder.n), None)
         self._program = self._program or builder.subprogram(self._write, x)
@@ -58,11 +68,14 @@ class Polynomial:
         variable = _Sum(builder, [(x.blocks[0], 1)])
         terms = {degree: value for degree, value in self._terms.items() if degree}
         total = Powers(variable).evaluate(terms) if terms else variable * 0
-        return Packed((builder.add_scalar(total.wire, self._terms.get(0, 0)),), x.layout, None)
+        return Packed((builder.add_scalar(total.wire, self.constant),), x.layout, None)
 
 
 def evaluate(builder: Builder, x: Wired, polynomial: Polynomial, padding: int | None) -> Wired:
     """Apply a polynomial to each element. ``padding`` is its value at x's padding, if known."""
+    if builder.cube.is_complex and polynomial.constant:  # which must stay out of the padding
+        rest = evaluate(builder, x, polynomial.without_constant, x.padding)
+        return with_scalar(builder, rest, operator.add, polynomial.constant)
 
     def in_place(builder: Builder, x: Wired, padding: int | None = padding) -> Wired:
         blocks = tuple(polynomial.of_block(builder, block) for block in x.blocks)

@@ -41,6 +41,7 @@ class Skew:
     inner: int
     vectors: int
     n: int
+    row_length: int
     shares_blocks: bool
     is_swapped: bool  # the matrix is the second operand, and the vectors the first
 
@@ -101,7 +102,7 @@ class Skew:
         diagonal = k // self.spread - i
         if not self.shares_blocks:
             diagonal %= len(self.diagonals)
-        slot, cycle = i * self.spread + k % self.spread, min(self._period, self.n // 2)
+        slot, cycle = i * self.spread + k % self.spread, min(self._period, self.row_length)
         giant = diagonal // self.babies * self.babies * self.spread
         slot = slot // cycle * cycle + (slot + giant) % cycle
         block = group * len(self.diagonals) + diagonal - self.diagonals.start
@@ -161,9 +162,9 @@ class Skew:
 def skews(a: Shape, b: Shape, cube: Hypercube) -> list[Skew]:
     """List the ways to lay out ``a @ b.T`` for operands of these shapes, the cheapest first."""
     ways = [
-        Skew(rows, a[1], vectors, cube.size, shares_blocks, is_swapped)
+        Skew(rows, a[1], vectors, cube.size, cube.row_length, shares_blocks, is_swapped)
         for is_swapped, (rows, vectors) in ((False, (a[0], b[0])), (True, (b[0], a[0])))
         for shares_blocks in (False, True)
         if cube.has_rows and rows > 1 and (vectors > 1 or not shares_blocks)
     ]
-    return sorted((x for x in ways if 2 * x.width <= cube.size), key=lambda x: x.rough_cost)
+    return sorted((x for x in ways if x.width <= cube.row_length), key=lambda x: x.rough_cost)

@@ -178,7 +178,7 @@ def _pair_up(
         return waiting
     while waiting:
         block, rows, slots = waiting.pop()
-        run = 2 * rows + slots // (builder.n // 2)  # a rotation keeps to its row of slots
+        run = 2 * rows + slots // builder.cube.row_length  # a rotation keeps to its row of slots
         rank = np.arange(len(run)) - np.searchsorted(run, run)
         firsts = np.flatnonzero((rank[:-1] % 2 == 0) & (run[:-1] == run[1:]))
         gaps = slots[firsts + 1] - slots[firsts]

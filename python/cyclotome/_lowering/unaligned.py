@@ -37,33 +37,35 @@ def has_unaligned_rows(builder: Builder, x: Wired, outer: int) -> bool:
     # Partial sums save diagonals only where there are far fewer outputs than inputs.
     if x.layout.period < builder.n or inner < max(2 * outer, _MIN_COLUMNS):
         return False
-    return 0 < 2 * int(_is_cut(x.layout).sum()) <= rows
+    return 0 < 2 * int(_is_cut(builder, x).sum()) <= rows
 
 
 def unaligned_times_plain(
     builder: Builder, x: Wired, weights: NDArray[Any], product: Product
 ) -> Wired:
     """Return ``x @ weights``, given the ``product`` of rows in any layout."""
-    is_cut = _is_cut(x.layout)
+    is_cut = _is_cut(builder, x)
     whole, cut = np.flatnonzero(~is_cut), np.flatnonzero(is_cut)
     by_block = [whole[group] for group in equal_labels(x.layout.blocks[whole, 0])]
     slabs = (x.view(x.places[rows]) for rows in by_block)
-    aligned = (_rotated(builder, y, (y.places % (builder.n // 2)).min()[None]) for y in slabs)
+    aligned = (
+        _rotated(builder, y, (y.places % builder.cube.row_length).min()[None]) for y in slabs
+    )
     parts = builder.call_on_each(product, aligned)
     by_pieces = functools.partial(_by_pieces, weights=weights)
     parts.append(builder.cheapest([by_pieces, product], x.view(x.places[cut])))
     return concatenate_in_order(parts, [*by_block, cut])
 
 
-def _is_cut(layout: Layout) -> NDArray[np.bool_]:
-    half = layout.n // 2
-    return np.asarray(layout.places.min(axis=1) // half != layout.places.max(axis=1) // half)
+def _is_cut(builder: Builder, x: Wired) -> NDArray[np.bool_]:
+    length = builder.cube.row_length
+    return np.asarray(x.places.min(axis=1) // length != x.places.max(axis=1) // length)
 
 
 def _rotated(builder: Builder, x: Wired, steps: Integers) -> Wired:
     """Rotate each block to the left by its step."""
-    half = builder.n // 2
-    places = x.places // half * half + (x.places - steps[x.layout.blocks]) % half
+    length = builder.cube.row_length
+    places = x.places // length * length + (x.places - steps[x.layout.blocks]) % length
     blocks = tuple(map(builder.rotate, x.blocks, steps.tolist()))
     return Packed(blocks, x.layout.with_places(places), None)
 
@@ -76,26 +78,26 @@ def _by_pieces(builder: Builder, x: Wired, weights: NDArray[Any]) -> Wired:
     and tails apart. Each block is first rotated to a cell of its own, so that many share a pool:
     one block of partial sums, whose rotations serve them all.
     """
-    n, half, (rows, _), outer = builder.n, builder.n // 2, x.shape, weights.shape[1]
+    n, length, (rows, _), outer = builder.n, builder.cube.row_length, x.shape, weights.shape[1]
     # Views leave out unused blocks, so a head's row of slots need not be next to its tail's.
-    first, last = x.places.min(axis=1) // half, x.places.max(axis=1) // half
-    is_tail = x.places // half == last[:, None]
-    offsets = x.places % half - half * ~is_tail
+    first, last = x.places.min(axis=1) // length, x.places.max(axis=1) // length
+    is_tail = x.places // length == last[:, None]
+    offsets = x.places % length - length * ~is_tail
     parts = int(np.abs(offsets).max()) // outer + 2
     spacing = power_of_two(2 * parts * outer)
-    in_two = (is_tail | (x.places // half == first[:, None])).all()
-    if spacing > half or not in_two or min(len(set(first)), len(set(last))) < rows:
+    in_two = (is_tail | (x.places // length == first[:, None])).all()
+    if spacing > length or not in_two or min(len(set(first)), len(set(last))) < rows:
         raise Unsuitable
 
     # The partial sums, by head or tail, row, output and distance from the cut.
-    block, side = np.divmod([first, last], 2)
-    pools, cells = _cells(x.layout, half // spacing)
+    block, side = np.divmod([first, last], n // length)
+    pools, cells = _cells(x.layout, length // spacing)
     outputs, away = np.arange(outer), np.arange(parts) * outer
     around = outputs[:, None] + np.stack([-outer - away, away])[:, None, None]
     starts, centres = (
-        y[:, :, None, None] for y in (pools[block] * n + side * half, cells[block] * spacing)
+        y[:, :, None, None] for y in (pools[block] * n + side * length, cells[block] * spacing)
     )
-    target = Layout(starts + (centres + around) % half, n, n)
+    target = Layout(starts + (centres + around) % length, n, n)
     x = _rotated(builder, x, -spacing * cells)
 
     distances = np.where(is_tail, offsets, -offsets)[:, None]
@@ -109,7 +111,7 @@ def _by_pieces(builder: Builder, x: Wired, weights: NDArray[Any]) -> Wired:
 
     # Heads and tails that lie alike are added by one rotation, with no mask.
     heads, tails = sums.places.reshape(2, rows, outer)
-    positions = np.hstack([heads // half, tails // half, (heads - tails) % half])
+    positions = np.hstack([heads // length, tails // length, (heads - tails) % length])
     alike = equal_labels(np.unique(positions, axis=0, return_inverse=True)[1].ravel())
     totals = [add(builder, sums.view(heads[i]), sums.view(tails[i])) for i in alike]
     return concatenate_in_order(totals, alike)
