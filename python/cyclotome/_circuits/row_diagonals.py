@@ -1,4 +1,4 @@
-"""The diagonals of a linear map, where the slots are one or two rows that each rotate cyclically."""
+"""The diagonals of a linear map, where the slots are one or two cyclic rows."""
 
 from __future__ import annotations
 

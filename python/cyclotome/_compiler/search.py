@@ -106,7 +106,7 @@ class Search:
             for x in self.usual.program.steps
         )
         program = replace(self.usual.program, steps=steps)
-        is_alike = cube.has_rows and self._cube.has_two_rows
+        is_alike = cube.has_rows and self._cube.has_rows
         return not is_alike or bool(
             size(self.task, self.usual._replace(cube=cube, program=program))
         )

@@ -4,9 +4,9 @@ This is Cannon's algorithm, as Jiang, Kim, Lauter and Song (ePrint 2018/1041) br
 For an inner length L, skew the operands to A'[i, j] = A[i, i + j] and B'[i, j] = B[i + j, j], with
 the inner index modulo L. Then C[i, j] is the sum over k < L of A'[i, j + k] * B'[i + k, j].
 
-Two changes save a level and most rotations. Each row of A' repeats over twice its length, so a shift
-by k needs no mask. With two rows of slots it takes the room of the next, which goes to the other
-row; with one, the rows lie twice as far apart. And k is cut into three digits, of which each
+Two changes save a level and most rotations. Each row of A' repeats over twice its length, so a
+shift by k needs no mask. With two rows of slots it takes the room of the next, which goes to the
+other row; with one, the rows lie twice as far apart. And k is cut into three digits, of which each
 operand and the result are rotated by only two: about 3 * L^(2/3) rotations in all.
 """
 
