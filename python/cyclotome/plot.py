@@ -46,7 +46,8 @@ def noise(log: Any, ax: Axes | None = None) -> Axes:
     ----------
     log : list of dict, pandas.DataFrame, or dict
         A log from `cyclotome.trace`, or ``{label: log}`` for several, each in its own colour.
-        A log that was made without the secret key has no measured curve.
+        A log that was made without the secret key has no measured curve. Under CKKS the curves are
+        log2 of the error bound, of the measured error and of the tolerance.
     ax : matplotlib.axes.Axes, optional
         Where to draw. The default is a new figure.
 
@@ -79,7 +80,8 @@ def noise(log: Any, ax: Axes | None = None) -> Axes:
                 **style,
             )
     ax.set_ylabel("noise (bits)")
-    ax.update_datalim([(0, 0)])
+    if any(limit > 0 for each in logs for limit in each.curves.get("limit", ())):
+        ax.update_datalim([(0, 0)])  # an exact scheme's noise starts there, and CKKS's far below
     ax.autoscale_view()
     ax.grid(axis="y", alpha=0.25)
     _add_legend(ax, logs, labels)

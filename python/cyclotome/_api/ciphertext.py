@@ -11,22 +11,27 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._base.arguments import listed
-from .._base.errors import EncodingError
+from .._base.errors import EncodingError, UnsupportedAttribute
 from .._base.facade import Facade, data_of
 from .._base.memory import usable_bytes
 from .._base.progress import Progress
 from .._base.trace import record, traced
-from .._base.values import read_operand
+from .._base.values import FOR_REALS, is_operand, read_operand
+from .._engine.base_ciphertext import AnyCtxt
 from .._engine.ciphertext import Ctxt, noisiest
+from .._engine.ckks.ciphertext import RealCtxt
+from .._engine.ckks.plaintext import RealPtxt
 from .._engine.field import linearize
-from .._engine.plaintext import Ptxt
+from .._engine.plaintext import BasePtxt, Ptxt
 from .._engine.protocol import Tick
 from .._engine.sizes import ciphertext_bytes
 from .encrypted import Encrypted, operand_data
 from .html import encrypted_html
 
 
-class Plaintext(Facade[Ptxt], of=Ptxt, made_by="ctx.encode_slots or ctx.encode_coefficients"):
+class Plaintext(
+    Facade[BasePtxt], of=(Ptxt, RealPtxt), made_by="ctx.encode_slots or ctx.encode_coefficients"
+):
     """A plain operand for `Ciphertext`, whose transforms and norm are computed once.
 
     Make one with `Context.encode_slots` or `Context.encode_coefficients`.
@@ -35,15 +40,22 @@ class Plaintext(Facade[Ptxt], of=Ptxt, made_by="ctx.encode_slots or ctx.encode_c
     __slots__ = ()
 
     def __repr__(self) -> str:
-        return f"<Plaintext {self._data.holds} t={self._data.params.t} n={self._data.params.n}>"
+        data = self._data
+        name, value = data.params.plaintext_space
+        return f"<Plaintext {data.holds} {name}={value} n={data.params.n}>"
 
 
-class Ciphertext(Encrypted[Ctxt], of=Ctxt, made_by="ctx.encrypt_slots or ctx.encrypt_coefficients"):
+class Ciphertext(
+    Encrypted[AnyCtxt], of=(Ctxt, RealCtxt), made_by="ctx.encrypt_slots or ctx.encrypt_coefficients"
+):
     """One RLWE ciphertext, which holds either slots or the coefficients of a polynomial.
 
     Make one with ``encrypt_slots`` or ``encrypt_coefficients``. It has ``+``, ``-``, ``*`` and
     ``**``. A plain vector operand is padded with zeros, and is slots or a polynomial as the
     ciphertext is. Relinearization and modulus switching are automatic.
+
+    Under CKKS it holds n/2 real or complex slots, and also has ``/`` by plain numbers, and
+    `conjugate`. Rescaling is automatic too.
 
     Examples
     --------
@@ -60,6 +72,11 @@ class Ciphertext(Encrypted[Ctxt], of=Ctxt, made_by="ctx.encrypt_slots or ctx.enc
     __slots__ = ()
 
     @property
+    def dtype(self) -> np.dtype[Any]:
+        """The dtype that decryption gives."""
+        return self._data.decrypted_dtype
+
+    @property
     def moduli(self) -> tuple[int, ...]:
         """The primes that the ciphertext still has."""
         return tuple(self._data.native.moduli)
@@ -67,11 +84,12 @@ class Ciphertext(Encrypted[Ctxt], of=Ctxt, made_by="ctx.encrypt_slots or ctx.enc
     @property
     def factor(self) -> int:
         """The unit f for which ``t * (c0 + c1 * s) = f * m + t * e`` modulo its primes."""
-        return self._data.native.factor
+        return self._exact("factor").native.factor
 
     def residues(self) -> NDArray[np.uint64]:
         """Copy out the coefficients of 1, X, X**2 and so on, shaped (parts, primes, n)."""
-        return self._data.native.residues()
+        residues: NDArray[np.uint64] = self._data.native.residues()
+        return residues
 
     @traced("tensor")
     def tensor(self, other: Ciphertext) -> Ciphertext:
@@ -87,9 +105,23 @@ class Ciphertext(Encrypted[Ctxt], of=Ctxt, made_by="ctx.encrypt_slots or ctx.enc
 
     @traced("mod_switch")
     def mod_switch(self) -> Ciphertext:
-        """Return the same plaintext one level down in BGV, and one prime down in BFV."""
-        x = self._data
-        return Ciphertext(x.derive(x.keys.native.mod_switch(x.native)))
+        """Return the same plaintext one level down in BGV and CKKS, and one prime down in BFV."""
+        return Ciphertext(self._data.mod_switch())
+
+    @traced("conjugate")
+    def conjugate(self) -> Ciphertext:
+        """Return the complex conjugate of each of CKKS's slots. Real slots need no key for that.
+
+        Examples
+        --------
+        >>> import cyclotome as cy
+        >>> ctx, sk = cy.keygen(cy.Params.ckks(depth=1), rotations=[], automorphisms=[-1])
+        >>> z = ctx.encrypt_slots([1 + 2j, -3j], range=(-3, 3))
+        >>> sk.decrypt(z * z.conjugate())[:2].real.round(4)
+        array([5., 9.])
+        """
+        advice = "no complex slots to conjugate. For X -> X^-1, use automorphism(-1)."
+        return Ciphertext(self._real(advice).conjugate())
 
     @traced("automorphism")
     def automorphism(self, k: SupportsIndex) -> Ciphertext:
@@ -109,7 +141,7 @@ class Ciphertext(Encrypted[Ctxt], of=Ctxt, made_by="ctx.encrypt_slots or ctx.enc
         >>> sk.decrypt(ctx.encrypt_slots([1, 2, 4]).frobenius(1))[:3]
         array([1, 4, 3])
         """
-        return Ciphertext(self._data.frobenius(operator.index(j)))
+        return Ciphertext(self._exact("frobenius").frobenius(operator.index(j)))
 
     @traced("slot_map")
     def slot_map(self, matrix: object) -> Ciphertext:
@@ -125,7 +157,7 @@ class Ciphertext(Encrypted[Ctxt], of=Ctxt, made_by="ctx.encrypt_slots or ctx.enc
         array([0, 2, 1, 3])
         """
         self._check_slots("has no slots to map")
-        params = self._data.keys.params
+        params = self._exact("slot_map").keys.params
         t, k = params.t, params.cube.field_degree
         rule = f"slot_map takes a matrix of {k} x {k}, as a slot holds {k} digit{'s' * (k > 1)}"
         entries = read_operand(matrix, t, k * k, rule)
@@ -162,9 +194,9 @@ class Ciphertext(Encrypted[Ctxt], of=Ctxt, made_by="ctx.encrypt_slots or ctx.enc
         [array([6, 7, 0]), array([7, 0, 0])]
         """
         most = min(usable_bytes() // ciphertext_bytes(self._data.keys.params), 2**20)
-        rotations: list[Ctxt] = []
+        rotations: list[AnyCtxt] = []
 
-        def rotate() -> Ctxt:
+        def rotate() -> AnyCtxt:
             with Progress("Rotating") as progress:
                 rotations.extend(self._rotations(listed("steps", steps, most), axis, progress))
             return noisiest(rotations or [self._data])  # which a trace describes
@@ -207,15 +239,40 @@ class Ciphertext(Encrypted[Ctxt], of=Ctxt, made_by="ctx.encrypt_slots or ctx.enc
             total = cube.fold(total * [1], -1, lambda x, by: x.shift(by), operator.add)
         return Ciphertext(total)
 
+    def __truediv__(self, divisor: object) -> Ciphertext:
+        x = self._real(f"no division (/). Divide after decrypting. {FOR_REALS}")
+        if isinstance(divisor, Encrypted | Plaintext):
+            raise TypeError(
+                f"A ciphertext is divided by plain numbers, not by a {type(divisor).__name__}. For "
+                "a quotient of encrypted arrays, use cy.compile."
+            )
+        return Ciphertext(x.divided_by(divisor)) if is_operand(divisor) else NotImplemented
+
     def __repr__(self) -> str:
         x = self._data
-        return self._describe(f"{x.holds} parts={x.native.parts} primes={len(self.moduli)}")
+        return self._describe(f"{self._contents} parts={x.native.parts} primes={len(self.moduli)}")
 
     def _repr_html_(self) -> str:
         x = self._data
-        return encrypted_html("Ciphertext", [x], [x.holds, f"{x.native.parts} parts"])
+        return encrypted_html("Ciphertext", [x], [self._contents, f"{x.native.parts} parts"])
 
-    def _rotations(self, steps: Iterable[Any], axis: SupportsIndex, tick: Tick) -> list[Ctxt]:
+    @property
+    def _contents(self) -> str:
+        return {"f": "real slots", "c": "complex slots"}.get(self.dtype.kind, self._data.holds)
+
+    def _exact(self, member: str) -> Ctxt:
+        if not isinstance(self._data, Ctxt):
+            raise UnsupportedAttribute(
+                f"A CKKS ciphertext has no {member}, which is for values modulo t, in BFV and BGV."
+            )
+        return self._data
+
+    def _real(self, lack: str) -> RealCtxt:
+        if not isinstance(self._data, RealCtxt):
+            raise TypeError(f"A {self.params.scheme.upper()} ciphertext has {lack}")
+        return self._data
+
+    def _rotations(self, steps: Iterable[Any], axis: SupportsIndex, tick: Tick) -> list[AnyCtxt]:
         if self._data.holds != "slots":
             raise TypeError("Only slots rotate. For coefficients, use automorphism or a monomial.")
         axis, shape = operator.index(axis), self._data.keys.params.cube.shape

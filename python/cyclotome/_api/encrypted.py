@@ -17,15 +17,16 @@ from .._base.trace import traced
 from .._base.values import whole_number
 from .._circuits.bootstrap.run import bootstrap_all
 from .._compiler.tracing import TracedArray
-from .._engine.ciphertext import Ctxt, noisiest
-from .._engine.plaintext import Ptxt
+from .._engine.base_ciphertext import AnyCtxt, BaseCtxt
+from .._engine.ciphertext import noisiest
+from .._engine.plaintext import BasePtxt
 from .._runtime.array import Array
 from .params import Params
 
 if TYPE_CHECKING:
     from typing_extensions import Self
 
-Data = TypeVar("Data", bound=Ctxt | Array, covariant=True)
+Data = TypeVar("Data", bound=AnyCtxt | Array, covariant=True)
 E = TypeVar("E", bound="Encrypted[Any]")
 MAX_FLOOD_BITS = 10000
 _DIVIDE = "Divide after decrypting, or use cy.lookup on a small range."
@@ -34,7 +35,7 @@ _DIVIDE = "Divide after decrypting, or use cy.lookup on a small range."
 def operand_data(operand: object) -> Any:
     """Return the data of an encrypted value or a `Plaintext`, and anything else as it is."""
     data = data_of(operand) if isinstance(operand, Facade) else None
-    return data if isinstance(data, Ctxt | Array | Ptxt) else operand
+    return data if isinstance(data, BaseCtxt | Array | BasePtxt) else operand
 
 
 def read_flood_bits(given: object) -> int:
@@ -81,8 +82,16 @@ class Encrypted(Facade[Data]):
 
     @property
     def noise_bound(self) -> float:
-        """log2 of a bound on the noise, at the current modulus. It needs no secret key."""
-        return max(x.native.bound for x in self._data.ciphertexts())
+        """log2 of a bound on the noise, at the current modulus. It needs no secret key.
+
+        Under CKKS it is log2 of `error_bound`, and the limit is log2 of the tolerance.
+        """
+        return float(max(x.native.bound for x in self._data.ciphertexts()))
+
+    @property
+    def error_bound(self) -> float:
+        """A public bound on the absolute error of what decryption gives. It is 0 for integers."""
+        return self._data.error_bound
 
     @property
     def noise_budget(self) -> float:
@@ -206,4 +215,5 @@ class Encrypted(Facade[Data]):
 
     def _describe(self, facts: str) -> str:
         budget, keys = self.noise_budget, self._data.keys
+        facts += f" error_bound={self.error_bound:.2g}" if self.error_bound else ""
         return f"<{type(self).__name__} {facts} noise_budget={budget:.1f} {keys.summary}>"

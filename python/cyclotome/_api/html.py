@@ -9,8 +9,9 @@ import math
 from collections.abc import Iterable, Mapping, Sequence
 from html import escape
 
-from .._engine.ciphertext import Ctxt, noisiest
-from .._engine.parameters import Parameters
+from .._engine.base_ciphertext import AnyCtxt
+from .._engine.ciphertext import noisiest
+from .._engine.parameters import BaseParameters
 
 _BLUE = "rgba(50,130,230,.35)"
 _ORANGE = "rgba(240,150,30,.45)"
@@ -21,22 +22,27 @@ _SCROLL = "max-height:14em;overflow:auto"
 _WARNING = "background:#b3261e;color:#fff;font-weight:bold;padding:0 .4em;border-radius:3px"
 
 
-def params_html(params: Parameters) -> str:
+def params_html(params: BaseParameters) -> str:
     """Show the options, the security and the modulus chain."""
     options, depth = params.options, params.native.depth
-    facts = [f"t = {params.t}", f"n = {params.n}", f"depth {depth}", f"{params.slots} slots"]
+    space = "{} = {}".format(*params.plaintext_space)
+    facts = [space, f"n = {params.n}", f"depth {depth}", f"{params.slots} slots"]
     if params.m.bit_count() > 1:
         facts.insert(2, f"m = {params.m}")
     if params.field:
         facts.append(f"GF({params.t}^{len(params.field) - 1})")
     if options.get("multiplication"):
         facts += [f"{options['multiplication']} product", f"{options['encoding']} encoding"]
-    facts += [f"{options['noise_model']} noise model", repr(params.key_switching)]
+    if options.get("noise_model"):
+        facts.append(f"{options['noise_model']} noise model")
+    facts.append(repr(params.key_switching))
     if options.get("modulus_switching"):
         facts.append(f"{options['modulus_switching']} modulus switching")
-    if params.bootstrap:
-        facts.append(f"{options['bootstrap']} bootstrap")
-    if options["second_key"]:
+    if kind := options.get("bootstrap"):
+        facts.append("bootstrap" if kind is True else f"{kind} bootstrap")
+    if options.get("flood_bits"):
+        facts.append(f"{options['flood_bits']} flood bits")
+    if options.get("second_key"):
         facts.append("second keys")
     if not options["guard"]:
         facts.append("guard off")
@@ -45,8 +51,7 @@ def params_html(params: Parameters) -> str:
     q, p = params.q, params.p
     if params.native.packed:
         chain = [_group("swapped", q[:4], _BLUE), *([_group("", q[4:], _BLUE)] if q[4:] else [])]
-    elif params.scheme == "bgv":
-        counts = sorted(params.native.levels)
+    elif counts := sorted(params.level_sizes):
         spans = enumerate(zip([0, *counts], counts, strict=False))
         chain = [_group(f"level {level}", q[low:high], _BLUE) for level, (low, high) in spans]
     else:
@@ -63,19 +68,18 @@ def params_html(params: Parameters) -> str:
     )
 
 
-def encrypted_html(title: str, xs: Sequence[Ctxt], details: Iterable[str]) -> str:
+def encrypted_html(title: str, xs: Sequence[AnyCtxt], details: Iterable[str]) -> str:
     """Show the noise budget and the primes of the ciphertext that has the least budget."""
     keys, worst = xs[0].keys, noisiest(xs)
-    params, moduli = keys.params, worst.native.moduli
-    bound, limit, budget = worst.native.bound, worst.limit, worst.noise_budget
-    left = min(max(budget / limit, 0), 1) if limit > 0 else 0
+    params, moduli, budget = keys.params, worst.native.moduli, worst.noise_budget
     verdict = f"{budget:.1f} bits left" if budget > 0 else f"exhausted by {abs(budget):.1f} bits"
-    key = f"key {keys.fingerprint[:8]}"
+    noise, left = _error_and_levels(xs) if params.scheme == "ckks" else _noise_and_limit(worst)
+    space, key = "{} = {}".format(*params.plaintext_space), f"key {keys.fingerprint[:8]}"
     return _card(
         title,
         keys.warnings,
-        _facts([*details, params.scheme.upper(), f"t = {params.t}", f"n = {params.n}", key]),
-        _facts([f"Noise budget: {verdict}", f"bound {bound:.1f}", f"limit {limit:.1f}"]),
+        _facts([*details, params.scheme.upper(), space, f"n = {params.n}", key]),
+        _facts([f"Noise budget: {verdict}", *noise]),
         _box(
             f"height:.8em;margin:.2em 0 .4em;border:1px solid {_GREY};border-radius:3px",
             _box(f"height:100%;width:{100 * left:.1f}%;background:{_GREEN}"),
@@ -83,6 +87,19 @@ def encrypted_html(title: str, xs: Sequence[Ctxt], details: Iterable[str]) -> st
         _line(f"Modulus: {_modulus(moduli)}, of {math.log2(math.prod(params.q)):.1f} when fresh"),
         _group("", moduli, _BLUE),
     )
+
+
+def _noise_and_limit(x: AnyCtxt) -> tuple[list[str], float]:
+    """Return facts, and the share of the noise budget that is left."""
+    left = min(max(x.noise_budget / x.limit, 0), 1) if x.limit > 0 else 0
+    return [f"bound {x.native.bound:.1f}", f"limit {x.limit:.1f}"], left
+
+
+def _error_and_levels(xs: Sequence[AnyCtxt]) -> tuple[list[str], float]:
+    """Return facts, and the share of the depth that is left."""
+    depth, error = xs[0].keys.params.native.depth, max(x.error_bound for x in xs)
+    levels = max(min(x.headroom for x in xs), 0)
+    return [f"error bound {error:.2g}", f"depth left: {levels} of {depth}"], levels / max(depth, 1)
 
 
 def plan_html(facts: Mapping[str, str], warnings: Iterable[str]) -> str:

@@ -11,27 +11,35 @@ from .._compiler import bootstrap_parameters
 from .._engine import native
 from .._engine.ckks.parameters import RealParameters
 from .._engine.key_switching import KeySwitching
-from .._engine.options import BfvOptions, BgvOptions, complete
-from .._engine.parameters import Details, Parameters, Scheme
+from .._engine.options import BfvOptions, BgvOptions, CkksOptions, complete
+from .._engine.parameters import AnyScheme, BaseParameters, Parameters
 from .html import params_html
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
 
-def _choose(scheme: Scheme, given: dict[str, Any]) -> Params:
+def _choose(scheme: AnyScheme, given: dict[str, Any]) -> Params:
     options = complete(scheme, given)
-    choose = bootstrap_parameters.choose if options["bootstrap"] else Parameters.choose
-    params: Params = wrap_shared(choose(scheme, options))
+    data: BaseParameters
+    if scheme == "ckks":
+        data = RealParameters.choose(options)
+    else:
+        choose = bootstrap_parameters.choose if options["bootstrap"] else Parameters.choose
+        data = choose(scheme, options)
+    params: Params = wrap_shared(data)
     return params
 
 
 class Params(
-    Facade[Parameters],
+    Facade[BaseParameters],
     of=(Parameters, RealParameters),
-    made_by="Params.bfv(t, depth) or Params.bgv(t, depth)",
+    made_by="Params.bfv(t, depth), Params.bgv(t, depth) or Params.ckks(depth)",
 ):
-    """An immutable, hashable set of parameters. Make one with `Params.bfv` or `Params.bgv`.
+    """An immutable, hashable set of parameters.
+
+    `Params.bfv` and `Params.bgv` make those for integers, with the options below. `Params.ckks`
+    makes those for real numbers.
 
     Whatever is not given is chosen for the fastest secure run, the same on every CPU, except that
     a slower ring is taken if its keys are far smaller. Each option is an attribute too, which holds
@@ -113,19 +121,68 @@ class Params(
         """Choose parameters for BGV. See `Params` for the options."""
         return _choose("bgv", {"t": t, "depth": depth, **options})
 
+    @classmethod
+    def ckks(
+        cls, depth: int | None = None, *, tolerance: float = 1e-6, **options: Unpack[CkksOptions]
+    ) -> Params:
+        """Choose parameters for CKKS, which computes on real and complex numbers.
+
+        Every result is within ``tolerance`` of the exact one, or else the operation raises
+        `NoiseBudgetError`. Scales and levels are the library's affair.
+
+        Parameters
+        ----------
+        depth : int, optional
+            Multiplications in sequence: by a ciphertext, a plain vector, or a scalar that is no
+            whole number. The parameters hold them for values that stay within ±1. One of ``depth``
+            and ``q_bits`` must be given.
+        tolerance : float, default 1e-6
+            The absolute error that a decrypted value may have.
+        additions : int, default 0
+            At each level, the error may grow ``2 * (additions + 1)`` times.
+        spare_bits : int, default 20
+            Buys that many bits of magnitude or of precision.
+        flood_bits : int, default 0
+            Decryption adds noise, so that its results do not give the key away. This makes that
+            noise so many bits larger.
+        q_bits : list of int, optional
+            A fresh ciphertext holds primes of these sizes, and each product drops the last.
+        key_switching : Hybrid or GHS, optional
+        security, n, p_bits, guard
+            As in `Params`. There are ``n / 2`` slots.
+
+        Examples
+        --------
+        >>> import cyclotome as cy
+        >>> params = cy.Params.ckks(depth=2, tolerance=1e-4)
+        >>> params.tolerance, params.t, params.slots == params.n // 2
+        (0.0001, None, True)
+        """
+        return _choose("ckks", {"depth": depth, "tolerance": tolerance, **options})
+
     def replace(self, **options: Any) -> Params:
         """Vary some options, and choose afresh whatever was never given."""
         return _choose(self._data.scheme, self._data.options | options)
 
     @property
-    def scheme(self) -> Literal["bfv", "bgv"]:
+    def scheme(self) -> Literal["bfv", "bgv", "ckks"]:
         """The scheme's name."""
         return self._data.scheme
 
     @property
-    def t(self) -> int:
-        """The plaintext modulus."""
+    def t(self) -> int | None:
+        """The plaintext modulus, and ``None`` for CKKS."""
         return self._data.t
+
+    @property
+    def tolerance(self) -> float | None:
+        """The absolute error that CKKS allows, and ``None`` for the exact schemes."""
+        return self._data.options.get("tolerance")
+
+    @property
+    def flood_bits(self) -> int | None:
+        """The bits by which CKKS's decryption enlarges its noise, and ``None`` for the others."""
+        return self._data.options.get("flood_bits")
 
     @property
     def depth(self) -> int:
@@ -145,7 +202,7 @@ class Params(
 
     @property
     def spare_bits(self) -> int:
-        """The noise budget that is left after ``depth`` levels."""
+        """The noise budget that is left after ``depth`` levels. CKKS may spend it on magnitude."""
         return int(self._data.options["spare_bits"])
 
     @property
@@ -156,26 +213,26 @@ class Params(
     @property
     def noise_model(self) -> str:
         """The name of the noise model."""
-        return str(self._data.options["noise_model"])
+        return str(self._data.options.get("noise_model", "canonical"))
 
     @property
     def multiplication(self) -> str | None:
-        """BFV's product, and ``None`` for BGV."""
+        """BFV's product, and ``None`` for the other schemes."""
         return self._data.options.get("multiplication")
 
     @property
     def encoding(self) -> str | None:
-        """BFV's encoding, and ``None`` for BGV."""
+        """BFV's encoding, and ``None`` for the other schemes."""
         return self._data.options.get("encoding")
 
     @property
     def modulus_switching(self) -> str | None:
-        """BGV's way to choose a product's modulus, and ``None`` for BFV."""
+        """BGV's way to choose a product's modulus, and ``None`` for the other schemes."""
         return self._data.options.get("modulus_switching")
 
     @property
     def packed_levels(self) -> bool | None:
-        """Whether BGV's levels share their primes, and ``None`` for BFV."""
+        """Whether BGV's levels share their primes, and ``None`` for the other schemes."""
         return self._data.native.packed if self._data.scheme == "bgv" else None
 
     @property
@@ -186,7 +243,7 @@ class Params(
     @property
     def second_key(self) -> bool:
         """Whether lower levels get keys of their own, if any with fewer digits are faster."""
-        return bool(self._data.options["second_key"])
+        return bool(self._data.options.get("second_key"))
 
     @property
     def n(self) -> int:
@@ -216,7 +273,7 @@ class Params(
     @property
     def bootstrap(self) -> str | None:
         """The kind of bootstrap that the parameters have room for, if any."""
-        kind: str | None = self._data.options["bootstrap"]
+        kind: str | None = self._data.options.get("bootstrap")
         return kind
 
     @property
@@ -253,7 +310,7 @@ class Params(
         return self._data.log_qp
 
     @property
-    def details(self) -> Details:
+    def details(self) -> Any:
         """What else the noise depends on, which `reference.NoiseModel` reads."""
         return self._data.details
 
@@ -262,11 +319,12 @@ class Params(
 
     def __repr__(self) -> str:
         facts = [
-            f"t={self.t}",
+            "{}={}".format(*self._data.plaintext_space),
             f"depth={self.depth}",
             f"n={self.n}",
             *([f"m={self.m}"] if self.m.bit_count() > 1 else []),
             *([f"slots={self.slots}"] if 0 < self.slots < self.n else []),
+            *([f"flood_bits={self.flood_bits}"] if self.flood_bits else []),
             *([f"field=GF({self.t}^{len(self.field) - 1})"] if self.field else []),
             *([f"bootstrap={self.bootstrap}"] if self.bootstrap else []),
             f"log_q={self.log_q:.1f}",

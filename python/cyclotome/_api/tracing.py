@@ -31,8 +31,9 @@ def trace(sk: SecretKey | None = None) -> Iterator[list[Row]]:
     list of dict
         One row for each operation, ready for ``pandas.DataFrame`` and `cyclotome.plot.noise`.
         ``op`` is its name. ``bound``, ``noise``, ``limit`` and ``log_q`` describe its result, in
-        bits; ``noise`` is NaN without the result's secret key. ``seconds`` is the time that it
-        took, measuring apart.
+        bits; ``noise`` is NaN without the result's secret key, and for complex slots. Under
+        CKKS the first three are log2 of the error bound, the measured error and the tolerance.
+        ``seconds`` is the time that it took, measuring apart.
 
     Examples
     --------

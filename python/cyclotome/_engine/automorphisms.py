@@ -71,7 +71,8 @@ class Automorphisms:
         """Read the arguments of `keygen`."""
         exponents = integer_list("automorphisms", automorphisms, _MAX_LISTED)
         if rotations is None:
-            return cls.of(cube, exponents + default_exponents(cube), composes=True)
+            conjugation = [-1] if cube.is_complex else []
+            return cls.of(cube, exponents + default_exponents(cube) + conjugation, composes=True)
         steps = integer_list("rotations", rotations, _MAX_LISTED)
         shifts = (shift for step in steps for shift in cube.rotation(step, -1))
         return cls.of(cube, [*exponents, *map(cube.exponent, shifts)])
@@ -89,6 +90,9 @@ class Automorphisms:
         k = _unit(k, self.cube.m)
         shown = -1 if k == self.cube.m - 1 else k
         return self._route(k, of_slots, f"X -> X^{k}", f"automorphisms=[{shown}]")
+
+    def conjugation_route(self) -> Route:
+        return self._route(self.cube.m - 1, False, "conjugation", "automorphisms=[-1]")
 
     def shift_route(self, shift: Shift, step: int | None = None) -> Route:
         """Return the route of a shift. ``step`` is the rotation that an error should name."""

@@ -52,11 +52,6 @@ class BaseCtxt(Value, Generic[K_co, N, P]):
 
     @property
     @abstractmethod
-    def error_bound(self) -> float:
-        """A bound on the absolute error of what `decrypt` gives."""
-
-    @property
-    @abstractmethod
     def decrypted_dtype(self) -> np.dtype[Any]: ...
 
     @abstractmethod
@@ -64,17 +59,14 @@ class BaseCtxt(Value, Generic[K_co, N, P]):
         """Return all its slots or coefficients."""
 
     @abstractmethod
-    def measure_noise(self, secret: BaseSecret, expected: object = None) -> float:
-        """Return log2 of what its bound is a bound on. Only CKKS may need the expected values."""
+    def measure_noise(self, secret: BaseSecret) -> float:
+        """Return log2 of the noise, or NaN if the secret key cannot tell it from the values."""
 
     @abstractmethod
     def relinearize(self) -> Self: ...
 
     @abstractmethod
     def mod_switch(self) -> Self: ...
-
-    @abstractmethod
-    def conjugate(self) -> Self: ...
 
     @abstractmethod
     def rotations(self, steps: Iterable[int], axis: int, tick: Tick) -> list[Self]:

@@ -50,7 +50,7 @@ class Ctxt(BaseCtxt[Keys, native.Ciphertext, native.Plaintext]):
             return self.keys.encoder.decrypt_slots(key, self.native, signed)
         return key.decrypt(self.native, False, signed)
 
-    def measure_noise(self, secret: BaseSecret, expected: object = None) -> float:
+    def measure_noise(self, secret: BaseSecret) -> float:
         key = self.checked_secret(secret, Secret).for_modulus(self.keys.params.t)
         return key.noise(self.native)
 
@@ -59,9 +59,6 @@ class Ctxt(BaseCtxt[Keys, native.Ciphertext, native.Plaintext]):
 
     def mod_switch(self) -> Ctxt:
         return self.derive(self.keys.native.mod_switch(self.native))
-
-    def conjugate(self) -> Ctxt:
-        return self
 
     @traced("frobenius")
     def frobenius(self, j: int = 1) -> Ctxt:

@@ -63,6 +63,11 @@ class BaseParameters(ABC):
 
     @property
     @abstractmethod
+    def level_sizes(self) -> list[int]:
+        """The number of primes at each level, from the top. BFV has no levels."""
+
+    @property
+    @abstractmethod
     def details(self) -> tuple[object, ...]:
         """What else the noise depends on, as a named tuple."""
 
@@ -164,6 +169,10 @@ class Parameters(BaseParameters):
     @property
     def slot_shape(self) -> tuple[int, ...]:
         return self.cube.shape if self.cube.prime > 1 else (0,)
+
+    @property
+    def level_sizes(self) -> list[int]:
+        return self.native.levels if self.scheme == "bgv" else []
 
     @property
     def details(self) -> Details:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import numbers
 import operator
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
@@ -43,6 +44,11 @@ class Value(ABC):
     @abstractmethod
     def headroom(self) -> float:
         """A number that is larger where more multiplications are left."""
+
+    @property
+    @abstractmethod
+    def error_bound(self) -> float:
+        """A bound on the absolute error of what decryption gives."""
 
     @abstractmethod
     def apply(self, operation: Operation, other: object) -> Self:
@@ -130,4 +136,5 @@ def multiply_then_drop(x: V, y: V) -> V:
 def _row_name(verb: str, operand: object) -> str:
     if isinstance(operand, Value):
         return verb
-    return f"{verb}_plain" if whole_number(operand) is None else f"{verb}_scalar"
+    is_scalar = isinstance(operand, numbers.Number) or getattr(operand, "ndim", None) == 0
+    return f"{verb}_scalar" if is_scalar or whole_number(operand) is not None else f"{verb}_plain"

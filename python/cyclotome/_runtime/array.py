@@ -92,6 +92,12 @@ class Array(Value):
         return isinstance(self.dtype, Field)
 
     @property
+    def error_bound(self) -> float:
+        """Integers are exact in every scheme, since CKKS's decryption rounds them."""
+        is_real = isinstance(self.dtype, Real)
+        return max(x.error_bound for x in self.ciphertexts()) if is_real else 0.0
+
+    @property
     def ndim(self) -> int:
         return len(self.shape)
 

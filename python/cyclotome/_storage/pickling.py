@@ -17,13 +17,14 @@ from .._api.program import Program
 from .._base.facade import data_of, wrap_shared
 from .._base.values import Exact
 from .._engine import key_switching
-from .._engine.keys import Keys
-from .._engine.plaintext import Contents, Ptxt
+from .._engine.families import family_of
+from .._engine.keys import BaseKeys
+from .._engine.plaintext import Contents
 from .transfer import dumps, loads
 
 # Live keys that were pickled or unpickled, by the SHA-256 of their bytes. Values from many pickles
 # then share one copy of their keys.
-_PICKLED: weakref.WeakValueDictionary[bytes, Keys] = weakref.WeakValueDictionary()
+_PICKLED: weakref.WeakValueDictionary[bytes, BaseKeys] = weakref.WeakValueDictionary()
 
 
 def unpickle(data: bytes, ctx: Context | None = None) -> Any:
@@ -38,7 +39,7 @@ def unpickle_context(data: bytes) -> Any:
 
 
 def unpickle_plaintext(params: Params, values: Exact, holds: Contents) -> Plaintext:
-    return Plaintext(Ptxt(data_of(params), values, holds))
+    return Plaintext(family_of(data_of(params)).plaintext.operand(data_of(params), values, holds))
 
 
 def _reduce(obj: Params | Plan | Program) -> tuple[Any, ...]:

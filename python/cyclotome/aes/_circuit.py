@@ -23,7 +23,7 @@ from .._base.values import Integers
 from .._engine.automorphisms import Automorphisms
 from .._engine.ciphertext import Ctxt, noisiest
 from .._engine.hypercube import Hypercube
-from .._engine.parameters import Parameters
+from .._engine.parameters import BaseParameters
 from .._ir.layout import Layout, Packed
 from .._lowering import moves
 from .._runtime.encryption import encrypt_in_layout
@@ -284,9 +284,9 @@ class Circuit:
         n = self._params.slots
         return Layout(n * np.arange(4 * len(HELD_WORDS)).reshape(-1, 4), n, 1)
 
-    def _check_params(self, params: Parameters) -> None:
-        def kind(x: Parameters) -> tuple[object, ...]:
-            return x.m, x.field, x.options.get("modulus_switching"), x.options["bootstrap"]
+    def _check_params(self, params: BaseParameters) -> None:
+        def kind(x: BaseParameters) -> tuple[object, ...]:
+            return x.m, x.field, x.options.get("modulus_switching"), x.options.get("bootstrap")
 
         if kind(params) != kind(self._params):
             raise KeyMismatchError("These keys are not for this circuit. Use circuit.keygen().")

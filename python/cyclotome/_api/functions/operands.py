@@ -11,7 +11,7 @@ import numpy as np
 from ..._base import exact
 from ..._base.errors import EncodingError
 from ..._base.values import Exact, is_keyed, read_exact
-from ..._engine.ciphertext import Ctxt
+from ..._engine.base_ciphertext import BaseCtxt
 from ..._engine.value import unwrap
 from ..._runtime.array import Array
 
@@ -21,7 +21,7 @@ Operand = Array | Exact
 def read_operands(*given: object) -> list[Operand]:
     """Return the data of encrypted arrays, and the others exactly. At least one is encrypted."""
     operands = list(map(unwrap, given))
-    if any(isinstance(x, Ctxt) for x in operands):
+    if any(isinstance(x, BaseCtxt) for x in operands):
         raise TypeError("This works on arrays, and a Ciphertext is none. Use ctx.encrypt.")
     like = next((x for x in operands if isinstance(x, Array)), None)
     if like is None:

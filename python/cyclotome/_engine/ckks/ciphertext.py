@@ -10,6 +10,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ..._base.reals import reciprocal
+from ..._base.trace import traced
 from .. import hoisting
 from ..base_ciphertext import BaseCtxt
 from ..keys import BaseSecret
@@ -17,7 +19,7 @@ from ..plaintext import BasePtxt
 from ..protocol import Tick
 from ..value import Operation
 from .keys import RealKeys, RealSecret
-from .plaintext import RealPtxt
+from .plaintext import RealPtxt, encode_operand, read_slots
 from .protocol import RealEngine
 
 if TYPE_CHECKING:
@@ -25,7 +27,7 @@ if TYPE_CHECKING:
 
 
 class RealCtxt(BaseCtxt[RealKeys, "CkksCiphertext", "CkksPlaintext"]):
-    """Real or complex slots. Every operation but `tensor` leaves its result rescaled."""
+    """Real or complex slots. A value of two parts is always rescaled."""
 
     @property
     def engine(self) -> RealEngine[CkksCiphertext]:
@@ -37,7 +39,8 @@ class RealCtxt(BaseCtxt[RealKeys, "CkksCiphertext", "CkksPlaintext"]):
 
     @property
     def headroom(self) -> float:
-        return -math.ceil(self.native.stage / 2)
+        """The levels that are left."""
+        return self.keys.params.native.depth - math.ceil(self.native.stage / 2)
 
     @property
     def error_bound(self) -> float:
@@ -50,9 +53,14 @@ class RealCtxt(BaseCtxt[RealKeys, "CkksCiphertext", "CkksPlaintext"]):
     def decrypt(self, secret: BaseSecret, signed: bool) -> NDArray[Any]:
         return self.checked_secret(secret, RealSecret).native.decrypt(self.native)
 
-    def measure_noise(self, secret: BaseSecret, expected: object = None) -> float:
-        slots = self.checked_secret(secret, RealSecret).native.raw_slots(self.native)
-        return math.log2(np.abs(slots.imag).max())
+    def raw_slots(self, secret: BaseSecret) -> NDArray[np.complex128]:
+        """Decrypt without the noise that protects the key."""
+        return self.checked_secret(secret, RealSecret).native.raw_slots(self.native)
+
+    def measure_noise(self, secret: BaseSecret) -> float:
+        """The imaginary parts of real slots are noise alone, of the same law as the real parts'."""
+        slots = self.raw_slots(secret)
+        return log_largest(slots.imag) if self.native.is_real else math.nan
 
     def relinearize(self) -> RealCtxt:
         return self.derive(self.engine.relinearize(self.engine.rescale(self.native)))
@@ -61,7 +69,11 @@ class RealCtxt(BaseCtxt[RealKeys, "CkksCiphertext", "CkksPlaintext"]):
         return self.derive(self.engine.drop_to_level(self.native, self.native.level + 1))
 
     def conjugate(self) -> RealCtxt:
-        return self if self.native.is_real else self.automorphism(-1)
+        return self if self.native.is_real else self.follow(self.keys.routes.conjugation_route())
+
+    @traced("divide")
+    def divided_by(self, divisors: object) -> RealCtxt:
+        return self.apply(operator.mul, reciprocal(read_slots(divisors, self.keys.params)))
 
     def rotations(self, steps: Iterable[int], axis: int, tick: Tick) -> list[RealCtxt]:
         slots = self.keys.params.slots
@@ -76,17 +88,35 @@ class RealCtxt(BaseCtxt[RealKeys, "CkksCiphertext", "CkksPlaintext"]):
     ) -> CkksCiphertext:
         return self.engine.inner_product([x], [y], None)
 
+    def _holding(self, data: CkksCiphertext, has_plain_operand: bool) -> RealCtxt:
+        """Three parts wait for `relinearize`, which rescales in the same rounding."""
+        rescaled = self.engine.rescale(data) if data.parts == 2 and data.stage % 2 else data
+        return super()._holding(rescaled, has_plain_operand)
+
     def _multiply_plain(self, x: CkksCiphertext, plaintext: CkksPlaintext) -> CkksCiphertext:
-        return self.engine.rescale(self.engine.plain_sum([x], [plaintext]))
+        return self.engine.plain_sum([x], [plaintext])
 
     def _apply_plain(self, operation: Operation, other: object) -> CkksCiphertext:
+        engine, x = self.engine, self.native
+        if isinstance(other, BasePtxt):
+            plaintext = self._multiplier(other)
+        elif (values := read_slots(other, self.keys.params)).ndim:
+            plaintext = encode_operand(self.keys.params, values)
+        elif operation is operator.mul:
+            return engine.weighted_sum([x], [values.item()])
+        else:
+            return engine.add_scalar(x, operation(0, values.item()))
         if operation is operator.mul:
-            return self._multiply_plain(self.native, self._multiplier(other))
-        return self.engine.add_plain(
-            self.native, self._multiplier(other), operation is operator.sub
-        )
+            return self._multiply_plain(x, plaintext)
+        return engine.add_plain(x, plaintext, operation is operator.sub)
 
     def _multiplier(self, value: object) -> CkksPlaintext:
         if isinstance(value, BasePtxt):
             return self.checked_plaintext(value, RealPtxt).native
-        return RealPtxt(self.keys.params, np.asarray(value)).native
+        return encode_operand(self.keys.params, read_slots(value, self.keys.params))
+
+
+def log_largest(errors: NDArray[Any]) -> float:
+    """Return log2 of the largest absolute value, which is -inf for zeros."""
+    largest = float(np.abs(errors).max(initial=0))
+    return math.log2(largest) if largest else -math.inf

@@ -67,6 +67,10 @@ class RealParameters(BaseParameters):
     def slot_shape(self) -> tuple[int, ...]:
         return (self.n // 2,)
 
+    @property
+    def level_sizes(self) -> list[int]:
+        return [len(level.primes) for level in self.native.levels]
+
     @cached_property
     def details(self) -> RealDetails:
         def exact(parts: tuple[float, float]) -> Fraction:
