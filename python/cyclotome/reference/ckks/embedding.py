@@ -52,7 +52,7 @@ class Fixed(NamedTuple):
 
     def rounded(self) -> NDArray[np.complex128]:
         """Return the nearest doubles."""
-        return (self.real / _ONE).astype(float) + 1j * (self.imag / _ONE).astype(float)
+        return np.array(self.real / _ONE + 1j * (self.imag / _ONE), dtype=np.complex128)
 
 
 class Embedding:
