@@ -1,0 +1,1 @@
+"""Polynomials that approximate functions of reals, and their circuits."""
