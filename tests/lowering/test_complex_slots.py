@@ -155,6 +155,17 @@ def test_rows_that_a_block_cuts(inner, outer):
     assert program.depth == 1
 
 
+@pytest.mark.parametrize(("inner", "outer", "diagonals"), [(96, 1000, 384), (190, 700, 576)])
+def test_a_vector_in_pieces_wastes_no_diagonals(inner, outer, diagonals):
+    slots = Slots(256, COMPILED)
+    a = slots.reals(1, inner)
+    x = slots.pack(a, matrices.layout_in_pieces(a.shape, outer, slots.cube))
+    program = slots.times_plain(a, x, slots.reals(inner, outer))
+    assert sum(len(x.inputs) for x in program.steps if x.name == "plain_sum") == diagonals
+    assert program.result.layout.is_dense
+    assert len(program.shifts) <= 18
+
+
 @pytest.mark.parametrize(("weights", "levels"), [([[2.0], [-3.0]], 0), ([[2.0], [0.5]], 1)])
 @pytest.mark.parametrize("repeats", [1, 40])
 def test_only_fractions_take_a_level(weights, levels, repeats):

@@ -18,6 +18,7 @@ from .._ir.builder import Unsuitable
 from .._ir.graph import PLAIN_ARITHMETIC, Graph, Node, Op
 from .._ir.layout import Layout, dense_count
 from .._lowering.cannon import Cannon, cannons
+from .._lowering.matrices import layout_in_pieces
 from .._lowering.skewed import Skew, skews
 from .passes.rewriting import is_rearrangement
 from .recording import Lowered
@@ -61,7 +62,7 @@ def choose_layouts(
     ``lower`` takes a limit on each operation's score. A key costs ``key_weight`` rotations.
     """
     options = [_tilings_to_try(x.shape, cube) for x in graph.inputs]
-    products = [x for x in graph.nodes if may_skew and x.op is Op.MATMUL and any(_wishes(x, cube))]
+    products = [x for x in graph.nodes if may_skew and any(_wishes(x, cube))]
     products.sort(key=lambda x: -_terms(x))
     large = tuple(x for x in products if _terms(x) > _LARGE_PRODUCT)
     wished = [position for x in large for position, _ in _wishes(x, cube)]
@@ -130,11 +131,23 @@ def _terms(product: Node) -> int:
 
 def _cannon(product: Node, cube: Hypercube) -> list[Cannon]:
     """List the best way to keep both operands packed, if there is one."""
+    if product.op is not Op.MATMUL:
+        return []
     a, b = product.operands
     return cannons(a.shape, b.shape, cube)[:1]
 
 
-def _wishes(product: Node, cube: Hypercube) -> Iterator[tuple[int, Layout]]:
+def _wishes(node: Node, cube: Hypercube) -> Iterator[tuple[int, Layout]]:
+    """Yield the inputs' layouts that suit a node best, if it is a matrix product."""
+    if node.op is Op.MATMUL:
+        yield from _skewed_inputs(node, cube)
+    elif node.op is Op.MATMUL_PLAIN:
+        (x,) = node.operands
+        if layout := layout_in_pieces(x.shape, node.shape[1], cube):
+            yield from _inputs_for(x, layout)
+
+
+def _skewed_inputs(product: Node, cube: Hypercube) -> Iterator[tuple[int, Layout]]:
     """Yield the inputs' layouts that give a matrix product its best skew, if they can."""
     a, b = product.operands
     if a is b or max(a.size, b.size) > MAX_PLACED_ELEMENTS:

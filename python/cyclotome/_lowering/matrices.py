@@ -13,7 +13,10 @@ from numpy.typing import NDArray
 
 from .._base.errors import EncodingError
 from .._base.memory import usable_bytes
+from .._base.values import Shape
 from .._circuits.linear_maps import linear_map
+from .._engine.hypercube import Hypercube
+from .._ir import costs
 from .._ir.builder import Algorithm, Builder, Unsuitable
 from .._ir.layout import (
     Layout,
@@ -23,6 +26,7 @@ from .._ir.layout import (
     dense_count,
     equal_labels,
     power_of_two,
+    shortest_period,
 )
 from .._ir.program import Vector, Wired
 from .cannon import cannons_for
@@ -101,12 +105,40 @@ def _slab_times_plain(builder: Builder, x: Wired, weights: NDArray[Any]) -> Wire
         terms = (target.places[:, :, None], x.places[:, None], weights.T)
         return linear_map(builder, x, target, terms)
 
+    if _is_wide(x.shape, outer, builder.cube):
+        return dense(builder, x)
     repeats = builder.n // x.layout.period
     narrowest = min(power_of_two(-(-outer // repeats)), inner)
     ways = [folded(width) for width in dict.fromkeys([narrowest, inner])]
     if dense_count(outer, inner * repeats) > 2 * dense_count(rows * outer, builder.n):
         ways.append(dense)
     return builder.cheapest(ways, x)
+
+
+def _is_wide(shape: Shape, outer: int, cube: Hypercube) -> bool:
+    """Tell whether one row has too many outputs for partial sums, so that they are best dense.
+
+    The exact schemes keep to their other ways, which stored keys serve.
+    """
+    return cube.is_complex and shape[0] == 1 and 2 * outer > cube.size
+
+
+def layout_in_pieces(shape: Shape, outer: int, cube: Hypercube) -> Layout | None:
+    """Return the best layout of a row for ``row @ weights``, if that has a block for each piece.
+
+    Each block of outputs takes a diagonal for each slot of a period. So 384 elements take 512 in
+    one block, but 384 as three pieces of 128, whose baby steps also share their keys.
+    """
+    if not _is_wide(shape, outer, cube):
+        return None
+    inner, whole = shape[1], shortest_period(shape[1], cube.size)
+    per_slot = dense_count(outer, cube.size) * costs.STEPS["plain_sum"].per_input
+    period = min(
+        (whole >> i for i in range(whole.bit_length())),
+        key=lambda period: dense_count(inner, period) * (period * per_slot + costs.SEND_BLOCK),
+    )
+    piece, slot = np.divmod(np.arange(inner)[None], period)
+    return Layout(piece * cube.size + slot, cube.size, period) if period < whole else None
 
 
 def _columns_times_plain(builder: Builder, x: Wired, weights: NDArray[Any]) -> Wired:
