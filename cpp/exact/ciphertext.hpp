@@ -3,12 +3,11 @@
 
 #include "exact/noise/state.hpp"
 #include "exact/parameters/parameters.hpp"
-#include "ring/poly.hpp"
+#include "rlwe/ciphertext.hpp"
 
 namespace cyclotome::exact {
 
-// A random public name of a key pair.
-using Fingerprint = Seed;
+using rlwe::Fingerprint;
 
 // What a ciphertext was made under, and so which others it can be combined with.
 struct KeyId {
@@ -24,8 +23,7 @@ struct Ciphertext {
   std::optional<Seed> seed = std::nullopt;  // of c1, in an encryption under the secret key
 
   const Base& base() const { return parts.front().base(); }
-  // Whether c0 alone holds the plaintext, as after x - x or x * 0.
-  bool is_trivial() const;
+  bool is_trivial() const { return rlwe::is_trivial(parts); }
   Ciphertext first_two_parts() const;
 };
 

@@ -3,14 +3,14 @@
 #include "exact/ciphertext.hpp"
 #include "exact/encoding/encoder.hpp"
 #include "exact/noise/level_policy.hpp"
-#include "rlwe/gadget.hpp"
+#include "scheme/rlwe_tables.hpp"
 
 namespace cyclotome::exact {
 
 // What a context and its secret key share: all that is precomputed from the parameters, the key
 // pair's identity, and its source of randomness. It is immutable, and safe to share between
 // threads.
-class Tables {
+class Tables : public RlweTables {
  public:
   // A new key pair draws its fingerprint.
   Tables(const Parameters& parameters, std::optional<Seed> insecure_seed,
@@ -20,21 +20,14 @@ class Tables {
   const NoiseModel& model() const { return policy_->model(); }
   const Encoder& encoder() const { return encoder_; }
   const std::shared_ptr<const KeyId>& key_id() const { return key_id_; }
-  const Entropy& entropy() const { return entropy_; }
 
-  const Base& q() const { return q_; }
-  const Base& p() const { return p_; }
   // BFV's auxiliary primes, of which a product takes the first few.
   const Base& auxiliary() const { return auxiliary_; }
   Base public_base() const {
-    return (q_ | p_).slice(0, key_id_->parameters.public_primes().size());
+    return (q() | p()).slice(0, key_id_->parameters.public_primes().size());
   }
-  Base base(const State& state) const;
-  // One for each of the parameters' sets of keys.
-  const std::vector<rlwe::SharedGadget>& gadgets() const { return gadgets_; }
-  // The constant polynomial 1.
-  const Poly& one() const { return one_; }
-  u64 transforms_run() const;
+  Base base(const State& state) const { return subset(model().primes(state)); }
+  u64 transforms_run() const { return transforms_of_keys() + auxiliary_.transforms_run(); }
 
   // Throws a KeyMismatchError unless the plaintext has this ring and this t.
   void check_fits(const Plaintext& plaintext, u64 t) const;
@@ -45,14 +38,8 @@ class Tables {
 
  private:
   std::unique_ptr<const LevelPolicy> policy_;
-  std::shared_ptr<const Ring> ring_;
-  Base q_;
-  Base p_;
   Base auxiliary_;
-  std::vector<rlwe::SharedGadget> gadgets_;
-  Poly one_;
   Encoder encoder_;
-  Entropy entropy_;
   std::shared_ptr<const KeyId> key_id_;
 };
 

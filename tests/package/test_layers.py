@@ -12,7 +12,8 @@ import pytest
 
 ROOT = Path(__file__).parents[2]
 PACKAGE = ROOT / "python" / "cyclotome"
-LAYERS = ["base", "arith", "kernels", "random", "ring", "rlwe", "model", "exact", "io"]
+SCHEMES = ["exact", "ckks"]
+LAYERS = ["base", "arith", "kernels", "random", "ring", "rlwe", "model", "scheme", *SCHEMES, "io"]
 
 
 def includes(folder, pattern=r'"(\w+)/'):
@@ -30,13 +31,17 @@ def test_a_layer_includes_only_those_below(layer):
     assert includes(f"cpp/{layer}") <= set(LAYERS[: LAYERS.index(layer) + 1])
 
 
+def test_the_schemes_do_not_use_each_other():
+    assert "exact" not in includes("cpp/ckks")
+
+
 def code(folder):
     """Return the folder's C++, without comments and strings."""
     text = "".join(file.read_text() for file in (ROOT / folder).rglob("*.[ch]pp"))
     return re.sub(r'//.*|".*"', "", text)
 
 
-@pytest.mark.parametrize("layer", ["rlwe", "model"])
+@pytest.mark.parametrize("layer", ["rlwe", "model", "scheme"])
 def test_what_every_scheme_shares_knows_no_plaintext_modulus(layer):
     assert not re.findall(r"\b(?:t|t_|log_t|Scheme)\b", code(f"cpp/{layer}"))
 
@@ -45,8 +50,9 @@ def test_the_model_holds_no_residues():
     assert not re.findall(r"\b(?:Row|SharedRow|Poly|Base|Lazy\w+)\b", code("cpp/model"))
 
 
-def test_the_schemes_work_on_whole_polynomials():
-    assert not re.findall(r"\b(?:Prime|LazyRows?)\b", code("cpp/exact"))
+@pytest.mark.parametrize("scheme", SCHEMES)
+def test_the_schemes_work_on_whole_polynomials(scheme):
+    assert not re.findall(r"\b(?:Prime|LazyRows?)\b", code(f"cpp/{scheme}"))
 
 
 def test_no_folder_has_more_than_20_units():

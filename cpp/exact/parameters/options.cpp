@@ -1,6 +1,5 @@
 #include "exact/parameters/options.hpp"
 
-#include <bit>
 #include <utility>
 
 #include "arith/primes.hpp"
@@ -12,46 +11,6 @@ namespace {
 
 constexpr i64 kMaxDepth = 1000;
 constexpr i64 kMaxSpareBits = 10000;
-constexpr i64 kMaxAdditions = i64{1} << 60;
-
-// An option that is unset passes.
-void check_range(const char* name, std::optional<i64> value, i64 min, i64 max) {
-  if (value && (*value < min || *value > max)) {
-    throw ParameterError(
-        text(name, "=", *value, " is out of range: give a value from ", min, " to ", max, "."));
-  }
-}
-
-void check_sizes(const char* name, const std::vector<i64>& sizes) {
-  if (sizes.empty() || sizes.size() > kMaxPrimes) {
-    throw ParameterError(
-        text(name, " lists ", sizes.size(), " primes: give from 1 to ", kMaxPrimes, "."));
-  }
-  for (const i64 bits : sizes) {
-    if (bits < kMinPrimeBits || bits > Modulus::kMaxBits) {
-      throw ParameterError(text(name, " asks for a prime of ", bits, " bits: give sizes from ",
-                                kMinPrimeBits, " to ", Modulus::kMaxBits, "."));
-    }
-  }
-}
-
-void check_key_switching(const KeyOptions& keys, const ModulusOptions& moduli) {
-  require(keys.bv ? !keys.digits && !keys.key_digits : !keys.base_bits,
-          "BV alone has a radix, and it has a digit for each prime");
-  const bool no_special = moduli.p_bits && moduli.p_bits->empty();
-  if (moduli.p_bits && keys.bv != no_special && (keys.bv || keys.digits)) {
-    throw ParameterError(keys.bv ? "BV has no special prime: leave p_bits unset, or use Hybrid."
-                                 : "p_bits lists 0 primes, which only cy.BV() can do without.");
-  }
-  if (moduli.p_bits && !no_special) check_sizes("p_bits", *moduli.p_bits);
-  check_range("base_bits", keys.base_bits, 1, Modulus::kMaxBits);
-  check_range("digits", keys.digits, 1, kMaxPrimes);
-  check_range("key_digits", keys.key_digits, 1, 2 * kMaxPrimes);
-  if (keys.digits && moduli.q_bits && *keys.digits > std::ssize(*moduli.q_bits)) {
-    throw ParameterError(text(*keys.digits, " digits need a prime each, but q_bits lists ",
-                              moduli.q_bits->size(), ". Use fewer digits."));
-  }
-}
 
 void check_ring(const Options& options) {
   if (options.ring.m) {
@@ -66,11 +25,7 @@ void check_ring(const Options& options) {
                                 ", and not n=", *options.ring.n, ". Give only one of the two."));
     }
   } else if (options.ring.n) {
-    check_range("n", options.ring.n, kMinDegree, kMaxDegree);
-    if (const auto n = static_cast<u64>(*options.ring.n); !std::has_single_bit(n)) {
-      throw ParameterError(text("n=", n, " is not a power of two: give ", std::bit_floor(n), " or ",
-                                std::bit_ceil(n), ", or leave n unset. Other rings go by m."));
-    }
+    check_degree(*options.ring.n, kMinDegree, " Other rings go by m.");
   }
   check_range("slots", options.ring.slots, 1, kMaxDegree);
   check_range("The field's degree", options.ring.field_degree, 1, kMaxDegree);
@@ -98,11 +53,7 @@ void validate(const Options& options) {
   check_range("additions", options.circuit.additions, 0, kMaxAdditions);
   check_range("spare_bits", options.circuit.spare_bits, 0, kMaxSpareBits);
   check_range("The reserve", options.circuit.reserve_bits, 0, kMaxSpareBits);
-  if (const i64 bits = options.moduli.security.value_or(128);
-      bits != 128 && bits != 192 && bits != 256) {
-    throw ParameterError(text("security=", bits, " is not in the security table: ",
-                              "give 128, 192 or 256, or None for an insecure experiment."));
-  }
+  check_security(options.moduli);
   check_ring(options);
   require(options.scheme == Scheme::kBfv ||
               (options.bfv.switches_operand() && options.bfv.encoding == Encoding::kRounded),

@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "model/norm.hpp"
-#include "model/rlwe_parameters.hpp"
+#include "model/options.hpp"
 
 namespace cyclotome::exact {
 
@@ -31,21 +31,6 @@ struct RingOptions {
     if (m) return static_cast<u64>(*m);
     return n ? std::optional(2 * static_cast<u64>(*n)) : std::nullopt;
   }
-};
-
-struct ModulusOptions {
-  std::optional<i64> security = 128;
-  std::optional<std::vector<i64>> q_bits;
-  std::optional<std::vector<i64>> p_bits;
-};
-
-// See rlwe::GadgetShape. The search chooses what is unset.
-struct KeyOptions {
-  bool bv = false;
-  std::optional<i64> digits;
-  std::optional<i64> key_digits;
-  std::optional<i64> base_bits;
-  bool second_key = false;
 };
 
 struct BfvOptions {

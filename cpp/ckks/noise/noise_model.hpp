@@ -1,0 +1,99 @@
+#pragma once
+
+#include "ckks/encoding/plaintext.hpp"
+#include "ckks/noise/state.hpp"
+#include "ckks/parameters/parameters.hpp"
+
+namespace cyclotome::ckks {
+
+// A bound on the relative error of any scale, or ratio of scales, as double-doubles give it.
+constexpr double kScaleError = 0x1p-90;
+// Magnitudes and errors stop here, far beyond the guard, so that their products stay finite.
+constexpr double kMaxBound = 0x1p400;
+
+// A plain operand: a bound on its absolute values, and on how far its encoding lies from them.
+struct PlainBounds {
+  double magnitude;
+  double error;
+  bool is_real;
+};
+
+// What each step does to a ciphertext's state, as docs/internals/ckks.md derives it. It knows no
+// residues, and is immutable. Stages are those of the parameters, and the steps check nothing.
+class NoiseModel {
+ public:
+  // A key switch at one stage.
+  struct KeySwitch {
+    size_t special;  // how many special primes it takes
+    double errors;   // a bound on the key's errors times the digits, over those primes
+  };
+
+  explicit NoiseModel(Parameters parameters);
+
+  const Parameters& parameters() const { return parameters_; }
+  size_t stage_count() const { return stages_.size(); }
+  const Level& level(size_t stage) const { return parameters_.levels[stage / 2]; }
+  const PrimeSet& primes(const State& x) const { return level(x.stage).primes; }
+  std::vector<u64> moduli(const State& x) const { return members(parameters_.chain.q, primes(x)); }
+  DoubleDouble scale(size_t stage) const { return stages_[stage].scale; }
+  const KeySwitch& key_switch(size_t stage) const { return stages_[stage].key_switch; }
+  // The error of rounding two parts, at a stage's scale.
+  double rounding(size_t stage) const { return over_scale(rounding_, stage); }
+
+  // Whether a ciphertext of these parameters can have this stage, these parts and these bounds.
+  bool is_possible(const State& x) const;
+  DecryptionBounds decryption(const State& x) const;
+  // x with its error_bound.
+  State completed(State x) const;
+  // For a completed state: the bits by which its error_bound may grow within the tolerance.
+  double budget(const State& x) const;
+  // The bits by which its values may grow before they could overflow the modulus.
+  double room(const State& x) const;
+  bool is_safe(const State& x) const { return budget(completed(x)) >= 0 && room(x) > 0; }
+
+  // Encryptions. Their bounds are those of the longest period.
+  State fresh_public(double magnitude, bool is_real) const;
+  State fresh_secret(double magnitude, bool is_real) const;
+
+  // A plaintext that is encoded at this scale.
+  static PlainBounds encoded(const Plaintext& plaintext, DoubleDouble scale);
+  static State add(State a, const State& b);
+  static State add_plain(State x, const PlainBounds& addend);
+  // x times a plain operand whose scale takes it to `stage`.
+  static State multiply_plain(State x, const PlainBounds& factor, size_t stage);
+  // Of two rescaled operands at one level.
+  static State tensor(const State& a, const State& b);
+  // The key's errors alone, for a result that stays modulo QP.
+  State add_key_errors(State x) const;
+  // x rounded to its own stage, or from an odd one to the next. Three parts are relinearized in the
+  // same rounding.
+  State round_to(State x, size_t stage) const;
+  State automorphism(const State& x) const { return round_to(add_key_errors(x), x.stage); }
+
+  // The bits of flooding noise that lie `flood_bits` above x's error, or 0 for none.
+  size_t flood_width(const State& x, size_t flood_bits) const;
+  // x plus an encryption of zero, and flooding noise.
+  State rerandomize(State x, size_t flood_width) const;
+  // x with both bounds rounded up to powers of two, or as far as it stays safe.
+  State coarsen(State x) const;
+
+ private:
+  struct Stage {
+    DoubleDouble scale;
+    double log_q;
+    KeySwitch key_switch;
+  };
+
+  double over_scale(double noise, size_t stage) const { return noise / scale(stage).high; }
+  KeySwitch plan_key_switch(size_t stage, const GadgetDigits& digits) const;
+  // The encoding of a message, with no noise yet.
+  State message(double magnitude, bool is_real) const;
+
+  Parameters parameters_;
+  std::shared_ptr<const Norm> norm_;
+  double rounding_;
+  double log_public_;  // of the public key's modulus
+  std::vector<Stage> stages_;
+};
+
+}  // namespace cyclotome::ckks
