@@ -10,7 +10,10 @@ from .._base.containers import is_container, put_together, take_apart
 from .._base.errors import FormatError
 from .._compiler.cost import Compiled
 from .._engine.ciphertext import Ctxt
-from .._engine.keys import Keys, Secret
+from .._engine.ckks.ciphertext import RealCtxt
+from .._engine.ckks.keys import RealKeys, RealSecret
+from .._engine.ckks.parameters import RealParameters
+from .._engine.keys import BaseKeys, Keys, Secret
 from .._engine.parameters import Parameters
 from .._engine.plan import PlanData
 from .._runtime.packed import PackedArray
@@ -37,31 +40,33 @@ ENCRYPTED_KINDS = (*_VALUES, Kind.CONTAINER)
 
 
 class _Codec(NamedTuple):
-    of: type
+    of: tuple[type, ...]
     write: Callable[[Any, Callable[[object], Writer]], object]  # given a Writer factory
     read: Callable[[Reader, Any], object]  # with the keys that the caller gave, or None
 
 
 _CODECS = {
     Kind.PARAMS: _Codec(
-        Parameters,
+        (Parameters, RealParameters),
         lambda params, start: start(headers.describe_params(params)),
         lambda reader, _: headers.read_params(headers.conform(reader.header, headers.PARAMS)),
     ),
     Kind.PLAN: _Codec(
-        PlanData,
+        (PlanData,),
         lambda plan, start: start(plans.describe_plan(plan)),
         lambda reader, _: plans.read_plan(headers.conform(reader.header, plans.PLAN)),
     ),
-    Kind.CONTEXT: _Codec(Keys, keys.write_context, lambda reader, _: keys.read_context(reader)),
-    Kind.SECRET_KEY: _Codec(Secret, keys.write_secret_key, keys.read_secret_key),
-    Kind.CIPHERTEXT: _Codec(Ctxt, values.write_ciphertext, values.read_ciphertext),
-    Kind.ARRAY: _Codec(PackedArray, values.write_array, values.read_array),
+    Kind.CONTEXT: _Codec(
+        (Keys, RealKeys), keys.write_context, lambda reader, _: keys.read_context(reader)
+    ),
+    Kind.SECRET_KEY: _Codec((Secret, RealSecret), keys.write_secret_key, keys.read_secret_key),
+    Kind.CIPHERTEXT: _Codec((Ctxt, RealCtxt), values.write_ciphertext, values.read_ciphertext),
+    Kind.ARRAY: _Codec((PackedArray,), values.write_array, values.read_array),
     Kind.PROGRAM: _Codec(
-        Compiled, programs.write_program, lambda reader, _: programs.read_program(reader)
+        (Compiled,), programs.write_program, lambda reader, _: programs.read_program(reader)
     ),
 }
-KINDS = {codec.of: kind for kind, codec in _CODECS.items()}
+KINDS = {of: kind for kind, codec in _CODECS.items() for of in codec.of}
 
 
 def encode(data: object, write: Callable[[bytes], object]) -> None:
@@ -73,7 +78,7 @@ def encode(data: object, write: Callable[[bytes], object]) -> None:
         _CODECS[kind].write(data, lambda header: Writer(write, kind, header))
 
 
-def decode(reader: Reader, context: Keys | None) -> object:
+def decode(reader: Reader, context: BaseKeys | None) -> object:
     """Undo `encode`. The caller prefixes a `FormatError` with "Cannot load ...: "."""
     if reader.kind not in list(Kind):
         raise FormatError(f"its kind, {reader.kind}, is unknown. It may be from a newer release")
@@ -99,7 +104,7 @@ def _write_container(container: object, write: Callable[[bytes], object]) -> Non
         _CODECS[kind].write(x, start)
 
 
-def _read_container(reader: Reader, context: Keys | None) -> object:
+def _read_container(reader: Reader, context: BaseKeys | None) -> object:
     header = headers.conform(reader.header, {"structure": dict, "kinds": [int]})
     structure, kinds = read_structure(header["structure"]), header["kinds"]
     if len(take_apart(structure)[0]) != len(kinds) or not set(kinds).issubset(_VALUES):

@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import contextlib
+import functools
 import math
 import re
 import reprlib
 import struct
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -16,9 +19,11 @@ from .._circuits.bootstrap.raising import FAILURE_BITS, UNSTATED_FAILURE_BITS
 from .._compiler import bootstrap_parameters
 from .._engine import native
 from .._engine.automorphisms import Automorphisms
+from .._engine.ckks import parameters as ckks
+from .._engine.ckks.parameters import RealParameters
 from .._engine.key_switching import BV, GHS, DoubleDecomposition, Hybrid
 from .._engine.options import complete, engine_options
-from .._engine.parameters import BootstrapParameters, Parameters
+from .._engine.parameters import BaseParameters, BootstrapParameters, Parameters
 
 _METHODS = {"hybrid": Hybrid, "ghs": GHS, "bv": BV, "double": DoubleDecomposition}
 _INTEGER = re.compile("-?[0-9a-f]{1,1024}")
@@ -26,16 +31,21 @@ _INTEGER = re.compile("-?[0-9a-f]{1,1024}")
 # A schema is a type, (None, schema) for one that may be null, a list of one, or a dict of them.
 # A field whose name ends in "?" may be left out.
 _KEYS = {"reach": int, "special": [int], "digits": int, "base_bits": int, "key_digits": int}
-PARAMS = {
+_ANY_PARAMS = {
     "scheme": str,
     "options": dict,
     "m": int,
     "q": [int],
     "levels": [[int]],
-    "drops_first": bool,
     "packed": bool,
     "keys": [_KEYS],
     "depth": int,
+}
+PARAMS = _ANY_PARAMS | {"drops_first": bool}  # `conform` takes those of CKKS in its place too
+_REAL_PARAMS = _ANY_PARAMS | {
+    "plain_scales": [(None, float)],
+    "last_scale": float,
+    "first_level": int,
 }
 # A further field, with a bootstrap.
 _BOOTSTRAP = {"low": (None, PARAMS), "high": PARAMS, "failure_bits?": int}
@@ -67,8 +77,8 @@ def conform(value: Any, schema: Any, name: str = "header") -> Any:
         for item in value:
             conform(item, schema[0], name)
     elif isinstance(schema, dict):
-        if schema is PARAMS and name not in _BOOTSTRAP and "refresh" in value:
-            schema = PARAMS | {"refresh": _BOOTSTRAP}
+        if schema is PARAMS:
+            schema = _params_schema(value, name)
         schema = {
             field.removesuffix("?"): kind
             for field, kind in schema.items()
@@ -84,23 +94,35 @@ def conform(value: Any, schema: Any, name: str = "header") -> Any:
     return value
 
 
-def describe_params(params: Parameters) -> dict[str, Any]:
+def _params_schema(header: dict[str, Any], name: str) -> dict[str, Any]:
+    if "last_scale" in header and name not in _BOOTSTRAP:
+        return _REAL_PARAMS
+    has_bootstrap = "refresh" in header and name not in _BOOTSTRAP
+    return PARAMS | {"refresh": _BOOTSTRAP} if has_bootstrap else PARAMS
+
+
+def describe_params(params: BaseParameters) -> dict[str, Any]:
     """Return the options as they were given, and all that was chosen."""
     options, engine = dict(params.options), params.native
     if method := options["key_switching"]:
         (name,) = (name for name, kind in _METHODS.items() if isinstance(method, kind))
         options["key_switching"] = [name, *vars(method).values()]
-    header: dict[str, Any] = {
+    return {
         "scheme": params.scheme,
         "options": options,
         "m": params.m,
         "q": engine.q,
-        "levels": engine.level_primes,
-        "drops_first": engine.drops_first,
+        **_describe_levels(params),
         "packed": engine.packed,
         "keys": [{field: getattr(plan, field) for field in _KEYS} for plan in engine.keys],
         "depth": engine.depth,
     }
+
+
+@functools.singledispatch
+def _describe_levels(params: Parameters) -> dict[str, Any]:
+    engine = params.native
+    header: dict[str, Any] = {"levels": engine.level_primes, "drops_first": engine.drops_first}
     if params.bootstrap:
         low, high, failure_bits = params.bootstrap
         header["refresh"] = {"low": low and describe_params(low), "high": describe_params(high)}
@@ -109,44 +131,85 @@ def describe_params(params: Parameters) -> dict[str, Any]:
     return header
 
 
-def read_params(header: dict[str, Any]) -> Parameters:
+@_describe_levels.register
+def _describe_real_levels(params: RealParameters) -> dict[str, Any]:
+    engine = params.native
+    return {
+        "levels": [level.primes for level in engine.levels],
+        "plain_scales": engine.plain_scales,
+        "last_scale": engine.last_scale,
+        "first_level": engine.first_level,
+    }
+
+
+def read_params(header: dict[str, Any]) -> Parameters | RealParameters:
     """Undo `describe_params`, for a header that conforms. Nothing is chosen again."""
-    scheme, given = header["scheme"], dict(header["options"])
-    if scheme not in ("bfv", "bgv"):
-        raise FormatError(f"its scheme cannot be {reprlib.repr(scheme)}")
+    return _read_real_params(header) if "last_scale" in header else _read_exact_params(header)
+
+
+def _read_real_params(header: dict[str, Any]) -> RealParameters:
+    with _checking_params(header, "ckks") as (options, keys):
+        engine = native.load_ckks_parameters(
+            header["m"],
+            header["q"],
+            header["levels"],
+            header["packed"],
+            keys,
+            header["plain_scales"],
+            header["last_scale"],
+            header["first_level"],
+            header["depth"],
+            **ckks.engine_options(options),
+        )
+    return RealParameters("ckks", options, engine)
+
+
+def _read_exact_params(header: dict[str, Any]) -> Parameters:
     stored = header.get("refresh", {})
     failure_bits = stored.get("failure_bits", UNSTATED_FAILURE_BITS)
     if failure_bits not in (FAILURE_BITS, UNSTATED_FAILURE_BITS):
         raise FormatError(f"its failure_bits cannot be {failure_bits}")
-    try:
-        if given.get("key_switching") is not None:
-            name, *counts = given["key_switching"]
-            given["key_switching"] = _METHODS[name](*counts)
-        options = complete(scheme, given)
+    with _checking_params(header, "bfv", "bgv") as (options, keys):
         engine = native.load_parameters(
             header["m"],
             header["q"],
             header["levels"],
             header["drops_first"],
             header["packed"],
-            [tuple(plan[field] for field in _KEYS) for plan in header["keys"]],
+            keys,
             header["depth"],
-            **engine_options(scheme, options),
+            **engine_options(header["scheme"], options),
         )
         if options["bootstrap"]:
             bootstrap_parameters.check(options, header["m"], failure_bits)
+    further = None
+    if stored:
+        low = stored["low"] and _read_exact_params(stored["low"])
+        further = BootstrapParameters(low, _read_exact_params(stored["high"]), failure_bits)
+    params = Parameters(header["scheme"], options, engine, further)
+    if not bootstrap_parameters.goes_together(params):
+        raise FormatError("its parameters do not go with those of its bootstrap")
+    return params
+
+
+@contextlib.contextmanager
+def _checking_params(
+    header: dict[str, Any], *schemes: str
+) -> Iterator[tuple[dict[str, Any], list[Any]]]:
+    """Yield the options and the sets of keys. What the block refuses becomes a `FormatError`."""
+    if header["scheme"] not in schemes:
+        raise FormatError(f"its scheme cannot be {reprlib.repr(header['scheme'])}")
+    given = dict(header["options"])
+    try:
+        if given.get("key_switching") is not None:
+            name, *counts = given["key_switching"]
+            given["key_switching"] = _METHODS[name](*counts)
+        keys = [tuple(plan[field] for field in _KEYS) for plan in header["keys"]]
+        yield complete(header["scheme"], given), keys
     except ParameterError as error:
         raise FormatError(f"its parameters are impossible: {str(error).rstrip('.')}") from None
     except (TypeError, ValueError, KeyError) as error:
         raise FormatError(f"its parameters are malformed: {str(error)[:200].rstrip('.')}") from None
-    further = None
-    if stored:
-        low, high = stored["low"] and read_params(stored["low"]), read_params(stored["high"])
-        further = BootstrapParameters(low, high, failure_bits)
-    params = Parameters(scheme, options, engine, further)
-    if not bootstrap_parameters.goes_together(params):
-        raise FormatError("its parameters do not go with those of its bootstrap")
-    return params
 
 
 def read_fingerprint(text: str) -> tuple[int, ...]:
@@ -156,7 +219,7 @@ def read_fingerprint(text: str) -> tuple[int, ...]:
     return struct.unpack("<4Q", bytes.fromhex(text))
 
 
-def read_automorphisms(header: dict[str, Any], params: Parameters) -> Automorphisms | None:
+def read_automorphisms(header: dict[str, Any], params: BaseParameters) -> Automorphisms | None:
     """Return the automorphisms that have keys, or None if there are no evaluation keys."""
     exponents = header.get("automorphisms")
     if exponents is None:

@@ -8,16 +8,18 @@ from typing import Any
 from .._base.errors import FormatError, KeyMismatchError, ParameterError
 from .._circuits.bootstrap.keys import key_sets
 from .._engine import native
-from .._engine.keys import BootstrapKeys, Keys, Secret, under_plan
-from .._engine.parameters import Parameters
+from .._engine.families import family_of
+from .._engine.keys import BaseKeys, BaseSecret, BootstrapKeys, Keys, under_plan
+from .._engine.parameters import BaseParameters, Parameters
 from .._runtime.keygen import check_room_for_keys
 from . import headers, plans
 from .frames import Reader, Writer
+from .records import records_of
 
 _PLANNED = {"plan": plans.PLAN, "further_fingerprints": [str]}  # the fields that planned keys add
 
 
-def write_context(keys: Keys, start: Callable[[object], Writer]) -> None:
+def write_context(keys: BaseKeys, start: Callable[[object], Writer]) -> None:
     rotations = keys.automorphisms
     header = _describe_key_pair(keys) | {
         "automorphisms": rotations and sorted(rotations.exponents),
@@ -26,21 +28,23 @@ def write_context(keys: Keys, start: Callable[[object], Writer]) -> None:
     if keys.bootstrap:
         header["refresh_automorphisms"] = _bootstrap_exponents(keys.params)
     writer = start(header)
-    for each in [*keys.components, *(keys.bootstrap.sets if keys.bootstrap else ())]:
-        native.write_context(each.native, writer)
-    if keys.bootstrap:
+    for each in keys.components:
+        records_of(keys.params).write_context(each.native, writer)
+    if isinstance(keys.bootstrap, BootstrapKeys):
+        for each in keys.bootstrap.sets:
+            native.write_context(each.native, writer)
         native.write_sparse_keys(keys.bootstrap.sparse, writer)
 
 
-def write_secret_key(secret: Secret, start: Callable[[object], Writer]) -> None:
-    writer = start(_describe_key_pair(secret.public))
+def write_secret_key(secret: BaseSecret, start: Callable[[object], Writer]) -> None:
+    writer, records = start(_describe_key_pair(secret.public)), records_of(secret.public.params)
     for keys in secret.public.components:
-        native.write_context(keys.native.for_encryption(), writer)
+        records.write_context(keys.native.for_encryption(), writer)
     for key in secret.components:
-        native.write_secret_key(key, writer)
+        records.write_secret_key(key, writer)
 
 
-def _describe_key_pair(keys: Keys) -> dict[str, Any]:
+def _describe_key_pair(keys: BaseKeys) -> dict[str, Any]:
     header = {
         "params": headers.describe_params(keys.params),
         "fingerprint": keys.fingerprint,
@@ -52,7 +56,7 @@ def _describe_key_pair(keys: Keys) -> dict[str, Any]:
     return header
 
 
-def read_context(reader: Reader, schema: dict[str, Any] = headers.CONTEXT) -> Keys:
+def read_context(reader: Reader, schema: dict[str, Any] = headers.CONTEXT) -> BaseKeys:
     fields = reader.header if isinstance(reader.header, dict) else {}
     if "refresh_automorphisms" in fields:
         schema = schema | headers.BOOTSTRAPPING
@@ -67,46 +71,51 @@ def read_context(reader: Reader, schema: dict[str, Any] = headers.CONTEXT) -> Ke
     needed = _bootstrap_exponents(components[0]) if rotations else []
     if header.get("refresh_automorphisms", []) != needed:
         raise FormatError("its keys are not those of its bootstrap")
-    found = []
+    found, family, records = [], family_of(components[0]), records_of(components[0])
     try:
         if rotations and not reader.later:
             check_room_for_keys(components, rotations)
         for params, name in zip(components, names, strict=True):
             fingerprint = headers.read_fingerprint(name)
-            context = native.read_context(
+            context = records.read_context(
                 params.native, fingerprint, exponents, reader.record, reader.later
             )
             bootstrap = _read_bootstrap_keys(reader, params, fingerprint) if needed else None
-            found.append(Keys(params, context, rotations, header["insecure"], bootstrap))
+            found.append(family.keys(params, context, rotations, header["insecure"], bootstrap))
     except ParameterError as error:
         raise FormatError(str(error).rstrip(".")) from None
     return under_plan(plan, found) if plan else found[0]
 
 
-def _bootstrap_exponents(params: Parameters) -> list[list[int]]:
-    return [list(exponents) for _, exponents in key_sets(params)]
+def _bootstrap_exponents(params: BaseParameters) -> list[list[int]]:
+    return [list(exponents) for _, exponents in _key_sets(params)]
+
+
+def _key_sets(params: BaseParameters) -> list[tuple[Parameters, dict[int, bool]]]:
+    return list(key_sets(params)) if isinstance(params, Parameters) else []
 
 
 def _read_bootstrap_keys(
-    reader: Reader, params: Parameters, fingerprint: tuple[int, ...]
+    reader: Reader, params: BaseParameters, fingerprint: tuple[int, ...]
 ) -> BootstrapKeys:
     sets = [
         Keys(
             each,
             native.read_context(each.native, fingerprint, exponents, reader.record, reader.later),
         )
-        for each, exponents in key_sets(params)
+        for each, exponents in _key_sets(params)
     ]
     return BootstrapKeys(sets, native.read_sparse_keys(sets[0].native, reader.record))
 
 
-def read_secret_key(reader: Reader, given: Keys | None) -> Secret:
-    def identity(keys: Keys) -> list[object]:
-        return [(each.fingerprint, each.params.q) for each in keys.components]
+def read_secret_key(reader: Reader, given: BaseKeys | None) -> BaseSecret:
+    def identity(keys: BaseKeys) -> list[object]:
+        return [(each.fingerprint, each.params.scheme, each.params.q) for each in keys.components]
 
     own = read_context(reader, headers.KEY_PAIR)
     if given and identity(given) != identity(own):
         raise KeyMismatchError("This secret key belongs to another context. Leave ctx out.")
     public = given or own
-    keys = (native.read_secret_key(each.native, reader.record) for each in public.components)
-    return Secret(public, tuple(keys))
+    read = records_of(public.params).read_secret_key
+    keys = (read(each.native, reader.record) for each in public.components)
+    return family_of(public.params).secret(public, tuple(keys))

@@ -20,8 +20,8 @@ from .._base.errors import FormatError, ParameterError
 from .._base.facade import data_of, wrap, wrap_shared
 from .._base.progress import Progress
 from .._compiler.cost import Compiled
-from .._engine.keys import Keys
-from .._engine.parameters import Parameters
+from .._engine.keys import BaseKeys
+from .._engine.parameters import BaseParameters
 from .._engine.plan import PlanData
 from .._runtime.encryption import encryptors
 from .codecs import ENCRYPTED_KINDS, Kind, decode, encode
@@ -192,18 +192,20 @@ def _read(
             f"Cannot load {name}: it has {' and '.join(faults)}, so it may give away data or give "
             "wrong results. If that is meant, as in a test, load it with allow_insecure=True."
         )
-    return wrap_shared(data) if isinstance(data, Keys | Parameters) else map_values(wrap, data)
+    return (
+        wrap_shared(data) if isinstance(data, BaseKeys | BaseParameters) else map_values(wrap, data)
+    )
 
 
 def _insecure_settings(data: object) -> list[str]:
     """List the insecure settings that loading would impose. A secret key's are its owner's."""
-    if isinstance(data, Keys):
+    if isinstance(data, BaseKeys):
         return _insecure_settings(data.params) + ["keys from insecure_seed"] * data.from_seed
     if isinstance(data, Compiled):
         return _insecure_settings(data.executable.plan)
     if isinstance(data, PlanData):
         return _insecure_settings(data.components[0])
-    if isinstance(data, Parameters):
+    if isinstance(data, BaseParameters):
         return ["security=None"] * (data.options["security"] is None) + data.unsafe_options
     return []
 

@@ -12,9 +12,9 @@ from .._base.dtypes import Bytes, DType, Field, Integer, Modular
 from .._base.errors import FormatError
 from .._base.memory import usable_bytes
 from .._base.values import Shape
-from .._engine import native
-from .._engine.ciphertext import Ctxt
-from .._engine.keys import Keys
+from .._engine.base_ciphertext import AnyCtxt
+from .._engine.families import family_of
+from .._engine.keys import BaseKeys, Keys
 from .._engine.sizes import ciphertext_bytes
 from .._ir.layout import Layout, Packed, dense_count, shortest_period
 from .._runtime.executor import Block
@@ -24,22 +24,25 @@ from . import headers
 from .frames import Reader, Writer
 from .headers import conform
 from .plans import has_array_bounds
+from .records import records_of
 
 
-def write_ciphertext(x: Ctxt, start: Callable[[object], Writer]) -> None:
-    native.write_ciphertext(x.keys.native, x.outgoing().native, start({"layout": x.holds}))
+def write_ciphertext(x: AnyCtxt, start: Callable[[object], Writer]) -> None:
+    write = records_of(x.keys.params).write_ciphertext
+    write(x.keys.native, x.outgoing().native, start({"layout": x.holds}))
 
 
-def read_ciphertext(reader: Reader, keys: Keys) -> Ctxt:
+def read_ciphertext(reader: Reader, keys: BaseKeys) -> AnyCtxt:
     return _read_record(reader, keys, conform(reader.header, headers.CIPHERTEXT)["layout"])
 
 
-def _read_record(reader: Reader, keys: Keys, holds: Any) -> Ctxt:
+def _read_record(reader: Reader, keys: BaseKeys, holds: Any) -> AnyCtxt:
     # The key pair is checked first, since another one may well have other slots.
-    data = native.read_ciphertext(keys.native, reader.record)
-    if holds != "coefficients" and not (holds == "slots" and keys.params.slots):
+    params = keys.params
+    data = records_of(params).read_ciphertext(keys.native, reader.record)
+    if not (params.slots if holds == "slots" else holds == "coefficients" and params.t):
         raise FormatError(f"its layout cannot be {reprlib.repr(holds)}")
-    return Ctxt(keys, data, holds)
+    return family_of(params).ciphertext(keys, data, holds)
 
 
 def write_array(given: PackedArray, start: Callable[[object], Writer]) -> None:
@@ -64,7 +67,7 @@ def write_array(given: PackedArray, start: Callable[[object], Writer]) -> None:
     writer = start(header)
     for block in x.packed.blocks:
         for keys, part in zip(x.keys.components, block, strict=True):
-            native.write_ciphertext(keys.native, part, writer)
+            records_of(keys.params).write_ciphertext(keys.native, part, writer)
     if not dense:
         writer.record(layout.compressed())
 

@@ -35,6 +35,7 @@ class Level(NamedTuple):
 class RealDetails(NamedTuple):
     levels: tuple[Level, ...]  # from the top
     first_level: int  # that of a fresh ciphertext
+    special_counts: tuple[int, ...]  # the special primes that a key switch takes at each stage
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -79,7 +80,9 @@ class RealParameters(BaseParameters):
         levels = (
             Level(tuple(x.primes), exact(x.scale), exact(x.plain_scale)) for x in self.native.levels
         )
-        return RealDetails(tuple(levels), self.native.first_level)
+        return RealDetails(
+            tuple(levels), self.native.first_level, tuple(self.native.special_counts)
+        )
 
     @property
     def plaintext_space(self) -> tuple[str, object]:
