@@ -103,26 +103,22 @@ def _params_schema(header: dict[str, Any], name: str) -> dict[str, Any]:
 
 def describe_params(params: BaseParameters) -> dict[str, Any]:
     """Return the options as they were given, and all that was chosen."""
-    options, engine = dict(params.options), params.native
+    options = dict(params.options)
     if method := options["key_switching"]:
         (name,) = (name for name, kind in _METHODS.items() if isinstance(method, kind))
         options["key_switching"] = [name, *vars(method).values()]
-    return {
-        "scheme": params.scheme,
-        "options": options,
-        "m": params.m,
-        "q": engine.q,
-        **_describe_levels(params),
-        "packed": engine.packed,
-        "keys": [{field: getattr(plan, field) for field in _KEYS} for plan in engine.keys],
-        "depth": engine.depth,
-    }
+    header = {"scheme": params.scheme, "options": options, "m": params.m, "q": params.native.q}
+    return header | _describe_choices(params)
 
 
 @functools.singledispatch
-def _describe_levels(params: Parameters) -> dict[str, Any]:
+def _describe_choices(params: Parameters) -> dict[str, Any]:
     engine = params.native
-    header: dict[str, Any] = {"levels": engine.level_primes, "drops_first": engine.drops_first}
+    header: dict[str, Any] = {
+        "levels": engine.level_primes,
+        "drops_first": engine.drops_first,
+        **_describe_keys_and_depth(params),
+    }
     if params.bootstrap:
         low, high, failure_bits = params.bootstrap
         header["refresh"] = {"low": low and describe_params(low), "high": describe_params(high)}
@@ -131,15 +127,22 @@ def _describe_levels(params: Parameters) -> dict[str, Any]:
     return header
 
 
-@_describe_levels.register
-def _describe_real_levels(params: RealParameters) -> dict[str, Any]:
+@_describe_choices.register
+def _describe_real_choices(params: RealParameters) -> dict[str, Any]:
     engine = params.native
     return {
         "levels": [level.primes for level in engine.levels],
         "plain_scales": engine.plain_scales,
         "last_scale": engine.last_scale,
         "first_level": engine.first_level,
+        **_describe_keys_and_depth(params),
     }
+
+
+def _describe_keys_and_depth(params: BaseParameters) -> dict[str, Any]:
+    engine = params.native
+    keys = [{field: getattr(plan, field) for field in _KEYS} for plan in engine.keys]
+    return {"packed": engine.packed, "keys": keys, "depth": engine.depth}
 
 
 def read_params(header: dict[str, Any]) -> Parameters | RealParameters:
