@@ -38,18 +38,6 @@ def matmul(a: Exact, b: Exact) -> Exact:
     return _within((magnitude(a) or 1) * (magnitude(b) or 1) * a.shape[-1], np.matmul, a, b)
 
 
-def total(a: Exact, axis: int) -> Exact:
-    return _within(magnitude(a) * a.shape[axis], lambda x: x.sum(axis), a)
-
-
-def minimum(a: Exact, b: Exact) -> Exact:
-    return array(np.minimum(a, b))
-
-
-def maximum(a: Exact, b: Exact) -> Exact:
-    return array(np.maximum(a, b))
-
-
 def without_repeats(a: Exact) -> Exact:
     """Cut each axis along which nothing changes to length 1. The result broadcasts to a."""
     for axis, length in enumerate(a.shape):

@@ -19,7 +19,6 @@ from numpy.typing import NDArray
 
 from .._base.errors import ParameterError
 from .._base.inputs import Input
-from .._base.values import Exact
 from .._circuits.tables import Table
 from .._ir.graph import Graph, Node, Op
 from .tracing import Function, Traced, trace
@@ -38,7 +37,7 @@ def batched_results(function: Function, inputs: Sequence[Input], traced: Traced)
     if len(sizes) > 1:
         raise ParameterError(f"Batched inputs need equally many rows, not {sorted(sizes)}.")
     rows = sizes.pop()
-    others = list(_with_other_rows(function, inputs, graph, rows))
+    others = list(_with_other_rows(function, inputs, traced, rows))
     dependent = {node for node in graph.inputs if inputs[node.argument].batched}
     for node in graph.nodes:
         if node.op is not Op.ZEROS and not dependent.isdisjoint(node.operands):
@@ -63,14 +62,16 @@ def batched_results(function: Function, inputs: Sequence[Input], traced: Traced)
 
 
 def _with_other_rows(
-    function: Function, inputs: Sequence[Input], graph: Graph, rows: int
+    function: Function, inputs: Sequence[Input], traced: Traced, rows: int
 ) -> Iterator[Graph]:
     """Trace it on one row, on one more than a batch and, unless it loops over them, on many."""
+    graph, has_reals = traced.graph.without_dead_nodes(), traced.tracer.has_reals
 
     def on(count: int) -> list[Graph]:
         resized = [replace(x, shape=(count, *x.shape[1:])) if x.batched else x for x in inputs]
         try:
-            return [trace(function, resized, compiles=True).graph.without_dead_nodes()]
+            other = trace(function, resized, compiles=True, has_reals=has_reals)
+            return [other.graph.without_dead_nodes()]
         except (ValueError, IndexError, AssertionError):  # it is written for one batch alone
             return []
 
@@ -151,7 +152,9 @@ def _apply(node: Node, xs: list[Words]) -> Any:
     return functools.reduce(lambda total, x: _hash(total + x), xs, np.array(salt, np.uint64))
 
 
-def _of_constants(values: Exact) -> Words:
+def _of_constants(values: NDArray[Any]) -> Words:
+    if values.dtype.kind == "f":
+        return _hash(np.asarray(values + 0.0).view(np.uint64))
     residues = values % (2**61 - 1) if values.dtype == object else values
     return _hash(np.asarray(residues).astype(np.int64).astype(np.uint64))
 

@@ -13,9 +13,9 @@ import numpy as np
 
 from .._base import ranges
 from .._base.containers import Structure
-from .._base.dtypes import DType, Integer, Modular, result_dtype
+from .._base.dtypes import DType, Integer, Real, result_dtype
 from .._base.errors import RangeError
-from .._base.inputs import Input, bounds_of, range_of
+from .._base.inputs import Input, bounds_of, dtype_of
 from .._base.lazy import cached_property
 from .._base.progress import advance
 from .._base.ranges import MAX_BITS, Range
@@ -26,7 +26,7 @@ from .._ir.graph import Graph, Node, Op
 from .._ir.layout import dense_count, max_elements
 from .._runtime.array import Array, compute
 from .._runtime.evaluator import Evaluator
-from .passes.ranges import infer, narrow, of_range
+from .passes.ranges import infer, narrow
 
 # A user's function, with its arguments and its results in lists, and the results' containers.
 Function = Callable[[list[Array]], tuple[list[Array], Structure]]
@@ -41,13 +41,14 @@ class Tracer(Evaluator):
     will have then. For a program, each element gets its own.
     """
 
-    def __init__(self, n: int, modulus: int | None, compiles: bool) -> None:
+    def __init__(self, n: int, modulus: int | None, compiles: bool, has_reals: bool) -> None:
         self.n, self.moduli, self.compiles = n, (modulus,) if modulus else (), compiles
+        self.has_reals = has_reals and not modulus
         self.max_blocks = max_elements() // n
         self.nodes: list[Node] = []
         self.checked: Range = (0, 0)  # holds every range that the function's run will check
         self.flood_bits = 0
-        self.depends_on_ring = self.has_plain_operand = False
+        self.depends_on_ring = self.has_plain_operand = self.met_reals = False
 
     def is_small(self, size: int) -> bool:
         self.depends_on_ring = True
@@ -96,8 +97,12 @@ class TracedArray(Array):
 
     def __post_init__(self) -> None:
         self.is_in_c_order |= self.ndim < 2
-        if self.evaluator.compiles and isinstance(self.dtype, Integer) and self.size:
-            narrow(self.node, of_range(self.dtype.bounds))
+        self.evaluator.met_reals |= isinstance(self.dtype, Real)
+        if self.evaluator.compiles and isinstance(self.dtype, Real) and self.size:
+            narrow(self.node, self.dtype.bounds)
+            self.dtype = Real(self.node.interval)
+        elif self.evaluator.compiles and isinstance(self.dtype, Integer) and self.size:
+            narrow(self.node, self.dtype.bounds)
             self.dtype = Integer(self.narrowed(self.dtype.bounds))
         elif self.has_plain_operand:
             self.dtype = self.dtype.allowing_for_storage()
@@ -227,15 +232,14 @@ class Traced(NamedTuple):
 
 
 def trace(
-    function: Function, inputs: Sequence[Input], compiles: bool, n: int = USUAL_RING
+    function: Function, inputs: Sequence[Input], compiles: bool, n: int = USUAL_RING, has_reals: bool = False
 ) -> Traced:
     """Call a function once. An error in it names the user's line."""
-    tracer, arguments = Tracer(n, inputs[0].modulus, compiles), list[Array]()
+    tracer, arguments = Tracer(n, inputs[0].modulus, compiles, has_reals), list[Array]()
     for position, given in enumerate(inputs):
         tracer.check_room_for(given.shape)
-        dtype = Modular() if given.modulus else Integer(range_of(given))
-        tracer.check_range(dtype, "input")
-        bounds = bounds_of(given) if compiles and not given.modulus else None
+        tracer.check_range(dtype := dtype_of(given), "input")
+        bounds = bounds_of(given) if (compiles or has_reals) and not given.modulus else None
         tracer.nodes.append(node := Node(Op.INPUT, (), position, given.shape, bounds=bounds))
         arguments.append(TracedArray(tracer, node, dtype))
     with untraced(), naming_the_line():

@@ -16,12 +16,14 @@ from typing import Any
 
 import numpy as np
 
-from .._base import ranges
+from .._base import intervals, ranges
+from .._base.intervals import Interval
 from .._base.ranges import Range
 from .._base.source import Source
 from .._base.values import Exact, Shape
 
-# The least and the greatest value of each element. Both broadcast to the array's shape.
+# The least and the greatest value of each element. Both broadcast to the array's shape, and are
+# float64 for reals.
 Bounds = tuple[Exact, Exact]
 
 
@@ -73,9 +75,18 @@ class Node:
         return math.prod(self.shape)
 
     @property
+    def is_real(self) -> bool:
+        return self.bounds is not None and self.bounds[0].dtype.kind == "f"
+
+    @property
     def range(self) -> Range | None:
-        """The least range that holds every element."""
+        """The least range of integers that holds every element. Reals have an `interval`."""
         return self.bounds and ranges.hull(*map(ranges.of_values, self.bounds))
+
+    @property
+    def interval(self) -> Interval:
+        assert self.bounds
+        return intervals.of_values(self.bounds[0])[0], intervals.of_values(self.bounds[1])[1]
 
 
 def result_shape(op: Op, shapes: Sequence[Shape], argument: Any) -> Shape:
@@ -109,6 +120,10 @@ class Graph:
     def inputs(self) -> list[Node]:
         return [node for node in self.nodes if node.op is Op.INPUT]
 
+    @property
+    def is_real(self) -> bool:
+        return any(node.is_real for node in self.nodes)
+
     def uses(self) -> Counter[Node]:
         """Count how often each node is an operand or a result."""
         return Counter([*self.results, *(x for node in self.nodes for x in node.operands)])
@@ -129,16 +144,21 @@ class Graph:
 
         def line(node: Node) -> str:
             arguments = ", ".join(listed(node.operands) + _shown(node.argument))
-            known = f" in {ranges.show(node.range)}" if node.range else ""
             source = f"  # {node.source}" if node.source else ""
             return (
-                f"{names[node]} = {node.op.name.lower()}({arguments}): {node.shape}{known}{source}"
+                f"{names[node]} = {node.op.name.lower()}({arguments}): {node.shape}{_shown_range(node)}{source}"
             )
 
         modulo = f" modulo {self.modulus}" if self.modulus else ""
         return "\n".join(
             [*map(line, self.nodes), f"return {', '.join(listed(self.results))}{modulo}"]
         )
+
+
+def _shown_range(node: Node) -> str:
+    if node.is_real:
+        return " in ({:.6g}, {:.6g})".format(*node.interval)
+    return f" in {ranges.show(node.range)}" if node.range else ""
 
 
 def _shown(argument: Any) -> list[str]:

@@ -3,22 +3,24 @@
 from __future__ import annotations
 
 import functools
+from fractions import Fraction
 from typing import NamedTuple
 
-from ..._base import exact
 from ..._ir.graph import Graph, Node, Op
 from .rewriting import Rewriter, rewrite
 
 _MAX_TERMS = 8
 
+Scalar = int | Fraction
+
 
 class _Form(NamedTuple):
     """A sum of multiples of nodes of one shape, and a constant."""
 
-    terms: dict[Node, int]
-    constant: int = 0
+    terms: dict[Node, Scalar]
+    constant: Scalar = 0
 
-    def times(self, scalar: int) -> _Form:
+    def times(self, scalar: Scalar) -> _Form:
         return _Form({x: c * scalar for x, c in self.terms.items()}, self.constant * scalar)
 
     def plus(self, other: _Form) -> _Form:
@@ -47,7 +49,9 @@ def _form(node: Node, operands: list[_Form]) -> _Form | None:
     if node.op in (Op.ADD, Op.SUBTRACT):
         return operands[0].plus(operands[1].times(1 if node.op is Op.ADD else -1))
     if node.op in (Op.ADD_PLAIN, Op.MULTIPLY_PLAIN) and node.argument.size == 1:
-        scalar = node.argument.item()
+        if isinstance(scalar := node.argument.item(), complex):  # it has been rounded
+            return None
+        scalar = Fraction(scalar) if isinstance(scalar, float) else scalar
         return (
             operands[0].plus(_Form({}, scalar))
             if node.op is Op.ADD_PLAIN
@@ -57,8 +61,9 @@ def _form(node: Node, operands: list[_Form]) -> _Form | None:
 
 
 def _write(rewriter: Rewriter, form: _Form, shape: tuple[int, ...]) -> Node:
+    array = rewriter.arithmetic.array
     terms = [
-        x if c == 1 else rewriter.with_plain(Op.MULTIPLY_PLAIN, x, exact.array(c))
+        x if c == 1 else rewriter.with_plain(Op.MULTIPLY_PLAIN, x, array(c))
         for x, c in form.terms.items()
         if c
     ]
@@ -66,7 +71,7 @@ def _write(rewriter: Rewriter, form: _Form, shape: tuple[int, ...]) -> Node:
         lambda x, y: rewriter.make(Op.ADD, [x, y]), terms or [rewriter.zeros(shape)]
     )
     return (
-        rewriter.with_plain(Op.ADD_PLAIN, total, exact.array(form.constant))
+        rewriter.with_plain(Op.ADD_PLAIN, total, array(form.constant))
         if form.constant
         else total
     )

@@ -28,5 +28,5 @@ def _identity(node: Node) -> Hashable:
     if node.op is Op.PRODUCTS:  # its argument only places a modulus switch
         argument = None
     elif isinstance(argument, np.ndarray):
-        argument = argument.shape, Vector.of(argument.size, argument.ravel())
+        argument = argument.shape, argument.dtype, Vector.of(argument.size, argument.ravel())
     return node.op, *operands, argument

@@ -4,26 +4,26 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..._base import exact
-from ..._base.values import Exact
 from ..._ir.graph import Graph, Node, Op
+from .arithmetic import Numbers
 from .rewriting import Rewriter, is_rearrangement, rewrite
 
 
 def fold_constants(graph: Graph) -> Graph:
-    return rewrite(graph, _as_sum, _known_operand, _neutral, _zero, _join_constants)
+    return rewrite(graph, *CONSTANT_RULES)
 
 
 def _as_sum(rewriter: Rewriter, node: Node) -> Node | None:
     if node.op is not Op.SUBTRACT_PLAIN:
         return None
-    return rewriter.with_plain(Op.ADD_PLAIN, node.operands[0], exact.negate(node.argument))
+    negated = rewriter.arithmetic.negate(node.argument)
+    return rewriter.with_plain(Op.ADD_PLAIN, node.operands[0], negated)
 
 
-def _value_of(node: Node) -> Exact | None:
+def _value_of(rewriter: Rewriter, node: Node) -> Numbers | None:
     """Return the elements of a node that depends on no input."""
     if node.op is Op.ZEROS:
-        return np.broadcast_to(np.int64(0), node.shape)
+        return np.broadcast_to(rewriter.arithmetic.array(0), node.shape)
     if node.op is Op.ADD_PLAIN and node.operands[0].op is Op.ZEROS:
         return np.broadcast_to(node.argument, node.shape)
     return None
@@ -33,14 +33,14 @@ def _known_operand(rewriter: Rewriter, node: Node) -> Node | None:
     """An operand that is a constant needs no ciphertext."""
     if node.op not in (Op.ADD, Op.SUBTRACT, Op.PRODUCTS) or len(node.operands) != 2:
         return None
-    x, y = node.operands
+    (x, y), arithmetic = node.operands, rewriter.arithmetic
     plain = Op.MULTIPLY_PLAIN if node.op is Op.PRODUCTS else Op.ADD_PLAIN
-    if (values := _value_of(y)) is not None:
-        values = exact.negate(values) if node.op is Op.SUBTRACT else values
+    if (values := _value_of(rewriter, y)) is not None:
+        values = arithmetic.negate(values) if node.op is Op.SUBTRACT else values
         return rewriter.with_plain(plain, x, values)
-    if (values := _value_of(x)) is not None:
+    if (values := _value_of(rewriter, x)) is not None:
         if node.op is Op.SUBTRACT:
-            y = rewriter.with_plain(Op.MULTIPLY_PLAIN, y, exact.array(-1))
+            y = rewriter.with_plain(Op.MULTIPLY_PLAIN, y, arithmetic.array(-1))
         return rewriter.with_plain(plain, y, values)
     return None
 
@@ -69,16 +69,19 @@ def _join_constants(rewriter: Rewriter, node: Node) -> Node | None:
     if node.op not in (Op.ADD_PLAIN, Op.MULTIPLY_PLAIN):
         return None
     inner = node.operands[0]
-    if inner.op not in (Op.ADD_PLAIN, Op.MULTIPLY_PLAIN) or not rewriter.is_used_once(inner):
+    if inner.op not in (Op.ADD_PLAIN, Op.MULTIPLY_PLAIN) or not rewriter.may_absorb(inner):
         return None
-    x = inner.operands[0]
+    x, arithmetic = inner.operands[0], rewriter.arithmetic
     if inner.op is node.op:
-        join = exact.add if node.op is Op.ADD_PLAIN else exact.multiply
+        join = arithmetic.add if node.op is Op.ADD_PLAIN else arithmetic.multiply
         return rewriter.with_plain(node.op, x, join(inner.argument, node.argument))
     below = x.operands[0] if is_rearrangement(x) else x
-    scales = below.op in (Op.MULTIPLY_PLAIN, Op.MATMUL_PLAIN) and rewriter.is_used_once(x)
+    scales = below.op in (Op.MULTIPLY_PLAIN, Op.MATMUL_PLAIN) and rewriter.may_absorb(x)
     if node.op is Op.MULTIPLY_PLAIN and (scales or x.op is Op.ZEROS):
         scaled = rewriter.with_plain(Op.MULTIPLY_PLAIN, x, node.argument)
-        term = exact.multiply(inner.argument, node.argument)
+        term = arithmetic.multiply(inner.argument, node.argument)
         return rewriter.with_plain(Op.ADD_PLAIN, scaled, term)
     return None
+
+
+CONSTANT_RULES = (_as_sum, _known_operand, _neutral, _zero, _join_constants)

@@ -12,28 +12,29 @@ _MAX_GROWTH = 8  # of the weights, for which a level is saved. Two narrow matric
 
 
 def fold_matrices(graph: Graph) -> Graph:
-    return rewrite(graph, _absorb_operand, _absorb_scale)
+    return rewrite(graph, *MATRIX_RULES)
 
 
 def _absorb_operand(rewriter: Rewriter, node: Node) -> Node | None:
     """``(x @ A) @ B``, ``(x * scale) @ B`` and ``(x + offset) @ B`` are products of x."""
-    if node.op is not Op.MATMUL_PLAIN or not rewriter.is_used_once(inner := node.operands[0]):
+    if node.op is not Op.MATMUL_PLAIN or not rewriter.may_absorb(inner := node.operands[0]):
         return None
     if inner.op not in (Op.MATMUL_PLAIN, Op.MULTIPLY_PLAIN, Op.ADD_PLAIN):
         return None
     x, values, weights = inner.operands[0], np.atleast_2d(inner.argument), node.argument
+    arithmetic = rewriter.arithmetic
     if inner.op is Op.MATMUL_PLAIN:
         if len(values) * weights.shape[1] > _MAX_GROWTH * (values.size + weights.size):
             return None
-        return rewriter.with_plain(Op.MATMUL_PLAIN, x, exact.matmul(values, weights))
+        return rewriter.with_plain(Op.MATMUL_PLAIN, x, arithmetic.matmul(values, weights))
     if x.shape != inner.shape:
         return None
-    if inner.op is Op.ADD_PLAIN and rewriter.is_used_once(x):
-        offset = exact.matmul(np.broadcast_to(values, (len(values), len(weights))), weights)
+    if inner.op is Op.ADD_PLAIN and (rewriter.is_real or rewriter.is_used_once(x)):
+        offset = arithmetic.matmul(np.broadcast_to(values, (len(values), len(weights))), weights)
         product = rewriter.with_plain(Op.MATMUL_PLAIN, x, weights)
         return rewriter.with_plain(Op.ADD_PLAIN, product, offset)
     if inner.op is Op.MULTIPLY_PLAIN and len(values := exact.without_repeats(values)) == 1:
-        return rewriter.with_plain(Op.MATMUL_PLAIN, x, exact.multiply(values.T, weights))
+        return rewriter.with_plain(Op.MATMUL_PLAIN, x, arithmetic.multiply(values.T, weights))
     return None
 
 
@@ -49,6 +50,9 @@ def _absorb_scale(rewriter: Rewriter, node: Node) -> Node | None:
     scale.flat[positions] = np.broadcast_to(node.argument, node.shape).ravel()
     if len(scale := exact.without_repeats(scale)) > 1:
         return None
-    weights = exact.multiply(product.argument, scale)
+    weights = rewriter.arithmetic.multiply(product.argument, scale)
     scaled = rewriter.with_plain(Op.MATMUL_PLAIN, product.operands[0], weights)
     return scaled if inner is product else rewriter.make(Op.VIEW, [scaled], inner.argument)
+
+
+MATRIX_RULES = (_absorb_operand, _absorb_scale)

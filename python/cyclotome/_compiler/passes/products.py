@@ -2,9 +2,14 @@
 
 from __future__ import annotations
 
-from ..._base import exact
+import math
+from collections.abc import Sequence
+
+from ..._base import intervals
 from ..._ir.graph import Graph, Node, Op
 from .rewriting import Rewriter, rewrite
+
+_MAX_OPPOSED_BITS = 10
 
 
 def balance_products(graph: Graph) -> Graph:
@@ -24,23 +29,36 @@ def balance_products(graph: Graph) -> Graph:
             parts.add(node)
         if node in parts or not parts.intersection(node.operands):
             return None
-        factors, scalar, waiting = [], 1, [node]
+        factors, scalar, waiting = [], rewriter.arithmetic.array(1), [node]
         while waiting:
             if (x := waiting.pop()) is node or x in parts:
-                scalar *= x.argument.item() if x.op is Op.MULTIPLY_PLAIN else 1
+                if x.op is Op.MULTIPLY_PLAIN:
+                    scalar = rewriter.arithmetic.multiply(scalar, x.argument.reshape(()))
                 waiting += reversed(x.operands)
             else:
                 factors.append(x)
         if len(factors) < 3:
             return None
+        sizes = (intervals.magnitude(x.interval) for x in factors)
+        if rewriter.is_real and not commute_safely([*sizes, abs(scalar.item())]):
+            return None
         product = rewriter.make(Op.PRODUCT, factors)
         return (
             product
             if scalar == 1
-            else rewriter.with_plain(Op.MULTIPLY_PLAIN, product, exact.array(scalar))
+            else rewriter.with_plain(Op.MULTIPLY_PLAIN, product, scalar)
         )
 
     return rewrite(graph, flatten)
+
+
+def commute_safely(sizes: Sequence[float]) -> bool:
+    """Tell whether reals of these sizes keep their precision, in whatever order they multiply.
+
+    Errors are absolute, so large factors would amplify that of a product of small ones.
+    """
+    bits = [math.log2(size) for size in sizes if size]
+    return min(sum(x for x in bits if x > 0), -sum(x for x in bits if x < 0)) <= _MAX_OPPOSED_BITS
 
 
 def _is_product(node: Node) -> bool:

@@ -1,17 +1,21 @@
-"""Bounds on each element of each value, by interval arithmetic."""
+"""Bounds on each element of each value, by interval arithmetic: exact, or rounded outward."""
 
 from __future__ import annotations
 
 import functools
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..._base import exact, ranges
+from ..._base import exact, intervals, ranges
+from ..._base.intervals import Interval
 from ..._base.ranges import Range
-from ..._base.values import Exact
 from ..._ir.graph import Bounds, Graph, Node, Op
+from .arithmetic import DOWN, UP, Arithmetic, Numbers
+
+MOVES = (Op.VIEW, Op.TAKE, Op.CONCATENATE)
 
 _MAX_TERMS = 2**20  # of a matrix product's bounds, beyond which its rows share theirs
 _MAX_DISTINCT = 64  # ranges on which a polynomial is bounded one by one
@@ -27,121 +31,153 @@ def infer_ranges(graph: Graph) -> Graph:
 def infer(node: Node) -> None:
     """Narrow a node's bounds to what those of its operands allow."""
     if node.op is not Op.INPUT:
-        narrow(node, _by_rule(node) if node.size else of_range((0, 0)))
+        is_real = node.is_real or _has_floats(node) or any(x.is_real for x in node.operands)
+        rules = REALS if is_real else INTEGERS
+        narrow(node, rules.of(node) if node.size else rules.read((0, 0)))
 
 
-def narrow(node: Node, bounds: Bounds) -> None:
-    """Note further bounds that hold for a node."""
-    low, high = bounds
+def narrow(node: Node, bounds: Bounds | Range | Interval) -> None:
+    """Note further bounds that hold for a node. Floats among them make it real."""
+    rules = REALS if node.is_real or np.asarray(bounds[0]).dtype.kind == "f" else INTEGERS
+    low, high = rules.read(bounds)
     if node.bounds and node.size:
-        low, high = exact.maximum(low, node.bounds[0]), exact.minimum(high, node.bounds[1])
+        known = rules.read(node.bounds)
+        low, high = rules.read((np.maximum(low, known[0]), np.minimum(high, known[1])))
     node.bounds = exact.without_repeats(low), exact.without_repeats(high)
 
 
-def of_range(ends: Range) -> Bounds:
-    return exact.array(ends[0]), exact.array(ends[1])
+def moved(node: Node, values: Sequence[Numbers]) -> Numbers:
+    """Do one of the `MOVES` on plain arrays, which broadcast to the shapes of its operands."""
+    whole = [np.broadcast_to(x, y.shape) for x, y in zip(values, node.operands, strict=True)]
+    if node.op is Op.CONCATENATE:
+        return np.concatenate(whole, node.argument)
+    if values[0].size == 1:
+        return values[0].reshape(())
+    return np.asarray(whole[0].flat[node.argument], dtype=values[0].dtype)
 
 
-def _by_rule(node: Node) -> Bounds:
-    xs, argument = node.operands, node.argument
-    (low, high), *others = map(_bounds, xs)
-    match node.op:
-        case Op.ZEROS:
-            return of_range((0, 0))
-        case Op.VIEW | Op.TAKE:
-            return _each_end(
-                lambda x: (
-                    x.reshape(()) if x.size == 1 else np.broadcast_to(x, xs[0].shape).flat[argument]
-                ),
-                (low, high),
-            )
-        case Op.CONCATENATE:
-            parts = [[np.broadcast_to(end, x.shape) for end in _bounds(x)] for x in xs]
-            lows, highs = zip(*parts, strict=True)
-            return np.concatenate(lows, argument), np.concatenate(highs, argument)
-        case Op.ADD:
-            return _add((low, high), others[0])
-        case Op.SUBTRACT if xs[0] is xs[1]:
-            return of_range((0, 0))
-        case Op.SUBTRACT:
-            return _add((low, high), (exact.negate(others[0][1]), exact.negate(others[0][0])))
-        case Op.ADD_PLAIN | Op.SUBTRACT_PLAIN:
-            term = argument if node.op is Op.ADD_PLAIN else exact.negate(argument)
-            return _add((low, high), (term, term))
-        case Op.MULTIPLY_PLAIN:
-            return _multiply((low, high), (argument,))
-        case Op.PRODUCT:
-            return functools.reduce(_multiply, others, (low, high))
-        case Op.PRODUCTS:
-            return functools.reduce(_add, map(_product, xs[::2], xs[1::2]))
-        case Op.SUM:
-            return _each_end(lambda x: _sum_last_axis(x, xs[0].shape[1]), (low, high))
-        case Op.MATMUL_PLAIN:
-            return _times_plain((low, high), argument)
-        case Op.MATMUL:
-            return _row_products((low, high), others[0], xs[0].shape[1])
-        case Op.POLYNOMIAL:
-            return _by_range(functools.partial(ranges.of_polynomial, dict(argument)), low, high)
-        case Op.LOOKUP:
-            return _by_range(argument.range_on, low, high)
-    raise AssertionError(node.op)
+def with_all_axes(values: Numbers, node: Node) -> Numbers:
+    return values.reshape((1,) * (len(node.shape) - values.ndim) + values.shape)
 
 
-def _bounds(node: Node) -> Bounds:
-    """Return a node's bounds, with as many axes as it has."""
-    assert node.bounds
-    return _each_end(lambda x: x.reshape((1,) * (len(node.shape) - x.ndim) + x.shape), node.bounds)
+def _has_floats(node: Node) -> bool:
+    if node.op is Op.POLYNOMIAL:
+        return any(isinstance(coefficient, float) for _, coefficient in node.argument)
+    return isinstance(node.argument, np.ndarray) and node.argument.dtype.kind == "f"
 
 
-def _each_end(function: Callable[[Exact], Exact], bounds: Bounds) -> Bounds:
-    return exact.array(function(bounds[0])), exact.array(function(bounds[1]))
+class Rules(NamedTuple):
+    """The bounds of each operation, on integers or on reals."""
+
+    down: Arithmetic  # for the lower ends
+    up: Arithmetic
+    of_polynomial: Callable[[dict[int, Any], Any], Any]
+
+    def read(self, ends: Sequence[Any]) -> Bounds:
+        return self.down.array(ends[0]), self.up.array(ends[1])
+
+    def of(self, node: Node) -> Bounds:
+        xs, argument = node.operands, node.argument
+        first, *others = every = list(map(self._bounds, xs))
+        match node.op:
+            case Op.ZEROS:
+                return self.read((0, 0))
+            case Op.VIEW | Op.TAKE | Op.CONCATENATE:
+                lows, highs = zip(*every, strict=True)
+                return moved(node, lows), moved(node, highs)
+            case Op.ADD:
+                return self._add(first, others[0])
+            case Op.SUBTRACT if xs[0] is xs[1]:
+                return self.read((0, 0))
+            case Op.SUBTRACT:
+                return self._add(first, self._negate(others[0]))
+            case Op.ADD_PLAIN | Op.SUBTRACT_PLAIN:
+                term = self.read((argument, argument))
+                return self._add(first, term if node.op is Op.ADD_PLAIN else self._negate(term))
+            case Op.MULTIPLY_PLAIN:
+                return self._multiply(first, self.read((argument, argument)))
+            case Op.PRODUCT:
+                return functools.reduce(self._multiply, every)
+            case Op.PRODUCTS:
+                return functools.reduce(self._add, map(self._product, xs[::2], xs[1::2]))
+            case Op.SUM:
+                return self._sum_last_axis(first, xs[0].shape[1])
+            case Op.MATMUL_PLAIN:
+                return self._times_plain(first, self.up.array(argument))
+            case Op.MATMUL:
+                return self._row_products(first, others[0], xs[0].shape[1])
+            case Op.POLYNOMIAL:
+                return self._by_range(functools.partial(self.of_polynomial, dict(argument)), first)
+            case Op.LOOKUP:
+                return self._by_range(argument.range_on, first)
+            case Op.COMPACT | Op.RERANDOMIZE:
+                return first
+        raise AssertionError(node.op)
+
+    def _bounds(self, node: Node) -> Bounds:
+        """Return a node's bounds, with as many axes as it has."""
+        assert node.bounds
+        low, high = node.bounds if node.is_real else self.read(node.bounds)
+        return with_all_axes(low, node), with_all_axes(high, node)
+
+    def _negate(self, a: Bounds) -> Bounds:
+        return self.down.negate(a[1]), self.up.negate(a[0])
+
+    def _add(self, a: Bounds, b: Bounds) -> Bounds:
+        return self.down.add(a[0], b[0]), self.up.add(a[1], b[1])
+
+    def _multiply(self, a: Bounds, b: Bounds) -> Bounds:
+        def extreme(arithmetic: Arithmetic, pick: np.ufunc) -> Numbers:
+            corners = (arithmetic.multiply(x, y) for x in a for y in ends)
+            return functools.reduce(lambda x, y: arithmetic.array(pick(x, y)), corners)
+
+        ends = b[:1] if np.array_equal(*b) else b
+        return extreme(self.down, np.minimum), extreme(self.up, np.maximum)
+
+    def _product(self, x: Node, y: Node) -> Bounds:
+        if x is not y:
+            return self._multiply(self._bounds(x), self._bounds(y))
+        low, high = ends = self._bounds(x)
+        below, above = self._negate(ends)
+        least = self.down.array(np.maximum(self.down.array(np.maximum(low, below)), 0))
+        most = self.up.array(np.maximum(high, above))
+        return self.read((np.maximum(self.down.multiply(least, least), 0), self.up.multiply(most, most)))
+
+    def _sum_last_axis(self, a: Bounds, length: int) -> Bounds:
+        def total(arithmetic: Arithmetic, end: Numbers) -> Numbers:
+            if (own := end.shape[-1]) == 1:
+                return arithmetic.multiply(end[..., 0], arithmetic.array(length))
+            return arithmetic.matmul(end, arithmetic.array(np.ones(own, dtype=np.int64)))
+
+        return total(self.down, a[0]), total(self.up, a[1])
+
+    def _times_plain(self, a: Bounds, weights: Numbers) -> Bounds:
+        low, high = (np.broadcast_to(end, (len(end), len(weights))) for end in a)
+        above, below = np.maximum(weights, 0), np.minimum(weights, 0)
+        return self._add(
+            (self.down.matmul(low, above), self.up.matmul(high, above)),
+            (self.down.matmul(high, below), self.up.matmul(low, below)),
+        )
+
+    def _row_products(self, a: Bounds, b: Bounds, inner: int) -> Bounds:
+        if math.prod(max(map(len, x)) for x in (a, b)) * inner > _MAX_TERMS:
+            a, b = ((low.min(0, keepdims=True), high.max(0, keepdims=True)) for low, high in (a, b))
+        return self._sum_last_axis(self._multiply((a[0][:, None], a[1][:, None]), b), inner)
+
+    def _by_range(self, rule: Callable[[Any], Any], a: Bounds) -> Bounds:
+        """Apply a rule to each element's range or, if too many of those differ, to their hull."""
+        low, high = np.broadcast_arrays(*a)
+        own = list(zip(low.ravel().tolist(), high.ravel().tolist(), strict=True))
+        if len(distinct := set(own)) > _MAX_DISTINCT:
+            return self.read(rule(ranges.hull(*distinct)))
+        images = {ends: rule(ends) for ends in distinct}
+        lows, highs = self.read(tuple(zip(*map(images.__getitem__, own), strict=True)))
+        return lows.reshape(low.shape), highs.reshape(low.shape)
 
 
-def _add(a: Bounds, b: Bounds) -> Bounds:
-    return exact.add(a[0], b[0]), exact.add(a[1], b[1])
+def _of_real_polynomial(terms: dict[int, float], ends: Interval) -> Interval:
+    return intervals.apply(functools.partial(intervals.of_polynomial, terms), ends)
 
 
-def _multiply(a: Bounds, b: tuple[Exact, ...]) -> Bounds:
-    corners = [exact.multiply(x, y) for x in a for y in b]
-    return functools.reduce(exact.minimum, corners), functools.reduce(exact.maximum, corners)
-
-
-def _product(x: Node, y: Node) -> Bounds:
-    if x is not y:
-        return _multiply(_bounds(x), _bounds(y))
-    (low, high), zero = _bounds(x), exact.array(0)
-    least = exact.maximum(exact.maximum(low, exact.negate(high)), zero)
-    return _each_end(
-        lambda z: exact.multiply(z, z), (least, exact.maximum(high, exact.negate(low)))
-    )
-
-
-def _sum_last_axis(end: Exact, length: int) -> Exact:
-    return exact.multiply(exact.total(end, -1), exact.array(length // end.shape[-1]))
-
-
-def _times_plain(bounds: Bounds, weights: Exact) -> Bounds:
-    low, high = (np.broadcast_to(end, (len(end), len(weights))) for end in bounds)
-    above, below = np.maximum(weights, 0), np.minimum(weights, 0)
-    return _add(
-        (exact.matmul(low, above), exact.matmul(high, above)),
-        (exact.matmul(high, below), exact.matmul(low, below)),
-    )
-
-
-def _row_products(a: Bounds, b: Bounds, inner: int) -> Bounds:
-    if math.prod(max(map(len, x)) for x in (a, b)) * inner > _MAX_TERMS:
-        a, b = ((low.min(0, keepdims=True), high.max(0, keepdims=True)) for low, high in (a, b))
-    terms = _multiply(_each_end(lambda x: x[:, None], a), b)
-    return _each_end(lambda x: _sum_last_axis(x, inner), terms)
-
-
-def _by_range(rule: Callable[[Range], Range], low: Exact, high: Exact) -> Bounds:
-    """Apply a rule to each element's range or, if too many of those differ, to their hull."""
-    low, high = np.broadcast_arrays(low, high)
-    own = list(zip(low.ravel().tolist(), high.ravel().tolist(), strict=True))
-    if len(distinct := set(own)) > _MAX_DISTINCT:
-        return of_range(rule(ranges.hull(*distinct)))
-    images = {ends: rule(ends) for ends in distinct}
-    lows, highs = zip(*map(images.__getitem__, own), strict=True)
-    return exact.array(lows).reshape(low.shape), exact.array(highs).reshape(low.shape)
+INTEGERS = Rules(exact, exact, ranges.of_polynomial)
+REALS = Rules(DOWN, UP, _of_real_polynomial)

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 
 from ..._base import exact
-from ..._base.values import Exact
 from ..._ir.graph import Graph, Node, Op
+from .arithmetic import BALLS, Arithmetic, Numbers
 
 # Returns a node with the same elements, or None to leave this one as it is.
 Rule = Callable[["Rewriter", Node], Node | None]
@@ -22,6 +22,8 @@ class Rewriter:
 
     def __init__(self, graph: Graph, rules: Sequence[Rule]) -> None:
         self.graph, self._rules = graph, rules
+        self.is_real = graph.is_real
+        self.arithmetic: Arithmetic = BALLS if self.is_real else exact  # on constants
         self.nodes: list[Node] = []
         self._uses: Counter[Node] = Counter()
         self.replacing = graph.nodes[0]  # the node of the old graph whose turn it is
@@ -38,7 +40,7 @@ class Rewriter:
         """Return a new node, for the source line of the one that is being replaced."""
         return self._offer(Node.of(op, operands, argument, self.replacing.source))
 
-    def with_plain(self, op: Op, x: Node, values: Exact) -> Node:
+    def with_plain(self, op: Op, x: Node, values: Numbers) -> Node:
         """Return a sum, a product or a matrix product with plain values, kept small."""
         if t := self.graph.modulus:
             values = exact.array((values.astype(object) + t // 2) % t - t // 2)
@@ -52,6 +54,15 @@ class Rewriter:
     def is_used_once(self, node: Node) -> bool:
         """Tell whether an operand would be dead without the node that a rule is looking at."""
         return self._uses[node] <= 1
+
+    def may_absorb(self, node: Node) -> bool:
+        """Tell whether to fold an operand into its reader, though it may then be computed twice.
+
+        On reals, that is worth it for a constant factor, which takes a level, and for an input's
+        offset, which may cancel.
+        """
+        is_cheap = node.op is Op.MULTIPLY_PLAIN or (node.op is Op.ADD_PLAIN and _is_of_input(node))
+        return self.is_used_once(node) or (self.is_real and is_cheap)
 
     def _offer(self, node: Node) -> Node:
         for rule in self._rules:
@@ -70,6 +81,13 @@ def rewrite(graph: Graph, *rules: Rule) -> Graph:
         new[node] = rewriter.copy(node, tuple(new[x] for x in node.operands), uses[node])
     results = tuple(new[node] for node in graph.results)
     return Graph(tuple(rewriter.nodes), results, graph.modulus).without_dead_nodes()
+
+
+def _is_of_input(node: Node) -> bool:
+    """Tell an input, or a view of one, with a factor and an offset at most."""
+    for op in (Op.ADD_PLAIN, Op.MULTIPLY_PLAIN, Op.VIEW):
+        node = node.operands[0] if node.op is op else node
+    return node.op is Op.INPUT
 
 
 def is_rearrangement(node: Node) -> bool:

@@ -53,4 +53,5 @@ def _count_repeats(rewriter: Rewriter, node: Node) -> Node | None:
         return None
     counts = np.diff(np.flatnonzero(is_first), append=positions.size).reshape(len(positions), -1)
     view = rewriter.make(Op.VIEW, taken.operands, distinct.reshape(counts.shape))
-    return rewriter.make(Op.SUM, [rewriter.with_plain(Op.MULTIPLY_PLAIN, view, counts)])
+    weighted = rewriter.with_plain(Op.MULTIPLY_PLAIN, view, rewriter.arithmetic.array(counts))
+    return rewriter.make(Op.SUM, [weighted])
