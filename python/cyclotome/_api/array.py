@@ -23,7 +23,7 @@ from .functions import dispatch
 from .functions.division import divide
 from .functions.matmul import matmul
 from .functions.operands import read_array
-from .functions.reductions import Axes, sum_
+from .functions.reductions import Axes, mean, sum_
 from .functions.shapes import stack
 from .html import encrypted_html
 from .overwrites import Overwrites
@@ -95,12 +95,15 @@ def _in_place(operation: Callable[[Any, Any], Any]) -> Callable[[EncryptedArray,
 
 
 class EncryptedArray(Encrypted[Array], of=(PackedArray, TracedArray), made_by="ctx.encrypt"):
-    """An encrypted integer array, with NumPy's meaning. Make one with ``encrypt``.
+    """An encrypted array of integers or of reals, with NumPy's meaning. Make one with ``encrypt``.
 
     It has ``+``, ``-``, ``*``, ``**`` and ``@`` with broadcasting, indexing, `reshape`, `T` and
     `sum`. It answers ``np.sum``, ``np.prod``, ``np.dot``, ``np.roll``, ``np.concatenate``,
     ``np.stack`` and ``np.square``. Arithmetic is exact: a result that might wrap around t is a
     `RangeError`, unless the array was encrypted with ``modular=True``.
+
+    Reals also have `mean`, and ``/`` by plain values. A result that might be off by more than the
+    tolerance is a `NoiseBudgetError`.
 
     Examples
     --------
@@ -141,6 +144,11 @@ class EncryptedArray(Encrypted[Array], of=(PackedArray, TracedArray), made_by="c
         return self._data.size
 
     @property
+    def dtype(self) -> np.dtype[Any]:
+        """What ``decrypt`` gives. Integers whose range passes int64 may come as objects."""
+        return self._read().decrypted_dtype
+
+    @property
     def range(self) -> Range | Interval | None:
         """Public bounds ``(low, high)`` on every element, or ``None`` if none were declared."""
         return self._read().dtype.public_range
@@ -168,6 +176,10 @@ class EncryptedArray(Encrypted[Array], of=(PackedArray, TracedArray), made_by="c
         takes no level. One along an axis may take one, if its lines wrap around the slots.
         """
         return EncryptedArray(sum_(self, axis, keepdims=keepdims))
+
+    def mean(self, axis: Axes = None, *, keepdims: bool = False) -> EncryptedArray:
+        """Average the elements along some axes, or all of them. That gives reals, in one level."""
+        return EncryptedArray(mean(self, axis, keepdims=keepdims))
 
     def __len__(self) -> int:
         if not self.shape:
@@ -200,8 +212,8 @@ class EncryptedArray(Encrypted[Array], of=(PackedArray, TracedArray), made_by="c
 
         def __getattr__(self, name: str) -> NoReturn:
             raise UnsupportedAttribute(
-                f"An encrypted array has no attribute {name!r}. It has reshape, T, copy and sum, "
-                "and answers some of NumPy's functions."
+                f"An encrypted array has no attribute {name!r}. It has reshape, T, copy, sum "
+                "and mean, and answers some of NumPy's functions."
             )
 
     def __matmul__(self, other: object) -> EncryptedArray:

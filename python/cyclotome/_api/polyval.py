@@ -4,23 +4,30 @@ from __future__ import annotations
 
 import contextlib
 import functools
-from typing import Any
+from collections.abc import Callable
+from typing import Any, cast
 
 import numpy as np
 
 from .._base import intervals, ranges
-from .._base.dtypes import Integer, real_result, result_dtype
+from .._base.dtypes import DType, Integer, Real, real_result, result_dtype
 from .._base.errors import EncodingError
 from .._base.facade import data_of, wrap
 from .._base.progress import Progress
-from .._base.reals import Floats, read_reals
-from .._base.trace import traced
+from .._base.reals import read_numbers, read_reals
+from .._base.trace import traced, untraced
 from .._base.values import Exact, read_exact
 from .._circuits.powers import Powers
 from .._engine.ciphertext import Ctxt
+from .._engine.ckks.ciphertext import RealCtxt
+from .._engine.keys import Keys
 from .._ir.graph import Op
+from .._ir.layout import Layout, Packed
+from .._ir.program import is_fractional
 from .._runtime.array import Array, compute
 from .._runtime.headroom import checking_depth
+from .._runtime.packed import PackedArray
+from .._runtime.real_evaluator import RealEvaluator
 from .encrypted import Encrypted
 from .functions.operands import plain_arithmetic
 
@@ -28,7 +35,7 @@ _MAX_COEFFICIENTS = 2**20
 
 
 def polyval(coefficients: object, x: Any) -> Any:
-    """Evaluate a polynomial with plain integer coefficients, lowest first.
+    """Evaluate a polynomial with plain coefficients, lowest first.
 
     Degree d takes depth ``ceil(log2(d))`` and about ``2 * sqrt(d)`` products of ciphertexts, or
     fewer if the polynomial is sparse.
@@ -38,6 +45,10 @@ def polyval(coefficients: object, x: Any) -> Any:
     ``spare_bits`` pays for what ``additions`` leaves. The defaults hold any coefficients modulo
     65537 up to degree 64. With a ``field``, coefficients are its elements, and any from t on makes
     it one level deeper. A plain x gives the plain answer.
+
+    Under CKKS the coefficients are reals, and the depth is ``ceil(log2(d + 1))``. Only the result
+    has to meet the tolerance, but the errors grow with the powers of x's range, so scale x to
+    about (-1, 1) for a high degree.
 
     Examples
     --------
@@ -49,16 +60,31 @@ def polyval(coefficients: object, x: Any) -> Any:
     if not isinstance(x, Encrypted):
         return _of_plain(coefficients, x)
     data = data_of(x)
+    if isinstance(data, RealCtxt):
+        return wrap(_of_real_ctxt(coefficients, data).with_plain_operand())
     y = _of_array(coefficients, data) if isinstance(data, Array) else _of_ctxt(coefficients, data)
     return wrap(y.with_plain_operand())
 
 
 def _of_plain(coefficients: object, x: object) -> Any:
-    (values, x), (add, multiply) = plain_arithmetic([_read_coefficients(coefficients), x])
+    (values, x), (add, multiply) = plain_arithmetic(
+        [_read_coefficients(coefficients, read_numbers), x]
+    )
     total = np.zeros(np.shape(x), dtype=np.int64)
     for degree in reversed(range(len(values))):
         total = add(multiply(total, x), values[degree, ...])
     return total
+
+
+@traced("polyval")
+def _of_real_ctxt(coefficients: object, x: RealCtxt) -> RealCtxt:
+    """Take its slots as an array. Complex ones lie in no interval."""
+    evaluator, most = RealEvaluator(x.keys), x.native.magnitude
+    packed = Packed(((x.native,),), Layout.dense(x.shape, evaluator.n), None)
+    dtype = Real((-most, most) if x.native.is_real else intervals.EVERYTHING)
+    with untraced():
+        (y,) = _of_array(coefficients, PackedArray(evaluator, packed, dtype)).ciphertexts()
+    return x.derive(y.native)
 
 
 def _of_ctxt(coefficients: object, x: Ctxt) -> Ctxt:
@@ -72,8 +98,8 @@ def _of_ctxt(coefficients: object, x: Ctxt) -> Ctxt:
 
 @traced("polyval")
 def _of_array(coefficients: object, x: Array) -> Array:
-    if x.evaluator.has_reals and x.read_plain(coefficients).dtype.kind == "f":
-        return _of_reals(_read_coefficients(coefficients, is_real=True), x)
+    if x.evaluator.has_reals and isinstance(x.dtype, Integer | Real):
+        return _among_reals(coefficients, x)
     terms = _read_terms(
         coefficients, x, None if isinstance(x.dtype, Integer) else x.evaluator.moduli[0]
     )
@@ -86,9 +112,19 @@ def _of_array(coefficients: object, x: Array) -> Array:
         return compute(Op.POLYNOMIAL, [x], tuple(terms.items()), dtype)
 
 
-def _of_reals(coefficients: Floats, x: Array) -> Array:
-    terms = {degree: value for degree, value in enumerate(coefficients.tolist()) if value}
-    dtype = real_result("polyval", functools.partial(intervals.of_polynomial, terms), x.dtype)
+def _among_reals(coefficients: object, x: Array) -> Array:
+    """The result is real, unless x and all the coefficients are integers."""
+    values = _read_coefficients(
+        coefficients, read_reals if isinstance(x.dtype, Real) else read_numbers
+    )
+    terms = {degree: value for degree, value in enumerate(values.tolist()) if value}
+    factors = max((k + is_fractional(value) for k, value in terms.items() if k), default=1)
+    x.check_levels((factors - 1).bit_length(), "polyval")
+    if values.dtype.kind == "f":
+        rule = functools.partial(intervals.of_polynomial, terms)
+        dtype: DType = real_result("polyval", rule, x.dtype)
+    else:
+        dtype = result_dtype("polyval", functools.partial(ranges.of_polynomial, terms), x.dtype)
     return compute(Op.POLYNOMIAL, [x], tuple(terms.items()), dtype)
 
 
@@ -96,18 +132,21 @@ def _within_depth(
     x: Ctxt | Array, terms: dict[int, int]
 ) -> contextlib.AbstractContextManager[None]:
     degree = max(terms, default=0)
-    has_elements = x.is_in_field and any(value >= x.keys.params.t for value in terms.values())
+    has_elements = x.is_in_field and any(
+        value >= x.keys.params.cube.prime for value in terms.values()
+    )
     return checking_depth(x, "polyval", degree, degree, plain_levels=has_elements)
 
 
-def _read_coefficients(coefficients: object, is_real: bool = False) -> Exact:
+def _read_coefficients(
+    coefficients: object, read: Callable[[object, int, str], Exact] = read_exact
+) -> Exact:
     if isinstance(coefficients, np.poly1d):
         raise EncodingError(
             "np.poly1d lists the highest coefficient first, and polyval takes the lowest first. "
             "Give p.coeffs[::-1]."
         )
     limit = f"polyval takes {_MAX_COEFFICIENTS} coefficients"
-    read = read_reals if is_real else read_exact
     values = read(coefficients, _MAX_COEFFICIENTS, limit)
     if values.ndim != 1 or values.size == 0:
         raise EncodingError(f"polyval needs a list of coefficients, not the shape {values.shape}.")
@@ -118,6 +157,6 @@ def _read_terms(coefficients: object, x: Ctxt | Array, t: int | None) -> dict[in
     """Return the non-zero coefficients by degree: as x's elements, modulo t or exactly."""
     values = _read_coefficients(coefficients)
     if x.is_in_field:
-        values, t = x.keys.encoder.check_elements(values), None
+        values, t = cast(Keys, x.keys).encoder.check_elements(values), None
     reduced = (value % t if t else value for value in values.tolist())
     return {degree: value for degree, value in enumerate(reduced) if value}

@@ -116,6 +116,9 @@ class Real(DType):
 
     bounds: Interval
     from_constants: bool = False  # they tell of a program's constants, so they are stored rounded
+    # Whether every value was 0 or 1 when it was encrypted. That is private, as an Integer's bounds
+    # may be: it is never stored or printed, and only lets the array be a condition.
+    is_indicator: bool = False
 
     @property
     def public_range(self) -> Interval:

@@ -10,6 +10,7 @@ from fractions import Fraction
 from typing import Any
 
 import numpy as np
+from numpy.polynomial.polynomial import polyval
 from numpy.typing import NDArray
 
 from .errors import EncodingError, ParameterError
@@ -23,6 +24,7 @@ EVERYTHING: Interval = (-math.inf, math.inf)
 EPSILON = sys.float_info.epsilon  # twice the relative error of one rounding
 
 _MAX_EXACT_EXPONENT = 64
+_MAX_SAMPLED_DEGREE, _POINTS_PER_DEGREE = 512, 32
 
 
 def read_interval(ends: object) -> Interval:
@@ -84,7 +86,7 @@ def as_rounded_to(dtypes: Iterable[np.dtype[Any]], low: Any, high: Any) -> tuple
     return np.min(lows, axis=0), np.max(highs, axis=0)
 
 
-def power(bounds: Fractions, exponent: int) -> tuple[Fraction | float, Fraction | float]:
+def power(bounds: Fractions, exponent: int) -> tuple[Any, Any]:
     """Return the range of a power. That of a high one reaches to 0."""
     low, high = bounds
     if exponent <= _MAX_EXACT_EXPONENT:
@@ -103,15 +105,35 @@ def power(bounds: Fractions, exponent: int) -> tuple[Fraction | float, Fraction 
 
 
 def of_polynomial(terms: Mapping[int, float], bounds: Fractions) -> tuple[Any, Any]:
-    """Return the sum of the terms' ranges."""
-    low = high = Fraction(0)
-    for degree, coefficient in terms.items():
-        powers = power(bounds, degree)
-        if math.inf in map(abs, powers):
-            return EVERYTHING
-        least, most = sorted(Fraction(coefficient) * Fraction(end) for end in powers)
-        low, high = low + least, high + most
-    return low, high
+    """Return the range of a polynomial, to about a thousandth of its width if its degree is low."""
+    low, high = map(float, bounds)
+    degree = max(terms, default=0)
+    coefficients = np.zeros(degree + 1)
+    coefficients[list(terms)] = list(terms.values())
+    with np.errstate(all="ignore"):
+        # Horner's rule is off by at most 2d roundings of this, and a point's rounding moves the
+        # value by at most d of them.
+        largest = float(polyval(max(-low, high), np.abs(coefficients)))
+    slack = 16 * (degree + 1) * EPSILON * largest
+    if not largest + slack < sys.float_info.max / 4:
+        return EVERYTHING
+    if degree > _MAX_SAMPLED_DEGREE:
+        return -largest - slack, largest + slack
+
+    # On an interval, |p - c| is at most its largest value at the N roots of a Chebyshev polynomial,
+    # over cos(pi d / 2N) (Ehlich and Zeller).
+    count = _POINTS_PER_DEGREE * (degree + 1)
+    roots = np.cos(np.pi * (np.arange(count) + 0.5) / count)
+    least, most = of_values(
+        polyval(low / 2 + high / 2 + (high / 2 - low / 2) * roots, coefficients)
+    )
+    slack += (most - least) / 2 * (1 / math.cos(math.pi * degree / (2 * count)) - 1)
+    least, most = least - slack, most + slack
+    if degree > _MAX_EXACT_EXPONENT:
+        return least, most
+    # The terms' own ranges add up to the exact one if they all have their extremes together.
+    parts = [sorted(Fraction(a) * end for end in power(bounds, k)) for k, a in terms.items()]
+    return max(least, sum(x for x, _ in parts)), min(most, sum(x for _, x in parts))
 
 
 def of_plain_product(bounds: Fractions, weights: Floats) -> Interval:

@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .errors import EncodingError
-from .values import EXACT_FLOATS, Indices, Reader, Shape, locate, refusal
+from .values import EXACT_FLOATS, Indices, Reader, Shape, locate, read_exact, refusal
 
 Floats = NDArray[np.float64]
 
@@ -30,6 +30,13 @@ def read_reals(values: object, most: int, limit: str, *, message: bool = False) 
 def read_complex(values: object, most: int, limit: str, *, message: bool = False) -> NDArray[Any]:
     """Do as `read_reals` does, but return complex128 if any value has a complex type."""
     return _FloatReader(most, limit, "biufc", message).read(values)
+
+
+def read_numbers(values: object, most: int, limit: str) -> NDArray[Any]:
+    """Return integers exactly if all the values are whole, and else floats."""
+    with contextlib.suppress(EncodingError):
+        return read_exact(values, most, limit)
+    return read_reals(values, most, limit)
 
 
 def reciprocal(divisors: NDArray[Any]) -> NDArray[Any]:

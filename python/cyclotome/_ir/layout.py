@@ -210,7 +210,7 @@ class Layout:
         rows[self._indices()] = values
         return rows.reshape(self.count, self.period)
 
-    def collect(self, blocks: Sequence[Integers]) -> Integers:
+    def collect(self, blocks: Sequence[NDArray[Any]]) -> NDArray[Any]:
         """Pick the elements out of the slots of all blocks, into a new array."""
         return np.asarray(np.concatenate([row[: self.period] for row in blocks])[self._indices()])
 

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._ir.builder import Builder
+from .._ir.builder import Algorithm, Builder
 from .._ir.layout import Packed
 from .._ir.program import Vector, Wired, is_fractional
 from .moves import in_common_layout
@@ -102,6 +102,11 @@ def each_block(builder: Builder, x: Wired, step: str, argument: object) -> Wired
     """Apply a step that keeps the plaintext, such as a modulus switch, to each block."""
     blocks = tuple(builder.emit(step, [block], argument)[0] for block in x.blocks)
     return Packed(blocks, x.layout, x.padding)
+
+
+def then_rescale(builder: Builder, *operands: Wired, algorithm: Algorithm) -> Wired:
+    """End an operation on complex slots, so that no later ones rescale a block again and again."""
+    return each_block(builder, algorithm(builder, *operands), "rescale", None)
 
 
 def hide_operands(builder: Builder, x: Wired) -> Wired:

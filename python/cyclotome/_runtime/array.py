@@ -2,27 +2,25 @@
 
 from __future__ import annotations
 
-import contextlib
 import functools
 import math
 import operator
 from abc import abstractmethod
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .._base import intervals, ranges
+from .._base import exact, intervals, ranges
 from .._base.dtypes import DType, Field, Integer, Real, result_dtype
-from .._base.errors import EncodingError
 from .._base.ranges import Range
-from .._base.reals import read_reals, reciprocal
+from .._base.reals import read_numbers, read_reals, reciprocal
 from .._base.trace import record
 from .._base.values import FOR_REALS, Exact, Integers, Shape, is_operand, read_exact
 from .._circuits.products import product
-from .._engine.ciphertext import Ctxt
-from .._engine.keys import Keys
+from .._engine.base_ciphertext import AnyCtxt
+from .._engine.keys import BaseKeys, Keys
 from .._engine.value import Operation, Value, multiply_then_drop
 from .._ir.graph import Op
 from .evaluator import Evaluator
@@ -59,7 +57,7 @@ class Array(Value):
         """The blocks that it takes or, if it has no layout yet, the fewest that it could."""
 
     @abstractmethod
-    def ciphertexts(self) -> Sequence[Ctxt]:
+    def ciphertexts(self) -> Sequence[AnyCtxt]:
         """Return each block's ciphertext under the first plaintext modulus, then the next's."""
 
     @abstractmethod
@@ -84,12 +82,21 @@ class Array(Value):
         """Do as `compute` does, for operands of its own class."""
 
     @property
-    def keys(self) -> Keys:
+    def keys(self) -> BaseKeys:
         return self.evaluator.keys
 
     @property
     def is_in_field(self) -> bool:
         return isinstance(self.dtype, Field)
+
+    @property
+    def decrypted_dtype(self) -> np.dtype[Any]:
+        if isinstance(self.dtype, Real):
+            return np.dtype(np.float64)
+        order = cast(Keys, self.keys).encoder.order if self.is_in_field else 1
+        # Private bounds lie within one t, and so within int64.
+        ends = exact.array(self.dtype.public_range or order - 1)
+        return self.dtype.decrypted(ends).dtype
 
     @property
     def error_bound(self) -> float:
@@ -109,6 +116,9 @@ class Array(Value):
         """Return the same ciphertexts as the result of an operation, which t must hold."""
         self.evaluator.check_range(dtype, operation)
         return self.with_dtype(dtype)
+
+    def check_levels(self, levels: int, operation: str) -> None:
+        """Refuse an operation of several parts before its work, if its levels surely lack."""
 
     def modular(self) -> Array:
         """Drop the bounds of an intermediate value, whose wrapping around t does no harm."""
@@ -133,11 +143,11 @@ class Array(Value):
         if isinstance(self.dtype, Real):
             return read_reals(values, *limit)
         if self.evaluator.has_reals and isinstance(self.dtype, Integer):
-            with contextlib.suppress(EncodingError):
-                return read_exact(values, *limit)
-            return read_reals(values, *limit)
-        exact = read_exact(values, *limit)
-        return self.keys.encoder.check_elements(exact) if self.is_in_field else exact
+            return read_numbers(values, *limit)
+        integers = read_exact(values, *limit)
+        if self.is_in_field:
+            return cast(Keys, self.keys).encoder.check_elements(integers)
+        return integers
 
     # Views, which touch no ciphertext.
 
@@ -193,6 +203,7 @@ class Array(Value):
         real_rule = functools.partial(intervals.power, exponent=exponent)
         dtype = result_dtype("power", rule, self.dtype, real_rule=real_rule)
         self.evaluator.check_range(dtype, "power")
+        self.check_levels(max(exponent - 1, 0).bit_length(), "power")
         return Value.__pow__(self.modular(), exponent).with_dtype(dtype)
 
     def divided_by(self, divisors: object) -> Array:

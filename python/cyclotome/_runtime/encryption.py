@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .._base import exact, ranges
 from .._base.arguments import flag
@@ -14,29 +16,59 @@ from .._base.errors import EncodingError, RangeError
 from .._base.inputs import range_of
 from .._base.ranges import Range
 from .._base.values import Exact, Integers, check_within, read_exact
-from .._engine import native
-from .._engine.keys import Keys, Secret
+from .._engine.ckks.keys import RealKeys, RealSecret
+from .._engine.keys import BaseKeys, BaseSecret, Keys, Secret
 from .._engine.plan import PlanData
 from .._engine.threads import parallel_map_with_progress
-from .._ir.layout import Layout, Packed
+from .._ir.layout import Layout
 from .executor import Block
-from .inputs import input_layout, position_of, read_input
+from .inputs import layout_for, position_of, read_input
 from .keyed import KeyedEvaluator
 from .packed import PackedArray
+from .real_encryption import decrypt_reals, encrypt_reals
+from .real_evaluator import RealEvaluator
 
 
-def encryptors(key: Keys | Secret) -> tuple[Keys, Sequence[native.Context | native.SecretKey]]:
+def evaluator_for(keys: BaseKeys) -> KeyedEvaluator | RealEvaluator:
+    if isinstance(keys, RealKeys):
+        return RealEvaluator(keys)
+    assert isinstance(keys, Keys)
+    return KeyedEvaluator(keys)
+
+
+def encryptors(key: BaseKeys | BaseSecret) -> tuple[BaseKeys, Sequence[Any]]:
     """Return the public keys of either half of a pair, and what encrypts under each modulus."""
-    if isinstance(key, Secret):
+    if isinstance(key, BaseSecret):
         return key.public, key.components
     return key, [keys.native for keys in key.components]
 
 
 def encrypt_array(
-    key: Keys | Secret, values: object, ends: object, which: object, modular: object
+    key: BaseKeys | BaseSecret, values: object, ends: object, which: object, modular: object
 ) -> PackedArray:
     """Check the arguments of ``encrypt``, choose the dtype and the layout, and encrypt."""
+    if which is not None and not encryptors(key)[0].plan:
+        raise EncodingError("input= names an input of a plan, and these keys come from none.")
+    if isinstance(key, RealKeys | RealSecret):
+        if flag("modular", modular):
+            raise EncodingError(
+                "modular=True asks for arithmetic modulo t, and CKKS has no t. Leave modular out, "
+                "or use cy.Params.bfv or cy.Params.bgv."
+            )
+        return encrypt_reals(key, values, ends, which)
+    return _encrypt_integers(key, values, ends, which, modular)
+
+
+def _exact_keys(key: BaseKeys | BaseSecret) -> Keys:
     keys, _ = encryptors(key)
+    assert isinstance(keys, Keys)
+    return keys
+
+
+def _encrypt_integers(
+    key: BaseKeys | BaseSecret, values: object, ends: object, which: object, modular: object
+) -> PackedArray:
+    keys = _exact_keys(key)
     evaluator, plan = KeyedEvaluator(keys), keys.plan
     declared = None if ends is None else ranges.read_range(ends)
     if (is_modular := flag("modular", modular)) and (declared or (plan and not plan.modulus)):
@@ -46,8 +78,6 @@ def encrypt_array(
         )
     if plan:
         return _encrypt_input(key, plan, position_of(plan, which), values, declared)
-    if which is not None:
-        raise EncodingError("input= names an input of a plan, and these keys come from none.")
 
     dtype: DType = Field() if keys.params.field else Modular()
     if declared:
@@ -62,28 +92,29 @@ def encrypt_array(
 
 
 def _encrypt_input(
-    key: Keys | Secret, plan: PlanData, position: int, values: object, declared: Range | None
+    key: BaseKeys | BaseSecret,
+    plan: PlanData,
+    position: int,
+    values: object,
+    declared: Range | None,
 ) -> PackedArray:
     bounds = None if plan.modulus else range_of(plan.inputs[position])
     if declared not in (None, bounds):
         own = f"the range {ranges.show(bounds)}" if bounds else "a modulus"
         raise EncodingError(f"The plan gives this input {own}. Leave range out.")
-    array = read_input(plan, position, values, *KeyedEvaluator(encryptors(key)[0]).element_limit)
-    layout = input_layout(plan, position)
-    if array.shape != layout.shape:
-        layout, _ = layout.for_rows(len(array))
+    array = read_input(plan, position, values, *KeyedEvaluator(_exact_keys(key)).element_limit)
+    layout = layout_for(plan, position, array.shape)
     x = encrypt_in_layout(key, array, layout, Integer(bounds) if bounds else Modular())
     x.input = position
     return x
 
 
 def encrypt_in_layout(
-    key: Keys | Secret, array: Exact, layout: Layout, dtype: DType
+    key: BaseKeys | BaseSecret, array: Exact, layout: Layout, dtype: DType
 ) -> PackedArray:
-    """Encrypt values that have been checked."""
-    keys, engines = encryptors(key)
+    """Encrypt integers that have been checked, under BFV or BGV."""
+    keys, (_, engines) = _exact_keys(key), encryptors(key)
     evaluator = KeyedEvaluator(keys)
-    evaluator.check_room(layout.count)
 
     def encrypt(row: Exact) -> Block:
         block, slots = [], np.tile(row, layout.n // layout.period)
@@ -93,21 +124,19 @@ def encrypt_in_layout(
             block.append(component.native.with_worst_case_bound(x) if keys.plan else x)
         return tuple(block)
 
-    rows = list(layout.scatter(array))
-    if keys.is_repeatable:  # a seed numbers its streams, so its encryptions go in order
-        blocks = list(map(encrypt, rows))
-    else:
-        blocks = parallel_map_with_progress(keys.params.n, encrypt, rows)
-    return PackedArray(evaluator, Packed(tuple(blocks), layout, 0), dtype)
+    return PackedArray.of_rows(evaluator, encrypt, array, layout, dtype)
 
 
-def decrypt_array(secret: Secret, x: PackedArray, signed: bool) -> Exact:
+def decrypt_array(secret: BaseSecret, x: PackedArray, signed: bool) -> NDArray[Any]:
     secret.public.check_same_pair(x.keys)
+    if isinstance(secret, RealSecret):
+        return decrypt_reals(secret, x, signed)
+    assert isinstance(secret, Secret)
     plan = x.keys.plan
     centred = signed or bool(plan and not plan.modulus)
 
     def decrypt(block: Block) -> list[Integers]:
-        parts = zip(x.keys.components, secret.components, block, strict=True)
+        parts = zip(secret.public.components, secret.components, block, strict=True)
         return [keys.encoder.decrypt_slots(key, part, centred) for keys, key, part in parts]
 
     blocks = parallel_map_with_progress(x.keys.params.n, decrypt, x.packed.blocks)

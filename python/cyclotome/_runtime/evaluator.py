@@ -13,10 +13,12 @@ from .._base.dtypes import DType, Integer
 from .._base.errors import EncodingError
 from .._base.ranges import Range
 from .._base.values import Shape
-from .._engine.keys import Keys
+from .._engine.base_ciphertext import AnyCtxt
+from .._engine.keys import BaseKeys
 from .._ir.builder import Algorithm, Setting, build
 from .._ir.layout import Packed, dense_count
 from .._ir.program import ArrayProgram
+from .._lowering.elementwise import then_rescale
 from .executor import Block
 
 
@@ -32,7 +34,7 @@ class Evaluator(ABC):
     widest: Range | None = None  # the range that they hold
 
     @property
-    def keys(self) -> Keys:
+    def keys(self) -> BaseKeys:
         """The public keys."""
         raise TypeError(
             "An array in a dry run has no keys, parameters or noise, so a function that needs "
@@ -90,8 +92,10 @@ class BlockEvaluator(Evaluator):
         self, algorithm: Algorithm, operands: Sequence[Packed[Block]], **options: Any
     ) -> ArrayProgram:
         """Write out ``algorithm(builder, *operands, **options)``."""
-        write = functools.partial(algorithm, **options)
-        return build(write, operands, self.setting, limit=self.limit)
+        write, setting = functools.partial(algorithm, **options), self.setting
+        if setting.cube.is_complex and not setting.compiled:  # a program places its own rescaling
+            write = functools.partial(then_rescale, algorithm=write)
+        return build(write, operands, setting, limit=self.limit)
 
     def lower_cached(
         self, algorithm: Algorithm, operands: Sequence[Packed[Block]], **options: Hashable
@@ -107,15 +111,22 @@ class BlockEvaluator(Evaluator):
         return program
 
     def run(
-        self, program: ArrayProgram, operands: Sequence[Packed[Block]], name: str
+        self, program: ArrayProgram, operands: Sequence[Packed[Block]], dtype: DType, name: str
     ) -> Packed[Block]:
-        """Run a program, for the operation of this name."""
+        """Run a program, for the operation of this name, whose result has this dtype."""
         result = program.result
         self.check_room(len(result.blocks))
         blocks = self._execute(program, [block for x in operands for block in x.blocks], name)
         # Paddings are reckoned as integers, which a field's elements are not.
         padding = None if self.has_field and result.padding else result.padding
         return Packed(tuple(blocks), result.layout, padding)
+
+    def check_levels(self, blocks: Sequence[Block], levels: int, name: str) -> None:
+        """Refuse blocks that lack so many levels. Only CKKS counts them so simply."""
+
+    def ciphertexts(self, blocks: Sequence[Block]) -> Sequence[AnyCtxt]:
+        """Return each block's ciphertext under the first plaintext modulus, then the next's."""
+        raise AssertionError(self.keys)  # which says why a dry run has none
 
     @abstractmethod
     def _execute(self, program: ArrayProgram, inputs: list[Block], name: str) -> list[Block]: ...

@@ -19,7 +19,7 @@ from .._base.progress import sole_progress
 from .._base.trace import untraced
 from .._base.values import Exact
 from .._engine import native
-from .._engine.keys import Keys
+from .._engine.keys import BaseKeys, Keys
 from .._engine.plan import PlanData
 from .._ir.layout import Layout, Packed, concatenate
 from .._ir.program import Program, Vector
@@ -136,7 +136,7 @@ class Executable:
             results = self._run_batches(Executor(machines), arguments, lambda: zero, progress)
         return list(map(collect, results))
 
-    def check_keys(self, keys: Keys, subject: str) -> None:
+    def check_keys(self, keys: BaseKeys, subject: str) -> None:
         if keys.plan != self.plan:
             kind = "another plan" if keys.plan else "keys that come from no plan"
             raise KeyMismatchError(f"{subject} belongs to {kind}. Use program.plan.keygen().")

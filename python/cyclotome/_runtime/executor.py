@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from .._engine import native
-from .._engine.keys import Keys
+from .._engine.keys import BaseKeys
 from .._engine.sizes import ciphertext_bytes
 from .._engine.threads import parallel_map
 from .._ir.program import Program, Step
@@ -15,7 +15,8 @@ from .._ir.schedule import Batch, schedule
 # A value for each plaintext modulus: a ciphertext of the engine, or else what stands in for one.
 Block = Any
 
-_RANDOMIZED_STEPS = ("mask", "compact", "hide_trivial", "hide_operands", "rerandomize")
+# They make a value ready to leave the process, and may draw randomness.
+REPLY_STEPS = ("mask", "compact", "hide_trivial", "hide_operands", "rerandomize")
 
 
 class Executor:
@@ -56,7 +57,7 @@ class Executor:
 class ThreadedExecutor(Executor):
     """Shares independent steps on ciphertexts among the threads."""
 
-    def __init__(self, machines: Sequence[object], keys: Keys) -> None:
+    def __init__(self, machines: Sequence[object], keys: BaseKeys) -> None:
         super().__init__(machines)
         self._keys = keys
         self.block_bytes = sum(ciphertext_bytes(each.params) for each in keys.components)
@@ -66,6 +67,6 @@ class ThreadedExecutor(Executor):
 
     def _map(self, task: Callable[[Step], list[Block]], steps: list[Step]) -> list[list[Block]]:
         # A seed numbers its streams, so work that draws on them goes in order.
-        if self._keys.is_repeatable and steps[0].name in _RANDOMIZED_STEPS:
+        if self._keys.is_repeatable and steps[0].name in REPLY_STEPS:
             return super()._map(task, steps)
         return parallel_map(self._keys.params.n, task, steps)

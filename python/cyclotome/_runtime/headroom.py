@@ -1,10 +1,11 @@
-"""Whether a value has the levels left for a polynomial, and what parameters would have them."""
+"""Whether an exact value has the levels left for a polynomial, and what parameters would."""
 
 from __future__ import annotations
 
 import contextlib
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from typing import cast
 
 from .._base.errors import NoiseBudgetError
 from .._engine import native
@@ -40,13 +41,17 @@ def _restored(x: Ctxt | Array) -> Ctxt | Array:
     return x.restored() if isinstance(x, PackedArray) else x
 
 
+def _noisiest(x: Ctxt | Array) -> Ctxt:
+    return noisiest(cast(Sequence[Ctxt], x.ciphertexts()))
+
+
 def _levels(degree: int) -> int:
     return max(degree - 1, 0).bit_length()
 
 
 def _reaches(x: Ctxt | Array, degree: int) -> bool:
     """Try the least noisy power that takes as many levels, 2**k + 1, on the simulator."""
-    worst = noisiest(x.ciphertexts())
+    worst = _noisiest(x)
     simulator = native.make_simulator(worst.keys.params.native)
     power = state = worst.native.state
     for _ in range(_levels(degree) - 1):
@@ -68,7 +73,7 @@ def _squarings(params: Parameters, state: native.State | None = None) -> int:
 
 def _too_deep(x: Ctxt | Array, operation: str, degree: int, plain_levels: int) -> NoiseBudgetError:
     x = _restored(x)
-    worst, levels = noisiest(x.ciphertexts()), _levels(degree) + plain_levels
+    worst, levels = _noisiest(x), _levels(degree) + plain_levels
     params = worst.keys.params
     spent = _squarings(params) - _squarings(params, worst.native.state)
     spent = max(spent, x.depth if isinstance(x, PackedArray) else 0)

@@ -9,6 +9,7 @@ import numpy as np
 from .._base.dtypes import Integer
 from .._base.errors import EncodingError, RangeError
 from .._base.inputs import bounds_of
+from .._base.reals import read_reals
 from .._base.values import Exact, Shape, check_each_within, read_exact, read_message, whole_number
 from .._engine.plan import PlanData
 from .._ir.layout import Layout
@@ -36,16 +37,26 @@ def input_layout(plan: PlanData, position: int) -> Layout:
     return Layout.of_input(shape, n, plan.layouts[position])
 
 
+def layout_for(plan: PlanData, position: int, shape: Shape) -> Layout:
+    """Return the layout of an array that is fit to be the input, with all of its batches."""
+    layout = input_layout(plan, position)
+    return layout if shape == layout.shape else layout.for_rows(shape[0])[0]
+
+
 def read_input(plan: PlanData, position: int, values: object, most: int, limit: str) -> Exact:
     """Read at most so many plain values, which must have the input's shape and bounds."""
     given = plan.inputs[position]
     if given.modulus:
-        array = read_message(values, given.modulus, most, limit)
+        array: Exact = read_message(values, given.modulus, most, limit)
         _check_shape(plan, position, array.shape)
         return array
-    array, (low, high) = read_exact(values, most, limit), bounds_of(given)
+    if given.dtype is float:
+        array = read_reals(values, most, limit, message=True)
+        advice = "That is its cy.Input's, which takes the place of range=. Widen it, or clip."
+    else:
+        array, advice = read_exact(values, most, limit), ""
     _check_shape(plan, position, array.shape)
-    check_each_within(array, low, high)
+    check_each_within(array, *bounds_of(given), advice)
     return array
 
 

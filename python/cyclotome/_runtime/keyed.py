@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
+from typing import Generic
 
 from .._base import ranges
 from .._base.dtypes import Integer, sender_must_declare
@@ -11,7 +13,7 @@ from .._base.memory import usable_bytes
 from .._base.progress import Progress
 from .._engine import native
 from .._engine.ciphertext import Ctxt, noisiest
-from .._engine.keys import Keys
+from .._engine.keys import K, Keys
 from .._engine.primes import least_batching_prime
 from .._ir.builder import Setting
 from .._ir.layout import power_of_two
@@ -21,29 +23,45 @@ from .executor import Block, ThreadedExecutor
 from .machine import KeyedMachine
 from .shortcuts import current_attempt
 
+BEYOND_THE_PLAN = "It is beyond what was planned: plan for the whole computation."
+
 _TERMS_OF_A_LEVEL = 32
 
 
-class KeyedEvaluator(BlockEvaluator):
-    """Computes with real keys, modulo each of their plaintext moduli."""
+class BaseKeyedEvaluator(BlockEvaluator, Generic[K]):
+    """Computes with real keys."""
 
-    def __init__(self, keys: Keys) -> None:
-        self._keys = keys
-        self._executor = ThreadedExecutor(list(map(KeyedMachine, keys.components)), keys)
-        self.n, self.cache = keys.encoder.slots, keys.circuits
-        self.has_field = keys.params.field is not None
-        self.planned = keys.plan is not None
+    def __init__(self, keys: K, machines: Sequence[object]) -> None:
+        self._keys, self._executor = keys, ThreadedExecutor(machines, keys)
+        self.cache, self.planned = keys.circuits, keys.plan is not None
         default_keys = not self.planned and keys.routes.has_default_keys
         self._setting = Setting(keys.params.cube, self.planned, default_keys=default_keys)
-        # Only the guard notices a shortcut that spent too much, and no recipe has a bootstrap.
-        self._takes_shortcuts = default_keys and keys.params.options["guard"] and not keys.bootstrap
-        self.moduli = tuple(each.params.t for each in keys.components)
-        self.widest = ranges.widest(math.prod(self.moduli))
         self.max_blocks = usable_bytes() // self._executor.block_bytes
 
     @property
-    def keys(self) -> Keys:
+    def keys(self) -> K:
         return self._keys
+
+    @property
+    def setting(self) -> Setting:
+        return self._setting
+
+    def joined_with(self, other: Evaluator) -> Evaluator:
+        self._keys.check_same_pair(other.keys)
+        return self if self._keys.automorphisms is not None else other
+
+
+class KeyedEvaluator(BaseKeyedEvaluator[Keys]):
+    """Computes under BFV or BGV, modulo each of the keys' plaintext moduli."""
+
+    def __init__(self, keys: Keys) -> None:
+        self.n, self.has_field = keys.encoder.slots, keys.params.field is not None
+        super().__init__(keys, list(map(KeyedMachine, keys.components)))
+        # Only the guard notices a shortcut that spent too much, and no recipe has a bootstrap.
+        is_guarded = keys.params.options["guard"]
+        self._takes_shortcuts = self._setting.default_keys and is_guarded and not keys.bootstrap
+        self.moduli = tuple(each.params.t for each in keys.components)
+        self.widest = ranges.widest(math.prod(self.moduli))
 
     @property
     def setting(self) -> Setting:
@@ -52,18 +70,18 @@ class KeyedEvaluator(BlockEvaluator):
             return self._setting._replace(spare_levels=attempt.spare_levels)
         return self._setting
 
-    def joined_with(self, other: Evaluator) -> Evaluator:
-        self._keys.check_same_pair(other.keys)
-        return self if self._keys.automorphisms is not None else other
+    def ciphertexts(self, blocks: Sequence[Block]) -> list[Ctxt]:
+        components = enumerate(self._keys.components)
+        return [Ctxt(keys, block[i]) for i, keys in components for block in blocks]
 
     def _execute(self, program: ArrayProgram, inputs: list[Block], name: str) -> list[Block]:
         if program.has_shortcut and (attempt := current_attempt.get()):
             attempt.has_shortcut = True
-            self._check_levels(inputs, program.depth)
+            self._check_shortcut(inputs, program.depth)
         with Progress(name.capitalize(), program.length) as progress:
             return self._executor.run(program, inputs, progress)
 
-    def _check_levels(self, blocks: list[Block], levels: int) -> None:
+    def _check_shortcut(self, blocks: list[Block], levels: int) -> None:
         """Refuse a shortcut before its work, unless each level has room for a long sum of masks."""
         simulator = native.make_simulator(self._keys.params.native)
         state = noisiest([Ctxt(self._keys, block[0]) for block in blocks]).native.state
@@ -101,7 +119,7 @@ class KeyedEvaluator(BlockEvaluator):
 
     def _advice(self, least_t: int) -> str:
         if self.planned:
-            return "It is beyond what was planned: plan for the whole computation."
+            return BEYOND_THE_PLAN
         try:
             return f"t={least_batching_prime(least_t, max(power_of_two(self.n), 2**15))} would do."
         except OverflowError:

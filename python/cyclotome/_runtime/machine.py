@@ -5,6 +5,7 @@ from __future__ import annotations
 import secrets
 import struct
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any, Generic, TypeVar
 
 import numpy as np
@@ -17,9 +18,9 @@ from .._engine.automorphisms import Automorphisms
 from .._engine.ciphertext import Ctxt
 from .._engine.hoisting import follow
 from .._engine.hypercube import Shift
-from .._engine.keys import Keys
-from .._engine.parameters import Parameters
-from .._engine.protocol import Engine, X
+from .._engine.keys import BaseKeys, Keys
+from .._engine.parameters import BaseParameters, Parameters
+from .._engine.protocol import BaseEngine, C, Engine, X
 from .._ir.program import Matrix, Scalar, Vector, nonzero_terms
 
 P = TypeVar("P")
@@ -28,8 +29,49 @@ _ROW_OVERHEAD = 320  # bytes: a row's alignment, and what points to it
 _ENTRY_OVERHEAD = 2048
 
 
-class Machine(Generic[X, P]):
-    """Each step is a method, which takes its inputs and its argument, and lists its outputs."""
+class BaseMachine(Generic[C, P]):
+    """Each step is a method, which takes its inputs and its argument, and lists its outputs.
+
+    These are the steps that are the same in every scheme.
+    """
+
+    def __init__(
+        self,
+        params: BaseParameters,
+        engine: BaseEngine[C, P],
+        routes: Automorphisms,
+        encode: Callable[[Vector], P],
+    ) -> None:
+        self._cube, self._engine, self._routes, self._encode = params.cube, engine, routes, encode
+
+    def drop_to_level(self, xs: Sequence[C], level: int) -> list[C]:
+        return [self._engine.drop_to_level(xs[0], level)]
+
+    def add_plain(self, xs: Sequence[C], term: tuple[Vector, bool]) -> list[C]:
+        vector, subtract = term
+        return [self._engine.add_plain(xs[0], self._encode(vector), subtract)]
+
+    def rotate(self, xs: Sequence[C], steps: Sequence[int | Shift]) -> list[C]:
+        routes = [self._routes.shift_route(self._cube.shift_of(step)) for step in steps]
+        return follow(self._engine, xs[0], routes, let_signals_in)
+
+    def compact(self, xs: Sequence[C], _: None) -> list[C]:
+        return [self._engine.compact(xs[0])]
+
+    def hide_trivial(self, xs: Sequence[C], _: None) -> list[C]:
+        return [self._engine.hide_trivial(xs[0])]
+
+    def hide_operands(self, xs: Sequence[C], _: None) -> list[C]:
+        return [self._engine.hide_operands(xs[0])]
+
+    def rerandomize(self, xs: Sequence[C], flood_bits: int) -> list[C]:
+        return [self._engine.rerandomize(xs[0], flood_bits)]
+
+
+class Machine(BaseMachine[X, P]):
+    """The steps of BFV and BGV."""
+
+    _engine: Engine[X, P]
 
     def __init__(
         self,
@@ -38,8 +80,8 @@ class Machine(Generic[X, P]):
         routes: Automorphisms,
         encode: Callable[[Vector], P],
     ) -> None:
-        self._cube, self._t = params.cube, params.t
-        self._engine, self._routes, self._encode = engine, routes, encode
+        super().__init__(params, engine, routes, encode)
+        self._t = params.t
 
     def weighted_sum(self, xs: Sequence[X], scalars: Sequence[Scalar]) -> list[X]:
         if any(map(self._is_field_element, scalars)):
@@ -63,43 +105,20 @@ class Machine(Generic[X, P]):
     def drop_before_product(self, xs: Sequence[X], _: None) -> list[X]:
         return [self._engine.drop_before_product(xs[0])]
 
-    def drop_to_level(self, xs: Sequence[X], level: int) -> list[X]:
-        return [self._engine.drop_to_level(xs[0], level)]
-
     def add_scalar(self, xs: Sequence[X], scalar: Scalar) -> list[X]:
         if self._is_field_element(scalar):
             return self.add_plain(xs, (_constant(scalar), False))
         return [self._engine.add_scalar(xs[0], scalar % self._t)]
-
-    def add_plain(self, xs: Sequence[X], term: tuple[Vector, bool]) -> list[X]:
-        vector, subtract = term
-        return [self._engine.add_plain(xs[0], self._encode(vector), subtract)]
 
     def products(self, xs: Sequence[X], then_drop: bool) -> list[X]:
         engine = self._engine
         multiply = engine.inner_product_then_drop if then_drop else engine.inner_product
         return [multiply(xs[::2], xs[1::2], let_signals_in)]
 
-    def rotate(self, xs: Sequence[X], steps: Sequence[int | Shift]) -> list[X]:
-        routes = [self._routes.shift_route(self._cube.shift_of(step)) for step in steps]
-        return follow(self._engine, xs[0], routes, let_signals_in)
-
-    def compact(self, xs: Sequence[X], _: None) -> list[X]:
-        return [self._engine.compact(xs[0])]
-
-    def hide_trivial(self, xs: Sequence[X], _: None) -> list[X]:
-        return [self._engine.hide_trivial(xs[0])]
-
-    def hide_operands(self, xs: Sequence[X], _: None) -> list[X]:
-        return [self._engine.hide_operands(xs[0])]
-
     def share_bound(self, xs: Sequence[X], _: None) -> list[X]:
         """Give each the largest noise bound of those at its stage."""
         bounds = dict(sorted((x.stage, x.bound) for x in xs))
         return [self._engine.raise_bound(x, bounds[x.stage]) for x in xs]
-
-    def rerandomize(self, xs: Sequence[X], flood_bits: int) -> list[X]:
-        return [self._engine.rerandomize(xs[0], flood_bits)]
 
     def _is_field_element(self, scalar: Any) -> bool:
         """Tell an element of the field, or its negative, that is no integer modulo t."""
@@ -113,7 +132,8 @@ class KeyedMachine(Machine[native.Ciphertext, native.Plaintext]):
         self, keys: Keys, encoder: Callable[[Vector], native.Plaintext] | None = None
     ) -> None:
         self._keys = keys
-        super().__init__(keys.params, keys.engine, keys.routes, encoder or _cached_encoder(keys))
+        encoder = encoder or cached_encoder(keys, partial(encode_vector, keys), native.rows_held)
+        super().__init__(keys.params, keys.engine, keys.routes, encoder)
 
     def bootstrap(self, xs: Sequence[native.Ciphertext], _: None) -> list[native.Ciphertext]:
         return [x.native for x in bootstrap_all([Ctxt(self._keys, xs[0])])]
@@ -140,18 +160,22 @@ def encode_vector(keys: Keys, vector: Vector) -> native.Plaintext:
     return keys.encoder.encode_slots(slots, worst_case_norm=keys.plan is not None)
 
 
-def _cached_encoder(keys: Keys) -> Callable[[Vector], native.Plaintext]:
+def cached_encoder(
+    keys: BaseKeys, encode: Callable[[Vector], P], rows_held: Callable[[P], int]
+) -> Callable[[Vector], P]:
+    """Have the keys keep the latest plaintexts that ``encode`` makes."""
     row_bytes, primes = 8 * keys.params.n + _ROW_OVERHEAD, len(keys.params.q)
 
-    def encode(vector: Vector) -> native.Plaintext:
-        def weigh(plaintext: native.Plaintext) -> int:
+    def cached(vector: Vector) -> P:
+        def weigh(plaintext: P) -> int:
             # It remembers its transform at each scale, so this use may add a row for each prime.
-            rows = native.rows_held(plaintext) + primes
+            rows = rows_held(plaintext) + primes
             return rows * row_bytes + vector.bytes_held + _ENTRY_OVERHEAD
 
-        return keys.plaintexts.get(vector, lambda: encode_vector(keys, vector), weigh)
+        plaintext: P = keys.plaintexts.get(vector, lambda: encode(vector), weigh)
+        return plaintext
 
-    return encode
+    return cached
 
 
 def _constant(element: Any) -> Vector:

@@ -12,13 +12,15 @@ from dataclasses import dataclass, field, replace
 from typing import Any, cast
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .._base.dtypes import DType
 from .._base.errors import MissingKeyError, NoiseBudgetError
 from .._base.values import Exact, Integers, Shape
 from .._circuits.tables import Table
-from .._engine.ciphertext import Ctxt, noisiest
+from .._engine.base_ciphertext import AnyCtxt
 from .._engine.sizes import ciphertext_bytes
+from .._engine.threads import parallel_map_with_progress
 from .._ir import layout
 from .._ir.builder import Algorithm
 from .._ir.graph import Op
@@ -54,10 +56,29 @@ class PackedArray(Array):
     input: int | None = field(default=None, init=False)
     forms: dict[str, Any] = field(default_factory=dict, init=False)
 
+    @classmethod
+    def of_rows(
+        cls,
+        evaluator: BlockEvaluator,
+        encrypt: Callable[[NDArray[Any]], Block],
+        array: NDArray[Any],
+        layout: Layout,
+        dtype: DType,
+    ) -> PackedArray:
+        """Lay plain values out, and encrypt one period of each block."""
+        evaluator.check_room(layout.count)
+        keys, rows = evaluator.keys, list(layout.scatter(array))
+        if keys.is_repeatable:  # a seed numbers its streams, so its encryptions go in order
+            blocks = list(map(encrypt, rows))
+        else:
+            blocks = parallel_map_with_progress(keys.params.n, encrypt, rows)
+        return cls(evaluator, Packed(tuple(blocks), layout, 0), dtype)
+
     @property
     def headroom(self) -> float:
-        # A dry run has no noise, and the planned run must take the same steps.
-        return -self.depth if self.evaluator.planned else noisiest(self.ciphertexts()).noise_budget
+        if self.evaluator.planned:  # a dry run has no noise, and its run must take the same steps
+            return -self.depth
+        return min(x.headroom for x in self.ciphertexts())
 
     @property
     def shape(self) -> Shape:
@@ -71,11 +92,14 @@ class PackedArray(Array):
     def block_count(self) -> int:
         return len(self.packed.blocks)
 
-    def ciphertexts(self) -> Sequence[Ctxt]:
-        components = enumerate(self.keys.components)
-        return [Ctxt(keys, block[i]) for i, keys in components for block in self.packed.blocks]
+    def ciphertexts(self) -> Sequence[AnyCtxt]:
+        return self.evaluator.ciphertexts(self.packed.blocks)
 
-    def with_ciphertexts(self, xs: Sequence[Ctxt]) -> PackedArray:
+    def check_levels(self, levels: int, operation: str) -> None:
+        if self.size and levels:
+            self.evaluator.check_levels(self.packed.blocks, levels, operation)
+
+    def with_ciphertexts(self, xs: Sequence[AnyCtxt]) -> PackedArray:
         packed = replace(self.packed, blocks=tuple((x.native,) for x in xs))
         return replace(self, packed=packed, is_outgoing=False)
 
@@ -231,10 +255,8 @@ class PackedArray(Array):
         def make() -> PackedArray:
             x = run("reply", elementwise.mask_unused_slots, [self], self.dtype, cache=False)
             if self.has_plain_operand:
-                x = run("reply", elementwise.hide_operands, [x], x.dtype)
-                x = replace(
-                    x, dtype=self.dtype.rounded(self.evaluator.widest), has_plain_operand=False
-                )
+                dtype = self.dtype.rounded(self.evaluator.widest)
+                x = run("reply", elementwise.hide_operands, [x], dtype).with_plain_operand(False)
             else:
                 x = x.each_block("reply", "hide_trivial")
             return replace(x, is_outgoing=True)
@@ -293,7 +315,7 @@ def run(
     evaluator.check_range(dtype, name)
     packed = [x.packed for x in operands]
     program = (evaluator.lower_cached if cache else evaluator.lower)(algorithm, packed, **options)
-    return _result_of(operands, evaluator.run(program, packed, name), dtype, program.depth)
+    return _result_of(operands, evaluator.run(program, packed, dtype, name), dtype, program.depth)
 
 
 def _result_of(

@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 
 from .._base.errors import FormatError, ParameterError
+from .._base.intervals import Interval
 from .._base.ranges import Range
 from .._circuits.bootstrap.raising import FAILURE_BITS, UNSTATED_FAILURE_BITS
 from .._compiler import bootstrap_parameters
@@ -60,6 +61,7 @@ ARRAY = {
     "dense": bool,
     "padded": bool,
     "bytes?": bool,
+    "real?": bool,
     "input?": int,
 }
 BOOTSTRAPPING = {"refresh_automorphisms": [[int]]}  # the field that a bootstrap's keys add
@@ -252,6 +254,19 @@ def read_range(ends: list[str], modulus: int) -> Range:
     if len(ends) == 2 and all(map(_INTEGER.fullmatch, ends)):
         low, high = map(read_integer, ends)
         if -modulus < 2 * low <= 2 * high <= modulus:
+            return low, high
+    raise FormatError(f"its range cannot be {reprlib.repr(ends)}")
+
+
+def describe_interval(bounds: Interval) -> list[str]:
+    return [end.hex() for end in bounds]
+
+
+def read_interval(ends: list[str] | None) -> Interval:
+    """Undo `describe_interval`."""
+    with contextlib.suppress(ValueError, OverflowError):
+        low, high = map(float.fromhex, ends or ())
+        if low <= high and low < math.inf and high > -math.inf:
             return low, high
     raise FormatError(f"its range cannot be {reprlib.repr(ends)}")
 

@@ -8,7 +8,8 @@ import zlib
 from collections.abc import Callable
 from typing import Any
 
-from .._base.dtypes import Bytes, DType, Field, Integer, Modular
+from .._base import ranges
+from .._base.dtypes import Bytes, DType, Field, Integer, Modular, Real
 from .._base.errors import FormatError
 from .._base.memory import usable_bytes
 from .._base.values import Shape
@@ -17,9 +18,10 @@ from .._engine.families import family_of
 from .._engine.keys import BaseKeys, Keys
 from .._engine.sizes import ciphertext_bytes
 from .._ir.layout import Layout, Packed, dense_count, shortest_period
+from .._runtime.encryption import evaluator_for
 from .._runtime.executor import Block
-from .._runtime.keyed import KeyedEvaluator
 from .._runtime.packed import PackedArray
+from .._runtime.real_evaluator import RealEvaluator
 from . import headers
 from .frames import Reader, Writer
 from .headers import conform
@@ -49,9 +51,9 @@ def write_array(given: PackedArray, start: Callable[[object], Writer]) -> None:
     # Whoever loads it may count on its levels, and has no recipe to bring them back.
     x, plan = given.restored().outgoing(), given.keys.plan
     layout, dtype, widest = x.packed.layout, x.dtype, x.evaluator.widest
-    if isinstance(dtype, Integer) and dtype.from_constants:
+    if isinstance(dtype, Integer | Real) and dtype.from_constants:
         dtype = dtype.rounded(widest)
-    ends = (dtype.public_range or widest) if isinstance(dtype, Integer) else None
+    ends = (widest if dtype.private else dtype.bounds) if isinstance(dtype, Integer) else None
     header: dict[str, object] = {
         "shape": x.shape,
         "range": ends and headers.describe_range(ends),
@@ -60,6 +62,8 @@ def write_array(given: PackedArray, start: Callable[[object], Writer]) -> None:
         "dense": (dense := layout.is_dense),
         "padded": x.packed.padding != 0,
     }
+    if isinstance(dtype, Real):
+        header |= {"real": True, "range": headers.describe_interval(dtype.bounds)}
     if isinstance(dtype, Bytes):
         header["bytes"] = True
     if plan and given.input is not None and has_array_bounds(plan.inputs[given.input]):
@@ -72,26 +76,20 @@ def write_array(given: PackedArray, start: Callable[[object], Writer]) -> None:
         writer.record(layout.compressed())
 
 
-def read_array(reader: Reader, keys: Keys) -> PackedArray:
+def read_array(reader: Reader, keys: BaseKeys) -> PackedArray:
     header = conform(reader.header, headers.ARRAY)
-    of_bytes = header.get("bytes")
     shape, count, period = headers.read_shape(header), header["blocks"], header["period"]
 
     def read_block() -> Block:
         return tuple(_read_record(reader, each, "slots").native for each in keys.components)
 
-    blocks, evaluator = [read_block()], KeyedEvaluator(keys)
+    blocks, evaluator = [read_block()], evaluator_for(keys)
     if count * sum(ciphertext_bytes(keys.params, x) for x in blocks[0]) > usable_bytes():
         raise FormatError(f"its {count} ciphertexts do not fit this machine's memory")
     fits = period == shortest_period(period, evaluator.n)
     if not fits or count < dense_count(math.prod(shape), period):
         raise FormatError(f"{count} ciphertexts with the period {period} cannot hold its shape")
-    dtype: DType = Bytes() if of_bytes else Field() if evaluator.has_field else Modular()
-    if header["range"] is not None:
-        if evaluator.has_field:
-            raise FormatError("a field's elements have no range")
-        ends = headers.read_range(header["range"], math.prod(evaluator.moduli))
-        dtype = Integer(ends, undeclared=ends == evaluator.widest)
+    dtype = _read_dtype(header, keys)
     blocks += [read_block() for _ in range(count - 1)]
 
     if header["dense"]:
@@ -101,13 +99,34 @@ def read_array(reader: Reader, keys: Keys) -> PackedArray:
     if layout.count != count or (header["dense"] and period < min(layout.size, layout.n)):
         raise FormatError("its layout is impossible")
     packed = Packed(tuple(blocks), layout, None if header["padded"] else 0)
-    if of_bytes and (keys.encoder.order != 256 or not evaluator.has_field):
-        raise FormatError("its elements are not bytes")
+    if evaluator.has_reals and any(x.stage % 2 or x.parts > 2 or not x.is_real for (x,) in blocks):
+        raise FormatError("its ciphertexts are complex, or unfinished products")
     x = PackedArray(evaluator, packed, dtype, is_outgoing=True)
     x.input = header.get("input")
     if x.input is not None and x.input >= len(keys.plan.inputs if keys.plan else ()):
         raise FormatError(f"its plan has no input {x.input}")
     return x
+
+
+def _read_dtype(header: dict[str, Any], keys: BaseKeys) -> DType:
+    ends, of_bytes = header["range"], header.get("bytes")
+    if of_bytes and not (
+        isinstance(keys, Keys) and keys.params.field and keys.encoder.order == 256
+    ):
+        raise FormatError("its elements are not bytes")
+    if isinstance(keys, Keys):
+        if header.get("real"):
+            raise FormatError("its elements are real, and its keys are not of CKKS")
+        if ends is None:
+            return Bytes() if of_bytes else Field() if keys.params.field else Modular()
+        if keys.params.field:
+            raise FormatError("a field's elements have no range")
+        modulus = math.prod(each.params.t for each in keys.components)
+        bounds = headers.read_range(ends, modulus)
+        return Integer(bounds, undeclared=bounds == ranges.widest(modulus))
+    if header.get("real"):
+        return Real(headers.read_interval(ends))
+    return Integer(headers.read_range(ends or [], ranges.least_modulus(RealEvaluator.widest)))
 
 
 def read_layout(reader: Reader, shape: Shape, n: int, period: int) -> Layout:

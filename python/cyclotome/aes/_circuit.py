@@ -6,7 +6,7 @@ import functools
 import itertools
 import reprlib
 from collections.abc import Callable
-from typing import Any, Literal
+from typing import Any, Literal, cast
 
 import numpy as np
 
@@ -23,6 +23,7 @@ from .._base.values import Integers
 from .._engine.automorphisms import Automorphisms
 from .._engine.ciphertext import Ctxt, noisiest
 from .._engine.hypercube import Hypercube
+from .._engine.keys import Keys
 from .._engine.parameters import BaseParameters
 from .._ir.layout import Layout, Packed
 from .._lowering import moves
@@ -210,7 +211,7 @@ class Circuit:
         evaluator.check_room(layout.count)
 
         def ciphertexts(x: PackedArray) -> State:
-            return [Ctxt(evaluator.keys, block[0]) for block in x.packed.blocks]
+            return [Ctxt(cast(Keys, evaluator.keys), block[0]) for block in x.packed.blocks]
 
         held, results = ciphertexts(key), []
         is_short = key.packed.layout == self._short_key_layout()

@@ -10,7 +10,16 @@ from typing import Any
 import numpy as np
 
 from ..._base import ranges
-from ..._base.dtypes import DType, Integer, declared_range, result_dtype, sender_must_declare
+from ..._base.dtypes import (
+    DType,
+    Integer,
+    Real,
+    declared_range,
+    plain_dtype,
+    real_result,
+    result_dtype,
+    sender_must_declare,
+)
 from ..._base.errors import NoiseBudgetError, RangeError
 from ..._base.facade import wrap
 from ..._base.ranges import Range
@@ -91,7 +100,8 @@ def where(c: Any, x: Any, y: Any) -> Any:
     """Return x where c is not 0, and y elsewhere.
 
     An encrypted condition needs a range. With (0, 1), as `less` and `equal` give, it takes one
-    product, and with any other it is first compared with 0.
+    product, and with any other it is first compared with 0. Under CKKS, it must have been encrypted
+    from 0s and 1s, in this process.
 
     Examples
     --------
@@ -104,16 +114,16 @@ def where(c: Any, x: Any, y: Any) -> Any:
         return np.where(read_plain(c), read_plain(x), read_plain(y))
 
     def chosen() -> Array:
-        condition, a, b = read_operands(c, x, y)
-        low, high = _range(condition, "where")
+        condition, a, b = operands = read_operands(c, x, y)
+        if any(isinstance(_dtype(operand), Real) for operand in operands):
+            blend: Array = _zero_or_one(condition) * (a - b) + b
+            return blend.with_dtype(real_result("where", ranges.hull, _dtype(a), _dtype(b)))
+        _range(condition, "where")
         for operand in (a, b):
             if not isinstance(_dtype(operand), Integer):
                 _range(operand, "where")  # which names the fault
         dtype = result_dtype("where", ranges.hull, _dtype(a), _dtype(b))
-        if not isinstance(condition, Array):
-            condition = np.asarray(condition != 0, dtype=np.int64)
-        elif low < 0 or high > 1:
-            condition = _tabulate("where", condition, (low, high), lambda z: int(z != 0))
+        condition = _zero_or_one(condition)
         if not _any_encrypted(a, b):
             a = np.asarray(a, dtype=object)
         gap = _modular(a) - _modular(b)
@@ -121,6 +131,25 @@ def where(c: Any, x: Any, y: Any) -> Any:
         return result.astype(dtype, "where")
 
     return _record("where", chosen, c)
+
+
+def _zero_or_one(condition: Operand) -> Any:
+    """Return 1 where a condition is not 0."""
+    if not isinstance(condition, Array):
+        return np.asarray(condition != 0, dtype=np.int64)
+    if not isinstance(condition.dtype, Real):
+        low, high = bounds = _range(condition, "where")
+        is_wider = low < 0 or high > 1
+        return (
+            _tabulate("where", condition, bounds, lambda z: int(z != 0)) if is_wider else condition
+        )
+    if not condition.dtype.is_indicator:
+        raise RangeError(
+            "cy.where needs a condition of 0s and 1s, and this real one may hold other values. "
+            "That is known only of an array as it was encrypted, in the same process. If you know "
+            "it of this one, write c * x + (1 - c) * y."
+        )
+    return condition
 
 
 def lookup(table: Any, x: Any) -> Any:
@@ -209,7 +238,7 @@ def _range(x: Operand, name: str) -> Range:
 
 
 def _dtype(x: Operand) -> DType:
-    return x.dtype if isinstance(x, Array) else Integer(ranges.of_values(x))
+    return x.dtype if isinstance(x, Array) else plain_dtype(x)
 
 
 def _larger_ends(a: Range, b: Range) -> Range:

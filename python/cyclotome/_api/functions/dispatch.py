@@ -23,7 +23,6 @@ _INSTEAD = {
     "absolute": "cy.maximum(x, -x)",
     "where": "cy.where(c, x, y)",
     "take": "cy.lookup(table, x)",
-    "mean": "sum, and divide after decrypting",
 }
 
 
@@ -51,6 +50,7 @@ UFUNCS: dict[np.ufunc, Callable[..., Any]] = {
 }
 FUNCTIONS: dict[Any, Callable[..., Any]] = {
     np.sum: reductions.sum_,
+    np.mean: reductions.mean,
     np.prod: reductions.prod,
     np.dot: matmul.dot,
     np.roll: shapes.roll,

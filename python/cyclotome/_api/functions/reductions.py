@@ -12,7 +12,7 @@ import numpy as np
 from ..._base import ranges
 from ..._base.dtypes import result_dtype
 from ..._base.trace import traced
-from ..._base.values import Shape
+from ..._base.values import FOR_REALS, Shape
 from ..._engine.value import multiply_then_drop
 from ..._ir.graph import Op
 from ..._runtime.array import Array, compute
@@ -30,12 +30,26 @@ def sum_(a: object, axis: Axes = None, *, keepdims: bool = False) -> Array:
     return compute(Op.SUM, [rows], None, dtype, "sum").reshape(shape)
 
 
+@traced("mean")
+def mean(a: object, axis: Axes = None, *, keepdims: bool = False) -> Array:
+    rows, shape = _as_rows(read_array(a), axis, keepdims)
+    if not rows.evaluator.has_reals:
+        raise TypeError(
+            "np.mean is not supported on encrypted integers. Use sum, and divide after "
+            f"decrypting. {FOR_REALS}"
+        )
+    if not rows.shape[1] and rows.shape[0]:
+        raise ValueError("There is no mean of no elements.")
+    return sum_(rows, 1).divided_by(rows.shape[1] or 1).reshape(shape)
+
+
 @traced("prod")
 def prod(a: object, axis: Axes = None, *, keepdims: bool = False) -> Array:
     """Multiply at the least depth, by halving 2**i of the factors for each bit i of their count."""
     rows, shape = _as_rows(read_array(a), axis, keepdims)
     if not rows.size:
         return rows.zeros(shape) + 1
+    rows.check_levels((rows.shape[1] - 1).bit_length(), "np.prod")
     factors = []
     while length := rows.shape[1]:
         width = 1 << length.bit_length() - 1

@@ -1,0 +1,92 @@
+"""Arrays into CKKS ciphertexts, and back."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._base import intervals
+from .._base.dtypes import DType, Integer, Real, as_real
+from .._base.errors import EncodingError, NoiseBudgetError, RangeError
+from .._base.inputs import dtype_of
+from .._base.reals import Floats, float_types, read_reals
+from .._base.values import check_each_within
+from .._engine.ckks.keys import RealKeys, RealSecret
+from .._engine.threads import parallel_map_with_progress
+from .._ir.layout import Layout
+from .executor import Block
+from .inputs import layout_for, position_of, read_input
+from .packed import PackedArray
+from .real_evaluator import RealEvaluator
+
+
+def encrypt_reals(
+    key: RealKeys | RealSecret, values: object, ends: object, which: object
+) -> PackedArray:
+    """Encrypt values within a public range: that of a plan's input, the given one, or (-1, 1)."""
+    evaluator = RealEvaluator(key.public if isinstance(key, RealSecret) else key)
+    declared = None if ends is None else intervals.read_interval(ends)
+    if plan := evaluator.keys.plan:
+        position = position_of(plan, which)
+        dtype = dtype_of(plan.inputs[position])
+        if declared not in (None, dtype.public_range):
+            own = " ".join(dtype.label)
+            raise EncodingError(f"The plan gives this input the {own}. Leave range out.")
+        array = read_input(plan, position, values, *evaluator.element_limit)
+        layout = layout_for(plan, position, array.shape)
+        x = _encrypt(key, evaluator, array.astype(np.float64, copy=False), layout, dtype)
+        x.input = position
+        return x
+
+    array = read_reals(values, *evaluator.element_limit, message=True)
+    low, high = intervals.as_rounded_to(float_types(values), *declared or intervals.UNIT)
+    advice = "Give a range= that holds every value. It is public, and the error grows with it."
+    check_each_within(array, low, high, advice)
+    is_indicator = bool(((array == 0) | (array == 1)).all())
+    dtype = Real((float(low), float(high)), is_indicator=is_indicator)
+    return _encrypt(key, evaluator, array, Layout.dense(array.shape, evaluator.n), dtype)
+
+
+def _encrypt(
+    key: RealKeys | RealSecret,
+    evaluator: RealEvaluator,
+    array: Floats,
+    layout: Layout,
+    dtype: DType,
+) -> PackedArray:
+    keys, magnitude = evaluator.keys, intervals.magnitude(as_real(dtype).bounds)
+
+    def encrypt(row: Floats) -> Block:
+        x = key.native.encrypt(keys.encoder.encode(row, magnitude))
+        # A plan counts on the larger bound of the public key, under either key.
+        return (keys.native.with_worst_case_bound(x) if keys.plan else x,)
+
+    try:
+        return PackedArray.of_rows(evaluator, encrypt, array, layout, dtype)
+    except NoiseBudgetError:
+        raise NoiseBudgetError(
+            f"The {' '.join(dtype.label)} is too wide for these parameters, with "
+            f"tolerance={keys.params.tolerance:g}. {evaluator.advice_for_bits(math.inf)}"
+        ) from None
+
+
+def decrypt_reals(secret: RealSecret, x: PackedArray, signed: bool) -> NDArray[Any]:
+    """Return floats, or else exact integers."""
+    period, is_integer = x.packed.layout.period, isinstance(x.dtype, Integer)
+    if is_integer and (bound := max(y.error_bound for y in x.ciphertexts())) >= 0.5:
+        raise NoiseBudgetError(
+            f"These integers might be off by {bound:.2g}, and so round wrongly. Compute them "
+            "within the compiled function, or choose a smaller tolerance."
+        )
+
+    def decrypt(block: Block) -> NDArray[Any]:
+        return secret.native.decrypt(block[0])[:period].copy()
+
+    rows = parallel_map_with_progress(x.keys.params.n, decrypt, x.packed.blocks)
+    values = x.dtype.decrypted(x.packed.layout.collect(rows))
+    if is_integer and not signed and values.size and values.min() < 0:
+        raise RangeError("This array has a negative value, and CKKS has no t. Leave signed out.")
+    return values

@@ -1,0 +1,79 @@
+"""The steps of a program under CKKS: on the engine, or on its simulator."""
+
+from __future__ import annotations
+
+import functools
+import operator
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from .._base.progress import let_signals_in
+from .._engine import native
+from .._engine.ckks.keys import RealKeys
+from .._engine.ckks.protocol import R, RealEngine
+from .._ir.program import Matrix, Vector
+from .machine import BaseMachine, cached_encoder
+
+
+class RealMachine(BaseMachine[R, "native.CkksPlaintext"]):
+    """Products with plain values are left unrescaled, so that a sum of them is rescaled once."""
+
+    _engine: RealEngine[R]
+
+    def weighted_sum(self, xs: Sequence[R], scalars: Sequence[Any]) -> list[R]:
+        return [self._engine.weighted_sum(xs, scalars)]
+
+    def weighted_sums(self, xs: Sequence[R], matrix: Matrix) -> list[R]:
+        rows = matrix.rows.astype(np.float64, copy=False)
+        return self._engine.weighted_sums(xs, rows, let_signals_in)
+
+    def plain_sum(self, xs: Sequence[R], vectors: Sequence[Vector]) -> list[R]:
+        return [self._engine.plain_sum(xs, list(map(self._encode, vectors)))]
+
+    def add_scalar(self, xs: Sequence[R], scalar: Any) -> list[R]:
+        return [self._engine.add_scalar(xs[0], scalar)]
+
+    def products(self, xs: Sequence[R], _: bool) -> list[R]:
+        return [self._engine.inner_product(xs[::2], xs[1::2], let_signals_in)]
+
+    def tensor(self, xs: Sequence[R], _: object) -> list[R]:
+        return [self._engine.tensor(xs[::2], xs[1::2])]
+
+    def rescale(self, xs: Sequence[R], _: None) -> list[R]:
+        return [self._engine.rescale(xs[0])]
+
+    drop_before_product = rescale
+
+    def mask(self, xs: Sequence[R], term: tuple[Vector, None]) -> list[R]:
+        """Multiply a vector's slots by 0, and all others by 1."""
+        unused, _ = term
+        used = Vector.of(unused.period, 1 - unused.expand(unused.period))
+        return [self._engine.mask(xs[0], self._encode(used))]
+
+    def share_bound(self, xs: Sequence[R], _: None) -> list[R]:
+        """Give each the largest magnitude and the largest error of those at its stage."""
+        magnitudes = dict(sorted((x.stage, x.magnitude) for x in xs))
+        errors = dict(sorted((x.stage, x.error) for x in xs))
+        raise_bounds = self._engine.with_bounds
+        return [raise_bounds(x, magnitudes[x.stage], errors[x.stage], x.is_real) for x in xs]
+
+
+class KeyedRealMachine(RealMachine["native.CkksCiphertext"]):
+    """Computes with real keys. Unless it is given an encoder, they keep its latest plaintexts."""
+
+    def __init__(
+        self,
+        keys: RealKeys,
+        encoder: Callable[[Vector], native.CkksPlaintext] | None = None,
+        engine: RealEngine[native.CkksCiphertext] | None = None,
+    ) -> None:
+        encode = functools.partial(encode_real_vector, keys.encoder)
+        encoder = encoder or cached_encoder(keys, encode, operator.attrgetter("rows_held"))
+        super().__init__(keys.params, engine or keys.engine, keys.routes, encoder)
+
+
+def encode_real_vector(encoder: native.CkksEncoder, vector: Vector) -> native.CkksPlaintext:
+    row = vector.expand(vector.period).astype(np.float64, copy=False)
+    return encoder.encode(row, float(np.abs(row).max()))
