@@ -6,6 +6,7 @@
 
 #include "base/row.hpp"
 #include "kernels/columns.hpp"
+#include "kernels/complex_layers.hpp"
 
 namespace cyclotome::kernels {
 namespace {
@@ -232,6 +233,7 @@ const Table kPortable = {
     .small_sums = nullptr,
     .product_sums = product_sums,
     .rounded_sum = rounded_sum,
+    .complex_layer = ComplexKernel<double>::run,
     .chacha20 = chacha20,
     .invert_cdf = invert_cdf,
 };

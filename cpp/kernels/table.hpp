@@ -1,8 +1,8 @@
 // The kernels on rows that each instruction set provides. All sets give bit-identical results.
 //
-// Files built with instruction-set flags include only this header, which holds no code, and
-// columns.hpp: the linker could otherwise hand their copy of an inline function to a CPU that
-// cannot run it.
+// Files built with instruction-set flags include only this header, which holds no code, and the
+// templates of columns.hpp and complex_layers.hpp: the linker could otherwise hand their copy of an
+// inline function to a CPU that cannot run it.
 #pragma once
 
 #include "base/types.hpp"
@@ -98,6 +98,26 @@ struct Columns {
   size_t pass_count;
 };
 
+// Complex numbers, with a row for each part. Double-doubles have low parts, and doubles null.
+template <class Double>
+struct ComplexRows {
+  Double* real;
+  Double* imaginary;
+  Double* real_low = nullptr;
+  Double* imaginary_low = nullptr;
+};
+
+// One layer of a complex FFT, on `blocks` blocks of 2 * half values, both powers of two. The halves
+// x and y of block b become (x + w * y, x - w * y), for w = twiddles[b]. In the inverse they become
+// (x + y, (x - y) * conjugate(w)).
+struct ComplexLayer {
+  ComplexRows<double> values;
+  ComplexRows<const double> twiddles;
+  size_t blocks;
+  size_t half;
+  bool inverse;
+};
+
 constexpr size_t kMaxMatrix = 128;
 constexpr size_t kColumnScratch = 16;  // words for each entry of a column
 constexpr size_t kMaxTransformSize = size_t{1} << 17;
@@ -149,6 +169,8 @@ struct Table {
   // rows hold any words below 2^63, and the result is in [0, 2^52).
   void (*rounded_sum)(u64* out, const u64* const* rows, const double* weights, size_t count,
                       size_t n);
+  // In the caller's rounding mode, and never fused. Its n is 2 * blocks * half.
+  void (*complex_layer)(const ComplexLayer& layer);
 
   // ChaCha20 (RFC 8439) from this 16-word state, as n little-endian words, n a multiple of 128.
   // The caller keeps the 32-bit block counter from wrapping.

@@ -6,6 +6,7 @@
 #include "base/errors.hpp"
 #include "base/threads.hpp"
 #include "kernels/dispatch.hpp"
+#include "ring/short_row.hpp"
 
 namespace cyclotome {
 namespace {
@@ -167,12 +168,7 @@ LazyRows Lift::convert(const Base& to, const Ratio& weight) const {
 
 RowAt evaluations(Lift lift) {
   return [lift = std::move(lift)](const Prime& prime) {
-    const RowSum coefficients = lift.modulo(prime.modulus);
-    Row row(coefficients.n(), coefficients.secrecy());
-    coefficients.write(row.data());
-    prime.transforms_run.fetch_add(1, std::memory_order_relaxed);
-    prime.transform().forward_short(row);
-    return share(std::move(row));
+    return short_evaluations(lift.modulo(prime.modulus), prime);
   };
 }
 

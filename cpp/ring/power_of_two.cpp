@@ -3,13 +3,12 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
-#include <numbers>
 
 #include "arith/primes.hpp"
 #include "base/errors.hpp"
 #include "kernels/dispatch.hpp"
 #include "random/samplers.hpp"
-#include "ring/complex_dft.hpp"
+#include "ring/reals/complex_fft.hpp"
 
 namespace cyclotome {
 namespace {
@@ -80,14 +79,7 @@ class NegacyclicTransform final : public Transform {
 
 class PowerOfTwoRing final : public Ring {
  public:
-  explicit PowerOfTwoRing(const RingShape& shape)
-      : Ring(shape, negacyclic_order(shape.n)), cosines_(shape.n), sines_(shape.n) {
-    for (size_t i = 0; i < n(); ++i) {
-      const double angle = std::numbers::pi * bit_reversed(i, n()) / static_cast<double>(n());
-      cosines_[i] = std::cos(angle);
-      sines_[i] = std::sin(angle);
-    }
-  }
+  explicit PowerOfTwoRing(const RingShape& shape) : Ring(shape, negacyclic_order(shape.n)) {}
 
   std::unique_ptr<const Transform> transform(const Modulus& prime) const override {
     return negacyclic_transform(prime, n());
@@ -95,20 +87,15 @@ class PowerOfTwoRing final : public Ring {
 
   Row sample_error(Stream& stream) const override { return sample_gaussian(stream, n()); }
 
-  // The forward transform over the complex numbers. Its first layer reduces modulo X^(n/2) - i,
-  // which just reads the upper half as imaginary parts. The other branch holds the conjugates.
   double canonical_norm(std::span<const i64> coefficients) const override {
     require(coefficients.size() == n(), "a polynomial has n coefficients");
-    std::vector<double> values(coefficients.begin(), coefficients.end());
-    double* real = values.data();
-    double* imaginary = real + (n() / 2);
-    for (size_t blocks = 1, half = n() / 4; half > 0; blocks *= 2, half /= 2) {
-      complex_butterflies(real, imaginary, blocks, half, &cosines_[2 * blocks],
-                          &sines_[2 * blocks]);
-    }
+    const size_t half = n() / 2;
+    RealRow<double> values(n());
+    for (size_t i = 0; i < n(); ++i) values.set(i, static_cast<double>(coefficients[i]));
+    ComplexFft::of_size(half).forward(values);
     double largest = 0;
-    for (size_t i = 0; i < n() / 2; ++i) {
-      largest = std::max(largest, (real[i] * real[i]) + (imaginary[i] * imaginary[i]));
+    for (size_t i = 0; i < half; ++i) {
+      largest = std::max(largest, (values[i] * values[i]) + (values[half + i] * values[half + i]));
     }
     return std::sqrt(largest);
   }
@@ -117,10 +104,6 @@ class PowerOfTwoRing final : public Ring {
     return coefficients;
   }
   Row to_power_basis(Row coefficients, const Modulus& /*q*/) const override { return coefficients; }
-
- private:
-  std::vector<double> cosines_;
-  std::vector<double> sines_;
 };
 
 }  // namespace

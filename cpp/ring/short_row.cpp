@@ -6,15 +6,22 @@
 namespace cyclotome {
 
 SharedRow shorten(const SharedRow& coefficients, const RingShape& ring) {
-  constexpr size_t kMinWords = 128;
   const size_t size = coefficients->size();
-  if (!std::has_single_bit(ring.m) || size <= kMinWords) return coefficients;
-  size_t powers = size / kMinWords;  // its lowest bit is k
+  if (!std::has_single_bit(ring.m) || size <= kMinShortRow) return coefficients;
+  size_t powers = size / kMinShortRow;  // its lowest bit is k
   for (size_t i = 1; i < size && powers % 2 == 0; ++i) powers |= (*coefficients)[i] != 0 ? i : 0;
   const size_t step = size_t{1} << std::countr_zero(powers);
   if (step == 1) return coefficients;
   Row row(size / step, coefficients->secrecy());
   for (size_t i = 0; i < row.size(); ++i) row[i] = (*coefficients)[i * step];
+  return share(std::move(row));
+}
+
+SharedRow short_evaluations(const RowSum& coefficients, const Prime& prime) {
+  Row row(coefficients.n(), coefficients.secrecy());
+  coefficients.write(row.data());
+  prime.transforms_run.fetch_add(1, std::memory_order_relaxed);
+  prime.transform().forward_short(row);
   return share(std::move(row));
 }
 

@@ -5,7 +5,7 @@
 
 #include "base/errors.hpp"
 #include "random/samplers.hpp"
-#include "ring/complex_dft.hpp"
+#include "ring/reals/complex_dft.hpp"
 
 namespace cyclotome {
 namespace {

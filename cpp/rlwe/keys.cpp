@@ -5,6 +5,7 @@
 
 #include "base/errors.hpp"
 #include "random/samplers.hpp"
+#include "ring/limbs.hpp"
 
 namespace cyclotome::rlwe {
 namespace {
@@ -19,8 +20,9 @@ LazyParts sample_error(const Ring& ring, Stream& stream) {
 
 // Drawn in limbs of 48 bits, of which the highest is signed.
 LazyParts sample_flood(size_t n, size_t width, Stream& stream) {
-  constexpr size_t kLimbBits = 48;
-  std::vector<Lift> limbs;
+  constexpr size_t kLimbBits = Limbs::kBits;
+  require(width > 0, "a flood has at least one bit");
+  Limbs limbs;
   for (size_t low = 0; low < width; low += kLimbBits) {
     const size_t bits = std::min(kLimbBits, width - low);
     Row limb(n, Secrecy::kSecret);
@@ -30,13 +32,9 @@ LazyParts sample_flood(size_t n, size_t width, Stream& stream) {
     } else {
       for (i64& word : limb.integers()) word >>= static_cast<int>(64 - bits);
     }
-    limbs.emplace_back(limb, u64{1} << kLimbBits);
+    limbs.lifts.emplace_back(limb, u64{1} << kLimbBits);
   }
-  return [n, limbs = std::move(limbs)](const Prime& prime) {
-    LazyRow sum(prime, n);
-    for (size_t i = limbs.size(); i-- > 0;) sum = (i64{1} << kLimbBits) * sum + limbs[i].at(prime);
-    return LazyRows{sum};
-  };
+  return lazy(std::move(limbs));
 }
 
 LazyParts encrypt_seeded(LazyParts x, Poly secret, const Seed& seed) {

@@ -4,6 +4,9 @@
 from collections.abc import Sequence
 from typing import final
 
+import numpy as np
+from numpy.typing import NDArray
+
 from ._core import _Integers, _Object, _Seed, _Words
 
 GAUSSIAN_THRESHOLDS: list[int]
@@ -57,3 +60,33 @@ def make_switcher(
     key_digits: int = 0,
     folded: bool = True,
 ) -> Switcher: ...
+
+# A double-double is (high, low).
+_Wide = tuple[float, float]
+
+# Slot j of the result of `forward` is at slot_positions[j]. With `wide` the FFT runs on
+# double-doubles. Returns the result, slot_positions, and the bound on one layer's error.
+def complex_fft(
+    reals: Sequence[_Wide], wide: bool, inverse: bool
+) -> tuple[list[_Wide], list[int], float]: ...
+
+# The residue of round(value * scale), its error, and the bound for its magnitude.
+def scale_scalar(value: float, scale: _Wide, q: int) -> tuple[int, float, float]: ...
+
+# The polynomial for an encryption, that for a product, and the bound on their error.
+def encode_slots(
+    base: Base, slots: Sequence[complex], magnitude: float, scale: _Wide
+) -> tuple[_Words, _Words, float]: ...
+
+# The parts of the noisy slots, the noise's deviation, and the bound on their error.
+def decode_slots(
+    base: Base,
+    phase: _Words,
+    scale: _Wide,
+    magnitude: float,
+    error: float,
+    flood_bits: int,
+    is_real: bool,
+    seed: _Seed,
+) -> tuple[NDArray[np.float64], float, float]: ...
+def prf(secret: Sequence[int], words: Sequence[int], base: Base, rows: _Words) -> list[int]: ...

@@ -1,17 +1,14 @@
 // cyclotome._probe: the engine's lower layers, for tests and benchmarks. It is not in the wheel.
-// A polynomial crosses as a matrix shaped (primes, n), in its ring's own basis unless said.
 #include "kernels/dispatch.hpp"
 #include "model/prime_supply.hpp"
+#include "probe/probe.hpp"
 #include "random/samplers.hpp"
 #include "rlwe/operations.hpp"
-#include "support/bindings.hpp"
 
 namespace cyclotome::bindings {
 namespace {
 
 using py::literals::operator""_a;
-using In = const Base&;
-using Matrix = const Words&;
 using Primes = const std::vector<u64>&;
 
 // This module has its own copy of the engine, which must not use more threads than the package's.
@@ -36,29 +33,6 @@ void probe_random(py::module_& module) {
     Stream(key, nonce).fill(row.words());
     return to_array(row);
   });
-}
-
-Words to_matrix(const LazyParts& poly, In base, Form form = Form::kCoefficients) {
-  Words matrix({base.size(), base.n()});
-  u64* out = matrix.mutable_data();
-  for (size_t i = 0; i < base.size(); ++i) {
-    out = std::ranges::copy(poly(base[i]).at(0).compute(form)->words(), out).out;
-  }
-  return matrix;
-}
-
-Poly from_matrix(In base, Matrix matrix, Form form = Form::kEvaluations) {
-  require(base.size() > 0 && matrix.ndim() == 2 && std::cmp_equal(matrix.shape(0), base.size()) &&
-              std::cmp_equal(matrix.shape(1), base.n()),
-          "a polynomial is shaped (primes, n)");
-  std::vector<SharedRow> rows;
-  for (size_t i = 0; i < base.size(); ++i) {
-    Row row(base.n());
-    std::copy_n(matrix.data(i), base.n(), row.data());
-    require(std::ranges::max(row.words()) < base[i].value(), "a residue is below its prime");
-    rows.push_back(share(std::move(row)));
-  }
-  return {base, std::move(rows), form};
 }
 
 // The evaluations of a polynomial with these coefficients.
@@ -219,6 +193,7 @@ PYBIND11_MODULE(_probe, module) {
     return Base(make_ring(m), primes);
   });
   probe_rlwe(module);
+  probe_reals(module);
   prepare_for_lack_of_memory();
 }
 

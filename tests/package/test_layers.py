@@ -73,7 +73,8 @@ def test_ntl_stands_apart_and_python_stays_out():
 def test_code_built_for_one_instruction_set_shares_no_inline_code(name):
     folder = ROOT / "cpp/kernels" / name
     own = {f"kernels/{name}/{header.name}" for header in folder.glob("*.hpp")}
-    allowed = {"immintrin.h", "arm_neon.h", "kernels/table.hpp", "kernels/columns.hpp", *own}
+    templates = {"kernels/columns.hpp", "kernels/complex_layers.hpp"}
+    allowed = {"immintrin.h", "arm_neon.h", "kernels/table.hpp", *templates, *own}
     assert includes(folder, r'[<"](.+)[>"]') <= allowed
     for file in (ROOT / "cpp").rglob("*.[ch]pp"):
         assert file.parent == folder or f'#include "kernels/{name}/' not in file.read_text()

@@ -3,9 +3,9 @@
 #include <memory>
 
 #include "arith/double_double.hpp"
-#include "base/recent_values.hpp"
 #include "ckks/encoding/precision.hpp"
-#include "ring/poly.hpp"
+#include "ring/limbs.hpp"
+#include "ring/row_cache.hpp"
 
 namespace cyclotome::ckks {
 
@@ -42,13 +42,17 @@ class Plaintext {
  private:
   static constexpr size_t kMaxCachedRows = 128;
 
+  // The rounded coefficients, as those of a polynomial of degree `length` in a power of X.
+  Limbs encode(DoubleDouble scale, size_t length) const;
+  template <class Number>
+  Limbs encode_in(DoubleDouble scale, size_t length) const;
+
   size_t n_;
   SharedRow real_;
   SharedRow imaginary_;
   double magnitude_;
   bool caches_ = true;
-  // By scale and prime.
-  mutable RecentValues<std::pair<DoubleDouble, u64>, SharedRow, kMaxCachedRows> rows_;
+  mutable RowCache<DoubleDouble, kMaxCachedRows> rows_;
 };
 
 }  // namespace cyclotome::ckks

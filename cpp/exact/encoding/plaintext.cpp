@@ -1,7 +1,5 @@
 #include "exact/encoding/plaintext.hpp"
 
-#include <algorithm>
-
 #include "base/errors.hpp"
 #include "ring/short_row.hpp"
 
@@ -30,23 +28,14 @@ Lift Plaintext::lift(u64 scale) const {
 }
 
 size_t Plaintext::rows_held() const {
-  const size_t cached = rows_.total([](const SharedRow& row) { return row->size(); });
-  return (coefficients_->size() + cached + n() - 1) / n();
+  return (coefficients_->size() + rows_.words() + n() - 1) / n();
 }
 
 RowAt Plaintext::multiplier(u64 scale, const Base& base) const {
-  std::vector<SharedRow> rows;
-  for (const u64 prime : base.values()) {
-    rows.push_back(rows_.find({scale, prime}).value_or(nullptr));
-  }
-  if (std::ranges::count(rows, nullptr) > 0) {
-    RowAt transform = evaluations({centred(shorten(coefficients_, ring_->shape()), scale), t()});
-    if (!caches_) return transform;
-    for_each_row(base.size(), n(), [&](size_t i) {
-      if (!rows[i]) rows[i] = rows_.store({scale, base[i].value()}, transform(base[i]));
-    });
-  }
-  return Poly(base, std::move(rows)).rows();
+  const auto evaluate = [&] {
+    return evaluations({centred(shorten(coefficients_, ring_->shape()), scale), t()});
+  };
+  return caches_ ? rows_.get(scale, base, evaluate) : evaluate();
 }
 
 Poly Plaintext::poly(u64 scale, const Base& base) const {

@@ -4,6 +4,7 @@
 #include "base/threads.hpp"
 #include "exact/noise/noise_model.hpp"
 #include "ring/lift.hpp"
+#include "ring/row_cache.hpp"
 
 namespace cyclotome::exact {
 
@@ -47,7 +48,7 @@ class Plaintext {
   Modulus t_;
   bool worst_case_norm_;
   bool caches_ = true;
-  mutable RecentValues<std::pair<u64, u64>, SharedRow, 2 * kMaxPrimes> rows_;  // by scale and prime
+  mutable RowCache<u64, 2 * kMaxPrimes> rows_;
   mutable RecentValues<std::pair<u64, NormKind>, double, 16> norms_;
 };
 

@@ -1,9 +1,12 @@
 // Element-wise kernels on AVX-512 IFMA, and the table of this instruction set.
 #include "kernels/avx512ifma/lanes.hpp"
+#include "kernels/complex_layers.hpp"
 
 namespace cyclotome::kernels {
 namespace avx512ifma {
 namespace {
+
+using Reals [[gnu::vector_size(64)]] = double;
 
 // The CPU's own prefetching falls behind on many short streams.
 constexpr ptrdiff_t kWordsAhead = 128;
@@ -88,6 +91,7 @@ const Table kAvx512Ifma = {
     .small_sums = nullptr,
     .product_sums = avx512ifma::product_sums,
     .rounded_sum = avx512ifma::rounded_sum,
+    .complex_layer = ComplexKernel<avx512ifma::Reals>::run,
     .chacha20 = avx512ifma::chacha20,
     .invert_cdf = avx512ifma::invert_cdf,
 };

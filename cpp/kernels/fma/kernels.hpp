@@ -1,5 +1,5 @@
-// The entries of the FMA table that have files of their own. All but the last two need rounding to
-// nearest, which the table's wrappers set.
+// The entries of the FMA table that have files of their own. All but the last three need rounding
+// to nearest, which the table's wrappers set.
 #pragma once
 
 #include "kernels/table.hpp"
@@ -16,6 +16,7 @@ void weighted_sums(const Output* outputs, size_t output_count, const u64* const*
                    size_t n);
 void small_sums(const MatrixProduct& job, size_t n, u64 q);
 void product_sums(const Products* sums, size_t sum_count, size_t n, const Divisor& q);
+void complex_layer(const ComplexLayer& layer);
 void chacha20(u64* out, const u32* state, size_t n);
 void invert_cdf(u64* words, size_t n, const u64* thresholds, size_t count);
 

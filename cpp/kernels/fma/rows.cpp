@@ -115,6 +115,7 @@ constinit const Table kFma = {
     .small_sums = fma::to_nearest<fma::small_sums>,
     .product_sums = fma::to_nearest<fma::product_sums>,
     .rounded_sum = fma::rounded_sum,
+    .complex_layer = fma::complex_layer,
     .chacha20 = fma::chacha20,
     .invert_cdf = fma::invert_cdf,
 };

@@ -1,4 +1,4 @@
-#include "ring/complex_dft.hpp"
+#include "ring/reals/complex_dft.hpp"
 
 #include <algorithm>
 #include <bit>
@@ -6,6 +6,7 @@
 #include <numbers>
 
 #include "arith/primes.hpp"
+#include "kernels/dispatch.hpp"
 
 namespace cyclotome {
 
@@ -28,48 +29,17 @@ ComplexDft::ComplexDft(u64 m)
       kernel_.imaginary[at] = -chirp_.imaginary[j] / static_cast<double>(size_);
     }
   }
-  forward(kernel_);
+  transform(kernel_, false);
 }
 
-void complex_butterflies(double* real, double* imaginary, size_t blocks, size_t half,
-                         const double* cosines, const double* sines) {
-  for (size_t block = 0; block < blocks; ++block) {
-    const double cosine = cosines[block];
-    const double sine = sines[block];
-    for (size_t i = 2 * block * half, end = i + half; i < end; ++i) {
-      const double x = (real[i + half] * cosine) - (imaginary[i + half] * sine);
-      const double y = (real[i + half] * sine) + (imaginary[i + half] * cosine);
-      real[i + half] = real[i] - x;
-      imaginary[i + half] = imaginary[i] - y;
-      real[i] += x;
-      imaginary[i] += y;
-    }
-  }
-}
-
-void ComplexDft::forward(Signal& a) const {
-  for (size_t blocks = 1, half = size_ / 2; half > 0; blocks *= 2, half /= 2) {
-    complex_butterflies(a.real.data(), a.imaginary.data(), blocks, half, twiddles_.real.data(),
-                        twiddles_.imaginary.data());
-  }
-}
-
-void ComplexDft::inverse(Signal& a) const {
-  double* real = a.real.data();
-  double* imaginary = a.imaginary.data();
-  for (size_t blocks = size_ / 2, half = 1; blocks > 0; blocks /= 2, half *= 2) {
-    for (size_t block = 0; block < blocks; ++block) {
-      const double cosine = twiddles_.real[block];
-      const double sine = twiddles_.imaginary[block];
-      for (size_t i = 2 * block * half, end = i + half; i < end; ++i) {
-        const double x = real[i] - real[i + half];
-        const double y = imaginary[i] - imaginary[i + half];
-        real[i] += real[i + half];
-        imaginary[i] += imaginary[i + half];
-        real[i + half] = (x * cosine) + (y * sine);
-        imaginary[i + half] = (y * cosine) - (x * sine);
-      }
-    }
+void ComplexDft::transform(Signal& a, bool inverse) const {
+  for (size_t step = 1; step < size_; step *= 2) {
+    const size_t blocks = inverse ? size_ / (2 * step) : step;
+    kernels::select(0, size_).complex_layer({{a.real.data(), a.imaginary.data()},
+                                             {twiddles_.real.data(), twiddles_.imaginary.data()},
+                                             blocks,
+                                             size_ / (2 * blocks),
+                                             inverse});
   }
 }
 
@@ -81,13 +51,13 @@ double ComplexDft::largest(std::span<const i64> coefficients, std::span<const u3
     a.real[degrees[i]] = static_cast<double>(coefficients[i]) * chirp_.real[degrees[i]];
     a.imaginary[degrees[i]] = static_cast<double>(coefficients[i]) * chirp_.imaginary[degrees[i]];
   }
-  forward(a);
+  transform(a, false);
   for (size_t i = 0; i < size_; ++i) {
     const double x = (a.real[i] * kernel_.real[i]) - (a.imaginary[i] * kernel_.imaginary[i]);
     a.imaginary[i] = (a.real[i] * kernel_.imaginary[i]) + (a.imaginary[i] * kernel_.real[i]);
     a.real[i] = x;
   }
-  inverse(a);
+  transform(a, true);
   double square = 0;
   for (const u32 k : exponents) {
     if (2 * k > m_) continue;

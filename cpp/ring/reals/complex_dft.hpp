@@ -8,11 +8,6 @@
 
 namespace cyclotome {
 
-// One layer of a forward FFT on `blocks` blocks of 2 * half values: (x + w * y, x - w * y) on the
-// halves of each, where block b has w = cosines[b] + i * sines[b].
-void complex_butterflies(double* real, double* imaginary, size_t blocks, size_t half,
-                         const double* cosines, const double* sines);
-
 // Bluestein's convolution, by transforms of a power-of-two size in doubles.
 class ComplexDft {
  public:
@@ -31,8 +26,7 @@ class ComplexDft {
   };
 
   // The forward transform gives bit-reversed order. The inverse undoes it, times the size.
-  void forward(Signal& a) const;
-  void inverse(Signal& a) const;
+  void transform(Signal& a, bool inverse) const;
 
   u64 m_;
   size_t size_;
