@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import functools
 import math
 import re
 import reprlib
@@ -110,11 +109,13 @@ def describe_params(params: BaseParameters) -> dict[str, Any]:
         (name,) = (name for name, kind in _METHODS.items() if isinstance(method, kind))
         options["key_switching"] = [name, *vars(method).values()]
     header = {"scheme": params.scheme, "options": options, "m": params.m, "q": params.native.q}
-    return header | _describe_choices(params)
+    if isinstance(params, RealParameters):
+        return header | _describe_real_choices(params)
+    assert isinstance(params, Parameters)
+    return header | _describe_exact_choices(params)
 
 
-@functools.singledispatch
-def _describe_choices(params: Parameters) -> dict[str, Any]:
+def _describe_exact_choices(params: Parameters) -> dict[str, Any]:
     engine = params.native
     header: dict[str, Any] = {
         "levels": engine.level_primes,
@@ -129,7 +130,6 @@ def _describe_choices(params: Parameters) -> dict[str, Any]:
     return header
 
 
-@_describe_choices.register
 def _describe_real_choices(params: RealParameters) -> dict[str, Any]:
     engine = params.native
     return {
