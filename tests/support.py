@@ -46,6 +46,12 @@ def toy_keys(scheme, t, depth=None, n=128, **options):
     return cy.keygen(params, insecure_seed=0)
 
 
+@functools.lru_cache(maxsize=16)
+def real_keys(depth, n=64, **options):
+    """An insecure CKKS key pair, made once."""
+    return cy.keygen(cy.Params.ckks(depth, n=n, security=None, **options), insecure_seed=0)
+
+
 def encrypting(ctx, method):
     """ctx.encrypt_slots or ctx.encrypt, which then both compute modulo t."""
     encrypt = getattr(ctx, method)

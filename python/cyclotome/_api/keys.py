@@ -16,11 +16,11 @@ from .._compiler.tracing import TracedArray
 from .._engine.automorphisms import Automorphisms
 from .._engine.base_ciphertext import AnyCtxt, BaseCtxt
 from .._engine.ckks.keys import RealKeys, RealSecret
-from .._engine.families import family_of
 from .._engine.keys import BaseKeys, BaseSecret, Keys, Secret
 from .._engine.plaintext import Contents
 from .._engine.value import unwrap
 from .._runtime.encryption import decrypt_array, encrypt_array, encryptors
+from .._runtime.families import family_of
 from .._runtime.keygen import generate_keys
 from .._runtime.packed import PackedArray
 from .array import EncryptedArray

@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 from .._base.lazy import cached_property
 from .._engine import native
 from .._engine.automorphisms import Automorphisms
+from .._engine.encoder import least_batching_prime
 from .._engine.hypercube import Hypercube
 from .._engine.parameters import Parameters
-from .._engine.primes import least_batching_prime
 from .._engine.sizes import stored_ciphertext_bytes, stored_key_bytes
 from .._ir import costs
 from .._ir.program import Program

@@ -25,7 +25,6 @@ from .field import from_digits, to_digits
 from .hypercube import Hypercube
 from .ntl import ntl
 from .parameters import Parameters
-from .primes import least_batching_prime
 
 _KEPT_PLAINTEXTS = 16  # of each kind
 
@@ -148,3 +147,10 @@ def encoder_of(params: Parameters) -> Encoder:
 
 
 encoder_for = lru_cache(maxsize=16)(Encoder)
+
+
+def least_batching_prime(least: int, n: int) -> int:
+    """Return the smallest prime t >= least with t = 1 mod 2n. OverflowError if t >= 2**60."""
+    for t in filter(native.is_prime, range(least + (1 - least) % (2 * n), 2**60, 2 * n)):
+        return t
+    raise OverflowError

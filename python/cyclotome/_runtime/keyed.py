@@ -13,8 +13,8 @@ from .._base.memory import usable_bytes
 from .._base.progress import Progress
 from .._engine import native
 from .._engine.ciphertext import Ctxt, noisiest
+from .._engine.encoder import least_batching_prime
 from .._engine.keys import K, Keys
-from .._engine.primes import least_batching_prime
 from .._ir.builder import Setting
 from .._ir.layout import power_of_two
 from .._ir.program import ArrayProgram

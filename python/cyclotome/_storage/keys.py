@@ -8,9 +8,9 @@ from typing import Any
 from .._base.errors import FormatError, KeyMismatchError, ParameterError
 from .._circuits.bootstrap.keys import key_sets
 from .._engine import native
-from .._engine.families import family_of
 from .._engine.keys import BaseKeys, BaseSecret, BootstrapKeys, Keys, under_plan
 from .._engine.parameters import BaseParameters, Parameters
+from .._runtime.families import family_of
 from .._runtime.keygen import check_room_for_keys
 from . import headers, plans
 from .frames import Reader, Writer

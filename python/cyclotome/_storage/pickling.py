@@ -17,9 +17,9 @@ from .._api.program import Program
 from .._base.facade import data_of, wrap_shared
 from .._base.values import Exact
 from .._engine import key_switching
-from .._engine.families import family_of
 from .._engine.keys import BaseKeys
 from .._engine.plaintext import Contents
+from .._runtime.families import family_of
 from .transfer import dumps, loads
 
 # Live keys that were pickled or unpickled, by the SHA-256 of their bytes. Values from many pickles

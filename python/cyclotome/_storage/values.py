@@ -14,12 +14,12 @@ from .._base.errors import FormatError
 from .._base.memory import usable_bytes
 from .._base.values import Shape
 from .._engine.base_ciphertext import AnyCtxt
-from .._engine.families import family_of
 from .._engine.keys import BaseKeys, Keys
 from .._engine.sizes import ciphertext_bytes
 from .._ir.layout import Layout, Packed, dense_count, shortest_period
 from .._runtime.encryption import evaluator_for
 from .._runtime.executor import Block
+from .._runtime.families import family_of
 from .._runtime.packed import PackedArray
 from .._runtime.real_evaluator import RealEvaluator
 from . import headers

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from .base_ciphertext import AnyCtxt
-from .ciphertext import Ctxt
-from .ckks.ciphertext import RealCtxt
-from .ckks.keys import RealKeys, RealSecret
-from .ckks.plaintext import RealPtxt
-from .keys import BaseKeys, BaseSecret, Keys, Secret
-from .parameters import BaseParameters
-from .plaintext import BasePtxt, Ptxt
+from .._engine.base_ciphertext import AnyCtxt
+from .._engine.ciphertext import Ctxt
+from .._engine.ckks.ciphertext import RealCtxt
+from .._engine.ckks.keys import RealKeys, RealSecret
+from .._engine.ckks.plaintext import RealPtxt
+from .._engine.keys import BaseKeys, BaseSecret, Keys, Secret
+from .._engine.parameters import BaseParameters
+from .._engine.plaintext import BasePtxt, Ptxt
 
 
 class Family(NamedTuple):
