@@ -17,6 +17,7 @@ nav:
   - Guide:
       - guide/first-steps.md
       - guide/arrays.md
+      - guide/reals.md
       - guide/compiling.md
       - guide/storage.md
       - guide/noise.md

@@ -52,6 +52,18 @@ def real_keys(depth, n=64, **options):
     return cy.keygen(cy.Params.ckks(depth, n=n, security=None, **options), insecure_seed=0)
 
 
+def assert_close(sk, x, expected):
+    """Check the shape, the bound, the tolerance and any range, allowing for NumPy's rounding."""
+    result, expected = sk.decrypt(x), np.asarray(expected)
+    rounding = 1e-13 * np.abs(expected).max(initial=1e-3)
+    assert result.shape == expected.shape
+    assert np.abs(result - expected).max(initial=0) <= x.error_bound + rounding
+    assert x.error_bound <= sk.params.tolerance
+    if isinstance(x, cy.EncryptedArray):
+        assert (x.shape, x.dtype) == (result.shape, result.dtype)
+        assert np.all((x.range[0] - rounding <= expected) & (expected <= x.range[1] + rounding))
+
+
 def encrypting(ctx, method):
     """ctx.encrypt_slots or ctx.encrypt, which then both compute modulo t."""
     encrypt = getattr(ctx, method)

@@ -11,7 +11,7 @@ from distributed import Client, LocalCluster
 
 import cyclotome as cy
 from cyclotome.distributed import map_reduce
-from support import context_of
+from support import assert_close, context_of, real_keys
 
 WORKER_BYTES = 300_000_000
 CTX, SK = cy.keygen(cy.Params.bgv(65537, 1, n=1024, security=None, additions=2**12))
@@ -46,6 +46,14 @@ def test_arrays_and_paths_are_combined_in_order(client, tmp_path, count):
     assert SK.decrypt(joined).tolist() == list(range(count))
     listed = map_reduce(client, CTX, lambda x: {"y": x * x}, paths, combine=None)
     assert [SK.decrypt(each["y"])[0] for each in listed] == [k * k for k in range(count)]
+
+
+def test_reals_are_added_up_with_no_level_to_spare(client):
+    ctx, sk = real_keys(2, n=64)
+    values = np.random.default_rng(0).uniform(-1, 1, (5, 3))
+    total = map_reduce(client, ctx, lambda x: (x @ x) / 5, list(map(ctx.encrypt, values)))
+    assert_close(sk, total, (values**2).sum() / 5)
+    assert_close(sk, cy.loads(cy.dumps(total), ctx), (values**2).sum() / 5)
 
 
 def test_containers_are_added_item_by_item(client):
