@@ -4,14 +4,12 @@
 #include "exact/search/selection.hpp"
 #include "exact/simulator.hpp"
 #include "io/exact_checks.hpp"
-#include "support/bindings.hpp"
+#include "support/schemes.hpp"
 
 namespace cyclotome::bindings {
 namespace {
 
 using namespace exact;
-using Object = const py::object&;
-using Objects = const std::vector<py::object>&;
 using Scalars = const std::vector<i64>&;
 
 Options read_options(const py::kwargs& given) {
@@ -45,19 +43,14 @@ Options read_options(const py::kwargs& given) {
   return options;
 }
 
-// reach, special, digits, base_bits and key_digits
-using StoredKeys = std::tuple<size_t, std::vector<u64>, size_t, int, size_t>;
-
 Parameters load_parameters(size_t m, const std::vector<u64>& q,
                            const std::vector<std::vector<u64>>& levels, bool drops_first,
                            bool packed, const std::vector<StoredKeys>& keys, size_t depth,
                            const py::kwargs& given) {
   Options options = read_options(given);
-  Parameters parameters{
-      {ring_shape(m), {q, {}, drops_first, packed}, {}}, std::move(options), depth};
-  for (const auto& [reach, special, digits, base_bits, key_digits] : keys) {
-    parameters.keys.push_back({reach, special, {digits, base_bits, key_digits}});
-  }
+  Parameters parameters{{ring_shape(m), {q, {}, drops_first, packed}, read_key_plans(keys)},
+                        std::move(options),
+                        depth};
   return validate_loaded(std::move(parameters), levels);
 }
 
@@ -67,20 +60,6 @@ std::vector<std::vector<u64>> level_primes(const Parameters& x) {
   for (const size_t rung : x.chain.levels)
     levels.push_back(members(x.chain.q, ladder.primes(rung)));
   return levels;
-}
-
-// The work of a key switch with each set of keys, at all the primes that it reaches.
-std::vector<Work> switch_work(const Parameters& x) {
-  std::vector<Work> works;
-  for (const KeyPlan& plan : x.keys) works.push_back(SwitchCosts(x, plan).work(prefix(plan.reach)));
-  return works;
-}
-
-// The digits in one key of each set.
-size_t digit_count(const Parameters& x) {
-  size_t count = 0;
-  for (const KeyPlan& plan : x.keys) count += GadgetDigits(x.chain.q, plan).log_digits().size();
-  return count;
 }
 
 // Each axis's length and generator, and a slot's degree. With no slots, the axes span Z_m^*.
@@ -101,18 +80,11 @@ void bind_parameters(py::module_& module) {
       {{"LEVELED", kLeveled}, {"P_OVER_Q", kPOverQ}, {"HPS", kHps}, {"BEHZ", kBehz}});
   bind_enum<Encoding>(module, "Encoding",
                       {{"ROUNDED", Encoding::kRounded}, {"FLOOR", Encoding::kFloor}});
-  engine_class<Parameters>(module, "Parameters")
-      .def_property_readonly("n", [](In x) { return x.ring.n; })
-      .def_property_readonly("m", [](In x) { return x.ring.m; })
-      .def_property_readonly("q", [](In x) { return x.chain.q; })
+  parameters_class<Parameters>(module, "Parameters")
       .def_property_readonly("levels", [](In x) { return x.chain.levels; })
       .def_property_readonly("level_primes", level_primes)
-      .def_property_readonly("packed", [](In x) { return x.chain.packed; })
       .def_property_readonly("entry_budget", [](In x) { return NoiseModel(x).entry_budget(); })
       .def_property_readonly("drops_first", [](In x) { return x.chain.drops_first; })
-      .def_property_readonly("keys", [](In x) { return x.keys; })
-      .def_property_readonly("digit_count", digit_count)
-      .def_property_readonly("switch_work", switch_work)
       .def_property_readonly("product_work", [](In x) { return x.product_work(x.chain.q.size()); })
       .def_property_readonly("cost", [](In x) { return x.circuit_cost(Ladder(x.chain)); })
       .def_readonly("depth", &Parameters::depth);
@@ -185,47 +157,25 @@ auto on_context(Result (Worker::*method)(Arguments...) const) {
   };
 }
 
-// Pointers into the objects, which the caller keeps alive while the GIL is released.
-template <class T = Ciphertext>
-std::vector<const T*> pointers(Objects objects) {
-  return py::cast(objects).cast<std::vector<const T*>>();
-}
-
 std::span<const i64> entries(const Integers& matrix) {
   return {matrix.data(), static_cast<size_t>(matrix.size())};
 }
 
 Ciphertext inner_product(const Context& self, Objects a, Objects b, ProductMode mode, Object tick) {
-  return without_gil([&, left = pointers(a), right = pointers(b)] {
+  return without_gil([&, left = pointers<Ciphertext>(a), right = pointers<Ciphertext>(b)] {
     return Evaluator(self).inner_product(left, right, mode, to_tick(tick));
   });
 }
 
-// A giant step is its terms, its exponent and the step that it goes onto.
-using Babies = const std::vector<std::pair<size_t, u64>>&;
-using Giant = std::tuple<std::vector<std::pair<size_t, py::object>>, u64, size_t>;
-using Maps = const std::vector<std::vector<Giant>>&;
-
-// With pointers into the plaintexts, as above.
 LinearMaps read_maps(Babies babies, Maps maps, ProductMode mode) {
-  LinearMaps read{{}, {}, mode};
-  for (const auto& [input, exponent] : babies) read.babies.push_back({input, exponent});
-  for (const std::vector<Giant>& giants : maps) {
-    LinearMap& map = read.maps.emplace_back();
-    for (const auto& [terms, exponent, onto] : giants) {
-      map.push_back({{}, exponent, onto});
-      for (const auto& [baby, plaintext] : terms) {
-        map.back().terms.emplace_back(baby, plaintext.cast<const Plaintext*>());
-      }
-    }
-  }
-  return read;
+  return {read_map_steps<Plaintext>(babies, maps), mode};
 }
 
 std::vector<Ciphertext> linear_maps(const Context& self, Objects xs, const LinearMaps& maps,
                                     Object tick) {
-  return without_gil(
-      [&, x = pointers(xs)] { return Evaluator(self).linear_maps(x, maps, to_tick(tick)); });
+  return without_gil([&, x = pointers<Ciphertext>(xs)] {
+    return Evaluator(self).linear_maps(x, maps, to_tick(tick));
+  });
 }
 
 void bind_context(py::class_<Context> type) {
@@ -271,19 +221,21 @@ void bind_context(py::class_<Context> type) {
     return inner_product(self, a, b, {.manual = true, .then_drop = then_drop}, py::none());
   });
   type.def("weighted_sum", [](Self self, Objects xs, Scalars scalars) {
-    return without_gil([&, x = pointers(xs)] { return Evaluator(self).weighted_sum(x, scalars); });
+    return without_gil(
+        [&, x = pointers<Ciphertext>(xs)] { return Evaluator(self).weighted_sum(x, scalars); });
   });
   type.def("weighted_sums", [](Self self, Objects xs, const Integers& matrix, Object tick) {
-    return without_gil([&, x = pointers(xs), weights = entries(matrix)] {
+    return without_gil([&, x = pointers<Ciphertext>(xs), weights = entries(matrix)] {
       return Evaluator(self).weighted_sums(x, weights, to_tick(tick));
     });
   });
   type.def("plain_sum", [](Self self, Objects xs, Objects plaintexts) {
     const auto weights = pointers<Plaintext>(plaintexts);
-    return without_gil([&, x = pointers(xs)] { return Evaluator(self).plain_sum(x, weights); });
+    return without_gil(
+        [&, x = pointers<Ciphertext>(xs)] { return Evaluator(self).plain_sum(x, weights); });
   });
   type.def("sum_across_levels", [](Self self, Objects xs, Scalars scalars, bool then_drop) {
-    const auto x = pointers(xs);
+    const auto x = pointers<Ciphertext>(xs);
     return without_gil([&] { return Evaluator(self).sum_across_levels(x, scalars, then_drop); });
   });
   type.def("automorphisms", [](Self self, In x, const std::vector<u64>& ks, Object tick) {

@@ -11,6 +11,7 @@ PYBIND11_MODULE(_core, module) {
   bind_ring(module);
   bind_model(module);
   bind_exact(module);
+  bind_ckks(module);
   bind_io(module);
   prepare_for_lack_of_memory();
 }

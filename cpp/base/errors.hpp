@@ -33,6 +33,11 @@ std::string text(const Pieces&... pieces) {
   return out.str();
 }
 
+// A real of any size, in three significant digits.
+inline std::string brief(double value) {
+  return text(std::defaultfloat, std::setprecision(3), value);
+}
+
 // A precondition that release builds check too.
 inline void require(bool holds, const char* rule) {
   if (!holds) throw std::invalid_argument(rule);

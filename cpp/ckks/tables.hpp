@@ -35,7 +35,4 @@ class Tables : public RlweTables {
   std::shared_ptr<const KeyId> key_id_;
 };
 
-// Throws a KeyMismatchError unless the plaintext was encoded for the ring of these parameters.
-void check_fits(const Plaintext& plaintext, const Parameters& parameters);
-
 }  // namespace cyclotome::ckks

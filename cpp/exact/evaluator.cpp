@@ -8,9 +8,9 @@
 #include "base/errors.hpp"
 #include "exact/bfv_product.hpp"
 #include "exact/noise/matrix_plan.hpp"
-#include "rlwe/linear_map.hpp"
 #include "rlwe/matrix_product.hpp"
 #include "rlwe/operations.hpp"
+#include "scheme/keyed_maps.hpp"
 
 namespace cyclotome::exact {
 
@@ -100,7 +100,8 @@ Ciphertext Evaluator::weighted_sum(Operands xs, std::span<const i64> scalars) co
     terms.emplace_back(xs[i]->parts);
   }
   const State sum = model_.checked(NoiseModel::sum(states), xs.size() == 1 ? kScalarProduct : kSum);
-  return tables_.finish(rlwe::weighted_sum(std::move(terms), std::move(weights)), sum);
+  return tables_.finish(
+      rlwe::weighted_sum(std::move(terms), rlwe::fixed_weights(std::move(weights))), sum);
 }
 
 std::vector<Ciphertext> Evaluator::weighted_sums(Operands xs, std::span<const i64> matrix,
@@ -111,11 +112,12 @@ std::vector<Ciphertext> Evaluator::weighted_sums(Operands xs, std::span<const i6
     states.push_back(state_of(x));
     terms.emplace_back(x->parts);
   }
-  const MatrixPlan plan = plan_weighted_sums(states, matrix);
+  MatrixPlan plan = plan_weighted_sums(states, matrix);
   for (const State& sum : plan.sums) model_.checked(sum, kSum);
 
   std::vector<Ciphertext> sums;
-  for (auto& parts : rlwe::weighted_sums(terms, plan.weights, tick)) {
+  const rlwe::Weights weights = rlwe::fixed_weights(std::move(plan.weights));
+  for (auto& parts : rlwe::weighted_sums(terms, plan.sums.size(), weights, tick)) {
     sums.push_back({std::move(parts), plan.sums[sums.size()], tables_.key_id()});
   }
   return sums;
@@ -262,36 +264,21 @@ std::vector<Ciphertext> Evaluator::linear_maps(Operands inputs, const LinearMaps
   for (const SwitchPlan& plan : plans) model_.checked(plan.result, kLinearMap);
 
   const State& operand = plans[0].operand;
-  const rlwe::KeySet& keys = keys_for(operand);
-  const auto key_for = [&](u64 k) { return k == 1 ? nullptr : &keys.automorphism(k); };
-  std::vector<rlwe::BabyStep> babies;
-  for (const auto& [input, k] : maps.babies) babies.push_back({input, key_for(k)});
   std::vector<std::vector<Poly>> parts;
   for (const Ciphertext& x : xs) parts.push_back(parts_at(x, operand));
-  const rlwe::Gadget gadget = gadget_for(operand);
-  const rlwe::LinearMaps images(gadget, {parts.begin(), parts.end()}, babies, maps.maps.size() > 1,
-                                tick);
+  const KeyedMaps<Plaintext> keyed(maps, keys_for(operand), model_.key_switch(operand).special,
+                                   {parts.begin(), parts.end()}, tick);
 
   const u64 scale = model_.plain_scale(policy_.drop_before_product(states[0]));
-  const Base base = tables_.base(operand);
-  const Base wide = base | gadget.special();
-  const auto with_residues = [&](const GiantStep& giant) {
-    rlwe::GiantStep step{{}, key_for(giant.exponent), giant.onto};
-    for (const auto& [baby, plaintext] : giant.terms) {
-      require(plaintext != nullptr, "a linear map takes plaintexts");
-      tables_.check_fits(*plaintext, operand.t);
-      step.terms.push_back({baby, plaintext->multiplier(scale, babies[baby].key ? wide : base)});
-      if (tick) tick();
-    }
-    return step;
+  const auto encode = [&](const Plaintext& plaintext, const Base& base) {
+    tables_.check_fits(plaintext, operand.t);
+    return plaintext.multiplier(scale, base);
   };
   std::vector<Ciphertext> results;
   for (const auto& [sum, result] : plans) {
-    std::vector<rlwe::GiantStep> giants;
-    std::ranges::transform(maps.maps[results.size()], std::back_inserter(giants), with_residues);
     results.push_back(
-        {images.apply(giants, tables_.base(result), model_.correction(sum, result), tick), result,
-         tables_.key_id()});
+        {keyed.apply(results.size(), encode, tables_.base(result), model_.correction(sum, result)),
+         result, tables_.key_id()});
   }
   return results;
 }
@@ -334,7 +321,8 @@ Ciphertext Evaluator::sum_across_levels(Operands xs, std::span<const i64> scalar
   LazyParts sum;
   for (const auto& [_, group] : by_rung) {
     const auto& [terms, weights] = group;
-    LazyParts term = rescale(rlwe::weighted_sum(terms, weights), terms[0][0].base(), base);
+    LazyParts term =
+        rescale(rlwe::weighted_sum(terms, rlwe::fixed_weights(weights)), terms[0][0].base(), base);
     sum = sum ? cyclotome::add(std::move(sum), std::move(term)) : std::move(term);
   }
   return tables_.finish(switch_to(std::move(sum), plan.sum, plan.result), plan.result);

@@ -5,33 +5,19 @@
 #include "base/errors.hpp"
 
 namespace cyclotome::exact {
-namespace {
-
-void check_map(const LinearMap& map, size_t babies) {
-  require(!map.empty() && map.back().exponent == 1, "a linear map ends in a plain sum");
-  for (size_t i = 0; i < map.size(); ++i) {
-    require(i + 1 == map.size() || (map[i].onto > i && map[i].onto < map.size()),
-            "a giant step goes onward");
-    for (const auto& [baby, _] : map[i].terms) require(baby < babies, "a term has a baby step");
-  }
-}
-
-}  // namespace
 
 std::vector<SwitchPlan> LinearMaps::plan(std::span<const State> inputs, const LevelPolicy& policy,
                                          const Tick& tick) const {
-  require(!inputs.empty() && !maps.empty(), "linear maps take inputs, and have results");
+  check(inputs.size());
   for (const State& x : inputs) {
     require(x.parts == 2 && x.stage() == inputs[0].stage(), "a map's inputs are at one stage");
   }
-  for (const BabyStep& baby : babies) require(baby.input < inputs.size(), "a step has an input");
 
   const NoiseModel& model = policy.model();
   const u64 scale = model.plain_scale(policy.drop_before_product(inputs[0]));
   const double worst_norm = model.worst_norm(inputs[0].t);
   std::vector<SwitchPlan> plans;
-  for (const LinearMap& map : maps) {
-    check_map(map, babies.size());
+  for (const Map& map : maps) {
     MapWeights weights{.by_input = std::vector<double>(inputs.size()), .as_separate = mode.manual};
     weights.giant_steps = std::ranges::count_if(map, [](const auto& x) { return x.exponent != 1; });
     for (const GiantStep& giant : map) {

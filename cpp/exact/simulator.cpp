@@ -122,42 +122,11 @@ std::vector<State> Simulator::automorphisms(const State& x, size_t count) {
   return images;
 }
 
-// A key switch is a decomposition, the products with its key, and the scaling down of two parts.
-// A giant step scales down one part. A baby step has only the products.
 std::vector<State> Simulator::linear_maps(States inputs, const LinearMaps& maps) {
   for (const State& x : inputs) valid(x);
   const std::vector<SwitchPlan> plans = maps.plan(inputs, *policy_);
   const State& operand = plans[0].operand;
-  const Work whole = switch_work(operand);
-  const size_t wide = rows(operand) + model_.key_switch(operand).special;
-  const Work scaling{.transforms = wide,
-                     .multiplications = rows(operand) * (wide - rows(operand) + 3)};
-
-  std::vector<bool> is_decomposed(inputs.size());
-  Work work;
-  for (const auto& [input, k] : maps.babies) {
-    if (k == 1) continue;
-    is_decomposed[input] = true;
-    work.key_rows += whole.key_rows + (2 * wide);
-  }
-  size_t decompositions = std::ranges::count(is_decomposed, true);
-  size_t scalings = 0;
-  for (const LinearMap& map : maps.maps) {
-    for (const GiantStep& giant : map) {
-      const size_t switches = giant.exponent != 1 ? 1 : 0;
-      decompositions += switches;
-      scalings += switches;
-      work.key_rows += (switches * whole.key_rows) + ((giant.terms.size() + 4) * wide);
-    }
-    scalings += 2;
-  }
-  const auto add = [&](size_t Work::* kind) {
-    const size_t decomposing = whole.*kind - std::min(whole.*kind, 2 * scaling.*kind);
-    work.*kind = (decompositions * decomposing) + (scalings * scaling.*kind);
-  };
-  add(&Work::transforms);
-  add(&Work::multiplications);
-
+  Work work = maps.work(switch_work(operand), rows(operand), model_.key_switch(operand).special);
   std::vector<State> results;
   for (const SwitchPlan& plan : plans)
     results.push_back(record(plan.result, std::exchange(work, {})));

@@ -58,15 +58,23 @@ Work drop_work(const PrimeSet& from, const PrimeSet& to) {
           .multiplications = 2 * to.count() * ((from & ~to).count() + 3)};
 }
 
+Work merged_drop_work(const PrimeSet& from, const PrimeSet& to) {
+  return {.transforms = 2 * (to & ~from).count(),
+          .multiplications = 2 * to.count() * (from & ~to).count()};
+}
+
+// A ring that barely holds Q has little room for P, so it needs many digits, and large keys.
 // A context has about 30 keys, so keys of up to 24 MiB fit in a gigabyte, and are free. At a cost
 // of 2 for each further byte, keys of a quarter the size are worth about 40% more time.
-u64 key_size_cost(const RlweParameters& parameters) {
+Rank rank_parameters(const RlweParameters& parameters, u64 cost, size_t levels) {
+  constexpr size_t kMaxDigits = 16;
   constexpr u64 kFreeBytes = u64{24} << 20;
   constexpr u64 kByteCost = 2;
   const KeyPlan& plan = parameters.keys[0];
   const size_t rows = SwitchCosts(parameters, plan).work(prefix(plan.reach)).key_rows;
   const u64 bytes = rows * parameters.ring.n * sizeof(u64);
-  return kByteCost * (std::max(bytes, kFreeBytes) - kFreeBytes);
+  return {GadgetDigits(parameters.chain.q, plan).log_digits().size() > kMaxDigits,
+          cost + (levels * kByteCost * (std::max(bytes, kFreeBytes) - kFreeBytes))};
 }
 
 std::optional<KeyPlan> plan_second_keys(const RlweParameters& parameters,

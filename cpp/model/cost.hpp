@@ -42,10 +42,13 @@ class SwitchCosts {
 
 // The work of a modulus switch between two sets of primes.
 Work drop_work(const PrimeSet& from, const PrimeSet& to);
+// What it adds to a key switch whose rounding it shares.
+Work merged_drop_work(const PrimeSet& from, const PrimeSet& to);
 
-// A penalty for large evaluation keys, added to the cost of each level when rings are compared. A
-// ring that barely holds Q has little room for P, so it needs many digits, and large keys.
-u64 key_size_cost(const RlweParameters& parameters);
+// Orders parameters whose circuit has this cost over so many levels: lower is better. It adds a
+// penalty for large evaluation keys, and puts those with over 16 digits last.
+using Rank = std::pair<bool, u64>;
+Rank rank_parameters(const RlweParameters& parameters, u64 cost, size_t levels);
 
 // A second set of evaluation keys, with fewer digits, for the lower levels (MG, section 3.6): the
 // cheapest over these rungs that is no noisier than the first, if any saves time. The primes that

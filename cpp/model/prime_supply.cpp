@@ -52,6 +52,15 @@ u64 PrimeSupply::take_at_least(int bits, double min_log) {
   }
 }
 
+std::vector<u64> PrimeSupply::take_evenly(int bits, int count) {
+  std::vector<u64> primes;
+  for (int left = count; left > 0; --left) {
+    primes.push_back(take_at_least(bits / left));
+    bits -= bits / left;
+  }
+  return primes;
+}
+
 std::vector<u64> PrimeSupply::cover(double bits, size_t extra) {
   std::vector<u64> primes;
   for (size_t left = fast_prime_count(bits) + extra; left > 0; --left) {

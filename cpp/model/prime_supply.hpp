@@ -26,6 +26,8 @@ class PrimeSupply {
   std::vector<u64> take_all(std::span<const i64> sizes);
   // A prime p >= 2^min_log, of the smallest size from `bits` upwards that still has one.
   u64 take_at_least(int bits, double min_log = 0);
+  // So many primes of about equal size, whose bit lengths add up to `bits` if those sizes have any.
+  std::vector<u64> take_evenly(int bits, int count);
   // Primes of about equal size whose product has at least `bits` bits: the fewest that the vector
   // kernels allow, and `extra` more.
   std::vector<u64> cover(double bits, size_t extra = 0);

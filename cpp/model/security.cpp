@@ -20,4 +20,12 @@ int modulus_limit(size_t n, i64 security) {
   return static_cast<int>(bits * n / column);
 }
 
+std::vector<RingShape> power_of_two_rings(const ModulusOptions& moduli) {
+  std::vector rings = {ring_shape(2 * kMinSecureDegree)};
+  while (moduli.security && rings.back().n < kMaxDegree) {
+    rings.push_back(ring_shape(2 * rings.back().m));
+  }
+  return rings;
+}
+
 }  // namespace cyclotome

@@ -60,14 +60,15 @@ std::vector<Row> sum_rows(const Terms& xs, std::span<const i64> weights, size_t 
 
 }  // namespace
 
-std::vector<std::vector<Poly>> weighted_sums(const Terms& xs, std::span<const i64> weights,
+std::vector<std::vector<Poly>> weighted_sums(const Terms& xs, size_t count, const Weights& weights,
                                              const Tick& tick) {
   const Base& base = xs[0][0].base();
-  std::vector<std::vector<Poly>> sums(weights.size() / xs.size());
+  std::vector<std::vector<Poly>> sums(count);
   for (size_t part = 0; part < xs[0].size(); ++part) {
     auto rows = rows_by_part(base, [&](size_t i) {
       std::vector<SharedRow> shared;
-      for (Row& row : sum_rows(xs, weights, part, base[i])) shared.push_back(share(std::move(row)));
+      for (Row& row : sum_rows(xs, weights(base[i].modulus), part, base[i]))
+        shared.push_back(share(std::move(row)));
       if (tick) tick();
       return shared;
     });

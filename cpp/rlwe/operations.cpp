@@ -2,16 +2,19 @@
 
 #include <algorithm>
 #include <iterator>
+#include <utility>
 
 #include "base/errors.hpp"
 
 namespace cyclotome::rlwe {
 
-LazyParts weighted_sum(Terms xs, std::vector<i64> weights) {
+LazyParts weighted_sum(Terms xs, Weights weights) {
   return [xs = std::move(xs), weights = std::move(weights)](const Prime& prime) {
-    LazyRows rows(xs[0].size(), LazyRow(prime, xs[0][0].base().n()));
+    const std::vector<i64> here = weights(prime.modulus);
+    LazyRows rows;
     for (size_t i = 0; i < xs.size(); ++i) {
-      for (size_t j = 0; j < rows.size(); ++j) rows[j] += weights[i] * xs[i][j].at(prime);
+      if (rows.size() < xs[i].size()) rows.resize(xs[i].size(), {prime, xs[i][0].base().n()});
+      for (size_t j = 0; j < xs[i].size(); ++j) rows[j] += here[i] * xs[i][j].at(prime);
     }
     return rows;
   };
@@ -52,6 +55,32 @@ LazyParts tensor(LazyParts a, LazyParts b, std::vector<Poly> sum) {
                                 {{x[0], x[1]}, {y[1], y[0]}, addend(1)},
                                 {{x[1]}, {y[1]}, addend(2)}});
   };
+}
+
+LazyParts tensor_sum(const Terms& a, const Terms& b, const Tick& tick) {
+  constexpr size_t kPairsInPass = 16;
+  LazyParts sum;
+  for (size_t first = 0; first < a.size(); first += kPairsInPass) {
+    std::vector<Poly> earlier;
+    if (sum) earlier = compute(std::exchange(sum, nullptr), a[0][0].base());
+    std::vector<std::pair<std::span<const Poly>, std::span<const Poly>>> pairs;
+    for (size_t i = first; i < std::min(first + kPairsInPass, a.size()); ++i) {
+      pairs.emplace_back(a[i], b[i]);
+      if (tick) tick();
+    }
+    sum = [pairs = std::move(pairs), earlier = std::move(earlier)](const Prime& prime) {
+      std::vector<Products> parts(3);
+      for (size_t k = 0; k < earlier.size(); ++k) parts[k].addend = earlier[k].row(prime);
+      for (const auto& [x, y] : pairs) {
+        for (const auto& [i, j] : {std::pair(0, 0), {0, 1}, {1, 0}, {1, 1}}) {
+          parts[i + j].a.push_back(x[i].row(prime));
+          parts[i + j].b.push_back(y[j].row(prime));
+        }
+      }
+      return product_sums(prime, parts);
+    };
+  }
+  return sum;
 }
 
 LazyParts rescale_to_integers(std::span<const Poly> parts, u64 modulus) {

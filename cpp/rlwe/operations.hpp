@@ -11,8 +11,15 @@ namespace cyclotome::rlwe {
 // The parts of each term of a sum. All have equally many, and they must outlive the result.
 using Terms = std::vector<std::span<const Poly>>;
 
-// The sum of weights[i] * xs[i].
-LazyParts weighted_sum(Terms xs, std::vector<i64> weights);
+// Integers of any size: a function from a modulus to words that are congruent to them.
+using Weights = std::function<std::vector<i64>(const Modulus&)>;
+
+inline Weights fixed_weights(std::vector<i64> weights) {
+  return [weights = std::move(weights)](const Modulus&) { return weights; };
+}
+
+// The sum of weights[i] * xs[i]. Here a term may have fewer parts than another.
+LazyParts weighted_sum(Terms xs, Weights weights);
 
 // The sum of multipliers[i] * xs[i], and the same for a single lazy term.
 LazyParts sum_of_products(Terms xs, std::vector<RowAt> multipliers);
@@ -20,6 +27,10 @@ LazyParts multiply(LazyParts x, RowAt multiplier);
 
 // (a0 * b0, a0 * b1 + a1 * b0, a1 * b1) + sum. A null b stands for a, and an empty sum for 0.
 LazyParts tensor(LazyParts a, LazyParts b, std::vector<Poly> sum);
+
+// The sum of those three parts over pairs of ciphertexts that are already computed. It takes a few
+// pairs in each pass, and ticks for each pair.
+LazyParts tensor_sum(const Terms& a, const Terms& b, const Tick& tick);
 
 // round(modulus * x / q) as centred integers, for parts x in coefficient form modulo one prime q.
 LazyParts rescale_to_integers(std::span<const Poly> parts, u64 modulus);

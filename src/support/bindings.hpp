@@ -102,6 +102,7 @@ void bind_random(py::module_& module);
 void bind_ring(py::module_& module);
 void bind_model(py::module_& module);
 void bind_exact(py::module_& module);
+void bind_ckks(py::module_& module);
 void bind_io(py::module_& module);
 
 }  // namespace cyclotome::bindings

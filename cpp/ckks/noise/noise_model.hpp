@@ -1,5 +1,7 @@
 #pragma once
 
+#include <complex>
+
 #include "ckks/encoding/plaintext.hpp"
 #include "ckks/noise/state.hpp"
 #include "ckks/parameters/parameters.hpp"
@@ -11,12 +13,22 @@ constexpr double kScaleError = 0x1p-90;
 // Magnitudes and errors stop here, far beyond the guard, so that their products stay finite.
 constexpr double kMaxBound = 0x1p400;
 
+using Scalar = std::complex<double>;
+
+// Whether both parts are whole numbers. Such a scalar needs no scale, and so takes no level.
+inline bool is_whole(Scalar x) {
+  return std::floor(x.real()) == x.real() && std::floor(x.imag()) == x.imag();
+}
+
 // A plain operand: a bound on its absolute values, and on how far its encoding lies from them.
 struct PlainBounds {
   double magnitude;
   double error;
   bool is_real;
 };
+
+// Throws a KeyMismatchError unless the plaintext was encoded for the ring of these parameters.
+void check_fits(const Plaintext& plaintext, const Parameters& parameters);
 
 // What each step does to a ciphertext's state, as docs/internals/ckks.md derives it. It knows no
 // residues, and is immutable. Stages are those of the parameters, and the steps check nothing.
@@ -55,8 +67,9 @@ class NoiseModel {
   State fresh_public(double magnitude, bool is_real) const;
   State fresh_secret(double magnitude, bool is_real) const;
 
-  // A plaintext that is encoded at this scale.
-  static PlainBounds encoded(const Plaintext& plaintext, DoubleDouble scale);
+  // A plain operand that is encoded at this scale.
+  static PlainBounds encoded(Scalar scalar, DoubleDouble scale);
+  PlainBounds encoded(const Plaintext& plaintext, DoubleDouble scale) const;  // see check_fits
   static State add(State a, const State& b);
   static State add_plain(State x, const PlainBounds& addend);
   // x times a plain operand whose scale takes it to `stage`.

@@ -6,6 +6,8 @@
 namespace cyclotome::ckks {
 
 constexpr size_t kMinRingDegree = 8;
+constexpr double kMinTolerance = 1e-30;
+constexpr double kMaxTolerance = 1e30;
 constexpr int kMaxScaleBits =
     100;  // of a scale that is asked for; the primes may give a little more
 

@@ -38,8 +38,14 @@ struct Parameters : RlweParameters {
   size_t working_levels() const { return std::max<size_t>(first_level + depth, 1); }
 };
 
+// The work of a product of two ciphertexts of k primes, without its relinearization.
+inline Work tensor_work(size_t k) { return {.multiplications = 7 * k}; }
+
 // The product of the primes `above` over that of the primes `below`, which must be within 2^900.
+// Both are levels, or parts of levels.
 DoubleDouble prime_ratio(std::span<const u64> q, const PrimeSet& above, const PrimeSet& below);
+
+inline Level last_level(const PrimeSet& primes, double scale) { return {primes, scale, 1, false}; }
 
 // The level with these primes that lies just above `next`. With products, D_l is the geometric mean
 // of D_(l+1) and Q_l / Q_(l+1), so an error in one scale is halved in the next.
@@ -48,5 +54,6 @@ Level level_above(const Level& next, std::span<const u64> q, const PrimeSet& pri
 
 // The levels of a chain, worked out from the bottom up.
 std::vector<Level> make_levels(const Chain& chain, const FreeScales& scales);
+FreeScales free_scales(std::span<const Level> levels);
 
 }  // namespace cyclotome::ckks

@@ -220,12 +220,7 @@ std::vector<u64> RingSearch::special_primes(std::span<const u64> q, double log_d
   // 50-bit primes have slower kernels than 49-bit ones, so the margin never forces that size.
   const int wanted =
       std::max(digit, std::min(digit + kSpecialMargin, count * (kMaxFastPrimeBits - 1)));
-  int bits = std::min({wanted, count * kMaxFastPrimeBits, room});
-  for (int left = count; left > 0; --left) {
-    p.push_back(supply_.take_at_least(bits / left));
-    bits -= bits / left;
-  }
-  return p;
+  return supply_.take_evenly(std::min({wanted, count * kMaxFastPrimeBits, room}), count);
 }
 
 }  // namespace cyclotome::exact

@@ -2,10 +2,9 @@
 
 #include "exact/parameters/parameters.hpp"
 #include "exact/search/worst_circuit.hpp"
+#include "model/security.hpp"
 
 namespace cyclotome::exact {
-
-constexpr int kNoLimit = 2 * kMaxPrimes * Modulus::kMaxBits;
 
 // The search for the primes and the method of key switching within one ring, with QP of at most
 // `limit` bits. It tries a few shapes of chain with a few digit counts, and keeps the cheapest.

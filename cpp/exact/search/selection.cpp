@@ -24,19 +24,11 @@ bool chosen_by_slots(const Options& options) {
 Rings candidate_rings(const Options& options) {
   if (const std::optional<u64> m = options.ring.index()) return {ring_shape(*m)};
   if (chosen_by_slots(options)) return rings_with_slots(options, false);
-  Rings rings = {ring_shape(2 * kMinSecureDegree)};
-  while (options.moduli.security && rings.back().n < kMaxDegree) {
-    rings.push_back(ring_shape(2 * rings.back().m));
-  }
-  return rings;
-}
-
-int limit_at(const Options& options, size_t n) {
-  return options.moduli.security ? modulus_limit(n, *options.moduli.security) : kNoLimit;
+  return power_of_two_rings(options.moduli);
 }
 
 Result best_in(const Options& options, const RingShape& ring) {
-  return RingSearch(options, ring, limit_at(options, ring.n)).best();
+  return RingSearch(options, ring, allowed_bits(options.moduli, ring.n)).best();
 }
 
 // As best_in, but nullopt instead of an error if the ring has too few primes of the given sizes.
@@ -59,14 +51,8 @@ bool offers_less(const Parameters& larger, const Parameters& smaller) {
          (options.ring.field_degree && !options.ring.slots && slots(larger) < slots(smaller));
 }
 
-// Lower is better. Candidates with over 16 digits rank last, even if their keys are small.
-std::pair<bool, u64> rank(const RingSearch::Candidate& found) {
-  constexpr size_t kMaxDigits = 16;
-  const Parameters& parameters = found.parameters;
-  const KeyPlan& plan = parameters.keys[0];
-  const size_t digits = GadgetDigits(parameters.chain.q, plan).log_digits().size();
-  return {digits > kMaxDigits,
-          found.cost + (key_size_cost(parameters) * parameters.working_rungs().size())};
+Rank rank(const RingSearch::Candidate& found) {
+  return rank_parameters(found.parameters, found.cost, found.parameters.working_rungs().size());
 }
 
 // A larger ring has fewer digits, which can make it faster (MG, section 3.5) and its keys smaller.
@@ -172,8 +158,8 @@ std::string explain_failure(const Options& options) {
     }
     if (n != rings.back().n) continue;
     return text(request, " needs ", found->parameters.total_bits(), " modulus bits, but n=", n,
-                " allows ", limit_at(options, n), " at ", options.moduli.security.value_or(0),
-                "-bit security. ", advice(options));
+                " allows ", allowed_bits(options.moduli, n), " at ",
+                options.moduli.security.value_or(0), "-bit security. ", advice(options));
   }
   return text(request, " needs more than ", kMaxPrimes, " primes, or a larger P. ",
               options.moduli.p_bits ? "Leave p_bits unset, or lower depth." : "Lower depth or t.");
