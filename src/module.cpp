@@ -12,6 +12,7 @@ PYBIND11_MODULE(_core, module) {
   bind_model(module);
   bind_exact(module);
   bind_ckks(module);
+  bind_ckks_codec(module);
   bind_io(module);
   prepare_for_lack_of_memory();
 }

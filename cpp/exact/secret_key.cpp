@@ -3,7 +3,7 @@
 #include "arith/primes.hpp"
 #include "base/errors.hpp"
 #include "exact/encryptor.hpp"
-#include "random/samplers.hpp"
+#include "scheme/key_generation.hpp"
 
 namespace cyclotome::exact {
 namespace {
@@ -19,11 +19,6 @@ Lifter decryption_lifter(const Parameters& parameters) {
   return [gamma](const LazyParts& parts, const Base& base) {
     return Lift::montgomery(parts, base, gamma);
   };
-}
-
-Row draw_secret(const Tables& tables) {
-  Stream stream = tables.entropy().stream();
-  return sample_ternary(stream, tables.q().n());
 }
 
 }  // namespace
@@ -53,17 +48,8 @@ Context SecretKey::make_context(const std::vector<u64>& automorphisms, const Tic
   return make_context(held, tick);
 }
 
-// Each key has its own stream, which gives its errors and its public seeds.
 Context SecretKey::make_context(const rlwe::Exponents& automorphisms, const Tick& tick) const {
-  Stream first = tables_->entropy().stream();
-  rlwe::PublicKey public_key(secret_, tables_->public_base(), first.seed(), first);
-  const auto generate = [&](const rlwe::Gadget& gadget, const Permutation* sources,
-                            rlwe::Uniform uniform) {
-    Stream stream = tables_->entropy().stream();
-    return rlwe::generate_key(gadget, secret_, sources, rlwe::seeds_from(stream), stream, uniform,
-                              tick);
-  };
-  return {tables_, {std::move(public_key), tables_->gadgets(), automorphisms, generate}};
+  return {tables_, generate_keys(*tables_, secret_, tables_->public_base(), automorphisms, tick)};
 }
 
 Ciphertext SecretKey::encrypt(const Plaintext& message) const {

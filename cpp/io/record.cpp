@@ -7,16 +7,16 @@
 namespace cyclotome {
 namespace {
 
-size_t seeded_size(size_t n, std::span<const u64> primes) {
-  return sizeof(Seed) + poly_size(n, primes);
-}
-
-}  // namespace
+constexpr size_t kSecretBits = 2;
 
 size_t poly_size(size_t n, std::span<const u64> primes) {
   size_t size = 0;
   for (const u64 prime : primes) size += packed_size(n, std::bit_width(prime));
   return size;
+}
+
+size_t seeded_size(size_t n, std::span<const u64> primes) {
+  return sizeof(Seed) + poly_size(n, primes);
 }
 
 Seed read_seed(ByteReader& in) {
@@ -35,10 +35,37 @@ Poly read_poly(ByteReader& in, const Base& base) {
   return {base, std::move(rows)};
 }
 
+}  // namespace
+
 ByteReader open_record(const Source& source, size_t size) {
   const ByteReader in(source(size));
   in.expect(size);
   return in;
+}
+
+void expect_fingerprint(ByteReader& in, const rlwe::Fingerprint& fingerprint) {
+  if (read_seed(in) != fingerprint) {
+    throw KeyMismatchError(
+        "This ciphertext was stored under another key pair. Load it with its own context.");
+  }
+}
+
+void write_parts(std::span<const Poly> parts, const std::optional<Seed>& seed, const Sink& sink) {
+  Record record;
+  if (seed) record.add(*seed);
+  for (const Poly& part : parts.first(seed ? 1 : parts.size())) record.add(part);
+  sink(record);
+}
+
+StoredParts read_parts(const Source& source, const Base& base, size_t count, bool seeded) {
+  if (seeded) {
+    const rlwe::SeededPair pair = read_seeded(open_seeded(source, base.n(), base.values()), base);
+    return {pair.parts(), pair.seed};
+  }
+  ByteReader in = open_record(source, count * poly_size(base.n(), base.values()));
+  std::vector<Poly> parts;
+  while (parts.size() < count) parts.push_back(read_poly(in, base));
+  return {std::move(parts), std::nullopt};
 }
 
 ByteReader open_seeded(const Source& source, size_t n, std::span<const u64> primes) {
@@ -91,6 +118,32 @@ rlwe::KeyDeferral key_deferrer(const Deferral& defer) {
       }
     };
   };
+}
+
+void write_keys(const rlwe::KeyStore& keys, const Sink& sink) {
+  write_seeded(keys.public_key().seeded(), sink);
+  keys.for_each_key(key_writer(sink));
+}
+
+void write_secret(const rlwe::Secret& secret, const Sink& sink) {
+  Row shifted = secret.coefficients().copy();
+  for (u64& word : shifted.words()) ++word;
+  Record record;
+  record.add(share(std::move(shifted)), kSecretBits);
+  sink(record);
+}
+
+Row read_secret(const Source& source, size_t n) {
+  Row coefficients(n, Secrecy::kSecret);
+  open_record(source, packed_size(n, kSecretBits)).read(coefficients.words(), kSecretBits, 3);
+  for (u64& word : coefficients.words()) --word;
+  return coefficients;
+}
+
+void expect_pair(const rlwe::PublicKey& public_key, const rlwe::Secret& secret) {
+  if (!public_key.belongs_to(secret)) {
+    throw FormatError("its secret does not belong to the public key");
+  }
 }
 
 void Record::add(SharedRow row, size_t bits) {

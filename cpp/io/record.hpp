@@ -7,6 +7,7 @@
 #include <string>
 
 #include "base/bytes.hpp"
+#include "rlwe/ciphertext.hpp"
 #include "rlwe/key_store.hpp"
 
 namespace cyclotome {
@@ -37,9 +38,17 @@ using Deferral = std::function<std::function<std::string()>(size_t size)>;
 
 // The next record, which must have exactly this size.
 ByteReader open_record(const Source& source, size_t size);
-size_t poly_size(size_t n, std::span<const u64> primes);
-Seed read_seed(ByteReader& in);
-Poly read_poly(ByteReader& in, const Base& base);
+
+// Reads a ciphertext's fingerprint, and throws a KeyMismatchError unless it is this one.
+void expect_fingerprint(ByteReader& in, const rlwe::Fingerprint& fingerprint);
+
+// A ciphertext's parts are one record: all of them or, if the second has a seed, a seeded pair.
+struct StoredParts {
+  std::vector<Poly> parts;
+  std::optional<Seed> seed;
+};
+void write_parts(std::span<const Poly> parts, const std::optional<Seed>& seed, const Sink& sink);
+StoredParts read_parts(const Source& source, const Base& base, size_t count, bool seeded);
 
 // A seeded pair is one record: the seed, and then the first part.
 void write_seeded(const rlwe::SeededPair& pair, const Sink& sink);
@@ -50,5 +59,27 @@ rlwe::SeededPair read_seeded(ByteReader in, const Base& base);
 rlwe::KeyVisitor key_writer(const Sink& sink);
 rlwe::KeySource key_reader(const Source& source);
 rlwe::KeyDeferral key_deferrer(const Deferral& defer);
+
+// The public key, and then each evaluation key.
+void write_keys(const rlwe::KeyStore& keys, const Sink& sink);
+
+// Those keys, with a scheme's tables for them. The tables are built only once the data has shown
+// that the ring is as large as it claims.
+template <class Tables, class Parameters>
+std::pair<std::shared_ptr<const Tables>, rlwe::KeyStore> read_keys(
+    const Parameters& parameters, const rlwe::Fingerprint& fingerprint,
+    const rlwe::Exponents& automorphisms, const Source& source, const Deferral& defer) {
+  const ByteReader in = open_seeded(source, parameters.ring.n, parameters.public_primes());
+  const auto tables = std::make_shared<const Tables>(parameters, std::nullopt, fingerprint);
+  rlwe::PublicKey public_key(read_seeded(in, tables->public_base()));
+  return {tables, rlwe::KeyStore(std::move(public_key), tables->gadgets(), automorphisms,
+                                 key_reader(source), key_deferrer(defer))};
+}
+
+void write_secret(const rlwe::Secret& secret, const Sink& sink);
+// Its n coefficients, in a secret row.
+Row read_secret(const Source& source, size_t n);
+// Throws a FormatError unless the secret is that of the public key.
+void expect_pair(const rlwe::PublicKey& public_key, const rlwe::Secret& secret);
 
 }  // namespace cyclotome

@@ -1,6 +1,5 @@
 #include "ckks/encoding/decoder.hpp"
 
-#include <algorithm>
 #include <bit>
 #include <numbers>
 
@@ -90,9 +89,9 @@ Row decode(const MixedRadix& phase, DoubleDouble scale, const DecryptionBounds& 
              : decode_in<DoubleDouble>(phase, scale, step, parts, noise);
 }
 
-Row decode_raw(const MixedRadix& phase, DoubleDouble scale, double largest) {
+Row decode_raw(const MixedRadix& phase, DoubleDouble scale) {
   const RoundingToNearest rounding;
-  const Unit unit(std::ldexp(1.0, std::ilogb(std::max(largest, 1.0)) / 2));
+  const Unit unit(1);
   return to_slots(evaluate<DoubleDouble>(phase, scale, unit), unit, 2);
 }
 

@@ -21,7 +21,7 @@ constexpr double kNoiseTail = (kMaxError + 1.5) / kErrorDeviation;
 Row decode(const MixedRadix& phase, DoubleDouble scale, const DecryptionBounds& bounds,
            bool is_real, Stream& noise);
 
-// Such pairs without the noise, from double-doubles. `largest` bounds their size.
-Row decode_raw(const MixedRadix& phase, DoubleDouble scale, double largest);
+// Such pairs without the noise, from double-doubles.
+Row decode_raw(const MixedRadix& phase, DoubleDouble scale);
 
 }  // namespace cyclotome::ckks

@@ -1,0 +1,20 @@
+// The keys and ciphertexts of CKKS as records. The functions are as in exact_records.hpp.
+#pragma once
+
+#include "ckks/secret_key.hpp"
+#include "io/record.hpp"
+
+namespace cyclotome::ckks {
+
+void write_ciphertext(const Context& context, const Ciphertext& given, const Sink& sink);
+Ciphertext read_ciphertext(const Context& context, const Source& source);
+
+void write_context(const Context& context, const Sink& sink);
+Context read_context(const Parameters& parameters, const rlwe::Fingerprint& fingerprint,
+                     const rlwe::Exponents& automorphisms, const Source& source,
+                     const Deferral& defer = {});
+
+void write_secret_key(const SecretKey& key, const Sink& sink);
+SecretKey read_secret_key(const Context& context, const Source& source);
+
+}  // namespace cyclotome::ckks
