@@ -61,8 +61,8 @@ Words sum(In base, const std::vector<std::pair<Weight, Words>>& terms) {
     if constexpr (!std::is_integral_v<Weight>) polys.push_back(from_matrix(base, weight).rows());
   }
   const rlwe::Terms x(xs.begin(), xs.end());
-  const LazyParts total =
-      polys.empty() ? rlwe::weighted_sum(x, scalars) : rlwe::sum_of_products(x, polys);
+  const LazyParts total = polys.empty() ? rlwe::weighted_sum(x, rlwe::fixed_weights(scalars))
+                                        : rlwe::sum_of_products(x, polys);
   return to_matrix(total, base, Form::kEvaluations);
 }
 

@@ -101,7 +101,8 @@ ChainRequest size_chain(const Options& options, const RingShape& ring, double ke
     return circuit.holds(error + (largest * circuit.encoding(bits)), kMaskedShare);
   });
 
-  ChainRequest chain{.last_scale_bits = *scale_bits, .magnitude_bits = std::log2(largest)};
+  ChainRequest chain{
+      .levels = {}, .last_scale_bits = *scale_bits, .magnitude_bits = std::log2(largest)};
   chain.levels.assign(options.depth.value_or(0), {*scale_bits, std::nullopt});
   chain.levels.push_back({*scale_bits, mask_bits.value_or(kMaxScaleBits)});
   return chain;
