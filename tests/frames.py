@@ -73,12 +73,12 @@ def load_and_use(data, sk):
     if isinstance(obj, cy.Params) and obj.n <= 64:
         obj, sk = attempt(lambda: cy.keygen(obj, rotations=[1])) or (None, sk)
     if isinstance(obj, cy.Context | cy.SecretKey):
-        obj = attempt(lambda: obj.encrypt_coefficients([1, 1]))
+        encrypt = obj.encrypt_coefficients if obj.params.t else obj.encrypt_slots
+        obj = attempt(lambda: encrypt([1, 1]))
     if isinstance(obj, cy.Ciphertext):
         x = obj
-        fresh = (
-            sk.encrypt_slots([1]) if data_of(x).holds == "slots" else sk.encrypt_coefficients([1])
-        )
+        encrypt = sk.encrypt_slots if data_of(x).holds == "slots" else sk.encrypt_coefficients
+        fresh = encrypt([1])
         for work in (
             lambda: (x * x + x) * x,
             lambda: (x + fresh) * fresh + x * [1, 1],

@@ -10,6 +10,7 @@ from matplotlib import pyplot
 
 import cyclotome as cy
 from cyclotome import plot
+from support import real_keys
 
 mpl.use("Agg")
 
@@ -30,6 +31,18 @@ def log(ctx, sk):
 
 def texts(artists):
     return [artist.get_text() for artist in artists]
+
+
+def test_the_errors_of_reals_lie_below_zero():
+    ctx, sk = real_keys(3)
+    with cy.trace(sk) as log:
+        x = ctx.encrypt_slots([0.5])
+        ((x - x) + x * x) * 1j
+    ax = plot.noise(log)
+    ax.figure.canvas.draw()
+    low, high = ax.get_ylim()
+    assert len(ax.lines) == 3
+    assert low < log[0]["noise"] < log[0]["limit"] < high < 0
 
 
 @pytest.mark.parametrize("form", [list, pd.DataFrame])

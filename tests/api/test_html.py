@@ -7,6 +7,7 @@ import pytest
 import cyclotome as cy
 from cyclotome._api.html import encrypted_html
 from cyclotome._base.facade import data_of
+from support import real_keys
 
 
 def read(html):
@@ -53,3 +54,21 @@ def test_an_exhausted_budget(make_keys):
 def test_text_is_escaped(ctx):
     text, _ = read(encrypted_html("", data_of(ctx.encrypt([1])).ciphertexts(), ["<b> & c"]))
     assert "<b> & c" in text
+
+
+@pytest.mark.parametrize(
+    "options", [{"depth": 3}, {"depth": 9, "spare_bits": 0}, {"q_bits": [60, 45, 45]}]
+)
+def test_real_parameters_show_the_tolerance_and_the_whole_chain(options):
+    params = cy.Params.ckks(tolerance=0.25, **options)
+    text, primes = read(params._repr_html_())
+    assert primes == params.q + params.p
+    assert "tolerance = 0.25" in text
+
+
+def test_real_values_show_their_error_bound_and_the_depth_left():
+    ctx, _ = real_keys(3)
+    for x in (ctx.encrypt_slots([1j]) ** 2, ctx.encrypt([0.5]) ** 2):
+        text, _ = read(x._repr_html_())
+        assert f"error bound {x.error_bound:.2g}" in text
+        assert "depth left: 2 of 3" in text

@@ -277,7 +277,7 @@ def test_key_pairs_do_not_mix(keys, make_other):
 
 
 def test_aes_refuses_these_keys(ctx):
-    with pytest.raises(cy.KeyMismatchError, match="circuit.keygen"):
+    with pytest.raises(cy.KeyMismatchError, match=r"circuit\.keygen"):
         aes.Circuit(m=255, security=None).encrypt_key(ctx, bytes(16))
 
 

@@ -75,7 +75,7 @@ def test_a_tolerance_is_any_real_number(tolerance):
     ids=range(11),
 )
 def test_a_bad_tolerance_is_named(tolerance):
-    with pytest.raises(cy.ParameterError, match="tolerance=.* finite number above 0"):
+    with pytest.raises(cy.ParameterError, match=r"tolerance=.* finite number above 0"):
         toy(tolerance=tolerance)
 
 

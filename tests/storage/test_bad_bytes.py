@@ -18,6 +18,8 @@ from support import toy_keys
 T = 97
 PARAMS = cy.Params.bgv(T, 2, n=8, security=None, key_switching=cy.Hybrid(2))
 CTX, SK = cy.keygen(PARAMS, rotations=[1], insecure_seed=0)
+REAL_PARAMS = cy.Params.ckks(1, tolerance=0.1, spare_bits=4, n=8, security=None)
+REAL_CTX, REAL_SK = cy.keygen(REAL_PARAMS, rotations=[1], insecure_seed=0)
 OBJECTS = {
     "params": PARAMS,
     "context": CTX,
@@ -26,8 +28,18 @@ OBJECTS = {
     "seeded": SK.encrypt_coefficients([1]),
     "array": CTX.encrypt(range(9)) + CTX.encrypt(1),
     "view": CTX.encrypt(range(9), range=(0, 9))[::-2],
+    "real params": REAL_PARAMS,
+    "real context": REAL_CTX,
+    "real secret": REAL_SK,
+    "real ciphertext": REAL_CTX.encrypt_slots([1j]) * 0.5,
+    "real seeded": REAL_SK.encrypt_slots([1]),
+    "real array": REAL_CTX.encrypt(range(5), range=(0, 9))[::-2],
 }
 DATA = {name: cy.dumps(obj) for name, obj in OBJECTS.items()}
+
+
+def secret_for(name):
+    return REAL_SK if name.startswith("real") else SK
 
 
 def refused(data, message=None, ctx=CTX):
@@ -37,14 +49,14 @@ def refused(data, message=None, ctx=CTX):
 
 @pytest.mark.parametrize("name", DATA)
 def test_every_truncation_and_every_flipped_bit(name):
-    data = DATA[name]
+    data, sk = DATA[name], secret_for(name)
     for size in range(len(data)):
-        refused(data[:size])
+        refused(data[:size], ctx=sk)
     for bit in range(8 * len(data)):
         damaged = bytearray(data)
         damaged[bit // 8] ^= 1 << bit % 8
-        refused(damaged)
-    refused(data + b"\0", "other bytes follow")
+        refused(damaged, ctx=sk)
+    refused(data + b"\0", "other bytes follow", sk)
 
 
 def test_records_cannot_be_swapped_or_left_out():
@@ -274,7 +286,7 @@ def places(value, path=()):
             yield from places(item, (*path, key))
 
 
-@settings(max_examples=1000)
+@settings(max_examples=1500)
 @given(st.sampled_from(sorted(DATA)), st.data())
 def test_whatever_passes_its_checksums_is_refused_or_safe_to_use(name, draw):
     data = DATA[name]
@@ -287,7 +299,7 @@ def test_whatever_passes_its_checksums_is_refused_or_safe_to_use(name, draw):
         data = with_bytes(
             data, index, draw.draw(st.integers(0, 64)), draw.draw(st.binary(max_size=2))
         )
-    load_and_use(data, SK)
+    load_and_use(data, secret_for(name))
 
 
 @pytest.mark.parametrize("flag", [None, 0, 1, "no", []])
