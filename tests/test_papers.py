@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import cyclotome as cy
-from benchmarks.papers import behz, kpz, kpz_figure, kpz_rows, mg, mg_switch
+from benchmarks.papers import behz, kpz, kpz_figure, kpz_rows, mg, mg_ckks, mg_switch
 from cyclotome import _ntl
 
 LARGE = 2**30 - 2**18 + 1
@@ -157,6 +157,27 @@ def test_a_row_of_mg_s_tables_sets_our_ratio_beside_theirs(capsys, monkeypatch):
     mg.main(["--only", "7", "--log-n", "14"])
     last = capsys.readouterr().out.splitlines()[-1]
     assert last == "| 14 | 216 | 1, 2 | 2.0 / 3.5 | 3.0 / 3.6 | 0.67 / 0.97 |"
+
+
+@pytest.mark.parametrize("table", mg_ckks.TABLES)
+def test_ckks_takes_mg_s_primes_and_digits(table):
+    for setting in mg.pair(table, *mg.load(table)[0][:3]):
+        params = mg_ckks.parameters(setting)
+        assert (params.scheme, params.n) == ("ckks", 2**setting.log_n)
+        assert np.allclose(np.log2(params.q), setting.q_bits, atol=1)
+        assert params.key_switching.digits == setting.digits
+
+
+@pytest.mark.parametrize("operation", mg_ckks.OPERATIONS)
+def test_mg_s_table_7_under_ckks(operation, capsys):
+    mg.main(["--ckks", operation, "--only", "7", "--log-n", "14", "--rounds", "1"])
+    assert capsys.readouterr().out.splitlines()[-1].startswith("| 14 | 216 | 1, 2 |")
+
+
+def test_a_wrong_result_under_ckks_stops_the_run(monkeypatch):
+    monkeypatch.setitem(mg_ckks.OPERATIONS, "rotate", (lambda x: x.rotate(1), np.positive))
+    with pytest.raises(SystemExit, match="wrong result"):
+        mg_ckks.milliseconds([mg_switch.Setting(8, (40, 40, 40), 2)], 1, "rotate")
 
 
 def test_mg_s_figure_is_drawn(tmp_path):

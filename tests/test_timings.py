@@ -61,3 +61,11 @@ def test_a_table_whose_peer_is_missing_keeps_its_file(tmp_path, capsys):
 def test_a_wrong_result_stops_a_race():
     with pytest.raises(SystemExit, match="wrong result"):
         harness.race([harness.Contender(lambda: [1, 2], list)], [1, 3], 5, rounds=1, runs=1)
+
+
+@pytest.mark.parametrize("value", [0.52, float("nan")])
+def test_a_real_result_beyond_its_tolerance_stops_a_turn(value):
+    is_right = harness.within(0.01, [0.5])
+    assert len(harness.turn(harness.Contender(lambda: [0.505], list), is_right, runs=2)) == 2
+    with pytest.raises(SystemExit, match="wrong result"):
+        harness.turn(harness.Contender(lambda: [value], list), is_right)

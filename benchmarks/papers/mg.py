@@ -9,14 +9,16 @@ import argparse
 import csv
 import itertools
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 from cyclotome.reference.bounds import split_evenly
 
 from ..speed.harness import heading, line, prepare
+from . import mg_ckks
 from .mg_switch import FAST_BITS, Setting, even_sizes, milliseconds
 
 LIMITS = {14: 433, 15: 867, 16: 1735, 17: 3470}  # their bits of QP, by log N
@@ -86,7 +88,9 @@ def load(table: str) -> list[Row]:
         ]
 
 
-def print_table(table: str, degrees: Sequence[int], rounds: int) -> None:
+def print_table(
+    table: str, degrees: Sequence[int], measure: Callable[[Sequence[Setting]], list[float]]
+) -> None:
     """Run and print one table."""
     columns = heading("log N", "log Q", "digits", *COLUMNS[table], "first over second")
     print(f"\n## Table {table} (ms, ours / theirs)\n\n{columns}")
@@ -94,7 +98,7 @@ def print_table(table: str, degrees: Sequence[int], rounds: int) -> None:
         if log_n not in degrees or (table == "8" and log_n + 1 not in LIMITS):  # no ring is larger
             continue
         settings = pair(table, log_n, log_q, their_digits)
-        ours = milliseconds(settings, rounds)
+        ours = measure(settings)
         digits = ", ".join(str(setting.digits) for setting in settings)
         times = (f"{a:.1f} / {b}" for a, b in zip(ours, theirs, strict=True))
         ratios = f"{ours[0] / ours[1]:.2f} / {theirs[0] / theirs[1]:.2f}"
@@ -146,18 +150,25 @@ def print_figure(degrees: Sequence[int], rounds: int, path: Path) -> None:
 def main(arguments: Sequence[str] | None = None) -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parts = [*COLUMNS, "figure"]
-    parser.add_argument("--only", nargs="+", choices=parts, default=parts, help="what to run")
+    parser.add_argument("--only", nargs="+", choices=parts, help="what to run")
+    parser.add_argument("--ckks", choices=mg_ckks.OPERATIONS, help="time this on CKKS ciphertexts")
     parser.add_argument("--log-n", nargs="+", type=int, choices=LIMITS, default=list(LIMITS))
     parser.add_argument("--rounds", type=int, default=3, help="turns that each setting gets")
     parser.add_argument("--png", type=Path, default=Path("build/mg-figure-1.png"))
     options = parser.parse_args(arguments)
+    measure = partial(milliseconds, rounds=options.rounds)
+    if options.ckks:
+        parts = mg_ckks.TABLES
+        measure = partial(mg_ckks.milliseconds, rounds=options.rounds, operation=options.ckks)
+        if not set(options.only or ()) <= set(parts):
+            parser.error(f"--ckks goes only with the tables {', '.join(parts)}")
 
     print(f"Ours: {prepare()}. Theirs: fhelib on HEXL, one core of an i9-7900X.")
-    for part in options.only:
+    for part in options.only or parts:
         if part == "figure":
             print_figure(options.log_n, options.rounds, options.png)
         else:
-            print_table(part, options.log_n, options.rounds)
+            print_table(part, options.log_n, measure)
 
 
 if __name__ == "__main__":

@@ -12,7 +12,7 @@ import numpy as np
 
 import cyclotome as cy
 
-from .harness import in_fresh_process, peak_bytes, race
+from .harness import in_fresh_process, peak_bytes, race, reset_peak
 from .peers import T, unit_job
 from .records import Row, Table, run
 
@@ -102,10 +102,7 @@ def memory_of(name: str) -> tuple[int, int]:
     """Return the stated memory, and the rise of the process's peak."""
     work = PROGRAMS[name]
     program, values = cy.compile(work.function, *work.inputs), work.values()
-    cy.release_memory()
-    with open("/proc/self/clear_refs", "w") as file:
-        file.write("5")  # resets the peak
-    before = peak_bytes()
+    before = reset_peak()
     ctx, _ = program.plan.keygen()
     program(*(ctx.encrypt(x, input=i) for i, x in enumerate(values)))
     return program.cost.memory_bytes, peak_bytes() - before

@@ -29,7 +29,7 @@ SPAWN = multiprocessing.get_context("spawn")
 
 @dataclass(frozen=True)
 class Contender:
-    """The timed work, and an untimed way to read its result as plain integers."""
+    """The timed work, and an untimed way to read its result as plain numbers."""
 
     run: Callable[[], Any]
     read: Callable[[Any], ArrayLike]
@@ -43,23 +43,46 @@ class Timing:
     median: float
 
 
-def race(
-    contenders: Sequence[Contender], expected: ArrayLike, t: int, rounds: int, runs: int
+# Tells whether a decrypted result is right.
+Check = Callable[[ArrayLike], bool]
+
+
+def within(tolerance: float, expected: ArrayLike) -> Check:
+    return lambda values: bool(np.abs(np.subtract(values, expected)).max() <= tolerance)
+
+
+def turn(contender: Contender, is_right: Check, runs: int = 1) -> list[float]:
+    """Return the seconds of each run. A wrong result stops the benchmark."""
+    results, seconds = [], []
+    for _ in range(runs):
+        start = time.perf_counter()
+        results.append(contender.run())
+        seconds.append(time.perf_counter() - start)
+    if not all(is_right(contender.read(result)) for result in results):
+        raise SystemExit(f"{contender.run!r} gave a wrong result.")
+    return seconds
+
+
+def race_by(
+    contenders: Sequence[Contender], is_right: Check, rounds: int, runs: int
 ) -> list[Timing]:
     """Let the contenders take turns of several runs each, after one round to warm up."""
     seconds: list[list[float]] = [[] for _ in contenders]
     for _ in range(1 + rounds):
         for contender, times in zip(contenders, seconds, strict=True):
-            results = []
-            for _ in range(runs):
-                start = time.perf_counter()
-                results.append(contender.run())
-                times.append(time.perf_counter() - start)
-            for result in results:
-                values = np.asarray(contender.read(result), dtype=np.int64)
-                if not np.array_equal(values % t, np.asarray(expected) % t):
-                    raise SystemExit(f"{contender.run.__qualname__} gave a wrong result.")
+            times += turn(contender, is_right, runs)
     return [Timing(min(times[runs:]), statistics.median(times[runs:])) for times in seconds]
+
+
+def race(
+    contenders: Sequence[Contender], expected: ArrayLike, t: int, rounds: int, runs: int
+) -> list[Timing]:
+    """Do as `race_by` does, for results that must be exact modulo t."""
+
+    def is_right(values: ArrayLike) -> bool:
+        return np.array_equal(np.asarray(values, dtype=np.int64) % t, np.asarray(expected) % t)
+
+    return race_by(contenders, is_right, rounds, runs)
 
 
 def cpu() -> str:
@@ -83,6 +106,13 @@ def peak_bytes() -> int:
     """Return the most memory that this process has held."""
     scale = 1 if sys.platform == "darwin" else 1024
     return scale * resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+
+
+def reset_peak() -> int:
+    """Free what is cached, start the peak again from what is held now, and return that."""
+    cy.release_memory()
+    Path("/proc/self/clear_refs").write_text("5")
+    return peak_bytes()
 
 
 def in_fresh_process(function: Callable[..., T], *arguments: object) -> T:

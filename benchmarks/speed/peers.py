@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import statistics
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -12,7 +12,7 @@ import seal
 
 import cyclotome as cy
 
-from .harness import Contender, prepare, race, under_isa
+from .harness import Contender, Timing, prepare, race, under_isa
 from .records import Row, Table, Unavailable, run
 
 T = 65537
@@ -24,36 +24,44 @@ RANDOM = np.random.default_rng(0)
 Job = tuple[str, Contender, Contender, Any]
 
 
-def seal_jobs(scheme: str, n: int, primes: int) -> Iterator[Job]:
-    """Set up both libraries with the same n and Q. SEAL always takes one special prime."""
-    ctx, sk = cy.keygen(getattr(cy.Params, scheme)(T, n=n, q_bits=[49] * primes), rotations=[1])
+class Seal:
+    """SEAL's keys and tools, for so many ciphertext primes. It always takes one special prime."""
 
-    options = seal.EncryptionParameters(getattr(seal.scheme_type, scheme))
-    options.set_poly_modulus_degree(n)
-    options.set_coeff_modulus(seal.CoeffModulus.Create(n, [49] * (primes + 1)))
-    options.set_plain_modulus(T)
-    context = seal.SEALContext(options)
-    keys = seal.KeyGenerator(context)
-    relinearization_keys, rotation_keys = keys.create_relin_keys(), seal.GaloisKeys()
-    keys.create_galois_keys([1], rotation_keys)
-    encryptor = seal.Encryptor(context, keys.create_public_key())
-    decryptor = seal.Decryptor(context, keys.secret_key())
-    encoder, evaluator = seal.BatchEncoder(context), seal.Evaluator(context)
+    def __init__(self, scheme: str, n: int, primes: int) -> None:
+        options = seal.EncryptionParameters(getattr(seal.scheme_type, scheme))
+        options.set_poly_modulus_degree(n)
+        options.set_coeff_modulus(seal.CoeffModulus.Create(n, [49] * (primes + 1)))
+        if scheme != "ckks":
+            options.set_plain_modulus(T)
+        self.context = seal.SEALContext(options)
+        keys = seal.KeyGenerator(self.context)
+        self._relinearization_keys, self.rotation_keys = keys.create_relin_keys(), seal.GaloisKeys()
+        keys.create_galois_keys([1], self.rotation_keys)
+        self.encryptor = seal.Encryptor(self.context, keys.create_public_key())
+        self.decryptor = seal.Decryptor(self.context, keys.secret_key())
+        self.evaluator = seal.Evaluator(self.context)
+
+    def multiply(self, x: Any, y: Any) -> Any:
+        result = self.evaluator.multiply(x, y)
+        self.evaluator.relinearize_inplace(result, self._relinearization_keys)
+        return result
+
+
+def seal_jobs(scheme: str, n: int, primes: int) -> Iterator[Job]:
+    """Set up both libraries with the same n and Q."""
+    ctx, sk = cy.keygen(getattr(cy.Params, scheme)(T, n=n, q_bits=[49] * primes), rotations=[1])
+    peer = Seal(scheme, n, primes)
+    encoder = seal.BatchEncoder(peer.context)
 
     def encrypt(values: Any) -> Any:
-        return encryptor.encrypt(encoder.encode(values))
+        return peer.encryptor.encrypt(encoder.encode(values))
 
     def decrypt(x: Any) -> Any:
-        return encoder.decode(decryptor.decrypt(x))
+        return encoder.decode(peer.decryptor.decrypt(x))
 
     a, b = RANDOM.integers(-(T // 2), T // 2, (2, n))
     x, y = ctx.encrypt_slots(a), ctx.encrypt_slots(b)
     their_x, their_y = encrypt(a), encrypt(b)
-
-    def multiply() -> Any:
-        result = evaluator.multiply(their_x, their_y)
-        evaluator.relinearize_inplace(result, relinearization_keys)
-        return result
 
     def job(work: str, ours: Callable[[], Any], theirs: Callable[[], Any], expected: Any) -> Job:
         reads = (np.asarray, np.asarray) if work == "decrypt" else (sk.decrypt, decrypt)
@@ -63,11 +71,11 @@ def seal_jobs(scheme: str, n: int, primes: int) -> Iterator[Job]:
     yield job(
         "rotate",
         lambda: x.rotate(1),
-        lambda: evaluator.rotate_rows(their_x, 1, rotation_keys),
+        lambda: peer.evaluator.rotate_rows(their_x, 1, peer.rotation_keys),
         np.roll(a.reshape(2, -1), -1, axis=1).ravel(),
     )
     if scheme == "bfv":
-        yield job("multiply", lambda: x * y, multiply, a * b)
+        yield job("multiply", lambda: x * y, lambda: peer.multiply(their_x, their_y), a * b)
         yield job("encrypt", lambda: ctx.encrypt_slots(a), lambda: encrypt(a), a)
         yield job("decrypt", lambda: sk.decrypt(x), lambda: decrypt(their_x), a)
 
@@ -123,25 +131,32 @@ def openfhe_job(scheme: str) -> Job:
     )
 
 
-def compare(job: Job, peer: str, rounds: int, runs: int) -> Row:
-    name, *contenders, expected = job
-    ours, theirs = (1e3 * x.best for x in race(contenders, expected, T, rounds, runs))
+def side_by_side(name: str, peer: str, timings: Sequence[Timing]) -> Row:
+    ours, theirs = (1e3 * x.best for x in timings)
     return {"Work": name, "Cyclotome, ms": ours, f"{peer}, ms": theirs, "Ratio": theirs / ours}
 
 
-def seal_rows(rounds: int) -> list[Row]:
-    """Return the products and rotations, their mean ratio, and then encryption and decryption."""
-    prepare()
-    rows: dict[str, list[Row]] = {"multiply": [], "rotate": [], "encrypt": [], "decrypt": []}
-    for scheme in ("bfv", "bgv"):
-        for n, primes in SIZES.items():
-            for job in seal_jobs(scheme, n, primes):
-                kind = next(kind for kind in rows if kind in job[0])
-                rows[kind].append(compare(job, "seal-python", rounds, runs=8))
-    evaluation = rows["multiply"] + rows["rotate"]
+def compare(job: Job, peer: str, rounds: int, runs: int) -> Row:
+    name, *contenders, expected = job
+    return side_by_side(name, peer, race(contenders, expected, T, rounds, runs))
+
+
+def by_kind(rows: Sequence[Row]) -> list[Row]:
+    """List the products and rotations, their mean ratio, and then encryption and decryption."""
+
+    def of(*kinds: str) -> list[Row]:
+        return [row for kind in kinds for row in rows if kind in row["Work"]]
+
+    evaluation = of("multiply", "rotate")
     ratio = statistics.geometric_mean(row["Ratio"] for row in evaluation)
     mean: Row = {"Work": "Geometric mean of the above", "Ratio": ratio}
-    return [*evaluation, mean, *rows["encrypt"], *rows["decrypt"]]
+    return [*evaluation, mean, *of("encrypt", "decrypt")]
+
+
+def seal_rows(rounds: int) -> list[Row]:
+    prepare()
+    jobs = (job for x in ("bfv", "bgv") for size in SIZES.items() for job in seal_jobs(x, *size))
+    return by_kind([compare(job, "seal-python", rounds, runs=8) for job in jobs])
 
 
 def beside_seal(rounds: int) -> list[Row]:

@@ -1,4 +1,4 @@
-"""Exact homomorphic encryption: BFV and BGV.
+"""Homomorphic encryption: exact on integers (BFV and BGV), and to a tolerance on reals (CKKS).
 
 >>> import cyclotome as cy
 >>> ctx, sk = cy.keygen(cy.Params.bgv(t=65537, depth=2))

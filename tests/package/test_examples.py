@@ -43,6 +43,15 @@ def test_a_filtered_count_and_sum():
     assert expected in output_of("filtered.py")
 
 
+@pytest.mark.parametrize("rows", [1, 143])
+def test_scoring_a_table_of_reals(rows):
+    output = output_of("diagnosis.py", "--rows", rows)
+    error = re.search(rf"all {rows} scores are within (\S+) of scikit-learn's", output)[1]
+    assert float(error) <= 1e-4
+    assert int(re.search(r"diagnoses that are right: (\d+)", output)[1]) >= 0.9 * rows
+    assert int(re.search(r"clinic sent its keys: (\d+) kB", output)[1]) < 2000
+
+
 @pytest.mark.parametrize("records", [1, 700, pytest.param(2**16, marks=pytest.mark.slow)])
 def test_private_lookup(records):
     output = output_of("lookup.py", "--records", records)
