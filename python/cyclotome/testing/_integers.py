@@ -1,4 +1,4 @@
-"""Checks of encrypted results against the multiprecision reference."""
+"""Checks a result of BFV or BGV."""
 
 from __future__ import annotations
 
@@ -7,65 +7,26 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ._api.array import EncryptedArray
-from ._api.ciphertext import Ciphertext
-from ._api.keys import SecretKey, encrypted_data
-from ._base.errors import Error
-from ._base.facade import data_of
-from ._engine.ciphertext import Ctxt
-from ._runtime.packed import PackedArray
-from .reference.polynomial import as_integers, centre
-from .reference.scheme import Scheme
-
-__all__ = ["assert_matches"]
+from .._api.array import EncryptedArray
+from .._api.ciphertext import Ciphertext
+from .._api.keys import SecretKey, encrypted_data
+from .._base.facade import data_of
+from .._engine.base_ciphertext import AnyCtxt
+from .._engine.keys import Secret
+from .._runtime.packed import PackedArray
+from ..reference.polynomial import as_integers, centre
+from ..reference.scheme import Scheme
 
 _NOISE_TOLERANCE = 1e-6  # bits
 
 
-def assert_matches(sk: SecretKey, x: Ciphertext | EncryptedArray, expected: ArrayLike) -> None:
-    """Decrypt with the reference, and check the value, the measured noise and the noise bound.
-
-    Parameters
-    ----------
-    sk : SecretKey
-        The key that `x` is encrypted under.
-    x : Ciphertext or EncryptedArray
-        The result to check.
-    expected : array_like of int
-        Integers of any size, compared modulo t, or a field's elements. For an `EncryptedArray` they
-        have its shape. For a `Ciphertext` they are flat and padded with zeros, or in `slot_shape`.
-
-    Raises
-    ------
-    AssertionError
-        Unless the reference decrypts `x` to `expected`, ``sk.decrypt(x)`` and ``sk.noise(x)`` agree
-        with the reference, and that noise is at most ``x.noise_bound``.
-    ImportError
-        If the package was built without NTL.
-
-    Examples
-    --------
-    >>> import cyclotome as cy
-    >>> ctx, sk = cy.keygen(cy.Params.bgv(t=65537, depth=1), rotations=[])
-    >>> x = ctx.encrypt([1, 2, 3])
-    >>> assert_matches(sk, x * x, [1, 4, 9])
-    >>> assert_matches(sk, x * x, [1, 4, 8])
-    Traceback (most recent call last):
-        ...
-    AssertionError: 1 of 3 values differ modulo t=65537, first at [2]: decrypted 9, expected 8
-    """
-    __tracebackhide__ = True  # pytest then points at the caller
-    if not isinstance(sk, SecretKey):
-        raise TypeError(f"sk must be a SecretKey, not {type(sk).__name__}")
-    if not isinstance(x, (Ciphertext, EncryptedArray)):
-        raise TypeError(f"x must be a Ciphertext or an EncryptedArray, not {type(x).__name__}")
-    try:
-        engine_values, engine_noise = np.asarray(sk.decrypt(x)), sk.noise(x)
-    except Error as error:
-        raise AssertionError(f"the engine does not decrypt x with this key: {error}") from error
-
+def check_integers(
+    sk: SecretKey, x: Ciphertext | EncryptedArray, expected: ArrayLike, engine_values: NDArray[Any]
+) -> None:
+    __tracebackhide__ = True
     data = encrypted_data(x)
     chunks, noises, components, secret = data.ciphertexts(), [], [], data_of(sk)
+    assert isinstance(secret, Secret)
     for keys, key in zip(secret.public.components, secret.components, strict=True):
         params = keys.params
         scheme = Scheme(
@@ -86,6 +47,7 @@ def assert_matches(sk: SecretKey, x: Ciphertext | EncryptedArray, expected: Arra
         _check_engine_values(
             engine_values if len(components) == 1 else _reduce(engine_values, t), values
         )
+    engine_noise = sk.noise(x)
     # Written so that a NaN fails.
     if not abs(engine_noise - max(noises)) <= _NOISE_TOLERANCE:
         raise AssertionError(
@@ -97,7 +59,7 @@ def assert_matches(sk: SecretKey, x: Ciphertext | EncryptedArray, expected: Arra
         _check_bound(f"ciphertext {index} of x", noise, chunk.native.bound)
 
 
-def _open(scheme: Scheme, x: Ctxt) -> tuple[NDArray[np.int64], float]:
+def _open(scheme: Scheme, x: AnyCtxt) -> tuple[NDArray[np.int64], float]:
     """Return the slots or coefficients of x, and its noise."""
     try:
         adopted = scheme.adopt(Ciphertext(x))
@@ -107,7 +69,7 @@ def _open(scheme: Scheme, x: Ctxt) -> tuple[NDArray[np.int64], float]:
     return scheme.decode_slots(values) if x.holds == "slots" else values, scheme.noise(adopted)
 
 
-def _shaped_like(x: Ctxt | PackedArray, expected: ArrayLike) -> NDArray[np.object_]:
+def _shaped_like(x: AnyCtxt | PackedArray, expected: ArrayLike) -> NDArray[np.object_]:
     """Return the expected integers in the shape that x decrypts to."""
     try:
         wanted = as_integers(expected)

@@ -1,0 +1,70 @@
+"""Checks a result of CKKS."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from .._api.array import EncryptedArray
+from .._api.ciphertext import Ciphertext
+from .._api.keys import SecretKey, encrypted_data
+from .._runtime.packed import PackedArray
+from ..reference.ckks.embedding import Fixed
+from ..reference.ckks.scheme import RealScheme
+
+
+def check_reals(
+    sk: SecretKey, x: Ciphertext | EncryptedArray, expected: ArrayLike, decrypted: NDArray[Any]
+) -> None:
+    """The engine's decryption has noise of its own, so each is compared with the expected."""
+    __tracebackhide__ = True
+    wanted, bound = _shaped_like(x, expected), x.error_bound
+    if decrypted.shape != wanted.shape:
+        raise AssertionError(f"sk.decrypt gives shape {decrypted.shape}, not {wanted.shape}")
+    if decrypted.dtype.kind == "i":  # rounded, and so exact
+        _check_within("the reference", _decrypt(sk, x), wanted, 0.5)
+        _check_within("sk.decrypt", decrypted, wanted, 0)
+        return
+    _check_within("the reference", _decrypt(sk, x), wanted, bound)
+    _check_within("sk.decrypt", decrypted, wanted, bound)
+    if x.params.guard and not bound <= x.params.tolerance:
+        raise AssertionError(f"x has the bound {bound:.3g}, above the tolerance")
+
+
+def _decrypt(sk: SecretKey, x: Ciphertext | EncryptedArray) -> NDArray[np.complex128]:
+    data = encrypted_data(x)
+    scheme = RealScheme(x.params.n, x.params.q, sk.coefficients())
+    try:
+        rows = [scheme.decrypt(scheme.adopt(Ciphertext(y))) for y in data.ciphertexts()]
+    except ValueError as error:
+        raise AssertionError(f"the reference rejects x: {error}") from error
+    return data.packed.layout.collect(rows) if isinstance(data, PackedArray) else rows[0]
+
+
+def _shaped_like(x: Ciphertext | EncryptedArray, expected: ArrayLike) -> NDArray[np.object_]:
+    wanted = np.asarray(expected, dtype=object)
+    if isinstance(x, EncryptedArray):
+        if wanted.shape != x.shape:
+            raise AssertionError(f"x has shape {x.shape}, but expected has shape {wanted.shape}")
+        return wanted
+    if wanted.ndim != 1 or wanted.size > x.params.slots:
+        raise AssertionError(
+            f"x holds {x.params.slots} slots, but expected has shape {wanted.shape}"
+        )
+    return np.concatenate([wanted, np.zeros(x.params.slots - wanted.size, dtype=object)])
+
+
+def _check_within(who: str, values: NDArray[Any], wanted: NDArray[Any], bound: float) -> None:
+    try:
+        differences = Fixed.of(values).plus(Fixed.of(wanted), -1).rounded()
+    except (TypeError, ValueError) as error:
+        raise AssertionError(f"x holds numbers, so it cannot match: {error}") from error
+    errors = np.abs(differences).reshape(wanted.shape)
+    if len(wrong := np.argwhere(~(errors <= bound))):  # written so that a NaN fails
+        first = tuple(wrong[0])
+        raise AssertionError(
+            f"{len(wrong)} of {wanted.size} values are off by more than {bound:.3g}, first at "
+            f"{wrong[0].tolist()}: {who} gives {values[first]}, expected {wanted[first]}"
+        )
