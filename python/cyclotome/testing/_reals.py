@@ -29,7 +29,7 @@ def check_reals(
         return
     _check_within("the reference", _decrypt(sk, x), wanted, bound)
     _check_within("sk.decrypt", decrypted, wanted, bound)
-    if x.params.guard and not bound <= x.params.tolerance:
+    if x.params.guard and not x.noise_budget >= 0:
         raise AssertionError(f"x has the bound {bound:.3g}, above the tolerance")
 
 
