@@ -22,7 +22,7 @@ from ._base.errors import MissingKeyError, NoiseBudgetError, ParameterError
 from ._base.facade import data_of, wrap
 from ._base.progress import Progress
 from ._base.values import iterate
-from ._compiler.cost import can_add_up
+from ._compiler.pipeline import can_add_up
 from ._engine.value import unwrap
 from ._runtime.packed import PackedArray
 from ._storage import dumps, load_encrypted, unpickle

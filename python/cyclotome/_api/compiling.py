@@ -5,12 +5,13 @@ from __future__ import annotations
 import inspect
 from collections.abc import Callable, Sequence
 
+from .._base.arguments import read_tolerance
 from .._base.containers import Structure, take_apart
 from .._base.errors import ParameterError
 from .._base.facade import data_of
 from .._base.inputs import Input
 from .._base.values import is_operand
-from .._compiler.pipeline import Signature
+from .._compiler.request import Signature
 from .._compiler.tracing import Function
 from .._runtime.array import Array
 from .array import EncryptedArray
@@ -38,8 +39,12 @@ def read_security(security: int | None) -> int | None:
     return Params.bfv(65537, 0, security=security).security
 
 
+def read_optional_tolerance(tolerance: float | None) -> float | None:
+    return None if tolerance is None else read_tolerance(tolerance)
+
+
 def on_arrays(verb: str, function: Callable[..., object]) -> Function:
-    """Let the compiler call a function. A program encrypts any plain integers among its results."""
+    """Let the compiler call a function. A program encrypts any plain numbers among its results."""
 
     def call(arguments: list[Array]) -> tuple[list[Array], Structure]:
         values, structure = take_apart(function(*map(EncryptedArray, arguments)))
@@ -53,7 +58,7 @@ def on_arrays(verb: str, function: Callable[..., object]) -> Function:
         if isinstance(x, EncryptedArray):
             return data_of(x)
         if not is_operand(x):
-            raise TypeError(f"A program's results are arrays of integers, not {type(x).__name__}.")
+            raise TypeError(f"A program's results are arrays of numbers, not {type(x).__name__}.")
         return like.constant(like.read_plain(x))
 
     return call

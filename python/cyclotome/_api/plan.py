@@ -6,13 +6,13 @@ from collections.abc import Callable
 
 from .._base.errors import ParameterError
 from .._base.facade import Facade, wrap_shared
-from .._base.inputs import Input, range_of
-from .._base.ranges import show
+from .._base.inputs import Input, dtype_of
 from .._compiler.pipeline import find_plan
+from .._compiler.request import Options
 from .._engine.plan import PlanData
 from .._engine.sizes import stored_ciphertext_bytes, stored_key_bytes
 from .._runtime.keygen import generate_planned_keys
-from .compiling import on_arrays, read_security, read_signature
+from .compiling import on_arrays, read_optional_tolerance, read_security, read_signature
 from .html import plan_html
 from .keys import Context, SecretKey, key_pair
 from .params import Params
@@ -71,7 +71,7 @@ def plan_facts(data: PlanData) -> dict[str, str]:
     """Return the first lines of a plan's repr, and of a program's."""
 
     def describe(x: Input, name: str | None) -> str:
-        values = f"modulo {x.modulus}" if x.modulus else f"in {show(range_of(x))}"
+        values = f"modulo {x.modulus}" if x.modulus else f"in {dtype_of(x).label[-1]}"
         return f"{name or ''} {x.shape} {values}{' at a time' * x.batched}".lstrip()
 
     facts = {"parameters": repr(wrap_shared(data.components[0]))}
@@ -83,12 +83,18 @@ def plan_facts(data: PlanData) -> dict[str, str]:
     }
 
 
-def plan(function: Callable[..., object], *inputs: Input, security: int | None = 128) -> Plan:
+def plan(
+    function: Callable[..., object],
+    *inputs: Input,
+    tolerance: float | None = None,
+    security: int | None = 128,
+) -> Plan:
     """Choose the scheme, the moduli, the ring, the layouts and the keys for a function.
 
     This is for a function that the caller then runs step by step, and `compile` for all others.
     The function is called, perhaps several times, on arrays with a shape and a range but no values.
-    Under the plan's keys it then gives the exact integer answer, and never trips the noise guard.
+    Under the plan's keys it then gives the exact integer answer, or reals within the tolerance, and
+    never trips the noise guard.
 
     Parameters
     ----------
@@ -96,14 +102,16 @@ def plan(function: Callable[..., object], *inputs: Input, security: int | None =
         Takes an encrypted array for each input. Returns one, or a tuple, list or dict of them. It
         must take the same steps on every call.
     *inputs : Input
+    tolerance : float, optional
+        As for `compile`.
     security : {128, 192, 256, None}, default 128
 
     Raises
     ------
     TypeError
-        For what encrypted arrays cannot do, such as division or a branch.
+        For what encrypted arrays cannot do, such as a branch.
     ParameterError
-        If the function is too deep.
+        If the function is too deep, or cannot meet the tolerance.
     RangeError
         If a value might pass 1024 bits, or a comparison is too wide.
 
@@ -122,4 +130,5 @@ def plan(function: Callable[..., object], *inputs: Input, security: int | None =
         raise ParameterError(
             "A batched input needs a program. Use cy.compile, or leave batched out."
         )
-    return Plan(find_plan(on_arrays("plan", function), signature, read_security(security)))
+    options = Options(read_security(security), read_optional_tolerance(tolerance))
+    return Plan(find_plan(on_arrays("plan", function), signature, options))

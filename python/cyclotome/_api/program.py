@@ -13,11 +13,12 @@ from .._base.facade import Facade, data_of, wrap_shared
 from .._base.inputs import Input
 from .._base.trace import record
 from .._compiler.cost import Compiled, Cost
-from .._compiler.pipeline import Options, compile_function
+from .._compiler.pipeline import compile_function
+from .._compiler.request import Options
 from .._engine.plan import PlanData
 from .._runtime.packed import PackedArray
 from .array import EncryptedArray
-from .compiling import on_arrays, read_security, read_signature
+from .compiling import on_arrays, read_optional_tolerance, read_security, read_signature
 from .encrypted import read_flood_bits
 from .html import program_html
 from .plan import Plan, megabytes, plan_facts
@@ -137,6 +138,7 @@ def _in_order(
 def compile(
     function: Callable[..., object],
     *inputs: Input,
+    tolerance: float | None = None,
     security: int | None = 128,
     max_key_bytes: SupportsIndex | None = None,
     flood_bits: SupportsIndex = 0,
@@ -146,33 +148,38 @@ def compile(
 
     The function is called on arrays that have a shape and ranges but no values. Its operations are
     simplified, and the scheme, the moduli, the ring, the layouts, the keys and any bootstraps are
-    chosen for them. The program then gives the exact integer answer.
+    chosen for them. The program then gives the exact integer answer, or reals within the tolerance.
 
     Parameters
     ----------
     function : callable
         Takes an array for each input. Returns one, or tuples, lists and dicts of them.
     *inputs : Input
+    tolerance : float, optional
+        The absolute error that each result may have, against the function in float64. A function
+        needs it if an input is real, or meets a fraction or a division. Integers stay exact.
     security : {128, 192, 256, None}, default 128
     max_key_bytes : int, optional
         A limit on the stored context, for which the program may be slower.
     flood_bits : int, default 0
         Floods each reply with noise so many bits above its bound, which hides the function's
-        constants from the key's holder.
+        constants from the key's holder. For reals, it is decryption that adds such noise.
     summands : int, default 1
         Leaves room for `map_reduce` to add up so many results.
 
     Raises
     ------
     TypeError
-        For what encrypted arrays cannot do, such as division or a branch. It names the line.
+        For what encrypted arrays cannot do, such as a branch. It names the line.
     ParameterError
-        If the function is too deep, mixes batched rows, or needs larger keys.
+        If the function is too deep, mixes batched rows, needs larger keys, or cannot meet the
+        tolerance.
     RangeError
         If a value might pass 1024 bits, or a comparison is too wide.
 
     Examples
     --------
+    >>> import numpy as np
     >>> import cyclotome as cy
     >>> def spread(x):
     ...     return len(x) * (x @ x) - x.sum() ** 2
@@ -180,11 +187,19 @@ def compile(
     >>> ctx, sk = program.plan.keygen()
     >>> sk.decrypt(program(ctx.encrypt([0, 500_000, 1_000_000])))
     array(1500000000000)
+    >>> program = cy.compile(np.mean, cy.Input(3, 0, 100, dtype=float), tolerance=1e-6)
+    >>> ctx, sk = program.plan.keygen()
+    >>> print(sk.decrypt(program(ctx.encrypt([1.5, 2.25, 99]))).round(5))
+    34.25
     """
     signature = read_signature("compile", function, inputs)
     limit = math.inf if max_key_bytes is None else _positive("max_key_bytes", max_key_bytes)
     options = Options(
-        read_security(security), limit, read_flood_bits(flood_bits), _positive("summands", summands)
+        read_security(security),
+        read_optional_tolerance(tolerance),
+        limit,
+        read_flood_bits(flood_bits),
+        _positive("summands", summands),
     )
     return Program(compile_function(on_arrays("compile", function), signature, options))
 

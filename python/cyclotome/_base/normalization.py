@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .inputs import Input, bounds_of
+from .intervals import EPSILON
 from .reals import Floats
 
 _MAX_EXPONENT = 1000
@@ -35,10 +36,18 @@ class Normalization(NamedTuple):
     def undo(self, given: Input, values: Floats) -> Floats:
         return np.asarray(values * self.scale(given) + self.centre(given))
 
+    def error_after(self, given: Input, error: float) -> float:
+        """Return the error of what `undo` gives for slots with this error, with both roundings."""
+        scale = self.scale(given)
+        return float(np.max(scale * error + EPSILON * (scale + abs(self.centre(given)))))
+
     def bounds(self, given: Input) -> tuple[Floats, Floats]:
         """Return those of what is encrypted. They are exact, since rounding keeps the order."""
         low, high = _ends(given)
         return self.apply(given, low), self.apply(given, high)
+
+    def magnitude(self, given: Input) -> float:
+        return max(float(abs(end).max(initial=0)) for end in self.bounds(given))
 
 
 def _ends(given: Input) -> tuple[Floats, Floats]:

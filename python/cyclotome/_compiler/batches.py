@@ -65,12 +65,12 @@ def _with_other_rows(
     function: Function, inputs: Sequence[Input], traced: Traced, rows: int
 ) -> Iterator[Graph]:
     """Trace it on one row, on one more than a batch and, unless it loops over them, on many."""
-    graph, has_reals = traced.graph.without_dead_nodes(), traced.tracer.has_reals
+    graph, tolerance = traced.graph.without_dead_nodes(), traced.tracer.tolerance
 
     def on(count: int) -> list[Graph]:
         resized = [replace(x, shape=(count, *x.shape[1:])) if x.batched else x for x in inputs]
         try:
-            other = trace(function, resized, compiles=True, has_reals=has_reals)
+            other = trace(function, resized, compiles=True, tolerance=tolerance)
             return [other.graph.without_dead_nodes()]
         except (ValueError, IndexError, AssertionError):  # it is written for one batch alone
             return []

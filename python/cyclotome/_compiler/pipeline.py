@@ -1,10 +1,11 @@
 """The stages from a function to a program.
 
-1. `tracing` calls the function once, and notes a graph of array operations.
-2. The `GRAPH_PASSES` simplify it, and bound each element.
+1. `tracing` calls the function once, and notes a graph of array operations. If that meets a real
+   number, `reals` takes the further stages, and otherwise `integers`.
+2. The `passes` simplify it, and bound each element.
 3. `search` chooses the layouts and the ring. For each that it tries, `recording` lowers the graph
-   to steps on ciphertexts, the `STEP_PASSES` simplify those, and `sizing` fits moduli and primes.
-4. Where no ring is enough, `deep` places bootstraps.
+   to steps on ciphertexts, the passes of `steps` simplify those, and the parameters are sized.
+4. Where no ring is enough, bootstraps are placed.
 
 A plan leaves out the passes, since its function will run as it is written.
 """
@@ -12,229 +13,72 @@ A plan leaves out the passes, since its function will run as it is written.
 from __future__ import annotations
 
 import functools
-import math
-from collections.abc import Callable, Sequence
-from dataclasses import replace
-from typing import NamedTuple
 
-from .._base import ranges
-from .._base.dtypes import DType, Integer, Modular
 from .._base.errors import ParameterError
-from .._base.inputs import Input
-from .._base.progress import advance, sole_progress
-from .._base.source import REPLY
+from .._base.progress import sole_progress
 from .._engine.plan import PlanData
-from .._ir.graph import Graph, Node, Op
-from .._ir.layout import power_of_two
-from .._ir.program import MULTIPLICATIONS, Step
-from .._runtime.executable import Executable, Result
+from .._ir.graph import Graph
+from .._runtime.executable import ExactExecutable, Executable
+from .._runtime.real_executable import RealExecutable
 from .batches import batched_results
-from .cost import Compiled, assess, key_bytes
-from .counts import count_operations
-from .deep import with_bootstraps
-from .passes.cancellation import cancel_terms
-from .passes.common import share_common_values
-from .passes.constants import fold_constants
-from .passes.matrices import fold_matrices
-from .passes.products import balance_products
-from .passes.ranges import infer_ranges
-from .passes.views import simplify_views
-from .rotation_keys import THRIFTS
-from .search import Candidate, Draft, Search, StepPass, Task, size
-from .sizing import Demands, complete, may_fit, reply_bytes
-from .steps.common import share_common_steps
-from .steps.scalars import reduce_scalars
-from .steps.sums import merge_sums
-from .tracing import Function, trace
-
-GRAPH_PASSES: Sequence[Callable[[Graph], Graph]] = (
-    simplify_views,
-    share_common_values,
-    cancel_terms,
-    fold_constants,
-    fold_matrices,
-    simplify_views,  # again, for the offsets that have moved past a matrix
-    fold_constants,
-    fold_matrices,
-    balance_products,
-    share_common_values,
-    infer_ranges,
-)
-STEP_PASSES: Sequence[StepPass] = (share_common_steps, merge_sums, share_common_steps)
-
-_LARGEST_RING = 2**18
-# Room that a program gets unasked, if it is cheap.
-_SPARE_SUMMANDS, _MAX_WORK_FOR_THEM, _MAX_BLOCKS_FOR_THEM = 16, 1.01, 16
-_FAST_PRIME_BITS = 48
-_HEADER_BYTES = 2**13  # beside the keys' residues
+from .cost import Compiled
+from .integers import cost as integer_cost
+from .integers import pipeline as integers
+from .reals import cost as real_cost
+from .reals import pipeline as reals
+from .reals import planning as real_planning
+from .request import Options, Signature
+from .search import Task
+from .tracing import USUAL_RING, Function, Traced, trace
 
 
-class Signature(NamedTuple):
-    inputs: tuple[Input, ...]
-    names: tuple[str | None, ...]
-
-
-class Options(NamedTuple):
-    security: int | None
-    max_key_bytes: float
-    flood_bits: int
-    summands: int
-
-
-def find_plan(function: Function, signature: Signature, security: int | None) -> PlanData:
+def find_plan(function: Function, signature: Signature, options: Options) -> PlanData:
     def retrace(n: int) -> Graph:
-        return trace(function, signature.inputs, compiles=False, n=n).graph
+        return _trace(function, signature, options, compiles=False, n=n).graph
 
     with sole_progress("Planning"):
-        graph, results, _, tracer = trace(function, signature.inputs, compiles=False)
-        # The moduli are public, so they tell the sizes of the constants only to a power of two.
-        demands = _demands(graph, ranges.round_outward(tracer.checked), security)
-        demands = demands._replace(with_storage=tracer.has_plain_operand)
-        task = Task(graph, [x.has_plain_operand for x in results], demands, compiles=False)
-        search = Search(
-            replace(task, retrace=functools.cache(retrace)) if tracer.depends_on_ring else task
+        graph, results, _, tracer = traced = _trace(function, signature, options, compiles=False)
+        task = Task(
+            graph=graph,
+            have_plain_operands=[x.has_plain_operand for x in results],
+            compiles=False,
+            retrace=functools.cache(retrace) if tracer.depends_on_ring else None,
         )
-        if not (found := _completed(search.cheapest())):
-            raise _too_deep(search.usual, demands, "plan")
-        return _plan_of(found, signature)
+        find = real_planning.find_plan if tracer.met_reals else integers.find_plan
+        return find(task, traced, signature, options)
 
 
 def compile_function(function: Function, signature: Signature, options: Options) -> Compiled:
     with sole_progress("Compiling"):
-        traced = trace(function, signature.inputs, compiles=True)
+        traced = _trace(function, signature, options, compiles=True)
         are_batched = batched_results(function, signature.inputs, traced)
-        graph = traced.graph.without_dead_nodes()
-        for graph_pass in GRAPH_PASSES:
-            graph = graph_pass(graph)
-            advance()
-        have_plain_operands = [x.has_plain_operand for x in traced.results]
-        options = options._replace(flood_bits=max(options.flood_bits, traced.tracer.flood_bits))
-        task = _task(graph, have_plain_operands, options)
-        found, plan = _within_key_limit(task, options, signature)
-        facts = zip(
-            found.draft.results, graph.results, have_plain_operands, are_batched, strict=True
+        is_real = traced.graph.without_dead_nodes().is_real
+        compile_traced = reals.compile_traced if is_real else integers.compile_traced
+        return compile_traced(traced, are_batched, signature, options)
+
+
+def assess(executable: Executable) -> Compiled:
+    """Replay a loaded program on the noise model, and refuse one that does not hold."""
+    if isinstance(executable, RealExecutable):
+        return real_cost.assess(executable)
+    assert isinstance(executable, ExactExecutable)
+    return integer_cost.assess(executable)
+
+
+def can_add_up(executable: Executable, count: int) -> bool:
+    """Tell whether the parameters hold a sum of so many results."""
+    if isinstance(executable, RealExecutable):
+        return real_cost.can_add_up(executable, count)
+    assert isinstance(executable, ExactExecutable)
+    return integer_cost.can_add_up(executable, count)
+
+
+def _trace(
+    function: Function, signature: Signature, options: Options, compiles: bool, n: int = USUAL_RING
+) -> Traced:
+    if options.tolerance is None and any(x.dtype is float for x in signature.inputs):
+        raise ParameterError(
+            "An input is real, so the function needs a tolerance: the absolute error that each "
+            "result may have, as in tolerance=1e-6."
         )
-        results = tuple(
-            Result(x.layout, x.padding, _dtype(node), *flags) for x, node, *flags in facts
-        )
-        program = reduce_scalars(found.program, found.sized.moduli)
-        return assess(
-            Executable(plan, program, results, traced.structure, options.flood_bits), graph
-        )
-
-
-def _task(graph: Graph, have_plain_operands: Sequence[bool], options: Options) -> Task:
-    """Only inputs and results must fit the moduli. What lies between may wrap around them."""
-    results = [ranges.times(options.summands, x.range or (0, 0)) for x in graph.results]
-    held = ranges.hull(*results, *(x.range or (0, 0) for x in graph.inputs))
-    demands = _demands(graph, ranges.round_outward(held), options.security)
-    return Task(
-        graph,
-        have_plain_operands,
-        demands._replace(max_key_bytes=options.max_key_bytes - _HEADER_BYTES),
-        compiles=True,
-        step_passes=STEP_PASSES,
-        flood_bits=options.flood_bits,
-        summands=options.summands,
-    )
-
-
-def _demands(graph: Graph, held: ranges.Range, security: int | None) -> Demands:
-    points = max((len(x.argument.values) for x in graph.nodes if x.op is Op.LOOKUP), default=2)
-    least = max(ranges.least_modulus(held), 2)
-    return Demands(security, graph.modulus, least, power_of_two(points - 1) + 1)
-
-
-def _within_key_limit(
-    task: Task, options: Options, signature: Signature
-) -> tuple[Candidate, PlanData]:
-    """Do with fewer and fewer rotation keys, until they are small enough."""
-    smallest = math.inf
-    for thrift in THRIFTS:
-        found = _search(replace(task, demands=task.demands._replace(thrift=thrift)), options)
-        plan = _plan_of(found, signature)
-        if (needed := key_bytes(plan)) <= options.max_key_bytes:
-            return found, plan
-        smallest = min(smallest, needed)
-        if not found.draft.program.shifts:
-            break
-    raise ParameterError(
-        f"max_key_bytes={options.max_key_bytes} is too little. The smallest keys for this "
-        f"function take {smallest} bytes."
-    )
-
-
-def _search(task: Task, options: Options) -> Candidate:
-    search = Search(task)
-    if found := search.cheapest():
-        found = _with_spare_summands(found, task, options)
-    if not (found := _completed(found) or with_bootstraps(task)):
-        raise _too_deep(search.usual, task.demands, "compile", task.flood_bits)
-    return found
-
-
-def _with_spare_summands(found: Candidate, task: Task, options: Options) -> Candidate:
-    is_large = len(found.program.outputs) > _MAX_BLOCKS_FOR_THEM  # and so dear to make any larger
-    if is_large or options.summands >= _SPARE_SUMMANDS or options.max_key_bytes < math.inf:
-        return found
-    roomy = _task(task.graph, task.have_plain_operands, options._replace(summands=_SPARE_SUMMANDS))
-    other = size(roomy, found.draft)
-    if not other or _work(other) > _MAX_WORK_FOR_THEM * _work(found):
-        return found
-    return other if _slow_primes(other) <= _slow_primes(found) else found
-
-
-def _slow_primes(found: Candidate) -> int:
-    """Count those that the kernels must reduce more often, which the cost model does not see."""
-    params = found.sized.components[0]
-    return sum(prime.bit_length() > _FAST_PRIME_BITS for prime in params.q + params.p)
-
-
-def _work(found: Candidate) -> float:
-    workload, (params, *_), _, moduli = found.sized
-    return workload.rough.replay(params, workload.automorphisms(params)).work.total() * len(moduli)
-
-
-def _completed(found: Candidate | None) -> Candidate | None:
-    sized = found and complete(found.sized)
-    return found._replace(sized=sized) if found and sized else None
-
-
-def _plan_of(found: Candidate, signature: Signature) -> PlanData:
-    draft, _, (workload, components, _, _) = found
-    replays = (workload.rough.replay(x, workload.automorphisms(x)) for x in components)
-    sizes = (reply_bytes(workload.program, workload.rough, x, components[0].n) for x in replays)
-    return PlanData(
-        components=components,
-        inputs=signature.inputs,
-        layouts=draft.layouts,
-        automorphisms=workload.automorphisms(components[0]),
-        names=signature.names,
-        counts=count_operations(draft.program, len(components)),
-        input_blocks=draft.program.inputs,
-        reply_bytes=sum(sizes),
-    )
-
-
-def _dtype(result: Node) -> DType:
-    return Integer(result.range) if result.range else Modular()
-
-
-def _too_deep(draft: Draft, demands: Demands, verb: str, flood_bits: int = 0) -> ParameterError:
-    """Name the first product that no ring could hold, or else the deepest."""
-    program = draft.program
-    products = [x for x in program.steps if x.name in MULTIPLICATIONS and x.source is not REPLY]
-
-    def depth(step: Step) -> int:
-        return program.depths[step.outputs[0]]
-
-    beyond = (x for x in products if not may_fit(demands, _LARGEST_RING, depth(x)))
-    culprit = next(beyond, None) or max(products, key=depth, default=None)
-    place = f"product in {culprit.source}" if culprit and culprit.source else "end"
-    flood = f", and then a flood of {flood_bits} bits" * bool(flood_bits)
-    return ParameterError(
-        f"The function is too deep to {verb}: the noise passes what any secure parameters hold at "
-        f"the {place}. It takes {draft.depth} multiplications in sequence{flood}. Shorten that "
-        "chain, or narrow the ranges. cy.compile places bootstraps where the inputs have a "
-        "modulus, or they and the results lie within ±32767."
-    )
+    return trace(function, signature.inputs, compiles, n, options.tolerance)

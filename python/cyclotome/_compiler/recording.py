@@ -8,13 +8,13 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from .._base.caches import SizedCache
-from .._base.dtypes import Integer, Modular
+from .._base.dtypes import DType, Integer, Modular
 from .._base.progress import advance
 from .._base.source import REPLY, Source
 from .._base.trace import untraced
 from .._ir.builder import Setting
 from .._ir.costs import MAX_SPARE_LEVELS
-from .._ir.graph import Graph, Op
+from .._ir.graph import Graph, Node, Op
 from .._ir.layout import Layout, Packed, max_elements
 from .._ir.program import ArrayProgram, Program, Wire, Wired, Writer
 from .._runtime.evaluator import BlockEvaluator
@@ -57,18 +57,27 @@ class Recorder(BlockEvaluator):
                 if node.op is Op.INPUT:
                     layout = layouts[node.argument]
                     packed = Packed(tuple(itertools.islice(wires, layout.count)), layout, 0)
-                    arrays[node] = PackedArray(self, packed, Modular())
+                    arrays[node] = PackedArray(self, packed, self._dtype(node))
                     continue
                 self._source, xs = node.source, [arrays[x] for x in node.operands]
-                arrays[node] = xs[0].perform(node.op, xs, node.argument, Modular(), node.op.value)
+                arrays[node] = xs[0].perform(
+                    node.op, xs, node.argument, self._dtype(node), node.op.value
+                )
                 uses.subtract(node.operands)
                 for x in {x for x in node.operands if not uses[x]}:
                     del arrays[x]
             self._source = REPLY
             results = list(map(self._reply, map(arrays.get, graph.results), have_plain_operands))
         program = self._writer.finish(wire for x in results for wire in x.packed.blocks)
-        depth = max(x.depth for x in results)
+        depth = max(x.depth + self._takes_mask_level(x.packed) for x in results)
         return Lowered(program, [x.packed for x in results], self._cost, depth)
+
+    def _dtype(self, node: Node) -> DType:
+        """The ranges have been checked already."""
+        return Modular()
+
+    def _takes_mask_level(self, x: Wired) -> bool:
+        return self.setting.cube.is_complex and x.padding is None and not x.layout.is_full
 
     def _reply(self, x: Any, has_plain_operand: bool) -> PackedArray:
         """A program hides and compacts its results after it has joined their batches."""

@@ -41,9 +41,11 @@ class Tracer(Evaluator):
     will have then. For a program, each element gets its own.
     """
 
-    def __init__(self, n: int, modulus: int | None, compiles: bool, has_reals: bool) -> None:
+    def __init__(
+        self, n: int, modulus: int | None, compiles: bool, tolerance: float | None
+    ) -> None:
         self.n, self.moduli, self.compiles = n, (modulus,) if modulus else (), compiles
-        self.has_reals = has_reals and not modulus
+        self.tolerance, self.has_reals = tolerance, tolerance is not None and not modulus
         self.max_blocks = max_elements() // n
         self.nodes: list[Node] = []
         self.checked: Range = (0, 0)  # holds every range that the function's run will check
@@ -98,9 +100,12 @@ class TracedArray(Array):
     def __post_init__(self) -> None:
         self.is_in_c_order |= self.ndim < 2
         self.evaluator.met_reals |= isinstance(self.dtype, Real)
-        if self.evaluator.compiles and isinstance(self.dtype, Real) and self.size:
+        if self.evaluator.has_reals and not self.evaluator.compiles and not self.node.bounds:
+            assert isinstance(self.dtype, Integer | Real)
+            narrow(self.node, self.dtype.bounds)  # the one range that it will have in a planned run
+        if self.evaluator.compiles and isinstance(self.dtype, Real):
             narrow(self.node, self.dtype.bounds)
-            self.dtype = Real(self.node.interval)
+            self.dtype = replace(self.dtype, bounds=self.node.interval) if self.size else self.dtype
         elif self.evaluator.compiles and isinstance(self.dtype, Integer) and self.size:
             narrow(self.node, self.dtype.bounds)
             self.dtype = Integer(self.narrowed(self.dtype.bounds))
@@ -232,14 +237,18 @@ class Traced(NamedTuple):
 
 
 def trace(
-    function: Function, inputs: Sequence[Input], compiles: bool, n: int = USUAL_RING, has_reals: bool = False
+    function: Function,
+    inputs: Sequence[Input],
+    compiles: bool,
+    n: int = USUAL_RING,
+    tolerance: float | None = None,
 ) -> Traced:
     """Call a function once. An error in it names the user's line."""
-    tracer, arguments = Tracer(n, inputs[0].modulus, compiles, has_reals), list[Array]()
+    tracer, arguments = Tracer(n, inputs[0].modulus, compiles, tolerance), list[Array]()
     for position, given in enumerate(inputs):
         tracer.check_room_for(given.shape)
         tracer.check_range(dtype := dtype_of(given), "input")
-        bounds = bounds_of(given) if (compiles or has_reals) and not given.modulus else None
+        bounds = bounds_of(given) if (compiles or tracer.has_reals) and not given.modulus else None
         tracer.nodes.append(node := Node(Op.INPUT, (), position, given.shape, bounds=bounds))
         arguments.append(TracedArray(tracer, node, dtype))
     with untraced(), naming_the_line():

@@ -6,8 +6,9 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from .._base.inputs import Input
+from .._base.normalization import Normalization
 from .automorphisms import Automorphisms
-from .parameters import Parameters
+from .parameters import BaseParameters, Parameters
 
 
 class Tiling(NamedTuple):
@@ -28,7 +29,8 @@ class Placement(NamedTuple):
 class PlanData:
     """The data behind `Plan`."""
 
-    components: tuple[Parameters, ...]  # for each plaintext modulus of the CRT, the largest first
+    # For each plaintext modulus of the CRT, the largest first. CKKS has just one set.
+    components: tuple[BaseParameters, ...]
     inputs: tuple[Input, ...]
     layouts: tuple[Tiling | Placement, ...]
     automorphisms: Automorphisms
@@ -39,6 +41,16 @@ class PlanData:
     reply_bytes: int = field(compare=False)
     # What a run of its program takes. It is not stored, since a client runs no program.
     memory_bytes: int = field(default=0, compare=False)
+    normalizations: tuple[Normalization, ...] = ()  # of each input, for a program on reals
+
+    @property
+    def exact_components(self) -> list[Parameters]:
+        components = [x for x in self.components if isinstance(x, Parameters)]
+        assert components
+        return components
+
+    def normalization(self, position: int) -> Normalization:
+        return self.normalizations[position] if self.normalizations else Normalization()
 
     @property
     def modulus(self) -> int | None:

@@ -41,8 +41,10 @@ class _ClearSteps(ABC):
     def plain_sum(self, xs: Sequence[Slots], vectors: Sequence[Vector]) -> list[Slots]:
         return [self._dot(xs, [self.reduce(x.expand(x.period)) for x in vectors])]
 
-    def products(self, xs: Sequence[Slots], _: bool) -> list[Slots]:
+    def products(self, xs: Sequence[Slots], _: object) -> list[Slots]:
         return [self._dot(xs[::2], xs[1::2])]
+
+    tensor = products
 
     def add_scalar(self, xs: Sequence[Slots], scalar: Scalar) -> list[Slots]:
         return [self.reduce(xs[0] + self._constant(scalar))]
@@ -62,7 +64,7 @@ class _ClearSteps(ABC):
     def drop_to_level(self, xs: Sequence[Slots], _: object) -> list[Slots]:
         return list(xs)
 
-    drop_before_product = bootstrap = drop_to_level
+    drop_before_product = rescale = bootstrap = drop_to_level
 
     def _dot(self, xs: Sequence[Slots], ys: Sequence[Slots]) -> Slots:
         total = np.zeros(math.lcm(*map(len, xs), *map(len, ys)), dtype=ys[0].dtype)

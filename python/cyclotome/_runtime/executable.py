@@ -4,36 +4,39 @@ from __future__ import annotations
 
 import itertools
 import sys
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .._base import caches
 from .._base.containers import Structure
-from .._base.dtypes import DType, Integer
+from .._base.dtypes import DType, Integer, Real
 from .._base.errors import EncodingError, KeyMismatchError, MissingKeyError
 from .._base.lazy import cached_property
 from .._base.progress import sole_progress
 from .._base.trace import untraced
 from .._base.values import Exact
-from .._engine import native
 from .._engine.keys import BaseKeys, Keys
 from .._engine.plan import PlanData
 from .._ir.layout import Layout, Packed, concatenate
-from .._ir.program import Program, Vector
+from .._ir.program import LINEAR_STEPS, Program, Vector
 from .array import evaluator_of
-from .clear import ClearMachine
-from .encryption import reconstruct
+from .clear import ClearMachine, ClearRealMachine
+from .encryption import evaluator_for, reconstruct
 from .executor import Block, Executor, ThreadedExecutor
-from .inputs import check_argument, input_layout, read_input
-from .keyed import KeyedEvaluator
+from .inputs import check_argument, input_layout, layout_for, read_input
 from .keygen import check_room_for_program
-from .machine import KeyedMachine, encode_vector
+from .machine import KeyedMachine, P, encode_vector
 from .packed import PackedArray
 
 MAX_CONSTANT_BYTES = 2**30  # of the plaintexts that a program keeps. It encodes the rest each time.
+
+_KEYLESS = (*LINEAR_STEPS, "rescale", "drop_to_level", "drop_before_product")
 
 
 class Result(NamedTuple):
@@ -49,26 +52,28 @@ class Result(NamedTuple):
 class Constants:
     """A program's plain vectors, each encoded at its first use. They serve any key pair."""
 
-    def __init__(self) -> None:
-        self._plaintexts: dict[tuple[int, Vector], native.Plaintext] = {}
+    def __init__(self, most: int) -> None:
+        self._plaintexts: dict[tuple[int | None, Vector], Any] = {}
+        self._most = most
         caches.register(self)
 
-    def encoder(self, keys: Keys, most: int) -> Callable[[Vector], native.Plaintext]:
-        def encode(vector: Vector) -> native.Plaintext:
-            if (plaintext := self._plaintexts.get((keys.params.t, vector))) is None:
-                plaintext = encode_vector(keys, vector)
-                if len(self._plaintexts) < most:
-                    self._plaintexts[keys.params.t, vector] = plaintext
+    def encoder(self, t: int | None, encode: Callable[[Vector], P]) -> Callable[[Vector], P]:
+        def encode_once(vector: Vector) -> P:
+            plaintext: P | None
+            if (plaintext := self._plaintexts.get((t, vector))) is None:
+                plaintext = encode(vector)
+                if len(self._plaintexts) < self._most:
+                    self._plaintexts[t, vector] = plaintext
             return plaintext
 
-        return encode
+        return encode_once
 
     def cache_clear(self) -> None:
         self._plaintexts.clear()
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Executable:
+class Executable(ABC):
     """The inputs of its program are the blocks of each of the plan's inputs in turn."""
 
     plan: PlanData
@@ -89,7 +94,7 @@ class Executable:
 
     @cached_property
     def _constants(self) -> Constants:
-        return Constants()
+        return Constants(self.max_plaintexts)
 
     def __call__(self, arguments: Sequence[PackedArray]) -> list[PackedArray]:
         """Return the results, ready to send."""
@@ -105,36 +110,56 @@ class Executable:
         """Hide, flood and compact a result. Its range stays exact until it is stored."""
         x = result.rerandomize(self.flood_bits) if self.flood_bits else result.outgoing()
         dtype = result.dtype
-        if isinstance(dtype, Integer) and result.has_plain_operand:
+        if isinstance(dtype, Integer | Real) and result.has_plain_operand:
             dtype = replace(dtype, from_constants=True)
         return x.each_block("compact", "compact").with_dtype(dtype)
 
-    def simulate(self, values: Sequence[object]) -> list[Exact]:
+    def simulate(self, values: Sequence[object]) -> list[NDArray[Any]]:
         """Take the same steps on plain values."""
-        components = self.plan.components
-        machines = [ClearMachine(params.cube, params.t) for params in components]
+        machines = self._clear_machines()
 
-        def block(row: Exact) -> Block:
+        def block(row: NDArray[Any]) -> Block:
             return tuple(machine.reduce(row) for machine in machines)
 
         def packed(position: int) -> Packed[Block]:
             array = read_input(self.plan, position, values[position], sys.maxsize, "too many")
-            layout = self.layouts[position]
-            if array.shape != layout.shape:
-                layout, _ = layout.for_rows(len(array))
-            return Packed(tuple(map(block, layout.scatter(array))), layout, 0)
+            layout = layout_for(self.plan, position, array.shape)
+            return Packed(
+                tuple(map(block, layout.scatter(self._slots_of(position, array)))), layout, 0
+            )
 
-        def collect(x: Packed[Block]) -> Exact:
+        def collect(x: Packed[Block], result: Result) -> NDArray[Any]:
             rows = (
                 [np.resize(row, x.layout.period) for row in rows]
                 for rows in zip(*x.blocks, strict=True)
             )
-            return reconstruct(list(map(x.layout.collect, rows)), [x.t for x in components])
+            return self._elements(list(map(x.layout.collect, rows)), result.dtype)
 
         arguments, zero = list(map(packed, range(len(values)))), block(np.zeros(1, dtype=np.int64))
         with sole_progress("Simulating", self._length(arguments)) as progress:
             results = self._run_batches(Executor(machines), arguments, lambda: zero, progress)
-        return list(map(collect, results))
+        return list(map(collect, results, self.results))
+
+    @abstractmethod
+    def encoded_bytes(self, vector: Vector, primes: int) -> int:
+        """Return the memory of a constant that is used at so many primes."""
+
+    @abstractmethod
+    def _clear_machines(self) -> Sequence[ClearMachine | ClearRealMachine]: ...
+
+    @abstractmethod
+    def _slots_of(self, position: int, values: NDArray[Any]) -> NDArray[Any]:
+        """Return what the slots hold for an input's values."""
+
+    @abstractmethod
+    def _elements(self, slots: list[NDArray[Any]], dtype: DType) -> NDArray[Any]:
+        """Return a result's elements, from what each machine has in their slots."""
+
+    @abstractmethod
+    def _compute(
+        self, keys: BaseKeys, arguments: Sequence[PackedArray], tick: Callable[[], None]
+    ) -> list[Packed[Block]]:
+        """Return the results' ciphertexts."""
 
     def check_keys(self, keys: BaseKeys, subject: str) -> None:
         if keys.plan != self.plan:
@@ -143,26 +168,14 @@ class Executable:
 
     def _run(self, arguments: Sequence[PackedArray], tick: Callable[[], None]) -> list[PackedArray]:
         keys = self._check(arguments)
-        machines = [
-            KeyedMachine(each, self._constants.encoder(each, self.max_plaintexts))
-            for each in keys.components
-        ]
-
-        def zero() -> Block:
-            """It has a fresh ciphertext's bound, so that the noise grows as it was planned."""
-            parts = zip(keys.components, arguments[0].packed.blocks[0], strict=True)
-            zeros = ((each.engine, each.engine.weighted_sum([x], [0]), x) for each, x in parts)
-            return tuple(engine.raise_bound(x, like.bound) for engine, x, like in zeros)
-
-        executor, evaluator = ThreadedExecutor(machines, keys), KeyedEvaluator(keys)
-        outputs = self._run_batches(executor, [x.packed for x in arguments], zero, tick)
+        outputs, evaluator = self._compute(keys, arguments, tick), evaluator_for(keys)
         depth, had_one = keys.params.native.depth, any(x.has_plain_operand for x in arguments)
         return [
             PackedArray(evaluator, x, result.dtype, depth, had_one or result.has_plain_operand)
             for x, result in zip(outputs, self.results, strict=True)
         ]
 
-    def _check(self, arguments: Sequence[PackedArray]) -> Keys:
+    def _check(self, arguments: Sequence[PackedArray]) -> BaseKeys:
         """Return the keys of the arguments, if the program can take those."""
         for position, x in enumerate(arguments):
             subject = f"The array for the input {self.plan.label(position)}"
@@ -174,8 +187,7 @@ class Executable:
                 )
             check_argument(self.plan, position, x, self.layouts[position])
         keys = evaluator_of(arguments).keys
-        needs_keys = ("products", "rotate", "bootstrap")
-        if keys.automorphisms is None and any(x.name in needs_keys for x in self.program.steps):
+        if keys.automorphisms is None and any(x.name not in _KEYLESS for x in self.program.steps):
             raise MissingKeyError(
                 "These arrays have a context for encryption alone. Load them with the whole one."
             )
@@ -227,3 +239,37 @@ class Executable:
             return joined.view(joined.places[:rows])
 
         return list(map(join, self.results, *map(run, range(batches))))
+
+
+class ExactExecutable(Executable):
+    """A program under BFV or BGV."""
+
+    def encoded_bytes(self, vector: Vector, primes: int) -> int:
+        return (primes + len(self.plan.components)) * 8 * self.plan.components[0].n
+
+    def _clear_machines(self) -> list[ClearMachine]:
+        return [ClearMachine(params.cube, params.t) for params in self.plan.exact_components]
+
+    def _slots_of(self, position: int, values: Exact) -> Exact:
+        return values
+
+    def _elements(self, slots: list[Exact], dtype: DType) -> Exact:
+        return reconstruct(slots, [params.t for params in self.plan.exact_components])
+
+    def _compute(
+        self, keys: BaseKeys, arguments: Sequence[PackedArray], tick: Callable[[], None]
+    ) -> list[Packed[Block]]:
+        assert isinstance(keys, Keys)
+        machines = [
+            KeyedMachine(each, self._constants.encoder(each.params.t, partial(encode_vector, each)))
+            for each in keys.components
+        ]
+
+        def zero() -> Block:
+            """It has a fresh ciphertext's bound, so that the noise grows as it was planned."""
+            parts = zip(keys.components, arguments[0].packed.blocks[0], strict=True)
+            zeros = ((each.engine, each.engine.weighted_sum([x], [0]), x) for each, x in parts)
+            return tuple(engine.raise_bound(x, like.bound) for engine, x, like in zeros)
+
+        executor = ThreadedExecutor(machines, keys)
+        return self._run_batches(executor, [x.packed for x in arguments], zero, tick)

@@ -6,9 +6,9 @@ import reprlib
 
 import numpy as np
 
-from .._base.dtypes import Integer
+from .._base.dtypes import Integer, Real
 from .._base.errors import EncodingError, RangeError
-from .._base.inputs import bounds_of
+from .._base.inputs import Input, bounds_of
 from .._base.reals import read_reals
 from .._base.values import Exact, Shape, check_each_within, read_exact, read_message, whole_number
 from .._engine.plan import PlanData
@@ -60,6 +60,14 @@ def read_input(plan: PlanData, position: int, values: object, most: int, limit: 
     return array
 
 
+def as_input(x: PackedArray, position: int) -> PackedArray:
+    """Mark an array that has been checked and encrypted as an input of its plan."""
+    x.input = position
+    if x.keys.plan and any(x.keys.plan.normalization(position)):
+        x.normalized_as, x.is_outgoing = position, True
+    return x
+
+
 def check_argument(plan: PlanData, position: int, x: PackedArray, layout: Layout) -> None:
     """Refuse an array under the plan's keys that a program would compute wrongly on."""
     given, label = plan.inputs[position], plan.label(position)
@@ -73,7 +81,11 @@ def check_argument(plan: PlanData, position: int, x: PackedArray, layout: Layout
         raise EncodingError(f"The array for the input {label} is laid out otherwise. {advice}")
     if given.modulus or not x.size:
         return
-    if not isinstance(x.dtype, Integer):
+    if not _has_form(plan, position, x):
+        raise EncodingError(f"The array for the input {label} is scaled otherwise. {advice}")
+    if isinstance(x.dtype, Real) and given.dtype is not float:
+        raise RangeError(f"The array for the input {label} is real, and not of integers. {advice}")
+    if not isinstance(x.dtype, Integer | Real):
         raise RangeError(f"The array for the input {label} is modulo t, and not exact. {advice}")
     same = plan.inputs[x.input] if x.input is not None else None
     low, high = bounds_of(same) if same and same.shape == given.shape else x.dtype.bounds
@@ -81,9 +93,21 @@ def check_argument(plan: PlanData, position: int, x: PackedArray, layout: Layout
         raise RangeError(f"The array for the input {label} may leave its range. {advice}")
 
 
+def _has_form(plan: PlanData, position: int, x: PackedArray) -> bool:
+    """Tell whether an array is centred and scaled as this input is."""
+    if x.normalized_as is None or not any(form := plan.normalization(position)):
+        return x.normalized_as is None and not any(plan.normalization(position))
+    own = plan.inputs[x.normalized_as], plan.normalization(x.normalized_as)
+    return own == (plan.inputs[position], form)
+
+
+def has_shape(given: Input, shape: Shape) -> bool:
+    return shape == given.shape or bool(given.batched and shape and shape[1:] == given.shape[1:])
+
+
 def _check_shape(plan: PlanData, position: int, shape: Shape) -> None:
     given = plan.inputs[position]
-    if shape == given.shape or (given.batched and shape and shape[1:] == given.shape[1:]):
+    if has_shape(given, shape):
         return
     subject = f"The values for the input {plan.label(position)} have the shape {shape}"
     if given.batched:

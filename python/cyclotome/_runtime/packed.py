@@ -14,8 +14,8 @@ from typing import Any, cast
 import numpy as np
 from numpy.typing import NDArray
 
-from .._base.dtypes import DType
-from .._base.errors import MissingKeyError, NoiseBudgetError
+from .._base.dtypes import DType, Real
+from .._base.errors import EncodingError, MissingKeyError, NoiseBudgetError
 from .._base.values import Exact, Integers, Shape
 from .._circuits.tables import Table
 from .._engine.base_ciphertext import AnyCtxt
@@ -52,6 +52,8 @@ class PackedArray(Array):
     has_plain_operand: bool = False
     is_outgoing: bool = False
     recipe: Recipe[PackedArray] | None = None  # if a shortcut went into it
+    # The input of a plan whose centres and scales were applied to its slots, if any were.
+    normalized_as: int | None = None
     # The input of a plan that it was encrypted as. No array that is made from it inherits that.
     input: int | None = field(default=None, init=False)
     forms: dict[str, Any] = field(default_factory=dict, init=False)
@@ -94,6 +96,13 @@ class PackedArray(Array):
 
     def ciphertexts(self) -> Sequence[AnyCtxt]:
         return self.evaluator.ciphertexts(self.packed.blocks)
+
+    @property
+    def error_bound(self) -> float:
+        plan, position = self.keys.plan, self.normalized_as
+        if not plan or position is None or not isinstance(self.dtype, Real):
+            return super().error_bound
+        return plan.normalization(position).error_after(plan.inputs[position], super().error_bound)
 
     def check_levels(self, levels: int, operation: str) -> None:
         if self.size and levels:
@@ -156,6 +165,7 @@ class PackedArray(Array):
         return with_shortcuts(operation, [self], places)
 
     def _view(self, places: Any) -> PackedArray:
+        _refuse_normalized([self])
         packed = self.packed.view(places)
         is_outgoing = self.is_outgoing and packed.layout.size == self.size
         return replace(self, packed=packed, is_outgoing=is_outgoing)
@@ -312,6 +322,7 @@ def run(
     With ``cache``, the program is kept for the next operands that have the same layouts.
     """
     evaluator = block_evaluator_of(operands)
+    _refuse_normalized(operands)
     evaluator.check_range(dtype, name)
     packed = [x.packed for x in operands]
     program = (evaluator.lower_cached if cache else evaluator.lower)(algorithm, packed, **options)
@@ -322,7 +333,16 @@ def _result_of(
     operands: Sequence[PackedArray], packed: Packed[Block], dtype: DType, levels: int = 0
 ) -> PackedArray:
     """Make the array that comes so many levels after these."""
+    _refuse_normalized(operands)
     depth = max(x.depth for x in operands) + levels
     has_plain_operand = any(x.has_plain_operand for x in operands)
     evaluator = block_evaluator_of(operands)
     return PackedArray(evaluator, packed, dtype, depth, has_plain_operand)
+
+
+def _refuse_normalized(operands: Sequence[PackedArray]) -> None:
+    if any(x.normalized_as is not None for x in operands):
+        raise EncodingError(
+            "This array was centred and scaled for its program, so it can only be sent, decrypted "
+            "or given to that. Put any other work inside the function, or do it before encrypting."
+        )

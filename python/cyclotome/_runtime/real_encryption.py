@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 from typing import Any
 
-import numpy as np
 from numpy.typing import NDArray
 
 from .._base import intervals
@@ -18,7 +17,7 @@ from .._engine.ckks.keys import RealKeys, RealSecret
 from .._engine.threads import parallel_map_with_progress
 from .._ir.layout import Layout
 from .executor import Block
-from .inputs import layout_for, position_of, read_input
+from .inputs import as_input, layout_for, position_of, read_input
 from .packed import PackedArray
 from .real_evaluator import RealEvaluator
 
@@ -37,9 +36,10 @@ def encrypt_reals(
             raise EncodingError(f"The plan gives this input the {own}. Leave range out.")
         array = read_input(plan, position, values, *evaluator.element_limit)
         layout = layout_for(plan, position, array.shape)
-        x = _encrypt(key, evaluator, array.astype(np.float64, copy=False), layout, dtype)
-        x.input = position
-        return x
+        form, given = plan.normalization(position), plan.inputs[position]
+        slots = form.apply(given, array)
+        x = _encrypt(key, evaluator, slots, layout, dtype, form.magnitude(given))
+        return as_input(x, position)
 
     array = read_reals(values, *evaluator.element_limit, message=True)
     low, high = intervals.as_rounded_to(float_types(values), *declared or intervals.UNIT)
@@ -47,7 +47,8 @@ def encrypt_reals(
     check_each_within(array, low, high, advice)
     is_indicator = bool(((array == 0) | (array == 1)).all())
     dtype = Real((float(low), float(high)), is_indicator=is_indicator)
-    return _encrypt(key, evaluator, array, Layout.dense(array.shape, evaluator.n), dtype)
+    layout = Layout.dense(array.shape, evaluator.n)
+    return _encrypt(key, evaluator, array, layout, dtype, intervals.magnitude(dtype.bounds))
 
 
 def _encrypt(
@@ -56,8 +57,9 @@ def _encrypt(
     array: Floats,
     layout: Layout,
     dtype: DType,
+    magnitude: float,
 ) -> PackedArray:
-    keys, magnitude = evaluator.keys, intervals.magnitude(as_real(dtype).bounds)
+    keys = evaluator.keys
 
     def encrypt(row: Floats) -> Block:
         x = key.native.encrypt(keys.encoder.encode(row, magnitude))
@@ -76,7 +78,8 @@ def _encrypt(
 def decrypt_reals(secret: RealSecret, x: PackedArray, signed: bool) -> NDArray[Any]:
     """Return floats, or else exact integers."""
     period, is_integer = x.packed.layout.period, isinstance(x.dtype, Integer)
-    if is_integer and (bound := max(y.error_bound for y in x.ciphertexts())) >= 0.5:
+    plan, position = x.keys.plan, x.normalized_as
+    if is_integer and (bound := x.with_dtype(as_real(x.dtype)).error_bound) >= 0.5:
         raise NoiseBudgetError(
             f"These integers might be off by {bound:.2g}, and so round wrongly. Compute them "
             "within the compiled function, or choose a smaller tolerance."
@@ -86,7 +89,10 @@ def decrypt_reals(secret: RealSecret, x: PackedArray, signed: bool) -> NDArray[A
         return secret.native.decrypt(block[0])[:period].copy()
 
     rows = parallel_map_with_progress(x.keys.params.n, decrypt, x.packed.blocks)
-    values = x.dtype.decrypted(x.packed.layout.collect(rows))
+    slots = x.packed.layout.collect(rows)
+    if plan and position is not None:
+        slots = plan.normalization(position).undo(plan.inputs[position], slots)
+    values = x.dtype.decrypted(slots)
     if is_integer and not signed and values.size and values.min() < 0:
         raise RangeError("This array has a negative value, and CKKS has no t. Leave signed out.")
     return values

@@ -51,10 +51,8 @@ class RealEvaluator(BaseKeyedEvaluator[RealKeys]):
         self, program: ArrayProgram, operands: Sequence[Packed[Block]], dtype: DType, name: str
     ) -> Packed[Block]:
         """Also lower the magnitudes to the range, which knows of signs, where no slot leaves it."""
-        result, most = super().run(program, operands, dtype, name), math.inf
-        is_public = isinstance(dtype, Integer | Real) and not dtype.from_constants
-        if is_public and result.layout.size and (result.padding == 0 or result.layout.is_full):
-            most = intervals.magnitude(as_real(dtype).bounds)
+        result = super().run(program, operands, dtype, name)
+        most = magnitude_by_range(result, dtype)
         checked = {id(x): x for (x,) in result.blocks}
         checked = {key: self._checked(x, most, name) for key, x in checked.items()}
         return replace(result, blocks=tuple((checked[id(x)],) for (x,) in result.blocks))
@@ -129,6 +127,14 @@ class RealEvaluator(BaseKeyedEvaluator[RealKeys]):
                 f"This {operation} has the range {ranges.show(dtype.bounds)}, and CKKS holds "
                 "integers of up to 53 bits. Narrow the ranges, or compile it with no tolerance."
             )
+
+
+def magnitude_by_range(x: Packed[Block], dtype: DType) -> float:
+    """Return the bound that a public range gives for all slots, or else infinity."""
+    is_public = isinstance(dtype, Integer | Real) and not dtype.from_constants
+    if is_public and x.layout.size and (x.padding == 0 or x.layout.is_full):
+        return intervals.magnitude(as_real(dtype).bounds)
+    return math.inf
 
 
 def _unsendable(program: ArrayProgram, error: NoiseBudgetError) -> NoiseBudgetError:

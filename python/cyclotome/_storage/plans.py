@@ -8,16 +8,20 @@ import math
 import re
 import reprlib
 import zlib
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from .._base import exact
 from .._base.errors import FormatError, ParameterError
-from .._base.inputs import Input, bounds_of, range_of
-from .._base.values import Exact, Shape
+from .._base.inputs import Input, bounds_of, dtype_of, range_of
+from .._base.normalization import Normalization
+from .._base.reals import Floats
+from .._base.values import EXACT_FLOATS, Exact, Shape
 from .._compiler.layouts import MAX_PLACED_ELEMENTS
-from .._engine.parameters import Parameters
+from .._engine.ckks.parameters import RealParameters
+from .._engine.parameters import BaseParameters, Parameters
 from .._engine.plan import Placement, PlanData, Tiling
 from .._ir.layout import Layout
 from . import headers
@@ -34,6 +38,9 @@ _INPUT = {
     "name?": str,
     "bounds?": [_END],
     "batched?": bool,
+    "real?": bool,
+    "centred?": bool,
+    "scaled?": bool,
     "placement?": {"period": int, "places": str},
 }
 PLAN = {
@@ -50,7 +57,7 @@ PLAN = {
 def describe_plan(plan: PlanData) -> dict[str, Any]:
     return {
         "lanes": list(map(headers.describe_params, plan.components)),
-        "inputs": list(map(_describe_input, plan.inputs, plan.layouts, plan.names)),
+        "inputs": [_describe_input(plan, i) for i in range(len(plan.inputs))],
         "automorphisms": sorted(plan.automorphisms.exponents),
         "composes": plan.automorphisms.composes,
         "counts": plan.counts,
@@ -59,19 +66,22 @@ def describe_plan(plan: PlanData) -> dict[str, Any]:
     }
 
 
-def _describe_input(given: Input, way: Tiling | Placement, name: str | None) -> dict[str, Any]:
-    ends = None if given.modulus else headers.describe_range(range_of(given))
-    header: dict[str, Any] = {"shape": given.shape, "range": ends}
+def _describe_input(plan: PlanData, position: int) -> dict[str, Any]:
+    given, way, name = plan.inputs[position], plan.layouts[position], plan.names[position]
+    describe: Callable[[Any], str] = float.hex if given.dtype is float else "{:x}".format
+    ends = dtype_of(given).public_range
+    header: dict[str, Any] = {"shape": given.shape, "range": ends and list(map(describe, ends))}
     header |= (way if isinstance(way, Tiling) else Tiling())._asdict()
     if name:
         header["name"] = name
     if has_array_bounds(given):
         header["bounds"] = [
-            {"shape": end.shape, "values": [f"{x:x}" for x in end.ravel().tolist()]}
+            {"shape": end.shape, "values": list(map(describe, end.ravel().tolist()))}
             for end in bounds_of(given)
         ]
-    if given.batched:
-        header["batched"] = True
+    centres, scales = plan.normalization(position)
+    flags = {"batched": given.batched, "real": given.dtype is float}
+    header |= {k: True for k, x in (flags | {"centred": centres, "scaled": scales}).items() if x}
     if isinstance(way, Placement):
         header["placement"] = {
             "period": way.period,
@@ -89,9 +99,19 @@ def read_plan(header: dict[str, Any]) -> PlanData:
     if not 1 <= len(header["lanes"]) <= _MAX_MODULI or not header["inputs"]:
         raise FormatError(f"a plan has inputs, and from 1 to {_MAX_MODULI} plaintext moduli")
     components = tuple(map(headers.read_params, header["lanes"]))
-    _check_components(components)
-    moduli = [params.t for params in components]
-    inputs = tuple(_read_input(given, moduli) for given in header["inputs"])
+    forms = tuple(
+        Normalization(x.get("centred", False), x.get("scaled", False)) for x in header["inputs"]
+    )
+    is_normalized = any(map(any, forms))
+    if len(components) == 1 and isinstance(params := components[0], RealParameters):
+        if not params.options["guard"] or params.native.first_level:
+            raise FormatError("its parameters are not those of a plan")
+        inputs = tuple(map(_read_input_to_reals, header["inputs"]))
+    else:
+        moduli = _check_components(components)
+        if is_normalized or any(given.get("real") for given in header["inputs"]):
+            raise FormatError("its inputs are real, and its parameters are not of CKKS")
+        inputs = tuple(_read_input(given, moduli) for given in header["inputs"])
     if len({x.modulus for x in inputs}) > 1 or len({x.shape[0] for x in inputs if x.batched}) > 1:
         raise FormatError("its inputs do not go together")
     layouts = tuple(_read_layout(given, components[0].slots) for given in header["inputs"])
@@ -105,11 +125,22 @@ def read_plan(header: dict[str, Any]) -> PlanData:
     keys = headers.read_automorphisms(header, components[0])
     assert keys is not None
     sizes = header["input_blocks"], header["reply_bytes"]
-    return PlanData(components, inputs, layouts, keys, names, counts, *sizes)
+    return PlanData(
+        components,
+        inputs,
+        layouts,
+        keys,
+        names,
+        counts,
+        *sizes,
+        normalizations=forms * is_normalized,
+    )
 
 
-def _check_components(components: tuple[Parameters, ...]) -> None:
-    """A client looks at plan.params, so the others must be as secure."""
+def _check_components(given: tuple[BaseParameters, ...]) -> list[int]:
+    """Return their moduli. A client looks at plan.params, so the others must be as secure."""
+    if len(components := [x for x in given if isinstance(x, Parameters)]) < len(given):
+        raise FormatError("its parameters do not go together")
     first, moduli = components[0], [params.t for params in components]
     names = ("field", "security", "guard", "noise_model")
     kinds = {(x.slot_shape, x.m, *map(x.options.get, names)) for x in components}
@@ -119,6 +150,28 @@ def _check_components(components: tuple[Parameters, ...]) -> None:
     are_coprime = math.lcm(*moduli) == math.prod(moduli) and moduli == sorted(moduli, reverse=True)
     if kinds != {wanted} or not first.slots or bootstraps or not are_coprime:
         raise FormatError("its parameters do not go together")
+    return moduli
+
+
+def _read_input_to_reals(header: dict[str, Any]) -> Input:
+    if not header.get("real"):
+        if header["range"] is None:
+            raise FormatError("one of its inputs has a modulus, and CKKS has none")
+        return _read_input(header, [2 * int(EXACT_FLOATS) + 1])
+    ends = headers.read_interval(header["range"])
+    try:
+        low, high = map(_read_real_end, header["bounds"]) if "bounds" in header else ends
+        shape, batched = headers.read_shape(header), header.get("batched", False)
+        given = Input(shape, low, high, dtype=float, batched=batched)
+    except (ParameterError, ValueError, OverflowError):
+        raise FormatError("one of its inputs is impossible") from None
+    if dtype_of(given).public_range != ends:
+        raise FormatError("an input's bounds are not those of its range")
+    return given
+
+
+def _read_real_end(header: dict[str, Any]) -> Floats:
+    return np.array(list(map(float.fromhex, header["values"]))).reshape(header["shape"])
 
 
 def _read_input(header: dict[str, Any], moduli: list[int]) -> Input:

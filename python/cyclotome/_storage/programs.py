@@ -6,6 +6,7 @@ import contextlib
 import math
 import os
 import struct
+import sys
 import zlib
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -13,18 +14,23 @@ from typing import Any
 import numpy as np
 
 from .._api.encrypted import MAX_FLOOD_BITS
+from .._base import ranges
 from .._base.containers import take_apart
-from .._base.dtypes import Integer, Modular
+from .._base.dtypes import DType, Integer, Modular, Real
 from .._base.errors import Error, FormatError
 from .._base.source import REPLY, Source
-from .._compiler.cost import Compiled, assess
-from .._engine.parameters import Parameters
+from .._compiler.cost import Compiled
+from .._compiler.pipeline import assess
+from .._engine.ckks.parameters import RealParameters
+from .._engine.parameters import BaseParameters
 from .._engine.plan import PlanData
 from .._ir import program as ir
 from .._ir.layout import Layout, dense_count, max_elements, shortest_period
 from .._ir.program import Matrix, Program, Step, Vector, vectors_of
-from .._runtime.executable import Executable, Result
+from .._runtime.executable import ExactExecutable, Executable, Result
 from .._runtime.inputs import input_layout
+from .._runtime.real_evaluator import RealEvaluator
+from .._runtime.real_executable import Deviation, RealExecutable
 from . import headers, plans
 from .frames import Reader, Writer
 from .headers import conform
@@ -33,7 +39,8 @@ from .values import read_layout
 
 _STEPS_PER_RECORD = 256
 _MAX_WIDTH = 2**12  # bytes of a vector's element
-_VECTOR = struct.Struct("<III?")  # its period, its elements, their width, and whether slots follow
+_VECTOR = struct.Struct("<IIIB")  # its period, its elements, their width, and these flags:
+_HAS_SLOTS, _IS_REAL = 1, 2
 
 _RESULT = {
     "shape": [int],
@@ -42,6 +49,7 @@ _RESULT = {
     "padding": (None, str),
     "plain_operand": bool,
     "batched": bool,
+    "real?": bool,
 }
 _PROGRAM = {
     "plan": plans.PLAN,
@@ -51,6 +59,8 @@ _PROGRAM = {
     "sources": [{"file": str, "line": int, "function": str}],
     "vectors": int,
     "matrices?": [[int]],
+    "real_matrices?": [int],
+    "deviations?": [[str]],
     "steps": int,
     "outputs": [int],
 }
@@ -62,6 +72,12 @@ def write_program(compiled: Compiled, start: Callable[[object], Writer]) -> None
     vectors = _numbered([vector for step in steps for vector in vectors_of(step)])
     matrices = _numbered([step.argument for step in steps if step.name == "weighted_sums"])
     sources = _numbered([step.source or REPLY for step in steps])
+    deviations = executable.deviations if isinstance(executable, RealExecutable) else ()
+    optional = {
+        "matrices": [matrix.rows.shape for matrix in matrices],
+        "real_matrices": [number for matrix, number in matrices.items() if matrix.is_real],
+        "deviations": [list(map(float.hex, x)) for x in deviations],
+    }
     writer = start(
         {
             "plan": plans.describe_plan(executable.plan),
@@ -76,7 +92,7 @@ def write_program(compiled: Compiled, start: Callable[[object], Writer]) -> None
             "steps": len(steps),
             "outputs": executable.program.outputs,
         }
-        | ({"matrices": [matrix.rows.shape for matrix in matrices]} if matrices else {})
+        | {name: value for name, value in optional.items() if value}
     )
     for result in executable.results:
         writer.record(result.layout.compressed())
@@ -102,7 +118,11 @@ def read_program(reader: Reader) -> Compiled:
         _read_result(reader, x, plan, len(header["outputs"])) for x in header["results"]
     )
     vectors = [_read_vector(reader, params.slots) for _ in range(header["vectors"])]
-    matrices = [_read_matrix(reader, shape) for shape in header.get("matrices", ())]
+    real_matrices = set(header.get("real_matrices", ()))
+    shapes = enumerate(header.get("matrices", ()))
+    matrices = [_read_matrix(reader, shape, i in real_matrices) for i, shape in shapes]
+    if params.t and (real_matrices or "deviations" in header or any(x.is_real for x in vectors)):
+        raise FormatError("it has real numbers, and its parameters are not of CKKS")
     sources = [Source(x["file"], x["line"], x["function"]) for x in header["sources"]]
     inputs = sum(input_layout(plan, i).count for i in range(len(plan.inputs)))
     program = _StepReader(params, inputs, vectors, matrices, sources).read(
@@ -115,10 +135,23 @@ def read_program(reader: Reader) -> Compiled:
         raise FormatError("its results are not its steps' outputs")
     if header["flood_bits"] > MAX_FLOOD_BITS:
         raise FormatError("its flood_bits are out of range")
+    parts = plan, program, results, structure, header["flood_bits"]
+    executable: Executable = ExactExecutable(*parts)
+    if isinstance(params, RealParameters):
+        executable = RealExecutable(*parts, _read_deviations(header))
     try:
-        return assess(Executable(plan, program, results, structure, header["flood_bits"]))
-    except Error as error:
+        return assess(executable)
+    except (Error, ValueError, OverflowError) as error:
         raise FormatError(f"it cannot run under its plan: {str(error).rstrip('.')}") from None
+
+
+def _read_deviations(header: dict[str, Any]) -> tuple[Deviation, ...]:
+    with contextlib.suppress(TypeError, ValueError, OverflowError):
+        deviations = tuple(Deviation(*map(float.fromhex, x)) for x in header.get("deviations", ()))
+        are_possible = all(0 <= part < math.inf for x in deviations for part in x)
+        if are_possible and len(deviations) == len(header["results"]):
+            return deviations
+    raise FormatError("its results' deviations are impossible")
 
 
 def _numbered(items: Sequence[Any]) -> dict[Any, int]:
@@ -126,7 +159,7 @@ def _numbered(items: Sequence[Any]) -> dict[Any, int]:
 
 
 def _describe_result(x: Result) -> dict[str, Any]:
-    return {
+    header = {
         "shape": x.layout.shape,
         "range": headers.describe_range(x.dtype.bounds) if isinstance(x.dtype, Integer) else None,
         "period": x.layout.period,
@@ -134,6 +167,9 @@ def _describe_result(x: Result) -> dict[str, Any]:
         "plain_operand": x.has_plain_operand,
         "batched": x.is_batched,
     }
+    if isinstance(x.dtype, Real):
+        return header | {"real": True, "range": headers.describe_interval(x.dtype.bounds)}
+    return header
 
 
 def _read_result(reader: Reader, header: dict[str, Any], plan: PlanData, outputs: int) -> Result:
@@ -144,13 +180,21 @@ def _read_result(reader: Reader, header: dict[str, Any], plan: PlanData, outputs
     if (ends is None) != bool(plan.modulus):
         raise FormatError("its results are not of its inputs' kind")
     layout: Layout = read_layout(reader, shape, n, header["period"])
-    dtype = (
-        Integer(headers.read_range(ends, math.prod(x.t for x in plan.components)))
-        if ends is not None
-        else Modular()
-    )
     padding = None if header["padding"] is None else headers.read_integer(header["padding"])
+    dtype = _read_dtype(header, plan)
     return Result(layout, padding, dtype, header["plain_operand"], header["batched"])
+
+
+def _read_dtype(header: dict[str, Any], plan: PlanData) -> DType:
+    if (ends := header["range"]) is None:
+        return Modular()
+    if plan.components[0].t and not header.get("real"):
+        return Integer(headers.read_range(ends, math.prod(x.t for x in plan.exact_components)))
+    if plan.components[0].t:
+        raise FormatError("its results are not of its inputs' kind")
+    if header.get("real"):
+        return Real(headers.read_interval(ends))
+    return Integer(headers.read_range(ends, ranges.least_modulus(RealEvaluator.widest)))
 
 
 def _vector_bytes(vector: Vector) -> bytes:
@@ -158,28 +202,36 @@ def _vector_bytes(vector: Vector) -> bytes:
     if not isinstance(values, bytes):
         width = max(9, *(x.bit_length() // 8 + 1 for x in values))
         values = b"".join(x.to_bytes(width, "little", signed=True) for x in values)
-    head = _VECTOR.pack(vector.period, len(values) // width, width, vector.slots is not None)
+    flags = _HAS_SLOTS * (vector.slots is not None) | _IS_REAL * vector.is_real
+    head = _VECTOR.pack(vector.period, len(values) // width, width, flags)
     return head + zlib.compress(values + (vector.slots or b""), 1)
 
 
 def _read_vector(reader: Reader, n: int) -> Vector:
     record = reader.record(2 * _MAX_WIDTH * n)
     try:
-        period, count, width, has_slots = _VECTOR.unpack_from(record)
-        fits = period == shortest_period(period, n) and 8 <= width <= _MAX_WIDTH
+        period, count, width, flags = _VECTOR.unpack_from(record)
+        has_slots, is_real = bool(flags & _HAS_SLOTS), bool(flags & _IS_REAL)
+        fits = period == shortest_period(period, n) and 8 <= width <= (8 if is_real else _MAX_WIDTH)
         if fits and (count <= period if has_slots else count == period):
             size = count * (width + 4 * has_slots)
             data = zlib.decompressobj().decompress(record[_VECTOR.size :], size + 1)
             values, slots = data[: count * width], data[count * width :]
-            if len(data) == size and (np.frombuffer(slots, dtype="<u4") < period).all():
+            is_whole = len(data) == size and (not is_real or _are_finite(values))
+            if is_whole and (np.frombuffer(slots, dtype="<u4") < period).all():
                 return Vector(
                     period,
                     values if width == 8 else _integers(values, width),
                     slots if has_slots else None,
+                    is_real,
                 )
     except (struct.error, zlib.error):
         pass
     raise FormatError("one of its constants is impossible")
+
+
+def _are_finite(floats: bytes) -> bool:
+    return bool(np.isfinite(np.frombuffer(floats, dtype="<f8")).all())
 
 
 def _integers(data: bytes, width: int) -> tuple[int, ...]:
@@ -187,13 +239,13 @@ def _integers(data: bytes, width: int) -> tuple[int, ...]:
     return tuple(int.from_bytes(data[i : i + width], "little", signed=True) for i in starts)
 
 
-def _read_matrix(reader: Reader, shape: list[int]) -> Matrix:
+def _read_matrix(reader: Reader, shape: list[int], is_real: bool) -> Matrix:
     if len(shape) == 2 and 0 < math.prod(shape) <= max_elements():
         size = 8 * math.prod(shape)
         with contextlib.suppress(zlib.error):
             entries = zlib.decompressobj().decompress(reader.record(2 * size + 64), size + 1)
-            if len(entries) == size:
-                return Matrix(shape[1], entries)
+            if len(entries) == size and (not is_real or _are_finite(entries)):
+                return Matrix(shape[1], entries, is_real)
     raise FormatError("one of its matrices is impossible")
 
 
@@ -212,7 +264,7 @@ class _StepReader:
 
     def __init__(
         self,
-        params: Parameters,
+        params: BaseParameters,
         inputs: int,
         vectors: list[Vector],
         matrices: list[Matrix],
@@ -256,7 +308,7 @@ class _StepReader:
         vectors, matrices = self._vectors, self._matrices
         match name, inputs, given:
             case "weighted_sum", _, list() if len(given) == inputs and all(
-                type(c) is int for c in given
+                map(self._is_scalar, given)
             ):
                 return tuple(given)
             case "weighted_sums", _, _ if (
@@ -269,18 +321,29 @@ class _StepReader:
                 return vectors[i], subtracts
             case "products", _, bool() if inputs % 2 == 0:
                 return given
+            case "tensor", _, False if inputs % 2 == 0 and not self._params.t:
+                return False
+            case "rescale", 1, None if not self._params.t:
+                return None
             case "rotate", 1, [_, *_] if all(map(self._is_shift, given)):
                 return tuple(tuple(x) if isinstance(x, list) else x for x in given)
-            case "add_scalar", 1, int():
+            case "add_scalar", 1, _ if self._is_scalar(given):
                 return given
             case "drop_to_level", 1, int() if 0 <= given < 2**20:
                 return given
-            case "bootstrap", 1, None if self._params.bootstrap:
+            case "bootstrap", 1, None if self._params.options.get("bootstrap"):
                 return None
         raise FormatError("one of its steps is impossible")
 
+    def _is_scalar(self, given: object) -> bool:
+        if self._params.t:
+            return type(given) is int
+        return isinstance(given, int | float) and abs(given) <= sys.float_info.max
+
     def _is_shift(self, shift: object) -> bool:
         cube = self._params.cube
+        if cube.is_complex:
+            return _are_below([shift], cube.size)
         if isinstance(shift, list):
             return len(shift) == len(cube.shape) and all(
                 type(x) is int and abs(x) <= cube.m for x in shift

@@ -20,6 +20,7 @@ from .._ir.layout import Layout, Packed, dense_count, shortest_period
 from .._runtime.encryption import evaluator_for
 from .._runtime.executor import Block
 from .._runtime.families import family_of
+from .._runtime.inputs import as_input, has_shape
 from .._runtime.packed import PackedArray
 from .._runtime.real_evaluator import RealEvaluator
 from . import headers
@@ -68,6 +69,8 @@ def write_array(given: PackedArray, start: Callable[[object], Writer]) -> None:
         header["bytes"] = True
     if plan and given.input is not None and has_array_bounds(plan.inputs[given.input]):
         header["input"] = given.input  # whose bounds its elements were checked against
+    if given.normalized_as is not None:
+        header["input"] = given.normalized_as
     writer = start(header)
     for block in x.packed.blocks:
         for keys, part in zip(x.keys.components, block, strict=True):
@@ -102,10 +105,13 @@ def read_array(reader: Reader, keys: BaseKeys) -> PackedArray:
     if evaluator.has_reals and any(x.stage % 2 or x.parts > 2 or not x.is_real for (x,) in blocks):
         raise FormatError("its ciphertexts are complex, or unfinished products")
     x = PackedArray(evaluator, packed, dtype, is_outgoing=True)
-    x.input = header.get("input")
-    if x.input is not None and x.input >= len(keys.plan.inputs if keys.plan else ()):
-        raise FormatError(f"its plan has no input {x.input}")
-    return x
+    if (position := header.get("input")) is None:
+        return x
+    if not keys.plan or position >= len(keys.plan.inputs):
+        raise FormatError(f"its plan has no input {position}")
+    if any(keys.plan.normalization(position)) and not has_shape(keys.plan.inputs[position], shape):
+        raise FormatError(f"its plan's input {position} has another shape")
+    return as_input(x, position)
 
 
 def _read_dtype(header: dict[str, Any], keys: BaseKeys) -> DType:

@@ -35,5 +35,6 @@ class Rewriter:
     def replace(self, step: Step, outputs: Iterable[Wire]) -> None:
         self.new.update(zip(step.outputs, outputs, strict=True))
 
-    def finish(self) -> Program:
-        return self._writer.finish(self.new[wire] for wire in self._program.outputs)
+    def finish(self, outputs: Iterable[Wire] | None = None) -> Program:
+        """Unless other new wires are given, the outputs are those that replace the old ones."""
+        return self._writer.finish(outputs or (self.new[wire] for wire in self._program.outputs))

@@ -6,12 +6,12 @@ import math
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from .._engine import native
-from .._engine.key_switching import BV, Hybrid, KeySwitching
-from .._engine.options import complete, engine_options
-from .._engine.parameters import Parameters, Scheme
-from .fitting import Chain, Circuit, Sizes, Trial
-from .primes import PRIME_BITS, SHORTFALL, Primes, lengths_of, log_of, special_bits
+from ..._engine import native
+from ..._engine.key_switching import BV, Hybrid, KeySwitching
+from ..._engine.options import complete, engine_options
+from ..._engine.parameters import Parameters, Scheme
+from ..fitting import Chain, Circuit, Sizes, Trial
+from ..primes import PRIME_BITS, SHORTFALL, Primes, lengths_of, log_of, special_bits
 
 _DIGITS = (1, 2, 3, 4, 6, 8, 12, 16)
 _RADIX_BITS = (None, 17, 10, 5)

@@ -6,21 +6,21 @@ import bisect
 import functools
 from dataclasses import replace
 
-from .._base.errors import ParameterError
-from .._engine.options import complete
-from . import bootstrap_parameters
-from .fitting import ModulusTooLarge
+from ..._base.errors import ParameterError
+from ..._engine.options import complete
+from .. import bootstrap_parameters
+from ..fitting import ModulusTooLarge
+from ..steps.bootstraps import place_bootstraps
 from .rings import slots_wanted
-from .search import Candidate, Search, Task, size
+from .search import Candidate, ExactSearch, ExactTask, size
 from .sizing import Demands
-from .steps.bootstraps import place_bootstraps
 
 _MODULI = (257, 65537)  # for exact integers
 _RING_DEPTHS = (4, 8)  # a ring is tried if it holds so many levels beside a bootstrap
 _MAX_LEVELS = 48
 
 
-def with_bootstraps(task: Task) -> Candidate | None:
+def with_bootstraps(task: ExactTask) -> Candidate | None:
     """Take the first ring that can bootstrap, and as many levels in a row as it has room for."""
     slots = slots_wanted(task.graph)
     if not (t := task.demands.modulus or _modulus_for(task.demands, slots)):
@@ -36,7 +36,7 @@ def with_bootstraps(task: Task) -> Candidate | None:
                 f"The function is so deep that it needs bootstraps. {error}"
             ) from None
         reserve = bootstrap_parameters.reserve(params.options, params.m)
-        if found := _longest_stretches(Search(task, params.cube), reserve):
+        if found := _longest_stretches(ExactSearch(task, params.cube), reserve):
             return found
     return None
 
@@ -46,7 +46,7 @@ def _modulus_for(demands: Demands, slots: int) -> int | None:
     return next((t for t in _MODULI if t >= least), None)
 
 
-def _longest_stretches(search: Search, reserve: int) -> Candidate | None:
+def _longest_stretches(search: ExactSearch, reserve: int) -> Candidate | None:
     draft = search.usual
 
     @functools.cache

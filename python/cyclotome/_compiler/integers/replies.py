@@ -6,8 +6,8 @@ import itertools
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from .._base.source import REPLY
-from .._ir.program import Program, Wire, Writer
+from ..._base.source import REPLY
+from ..._ir.program import Program, Wire, Writer
 
 
 class Reply(NamedTuple):

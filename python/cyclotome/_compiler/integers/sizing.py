@@ -7,23 +7,22 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from .._base.lazy import cached_property
-from .._engine import native
-from .._engine.automorphisms import Automorphisms
-from .._engine.encoder import least_batching_prime
-from .._engine.hypercube import Hypercube
-from .._engine.parameters import Parameters
-from .._engine.sizes import stored_ciphertext_bytes, stored_key_bytes
-from .._ir import costs
-from .._ir.program import Program
-from .fitting import Fit, Trial, fit, modulus_limit
+from ..._base.lazy import cached_property
+from ..._engine import native
+from ..._engine.automorphisms import Automorphisms
+from ..._engine.encoder import least_batching_prime
+from ..._engine.hypercube import Hypercube
+from ..._engine.parameters import Parameters
+from ..._engine.sizes import stored_key_bytes
+from ..._ir.program import Program
+from ..cost import EXCESS_KEY_BYTE, sending_cost
+from ..fitting import Fit, Trial, fit, modulus_limit
+from ..rotation_keys import rotation_keys
 from .noise import NoiseSummary, Replay
-from .rotation_keys import rotation_keys
 from .static_chains import chains
 
 _PRIME_BITS = (59, 50, 42, 34, 27, 21, 16)  # the sizes of t that are tried
 _ROUNDING = 0.01  # of the budget, for floats
-_EXCESS_KEY_BYTE = 1e12  # so that keys beyond the limit are dearer than all else
 
 
 class Demands(NamedTuple):
@@ -72,13 +71,14 @@ class Workload:
         replays = [replay := summary.replay(params, keys, self.reserve)]
         if self.demands.with_storage:
             replays.append(summary.replay(params, keys, with_storage=True))
-        sent = self.program.inputs * stored_ciphertext_bytes(params)
-        sent += reply_bytes(self.program, summary, replay, params.n)
+        reply = reply_bytes(self.program, summary, replay, params.n)
         key_bytes = stored_key_bytes(params, len(keys.exponents) + 1)
-        cost = replay.work.total() + costs.CIPHERTEXT_BYTE * sent + costs.KEY_BYTE * key_bytes
+        cost = replay.work.total() + sending_cost(
+            params, self.program.inputs, reply, len(keys.exponents)
+        )
         return Trial(
             min(x.min_budget for x in replays) - _ROUNDING,
-            cost + _EXCESS_KEY_BYTE * max(key_bytes - self.demands.max_key_bytes / moduli, 0),
+            cost + EXCESS_KEY_BYTE * max(key_bytes - self.demands.max_key_bytes / moduli, 0),
             list(map(max, zip(*(x.dropped_bounds for x in replays), strict=True))),
         )
 

@@ -8,14 +8,14 @@ from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from .._base.progress import advance
-from .._base.source import Source
-from .._circuits.tables import Coefficient
-from .._engine import native
-from .._engine.automorphisms import Automorphisms
-from .._engine.parameters import Parameters
-from .._ir.program import Program, Scalar, Step, single_sums
-from .._runtime.machine import Machine
+from ..._base.progress import advance
+from ..._base.source import Source
+from ..._circuits.tables import Coefficient
+from ..._engine import native
+from ..._engine.automorphisms import Automorphisms
+from ..._engine.parameters import Parameters
+from ..._ir.program import Program, Scalar, Step, single_sums
+from ..._runtime.machine import Machine
 
 _SMALL_TABLE = 256
 # As the simulator counts them, for each residue: a term of a sum, and an entry of a matrix.

@@ -1,0 +1,111 @@
+"""A program with its levels placed, and how it fares under some parameters."""
+
+from __future__ import annotations
+
+import itertools
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from ..._base.lazy import cached_property
+from ..._base.reals import Floats
+from ..._engine import native
+from ..._engine.automorphisms import Automorphisms
+from ..._engine.ckks.parameters import Chain, RealParameters
+from ..._ir.program import Program
+from ..._runtime.executable import Result
+from ..._runtime.real_executable import Proved
+from .proof import Argument, Proof, Sources
+from .replies import Target, with_masks
+from .slots import Slots
+
+MAX_SCALE_BITS = 100
+
+_MARGIN = 1 + 2.0**-20  # for the roundings of the proof itself
+
+
+class Outcome(NamedTuple):
+    load: float  # the largest share of its limit that any error takes
+    loads: Floats  # the same, for each source of noise alone
+    proved: tuple[Proved, ...]  # for each result
+    proof: Proof
+
+
+@dataclass(frozen=True)
+class Circuit:
+    program: Program  # without the results' masks
+    keys: Automorphisms
+    arguments: Sequence[Argument]
+    results: Sequence[Result]
+    targets: Sequence[Target]  # for each result
+    tolerance: float
+    flood_bits: int  # of decryption
+
+    @property
+    def n(self) -> int:
+        return self.keys.cube.m // 2
+
+    @cached_property
+    def whole(self) -> Program:
+        return with_masks(self.program, self.results)
+
+    @cached_property
+    def magnitude_bits(self) -> int:
+        """Of the largest reply, which rounds its magnitude up, with a bit more for its error."""
+        return bits_for(max(x.summands * (x.magnitude + x.tolerance) for x in self.targets)) + 1
+
+    @cached_property
+    def allowed_noise(self) -> list[float]:
+        """That of each result. It is not positive if no parameters could meet the target."""
+        return [x.max_error(self._noiseless) - x.fixed_error for x in self.targets]
+
+    @cached_property
+    def allowed_fresh_noise(self) -> list[float]:
+        """An input must be within the tolerance too, since it can be stored and decrypted."""
+        targets = (Target(x.magnitude, self.tolerance) for x in self.arguments)
+        return [x.max_error(self._noiseless) for x in targets]
+
+    @cached_property
+    def _noiseless(self) -> native.CkksSimulator:
+        room = max(self.magnitude_bits, *(bits_for(x.magnitude) + 1 for x in self.arguments))
+        options = {"n": self.n, "security": None, "tolerance": self.tolerance}
+        chain = Chain([], MAX_SCALE_BITS, room, first_level=0, depth=0)
+        params = RealParameters.choose(options | {"flood_bits": self.flood_bits}, chain)
+        return native.make_ckks_simulator(params.native).unguarded()
+
+    def prove(self, params: RealParameters, sources: Sources | None = None) -> Outcome:
+        """Without ``sources``, all noise counts as one."""
+        proof = Proof(params, self.keys, sources or Sources([0] * 2 * len(params.native.levels)))
+        prover, inputs = proof.prover, list[Slots]()
+        for argument, allowed in zip(self.arguments, self.allowed_fresh_noise, strict=True):
+            inputs += proof.encrypt(argument)
+            prover.require(inputs[-1].error, allowed)
+        outputs, proved = iter(proof.run(self.whole, inputs)), []
+        last = proof.states[self.whole.outputs[0]].stage
+        hiding = proof.simulator.rerandomize(proof.simulator.state(last, 1, 0), 0).error
+        for result, target, allowed in zip(
+            self.results, self.targets, self.allowed_noise, strict=True
+        ):
+            blocks = list(itertools.islice(outputs, result.layout.count))
+            for x in blocks:
+                prover.require(x.error * _MARGIN + proof.noise(last, hiding), allowed)
+            magnitude = float(np.max([x.magnitude.max() for x in blocks])) * _MARGIN
+            noise = float(np.max([x.error.sum(axis=0).max() for x in blocks])) * _MARGIN
+            proved.append(Proved(min(target.magnitude, magnitude), noise + target.fixed_error))
+        return Outcome(prover.load, prover.loads, tuple(proved), proof)
+
+    def holds(self, outcome: Outcome) -> bool:
+        """Tell whether every requirement is met, and every reply is within its limit."""
+        simulator, states = outcome.proof.simulator, outcome.proof.states
+        ends = {(states[wire].stage, states[wire].parts) for wire in self.whole.outputs}
+        if not outcome.load <= 1 or ends != {(2 * simulator.parameters.depth, 2)}:
+            return False
+        pairs = zip(self.targets, outcome.proved, strict=True)
+        return all(target.is_met(simulator, proved) for target, proved in pairs)
+
+
+def bits_for(magnitude: float) -> int:
+    return math.ceil(math.log2(max(magnitude, 1)))

@@ -1,0 +1,63 @@
+"""A program on reals under its plan: its proved bounds, and its cost."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from ..._base.errors import NoiseBudgetError
+from ..._engine import native
+from ..._ir.graph import Graph
+from ..._runtime.real_executable import RealExecutable
+from ..cost import Compiled, Usage, with_cost
+from .circuit import Circuit, Outcome
+from .replies import Target
+from .search import arguments_of
+from .sizing import reply_bytes
+
+
+def assess(executable: RealExecutable) -> Compiled:
+    """Prove a program anew. One that its parameters cannot hold is refused."""
+    circuit = _circuit(executable)
+    is_possible = min(*circuit.allowed_noise, *circuit.allowed_fresh_noise) > 0
+    if not is_possible or not circuit.holds(outcome := circuit.prove(executable.params)):
+        raise NoiseBudgetError("The program's error passes its tolerance.")
+    return with_outcome(executable, circuit, outcome, None)
+
+
+def with_outcome(
+    executable: RealExecutable, circuit: Circuit, outcome: Outcome, graph: Graph | None
+) -> Compiled:
+    proof = outcome.proof
+    primes = [len(proof.simulator.moduli(state)) for state in proof.states]
+    bootstraps = 0
+    usage = Usage(proof.work, primes, reply_bytes(circuit, outcome), bootstraps)
+    return with_cost(replace(executable, proved=outcome.proved), usage, graph)
+
+
+def can_add_up(executable: RealExecutable, count: int) -> bool:
+    """Tell whether a sum of so many results is within the tolerance, and fits the modulus."""
+    simulator = native.make_ckks_simulator(executable.params.native).unguarded()
+    pairs = zip(_targets(executable, count), executable.proved, strict=True)
+    return all(target.is_met(simulator, proved) for target, proved in pairs)
+
+
+def _circuit(executable: RealExecutable) -> Circuit:
+    plan, params = executable.plan, executable.params
+    forms = list(map(plan.normalization, range(len(plan.inputs))))
+    return Circuit(
+        executable.program,
+        plan.automorphisms,
+        arguments_of(plan.inputs, forms, plan.layouts, params.slots),
+        executable.results,
+        _targets(executable, 1),
+        params.tolerance,
+        params.native.flood_bits,
+    )
+
+
+def _targets(executable: RealExecutable, summands: int) -> list[Target]:
+    tolerance = executable.params.tolerance
+    return [
+        Target.of(result, deviation, tolerance, executable.flood_bits, summands)
+        for result, deviation in zip(executable.results, executable.deviations, strict=True)
+    ]

@@ -1,0 +1,135 @@
+"""From a traced function on reals to a program.
+
+The tolerance is against the function in float64. What its roundings and the rewriting of the graph
+leave of it goes to the noise, for which `sizing` chooses the scales.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from ..._base.dtypes import DType, Integer, Real
+from ..._base.errors import ParameterError
+from ..._engine.plan import PlanData
+from ..._ir.graph import Node
+from ..._runtime.real_executable import Deviation, RealExecutable
+from ..cost import Compiled
+from ..counts import count_operations
+from ..request import MAX_WORK_FOR_THEM, SPARE_SUMMANDS, Options, Signature, within_key_limit
+from ..search import StepPass
+from ..steps.common import share_common_steps
+from ..steps.sums import merge_sums
+from ..tracing import Traced
+from .cost import with_outcome
+from .refusals import check_graph, float64_deviations, imprecise, too_deep
+from .replies import tolerance_for
+from .search import Candidate, ProgramSearch, RealTask, circuit_of
+from .simplifying import simplified_forms
+from .sizing import Imprecise, Scales, size_parameters
+
+STEP_PASSES: Sequence[StepPass] = (share_common_steps, merge_sums, share_common_steps)
+
+
+def compile_traced(
+    traced: Traced, are_batched: Sequence[bool], signature: Signature, options: Options
+) -> Compiled:
+    tolerance = options.tolerance
+    assert tolerance is not None
+    check_graph(graph := traced.graph.without_dead_nodes(), signature.inputs)
+    roundings = float64_deviations(graph, tolerance / options.summands).tolist()
+    allowed = np.array([tolerance_for(x.dtype, tolerance) for x in traced.results])
+    tasks = [
+        RealTask(
+            graph=form.graph,
+            have_plain_operands=[x.has_plain_operand for x in traced.results],
+            compiles=True,
+            step_passes=STEP_PASSES,
+            inputs=signature.inputs,
+            normalizations=form.normalizations,
+            dtypes=[
+                _dtype(x.dtype, y) for x, y in zip(traced.results, form.graph.results, strict=True)
+            ],
+            are_batched=are_batched,
+            deviations=list(map(Deviation, form.deviations.tolist(), roundings)),
+            options=options,
+            tolerance=tolerance,
+            flood_bits=traced.tracer.flood_bits,
+        )
+        for form in simplified_forms(graph, signature.inputs, allowed / options.summands)
+    ]
+
+    def search(thrift: int) -> tuple[tuple[RealTask, Candidate], PlanData]:
+        task, found = _first_found(replace(x, thrift=thrift) for x in tasks)
+        return (task, found), _plan_of(found, task, signature)
+
+    (task, found), plan = within_key_limit(search, options.max_key_bytes)
+    circuit, _, outcome, _ = found.sized
+    executable = RealExecutable(
+        plan,
+        circuit.program,
+        tuple(circuit.results),
+        traced.structure,
+        task.flood_bits,
+        tuple(task.deviations),
+    )
+    return with_outcome(executable, circuit, outcome, task.graph)
+
+
+def _dtype(traced: DType, result: Node) -> DType:
+    """The passes may have narrowed the range."""
+    if isinstance(traced, Integer):
+        return traced
+    assert isinstance(traced, Real)
+    (low, high), known = result.interval, traced.bounds
+    return Real((min(low, known[1]), max(high, known[0])))
+
+
+def _first_found(tasks: Iterable[RealTask]) -> tuple[RealTask, Candidate]:
+    """Take the first form of the graph that has parameters, or else raise the first one's error."""
+    errors = []
+    for task in tasks:
+        try:
+            return task, _search(task)
+        except Imprecise as reason:
+            errors.append(imprecise(task.tolerance, reason))
+        except ParameterError as error:
+            errors.append(error)
+    raise errors[0]
+
+
+def _search(task: RealTask) -> Candidate:
+    search = ProgramSearch(task)
+    if not (found := search.cheapest()):
+        raise too_deep("compile", search.usual, "Shorten that chain, or give a larger tolerance.")
+    return _with_spare_summands(found, task)
+
+
+def _with_spare_summands(found: Candidate, task: RealTask) -> Candidate:
+    if not task.options.may_get_spare_summands(len(found.draft.program.outputs)):
+        return found
+    options = task.options._replace(summands=SPARE_SUMMANDS)
+    circuit = circuit_of(replace(task, options=options), found.draft)
+    try:
+        other = size_parameters(circuit, Scales(circuit), options)
+    except Imprecise:
+        return found
+    is_as_fast = other and other.work <= MAX_WORK_FOR_THEM * found.sized.work
+    return found._replace(sized=other) if other and is_as_fast else found
+
+
+def _plan_of(found: Candidate, task: RealTask, signature: Signature) -> PlanData:
+    circuit = found.sized.circuit
+    return PlanData(
+        components=(found.sized.params,),
+        inputs=signature.inputs,
+        layouts=found.draft.layouts,
+        automorphisms=circuit.keys,
+        names=signature.names,
+        counts=count_operations(found.draft.program, 1),
+        input_blocks=circuit.program.inputs,
+        reply_bytes=0,  # which comes with the cost
+        normalizations=tuple(task.normalizations) if any(map(any, task.normalizations)) else (),
+    )

@@ -1,0 +1,81 @@
+"""What no program or plan on reals can do, and the errors that say so."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from ..._base import intervals
+from ..._base.errors import ParameterError, RangeError
+from ..._base.inputs import Input, range_of
+from ..._base.reals import Floats
+from ..._base.values import EXACT_FLOATS
+from ..._ir.graph import Graph, Node, Op
+from ..search import Draft
+from .deviations import deviations, float64_rounding, of_results
+
+_LARGEST = 2.0**250  # beyond which products leave the engine's bounds
+_MAX_FLOAT64_SHARE = 0.5  # of the tolerance
+
+
+def check_graph(graph: Graph, inputs: Sequence[Input]) -> None:
+    """Refuse values that CKKS cannot hold, and operations that need exact integers."""
+    if any(x.dtype is int and max(map(abs, range_of(x))) > EXACT_FLOATS for x in inputs):
+        raise RangeError(
+            "An integer input has more than 53 bits, and the function computes on reals, which "
+            "would round it. Narrow its range, or give it dtype=float."
+        )
+    for node in graph.nodes:
+        if node.op is Op.LOOKUP:
+            raise TypeError(
+                "A table needs exact integers, and this function also computes on reals. Compile "
+                f"the two parts apart, or approximate the table by cy.polyval.{_where(node)}"
+            )
+        if node.size and not max(abs(end).max() for end in node.bounds or ()) <= _LARGEST:
+            raise RangeError(
+                f"This {node.op.value} might pass {_LARGEST:.0e}, by the ranges of the inputs. "
+                f"Narrow those, or scale the values down.{_where(node)}"
+            )
+
+
+def float64_deviations(graph: Graph, tolerance: float) -> Floats:
+    """Return how far float64 may take each result from the exact one, if the tolerance allows."""
+    errors = of_results(graph, float64_rounding)
+    if errors.max() <= _MAX_FLOAT64_SHARE * tolerance:
+        return errors
+    by_node = deviations(graph, float64_rounding)
+    result = graph.results[int(errors.argmax())]
+    node = next((x for x in graph.nodes if np.max(by_node[x]) >= errors.max() / 4), result)
+    raise ParameterError(
+        f"tolerance={tolerance:g} is more than float64 can meet: its own roundings may move a "
+        f"result by {errors.max():.2g}, with values as large as "
+        f"{intervals.magnitude(node.interval):.3g}. Give tolerance={_round_up(8 * errors.max())} "
+        f"or more, or narrow the ranges.{_where(node)}"
+    )
+
+
+def imprecise(tolerance: float, reason: object) -> ParameterError:
+    return ParameterError(
+        f"The function cannot meet tolerance={tolerance:g}: {reason}. Give a larger tolerance, "
+        "narrow the ranges, or keep the values from growing large on their way."
+    )
+
+
+def too_deep(verb: str, draft: Draft, advice: str) -> ParameterError:
+    program = draft.program
+    deepest = max(program.steps, key=lambda step: program.depths[step.outputs[0]], default=None)
+    place = f", up to {deepest.source}" if deepest and deepest.source else ""
+    return ParameterError(
+        f"The function is too deep to {verb}: no secure parameters hold its {draft.depth} "
+        f"multiplications in sequence{place}. {advice}"
+    )
+
+
+def _round_up(x: float) -> str:
+    return f"1e{math.ceil(math.log10(x))}" if math.isfinite(x) else "inf"
+
+
+def _where(node: Node) -> str:
+    return f"\nThat is in {node.source}." if node.source else ""

@@ -1,0 +1,106 @@
+"""The search for a real program's ring and parameters."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from ..._base.dtypes import DType
+from ..._base.inputs import Input
+from ..._base.normalization import Normalization
+from ..._engine.ckks.parameters import RealParameters
+from ..._engine.hypercube import Hypercube
+from ..._engine.plan import Placement, Tiling
+from ..._ir.layout import Layout
+from ..._runtime.executable import Result
+from ..._runtime.real_executable import Deviation, needs_mask
+from ..fitting import modulus_limit
+from ..request import Options
+from ..rotation_keys import rotation_keys
+from ..search import Draft, Task
+from .circuit import Circuit
+from .levels import place_rescalings
+from .proof import Argument
+from .replies import Target
+from .rings import RealSearch
+from .sizing import Scales, Sized, size_parameters
+
+_SMALLER_RING_GAIN = 0.9  # of the modulus, as the noise is less and a layout may save a level
+
+
+@dataclass(frozen=True, kw_only=True)
+class RealTask(Task):
+    inputs: Sequence[Input]
+    normalizations: Sequence[Normalization]
+    dtypes: Sequence[DType]  # these three for each result
+    are_batched: Sequence[bool]
+    deviations: Sequence[Deviation]
+    options: Options  # whose flood_bits are those of decryption
+    tolerance: float
+    flood_bits: int  # of the replies
+    thrift: int = 0  # see `rotation_keys`
+
+
+class Candidate(NamedTuple):
+    draft: Draft
+    sized: Sized
+
+    @property
+    def cost(self) -> float:
+        return self.sized.cost
+
+    @property
+    def params(self) -> RealParameters:
+        return self.sized.params
+
+
+class ProgramSearch(RealSearch[Candidate]):
+    def __init__(self, task: RealTask) -> None:
+        self.task, self._modulus_bits = task, 0.0  # of the latest draft
+        super().__init__(task, task.options.security, bool(task.thrift))
+
+    def size(self, draft: Draft) -> Candidate | None:
+        circuit = circuit_of(self.task, draft)
+        scales = Scales(circuit)
+        self._modulus_bits = scales.modulus_bits(scales.estimate)
+        sized = size_parameters(circuit, scales, self.task.options)
+        return sized and Candidate(draft, sized)
+
+    def _may_fit(self, cube: Hypercube) -> bool:
+        limit = modulus_limit(cube.m, self.task.options.security)
+        return super()._may_fit(cube) and _SMALLER_RING_GAIN * self._modulus_bits <= limit
+
+
+def circuit_of(task: RealTask, draft: Draft) -> Circuit:
+    facts = zip(draft.results, task.dtypes, task.have_plain_operands, task.are_batched, strict=True)
+    results = [Result(x.layout, x.padding, dtype, *flags) for x, dtype, *flags in facts]
+    masks = [needs_mask(x) for x in results for _ in range(x.layout.count)]
+    depths = draft.program.depths
+    last = max(depths[wire] + mask for wire, mask in zip(draft.program.outputs, masks, strict=True))
+    program = place_rescalings(draft.program, [last - mask for mask in masks], last)
+    targets = [
+        Target.of(x, deviation, task.tolerance, task.flood_bits, task.options.summands)
+        for x, deviation in zip(results, task.deviations, strict=True)
+    ]
+    return Circuit(
+        program,
+        rotation_keys(draft.cube, program.shifts, task.thrift),
+        arguments_of(task.inputs, task.normalizations, draft.layouts, draft.cube.size),
+        results,
+        targets,
+        task.tolerance,
+        task.options.flood_bits,
+    )
+
+
+def arguments_of(
+    inputs: Sequence[Input],
+    forms: Sequence[Normalization],
+    ways: Sequence[Tiling | Placement],
+    n: int,
+) -> list[Argument]:
+    return [
+        Argument(Layout.of_input(given.shape, n, way), *form.bounds(given), form.magnitude(given))
+        for given, form, way in zip(inputs, forms, ways, strict=True)
+    ]
