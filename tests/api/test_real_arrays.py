@@ -126,7 +126,6 @@ def test_reductions_of_views(view, n, keepdims, data):
     assert_close(sk, cy.loads(cy.dumps(x.compact()), ctx), plain)
 
 
-@settings(max_examples=60)
 @given(
     st.lists(st.integers(1, 9), min_size=3, max_size=3),
     st.sampled_from(["xy", "xw", "wx"]),
@@ -211,12 +210,12 @@ class TestPolyval:
         )
 
     def test_only_the_result_must_meet_the_tolerance(self):
-        ctx, sk = real_keys(3, spare_bits=16)
-        values = 16 * draw(5)
-        x = ctx.encrypt(values, range=(-16, 16))
+        ctx, sk = real_keys(3)
+        values = 64 * draw(5)
+        x = ctx.encrypt(values, range=(-64, 64))
         with pytest.raises(cy.NoiseBudgetError):
             x**6
-        assert_close(sk, cy.polyval([0, 0, 0, 0, 0, 0, 2**-24], x), values**6 / 2**24)
+        assert_close(sk, cy.polyval([0, 0, 0, 0, 0, 0, 2**-36], x), values**6 / 2**36)
 
     def test_a_vast_degree_is_refused_before_the_work(self):
         with pytest.raises(cy.NoiseBudgetError, match="polyval takes 17 levels"):
@@ -255,7 +254,7 @@ class TestRefusals:
         with pytest.raises(cy.NoiseBudgetError, match=words):
             function(real_keys(2)[0].encrypt(draw(3)))
 
-    @pytest.mark.parametrize("function", [lambda x: x * 2**26, lambda x: x * x + 2**24])
+    @pytest.mark.parametrize("function", [lambda x: x * 2**26, lambda x: x * x + 2**40])
     def test_the_spare_bits_that_it_names_will_do(self, function):
         with pytest.raises(cy.NoiseBudgetError) as error:
             function(real_keys(1)[0].encrypt(0.5))

@@ -50,6 +50,11 @@ class Setting(NamedTuple):
         """Other keys may be stored ones, with just the rotations that some release asked for."""
         return self.compiled or self.default_keys
 
+    @property
+    def rescales_eagerly(self) -> bool:
+        """Whether the steps say when CKKS rescales. In a compiled program a later pass does."""
+        return self.cube.is_complex and not self.compiled
+
 
 class Builder:
     """A program in the making. A step that is asked for twice is taken once."""
@@ -122,7 +127,10 @@ class Builder:
 
     def products(self, pairs: Iterable[tuple[Wire, Wire]], then_drop: bool = False) -> Wire:
         """Return a sum of products, which is relinearized once."""
-        return self.emit("products", [x for pair in pairs for x in sorted(pair)], then_drop)[0]
+        factors = [x for pair in pairs for x in sorted(pair)]
+        if self.setting.rescales_eagerly:  # once, for all the products that share a factor
+            factors = [self.emit("drop_before_product", [x])[0] for x in factors]
+        return self.emit("products", factors, then_drop)[0]
 
     def rotations(self, x: Wire, steps: Iterable[int]) -> dict[int, Wire]:
         """Rotate each row of slots to the left by each step, from one decomposition."""

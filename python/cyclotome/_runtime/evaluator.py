@@ -93,7 +93,7 @@ class BlockEvaluator(Evaluator):
     ) -> ArrayProgram:
         """Write out ``algorithm(builder, *operands, **options)``."""
         write, setting = functools.partial(algorithm, **options), self.setting
-        if setting.cube.is_complex and not setting.compiled:  # a program places its own rescaling
+        if setting.rescales_eagerly:
             write = functools.partial(then_rescale, algorithm=write)
         return build(write, operands, setting, limit=self.limit)
 
