@@ -20,7 +20,7 @@ include(${root}/cpp/kernels/instruction_sets.cmake)
 add_instruction_sets(kernels)
 
 add_executable(test_kernels main.cpp transforms.cpp columns.cpp sums.cpp rows.cpp ragged.cpp
-                            eight_lanes.cpp)
+                            complex_layers.cpp eight_lanes.cpp)
 set_source_files_properties(eight_lanes.cpp PROPERTIES COMPILE_OPTIONS -Wno-psabi)
 target_link_libraries(test_kernels PRIVATE kernels)
 

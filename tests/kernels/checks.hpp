@@ -41,6 +41,7 @@ inline Words edgy_words(size_t n, u64 limit) {
 void check_transforms(const Table& table, size_t longest);
 void check_columns(const Table& table);
 void check_sums(const Table& table);
+void check_complex_layers(const Table& table);
 void check_chacha20(const Table& table);
 
 // These take rows of n words.
@@ -52,7 +53,8 @@ void check_invert_cdf(const Table& table, size_t n);
 // Runs those on lengths that the set itself may not take.
 void check_any_length(const Table& table);
 
-// The kernels for wide moduli on eight lanes, as AVX-512 has them, in code that any CPU runs.
+// The kernels for wide moduli and the complex FFT on eight lanes, as AVX-512 has them, in code that
+// any CPU runs.
 Table wide_in_eight_lanes();
 
 }  // namespace cyclotome::testing

@@ -1,4 +1,5 @@
 #include "kernels/checks.hpp"
+#include "kernels/complex_layers.hpp"
 #include "kernels/wide/kernels.hpp"
 
 namespace cyclotome::testing {
@@ -6,6 +7,7 @@ namespace {
 
 struct EightLanes {
   using Words [[gnu::vector_size(64)]] = u64;
+  using Reals [[gnu::vector_size(64)]] = double;
 
   static Words multiply_halves(Words a, Words b) { return (a & 0xffffffff) * (b & 0xffffffff); }
   static Words add_products(Words a, Words b, Words c, Words d) { return (a * b) + (c * d); }
@@ -15,7 +17,9 @@ struct EightLanes {
 }  // namespace
 
 Table wide_in_eight_lanes() {
-  return kernels::wide::Kernels<EightLanes>::table("eight lanes, wide");
+  Table table = kernels::wide::Kernels<EightLanes>::table("eight lanes, wide");
+  table.complex_layer = kernels::ComplexKernel<EightLanes::Reals>::run;
+  return table;
 }
 
 }  // namespace cyclotome::testing

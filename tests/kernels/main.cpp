@@ -15,6 +15,7 @@ void check(const Table& table) {
   check_sums(table);
   check_rounded_sum(table, 128);
   check_rows(table, 640);
+  check_complex_layers(table);
   check_chacha20(table);
   check_invert_cdf(table, 640);
   check_any_length(table);
@@ -38,6 +39,7 @@ void check_wide(const Table& table, size_t longest) {
   check_transforms(table, longest);
   check_sums(table);
   check_rows(table, 640);
+  check_complex_layers(table);
   std::cout << "passed\n";
 }
 
