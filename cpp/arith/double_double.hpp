@@ -32,6 +32,12 @@ struct DoubleWord {
     return {total, (a - (total - from_b)) + (b - from_b)};
   }
 
+  // a + b, exactly, for |a| >= |b|.
+  static constexpr DoubleWord ordered_sum(Word a, Word b) {
+    const Word total = a + b;
+    return {total, b - (total - a)};
+  }
+
   // a * b, exactly unless it underflows (Dekker).
   static constexpr DoubleWord product(Word a, Word b) {
     const DoubleWord x = halves(a);
@@ -67,12 +73,6 @@ struct DoubleWord {
   friend constexpr auto operator<=>(const DoubleWord&, const DoubleWord&) = default;
 
  private:
-  // a + b, exactly, for |a| >= |b|.
-  static constexpr DoubleWord ordered_sum(Word a, Word b) {
-    const Word total = a + b;
-    return {total, b - (total - a)};
-  }
-
   // Two parts of 26 bits each (Veltkamp).
   static constexpr DoubleWord halves(Word a) {
     const Word spread = a * (0x1p27 + 1);

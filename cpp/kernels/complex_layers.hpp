@@ -1,8 +1,7 @@
 // The butterflies of a complex FFT, on doubles or double-doubles, for vectors of any width.
 //
-// Every lane goes through the same operations, none fused, so the bits do not depend on the width.
-// All code here is part of one template, and each set has a width of its own, so no two sets share
-// any.
+// Every lane goes through the same roundings, so the bits do not depend on the width. All code here
+// is part of one template, whose argument is private to each set's file, so no two sets share any.
 #pragma once
 
 #include <type_traits>
@@ -13,8 +12,9 @@
 
 namespace cyclotome::kernels {
 
-// Reals is a double, or a vector of them.
-template <class Reals>
+// Isa::Reals is a double or a vector of them, and Isa::product gives a * b exactly, as a
+// DoubleWord.
+template <class Isa>
 class ComplexKernel {
  public:
   [[gnu::flatten]] static void run(const ComplexLayer& layer) {
@@ -26,6 +26,7 @@ class ComplexKernel {
   }
 
  private:
+  using Reals = Isa::Reals;
   using Wide = DoubleWord<Reals>;
   static constexpr size_t kLanes = sizeof(Reals) / sizeof(double);
 
@@ -35,18 +36,35 @@ class ComplexKernel {
     Number imaginary;
   };
 
+  // A sum, and a * b + c * d. The FFT's bound is on absolute errors, so double-doubles take short
+  // cuts: with u = 2^-53, they err by at most 5u^2 * (|a| + |b|) and 20u^2 * (|a * b| + |c * d|).
+  static Reals plus(Reals a, Reals b) { return a + b; }
+  static Wide plus(Wide a, Wide b) {
+    const Wide highs = Wide::sum(a.high, b.high);
+    return Wide::ordered_sum(highs.high, highs.low + (a.low + b.low));
+  }
+  static Reals dot(Reals a, Reals b, Reals c, Reals d) { return (a * b) + (c * d); }
+  static Wide dot(Wide a, Wide b, Wide c, Wide d) {
+    const Wide first = Isa::product(a.high, b.high);
+    const Wide second = Isa::product(c.high, d.high);
+    const Wide highs = Wide::sum(first.high, second.high);
+    const Reals lows = highs.low + (first.low + second.low);
+    const Reals mixed = dot(a.high, b.low, a.low, b.high) + dot(c.high, d.low, c.low, d.high);
+    return Wide::ordered_sum(highs.high, lows + mixed);
+  }
+
   template <bool Inverse, class Number>
   static void butterfly(Complex<Number>& x, Complex<Number>& y, const Complex<Number>& w) {
+    if constexpr (!Inverse) {
+      y = {dot(y.real, w.real, y.imaginary, -w.imaginary),
+           dot(y.real, w.imaginary, y.imaginary, w.real)};
+    }
+    const Complex<Number> gap{plus(x.real, -y.real), plus(x.imaginary, -y.imaginary)};
+    x = {plus(x.real, y.real), plus(x.imaginary, y.imaginary)};
+    y = gap;
     if constexpr (Inverse) {
-      const Complex<Number> gap{x.real - y.real, x.imaginary - y.imaginary};
-      x = {x.real + y.real, x.imaginary + y.imaginary};
-      y = {(gap.real * w.real) + (gap.imaginary * w.imaginary),
-           (gap.imaginary * w.real) - (gap.real * w.imaginary)};
-    } else {
-      const Complex<Number> turned{(y.real * w.real) - (y.imaginary * w.imaginary),
-                                   (y.real * w.imaginary) + (y.imaginary * w.real)};
-      y = {x.real - turned.real, x.imaginary - turned.imaginary};
-      x = {x.real + turned.real, x.imaginary + turned.imaginary};
+      y = {dot(gap.real, w.real, gap.imaginary, w.imaginary),
+           dot(gap.imaginary, w.real, gap.real, -w.imaginary)};
     }
   }
 

@@ -213,6 +213,12 @@ void invert_cdf(u64* words, size_t n, const u64* thresholds, size_t count) {
   }
 }
 
+struct ComplexLane {
+  using Reals = double;
+
+  static DoubleDouble product(double a, double b) { return DoubleDouble::product(a, b); }
+};
+
 }  // namespace
 
 const Table kPortable = {
@@ -233,7 +239,7 @@ const Table kPortable = {
     .small_sums = nullptr,
     .product_sums = product_sums,
     .rounded_sum = rounded_sum,
-    .complex_layer = ComplexKernel<double>::run,
+    .complex_layer = ComplexKernel<ComplexLane>::run,
     .chacha20 = chacha20,
     .invert_cdf = invert_cdf,
 };

@@ -169,7 +169,7 @@ struct Table {
   // rows hold any words below 2^63, and the result is in [0, 2^52).
   void (*rounded_sum)(u64* out, const u64* const* rows, const double* weights, size_t count,
                       size_t n);
-  // In the caller's rounding mode, and never fused. Its n is 2 * blocks * half.
+  // It needs rounding to nearest. Its n is 2 * blocks * half.
   void (*complex_layer)(const ComplexLayer& layer);
 
   // ChaCha20 (RFC 8439) from this 16-word state, as n little-endian words, n a multiple of 128.

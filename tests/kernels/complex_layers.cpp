@@ -12,7 +12,8 @@ struct Numbers {
   explicit Numbers(size_t size) {
     for (size_t part = 0; part < parts.size(); ++part) {
       for (const u64 word : random_words(size, u64{1} << 53)) {
-        parts[part].push_back(std::ldexp(static_cast<double>(word) - 0x1p52, part < 2 ? -52 : -112));
+        parts[part].push_back(
+            std::ldexp(static_cast<double>(word) - 0x1p52, part < 2 ? -52 : -112));
       }
     }
   }

@@ -6,7 +6,13 @@ namespace cyclotome::kernels {
 namespace avx512ifma {
 namespace {
 
-using Reals [[gnu::vector_size(64)]] = double;
+struct ComplexLanes {
+  using Reals [[gnu::vector_size(64)]] = double;
+
+  static DoubleWord<Reals> product(Reals a, Reals b) {
+    return {a * b, _mm512_fmsub_pd(a, b, a * b)};
+  }
+};
 
 // The CPU's own prefetching falls behind on many short streams.
 constexpr ptrdiff_t kWordsAhead = 128;
@@ -91,7 +97,7 @@ const Table kAvx512Ifma = {
     .small_sums = nullptr,
     .product_sums = avx512ifma::product_sums,
     .rounded_sum = avx512ifma::rounded_sum,
-    .complex_layer = ComplexKernel<avx512ifma::Reals>::run,
+    .complex_layer = ComplexKernel<avx512ifma::ComplexLanes>::run,
     .chacha20 = avx512ifma::chacha20,
     .invert_cdf = avx512ifma::invert_cdf,
 };

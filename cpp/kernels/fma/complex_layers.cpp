@@ -4,7 +4,16 @@
 #include "kernels/fma/lanes.hpp"
 
 namespace cyclotome::kernels::fma {
+namespace {
 
-void complex_layer(const ComplexLayer& layer) { ComplexKernel<Reals>::run(layer); }
+struct ComplexLanes {
+  using Reals = fma::Reals;
+
+  static DoubleWord<Reals> product(Reals a, Reals b) { return {a * b, fused_add(a, b, -(a * b))}; }
+};
+
+}  // namespace
+
+void complex_layer(const ComplexLayer& layer) { ComplexKernel<ComplexLanes>::run(layer); }
 
 }  // namespace cyclotome::kernels::fma

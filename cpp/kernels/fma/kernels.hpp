@@ -1,5 +1,5 @@
-// The entries of the FMA table that have files of their own. All but the last three need rounding
-// to nearest, which the table's wrappers set.
+// The entries of the FMA table that have files of their own. Those before complex_layer need
+// rounding to nearest, which the table's wrappers set.
 #pragma once
 
 #include "kernels/table.hpp"

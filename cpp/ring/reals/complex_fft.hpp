@@ -33,7 +33,7 @@ class ComplexFft {
 
   // Each of the log2 N layers is sqrt(2) times a unitary map, and adds at most this error, relative
   // to the 2-norm of its result. For doubles that is u = 2^-53 for the twiddle, sqrt(5) * u for the
-  // complex product and u for the sum. For double-doubles it is 70, 14 and 4 times u^2. The rest
+  // complex product and u for the sum. For double-doubles it is 70, 29 and 10 times u^2. The rest
   // covers the terms of higher order.
   template <class Number>
   static constexpr double kLayerError = RealRow<Number>::kHasLow ? 0x1p-99 : 4.5 * 0x1p-53;
