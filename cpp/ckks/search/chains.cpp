@@ -21,8 +21,9 @@ double last_level_bits(const ChainRequest& request) {
 
 // log2 of the least Q_l / Q_(l+1) that gives a level its scales: D_l * S_l / D_(l+1).
 double step_bits(const LevelRequest& level, double next_scale_bits) {
-  const double product = level.scale_bits + level.plain_scale_bits.value_or(level.scale_bits);
-  return product - next_scale_bits + kMarginBits;
+  const std::optional<double>& plain = level.plain_scale_bits;
+  const double plain_bits = plain ? std::log2(std::ceil(std::exp2(*plain))) : level.scale_bits;
+  return level.scale_bits + plain_bits - next_scale_bits + kMarginBits;
 }
 
 // Builds a chain's levels from the bottom up, as their primes are chosen. A step that is larger
