@@ -154,7 +154,7 @@ def test_a_large_scale_keeps_more_than_float64_does():
 
 
 def test_scaled_constants_may_pass_64_bits():
-    bench = Bench(depth=1, spare_bits=32)
+    bench = Bench(depth=1, spare_bits=32, tolerance=1e-4)
     x = bench.encrypt([0.5])
     bench.run(3000000000.5, "add_scalar", x, 3e9)
     for scalar in (3e9, 3e9 + 0.5):
