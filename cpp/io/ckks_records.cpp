@@ -8,7 +8,7 @@
 namespace cyclotome::ckks {
 namespace {
 
-constexpr size_t kStateBytes = 52;
+constexpr size_t kStateBytes = 20;  // after the fingerprint
 enum Flag : std::uint8_t { kReal = 1, kSeeded = 4, kAllFlags = kReal | kSeeded };
 
 State validate_loaded(const State& x, const NoiseModel& model) {
@@ -37,8 +37,8 @@ void write_ciphertext(const Context& context, const Ciphertext& given, const Sin
 
 Ciphertext read_ciphertext(const Context& context, const Source& source) {
   const Tables& tables = *context.tables;
-  ByteReader in = open_record(source, kStateBytes);
-  expect_fingerprint(in, tables.key_id()->fingerprint);
+  ByteReader in = open_state(source, tables.key_id()->fingerprint);
+  in.expect(kStateBytes);
   State state{};
   state.magnitude = std::bit_cast<double>(in.word());
   state.error = std::bit_cast<double>(in.word());

@@ -11,7 +11,6 @@
 namespace cyclotome::exact {
 namespace {
 
-constexpr size_t kMaxStateBytes = 60 + packed_size(kMaxPrimes, 1);
 enum Flag : std::uint8_t { kMultiplied = 1, kOffSchedule = 2, kSeeded = 4, kAllFlags = 7 };
 
 }  // namespace
@@ -40,8 +39,7 @@ void write_ciphertext(const Context& context, const Ciphertext& given, const Sin
 Ciphertext read_ciphertext(const Context& context, const Source& source) {
   const Tables& tables = *context.tables;
   const Base& q = tables.q();
-  ByteReader in(source(kMaxStateBytes));
-  expect_fingerprint(in, tables.key_id()->fingerprint);
+  ByteReader in = open_state(source, tables.key_id()->fingerprint);
   State state{};
   state.t = in.word();
   state.factor = in.word();

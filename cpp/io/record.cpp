@@ -8,6 +8,7 @@ namespace cyclotome {
 namespace {
 
 constexpr size_t kSecretBits = 2;
+constexpr size_t kMaxStateBytes = 60 + packed_size(kMaxPrimes, 1);  // those of BFV and BGV
 
 size_t poly_size(size_t n, std::span<const u64> primes) {
   size_t size = 0;
@@ -43,11 +44,13 @@ ByteReader open_record(const Source& source, size_t size) {
   return in;
 }
 
-void expect_fingerprint(ByteReader& in, const rlwe::Fingerprint& fingerprint) {
+ByteReader open_state(const Source& source, const rlwe::Fingerprint& fingerprint) {
+  ByteReader in(source(kMaxStateBytes));
   if (read_seed(in) != fingerprint) {
     throw KeyMismatchError(
         "This ciphertext was stored under another key pair. Load it with its own context.");
   }
+  return in;
 }
 
 void write_parts(std::span<const Poly> parts, const std::optional<Seed>& seed, const Sink& sink) {

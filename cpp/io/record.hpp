@@ -39,8 +39,9 @@ using Deferral = std::function<std::function<std::string()>(size_t size)>;
 // The next record, which must have exactly this size.
 ByteReader open_record(const Source& source, size_t size);
 
-// Reads a ciphertext's fingerprint, and throws a KeyMismatchError unless it is this one.
-void expect_fingerprint(ByteReader& in, const rlwe::Fingerprint& fingerprint);
+// The rest of a ciphertext's first record, in any scheme. Throws a KeyMismatchError unless it
+// begins with this fingerprint.
+ByteReader open_state(const Source& source, const rlwe::Fingerprint& fingerprint);
 
 // A ciphertext's parts are one record: all of them or, if the second has a seed, a seeded pair.
 struct StoredParts {

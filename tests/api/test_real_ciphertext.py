@@ -8,7 +8,7 @@ import pytest
 
 import cyclotome as cy
 from cyclotome import aes
-from support import real_keys, toy_keys
+from support import assert_close, real_keys, toy_keys
 
 SLOTS = 32
 RANDOM = np.random.default_rng(0)
@@ -19,12 +19,6 @@ Z = A + 1j * B
 @pytest.fixture
 def keys():
     return real_keys(3)
-
-
-def assert_close(sk, x, expected):
-    found = sk.decrypt(x)
-    assert found.dtype == x.dtype == np.result_type(expected, 1.0)
-    assert np.abs(found - expected).max() <= x.error_bound <= x.params.tolerance
 
 
 def levels_left(x):
@@ -63,7 +57,8 @@ ARITHMETIC = {
 @pytest.mark.parametrize(("function", "levels"), ARITHMETIC.values(), ids=ARITHMETIC)
 def test_arithmetic(ctx, sk, function, levels, values):
     result = function(ctx.encrypt_slots(values), sk.encrypt_slots(B))
-    assert_close(sk, result, function(values, B))
+    assert_close(sk, result, expected := function(values, B))
+    assert result.dtype == sk.decrypt(result).dtype == expected.dtype
     assert levels_left(result) == 3 - levels
 
 

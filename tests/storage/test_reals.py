@@ -9,7 +9,7 @@ import pytest
 
 import cyclotome as cy
 from frames import split, with_header
-from support import real_keys, toy_keys
+from support import assert_close, real_keys, toy_keys
 
 A, B = np.random.default_rng(1).uniform(-1, 1, (2, 32))
 Z = A + 1j * B
@@ -22,10 +22,6 @@ def keys():
 
 def hop(obj, ctx=None):
     return cy.loads(cy.dumps(obj), ctx, allow_insecure=True)
-
-
-def assert_close(sk, x, expected):
-    assert np.abs(sk.decrypt(x) - expected).max() <= x.error_bound <= x.params.tolerance
 
 
 @pytest.mark.parametrize(
@@ -122,12 +118,14 @@ WITH_OPERAND = {
 @pytest.mark.parametrize("function", WITH_OPERAND.values(), ids=WITH_OPERAND)
 def test_a_reply_shows_only_the_size_of_a_plain_operand(ctx, sk, function):
     query = hop(ctx.encrypt_slots(A), ctx)
-    y, guess, other = (function(query, c) for c in (0.71, 0.71, 0.72))
+    y, guess = function(query, 0.71), function(query, 0.71)
     data = cy.dumps(y)
     reply = cy.loads(data, ctx)
     assert np.abs(sk.decrypt(reply) - sk.decrypt(y)).max() <= reply.error_bound + y.error_bound
     assert np.mean(reply.residues()[1] == guess.residues()[1]) < 0.1
-    assert split(data)[1][:2] == split(cy.dumps(other))[1][:2]  # the header and the state
+    # Within one octave of the operand, the magnitude and the error each pass one power of two.
+    replies = (cy.dumps(function(query, c)) for c in np.linspace(0.51, 0.99, 12))
+    assert len({tuple(split(each)[1][:2]) for each in replies}) <= 3
     assert data == cy.dumps(y) == cy.dumps(reply) != cy.dumps(guess)
 
 
