@@ -3,6 +3,7 @@
 #include <bit>
 
 #include "base/errors.hpp"
+#include "model/rlwe_parameters.hpp"
 
 namespace cyclotome {
 namespace {

@@ -38,6 +38,7 @@ ARITHMETIC = {
     "whole scalars": (lambda x, y: 3 * x - y * 2.0, 0),
     "times i": (lambda x, y: x * 1j, 0),
     "complex sum": (lambda x, y: x + (0.5 - 2j) - Z, 0),
+    "complex type": (lambda x, y: x * (2 + 0j) + (y + 0j), 0),
     "product": (lambda x, y: x * y, 1),
     "vector": (lambda x, y: W * x, 1),
     "complex vector": (lambda x, y: x * Z, 1),
@@ -50,6 +51,7 @@ ARITHMETIC = {
     "cy.product": (lambda x, y: cy.product([x, y, x, y]), 2),
     "cy.inner_product": (lambda x, y: cy.inner_product([x, y, 0.5, W], [y, y, x, y]), 1),
     "cy.polyval": (lambda x, y: cy.polyval([0.5, -0.25, 0, 0.125], x), 2),
+    "complex polyval": (lambda x, y: cy.polyval([1j, 0.5, 2 - 0.5j], x), 2),
 }
 
 
@@ -228,7 +230,7 @@ def test_a_division_by_zero_is_named(ctx):
         (lambda ctx, x: x.frobenius(), "no frobenius"),
         (lambda ctx, x: x.slot_map([[1]]), "no slot_map"),
         (lambda ctx, x: x.factor, "no factor"),
-        (lambda ctx, x: x / x, "divided by plain numbers"),
+        (lambda ctx, x: x / x, "no division by a Ciphertext"),
         (lambda ctx, x: 1 / x, "no division"),
         (lambda ctx, x: x**0.5, "one plain integer"),
         (lambda ctx, x: x + "1", "unsupported operand"),

@@ -14,8 +14,10 @@ from cyclotome._circuits.bootstrap.circuit import circuit_for
 from cyclotome._circuits.bootstrap.keys import key_sets
 from cyclotome._compiler.bootstrap_parameters import trials_of
 from frames import STORED, load
+from support import assert_close
 
-PAIRS = sorted(path.parent for path in STORED.glob("*/*/params"))
+PAIRS = sorted(path.parent for path in STORED.glob("*/b[fg]v*/params"))
+REAL_PAIRS = sorted(STORED.glob("*/ckks-*"))
 FULL_SIZE = STORED / "1" / "full-size"
 
 
@@ -43,6 +45,25 @@ def test_files_of_every_release_open_whole(pair):
         1,
         1,
     ]
+
+
+@pytest.mark.parametrize("pair", REAL_PAIRS, ids=lambda path: f"{path.parent.name}/{path.name}")
+def test_files_of_real_numbers_open_whole(pair):
+    ctx, sk = load(pair / "context"), load(pair / "secret-key")
+    assert ctx.params == sk.params == load(pair / "params")
+    z, seeded, square, tensor, reply, array = (
+        load(pair / name, ctx)
+        for name in ("ciphertext", "seeded", "square", "tensor", "compact", "array")
+    )
+    a = np.arange(8) / 8
+    c = a - 0.25j
+    for y, expected in [(z, c), (seeded, a), (square, c**2), (tensor, c**2), (reply, c**2 + 0.5)]:
+        assert_close(sk, y, expected)
+    rotated = (square * seeded + tensor).rotate(1).conjugate()
+    assert_close(sk, rotated, np.roll(c**2 * (a + 1), -1).conj())
+    assert_close(sk, array * array, (np.arange(10).reshape(2, 5).T / 16) ** 2)
+    assert_close(sk, load(pair / "for-encryption").encrypt_slots(a) * z, a * c)
+    assert_close(sk, z * pickle.loads((pair / "plaintext.pickle").read_bytes()), c**2)
 
 
 @pytest.mark.parametrize("folder", [*STORED.glob("*/planned")], ids=lambda path: path.parent.name)

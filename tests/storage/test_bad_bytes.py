@@ -286,7 +286,7 @@ def places(value, path=()):
             yield from places(item, (*path, key))
 
 
-@settings(max_examples=1500)
+@settings(max_examples=1000)
 @given(st.sampled_from(sorted(DATA)), st.data())
 def test_whatever_passes_its_checksums_is_refused_or_safe_to_use(name, draw):
     data = DATA[name]

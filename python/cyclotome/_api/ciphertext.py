@@ -5,7 +5,7 @@ from __future__ import annotations
 import operator
 import reprlib
 from collections.abc import Iterable, Mapping
-from typing import Any, SupportsIndex
+from typing import Any, NoReturn, SupportsIndex
 
 import numpy as np
 from numpy.typing import NDArray
@@ -241,12 +241,15 @@ class Ciphertext(
 
     def __truediv__(self, divisor: object) -> Ciphertext:
         x = self._real(f"no division (/). Divide after decrypting. {FOR_REALS}")
-        if isinstance(divisor, Encrypted | Plaintext):
-            raise TypeError(
-                f"A ciphertext is divided by plain numbers, not by a {type(divisor).__name__}. For "
-                "a quotient of encrypted arrays, use cy.compile."
-            )
+        if isinstance(divisor, Ciphertext):
+            divisor.__rtruediv__(self)
         return Ciphertext(x.divided_by(divisor)) if is_operand(divisor) else NotImplemented
+
+    def __rtruediv__(self, _: object) -> NoReturn:
+        raise TypeError(
+            "There is no division by a Ciphertext. Divide after decrypting or, for arrays of "
+            "reals, use cy.compile."
+        )
 
     def __repr__(self) -> str:
         x = self._data

@@ -14,7 +14,7 @@ from .._base.dtypes import DType, Integer, Real, real_result, result_dtype
 from .._base.errors import EncodingError
 from .._base.facade import data_of, wrap
 from .._base.progress import Progress
-from .._base.reals import read_numbers, read_reals
+from .._base.reals import Floats, read_complex, read_numbers, read_reals
 from .._base.trace import traced, untraced
 from .._base.values import Exact, read_exact
 from .._circuits.powers import Powers
@@ -46,9 +46,9 @@ def polyval(coefficients: object, x: Any) -> Any:
     65537 up to degree 64. With a ``field``, coefficients are its elements, and any from t on makes
     it one level deeper. A plain x gives the plain answer.
 
-    Under CKKS the coefficients are reals, and the depth is ``ceil(log2(d + 1))``. Only the result
-    has to meet the tolerance, but the errors grow with the powers of x's range, so scale x to
-    about (-1, 1) for a high degree.
+    Under CKKS the coefficients are reals, or complex for a `Ciphertext`, and the depth is
+    ``ceil(log2(d + 1))``. Only the result has to meet the tolerance, but the errors grow with the
+    powers of x's range, so scale x to about (-1, 1) for a high degree.
 
     Examples
     --------
@@ -67,9 +67,11 @@ def polyval(coefficients: object, x: Any) -> Any:
 
 
 def _of_plain(coefficients: object, x: object) -> Any:
-    (values, x), (add, multiply) = plain_arithmetic(
-        [_read_coefficients(coefficients, read_numbers), x]
-    )
+    try:
+        values = _read_coefficients(coefficients)
+    except EncodingError:
+        values = _read_coefficients(coefficients, read_complex)
+    (values, x), (add, multiply) = plain_arithmetic([values, x])
     total = np.zeros(np.shape(x), dtype=np.int64)
     for degree in reversed(range(len(values))):
         total = add(multiply(total, x), values[degree, ...])
@@ -82,9 +84,15 @@ def _of_real_ctxt(coefficients: object, x: RealCtxt) -> RealCtxt:
     evaluator, most = RealEvaluator(x.keys), x.native.magnitude
     packed = Packed(((x.native,),), Layout.dense(x.shape, evaluator.n), None)
     dtype = Real((-most, most) if x.native.is_real else intervals.EVERYTHING)
+
+    def evaluate(reals: Floats) -> RealCtxt:
+        (y,) = _of_array(reals, PackedArray(evaluator, packed, dtype)).ciphertexts()
+        return x.derive(y.native)
+
+    values = _read_coefficients(coefficients, read_complex)
     with untraced():
-        (y,) = _of_array(coefficients, PackedArray(evaluator, packed, dtype)).ciphertexts()
-    return x.derive(y.native)
+        total = evaluate(values.real)
+        return total + evaluate(values.imag) * 1j if np.iscomplexobj(values) else total
 
 
 def _of_ctxt(coefficients: object, x: Ctxt) -> Ctxt:

@@ -102,13 +102,20 @@ class RealCtxt(BaseCtxt[RealKeys, "CkksCiphertext", "CkksPlaintext"]):
             plaintext = self._multiplier(other)
         elif (values := read_slots(other, self.keys.params)).ndim:
             plaintext = encode_operand(self.keys.params, values)
-        elif operation is operator.mul:
-            return engine.weighted_sum([x], [values.item()])
         else:
-            return engine.add_scalar(x, operation(0, values.item()))
+            return self._apply_scalar(operation, values.item())
         if operation is operator.mul:
             return self._multiply_plain(x, plaintext)
         return engine.add_plain(x, plaintext, operation is operator.sub)
+
+    def _apply_scalar(self, operation: Operation, scalar: complex) -> CkksCiphertext:
+        """A scalar of a complex type gives complex slots, as in NumPy, even if it is real."""
+        engine, x = self.engine, self.native
+        if isinstance(scalar, complex):
+            x = engine.with_bounds(x, x.magnitude, x.error, False)
+        if operation is operator.mul:
+            return engine.weighted_sum([x], [scalar])
+        return engine.add_scalar(x, operation(0, scalar))
 
     def _multiplier(self, value: object) -> CkksPlaintext:
         if isinstance(value, BasePtxt):

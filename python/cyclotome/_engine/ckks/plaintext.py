@@ -44,8 +44,8 @@ class RealPtxt(BasePtxt):
         slots = read_slots(values, params, holds, message=True)
         low, high = map(float, intervals.as_rounded_to(float_types(values), *declared))
         is_complex = np.iscomplexobj(slots)
-        parts = np.stack([slots.real, slots.imag] if is_complex else [slots])
-        if np.any(is_outside := ((parts < low) | (parts > high)).any(axis=0)):
+        parts = (slots.real, slots.imag) if is_complex else (slots,)
+        if (is_outside := np.any([(x < low) | (x > high) for x in parts], axis=0)).any():
             index = int(np.argmax(is_outside))
             fault = (
                 f"{'has a part' if is_complex else 'is'} outside the range {declared}. Give "
