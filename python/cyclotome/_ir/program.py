@@ -20,7 +20,7 @@ T = TypeVar("T")
 Wire = int  # the number of a block within a program
 Wired = Packed[Wire]  # an array whose blocks are wires
 
-MULTIPLICATIONS = ("plain_sum", "products")  # the steps that always take a level
+MULTIPLICATIONS = ("plain_sum", "products", "tensor")  # the steps that always take a level
 LINEAR_STEPS = ("weighted_sum", "weighted_sums", "plain_sum", "add_scalar", "add_plain")
 
 
