@@ -46,6 +46,7 @@ def owners():
         "circuit": [aes.Circuit(m=255, security=None)],
         "model": [reference.NoiseModel(ctx.params)],
         "scheme": [reference.Scheme("bgv", 17, 8, [8191])],
+        "bounds": [reference.RealNoiseModel(cy.Params.ckks(1, n=16, security=None))],
         "ckks": [reference.RealScheme(4, [8191])],
     }
 

@@ -34,6 +34,8 @@ class NoiseModel:
     """
 
     def __init__(self, params: Any) -> None:
+        if params.scheme == "ckks":
+            raise TypeError("these parameters are for ckks: use reference.RealNoiseModel")
         self._policy = policy(params)
         self._bounds = self._policy.bounds
         self._m: int = params.m

@@ -166,6 +166,8 @@ class RealScheme:
         return self._make(self._rlwe.automorphism(x.parts, k, x.modulus), x.moduli, x.scale)
 
     def _values(self, values: ArrayLike) -> Fixed:
+        if isinstance(values, Fixed):
+            return values
         array, slots = np.asarray(values, dtype=object), self.n // 2
         if array.ndim > 1 or array.size > slots:
             raise ValueError(
