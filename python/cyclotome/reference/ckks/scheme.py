@@ -6,6 +6,7 @@ A ciphertext keeps c(s) = scale * m + e modulo Q, where the slots of m are its v
 from __future__ import annotations
 
 import math
+import numbers
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
@@ -198,6 +199,8 @@ class RealScheme:
 
 
 def _positive(scale: Scale) -> Fraction:
+    if not isinstance(scale, numbers.Real):
+        raise TypeError(f"the scale must be a number, not {type_name(scale)}")
     if not 0 < scale < math.inf:
         raise ValueError(f"the scale is {scale}, but must be positive and finite")
     return Fraction(scale)

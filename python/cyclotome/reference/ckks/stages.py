@@ -44,7 +44,10 @@ class Stages:
 
     def key_errors(self, stage: int) -> float:
         """A key switch takes the fewest special primes that keep these errors negligible."""
-        bits, special = self._norm.digit_errors(self._keys.log_digits(self.primes(stage))), self._keys.p
+        bits, special = (
+            self._norm.digit_errors(self._keys.log_digits(self.primes(stage))),
+            self._keys.p,
+        )
         tries = [
             self._over_scale(bits - log_product(special[:count]), stage)
             for count in range(1, len(special) + 1)
