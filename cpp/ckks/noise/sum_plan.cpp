@@ -19,8 +19,10 @@ std::pair<PrimeSet, DoubleDouble> route(const NoiseModel& model, size_t from, si
     const PrimeSet kept = parameters.levels[level].primes & own.primes;
     const DoubleDouble scale = change * prime_ratio(parameters.chain.q, kept, target.primes);
     if (scale.high < target.scale.high / 4 && level > from / 2) continue;
-    const bool crosses_own_level = from % 2 == 0 && to == from + 2 && kept == own.primes;
-    return {kept, crosses_own_level ? own.plain_scale : scale};
+    if (from % 2 == 0 && to == from + 2 && kept == own.primes) return {kept, own.plain_scale};
+    // Given primes can make the scale a whole number, which its rounding errors must not hide.
+    const bool is_double = std::abs(scale.low) <= 0x1p-96 * scale.high;
+    return {kept, is_double ? scale.high : scale};
   }
 }
 

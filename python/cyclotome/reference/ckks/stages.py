@@ -66,8 +66,10 @@ class Stages:
             kept = own.intersection(self.primes(stage))
             if (scale := ratio * math.prod(kept)) >= self.scale(end // 2 * 2) / 4:
                 break
-        is_one_level = end == start + 2 and not start % 2 and kept == own
-        return kept, self.plain_scale(start) if is_one_level else scale
+        if end == start + 2 and not start % 2 and kept == own:
+            return kept, self.plain_scale(start)
+        nearest = Fraction(float(scale))
+        return kept, nearest if abs(scale - nearest) <= nearest / 2**96 else scale
 
     def _over_scale(self, bits: float, stage: int) -> float:
         return math.pow(2, bits) / self.scale(stage)
