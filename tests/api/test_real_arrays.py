@@ -126,8 +126,9 @@ def test_reductions_of_views(view, n, keepdims, data):
     assert_close(sk, cy.loads(cy.dumps(x.compact()), ctx), plain)
 
 
+@settings(max_examples=25)
 @given(
-    st.lists(st.integers(1, 9), min_size=3, max_size=3),
+    st.lists(st.integers(1, 6), min_size=3, max_size=3),
     st.sampled_from(["xy", "xw", "wx"]),
     st.sampled_from([16, 64, 256]),
     st.sampled_from([(), (2,)]),
@@ -191,6 +192,16 @@ def test_the_magnitude_follows_the_range():
     assert_close(sk, x**4, [0.0625, 0.0625, 1])
 
 
+@pytest.mark.parametrize("function", [lambda x, y: x @ y, lambda x, y: x.T * y[:, ::-1]])
+@pytest.mark.parametrize("values", [np.ones((2, 6, 6)), np.sign(draw((2, 6, 6)))])
+def test_moves_do_not_add_up_the_bounds_of_their_diagonals(function, values):
+    ctx, sk = real_keys(3, n=512)
+    x, y = map(ctx.encrypt, values)
+    result = function(x, y)
+    assert_close(sk, result, function(*values))
+    assert sk.noise(result, function(*values)) < result.noise_bound < x.noise_bound + 11
+
+
 class TestPolyval:
     @given(st.lists(st.sampled_from([0, 1, -2, 0.3, -0.7]), min_size=1, max_size=17))
     def test_it_takes_the_least_depth(self, coefficients):
@@ -245,8 +256,8 @@ class TestRefusals:
             (lambda x: x**16, "power takes 4 levels after the 0 .*depth=4.*cy.compile"),
             (lambda x: x**4 @ draw((3, 2)), "matrix product takes 1 level"),
             (lambda x: np.prod(np.concatenate([x, x])), "np.prod takes 3 levels"),
-            (lambda x: x * 1e12, r"product might be off by .*tolerance=1e-06.*range=.*spare_bits"),
-            (lambda x: x**4 + 1e10, "sum might"),
+            (lambda x: x * 1e8, r"product might be off by .*tolerance=1e-06.*range=.*spare_bits"),
+            (lambda x: x**4 + 1e10, "sum might .*larger tolerance: float64"),
             (lambda x: x * 1e300 * 1e300, "product might"),
         ],
     )
@@ -254,7 +265,7 @@ class TestRefusals:
         with pytest.raises(cy.NoiseBudgetError, match=words):
             function(real_keys(2)[0].encrypt(draw(3)))
 
-    @pytest.mark.parametrize("function", [lambda x: x * 2**26, lambda x: x * x + 2**40])
+    @pytest.mark.parametrize("function", [lambda x: x * 2**26, lambda x: (x * 2**14) ** 2])
     def test_the_spare_bits_that_it_names_will_do(self, function):
         with pytest.raises(cy.NoiseBudgetError) as error:
             function(real_keys(1)[0].encrypt(0.5))

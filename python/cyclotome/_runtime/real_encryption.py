@@ -69,9 +69,10 @@ def _encrypt(
     try:
         return PackedArray.of_rows(evaluator, encrypt, array, layout, dtype)
     except NoiseBudgetError:
+        advice = evaluator.advice_for(magnitude, math.log2(max(magnitude, 1)))
         raise NoiseBudgetError(
             f"The {' '.join(dtype.label)} is too wide for these parameters, with "
-            f"tolerance={keys.params.tolerance:g}. {evaluator.advice_for_bits(math.inf)}"
+            f"tolerance={keys.params.tolerance:g}. {advice}"
         ) from None
 
 

@@ -18,9 +18,13 @@ from .._ir.layout import Packed
 from .._ir.program import ArrayProgram
 from .executor import REPLY_STEPS, Block, ThreadedExecutor
 from .keyed import BEYOND_THE_PLAN, BaseKeyedEvaluator
+from .proofs.operations import Bounds, prove
 from .real_machine import KeyedRealMachine
 
 _COMPILE = "let cy.compile choose the parameters"
+_MAX_LOOSENESS = 8  # of the engine's magnitude over the range's, beyond which a proof is made
+_MAX_PROVED = 2.0**200  # beyond which the engine's bounds no longer grow
+_FLOAT_ROUNDINGS = 4  # about as many go into a bound, whatever the scale
 
 
 class RealEvaluator(BaseKeyedEvaluator[RealKeys]):
@@ -50,20 +54,46 @@ class RealEvaluator(BaseKeyedEvaluator[RealKeys]):
     def run(
         self, program: ArrayProgram, operands: Sequence[Packed[Block]], dtype: DType, name: str
     ) -> Packed[Block]:
-        """Also lower the magnitudes to the range, which knows of signs, where no slot leaves it."""
+        """Also lower the bounds, by the range and by a proof for each slot, and check them."""
         result = super().run(program, operands, dtype, name)
+        outputs = [x for (x,) in result.blocks]
+        bounds = [Bounds(x.magnitude, x.error) for x in outputs]
+        if self._is_worth_proving(program, outputs, dtype):
+            proved = self._prove(program, operands)
+            bounds = [Bounds(*map(min, *pair)) for pair in zip(bounds, proved, strict=True)]
         most = magnitude_by_range(result, dtype)
-        checked = {id(x): x for (x,) in result.blocks}
-        checked = {key: self._checked(x, most, name) for key, x in checked.items()}
-        return replace(result, blocks=tuple((checked[id(x)],) for (x,) in result.blocks))
+        checked = {
+            x: self._checked(x, Bounds(min(magnitude, most), error), name)
+            for x, (magnitude, error) in dict(zip(outputs, bounds, strict=True)).items()
+        }
+        return replace(result, blocks=tuple((checked[x],) for x in outputs))
 
-    def _checked(self, x: native.CkksCiphertext, most: float, name: str) -> native.CkksCiphertext:
-        bounds = min(x.magnitude, most), x.error, x.is_real
+    def _is_worth_proving(
+        self, program: ArrayProgram, outputs: Sequence[native.CkksCiphertext], dtype: DType
+    ) -> bool:
+        """A plan has room for the engine's own bounds."""
+        if self.planned or not program.depth or not isinstance(dtype, Real):
+            return False
+        largest = max(x.magnitude for x in outputs)
+        return _MAX_LOOSENESS * intervals.magnitude(dtype.bounds) < largest < _MAX_PROVED
+
+    def _prove(self, program: ArrayProgram, operands: Sequence[Packed[Block]]) -> list[Bounds]:
+        states = ((x.stage, x.magnitude, x.error) for y in operands for (x,) in y.blocks)
+        bounds: list[Bounds] = self.cache.get(
+            (prove, program, *states),
+            lambda: prove(self._keys, program, operands),
+            lambda _: program.bytes_held,  # which its key keeps alive
+        )
+        return bounds
+
+    def _checked(
+        self, x: native.CkksCiphertext, bounds: Bounds, name: str
+    ) -> native.CkksCiphertext:
         try:
-            bounded = self._keys.engine.with_bounds(x, *bounds)
+            bounded = self._keys.engine.with_bounds(x, *bounds, x.is_real)
         except NoiseBudgetError:
-            raise self._too_large(x, bounds[0], name) from None
-        return bounded if most < x.magnitude else x
+            raise self._too_large(x, bounds, name) from None
+        return x if bounds == (x.magnitude, x.error) else bounded
 
     def _execute(self, program: ArrayProgram, inputs: list[Block], name: str) -> list[Block]:
         with Progress(name.capitalize(), program.length) as progress:
@@ -94,27 +124,27 @@ class RealEvaluator(BaseKeyedEvaluator[RealKeys]):
             f"spent, and the parameters have depth={params.depth}. {advice}"
         )
 
-    def _too_large(self, x: native.CkksCiphertext, magnitude: float, name: str) -> NoiseBudgetError:
+    def _too_large(self, x: native.CkksCiphertext, bounds: Bounds, name: str) -> NoiseBudgetError:
         params = self._keys.params
         simulator = native.make_ckks_simulator(params.native)
-        state = simulator.state(x.stage, magnitude, x.error)
-        simulator.with_bounds(state, magnitude, x.error, x.is_real)
+        state = simulator.with_bounds(x.state, *bounds, x.is_real)
         fault = "might overflow"
         if simulator.min_budget <= 0:
-            fault = f"might be off by {state.error_bound:.2g}, with tolerance={params.tolerance:g}"
-        lacking = -min(simulator.min_budget, simulator.min_room)
+            fault = f"might be off by {state.error_bound:.3g}, with tolerance={params.tolerance:g}"
+        advice = self.advice_for(bounds.magnitude, -min(simulator.min_budget, simulator.min_room))
         return NoiseBudgetError(
-            f"This {name} {fault}: it may hold values as large as {magnitude:.3g}. "
-            f"{self.advice_for_bits(lacking)}"
+            f"This {name} {fault}: it may hold values as large as {bounds.magnitude:.3g}. {advice}"
         )
 
-    def advice_for_bits(self, lacking: float) -> str:
-        """Say how to get so many more bits of magnitude or of precision."""
+    def advice_for(self, magnitude: float, lacking_bits: float) -> str:
+        """Say how to make room for values of this size."""
         if self.planned:
             return BEYOND_THE_PLAN
-        bits = self._keys.params.options["spare_bits"]
-        more = f"choose spare_bits={bits + math.ceil(lacking) + 1}, " if lacking < 100 else ""
-        return f"Give encrypt a narrower range=, scale the values down, {more}or {_COMPILE}."
+        params, smaller = self._keys.params, "Give encrypt a narrower range=, scale the values down"
+        if _FLOAT_ROUNDINGS * intervals.EPSILON * magnitude > params.tolerance:
+            return f"{smaller}, or choose a larger tolerance: float64 is too coarse for this one."
+        bits = params.options["spare_bits"] + math.ceil(lacking_bits) + 1
+        return f"{smaller}, choose spare_bits={bits}, or {_COMPILE}."
 
     def _check_range(self, dtype: Integer, operation: str, points: int) -> None:
         if points:

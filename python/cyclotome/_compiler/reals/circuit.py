@@ -17,10 +17,10 @@ from ..._engine.automorphisms import Automorphisms
 from ..._engine.ckks.parameters import Chain, RealParameters
 from ..._ir.program import Program
 from ..._runtime.executable import Result
+from ..._runtime.proofs.slots import Slots
 from ..._runtime.real_executable import Proved
 from .proof import Argument, Proof, Sources
 from .replies import Target, with_masks
-from .slots import Slots
 
 MAX_SCALE_BITS = 100
 

@@ -24,10 +24,10 @@ from ..._engine.ckks.plaintext import encoder_for
 from ..._ir.layout import Layout
 from ..._ir.program import Program, Step, Vector
 from ..._ir.schedule import schedule
+from ..._runtime.proofs.slots import Prover, Slots
 from ..._runtime.real_executable import fresh_state
 from ..._runtime.real_machine import RealMachine, encode_real_vector
 from .levels import level_of
-from .slots import Prover, Slots
 
 _VAST = 2.0**300  # stands for any larger magnitude, which no modulus holds
 

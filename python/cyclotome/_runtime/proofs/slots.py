@@ -110,7 +110,7 @@ class Prover:
     def rescale(self, xs: Sequence[Slots], _: object) -> list[Slots]:
         return list(xs)
 
-    drop_to_level = rescale
+    drop_to_level = drop_before_product = rescale
 
 
 def _aligned(xs: Sequence[Slots]) -> list[Slots]:
