@@ -10,7 +10,7 @@ from hypothesis import given, reject, settings
 from hypothesis import strategies as st
 
 import cyclotome as cy
-from cyclotome._compiler import pipeline
+from cyclotome._compiler.integers import pipeline
 from cyclotome._ir.graph import Op
 from graphs import check_graph, evaluate
 from programs import exact, integers, programs

@@ -157,6 +157,14 @@ class Writer:
         self._inputs = self._wires = inputs
         self._steps: list[Step] = []
 
+    @classmethod
+    def after(cls, program: Program) -> Writer:
+        """Start with a program's steps, on the same wires."""
+        writer = cls(program.inputs)
+        for name, inputs, argument, outputs, source in program.steps:
+            writer.emit(name, inputs, argument, len(outputs), source)
+        return writer
+
     def emit(
         self, name: str, inputs: Iterable[Wire], argument: Any, count: int, source: Source | None
     ) -> range:

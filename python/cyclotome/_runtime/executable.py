@@ -116,29 +116,35 @@ class Executable(ABC):
 
     def simulate(self, values: Sequence[object]) -> list[NDArray[Any]]:
         """Take the same steps on plain values."""
+        arrays = (
+            read_input(self.plan, i, x, sys.maxsize, "too many") for i, x in enumerate(values)
+        )
+        outputs = self._in_the_clear(list(itertools.starmap(self._slots_of, enumerate(arrays))))
+        return [self._elements(x, y.dtype) for x, y in zip(outputs, self.results, strict=True)]
+
+    def _in_the_clear(self, arrays: Sequence[NDArray[Any]]) -> list[list[NDArray[Any]]]:
+        """Return what each machine has in the slots of each result's elements."""
         machines = self._clear_machines()
 
         def block(row: NDArray[Any]) -> Block:
             return tuple(machine.reduce(row) for machine in machines)
 
-        def packed(position: int) -> Packed[Block]:
-            array = read_input(self.plan, position, values[position], sys.maxsize, "too many")
+        def packed(position: int, array: NDArray[Any]) -> Packed[Block]:
             layout = layout_for(self.plan, position, array.shape)
-            return Packed(
-                tuple(map(block, layout.scatter(self._slots_of(position, array)))), layout, 0
-            )
+            return Packed(tuple(map(block, layout.scatter(array))), layout, 0)
 
-        def collect(x: Packed[Block], result: Result) -> NDArray[Any]:
+        def collect(x: Packed[Block]) -> list[NDArray[Any]]:
             rows = (
                 [np.resize(row, x.layout.period) for row in rows]
                 for rows in zip(*x.blocks, strict=True)
             )
-            return self._elements(list(map(x.layout.collect, rows)), result.dtype)
+            return list(map(x.layout.collect, rows))
 
-        arguments, zero = list(map(packed, range(len(values)))), block(np.zeros(1, dtype=np.int64))
+        arguments = list(itertools.starmap(packed, enumerate(arrays)))
+        zero = block(np.zeros(1, dtype=np.int64))
         with sole_progress("Simulating", self._length(arguments)) as progress:
             results = self._run_batches(Executor(machines), arguments, lambda: zero, progress)
-        return list(map(collect, results, self.results))
+        return list(map(collect, results))
 
     @abstractmethod
     def encoded_bytes(self, vector: Vector, primes: int) -> int:
@@ -213,8 +219,12 @@ class Executable(ABC):
         arguments: Sequence[Packed[Block]],
         zero: Callable[[], Block],
         tick: Callable[[], None],
+        finish: Callable[[Packed[Block], int, int | None], Packed[Block]] = lambda x, *_: x,
     ) -> list[Packed[Block]]:
-        """Run the program on each batch, with zeros for the rows that the last one lacks."""
+        """Run the program on each batch, with zeros for the rows that the last one lacks.
+
+        ``finish`` takes each result of a batch, its position, and the rows left if it is batched.
+        """
         rows, batches = self._rows(arguments)
         numbered = [
             dict(zip(layout.for_rows(rows)[1], x.blocks, strict=True)) if given.batched else None
@@ -228,8 +238,12 @@ class Executable(ABC):
                 inputs += x.blocks if blocks is None else [blocks.get(i) or zero() for i in numbers]
             outputs = iter(executor.run(self.program, inputs, tick))
             return [
-                Packed(tuple(itertools.islice(outputs, x.layout.count)), x.layout, x.padding)
-                for x in self.results
+                finish(
+                    Packed(tuple(itertools.islice(outputs, x.layout.count)), x.layout, x.padding),
+                    position,
+                    rows - batch * x.layout.shape[0] if x.is_batched else None,
+                )
+                for position, x in enumerate(self.results)
             ]
 
         def join(result: Result, *parts: Packed[Block]) -> Packed[Block]:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import itertools
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -13,6 +12,7 @@ from numpy.typing import NDArray
 
 from .._base.dtypes import DType
 from .._base.errors import NoiseBudgetError
+from .._base.lazy import cached_property
 from .._base.reals import Floats
 from .._base.source import REPLY
 from .._engine import native
@@ -22,7 +22,7 @@ from .._engine.keys import BaseKeys
 from .._ir.layout import Layout, Packed
 from .._ir.program import Program, Vector, Wire, Writer
 from .clear import ClearRealMachine
-from .executable import Executable, Result
+from .executable import Executable
 from .executor import Block, ThreadedExecutor
 from .packed import PackedArray
 from .real_machine import KeyedRealMachine, encode_real_vector
@@ -42,14 +42,12 @@ class Proved(NamedTuple):
     error: float
 
 
-def needs_mask(result: Result) -> bool:
-    """The last batch may lack rows, whose slots then hold the function of other values."""
-    return result.is_batched or (result.padding != 0 and not result.layout.is_full)
+def write_masks(writer: Writer, blocks: Iterable[Wire], layout: Layout, kept: Floats) -> list[Wire]:
+    """Clear the unused slots, and those of the elements for which ``kept`` is 0 and not 1.
 
-
-def write_masks(writer: Writer, blocks: Iterable[Wire], layout: Layout) -> list[Wire]:
-    """Clear the unused slots. Every block takes that level, so that all are alike."""
-    rows = (Vector.of(layout.period, row) for row in layout.scatter(np.ones(())))
+    Every block takes that level, so that all are alike.
+    """
+    rows = (Vector.of(layout.period, row) for row in layout.scatter(kept))
     masked = (
         writer.emit("plain_sum", [x], (row,), 1, REPLY) for x, row in zip(blocks, rows, strict=True)
     )
@@ -58,7 +56,10 @@ def write_masks(writer: Writer, blocks: Iterable[Wire], layout: Layout) -> list[
 
 @dataclass(frozen=True, eq=False, repr=False)
 class RealExecutable(Executable):
-    """Its program leaves out the results' masks, which depend on the rows that it is given."""
+    """Its program leaves out the masks of the results whose padding is None.
+
+    Those depend on the rows that it is given.
+    """
 
     deviations: tuple[Deviation, ...]  # for each result
     proved: tuple[Proved, ...] = ()  # the same. The compiler fills them in, also on loading.
@@ -94,15 +95,35 @@ class RealExecutable(Executable):
         def zero() -> Block:
             return (engine.weighted_sum(arguments[0].packed.blocks[0], [0]),)
 
-        def finish(x: Packed[Block], result: Result, proved: Proved) -> Packed[Block]:
-            blocks: Sequence[Block] = x.blocks
-            if needs_mask(result):
-                blocks = executor.run(_masking(x.layout), blocks, lambda: None)
-            bounded = ((keys.engine.with_bounds(y, *proved, True),) for (y,) in blocks)
-            return replace(x, blocks=tuple(bounded), padding=0)
+        def finish(x: Packed[Block], position: int, rows: int | None) -> Packed[Block]:
+            blocks = executor.run(self._clearing(position, rows), x.blocks, lambda: None)
+            bounded = (
+                (keys.engine.with_bounds(y, *self.proved[position], True),) for (y,) in blocks
+            )
+            return Packed(tuple(bounded), x.layout, 0)
 
-        outputs = self._run_batches(executor, [x.packed for x in arguments], zero, tick)
-        return list(itertools.starmap(finish, zip(outputs, self.results, self.proved, strict=True)))
+        outputs = self._run_batches(executor, [x.packed for x in arguments], zero, tick, finish)
+        return [replace(x, padding=0) for x in outputs]
+
+    def _clearing(self, position: int, rows: int | None) -> Program:
+        """Return the steps that leave zeros in a result's slots, but for its first rows."""
+        layout, padding, *_ = self.results[position]
+        writer, blocks = Writer(layout.count), list(range(layout.count))
+        kept = np.ones(layout.shape if rows is not None else ())
+        if rows is not None:
+            kept[rows:] = 0
+        if padding is None:
+            blocks = write_masks(writer, blocks, layout, kept)
+        elif not kept.all():
+            for i, row in enumerate(layout.scatter(self._blanks[position] * (1 - kept))):
+                term = Vector.of(layout.period, row), True
+                blocks[i] = writer.emit("add_plain", [i], term, 1, REPLY)[0]
+        return writer.finish(blocks)
+
+    @cached_property
+    def _blanks(self) -> list[Floats]:
+        """What the results have in the rows that a batch lacks, if all inputs are batched."""
+        return [x for (x,) in self._in_the_clear([np.zeros(x.shape) for x in self.plan.inputs])]
 
     def _check_fresh(self, keys: RealKeys, arguments: Sequence[PackedArray]) -> None:
         """The proof starts from the level and the error of a fresh encryption."""
@@ -123,8 +144,3 @@ def fresh_state(
     simulator: native.CkksSimulator, encoder: native.CkksEncoder, magnitude: float
 ) -> native.CkksState:
     return simulator.encrypt(encoder.encode(np.zeros(1), magnitude))
-
-
-def _masking(layout: Layout) -> Program:
-    writer = Writer(layout.count)
-    return writer.finish(write_masks(writer, range(layout.count), layout))

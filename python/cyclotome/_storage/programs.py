@@ -138,6 +138,9 @@ def read_program(reader: Reader) -> Compiled:
     parts = plan, program, results, structure, header["flood_bits"]
     executable: Executable = ExactExecutable(*parts)
     if isinstance(params, RealParameters):
+        is_all_batched = all(x.batched for x in plan.inputs)
+        if any(x.padding or (x.padding == 0 and x.is_batched > is_all_batched) for x in results):
+            raise FormatError("one of its results has an impossible padding")
         executable = RealExecutable(*parts, _read_deviations(header))
     try:
         return assess(executable)

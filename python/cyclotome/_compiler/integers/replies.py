@@ -21,9 +21,7 @@ class Reply(NamedTuple):
 
 def with_replies(program: Program, replies: Iterable[Reply]) -> Program:
     """Append the steps of `Executable.reply`. They have no real arguments, and cannot be run."""
-    writer, outputs = Writer(program.inputs), iter(program.outputs)
-    for name, inputs, argument, wires, source in program.steps:
-        writer.emit(name, inputs, argument, len(wires), source)
+    writer, outputs = Writer.after(program), iter(program.outputs)
 
     def each(name: str, blocks: list[Wire], argument: object = None) -> list[Wire]:
         return [writer.emit(name, [block], argument, 1, REPLY)[0] for block in blocks]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
+from ..._base import intervals
 from ..._ir.graph import Graph, Node, Op
 from .arithmetic import Numbers
 from .rewriting import Rewriter, is_rearrangement, rewrite
@@ -77,11 +78,18 @@ def _join_constants(rewriter: Rewriter, node: Node) -> Node | None:
         return rewriter.with_plain(node.op, x, join(inner.argument, node.argument))
     below = x.operands[0] if is_rearrangement(x) else x
     scales = below.op in (Op.MULTIPLY_PLAIN, Op.MATMUL_PLAIN) and rewriter.may_absorb(x)
-    if node.op is Op.MULTIPLY_PLAIN and (scales or x.op is Op.ZEROS):
+    if node.op is Op.MULTIPLY_PLAIN and (scales or x.op is Op.ZEROS or _keeps_offset(inner)):
         scaled = rewriter.with_plain(Op.MULTIPLY_PLAIN, x, node.argument)
         term = arithmetic.multiply(inner.argument, node.argument)
         return rewriter.with_plain(Op.ADD_PLAIN, scaled, term)
     return None
+
+
+def _keeps_offset(node: Node) -> bool:
+    """Tell a real ``x + c`` in which c does not cancel, so that x may take a factor first."""
+    return node.is_real and 2 * intervals.magnitude(node.interval) >= abs(node.argument).max(
+        initial=0
+    )
 
 
 CONSTANT_RULES = (_as_sum, _known_operand, _neutral, _zero, _join_constants)

@@ -15,6 +15,7 @@ from ..._base.reals import Floats
 from ..._engine import native
 from ..._engine.automorphisms import Automorphisms
 from ..._engine.ckks.parameters import Chain, RealParameters
+from ..._engine.ckks.plaintext import encoder_for
 from ..._ir.program import Program
 from ..._runtime.executable import Result
 from ..._runtime.proofs.slots import Slots
@@ -85,16 +86,23 @@ class Circuit:
             prover.require(inputs[-1].error, allowed)
         outputs, proved = iter(proof.run(self.whole, inputs)), []
         last = proof.states[self.whole.outputs[0]].stage
-        hiding = proof.simulator.rerandomize(proof.simulator.state(last, 1, 0), 0).error
+        zero = proof.simulator.state(last, 0, 0)
+        hiding = proof.simulator.rerandomize(zero, 0).error
         for result, target, allowed in zip(
             self.results, self.targets, self.allowed_noise, strict=True
         ):
             blocks = list(itertools.islice(outputs, result.layout.count))
+            clearing = 0.0
+            if result.is_batched and result.padding == 0:  # the missing rows are subtracted
+                rows = encoder_for(self.n).encode(np.zeros(result.layout.period), target.magnitude)
+                clearing = proof.simulator.add_plain(zero, rows, True).error
             for x in blocks:
-                prover.require(x.error * _MARGIN + proof.noise(last, hiding), allowed)
+                prover.require(x.error * _MARGIN + proof.noise(last, clearing + hiding), allowed)
             magnitude = float(np.max([x.magnitude.max() for x in blocks])) * _MARGIN
             noise = float(np.max([x.error.sum(axis=0).max() for x in blocks])) * _MARGIN
-            proved.append(Proved(min(target.magnitude, magnitude), noise + target.fixed_error))
+            proved.append(
+                Proved(min(target.magnitude, magnitude), noise + clearing + target.fixed_error)
+            )
         return Outcome(prover.load, prover.loads, tuple(proved), proof)
 
     def holds(self, outcome: Outcome) -> bool:

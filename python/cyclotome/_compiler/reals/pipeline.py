@@ -32,6 +32,8 @@ from .sizing import Imprecise, Scales, size_parameters
 
 STEP_PASSES: Sequence[StepPass] = (share_common_steps, merge_sums, share_common_steps)
 
+_MAX_COST_FOR_THEM = 1.15  # with the bytes, for spare summands
+
 
 def compile_traced(
     traced: Traced, are_batched: Sequence[bool], signature: Signature, options: Options
@@ -108,7 +110,9 @@ def _search(task: RealTask) -> Candidate:
 
 
 def _with_spare_summands(found: Candidate, task: RealTask) -> Candidate:
-    if not task.options.may_get_spare_summands(len(found.draft.program.outputs)):
+    if all(task.are_batched) or not task.options.may_get_spare_summands(
+        len(found.draft.program.outputs)
+    ):
         return found
     options = task.options._replace(summands=SPARE_SUMMANDS)
     circuit = circuit_of(replace(task, options=options), found.draft)
@@ -116,8 +120,9 @@ def _with_spare_summands(found: Candidate, task: RealTask) -> Candidate:
         other = size_parameters(circuit, Scales(circuit), options)
     except Imprecise:
         return found
-    is_as_fast = other and other.work <= MAX_WORK_FOR_THEM * found.sized.work
-    return found._replace(sized=other) if other and is_as_fast else found
+    if not other or other.work > MAX_WORK_FOR_THEM * found.sized.work:
+        return found
+    return found._replace(sized=other) if other.cost <= _MAX_COST_FOR_THEM * found.cost else found
 
 
 def _plan_of(found: Candidate, task: RealTask, signature: Signature) -> PlanData:

@@ -6,6 +6,7 @@ ciphertext. All levels have one scale, and any may hold a product.
 
 from __future__ import annotations
 
+import itertools
 import math
 from collections.abc import Sequence
 from dataclasses import replace
@@ -16,7 +17,6 @@ import numpy as np
 from ..._base import intervals
 from ..._base.dtypes import DType, Real
 from ..._base.errors import ParameterError
-from ..._base.lazy import cached_property
 from ..._base.reals import Floats
 from ..._base.source import REPLY
 from ..._engine import native
@@ -49,8 +49,7 @@ from .sizing import MIN_SCALE_BITS, Imprecise
 if TYPE_CHECKING:
     from ..._engine.native import CkksState as State
 
-_TRIAL_BITS = 70
-_PASSES = 4
+_TRIAL_BITS = 50
 # That a hop may add to the scale and to the room. A rounded range can cost any number, in the end.
 _MAX_BITS_FOR_STORAGE = 10
 
@@ -59,7 +58,8 @@ class _Check(NamedTuple):
     """The argument of a step that stands for the guard on an operation's result."""
 
     magnitude: float  # to which the result's range lowers that of its ciphertexts
-    is_padded: bool  # with unknown values, so that storing it takes a level
+    period: int
+    is_padded: bool  # whether an operand has unknown padding, so that storing it takes a level
 
 
 class _PlanRecorder(Recorder):
@@ -75,7 +75,7 @@ class _PlanRecorder(Recorder):
         if any(step.name in REPLY_STEPS for step in program.steps):
             return result
         is_padded = any(x.padding is None and not x.layout.is_full for x in operands)
-        check = _Check(magnitude_by_range(result, dtype), is_padded)
+        check = _Check(magnitude_by_range(result, dtype), result.layout.period, is_padded)
         fresh = dict.fromkeys(x for x in result.blocks if all(x not in y.blocks for y in operands))
         checked = {x: self._writer.emit("check", [x], check, 1, self._source)[0] for x in fresh}
         return replace(result, blocks=tuple(checked.get(x, x) for x in result.blocks))
@@ -100,32 +100,35 @@ class _Replay(RealMachine["State"]):
     def __init__(self, params: RealParameters, keys: Automorphisms, limit: float) -> None:
         self.simulator = native.make_ckks_simulator(params.native).unguarded()
         super().__init__(params, self.simulator, keys, encoder_of(params.n))
-        self._encoder, self._limit, self._slots = encoder_for(params.n), limit, params.slots
+        self._encoder, self._limit = encoder_for(params.n), limit
+        self._of_zero: float = self.simulator.rerandomize(self.simulator.state(0, 0, 0), 0).error
         self.needs = _Needs(-math.inf, np.zeros(len(params.native.levels)))
+        self.states: list[State] = []  # by wire
 
-    def run(
-        self, program: Program, magnitudes: Sequence[float], unstored: Sequence[State] = ()
-    ) -> list[State]:
-        """Return each wire's state.
-
-        Given those of a first run, take the worst of all runs in which one value is stored.
-        """
-        states = [self._noted(fresh_state(self.simulator, self._encoder, x)) for x in magnitudes]
-        for name, inputs, argument, outputs, _ in program.steps:
+    def run(self, program: Program, magnitudes: Sequence[float], unstored: Sequence[State]) -> None:
+        """Given the states of a first run, take the worst of all in which one value is stored."""
+        fresh = (fresh_state(self.simulator, self._encoder, x) for x in magnitudes)
+        self.states = states = list(map(self._noted, fresh))
+        for name, inputs, argument, outputs, source in program.steps:
             xs = [states[wire] for wire in inputs]
-            if name != "check":
-                states += getattr(self, name)(xs, argument)
-            elif unstored:
-                states.append(self._noted(self._worse(xs[0], self._stored(unstored[outputs[0]]))))
-            else:
-                magnitude = min(xs[0].magnitude, argument.magnitude)
+            if name == "check" and unstored:
                 states.append(
-                    self._noted(self.simulator.with_bounds(xs[0], magnitude, xs[0].error, True))
+                    self._noted(self._stored_or_not(xs[0], unstored[outputs[0]], argument))
                 )
-        return states
+            elif source is not REPLY or unstored or name not in ("check", "hide_operands"):
+                states += getattr(self, name)(xs, argument)
+            else:  # only the second run has the replies' spare bits
+                states += xs
+
+    def check(self, xs: Sequence[State], check: _Check) -> list[State]:
+        magnitude = min(xs[0].magnitude, check.magnitude)
+        return [self._noted(self.simulator.with_bounds(xs[0], magnitude, xs[0].error, True))]
 
     def hide_operands(self, xs: Sequence[State], _: None) -> list[State]:
-        return [self._noted(self._stored(xs[0]))]
+        """It rounds both bounds up to powers of two."""
+        _, magnitude = intervals.round_outward((0, xs[0].magnitude))
+        error = 2 * (xs[0].error + self._of_zero)
+        return [self._noted(self.simulator.with_bounds(xs[0], magnitude, error, True))]
 
     def rerandomize(self, xs: Sequence[State], flood_bits: int) -> list[State]:
         return list(map(self._noted, super().rerandomize(xs, flood_bits)))
@@ -134,23 +137,16 @@ class _Replay(RealMachine["State"]):
         return list(map(self._noted, super().mask(xs, term)))
 
     def compact(self, xs: Sequence[State], _: None) -> list[State]:
-        """It goes only as far as the guard allows, and the function may go on from there."""
+        """It goes only as far as the guard allows, which must have room for hiding it."""
+        self._noted(self.simulator.rerandomize(xs[0], 0))
         return list(xs)
 
-    @cached_property
-    def _hop_noise(self) -> tuple[float, float]:
-        """That of a mask, on values of size 1, and that of an encryption of zero."""
-        one, ones = self.simulator.state(0, 1, 0), self._encoder.encode(np.ones(self._slots), 1)
-        return self.simulator.mask(one, ones).error, self.simulator.rerandomize(one, 0).error
-
-    def _stored(self, x: State) -> State:
-        """A reply rounds both bounds up to powers of two."""
-        of_mask, of_zero = self._hop_noise
-        _, magnitude = intervals.round_outward((0, x.magnitude))
-        error = 2 * (x.error + of_mask * max(x.magnitude, 1) + of_zero)
-        return self.simulator.with_bounds(x, magnitude, error, True)
-
-    def _worse(self, x: State, y: State) -> State:
+    def _stored_or_not(self, x: State, unstored: State, check: _Check) -> State:
+        """Return the worse of a value with a stored one before it, and of one that is stored."""
+        ones = self._encoder.encode(np.ones(check.period), 1)
+        of_mask = self.simulator.mask(self.simulator.state(0, unstored.magnitude, 0), ones).error
+        masked = self.simulator.with_bounds(x, unstored.magnitude, unstored.error + of_mask, True)
+        (y,) = self.hide_operands([masked], None)
         return self.simulator.with_bounds(
             x, max(x.magnitude, y.magnitude), max(x.error, y.error), True
         )
@@ -181,29 +177,35 @@ class _Sizer:
             intervals.magnitude(x.interval) for x, y in pairs for _ in range(y.count)
         ]
         steps = draft.program.steps
-        self._hop_levels = int(any(x.name == "check" and x.argument.is_padded for x in steps))
+        self._hop_levels = int(
+            any(x.name == "check" and x.argument.is_padded and x.source is not REPLY for x in steps)
+        )
         self._depth = _depth_before_replies(draft.program) + self._hop_levels
 
     def fit(self) -> _Planned | None:
         """Return None if the ring has no room for the modulus."""
         trial = self._choose(None, _TRIAL_BITS, np.zeros(1))
-        replay, states = self._replay(trial)
-        stored, _ = self._replay(trial, states)
-        precision, magnitudes = replay.needs.with_hop(stored.needs)
-        spare = precision - replay.needs.precision
-        scale = max(_TRIAL_BITS + precision, MIN_SCALE_BITS)
-        for attempt in range(_PASSES):
-            if not scale <= MAX_SCALE_BITS:
-                break
+        replay = self._replay(trial)
+        precision, magnitudes = replay.needs.with_hop(self._replay(trial, replay.states).needs)
+        # Noise halves with each bit of the scale, but the errors of float64 do not.
+        finest = self._replay(self._choose(None, MAX_SCALE_BITS, np.zeros(1))).needs.precision
+        if not finest <= 0:
+            raise Imprecise("step by step, no scale is precise enough")
+        spare = min(precision - replay.needs.precision, max(-finest - 1, 0))
+        scale = max(_TRIAL_BITS + replay.needs.precision + spare, MIN_SCALE_BITS)
+        for attempt in itertools.count():
+            scale = min(math.ceil(scale), MAX_SCALE_BITS)
             try:
-                params = self._choose(self._options.security, math.ceil(scale), magnitudes)
+                params = self._choose(self._options.security, scale, magnitudes)
             except ParameterError:
                 return None
-            replay, states = self._replay(params)
+            replay = self._replay(params)
             if (lacking := replay.needs.precision + spare) <= 0:
-                return self._planned(params, replay.simulator, states)
-            scale = math.ceil(scale) + lacking + attempt
-        raise Imprecise(f"step by step, it would take a scale of over {MAX_SCALE_BITS} bits")
+                return self._planned(params, replay)
+            if scale == MAX_SCALE_BITS:
+                break
+            scale += lacking + attempt
+        return None
 
     def _choose(self, security: int | None, scale: float, magnitudes: Floats) -> RealParameters:
         """The level below the last is for a reply's mask. Each has room for `scale` bits more."""
@@ -213,15 +215,13 @@ class _Sizer:
         given = {"n": self._draft.cube.m // 2, "tolerance": self._options.tolerance}
         return RealParameters.choose(given | {"security": security}, chain)
 
-    def _replay(
-        self, params: RealParameters, unstored: Sequence[State] = ()
-    ) -> tuple[_Replay, list[State]]:
+    def _replay(self, params: RealParameters, unstored: Sequence[State] = ()) -> _Replay:
         replay = _Replay(params, self._keys, self._limit)
-        return replay, replay.run(self._draft.program, self._magnitudes, unstored)
+        replay.run(self._draft.program, self._magnitudes, unstored)
+        return replay
 
-    def _planned(
-        self, params: RealParameters, simulator: native.CkksSimulator, states: Sequence[State]
-    ) -> _Planned:
+    def _planned(self, params: RealParameters, replay: _Replay) -> _Planned:
+        simulator, states = replay.simulator, replay.states
         program = self._draft.program
         replies = (simulator.moduli(simulator.compact(states[wire])) for wire in program.outputs)
         reply = sum(prime.bit_length() for primes in replies for prime in primes) * params.n // 4

@@ -6,12 +6,14 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
+import numpy as np
+
 from ..._base import intervals
 from ..._base.dtypes import DType, Integer, as_real
 from ..._engine import native
 from ..._ir.program import Program, Writer
 from ..._runtime.executable import Result
-from ..._runtime.real_executable import Deviation, Proved, needs_mask, write_masks
+from ..._runtime.real_executable import Deviation, Proved, write_masks
 
 _INTEGER_TOLERANCE = 0.49  # within which decryption rounds to the right integer
 
@@ -89,10 +91,12 @@ def tolerance_for(dtype: DType, tolerance: float) -> float:
 
 def with_masks(program: Program, results: Sequence[Result]) -> Program:
     """Append the masks that a run applies to the results."""
-    writer, outputs, masked = Writer(program.inputs), list(program.outputs), list[int]()
-    for name, inputs, argument, wires, source in program.steps:
-        writer.emit(name, inputs, argument, len(wires), source)
+    writer, outputs, masked = Writer.after(program), list(program.outputs), list[int]()
     for result in results:
         blocks = outputs[len(masked) :][: result.layout.count]
-        masked += write_masks(writer, blocks, result.layout) if needs_mask(result) else blocks
+        masked += (
+            write_masks(writer, blocks, result.layout, np.ones(()))
+            if result.padding is None
+            else blocks
+        )
     return writer.finish(masked)

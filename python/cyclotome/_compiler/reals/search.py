@@ -14,13 +14,14 @@ from ..._engine.hypercube import Hypercube
 from ..._engine.plan import Placement, Tiling
 from ..._ir.layout import Layout
 from ..._runtime.executable import Result
-from ..._runtime.real_executable import Deviation, needs_mask
+from ..._runtime.real_executable import Deviation
 from ..fitting import modulus_limit
 from ..request import Options
 from ..rotation_keys import rotation_keys
 from ..search import Draft, Task
 from .circuit import Circuit
 from .levels import place_rescalings
+from .masks import merge_masks
 from .proof import Argument
 from .replies import Target
 from .rings import RealSearch
@@ -73,9 +74,16 @@ class ProgramSearch(RealSearch[Candidate]):
 
 
 def circuit_of(task: RealTask, draft: Draft) -> Circuit:
-    facts = zip(draft.results, task.dtypes, task.have_plain_operands, task.are_batched, strict=True)
-    results = [Result(x.layout, x.padding, dtype, *flags) for x, dtype, *flags in facts]
-    masks = [needs_mask(x) for x in results for _ in range(x.layout.count)]
+    # The rows that a batch lacks hold known values, unless another input goes into them.
+    are_known = [not x or all(y.batched for y in task.inputs) for x in task.are_batched]
+    draft = merge_masks(draft, are_known)
+    pairs = zip(draft.results, are_known, strict=True)
+    paddings = (0 if known and (x.padding == 0 or x.layout.is_full) else None for x, known in pairs)
+    layouts = (x.layout for x in draft.results)
+    results = list(
+        map(Result, layouts, paddings, task.dtypes, task.have_plain_operands, task.are_batched)
+    )
+    masks = [x.padding is None for x in results for _ in range(x.layout.count)]
     depths = draft.program.depths
     last = max(depths[wire] + mask for wire, mask in zip(draft.program.outputs, masks, strict=True))
     program = place_rescalings(draft.program, [last - mask for mask in masks], last)
