@@ -37,3 +37,4 @@ nav:
       - internals/architecture.md
       - internals/noise.md
       - internals/bootstrapping.md
+      - internals/real-bootstrapping.md

@@ -43,6 +43,7 @@ void bind_ckks_secret_key(py::module_& module) {
   using ckks::Ciphertext;
   using ckks::SecretKey;
   engine_class<SecretKey>(module, "CkksSecretKey")
+      .def("with_parameters", &SecretKey::with_parameters, WithoutGil())
       .def("encrypt", &SecretKey::encrypt, WithoutGil())
       .def("decrypt",
            [](const SecretKey& key, const Ciphertext& x) {

@@ -91,9 +91,11 @@ void bind_ckks_records(py::module_& module) {
   module.def("write_ckks_ciphertext",
              writing<ckks::write_ciphertext, ckks::Context, ckks::Ciphertext>());
   module.def("write_ckks_context", writing<ckks::write_context, ckks::Context>());
+  module.def("write_ckks_sparse_keys", writing<ckks::write_sparse_keys, ckks::ModulusRaiser>());
   module.def("write_ckks_secret_key", writing<ckks::write_secret_key, ckks::SecretKey>());
   module.def("read_ckks_ciphertext", reading<ckks::read_ciphertext, ckks::Context>());
   module.def("read_ckks_context", load_context<ckks::Parameters>, py::keep_alive<0, 5>());
+  module.def("read_ckks_sparse_keys", reading<ckks::read_sparse_keys, ckks::Context>());
   module.def("read_ckks_secret_key", reading<ckks::read_secret_key, ckks::Context>());
 }
 

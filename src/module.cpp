@@ -13,6 +13,7 @@ PYBIND11_MODULE(_core, module) {
   bind_exact(module);
   bind_ckks(module);
   bind_ckks_codec(module);
+  bind_ckks_bootstrap(module);
   bind_io(module);
   prepare_for_lack_of_memory();
 }

@@ -91,14 +91,18 @@ def time_unit() -> float:
     return race([theirs], expected, T, rounds=4, runs=5)[0].best
 
 
-def openfhe_job(scheme: str) -> Job:
-    """Set up the product of 128 ciphertexts, with each library's defaults for depth 7."""
+def import_openfhe() -> Any:
     os.environ["OMP_NUM_THREADS"] = "1"  # read when the library loads
     try:
         import openfhe
     except ImportError as error:
         raise Unavailable(f"{error}. openfhe's wheel for Debian 12 needs Python 3.10.") from error
+    return openfhe
 
+
+def openfhe_job(scheme: str) -> Job:
+    """Set up the product of 128 ciphertexts, with each library's defaults for depth 7."""
+    openfhe = import_openfhe()
     ctx, sk = cy.keygen(getattr(cy.Params, scheme)(T, depth=7), rotations=[])
 
     options = openfhe.CCParamsBFVRNS() if scheme == "bfv" else openfhe.CCParamsBGVRNS()

@@ -26,11 +26,4 @@ void check_key_id(const Ciphertext& x, const KeyId& key_id) {
     rlwe::refuse_other_key_pair();
 }
 
-void check_same_secret(const Ciphertext& x, const KeyId& key_id) {
-  const auto secret = [](const KeyId& id) {
-    return std::tie(id.fingerprint, id.parameters.ring.m);
-  };
-  if (secret(*x.key_id) != secret(key_id)) rlwe::refuse_other_key_pair();
-}
-
 }  // namespace cyclotome::exact

@@ -29,7 +29,5 @@ struct Ciphertext {
 
 // Throws a KeyMismatchError unless x belongs to this key pair, and its state means the same there.
 void check_key_id(const Ciphertext& x, const KeyId& key_id);
-// The same, but x may have any parameters on that ring.
-void check_same_secret(const Ciphertext& x, const KeyId& key_id);
 
 }  // namespace cyclotome::exact

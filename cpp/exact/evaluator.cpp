@@ -339,7 +339,7 @@ Ciphertext Evaluator::divide(const Ciphertext& x, u64 divisor) const {
 }
 
 Ciphertext Evaluator::switch_parameters(const Ciphertext& x) const {
-  check_same_secret(x, *tables_.key_id());
+  rlwe::check_same_secret(*x.key_id, *tables_.key_id());
   const auto [correction, state] = model_.switch_parameters(x.state, x.base().values());
   model_.checked(state, kBootstrap);
   return tables_.finish(rescale(lazy(x.parts), x.base(), tables_.q(), correction), state);

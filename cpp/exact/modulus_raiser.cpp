@@ -5,30 +5,10 @@
 #include <numbers>
 
 #include "base/errors.hpp"
-#include "model/prime_supply.hpp"
 #include "rlwe/operations.hpp"
+#include "scheme/sparse_secret.hpp"
 
 namespace cyclotome::exact {
-namespace {
-
-// The sparse secret's ciphertext prime and special prime.
-std::vector<u64> narrow_primes(const RingShape& ring) {
-  PrimeSupply supply(ring.prime_step);
-  return {supply.take(49), supply.take(50)};
-}
-
-Base narrow_base(const Tables& tables) {
-  return tables.q().sibling(narrow_primes(tables.q().ring().shape()));
-}
-
-rlwe::SparseKeys generate_sparse_keys(const Tables& tables, const rlwe::Secret& secret,
-                                      size_t weight) {
-  Stream stream = tables.entropy().stream();
-  return {
-      narrow_base(tables), tables.gadgets()[0], secret, weight, rlwe::seeds_from(stream), stream};
-}
-
-}  // namespace
 
 // The roundings of c1 are taken to be independent and uniform. That of c0 is not independent, since
 // it makes the total an integer, so it counts with its largest size. See bootstrapping.md in
@@ -67,13 +47,13 @@ ModulusRaiser::ModulusRaiser(const SecretKey& secret_key, size_t weight)
       keys_(generate_sparse_keys(*tables_, secret_key.secret(), weight)) {}
 
 ModulusRaiser::ModulusRaiser(std::shared_ptr<const Tables> tables, const rlwe::KeySource& read)
-    : tables_(std::move(tables)), keys_(narrow_base(*tables_), tables_->gadgets()[0], read) {}
+    : tables_(std::move(tables)), keys_(load_sparse_keys(*tables_, read)) {}
 
 // Let c be x rescaled to the modulus t, and read as integers. Then t * (c / t)(s) = c(s) modulo any
 // Q. So c / t encrypts c(s) mod t, and its noise is that of a rounding under the sparse secret,
 // which is below that of a fresh ciphertext.
 Ciphertext ModulusRaiser::raise(const Ciphertext& x) const {
-  check_same_secret(x, *tables_->key_id());
+  rlwe::check_same_secret(*x.key_id, *tables_->key_id());
   const State state = tables_->model().raised();
   LazyParts rounded = rlwe::rescale_to_integers(keys_.to_sparse(x.parts), state.t);
   return {keys_.from_sparse(scale(std::move(rounded), Ratio({}, {state.t}))), state,

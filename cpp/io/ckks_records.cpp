@@ -64,6 +64,14 @@ Context read_context(const Parameters& parameters, const rlwe::Fingerprint& fing
   return {std::move(tables), std::make_shared<const rlwe::KeyStore>(std::move(keys))};
 }
 
+void write_sparse_keys(const ModulusRaiser& raiser, const Sink& sink) {
+  raiser.keys().for_each_key(key_writer(sink));
+}
+
+ModulusRaiser read_sparse_keys(const Context& context, const Source& source) {
+  return {context.tables, key_reader(source)};
+}
+
 void write_secret_key(const SecretKey& key, const Sink& sink) { write_secret(key.secret(), sink); }
 
 SecretKey read_secret_key(const Context& context, const Source& source) {

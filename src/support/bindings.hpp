@@ -104,6 +104,7 @@ void bind_model(py::module_& module);
 void bind_exact(py::module_& module);
 void bind_ckks(py::module_& module);
 void bind_ckks_codec(py::module_& module);
+void bind_ckks_bootstrap(py::module_& module);
 void bind_io(py::module_& module);
 
 }  // namespace cyclotome::bindings

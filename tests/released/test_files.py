@@ -11,7 +11,7 @@ import cyclotome as cy
 from cyclotome import _core, aes
 from cyclotome._base.facade import data_of
 from cyclotome._circuits.bootstrap.circuit import circuit_for
-from cyclotome._circuits.bootstrap.keys import key_sets
+from cyclotome._circuits.bootstrap_keys import key_sets
 from cyclotome._compiler.bootstrap_parameters import trials_of
 from frames import STORED, load
 from support import assert_close

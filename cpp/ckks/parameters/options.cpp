@@ -7,7 +7,8 @@ namespace {
 
 constexpr i64 kMaxLevels = kMaxPrimes - 1;
 constexpr i64 kMaxFloodBits = 64;
-constexpr int kMaxMagnitudeBits = 400;
+// A bootstrap's last level has room for the whole modulus of the caller's chain.
+constexpr int kMaxMagnitudeBits = kMaxPrimes * kMaxFastPrimeBits;
 
 void check_bits(const char* name, double bits, int min, int max) {
   if (bits >= min && bits <= max) return;

@@ -16,11 +16,14 @@ from .._base.facade import Facade, data_of, wrap, wrap_shared
 from .._base.trace import traced
 from .._base.values import whole_number
 from .._circuits.bootstrap.run import bootstrap_all
+from .._circuits.real_bootstrap.run import bootstrap_reals
 from .._compiler.tracing import TracedArray
 from .._engine.base_ciphertext import AnyCtxt, BaseCtxt
 from .._engine.ciphertext import noisiest
+from .._engine.ckks.ciphertext import RealCtxt
 from .._engine.plaintext import BasePtxt
 from .._runtime.array import Array
+from .._runtime.packed import PackedArray
 from .params import Params
 
 if TYPE_CHECKING:
@@ -133,11 +136,14 @@ class Encrypted(Facade[Data]):
         """Return the same values with fresh noise, and so with the parameters' ``depth`` again.
 
         The parameters need the option ``bootstrap``. The first call also encodes the constants.
+        Under CKKS it restores levels and not precision: it adds at most ``tolerance / 2**depth``
+        to `error_bound`.
 
         Raises
         ------
         NoiseBudgetError
-            If the value has used the budget that the parameters keep for this.
+            If the value has used the budget that the parameters keep for this. Under CKKS, also if
+            it may be larger than ``2**(spare_bits + 1)``, or the result would pass the tolerance.
 
         Examples
         --------
@@ -152,7 +158,15 @@ class Encrypted(Facade[Data]):
         data: Any = self._read()
         if isinstance(data, TracedArray):
             return self._new(data.bootstrap())
-        return self._new(data.with_ciphertexts(bootstrap_all(data.ciphertexts())))
+        xs = data.ciphertexts()
+        if isinstance(xs[0], RealCtxt):
+            period = (
+                data.packed.layout.period
+                if isinstance(data, PackedArray)
+                else data.keys.params.slots
+            )
+            return self._new(data.with_ciphertexts(bootstrap_reals(xs, period)))
+        return self._new(data.with_ciphertexts(bootstrap_all(xs)))
 
     __add__ = __radd__ = _arithmetic("__add__")
     __mul__ = __rmul__ = _arithmetic("__mul__")

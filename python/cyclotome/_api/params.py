@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Literal, SupportsIndex
 
 from .._base.arguments import integer_option
 from .._base.facade import Facade, wrap_shared
-from .._compiler import bootstrap_parameters
+from .._compiler import bootstrap_parameters, real_bootstrap_parameters
 from .._engine import native
 from .._engine.ckks.parameters import RealParameters
 from .._engine.key_switching import KeySwitching
@@ -23,7 +23,8 @@ def _choose(scheme: AnyScheme, given: dict[str, Any]) -> Params:
     options = complete(scheme, given)
     data: BaseParameters
     if scheme == "ckks":
-        data = RealParameters.choose(options)
+        real = real_bootstrap_parameters.choose if options["bootstrap"] else RealParameters.choose
+        data = real(options)
     else:
         choose = bootstrap_parameters.choose if options["bootstrap"] else Parameters.choose
         data = choose(scheme, options)
@@ -145,6 +146,8 @@ class Params(
         flood_bits : int, default 0
             Decryption adds noise, so that its results do not give the key away. This makes that
             noise so many bits larger.
+        bootstrap : bool, default False
+            Makes room and keys for ``x.bootstrap()``, and ``depth`` is then what each one leaves.
         q_bits : list of int, optional
             A fresh ciphertext holds primes of these sizes, and each product drops the last.
         key_switching : Hybrid or GHS, optional
@@ -271,9 +274,9 @@ class Params(
         return self._data.field
 
     @property
-    def bootstrap(self) -> str | None:
-        """The kind of bootstrap that the parameters have room for, if any."""
-        kind: str | None = self._data.options.get("bootstrap")
+    def bootstrap(self) -> str | bool | None:
+        """The kind of bootstrap that the parameters have room for, if any. For CKKS, a bool."""
+        kind: str | bool | None = self._data.options["bootstrap"]
         return kind
 
     @property

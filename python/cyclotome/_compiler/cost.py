@@ -12,7 +12,7 @@ from .._base import exact
 from .._base.inputs import Input, bounds_of
 from .._base.source import Source
 from .._base.values import Exact
-from .._circuits.bootstrap.keys import key_sets
+from .._circuits.bootstrap_keys import key_sets
 from .._engine import native
 from .._engine.ckks.parameters import RealParameters
 from .._engine.parameters import BaseParameters, Parameters
@@ -103,7 +103,7 @@ def key_bytes(plan: PlanData) -> int:
     first, count = plan.components[0], len(plan.automorphisms.exponents) + 1
     sets = [(params, count) for params in plan.components]
     total = sum(map(_input_header_bytes, plan.inputs, plan.layouts, plan.names))
-    if bootstraps := isinstance(first, Parameters) and first.bootstrap:
+    if bootstraps := first.bootstrap_sets:
         sets += [(params, len(exponents) + 1) for params, exponents in key_sets(first)]
         sets[1] = sets[1][0], sets[1][1] + 1  # the keys to the sparse secret, and from it
         total += _SPARSE_KEY_BITS * first.n // 8

@@ -6,7 +6,7 @@ import struct
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from .._base.caches import SizedCache
 from .._base.errors import KeyMismatchError
@@ -34,15 +34,17 @@ MAX_CIRCUIT_BYTES, MAX_CIRCUITS = 2**28, 256
 MAX_PLAINTEXT_BYTES, MAX_PLAINTEXTS = 2**27, 2048
 
 K = TypeVar("K", bound="BaseKeys")
+S = TypeVar("S")
+P = TypeVar("P")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class BootstrapKeys:
+class BootstrapKeys(Generic[K, S, P]):
     """Evaluation keys for a bootstrap's extra parameter sets, under the same secret key."""
 
-    sets: list[Keys]  # for `BootstrapParameters.high`, and then for `low` if there is one
-    sparse: SparseKeys
-    constants: dict[Hashable, Plaintext] = field(default_factory=dict)  # once encoded
+    sets: list[K]  # for the parameters' `bootstrap_sets`
+    sparse: S  # the keys to a sparse secret and back
+    constants: dict[Hashable, P] = field(default_factory=dict)  # once encoded
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -53,7 +55,7 @@ class BaseKeys(ABC):
     native: Context | CkksContext
     automorphisms: Automorphisms | None = None  # None if there are no evaluation keys
     from_seed: bool = False
-    bootstrap: object = None  # a bootstrap's own keys, whose type goes by the scheme
+    bootstrap: BootstrapKeys[Any, Any, Any] | None = None
     plan: PlanData | None = None
     further: tuple[Self, ...] = ()  # for each of the plan's other plaintext moduli
 
@@ -128,7 +130,7 @@ class Keys(BaseKeys):
 
     params: Parameters
     native: Context
-    bootstrap: BootstrapKeys | None = None
+    bootstrap: BootstrapKeys[Keys, SparseKeys, Plaintext] | None = None
 
     @property
     def engine(self) -> Engine[Ciphertext, Plaintext]:

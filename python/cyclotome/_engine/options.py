@@ -26,6 +26,7 @@ class _Options(TypedDict, total=False):
 
 class CkksOptions(_Options, total=False):
     flood_bits: int
+    bootstrap: bool
 
 
 class _ExactOptions(_Options, total=False):
@@ -94,6 +95,7 @@ _DEFAULTS: dict[str, dict[str, object]] = {
         "p_bits": None,
         "key_switching": None,
         "guard": True,
+        "bootstrap": False,
     },
 }
 
@@ -169,6 +171,8 @@ def _complete_exact(options: dict[str, Any]) -> dict[str, Any]:
 
 
 def _complete_ckks(options: dict[str, Any]) -> dict[str, Any]:
+    given = options["bootstrap"]
+    options["bootstrap"] = given is not None and flag("bootstrap", given)
     if not isinstance(method := options["key_switching"], Hybrid | GHS | None):
         shown = repr(method) if isinstance(method, KeySwitching) else reprlib.repr(method)
         raise ParameterError(

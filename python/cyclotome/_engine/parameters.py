@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
@@ -73,6 +73,11 @@ class BaseParameters(ABC):
 
     @property
     @abstractmethod
+    def bootstrap_sets(self) -> Sequence[BaseParameters]:
+        """The further parameters of a bootstrap, if there is one, from the largest modulus."""
+
+    @property
+    @abstractmethod
     def plaintext_space(self) -> tuple[str, object]:
         """The option that says what slots hold, and its value, as reprs show them."""
 
@@ -117,7 +122,7 @@ class BaseParameters(ABC):
 
     @property
     def log_qp(self) -> float:
-        return math.log2(math.prod(self.q + self.p))
+        return max(math.log2(math.prod(x.q + x.p)) for x in (self, *self.bootstrap_sets))
 
     @property
     def unsafe_options(self) -> list[str]:
@@ -186,9 +191,8 @@ class Parameters(BaseParameters):
         return "t", self.t
 
     @property
-    def log_qp(self) -> float:
-        further = [params.log_qp for params in self.bootstrap.sets] if self.bootstrap else []
-        return max([super().log_qp, *further])
+    def bootstrap_sets(self) -> list[Parameters]:
+        return self.bootstrap.sets if self.bootstrap else []
 
     @property
     def seed_context(self) -> list[object]:

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
+from .._engine import native
 from .._engine.base_ciphertext import AnyCtxt
 from .._engine.ciphertext import Ctxt
 from .._engine.ckks.ciphertext import RealCtxt
@@ -19,10 +21,24 @@ class Family(NamedTuple):
     secret: type[BaseSecret]
     plaintext: type[BasePtxt]
     ciphertext: type[AnyCtxt]
+    make_secret_key: Callable[..., Any]
+    make_context: Callable[..., Any]
+    make_sparse_keys: Callable[..., Any]
 
 
-_EXACT = Family(Keys, Secret, Ptxt, Ctxt)
-_FAMILIES = {"bfv": _EXACT, "bgv": _EXACT, "ckks": Family(RealKeys, RealSecret, RealPtxt, RealCtxt)}
+_EXACT = Family(
+    Keys, Secret, Ptxt, Ctxt, native.make_secret_key, native.make_context, native.make_sparse_keys
+)
+_REAL = Family(
+    RealKeys,
+    RealSecret,
+    RealPtxt,
+    RealCtxt,
+    native.make_ckks_secret_key,
+    native.make_ckks_context,
+    native.make_ckks_sparse_keys,
+)
+_FAMILIES = {"bfv": _EXACT, "bgv": _EXACT, "ckks": _REAL}
 
 
 def family_of(params: BaseParameters) -> Family:

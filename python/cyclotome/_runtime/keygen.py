@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 import hashlib
 import reprlib
 import struct
@@ -15,61 +14,39 @@ from .._base.errors import ParameterError
 from .._base.memory import usable_bytes
 from .._base.progress import Progress
 from .._base.values import whole_number
-from .._circuits.bootstrap.keys import bytes_needed, key_sets
-from .._circuits.bootstrap.raising import sparse_weight
-from .._engine import native
+from .._circuits.bootstrap_keys import bytes_needed, key_sets, needs_of
 from .._engine.automorphisms import Automorphisms
-from .._engine.ckks.keys import RealKeys, RealSecret
-from .._engine.ckks.parameters import RealParameters
-from .._engine.keys import BaseSecret, BootstrapKeys, Keys, Secret, under_plan
-from .._engine.parameters import BaseParameters, Parameters
+from .._engine.keys import BaseKeys, BaseSecret, BootstrapKeys, under_plan
+from .._engine.parameters import BaseParameters
 from .._engine.plan import PlanData
 from .._engine.sizes import switching_key_bytes
+from .families import family_of
 
 
-@functools.singledispatch
 def generate_keys(
     params: BaseParameters, automorphisms: Automorphisms, seed: int | None
 ) -> BaseSecret:
-    """Generate a key pair for one set of parameters. Each family of schemes registers its own."""
-    raise NotImplementedError(params.scheme)
-
-
-@generate_keys.register
-def _generate_real_keys(
-    params: RealParameters, automorphisms: Automorphisms, seed: int | None
-) -> RealSecret:
+    """Generate a key pair for one set of parameters."""
     check_room_for_keys([params], automorphisms)
-    secret = native.make_ckks_secret_key(params.native, _derive_seed(params, seed))
-    exponents = dict.fromkeys(automorphisms.exponents, False)
-    digits = (len(exponents) + 1) * params.native.digit_count
-    with Progress("Generating keys", digits, unit="digit") as progress:
-        context = native.make_ckks_context(secret, exponents, progress)
-    return RealSecret(RealKeys(params, context, automorphisms, seed is not None), (secret,))
-
-
-@generate_keys.register
-def _generate_exact_keys(
-    params: Parameters, automorphisms: Automorphisms, seed: int | None
-) -> Secret:
-    check_room_for_keys([params], automorphisms)
-    secret = native.make_secret_key(params.native, _derive_seed(params, seed))
+    family = family_of(params)
+    secret = family.make_secret_key(params.native, _derive_seed(params, seed))
     own, further = dict.fromkeys(automorphisms.exponents, False), list(key_sets(params))
     digits = sum((len(ks) + 1) * each.native.digit_count for each, ks in [(params, own), *further])
     with Progress("Generating keys", digits, unit="digit") as progress:
-        context = native.make_context(secret, own, progress)
+        context = family.make_context(secret, own, progress)
         secrets = [
             secret.with_parameters(each.native, _derive_seed(each, seed)) for each, _ in further
         ]
         sets = [
-            Keys(each, native.make_context(key, exponents, progress))
+            family.keys(each, family.make_context(key, exponents, progress))
             for key, (each, exponents) in zip(secrets, further, strict=True)
         ]
     bootstrap = None
-    if params.bootstrap:
-        weight = sparse_weight(params.m, params.bootstrap.failure_bits)
-        bootstrap = BootstrapKeys(sets, native.make_sparse_keys(secrets[0], weight))
-    return Secret(Keys(params, context, automorphisms, seed is not None, bootstrap), (secret,))
+    if further:
+        sparse = family.make_sparse_keys(secrets[0], needs_of(params).sparse_weight)
+        bootstrap = BootstrapKeys[BaseKeys, object, object](sets, sparse)
+    public = family.keys(params, context, automorphisms, seed is not None, bootstrap)
+    return family.secret(public, (secret,))
 
 
 def generate_planned_keys(plan: PlanData, seed: int | None) -> BaseSecret:
@@ -93,16 +70,14 @@ def check_room_for_program(plan: PlanData) -> None:
 def bytes_of_keys(components: Sequence[BaseParameters], automorphisms: Automorphisms) -> int:
     """Return the memory of the evaluation keys, and of any bootstrap's keys and constants."""
     own = (len(automorphisms.exponents) + 1) * sum(map(switching_key_bytes, components))
-    return own + sum(
-        bytes_needed(x) for x in components if isinstance(x, Parameters) and x.bootstrap
-    )
+    return own + sum(bytes_needed(x) for x in components if x.bootstrap_sets)
 
 
 def check_room_for_keys(components: Sequence[BaseParameters], automorphisms: Automorphisms) -> None:
     """Refuse the evaluation keys for each of these parameters, if they cannot fit in memory."""
     if (needed := bytes_of_keys(components, automorphisms)) > usable_bytes():
         count = len(automorphisms.exponents) + 1
-        further = any(x.options.get("bootstrap") for x in components)
+        further = any(x.bootstrap_sets for x in components)
         what = " and a bootstrap's keys and constants" if further else ""
         advice = "lower depth, or leave n and m unset" if further else "or use fewer digits"
         raise ParameterError(

@@ -16,11 +16,11 @@ from .._base.errors import FormatError, ParameterError
 from .._base.intervals import Interval
 from .._base.ranges import Range
 from .._circuits.bootstrap.raising import FAILURE_BITS, UNSTATED_FAILURE_BITS
-from .._compiler import bootstrap_parameters
+from .._compiler import bootstrap_parameters, real_bootstrap_parameters
 from .._engine import native
 from .._engine.automorphisms import Automorphisms
 from .._engine.ckks import parameters as ckks
-from .._engine.ckks.parameters import RealParameters
+from .._engine.ckks.parameters import RealBootstrapParameters, RealParameters
 from .._engine.key_switching import BV, GHS, DoubleDecomposition, Hybrid
 from .._engine.options import complete, engine_options
 from .._engine.parameters import BaseParameters, BootstrapParameters, Parameters
@@ -49,6 +49,15 @@ _REAL_PARAMS = _ANY_PARAMS | {
 }
 # A further field, with a bootstrap.
 _BOOTSTRAP = {"low": (None, PARAMS), "high": PARAMS, "failure_bits?": int}
+_REAL_CIRCUIT = {
+    "period": int,
+    "ratio": float,
+    "doublings": int,
+    "degree": int,
+    "magnitude": float,
+    "error": float,
+}
+_REAL_BOOTSTRAP = {"low": _REAL_PARAMS, "high": _REAL_PARAMS, **_REAL_CIRCUIT}
 KEY_PAIR = {"params": PARAMS, "fingerprint": str, "insecure": bool}
 CONTEXT = KEY_PAIR | {"automorphisms": (None, [int]), "composes": bool}
 CIPHERTEXT = {"layout": str}
@@ -97,7 +106,7 @@ def conform(value: Any, schema: Any, name: str = "header") -> Any:
 
 def _params_schema(header: dict[str, Any], name: str) -> dict[str, Any]:
     if "last_scale" in header and name not in _BOOTSTRAP:
-        return _REAL_PARAMS
+        return _REAL_PARAMS | {"refresh?": _REAL_BOOTSTRAP}
     has_bootstrap = "refresh" in header and name not in _BOOTSTRAP
     return PARAMS | {"refresh": _BOOTSTRAP} if has_bootstrap else PARAMS
 
@@ -132,13 +141,17 @@ def _describe_exact_choices(params: Parameters) -> dict[str, Any]:
 
 def _describe_real_choices(params: RealParameters) -> dict[str, Any]:
     engine = params.native
-    return {
+    header: dict[str, Any] = {
         "levels": [level.primes for level in engine.levels],
         "plain_scales": engine.plain_scales,
         "last_scale": engine.last_scale,
         "first_level": engine.first_level,
         **_describe_keys_and_depth(params),
     }
+    if further := params.bootstrap:
+        sets = {"low": describe_params(further.low), "high": describe_params(further.high)}
+        header["refresh"] = further._asdict() | sets
+    return header
 
 
 def _describe_keys_and_depth(params: BaseParameters) -> dict[str, Any]:
@@ -166,7 +179,14 @@ def _read_real_params(header: dict[str, Any]) -> RealParameters:
             header["depth"],
             **ckks.engine_options(options),
         )
-    return RealParameters("ckks", options, engine)
+    further = None
+    if stored := header.get("refresh"):
+        sets = {name: _read_real_params(stored[name]) for name in ("low", "high")}
+        further = RealBootstrapParameters(**stored | sets)
+    params = RealParameters("ckks", options, engine, further)
+    if not real_bootstrap_parameters.goes_together(params):
+        raise FormatError("its parameters do not go with those of its bootstrap")
+    return params
 
 
 def _read_exact_params(header: dict[str, Any]) -> Parameters:

@@ -6,10 +6,9 @@ from collections.abc import Callable
 from typing import Any
 
 from .._base.errors import FormatError, KeyMismatchError, ParameterError
-from .._circuits.bootstrap.keys import key_sets
-from .._engine import native
-from .._engine.keys import BaseKeys, BaseSecret, BootstrapKeys, Keys, under_plan
-from .._engine.parameters import BaseParameters, Parameters
+from .._circuits.bootstrap_keys import key_sets
+from .._engine.keys import BaseKeys, BaseSecret, BootstrapKeys, under_plan
+from .._engine.parameters import BaseParameters
 from .._runtime.families import family_of
 from .._runtime.keygen import check_room_for_keys
 from . import headers, plans
@@ -27,13 +26,11 @@ def write_context(keys: BaseKeys, start: Callable[[object], Writer]) -> None:
     }
     if keys.bootstrap:
         header["refresh_automorphisms"] = _bootstrap_exponents(keys.params)
-    writer = start(header)
-    for each in keys.components:
-        records_of(keys.params).write_context(each.native, writer)
-    if isinstance(keys.bootstrap, BootstrapKeys):
-        for each in keys.bootstrap.sets:
-            native.write_context(each.native, writer)
-        native.write_sparse_keys(keys.bootstrap.sparse, writer)
+    writer, records = start(header), records_of(keys.params)
+    for each in [*keys.components, *(keys.bootstrap.sets if keys.bootstrap else ())]:
+        records.write_context(each.native, writer)
+    if keys.bootstrap:
+        records.write_sparse_keys(keys.bootstrap.sparse, writer)
 
 
 def write_secret_key(secret: BaseSecret, start: Callable[[object], Writer]) -> None:
@@ -88,24 +85,21 @@ def read_context(reader: Reader, schema: dict[str, Any] = headers.CONTEXT) -> Ba
 
 
 def _bootstrap_exponents(params: BaseParameters) -> list[list[int]]:
-    return [list(exponents) for _, exponents in _key_sets(params)]
-
-
-def _key_sets(params: BaseParameters) -> list[tuple[Parameters, dict[int, bool]]]:
-    return list(key_sets(params)) if isinstance(params, Parameters) else []
+    return [list(exponents) for _, exponents in key_sets(params)]
 
 
 def _read_bootstrap_keys(
     reader: Reader, params: BaseParameters, fingerprint: tuple[int, ...]
-) -> BootstrapKeys:
+) -> BootstrapKeys[Any, Any, Any]:
+    records = records_of(params)
     sets = [
-        Keys(
+        family_of(params).keys(
             each,
-            native.read_context(each.native, fingerprint, exponents, reader.record, reader.later),
+            records.read_context(each.native, fingerprint, exponents, reader.record, reader.later),
         )
-        for each, exponents in _key_sets(params)
+        for each, exponents in key_sets(params)
     ]
-    return BootstrapKeys(sets, native.read_sparse_keys(sets[0].native, reader.record))
+    return BootstrapKeys(sets, records.read_sparse_keys(sets[0].native, reader.record))
 
 
 def read_secret_key(reader: Reader, given: BaseKeys | None) -> BaseSecret:

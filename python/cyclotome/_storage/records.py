@@ -13,9 +13,11 @@ class Records(NamedTuple):
     write_ciphertext: Callable[..., None]
     write_context: Callable[..., None]
     write_secret_key: Callable[..., None]
+    write_sparse_keys: Callable[..., None]
     read_ciphertext: Callable[..., Any]
     read_context: Callable[..., Any]
     read_secret_key: Callable[..., Any]
+    read_sparse_keys: Callable[..., Any]
 
 
 def records_of(params: BaseParameters) -> Records:

@@ -18,8 +18,10 @@ from ..._engine.parameters import Parameters
 from ..._engine.threads import parallel_map
 from ..levels import sum_across_levels
 from .circuit import BootstrapCircuit, circuit_for
-from .keys import MAX_KEPT_CONSTANTS
 from .maps import StageMap
+from .stages import MAX_KEPT_CONSTANTS
+
+ExactBootstrapKeys = BootstrapKeys[Keys, native.SparseKeys, native.Plaintext]
 
 
 def min_budget(params: Parameters) -> float:
@@ -57,7 +59,7 @@ def bootstrap(x: Ctxt) -> Ctxt:
     return bootstrap_all([x])[0]
 
 
-def _bootstrap(given: Ctxt, keys: BootstrapKeys, progress: Progress) -> Ctxt:
+def _bootstrap(given: Ctxt, keys: ExactBootstrapKeys, progress: Progress) -> Ctxt:
     def constant(step: StageMap, giant: Shift, baby: Shift, layer: int) -> native.Plaintext:
         return keys.constants[step.name, giant, baby, layer]
 
@@ -89,7 +91,7 @@ def _check_budget(x: Ctxt, needed: float, params: Parameters) -> None:
         )
 
 
-def _encode_constants(circuit: BootstrapCircuit, keys: BootstrapKeys) -> None:
+def _encode_constants(circuit: BootstrapCircuit, keys: ExactBootstrapKeys) -> None:
     """Encode the diagonals of all stages, at the first bootstrap."""
     if len(keys.constants) == 2 * circuit.constants:
         return

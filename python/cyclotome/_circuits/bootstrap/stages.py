@@ -26,6 +26,7 @@ from ..._engine import native
 from ..._engine.hypercube import Hypercube, Shift
 
 _MAX_DIAGONALS = 64  # in a stage of several digits. One more stage costs a level.
+MAX_KEPT_CONSTANTS = 128  # a stage with at most so many constants caches their NTTs
 
 
 class Digit(NamedTuple):

@@ -5,13 +5,20 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from ..keys import BaseKeys, BaseSecret
+from ..keys import BaseKeys, BaseSecret, BootstrapKeys
 from .parameters import RealParameters
 from .plaintext import encoder_for
 from .protocol import RealEngine
 
 if TYPE_CHECKING:
-    from ..native import CkksCiphertext, CkksContext, CkksEncoder, CkksSecretKey
+    from ..native import (
+        CkksCiphertext,
+        CkksContext,
+        CkksEncoder,
+        CkksPlaintext,
+        CkksSecretKey,
+        CkksSparseKeys,
+    )
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -20,6 +27,7 @@ class RealKeys(BaseKeys):
 
     params: RealParameters
     native: CkksContext
+    bootstrap: BootstrapKeys[RealKeys, CkksSparseKeys, CkksPlaintext] | None = None
 
     @property
     def engine(self) -> RealEngine[CkksCiphertext]:

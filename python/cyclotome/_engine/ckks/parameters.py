@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Hashable
 from dataclasses import dataclass
 from fractions import Fraction
@@ -31,11 +32,33 @@ class Level(NamedTuple):
     scale: Fraction
     plain_scale: Fraction  # of the plaintexts that multiply a ciphertext of this level
 
+    @property
+    def capacity(self) -> Fraction:
+        """The modulus over the scale: the period with which values wrap around."""
+        return math.prod(self.primes) / self.scale
+
 
 class RealDetails(NamedTuple):
     levels: tuple[Level, ...]  # from the top
     first_level: int  # that of a fresh ciphertext
     special_counts: tuple[int, ...]  # the special primes that a key switch takes at each stage
+
+
+class RealBootstrapParameters(NamedTuple):
+    """A bootstrap's extra parameter sets, with the same ring and secret key, and its circuit."""
+
+    low: RealParameters  # a small modulus, for slots-to-coefficients
+    high: RealParameters  # a large one, for the raised ciphertext
+    period: int  # the longest of the slots that it takes
+    ratio: float  # of the largest value to the modulus, at the raise
+    doublings: int  # of the angle, after the cosine's series
+    degree: int  # of that series
+    magnitude: float  # the largest of a value that it takes, with its error
+    error: float  # the most that it adds to one
+
+    @property
+    def sets(self) -> list[RealParameters]:
+        return [self.high, self.low]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -44,6 +67,7 @@ class RealParameters(BaseParameters):
 
     scheme: Literal["ckks"]
     native: native.CkksParameters
+    bootstrap: RealBootstrapParameters | None = None
 
     @classmethod
     def choose(cls, given: dict[str, Any], chain: Chain | None = None) -> RealParameters:
@@ -85,19 +109,23 @@ class RealParameters(BaseParameters):
         )
 
     @property
+    def bootstrap_sets(self) -> list[RealParameters]:
+        return self.bootstrap.sets if self.bootstrap else []
+
+    @property
     def plaintext_space(self) -> tuple[str, object]:
         return "tolerance", f"{self.tolerance:g}"
 
     @property
     def seed_context(self) -> list[object]:
-        return [self.tolerance, self.native.flood_bits, self._outcome]
+        return [self.tolerance, self.native.flood_bits, self.details, self.native.depth]
 
     @property
     def _outcome(self) -> Hashable:
-        return self.details, self.native.depth
+        return self.details, self.native.depth, self.bootstrap
 
 
 def engine_options(options: dict[str, Any]) -> dict[str, Any]:
     """Return complete options as the fields of the engine's Options."""
-    fields = dict(options)
+    fields = {name: value for name, value in options.items() if name != "bootstrap"}
     return {"digits": method_options(fields.pop("key_switching"))["digits"], **fields}

@@ -1,0 +1,83 @@
+"""The stages, the sine and the bound of a pass, each against NumPy, and the compiler's calls."""
+
+import math
+
+import numpy as np
+import pytest
+
+import cyclotome as cy
+from cyclotome._base.facade import data_of, wrap_shared
+from cyclotome._circuits.real_bootstrap import run
+from cyclotome._circuits.real_bootstrap.circuit import circuit_for
+from cyclotome._circuits.real_bootstrap.sine import INPUT_GAIN, MAX_RATIO
+from cyclotome._circuits.real_bootstrap.stages import cut_into_stages
+from cyclotome._compiler.real_bootstrap_parameters import choose_for_chain
+from cyclotome._engine import native
+from cyclotome._engine.options import complete
+
+
+def in_the_clear(stage, x, inverse):
+    return sum(
+        np.roll(np.resize(stage.diagonal(g, b, inverse), len(x)) * np.roll(x, -b[0]), -g[0])
+        for g, b in stage.diagonals()
+    )
+
+
+@pytest.mark.parametrize("period", [2, 4, 64, 128, 4096])
+def test_the_stages_evaluate_a_polynomial_with_the_slots_as_its_coefficients(period):
+    stages, rng = cut_into_stages(2 * period, period), np.random.default_rng(0)
+    x = values = rng.normal(size=period) + 1j * rng.normal(size=period)
+    for stage in stages:
+        x = in_the_clear(stage, x, inverse=False)
+    coefficients = values.reshape([stage.radix for stage in reversed(stages)]).T.ravel()
+    everywhere = np.fft.ifft(coefficients, 4 * period) * 4 * period
+    assert np.allclose(x, everywhere[[pow(5, j, 4 * period) for j in range(period)]])
+    for stage in reversed(stages):
+        x = in_the_clear(stage, x, inverse=True)
+    assert np.allclose(x / period, values)
+
+
+@pytest.mark.parametrize("tolerance", [2**-6, 2**-18])
+def test_the_sine_holds_for_every_overflow(tolerance):
+    params = cy.Params.ckks(
+        0, tolerance=tolerance, spare_bits=0, n=256, security=None, bootstrap=True
+    )
+    keys = data_of(cy.keygen(params, rotations=[])[0])
+    circuit, high = circuit_for(keys.params.bootstrap), keys.bootstrap.sets[0]
+    ctx, sk = cy.keygen(wrap_shared(high.params), rotations=[])
+    engine = data_of(ctx).native.unguarded()
+    t = (np.arange(-16, 17)[:, None] + [-MAX_RATIO, 0, MAX_RATIO]).ravel()
+    x = data_of(ctx.encrypt_slots(INPUT_GAIN * t, range=(-2, 2))).native
+    x = engine.drop_to_level(x, len(circuit.periods))
+    y = circuit.sine.apply(engine, x, 1.5)
+    slots = data_of(sk).native.raw_slots(y)[: len(t)]
+    allowed = y.error + 3 * 2 * math.pi * x.error / INPUT_GAIN
+    assert np.abs(slots - 3 * np.sin(2 * np.pi * t)).max() <= allowed < 2**-16 + tolerance
+
+
+def for_chain(period, error=2**-14, n=1024):
+    options = complete("ckks", {"n": n, "security": None, "tolerance": 1e-2})
+    return choose_for_chain(options, [(30, None), (30, 20), (32, None)], 30, 8, error, period)
+
+
+@pytest.mark.parametrize(
+    ("period", "error"), [(1, 2**-14), (8, 2**-14), (128, 2**-14), (8, 2**-30)]
+)
+def test_a_chain_s_bootstrap_keeps_to_its_simulation(period, error):
+    params = for_chain(period, error)
+    ctx, sk = cy.keygen(wrap_shared(params), rotations=[])
+    values = np.tile(np.random.default_rng(0).uniform(-7, 7, (3, period)), 512 // period)
+    xs = [data_of(ctx.encrypt_slots(row, range=(-7, 7))).native for row in values]
+    ys = run.refresh(data_of(ctx), xs, period)
+    states = run.simulate_refresh(params, native.make_ckks_simulator(params.native), xs, period)
+    assert run.added_error(params, 8, period) <= error
+    for x, y, state, row in zip(xs, ys, states, values, strict=True):
+        assert (y.stage, y.magnitude, y.error) == (0, state.magnitude, state.error)
+        assert np.abs(data_of(sk).native.raw_slots(y) - row).max() <= y.error <= x.error + error
+
+
+def test_short_periods_and_pairs_cost_less():
+    params = for_chain(512)
+    one, two = (run.refresh_cost(params, count, 512) for count in (1, 2))
+    assert run.refresh_cost(params, 1, 8) < one < two < 2 * one
+    assert run.refresh_cost(for_chain(8), 1, 8) < one
