@@ -33,18 +33,27 @@ def check_reals(
         raise AssertionError(f"x has the bound {bound:.3g}, above the tolerance")
 
 
-def _decrypt(sk: SecretKey, x: Ciphertext | EncryptedArray) -> NDArray[np.complex128]:
+def _decrypt(sk: SecretKey, x: Ciphertext | EncryptedArray) -> NDArray[Any]:
     data = encrypted_data(x)
     scheme = RealScheme(x.params.n, x.params.q, sk.coefficients())
     try:
         rows = [scheme.decrypt(scheme.adopt(Ciphertext(y))) for y in data.ciphertexts()]
     except ValueError as error:
         raise AssertionError(f"the reference rejects x: {error}") from error
-    return data.packed.layout.collect(rows) if isinstance(data, PackedArray) else rows[0]
+    if not isinstance(data, PackedArray):
+        return rows[0]
+    slots, plan = data.packed.layout.collect(rows), data.keys.plan
+    if plan and (position := data.normalized_as) is not None:
+        return plan.normalization(position).undo(plan.inputs[position], slots.real)
+    return slots
 
 
 def _shaped_like(x: Ciphertext | EncryptedArray, expected: ArrayLike) -> NDArray[np.object_]:
     wanted = np.asarray(expected, dtype=object)
+    try:
+        Fixed.of(wanted)
+    except (TypeError, ValueError) as error:
+        raise AssertionError(f"x holds numbers, so it cannot match: {error}") from error
     if isinstance(x, EncryptedArray):
         if wanted.shape != x.shape:
             raise AssertionError(f"x has shape {x.shape}, but expected has shape {wanted.shape}")
@@ -57,12 +66,9 @@ def _shaped_like(x: Ciphertext | EncryptedArray, expected: ArrayLike) -> NDArray
 
 
 def _check_within(who: str, values: NDArray[Any], wanted: NDArray[Any], bound: float) -> None:
-    try:
-        differences = Fixed.of(values).plus(Fixed.of(wanted), -1).rounded()
-    except (TypeError, ValueError) as error:
-        raise AssertionError(f"x holds numbers, so it cannot match: {error}") from error
-    errors = np.abs(differences).reshape(wanted.shape)
-    if len(wrong := np.argwhere(~(errors <= bound))):  # written so that a NaN fails
+    differences = Fixed.of(np.nan_to_num(values)).plus(Fixed.of(wanted), -1).rounded()
+    is_close = np.abs(differences).reshape(wanted.shape) <= bound
+    if len(wrong := np.argwhere(~(is_close & np.isfinite(values)))):
         first = tuple(wrong[0])
         raise AssertionError(
             f"{len(wrong)} of {wanted.size} values are off by more than {bound:.3g}, first at "
