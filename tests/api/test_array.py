@@ -40,6 +40,12 @@ def test_round_trip_and_sum(make_keys, shape, n):
         check(sk, x.sum().sum(), values.sum())
 
 
+@pytest.mark.parametrize("options", [{}, {"range": (0, 5)}, {"modular": True}])
+def test_dtype_is_that_of_the_decryption(ctx, sk, options):
+    x = ctx.encrypt([1, 2], **options)
+    assert x.dtype == sk.decrypt(x).dtype == np.int64
+
+
 OPERANDS = ["scalar", "singleton", "plain", "row", "encrypted", "element", "own sum", "itself"]
 STEPS = st.one_of(
     st.tuples(st.sampled_from(ARITHMETIC), st.sampled_from(OPERANDS), st.booleans()),

@@ -248,6 +248,36 @@ class TestWhere:
                 cy.where(other, 1, 2)
 
 
+class TestUnderAPlan:
+    @pytest.fixture
+    def planned(self):
+        inputs = cy.Input(3, [0, -5, 10], 20.5, dtype=float), cy.Input(3, -1, 9)
+        plan = cy.plan(lambda x, k: (x * k, k * k + 1), *inputs, tolerance=1e-3, security=None)
+        return plan.keygen()
+
+    def test_integers_stay_exact_until_they_meet_a_real(self, planned):
+        ctx, sk = planned
+        x, k = ctx.encrypt([0.5, -5, 20.5], input="x"), sk.encrypt([-1, 0, 9], input="k")
+        assert_close(sk, x * k, [-0.5, 0, 184.5])
+        assert_close(sk, k / 4, [-0.25, 0, 2.25])
+        squares = cy.loads(cy.dumps(k * k + 1), ctx)
+        assert (squares.dtype, squares.error_bound) == (np.int64, 0)
+        assert sk.decrypt(squares).tolist() == [2, 1, 82]
+        with pytest.raises(cy.RangeError, match="negative"):
+            sk.decrypt(k, signed=False)
+        with pytest.raises(TypeError, match="needs exact integers"):
+            cy.lookup(np.arange(20), k)
+
+    def test_each_element_has_its_own_range(self, planned):
+        ctx, _ = planned
+        with pytest.raises(cy.EncodingError, match=r"position 2 .*\(10.0, 20.5\).*range="):
+            ctx.encrypt([0, 0, 0], input="x")
+        with pytest.raises(cy.EncodingError, match="Leave range out"):
+            ctx.encrypt([0, 0, 10], range=(0, 10), input="x")
+        with pytest.raises(cy.NoiseBudgetError, match="beyond what was planned"):
+            ctx.encrypt([0, 0, 10], input="x") ** 16
+
+
 class TestRefusals:
     @pytest.mark.parametrize(
         ("function", "words"),
@@ -256,7 +286,7 @@ class TestRefusals:
             (lambda x: x**16, "power takes 4 levels after the 0 .*depth=4.*cy.compile"),
             (lambda x: x**4 @ draw((3, 2)), "matrix product takes 1 level"),
             (lambda x: np.prod(np.concatenate([x, x])), "np.prod takes 3 levels"),
-            (lambda x: x * 1e8, r"product might be off by .*tolerance=1e-06.*range=.*spare_bits"),
+            (lambda x: x**4 * 2**28, r"product might .*range=.*spare_bits=.*cy.compile"),
             (lambda x: x**4 + 1e10, "sum might .*larger tolerance: float64"),
             (lambda x: x * 1e300 * 1e300, "product might"),
         ],
