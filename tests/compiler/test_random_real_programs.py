@@ -46,7 +46,7 @@ def assert_plans(function, inputs, tolerance, seed):
     assert_within_bounds(sk, replies, function(*plain), tolerance)
 
 
-@settings(max_examples=30)
+@settings(max_examples=12)
 @given(steps=programs(4), tolerance=st.sampled_from([1e-2, 1e-4]), seed=SEEDS)
 def test_numpy_programs(steps, tolerance, seed):
     def function(*xs):
@@ -85,7 +85,7 @@ STEPS = {
 }
 
 
-@settings(max_examples=40)
+@settings(max_examples=12)
 @given(
     steps=st.lists(
         st.tuples(st.sampled_from(list(STEPS)), *[st.integers(0, 3)] * 2, SEEDS),

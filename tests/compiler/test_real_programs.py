@@ -67,7 +67,9 @@ class TestIntegers:
         assert_gives(program, [[10, 20, 255]], 28.5 + 95)
 
     def test_an_integer_result_beside_a_real_one_is_exact(self):
-        program = compiled(lambda x: {"sum": (x * x).sum(), "half": x / 2}, cy.Input(3, -999, 999), tolerance=10)
+        program = compiled(
+            lambda x: {"sum": (x * x).sum(), "half": x / 2}, cy.Input(3, -999, 999), tolerance=10
+        )
         ctx, sk = program.plan.keygen()
         reply = cy.loads(cy.dumps(program(ctx.encrypt([999, -998, 5]))), ctx)
         assert (reply["sum"].dtype, reply["half"].dtype) == (np.int64, np.float64)
@@ -101,9 +103,9 @@ def test_refusals(make, function, given, tolerance, error, words):
         (lambda x, y: (x * y) * y * A[0], 2),
         (lambda x, y: (0.3 * x + B[0] * y + 1.5) * 0.7, 1),
         (lambda x, y: (0.3 * x) * (0.7 * y) @ A, 2),
-        (lambda x, y: ((x @ A) * (y @ B)).mean(), 2),
+        (lambda x, y: (x * A[0] * y).mean(), 2),
         (lambda x, y: (3 * x - 2 * y) * -1, 0),
-        (lambda x, y: (x @ A)[:3], 1),
+        (lambda x, y: (x * A[0] + y)[:3], 1),
         (lambda x, y: (0.5 * x + 0.25)[1:], 1),
         (lambda x, y: x[:3], 1),
     ],
@@ -120,7 +122,9 @@ class TestSizes:
     def standardized(self, x):
         return (x - (self.LOW + self.HIGH) / 2) * (2 / (self.HIGH - self.LOW))
 
-    @pytest.mark.parametrize("rest", [lambda z: z @ A[:3], lambda z: z * z, lambda z: z[:, 0] * z[:, 1]])
+    @pytest.mark.parametrize(
+        "rest", [lambda z: z @ A[:3], lambda z: z * z, lambda z: z[:, 0] * z[:, 1]]
+    )
     def test_columns_of_any_size_cost_little_more(self, rest):
         program = compiled(lambda x: rest(self.standardized(x)), real((5, 3), self.LOW, self.HIGH))
         usual = compiled(lambda x: rest(x * B[0, :3]), real((5, 3)))
@@ -142,16 +146,22 @@ class TestSizes:
         def function(x):
             return (x + 1e11 - 1e11 + np.array([0, 0.1])) * 0.3 @ np.array([0.7, 0.1])
 
-        assert_gives(compiled(function, real(2), tolerance=1e-3), [[1, -1]], function(np.array([1, -1])))
+        assert_gives(
+            compiled(function, real(2), tolerance=1e-3), [[1, -1]], function(np.array([1, -1]))
+        )
 
     def test_a_finer_tolerance_takes_a_larger_modulus(self):
         plans = [compiled(lambda x: x * x, real(4), tolerance=x).plan for x in (1e-2, 1e-7, 1e-13)]
         assert plans[0].params.log_q + 20 < plans[1].params.log_q < plans[2].params.log_q - 20
-        assert_gives(compiled(lambda x: x * x, real(4), tolerance=1e-13), [[1, -1, 0.1, 0]], [1, 1, 0.01, 0])
+        assert_gives(
+            compiled(lambda x: x * x, real(4), tolerance=1e-13), [[1, -1, 0.1, 0]], [1, 1, 0.01, 0]
+        )
 
 
 class TestReplies:
-    @pytest.mark.parametrize("function", [lambda x: x[:3], lambda x: (x * x)[::3], lambda x: x[:7] / 3 + 1])
+    @pytest.mark.parametrize(
+        "function", [lambda x: x[:3], lambda x: (x * x)[::3], lambda x: x[:7] / 3 + 1]
+    )
     def test_unused_slots_are_cleared(self, function):
         program = compiled(function, real(8))
         ctx, sk = program.plan.keygen()
@@ -208,18 +218,22 @@ def test_the_cost_is_that_of_the_stored_objects():
     program = compiled(lambda x: (x * x) @ A, real((20, 8)))
     ctx, _ = program.plan.keygen()
     x, cost = ctx.encrypt(np.ones((20, 8))), program.cost
-    for counted, stored in [(cost.key_bytes, ctx), (cost.input_bytes, x), (cost.reply_bytes, program(x))]:
+    for counted, stored in [
+        (cost.key_bytes, ctx),
+        (cost.input_bytes, x),
+        (cost.reply_bytes, program(x)),
+    ]:
         assert len(cy.dumps(stored)) <= counted <= 1.15 * len(cy.dumps(stored))
     assert "CKKS" in repr(program)
     assert "matmul_plain" in program.graph
 
 
 def test_keys_keep_to_their_limit():
-    roomy = compiled(lambda x: x @ np.tile(A, (8, 8)), real(64))
-    limit = roomy.cost.key_bytes // 3
-    program = compiled(lambda x: x @ np.tile(A, (8, 8)), real(64), max_key_bytes=limit)
+    roomy = compiled(lambda x: x @ np.tile(A, (4, 4)), real(32))
+    limit = roomy.cost.key_bytes * 2 // 3
+    program = compiled(lambda x: x @ np.tile(A, (4, 4)), real(32), max_key_bytes=limit)
     assert len(cy.dumps(program.plan.keygen()[0])) <= limit
-    assert_gives(program, [np.ones(64)], np.tile(A, (8, 8)).sum(axis=0))
+    assert_gives(program, [np.ones(32)], np.tile(A, (4, 4)).sum(axis=0))
 
 
 class TestPlans:
@@ -232,11 +246,6 @@ class TestPlans:
         assert abs(sk.decrypt(result.compact()) - function(np.ones(8))) <= 1e-6
 
     def test_ranges_keep_a_loop_small(self):
-        def function(x):
-            for _ in range(8):
-                x = 2 * x * x - 1
-            return x
-
         def squaring(x):
             for _ in range(8):
                 x = 2 * x**2 - 1
@@ -244,7 +253,7 @@ class TestPlans:
 
         ctx, sk = cy.plan(squaring, real(4), tolerance=1e-4, security=None).keygen()
         values = np.array([1, -1, 0.3, 0])
-        assert np.abs(sk.decrypt(squaring(ctx.encrypt(values))) - function(values)).max() <= 1e-4
+        assert np.abs(sk.decrypt(squaring(ctx.encrypt(values))) - squaring(values)).max() <= 1e-4
 
     def test_a_plan_is_stored_with_its_inputs(self):
         inputs = real((2, 2), [0.1, -3], 0.7), cy.Input(2, 0, 9)

@@ -139,7 +139,8 @@ def _hex_bytes(values: Exact) -> int:
 
 def _frame_bytes(layout: Layout, plan: PlanData) -> int:
     places = 0 if layout.is_dense else len(layout.compressed())
-    return _HEADER_BYTES + places + _RECORD_BYTES * layout.count * len(plan.components)
+    header = _HEADER_BYTES + (0 if plan.components[0].t else 2 * _FLOAT_BYTES)
+    return header + places + _RECORD_BYTES * layout.count * len(plan.components)
 
 
 def _memory_bytes(executable: Executable, primes: Callable[[int], int]) -> int:

@@ -52,6 +52,12 @@ class Recorder(BlockEvaluator):
         """Lower every node. The flags tell the results that a plain operand went into."""
         self._writer = Writer(sum(layout.count for layout in layouts))
         wires, uses, arrays = itertools.count(), graph.uses(), dict[Any, Any]()
+        # Under CKKS, the mask of a program's reply takes a level.
+        sent = (
+            _sent_as_they_are(graph)
+            if self.setting.cube.is_complex and self.setting.compiled
+            else set()
+        )
         with untraced():
             for node in graph.nodes:
                 if node.op is Op.INPUT:
@@ -59,6 +65,7 @@ class Recorder(BlockEvaluator):
                     packed = Packed(tuple(itertools.islice(wires, layout.count)), layout, 0)
                     arrays[node] = PackedArray(self, packed, self._dtype(node))
                     continue
+                self._setting = self._setting._replace(masks_result=node in sent)
                 self._source, xs = node.source, [arrays[x] for x in node.operands]
                 arrays[node] = xs[0].perform(
                     node.op, xs, node.argument, self._dtype(node), node.op.value
@@ -69,15 +76,12 @@ class Recorder(BlockEvaluator):
             self._source = REPLY
             results = list(map(self._reply, map(arrays.get, graph.results), have_plain_operands))
         program = self._writer.finish(wire for x in results for wire in x.packed.blocks)
-        depth = max(x.depth + self._takes_mask_level(x.packed) for x in results)
+        depth = max(x.depth + (bool(sent) and x.packed.has_unknown_padding) for x in results)
         return Lowered(program, [x.packed for x in results], self._cost, depth)
 
     def _dtype(self, node: Node) -> DType:
         """The ranges have been checked already."""
         return Modular()
-
-    def _takes_mask_level(self, x: Wired) -> bool:
-        return self.setting.cube.is_complex and x.padding is None and not x.layout.is_full
 
     def _reply(self, x: Any, has_plain_operand: bool) -> PackedArray:
         """A program hides and compacts its results after it has joined their batches."""
@@ -101,3 +105,18 @@ class Recorder(BlockEvaluator):
         # Blocks that are the same ciphertext in a real run are the same wire here.
         wires = dict(zip(program.outputs, outputs, strict=True)) | dict(enumerate(inputs))
         return [wires[wire] for wire in program.outputs]
+
+
+def _sent_as_they_are(graph: Graph) -> set[Node]:
+    """Return the nodes whose unused slots reach a result."""
+    nodes = set(graph.results)
+    for node in reversed(graph.nodes):
+        if node in nodes and node.op in (
+            Op.VIEW,
+            Op.CONCATENATE,
+            Op.ADD,
+            Op.SUBTRACT,
+            Op.ADD_PLAIN,
+        ):
+            nodes.update(node.operands)
+    return nodes

@@ -44,6 +44,7 @@ class Setting(NamedTuple):
     compiled: bool = False  # and so free to use algorithms that no released plan has keys for
     default_keys: bool = False  # which come from no plan, and compose every rotation
     spare_levels: int = 0  # that a shortcut may spend
+    masks_result: bool = False  # whether unknown padding will cost its result a level
 
     @property
     def has_any_rotation(self) -> bool:
@@ -198,8 +199,11 @@ class Builder:
         for algorithm in algorithms:
             with contextlib.suppress(Unsuitable):
                 program = build(algorithm, operands, self.setting, depths, limit)
+                masks = self.setting.masks_result and program.result.has_unknown_padding
                 # Each block of the result is a cost to whatever follows.
-                score = self._score(program.cost + len(program.result.blocks), program.depth)
+                score = self._score(
+                    program.cost + len(program.result.blocks), program.depth + masks
+                )
                 if score < limit:
                     best, limit = program, score
         if best is None:

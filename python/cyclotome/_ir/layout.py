@@ -243,6 +243,10 @@ class Packed(Generic[B]):
     def shape(self) -> Shape:
         return self.layout.shape
 
+    @property
+    def has_unknown_padding(self) -> bool:
+        return self.padding is None and not self.layout.is_full
+
     def view(self, places: Any) -> Packed[B]:
         """Return the array that has some of these places, each at most once, in any shape."""
         layout = self.layout.with_places(places)

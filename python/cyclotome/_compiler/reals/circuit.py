@@ -6,7 +6,7 @@ import itertools
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -19,9 +19,9 @@ from ..._engine.ckks.plaintext import encoder_for
 from ..._ir.program import Program
 from ..._runtime.executable import Result
 from ..._runtime.proofs.slots import Slots
-from ..._runtime.real_executable import Proved
+from ..._runtime.real_executable import Deviation, Proved
 from .proof import Argument, Proof, Sources
-from .replies import Target, with_masks
+from .replies import Target, Terms, with_masks
 
 MAX_SCALE_BITS = 100
 
@@ -41,13 +41,22 @@ class Circuit:
     keys: Automorphisms
     arguments: Sequence[Argument]
     results: Sequence[Result]
-    targets: Sequence[Target]  # for each result
-    tolerance: float
-    flood_bits: int  # of decryption
+    deviations: Sequence[Deviation]  # for each result
+    terms: Terms
 
     @property
     def n(self) -> int:
         return self.keys.cube.m // 2
+
+    @property
+    def options(self) -> dict[str, Any]:
+        """Those of parameters with no limit on their modulus."""
+        tolerance, flood_bits, *_ = self.terms
+        return {"n": self.n, "security": None, "tolerance": tolerance, "flood_bits": flood_bits}
+
+    @cached_property
+    def targets(self) -> list[Target]:
+        return list(map(self.terms.target, self.results, self.deviations))
 
     @cached_property
     def whole(self) -> Program:
@@ -56,7 +65,9 @@ class Circuit:
     @cached_property
     def magnitude_bits(self) -> int:
         """Of the largest reply, which rounds its magnitude up, with a bit more for its error."""
-        return bits_for(max(x.summands * (x.magnitude + x.tolerance) for x in self.targets)) + 1
+        return (
+            bits_for(self.terms.summands * max(x.magnitude + x.tolerance for x in self.targets)) + 1
+        )
 
     @cached_property
     def allowed_noise(self) -> list[float]:
@@ -66,15 +77,15 @@ class Circuit:
     @cached_property
     def allowed_fresh_noise(self) -> list[float]:
         """An input must be within the tolerance too, since it can be stored and decrypted."""
-        targets = (Target(x.magnitude, self.tolerance) for x in self.arguments)
+        terms = self.terms._replace(reply_flood_bits=0, summands=1)
+        targets = (Target(terms, x.magnitude, terms.tolerance) for x in self.arguments)
         return [x.max_error(self._noiseless) for x in targets]
 
     @cached_property
     def _noiseless(self) -> native.CkksSimulator:
         room = max(self.magnitude_bits, *(bits_for(x.magnitude) + 1 for x in self.arguments))
-        options = {"n": self.n, "security": None, "tolerance": self.tolerance}
         chain = Chain([], MAX_SCALE_BITS, room, first_level=0, depth=0)
-        params = RealParameters.choose(options | {"flood_bits": self.flood_bits}, chain)
+        params = RealParameters.choose(self.options, chain)
         return native.make_ckks_simulator(params.native).unguarded()
 
     def prove(self, params: RealParameters, sources: Sources | None = None) -> Outcome:

@@ -10,7 +10,7 @@ from ..._ir.graph import Graph
 from ..._runtime.real_executable import RealExecutable
 from ..cost import Compiled, Usage, with_cost
 from .circuit import Circuit, Outcome
-from .replies import Target
+from .replies import Terms
 from .search import arguments_of
 from .sizing import reply_bytes
 
@@ -37,11 +37,11 @@ def with_outcome(
 def can_add_up(executable: RealExecutable, count: int) -> bool:
     """Tell whether a sum of so many results is within the tolerance, and fits the modulus."""
     simulator = native.make_ckks_simulator(executable.params.native).unguarded()
-    pairs = zip(_targets(executable, count), executable.proved, strict=True)
+    pairs = zip(_circuit(executable, count).targets, executable.proved, strict=True)
     return all(target.is_met(simulator, proved) for target, proved in pairs)
 
 
-def _circuit(executable: RealExecutable) -> Circuit:
+def _circuit(executable: RealExecutable, summands: int = 1) -> Circuit:
     plan, params = executable.plan, executable.params
     forms = list(map(plan.normalization, range(len(plan.inputs))))
     return Circuit(
@@ -49,15 +49,6 @@ def _circuit(executable: RealExecutable) -> Circuit:
         plan.automorphisms,
         arguments_of(plan.inputs, forms, plan.layouts, params.slots),
         executable.results,
-        _targets(executable, 1),
-        params.tolerance,
-        params.native.flood_bits,
+        executable.deviations,
+        Terms(params.tolerance, params.native.flood_bits, executable.flood_bits, summands),
     )
-
-
-def _targets(executable: RealExecutable, summands: int) -> list[Target]:
-    tolerance = executable.params.tolerance
-    return [
-        Target.of(result, deviation, tolerance, executable.flood_bits, summands)
-        for result, deviation in zip(executable.results, executable.deviations, strict=True)
-    ]

@@ -23,9 +23,13 @@ def merge_masks(draft: Draft, may_merge: Sequence[bool]) -> Draft:
     deepest = max(program.depths[wire] for wire in program.outputs)
     for x, may in zip(draft.results, may_merge, strict=True):
         own = list(itertools.islice(outputs, x.layout.count))
-        is_padded = x.padding is None and not x.layout.is_full
         is_deepest = any(program.depths[wire] == deepest for wire in own)
-        merges = may and is_padded and is_deepest and all(merger.takes(y, deepest) for y in own)
+        merges = (
+            may
+            and x.has_unknown_padding
+            and is_deepest
+            and all(merger.takes(y, deepest) for y in own)
+        )
         masks = x.layout.scatter(np.ones(()))
         blocks += map(merger.masked, own, masks, [deepest] * len(own)) if merges else own
         results.append(replace(x, padding=0) if merges else x)

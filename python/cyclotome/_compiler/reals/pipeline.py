@@ -25,8 +25,8 @@ from ..steps.sums import merge_sums
 from ..tracing import Traced
 from .cost import with_outcome
 from .refusals import check_graph, float64_deviations, imprecise, too_deep
-from .replies import tolerance_for
-from .search import Candidate, ProgramSearch, RealTask, circuit_of
+from .replies import Terms, tolerance_for
+from .search import Candidate, ProgramSearch, RealTask
 from .simplifying import simplified_forms
 from .sizing import Imprecise, Scales, size_parameters
 
@@ -42,7 +42,8 @@ def compile_traced(
     assert tolerance is not None
     check_graph(graph := traced.graph.without_dead_nodes(), signature.inputs)
     roundings = float64_deviations(graph, tolerance / options.summands).tolist()
-    allowed = np.array([tolerance_for(x.dtype, tolerance) for x in traced.results])
+    terms = Terms(tolerance, options.flood_bits, traced.tracer.flood_bits, options.summands)
+    allowed = terms.share * np.array([tolerance_for(x.dtype, tolerance) for x in traced.results])
     tasks = [
         RealTask(
             graph=form.graph,
@@ -57,10 +58,9 @@ def compile_traced(
             are_batched=are_batched,
             deviations=list(map(Deviation, form.deviations.tolist(), roundings)),
             options=options,
-            tolerance=tolerance,
-            flood_bits=traced.tracer.flood_bits,
+            terms=terms,
         )
-        for form in simplified_forms(graph, signature.inputs, allowed / options.summands)
+        for form in simplified_forms(graph, signature.inputs, allowed)
     ]
 
     def search(thrift: int) -> tuple[tuple[RealTask, Candidate], PlanData]:
@@ -74,7 +74,7 @@ def compile_traced(
         circuit.program,
         tuple(circuit.results),
         traced.structure,
-        task.flood_bits,
+        terms.reply_flood_bits,
         tuple(task.deviations),
     )
     return with_outcome(executable, circuit, outcome, task.graph)
@@ -96,7 +96,7 @@ def _first_found(tasks: Iterable[RealTask]) -> tuple[RealTask, Candidate]:
         try:
             return task, _search(task)
         except Imprecise as reason:
-            errors.append(imprecise(task.tolerance, reason))
+            errors.append(imprecise(task.terms.tolerance, reason))
         except ParameterError as error:
             errors.append(error)
     raise errors[0]
@@ -114,10 +114,9 @@ def _with_spare_summands(found: Candidate, task: RealTask) -> Candidate:
         len(found.draft.program.outputs)
     ):
         return found
-    options = task.options._replace(summands=SPARE_SUMMANDS)
-    circuit = circuit_of(replace(task, options=options), found.draft)
+    circuit = replace(found.sized.circuit, terms=task.terms._replace(summands=SPARE_SUMMANDS))
     try:
-        other = size_parameters(circuit, Scales(circuit), options)
+        other = size_parameters(circuit, Scales(circuit), task.options)
     except Imprecise:
         return found
     if not other or other.work > MAX_WORK_FOR_THEM * found.sized.work:

@@ -74,7 +74,7 @@ class _PlanRecorder(Recorder):
         result = super().run(program, operands, dtype, name)
         if any(step.name in REPLY_STEPS for step in program.steps):
             return result
-        is_padded = any(x.padding is None and not x.layout.is_full for x in operands)
+        is_padded = any(x.has_unknown_padding for x in operands)
         check = _Check(magnitude_by_range(result, dtype), result.layout.period, is_padded)
         fresh = dict.fromkeys(x for x in result.blocks if all(x not in y.blocks for y in operands))
         checked = {x: self._writer.emit("check", [x], check, 1, self._source)[0] for x in fresh}

@@ -21,25 +21,36 @@ _INTEGER_TOLERANCE = 0.49  # within which decryption rounds to the right integer
 # more of them is taken off the tolerance, which costs less.
 _FLOAT64_SHARE = 1 / 16
 _MAX_HALVINGS = 140
+_FLOOD_NORM_BITS = 18  # by which a flood's bound may pass its width
+
+
+class Terms(NamedTuple):
+    """What holds for all results of a program."""
+
+    tolerance: float
+    decryption_flood_bits: int = 0
+    reply_flood_bits: int = 0
+    summands: int = 1  # the number of results that may be added up before they are sent
+
+    def target(self, result: Result, deviation: Deviation) -> Target:
+        magnitude = intervals.magnitude(as_real(result.dtype).bounds) + deviation.of_program
+        return Target(self, magnitude, tolerance_for(result.dtype, self.tolerance), deviation)
+
+    @property
+    def share(self) -> float:
+        """Roughly the part of the tolerance that one result may take, before any flood."""
+        floods = self.decryption_flood_bits + self.reply_flood_bits
+        floods += _FLOOD_NORM_BITS * bool(self.reply_flood_bits)
+        return math.ldexp(1 / self.summands, -floods)
 
 
 class Target(NamedTuple):
     """What one result must meet."""
 
+    terms: Terms
     magnitude: float  # of the program's exact values
     tolerance: float
     deviation: Deviation = Deviation(0, 0)
-    flood_bits: int = 0  # of its reply
-    summands: int = 1  # the number of such results that may be added up first
-
-    @classmethod
-    def of(
-        cls, result: Result, deviation: Deviation, tolerance: float, flood_bits: int, summands: int
-    ) -> Target:
-        magnitude = intervals.magnitude(as_real(result.dtype).bounds) + deviation.of_program
-        return cls(
-            magnitude, tolerance_for(result.dtype, tolerance), deviation, flood_bits, summands
-        )
 
     @property
     def fixed_error(self) -> float:
@@ -49,22 +60,23 @@ class Target(NamedTuple):
     @property
     def limit(self) -> float:
         """On the error bound of the reply."""
-        return self.tolerance - self.summands * (
+        return self.tolerance - self.terms.summands * (
             self.deviation.of_float64 - self._counted_roundings
         )
 
     @property
     def _counted_roundings(self) -> float:
-        return min(self.deviation.of_float64, _FLOAT64_SHARE * self.tolerance / self.summands)
+        return min(self.deviation.of_float64, _FLOAT64_SHARE * self.terms.share * self.tolerance)
 
     def sent(self, simulator: native.CkksSimulator, proved: Proved) -> native.CkksState:
         """Return the state of the reply, as `Executable.reply` makes it."""
         last = 2 * simulator.parameters.depth
         total = simulator.state(
-            last, self.summands * proved.magnitude, self.summands * proved.error
+            last, self.terms.summands * proved.magnitude, self.terms.summands * proved.error
         )
         hidden = simulator.hide_operands(total)
-        return simulator.rerandomize(hidden, self.flood_bits) if self.flood_bits else hidden
+        flood_bits = self.terms.reply_flood_bits
+        return simulator.rerandomize(hidden, flood_bits) if flood_bits else hidden
 
     def is_met(self, simulator: native.CkksSimulator, proved: Proved) -> bool:
         if not math.isfinite(sum(proved)):
@@ -79,7 +91,7 @@ class Target(NamedTuple):
         """
         _, first = math.frexp(self.limit)
         for exponent in range(first, first - _MAX_HALVINGS, -1):
-            error = math.ldexp(0.99, exponent) / self.summands
+            error = math.ldexp(0.99, exponent) / self.terms.summands
             if self.sent(noiseless, Proved(self.magnitude, error)).error_bound <= self.limit:
                 return error
         return 0.0

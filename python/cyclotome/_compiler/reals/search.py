@@ -23,7 +23,7 @@ from .circuit import Circuit
 from .levels import place_rescalings
 from .masks import merge_masks
 from .proof import Argument
-from .replies import Target
+from .replies import Terms
 from .rings import RealSearch
 from .sizing import Scales, Sized, size_parameters
 
@@ -37,9 +37,8 @@ class RealTask(Task):
     dtypes: Sequence[DType]  # these three for each result
     are_batched: Sequence[bool]
     deviations: Sequence[Deviation]
-    options: Options  # whose flood_bits are those of decryption
-    tolerance: float
-    flood_bits: int  # of the replies
+    options: Options
+    terms: Terms
     thrift: int = 0  # see `rotation_keys`
 
 
@@ -78,7 +77,7 @@ def circuit_of(task: RealTask, draft: Draft) -> Circuit:
     are_known = [not x or all(y.batched for y in task.inputs) for x in task.are_batched]
     draft = merge_masks(draft, are_known)
     pairs = zip(draft.results, are_known, strict=True)
-    paddings = (0 if known and (x.padding == 0 or x.layout.is_full) else None for x, known in pairs)
+    paddings = (0 if known and not x.has_unknown_padding else None for x, known in pairs)
     layouts = (x.layout for x in draft.results)
     results = list(
         map(Result, layouts, paddings, task.dtypes, task.have_plain_operands, task.are_batched)
@@ -87,18 +86,13 @@ def circuit_of(task: RealTask, draft: Draft) -> Circuit:
     depths = draft.program.depths
     last = max(depths[wire] + mask for wire, mask in zip(draft.program.outputs, masks, strict=True))
     program = place_rescalings(draft.program, [last - mask for mask in masks], last)
-    targets = [
-        Target.of(x, deviation, task.tolerance, task.flood_bits, task.options.summands)
-        for x, deviation in zip(results, task.deviations, strict=True)
-    ]
     return Circuit(
         program,
         rotation_keys(draft.cube, program.shifts, task.thrift),
         arguments_of(task.inputs, task.normalizations, draft.layouts, draft.cube.size),
         results,
-        targets,
-        task.tolerance,
-        task.options.flood_bits,
+        task.deviations,
+        task.terms,
     )
 
 

@@ -72,9 +72,8 @@ class Scales:
         circuit = self._circuit
         if min(*circuit.allowed_noise, *circuit.allowed_fresh_noise) <= 0:
             raise Imprecise("float64 is too coarse for values of this size")
-        options = {"n": circuit.n, "security": None, "tolerance": circuit.tolerance}
         trial = self.chain(np.full(len(self._stages), _TRIAL_BITS))
-        bits = self.needed(RealParameters.choose(options, trial))
+        bits = self.needed(RealParameters.choose(circuit.options, trial))
         if not bits.max() <= MAX_SCALE_BITS + math.log2(len(bits)):
             raise Imprecise(f"it would take a scale of over {MAX_SCALE_BITS} bits")
         return bits
@@ -141,8 +140,7 @@ def reply_bytes(circuit: Circuit, outcome: Outcome) -> int:
 
 def _engine_options(circuit: Circuit, options: Options) -> Iterator[dict[str, Any]]:
     """Yield the engine's own choice of key switching, and then those with smaller keys."""
-    given = {"n": circuit.n, "security": options.security, "tolerance": circuit.tolerance}
-    yield (given := given | {"flood_bits": circuit.flood_bits})
+    yield (given := circuit.options | {"security": options.security})
     yield from (given | {"key_switching": Hybrid(k)} for k in range(1, _MAX_DIGITS + 1))
 
 
