@@ -18,9 +18,9 @@ from sklearn.datasets import load_breast_cancer
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import StandardScaler
-from two_processes import Channel, run, timed
 
 import cyclotome as cy
+from two_processes import Channel, run, timed
 
 TOLERANCE = 1e-4
 TABLE, LABELS = load_breast_cancer(return_X_y=True)
@@ -39,7 +39,7 @@ def laboratory(channel: Channel, rows: int) -> None:
         return (x - scaler.mean_) / scaler.scale_ @ regression.coef_[0] + regression.intercept_[0]
 
     with timed("laboratory, compiling"):
-        ranges = cy.Input.like(TABLE[:-PATIENTS], rows=rows)
+        ranges = cy.Input.like(TABLE[:-PATIENTS], rows=rows, margin=0.5)
         program = cy.compile(score, ranges, tolerance=TOLERANCE)
     channel.send("the plan", cy.dumps(program.plan))
     ctx = cy.loads(channel.receive())

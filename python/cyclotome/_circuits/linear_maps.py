@@ -36,28 +36,23 @@ def linear_map(
     """
     n, in_rows = builder.n, builder.cube.has_rows
     target = target.with_period(max(target.period, source.layout.period) if in_rows else n)
-    to, origin, weights = (np.ravel(x) for x in np.broadcast_arrays(*terms))
-    if not weights.all():
-        to, origin, weights = (x[weights != 0] for x in (to, origin, weights))
+    slots, origins, key, weights = _flat_terms(target, len(source.blocks), *terms)
 
     def zero() -> int:
         return builder.weighted_sum([(source.blocks[0], 0)])
 
-    if not len(to):
+    if not len(weights):
         return Packed((zero(),) * target.count, target, 0)
 
     # Sort the terms into diagonals.
-    to_layout, from_layout = target.with_places(to), target.with_places(origin)
-    slots = to_layout.slots
-    ends = (slots, from_layout.slots, source.layout.period)
+    ends = (slots, origins, source.layout.period)
     diagonals = (
         RowDiagonals(builder.setting, *ends, unit)
         if in_rows
         else GridDiagonals(builder.cube, *ends)
     )
     dimensions = (target.count, len(source.blocks), diagonals.count)
-    key = (to_layout.blocks * dimensions[1] + from_layout.blocks) * dimensions[2]
-    key += diagonals.numbers
+    key = key * diagonals.count + diagonals.numbers
     order = np.argsort(key * n + slots) if in_rows else np.lexsort((slots, key))
     key, slots, weights = key[order], slots[order], weights[order]
     starts = np.flatnonzero(np.diff(key, prepend=-1))
@@ -82,3 +77,17 @@ def linear_map(
     sums = diagonals.add_up(builder, source.blocks, factors, scalar)
     wires = tuple(sums[block] if block in sums else zero() for block in range(target.count))
     return Packed(wires, target, 0 if clean or not scalar else None)
+
+
+def _flat_terms(
+    target: Layout, sources: int, to: Integers, origin: Integers, weights: NDArray[Any] | int
+) -> list[NDArray[Any]]:
+    """List the terms that are not 0: target slots, source slots, pairs of blocks, and weights.
+
+    A matrix has millions of terms and few places, so those are split up before they are broadcast.
+    """
+    ends, starts = target.with_places(to), target.with_places(origin)
+    slots = (np.asarray(x.slots, dtype=np.int32) for x in (ends, starts))
+    pairs = ends.blocks * sources + starts.blocks
+    columns = [np.ravel(x) for x in np.broadcast_arrays(*slots, pairs, weights)]
+    return columns if columns[-1].all() else [x[columns[-1] != 0] for x in columns]

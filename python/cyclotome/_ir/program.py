@@ -49,6 +49,10 @@ class Vector(NamedTuple):
     def of(cls, period: int, values: NDArray[Any], slots: Integers | None = None) -> Vector:
         if is_real := values.dtype.kind == "f":
             values = values.astype(np.float64, copy=False)
+            if slots is not None and 3 * len(slots) >= 2 * period:  # the whole period is smaller
+                row = np.zeros(period)
+                row[slots] = values
+                values, slots = row, None
         contents = tuple(values.tolist()) if values.dtype == object else values.tobytes()
         places = None if slots is None else slots.astype(np.int32).tobytes()
         return cls(period, contents, places, is_real)

@@ -121,12 +121,14 @@ def _aligned(xs: Sequence[Slots]) -> list[Slots]:
 def _dot(xs: Sequence[Slots], weights: Iterable[Any], period: int) -> Slots:
     centre, spread, error = np.zeros(period), np.zeros(period), np.zeros((len(xs[0].error), period))
     gross = np.zeros(period)
-    for short, weight in zip(xs, weights, strict=True):
-        x, size = short.with_period(period), abs(weight)
-        centre += weight * x.centre
-        spread += size * x.radius
-        gross += size * x.magnitude
-        error += size * x.error
+    for x, given in zip(xs, weights, strict=True):
+        repeats = (-1, len(x.centre))  # a row for each of x's periods
+        weight = given.reshape(repeats) if np.ndim(given) else given
+        size = abs(weight)
+        centre.reshape(repeats)[:] += weight * x.centre
+        spread.reshape(repeats)[:] += size * x.radius
+        gross.reshape(repeats)[:] += size * x.magnitude
+        error.reshape(len(error), *repeats)[:] += size * x.error[:, None]
     return Slots(centre, spread + len(xs) * EPSILON * gross, error)
 
 
