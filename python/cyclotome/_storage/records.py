@@ -20,6 +20,24 @@ class Records(NamedTuple):
     read_sparse_keys: Callable[..., Any]
 
 
+_EXACT = Records(
+    native.write_ciphertext,
+    native.write_context,
+    native.write_secret_key,
+    native.read_ciphertext,
+    native.read_context,
+    native.read_secret_key,
+)
+_REAL = Records(
+    native.write_ckks_ciphertext,
+    native.write_ckks_context,
+    native.write_ckks_secret_key,
+    native.read_ckks_ciphertext,
+    native.read_ckks_context,
+    native.read_ckks_secret_key,
+)
+_RECORDS = {"bfv": _EXACT, "bgv": _EXACT, "ckks": _REAL}
+
+
 def records_of(params: BaseParameters) -> Records:
-    infix = "_ckks_" if params.scheme == "ckks" else "_"
-    return Records(*(getattr(native, name.replace("_", infix, 1)) for name in Records._fields))
+    return _RECORDS[params.scheme]

@@ -45,8 +45,8 @@ class RealPtxt(BasePtxt):
         low, high = map(float, intervals.as_rounded_to(float_types(values), *declared))
         is_complex = np.iscomplexobj(slots)
         parts = (slots.real, slots.imag) if is_complex else (slots,)
-        if (is_outside := np.any([(x < low) | (x > high) for x in parts], axis=0)).any():
-            index = int(np.argmax(is_outside))
+        if slots.size and any(x.min() < low or x.max() > high for x in parts):
+            index = int(np.any([(x < low) | (x > high) for x in parts], axis=0).argmax())
             fault = (
                 f"{'has a part' if is_complex else 'is'} outside the range {declared}. Give "
                 "public bounds on the values as range=(low, high)."
