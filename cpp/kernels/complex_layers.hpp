@@ -28,7 +28,7 @@ class ComplexKernel {
  private:
   using Reals = Isa::Reals;
   using Wide = DoubleWord<Reals>;
-  static constexpr size_t kLanes = sizeof(Reals) / sizeof(double);
+  static constexpr size_t kLanes = sizeof(Reals) / sizeof(u64);
 
   template <class Number>
   struct Complex {

@@ -34,12 +34,16 @@ class Cascade {
   Seed key_{};
 };
 
-u128 nh_hash(std::span<const u64> words, const u64* key) {
-  u128 sum = 0;
+std::array<u128, 2> nh_hashes(std::span<const u64> words, const u64* key) {
+  std::array<u128, 2> sums{};
   for (size_t i = 0; i < words.size(); i += 2) {
-    sum += u128{words[i] + key[i]} * (words[i + 1] + key[i + 1]);
+    const auto term = [&](const u64* at) {
+      return u128{words[i] + at[0]} * (words[i + 1] + at[1]);
+    };
+    sums[0] += term(key + i);
+    sums[1] += term(key + i + kHashKeyShift);
   }
-  return sum;
+  return sums;
 }
 
 }  // namespace
@@ -58,8 +62,7 @@ Stream Prf::stream(std::span<const u64> words, const std::vector<SharedRow>& row
   cascade.add(rows.size());
   for (const SharedRow& row : rows) {
     require(row->size() + kHashKeyShift + kSeedWords == keys_.size(), "a row has n words");
-    cascade.add_wide(nh_hash(row->words(), keys_.data()));
-    cascade.add_wide(nh_hash(row->words(), keys_.data() + kHashKeyShift));
+    for (const u128 hash : nh_hashes(row->words(), keys_.data())) cascade.add_wide(hash);
   }
   return cascade.stream();
 }

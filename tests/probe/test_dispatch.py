@@ -24,6 +24,12 @@ for params in [cy.Params.bgv(65537, 0), *products]:
         z = ((x * y + x).rotate(3) * range(99) - 5) ** 2
         digest.update(z.residues().tobytes() + sk.decrypt(z).tobytes())
         digest.update(repr(z.noise_bound).encode())
+for spare_bits in (0, 40):  # the FFT runs on doubles, and on double-doubles
+    params = cy.Params.ckks(1, tolerance=1e-3, spare_bits=spare_bits, n=2048, security=None)
+    ctx, sk = cy.keygen(params, rotations=[], insecure_seed=1)
+    values = [k / 2048 for k in range(1024)]
+    for z in (ctx.encrypt_slots(values) * values, sk.encrypt_slots([0.3j, 0.1]) * 0.7):
+        digest.update(z.residues().tobytes() + sk.decrypt(z).tobytes())
 print(cy.isa(), digest.hexdigest())
 """
 

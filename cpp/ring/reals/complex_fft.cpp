@@ -4,6 +4,7 @@
 #include <atomic>
 #include <bit>
 #include <memory>
+#include <numbers>
 
 #include "arith/nearest_rounding.hpp"
 #include "arith/primes.hpp"
@@ -25,7 +26,7 @@ struct UnitRoot {
 // exp(i * pi * fraction) for a fraction in [0, 1), within 28 * 2^-106. It is a number of quarter
 // turns, and a Taylor series in the remaining angle of at most pi/4.
 UnitRoot unit_root(double fraction) {
-  constexpr DoubleDouble kPi{0x1.921fb54442d18p+1, 0x1.1a62633145c07p-53};
+  constexpr DoubleDouble kPi{std::numbers::pi, 0x1.1a62633145c07p-53};
   constexpr int kLastPower = 28;
   const auto quarters = static_cast<int>(nearest_integer(2 * fraction));
   const DoubleDouble angle = kPi * (fraction - (0.5 * quarters));

@@ -77,13 +77,17 @@ def _power_of_two_above(x: float) -> float:
 
 def as_rounded_to(dtypes: Iterable[np.dtype[Any]], low: Any, high: Any) -> tuple[Floats, Floats]:
     """Widen ends to hold what shorter floats make of them: np.float32(0.1) is above 0.1."""
-    lows, highs = ([np.asarray(end, dtype=np.float64)] for end in (low, high))
-    for dtype in dtypes:
-        for ends in (lows, highs):
+    shorter = [dtype for dtype in dtypes if dtype.itemsize < 8]
+
+    def widen(end: Any, outermost: np.ufunc) -> Floats:
+        widened = exact = np.array(end, dtype=np.float64)
+        for dtype in shorter:
             with np.errstate(over="ignore", under="ignore"):
-                rounded = ends[0].astype(dtype).astype(np.float64)
-            ends.append(np.where(np.isfinite(rounded), rounded, ends[0]))
-    return np.min(lows, axis=0), np.max(highs, axis=0)
+                rounded = exact.astype(dtype).astype(np.float64)
+            widened = outermost(widened, np.where(np.isfinite(rounded), rounded, exact))
+        return widened
+
+    return widen(low, np.minimum), widen(high, np.maximum)
 
 
 def power(bounds: Fractions, exponent: int) -> tuple[Any, Any]:
