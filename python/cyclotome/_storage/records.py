@@ -24,17 +24,21 @@ _EXACT = Records(
     native.write_ciphertext,
     native.write_context,
     native.write_secret_key,
+    native.write_sparse_keys,
     native.read_ciphertext,
     native.read_context,
     native.read_secret_key,
+    native.read_sparse_keys,
 )
 _REAL = Records(
     native.write_ckks_ciphertext,
     native.write_ckks_context,
     native.write_ckks_secret_key,
+    native.write_ckks_sparse_keys,
     native.read_ckks_ciphertext,
     native.read_ckks_context,
     native.read_ckks_secret_key,
+    native.read_ckks_sparse_keys,
 )
 _RECORDS = {"bfv": _EXACT, "bgv": _EXACT, "ckks": _REAL}
 
