@@ -302,6 +302,13 @@ class TestRefusals:
         ctx, sk = real_keys(1, spare_bits=int(re.search(r"spare_bits=(\d+)", str(error.value))[1]))
         assert_close(sk, function(ctx.encrypt(0.5)), function(0.5))
 
+    def test_given_primes_are_named_in_place_of_depth_and_spare_bits(self):
+        x = real_keys(None, q_bits=(50, 40), tolerance=0.01)[0].encrypt([1], range=(-128, 128))
+        with pytest.raises(cy.NoiseBudgetError, match=r"might overflow.*more bits in q_bits"):
+            x * x
+        with pytest.raises(cy.NoiseBudgetError, match="q_bits 3 or more primes"):
+            x**4
+
     @pytest.mark.parametrize("operation", [*ARITHMETIC, operator.truediv, operator.matmul])
     @pytest.mark.parametrize("bad", [np.nan, np.inf, 1j, None])
     def test_a_bad_operand_is_named(self, operation, bad):

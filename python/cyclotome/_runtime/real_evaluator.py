@@ -119,6 +119,10 @@ class RealEvaluator(BaseKeyedEvaluator[RealKeys]):
             advice = "Its operand is a reply, which can only be added to others, and decrypted."
         elif self.planned:
             advice = BEYOND_THE_PLAN
+        elif self._keys.params.options["q_bits"]:
+            advice = f"Give q_bits {spent + levels + 1} or more primes, or {_COMPILE}."
+        elif self._keys.bootstrap and levels <= params.depth:
+            advice = "Call bootstrap() on its operands first."
         return NoiseBudgetError(
             f"This {name} takes {levels} level{'s' * (levels != 1)} after the {spent} already "
             f"spent, and the parameters have depth={params.depth}. {advice}"
@@ -143,8 +147,10 @@ class RealEvaluator(BaseKeyedEvaluator[RealKeys]):
         params, smaller = self._keys.params, "Give encrypt a narrower range=, scale the values down"
         if _FLOAT_ROUNDINGS * intervals.EPSILON * magnitude > params.tolerance:
             return f"{smaller}, or choose a larger tolerance: float64 is too coarse for this one."
-        bits = params.options["spare_bits"] + math.ceil(lacking_bits) + 1
-        return f"{smaller}, choose spare_bits={bits}, or {_COMPILE}."
+        bits = math.ceil(lacking_bits) + 1
+        if params.options["q_bits"]:
+            return f"{smaller}, make room for {bits} more bits in q_bits, or {_COMPILE}."
+        return f"{smaller}, choose spare_bits={params.options['spare_bits'] + bits}, or {_COMPILE}."
 
     def _check_range(self, dtype: Integer, operation: str, points: int) -> None:
         if points:
