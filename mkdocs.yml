@@ -19,6 +19,7 @@ nav:
       - guide/arrays.md
       - guide/reals.md
       - guide/compiling.md
+      - guide/functions.md
       - guide/storage.md
       - guide/noise.md
       - guide/bootstrapping.md
@@ -36,5 +37,6 @@ nav:
   - Internals:
       - internals/architecture.md
       - internals/noise.md
+      - internals/functions.md
       - internals/bootstrapping.md
       - internals/real-bootstrapping.md

@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 import operator
 from collections.abc import Callable, Iterator, Sequence
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn, cast
 
 import numpy as np
 
@@ -21,8 +21,10 @@ from .._runtime.packed import PackedArray
 from .encrypted import Encrypted
 from .functions import dispatch
 from .functions.division import divide
+from .functions.logic import astype, is_bool
 from .functions.matmul import matmul
 from .functions.operands import read_array
+from .functions.reals import has_reals, power
 from .functions.reductions import Axes, mean, sum_
 from .functions.shapes import stack
 from .html import encrypted_html
@@ -62,7 +64,7 @@ def _apply_ufunc(_: object, ufunc: np.ufunc, method: str, *operands: object, **o
     """Answer ``__array_ufunc__``, by which ``array + x`` comes too."""
     if any(map(_is_foreign, (*operands, *options.get("out", ())))):
         return NotImplemented
-    function = dispatch.find_ufunc(ufunc, method, options)
+    function = dispatch.find_ufunc(ufunc, method, operands, options)
     return wrap(function(*operands)) if _are_operands(*operands) else NotImplemented
 
 
@@ -94,6 +96,29 @@ def _in_place(operation: Callable[[Any, Any], Any]) -> Callable[[EncryptedArray,
     return apply
 
 
+def _comparison(ufunc: np.ufunc, refusal: Callable[..., Any]) -> Callable[..., Any]:
+    def apply(self: EncryptedArray, other: object) -> Any:
+        return (ufunc if has_reals(self) and _are_operands(other) else refusal)(self, other)
+
+    return apply
+
+
+def _bitwise(ufunc: np.ufunc) -> Callable[..., Any]:
+    return lambda self, *others: ufunc(self, *others) if _are_operands(*others) else NotImplemented
+
+
+def _unless_bools(
+    arithmetic: Callable[[Any, Any], Any], ufunc: np.ufunc
+) -> Callable[[EncryptedArray, object], EncryptedArray]:
+    """In NumPy, the sum of two bools is their or, and the product their and."""
+
+    def apply(self: EncryptedArray, other: object) -> Any:
+        are_bools = is_bool(self) and _are_operands(other) and is_bool(other)
+        return (ufunc if are_bools else arithmetic)(self, other)
+
+    return apply
+
+
 class EncryptedArray(Encrypted[Array], of=(PackedArray, TracedArray), made_by="ctx.encrypt"):
     """An encrypted array of integers or of reals, with NumPy's meaning. Make one with ``encrypt``.
 
@@ -102,8 +127,9 @@ class EncryptedArray(Encrypted[Array], of=(PackedArray, TracedArray), made_by="c
     ``np.stack`` and ``np.square``. Arithmetic is exact: a result that might wrap around t is a
     `RangeError`, unless the array was encrypted with ``modular=True``.
 
-    Reals also have `mean`, and ``/`` by plain values. A result that might be off by more than the
-    tolerance is a `NoiseBudgetError`.
+    Reals also have `mean`, ``/``, any power, and ufuncs such as ``np.exp``. A result that might be
+    off by more than the tolerance is a `NoiseBudgetError`. Within `compile`, they have comparisons,
+    ``abs``, `max`, `clip` and ``np.where`` too.
 
     Examples
     --------
@@ -181,6 +207,30 @@ class EncryptedArray(Encrypted[Array], of=(PackedArray, TracedArray), made_by="c
         """Average the elements along some axes, or all of them. That gives reals, in one level."""
         return EncryptedArray(mean(self, axis, keepdims=keepdims))
 
+    def max(self, axis: Axes = None, *, keepdims: bool = False) -> EncryptedArray:
+        """The greatest element along some axes, or of all. It needs `compile`, with a tolerance."""
+        return self._call(np.max, axis, keepdims=keepdims)
+
+    def min(self, axis: Axes = None, *, keepdims: bool = False) -> EncryptedArray:
+        """The least element, as for `max`."""
+        return self._call(np.min, axis, keepdims=keepdims)
+
+    def any(self, axis: Axes = None, *, keepdims: bool = False) -> EncryptedArray:
+        """Whether any element is true, as for `max`."""
+        return self._call(np.any, axis, keepdims=keepdims)
+
+    def all(self, axis: Axes = None, *, keepdims: bool = False) -> EncryptedArray:
+        """Whether all elements are true, as for `max`."""
+        return self._call(np.all, axis, keepdims=keepdims)
+
+    def clip(self, min: object = None, max: object = None) -> EncryptedArray:
+        """Limit each element to a range, as for `max`."""
+        return self._call(np.clip, min, max)
+
+    def astype(self, dtype: Any) -> EncryptedArray:
+        """Convert bools to int64 or, where there are reals, any array to float64 or bool."""
+        return EncryptedArray(astype(self, dtype)).copy()
+
     def __len__(self) -> int:
         if not self.shape:
             raise TypeError("An array with no axes has no len().")
@@ -228,6 +278,32 @@ class EncryptedArray(Encrypted[Array], of=(PackedArray, TracedArray), made_by="c
     def __rtruediv__(self, other: object) -> EncryptedArray:
         return EncryptedArray(divide(other, self)) if _are_operands(other) else NotImplemented
 
+    def __pow__(self, exponent: object) -> EncryptedArray:
+        if has_reals(self) and _are_operands(exponent):
+            return EncryptedArray(power(self, exponent))
+        return super().__pow__(exponent)
+
+    def __rpow__(self, base: object) -> EncryptedArray:
+        if has_reals(self) and _are_operands(base):
+            return EncryptedArray(power(base, self))
+        return cast(EncryptedArray, super().__rpow__(base))
+
+    def __abs__(self) -> EncryptedArray:
+        return self._call(np.absolute)
+
+    __add__ = __radd__ = _unless_bools(Encrypted.__add__, np.logical_or)
+    __mul__ = __rmul__ = _unless_bools(Encrypted.__mul__, np.logical_and)
+    __lt__ = _comparison(np.less, Encrypted.__lt__)
+    __le__ = _comparison(np.less_equal, Encrypted.__le__)
+    __gt__ = _comparison(np.greater, Encrypted.__gt__)
+    __ge__ = _comparison(np.greater_equal, Encrypted.__ge__)
+    __eq__ = _comparison(np.equal, Encrypted.__eq__)
+    __ne__ = _comparison(np.not_equal, Encrypted.__eq__)
+    __and__ = __rand__ = _bitwise(np.bitwise_and)
+    __or__ = __ror__ = _bitwise(np.bitwise_or)
+    __xor__ = __rxor__ = _bitwise(np.bitwise_xor)
+    __invert__ = _bitwise(np.invert)
+
     __copy__ = Encrypted.__pos__
     __iadd__ = _in_place(operator.add)
     __isub__ = _in_place(operator.sub)
@@ -263,6 +339,11 @@ class EncryptedArray(Encrypted[Array], of=(PackedArray, TracedArray), made_by="c
         xs, label = self._data.ciphertexts(), " ".join(self._data.dtype.label)
         facts = [f"shape {self.shape}", f"{len(xs)} ciphertext{'s' * (len(xs) != 1)}", label]
         return encrypted_html("EncryptedArray", xs, filter(None, facts))
+
+    def _call(
+        self, function: Callable[..., Any], *others: object, **options: object
+    ) -> EncryptedArray:
+        return cast(EncryptedArray, function(self, *others, **options))
 
     def _read(self) -> Array:
         return self._memory.read(self._data)

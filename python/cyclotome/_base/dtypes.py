@@ -110,6 +110,17 @@ class Integer(DType):
         return plain_dtype(values)
 
 
+class Bool(Integer):
+    """What a comparison of reals gives: 0 or 1, or anything between them at a tie."""
+
+    @property
+    def label(self) -> tuple[str, ...]:
+        return ("bool",)
+
+    def decrypted(self, values: NDArray[Any]) -> Exact:
+        return np.asarray(values > 0.5)
+
+
 @dataclass(frozen=True, repr=False)
 class Real(DType):
     """Real numbers, whose exact values lie within `bounds`. Those are always public."""

@@ -41,3 +41,8 @@ def _operations(step: Step) -> Iterator[tuple[str, int]]:
             yield "rotations", len(step.argument)
         case "bootstrap":
             yield "bootstraps", 1
+        case "chebyshev":
+            yield "products", step.argument.schedule.products
+            yield "relinearizations", step.argument.schedule.relinearizations
+        case "real_part":
+            yield from [("conjugations", 1), ("additions", 1)]

@@ -26,6 +26,7 @@ from .._ir.graph import Graph, Node, Op
 from .._ir.layout import dense_count, max_elements
 from .._runtime.array import Array, compute
 from .._runtime.evaluator import Evaluator
+from .passes.maxima import Maxima
 from .passes.ranges import infer, narrow
 
 # A user's function, with its arguments and its results in lists, and the results' containers.
@@ -51,6 +52,7 @@ class Tracer(Evaluator):
         self.checked: Range = (0, 0)  # holds every range that the function's run will check
         self.flood_bits = 0
         self.depends_on_ring = self.has_plain_operand = self.met_reals = False
+        self.maxima = Maxima()
 
     def is_small(self, size: int) -> bool:
         self.depends_on_ring = True
@@ -60,6 +62,8 @@ class Tracer(Evaluator):
         self.nodes.append(node := Node.of(op, operands, argument, running_line()))
         if self.compiles and not self.moduli:
             infer(node)
+            self.maxima.narrow(node)
+        self.met_reals |= op is Op.FUNCTION
         advance()
         return node
 
@@ -108,7 +112,7 @@ class TracedArray(Array):
             self.dtype = replace(self.dtype, bounds=self.node.interval) if self.size else self.dtype
         elif self.evaluator.compiles and isinstance(self.dtype, Integer) and self.size:
             narrow(self.node, self.dtype.bounds)
-            self.dtype = Integer(self.narrowed(self.dtype.bounds))
+            self.dtype = type(self.dtype)(self.narrowed(self.dtype.bounds))
         elif self.has_plain_operand:
             self.dtype = self.dtype.allowing_for_storage()
             self.evaluator.has_plain_operand = True
@@ -145,6 +149,16 @@ class TracedArray(Array):
     def narrowed(self, bounds: Range) -> Range:
         low, high = (self.size and self.node.range) or bounds
         return max(low, bounds[0]), min(high, bounds[1])
+
+    def within(self, low: Any, high: Any) -> TracedArray:
+        """Note bounds on its elements that interval arithmetic does not find."""
+        narrow(self.node, (low, high))
+        return replace(self)
+
+    def of_node(self, node: Node) -> TracedArray:
+        """Return a node that this array was computed from, as reals."""
+        dtype = Real(node.interval)
+        return TracedArray(self.evaluator, node, dtype, self.depth, self.has_plain_operand, False)
 
     def is_same_as(self, other: Array) -> bool:
         if not isinstance(other, TracedArray) or self.shape != other.shape:

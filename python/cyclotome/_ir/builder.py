@@ -79,7 +79,7 @@ class Builder:
         if key in self._steps:
             return self._steps[key].outputs
         depths = [self._depths[wire] for wire in inputs]
-        if name == "call":
+        if name in ("call", "chebyshev"):
             cost, depth = argument.cost, max(depths) + argument.depth
         else:
             cost = costs.STEPS.get(name, _FREE).total(len(inputs), count)

@@ -26,6 +26,7 @@ STEPS = {
     "add_scalar": StepCost(fixed=0.1),
     "add_plain": StepCost(fixed=0.3),
     "products": StepCost(fixed=0.8, per_input=0.25),
+    "real_part": StepCost(fixed=1),
     "rotate": StepCost(fixed=0.25, per_output=0.75),  # one decomposition serves all outputs
 }
 
@@ -38,6 +39,9 @@ BOOTSTRAP_BABY_STEP = 0.6
 # level, while other parameters have only the depth that was asked for.
 LEVEL_FACTOR_IN_PLAN = 2.0
 LEVEL_FACTOR = 16.0
+
+# What one level of an approximation is worth: about its share of a bootstrap.
+APPROXIMATION_LEVEL = 8
 
 # A shortcut spends levels that the operands have to spare. Its work may have to be redone, so it
 # must be so many times cheaper, and save so much. Each level after the first must gain again.

@@ -47,6 +47,8 @@ class Op(enum.Enum):
     MATMUL = "matrix product"  # a and b, for a @ b.T
     POLYNOMIAL = "polyval"  # x; pairs of a degree and its coefficient, which is not 0
     LOOKUP = "table"  # x; a `Table` that has every value of x
+    FUNCTION = "function"  # x; a `RealFunction`, which the compiler replaces by the next
+    APPROXIMATION = "approximation"  # x, within [-1, 1]; an `Application`
     COMPACT = "compact"  # x; whether a plain operand went into it
     RERANDOMIZE = "rerandomize"  # x; that, and the bits to flood
 
@@ -81,6 +83,8 @@ class Node:
     @property
     def range(self) -> Range | None:
         """The least range of integers that holds every element. Reals have an `interval`."""
+        if self.is_real:  # they are whole, though it was computed as reals
+            return math.ceil(self.interval[0]), math.floor(self.interval[1])
         return self.bounds and ranges.hull(*map(ranges.of_values, self.bounds))
 
     @property
@@ -145,9 +149,7 @@ class Graph:
         def line(node: Node) -> str:
             arguments = ", ".join(listed(node.operands) + _shown(node.argument))
             source = f"  # {node.source}" if node.source else ""
-            return (
-                f"{names[node]} = {node.op.name.lower()}({arguments}): {node.shape}{_shown_range(node)}{source}"
-            )
+            return f"{names[node]} = {node.op.name.lower()}({arguments}): {node.shape}{_shown_range(node)}{source}"
 
         modulo = f" modulo {self.modulus}" if self.modulus else ""
         return "\n".join(

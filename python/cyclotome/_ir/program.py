@@ -188,6 +188,8 @@ def depth_after(name: str, argument: Any, depths: Sequence[int]) -> int:
         return max(depth + is_fractional(c) for depth, c in zip(depths, argument, strict=True))
     if name == "weighted_sums":
         return max(depths) + is_fractional(argument.rows)
+    if name == "chebyshev":
+        return max(depths) + int(argument.depth)
     return max(depths) + (name in MULTIPLICATIONS)
 
 

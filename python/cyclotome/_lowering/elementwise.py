@@ -63,6 +63,8 @@ def with_scalar(builder: Builder, x: Wired, operation: Operation, y: Any) -> Wir
     On complex slots, zeros in the unused slots are kept. Any other padding would be known only as a
     rounded float, whose error no bound counts, and a sum over the padding would multiply it.
     """
+    if operation is operator.mul and _clears_for_free(x, y):
+        return with_plain(builder, x, operation, np.asarray(y))
     if operation is operator.mul:
         blocks = tuple(builder.weighted_sum([(block, y)]) for block in x.blocks)
     elif builder.cube.is_complex and y and x.padding == 0 and not x.layout.is_full:
@@ -85,17 +87,20 @@ def with_plain(builder: Builder, x: Wired, operation: Operation, y: NDArray[Any]
         blocks = tuple(builder.emit("add_plain", [block], term)[0] for block, term in terms)
         return Packed(blocks, layout, x.padding)
 
-    # If y is constant within each block, multiply by scalars. Whole ones spend no level. For the
-    # level that others take, a vector also clears the unused slots.
+    # If y is constant within each block, multiply by scalars. Whole ones spend no level.
     scalars = np.zeros(layout.count, dtype=y.dtype)
     scalars[layout.blocks] = y
-    clears = x.padding is None and not layout.is_full and is_fractional(scalars)
-    if (scalars[layout.blocks] == y).all() and not clears:
+    if (scalars[layout.blocks] == y).all() and not _clears_for_free(x, scalars):
         multiples = zip(x.blocks, scalars.tolist(), strict=True)
         blocks = tuple(builder.weighted_sum([multiple]) for multiple in multiples)
         return Packed(blocks, layout, 0 if x.padding == 0 else None)
     blocks = tuple(builder.plain_sum([(b, Vector.of(layout.period, row))]) for b, row in pairs)
     return Packed(blocks, layout, 0)
+
+
+def _clears_for_free(x: Wired, scalars: Any) -> bool:
+    """For the level that a fraction takes, a vector would also clear the unused slots."""
+    return x.padding is None and not x.layout.is_full and is_fractional(scalars)
 
 
 def each_block(builder: Builder, x: Wired, step: str, argument: object) -> Wired:

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._base.values import Integers
+from .._circuits.approximations.series import Series
 from .._engine.hypercube import Hypercube, Shift
 from .._ir.program import Matrix, Scalar, Vector, nonzero_terms
 
@@ -98,3 +99,12 @@ class ClearRealMachine(_ClearSteps):
 
     def _constant(self, scalar: float) -> Slots:
         return np.array([scalar], dtype=np.float64)
+
+    def chebyshev(self, xs: Sequence[Slots], series: Series) -> list[Slots]:
+        return [series(xs[0])]
+
+    def real_part(self, xs: Sequence[Slots], _: float) -> list[Slots]:
+        return [2 * xs[0]]
+
+    def assume(self, xs: Sequence[Slots], _: float) -> list[Slots]:
+        return list(xs)

@@ -26,7 +26,7 @@ from .._ir.builder import Algorithm
 from .._ir.graph import Op
 from .._ir.layout import Layout, Packed
 from .._ir.program import Vector
-from .._lowering import elementwise, matrices, moves, polynomials, sums
+from .._lowering import approximations, elementwise, matrices, moves, polynomials, sums
 from .array import Array, evaluator_of
 from .evaluator import BlockEvaluator
 from .executor import Block
@@ -214,6 +214,8 @@ class PackedArray(Array):
                 return run(name, matrices.row_products, distinct, dtype)
             case Op.POLYNOMIAL | Op.LOOKUP:
                 return self._polynomial(argument, dtype, name)
+            case Op.APPROXIMATION:
+                return run(name, approximations.approximate, operands, dtype, application=argument)
             case Op.COMPACT:
                 return (self.with_plain_operand() if argument else self).compact()
             case Op.RERANDOMIZE:

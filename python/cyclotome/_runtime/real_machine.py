@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import math
 import operator
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -10,9 +11,12 @@ from typing import Any
 import numpy as np
 
 from .._base.progress import let_signals_in
+from .._circuits.approximations.evaluation import sum_series
+from .._circuits.approximations.series import Series
 from .._engine import native
 from .._engine.ckks.keys import RealKeys
 from .._engine.ckks.protocol import R, RealEngine
+from .._engine.hoisting import follow
 from .._ir.program import Matrix, Vector
 from .machine import BaseMachine, cached_encoder
 
@@ -45,6 +49,27 @@ class RealMachine(BaseMachine[R, "native.CkksPlaintext"]):
         return [self._engine.rescale(xs[0])]
 
     drop_before_product = rescale
+
+    def chebyshev(self, xs: Sequence[R], series: Series) -> list[R]:
+        """Its bound holds if the operand's exact values and its error are within the radius."""
+        (x,), radius = xs, 2 * series.radius
+        y = sum_series(self._engine, x, series, radius)
+        passed_on = series.slope_within(radius) * x.error if x.error <= series.radius else math.inf
+        return [self._engine.with_bounds(y, y.magnitude, y.error + passed_on, y.is_real)]
+
+    def real_part(self, xs: Sequence[R], _: float) -> list[R]:
+        """Return x + conj(x)."""
+        route = self._routes.conjugation_route()
+        (conjugate,) = follow(self._engine, xs[0], [route], let_signals_in)
+        return [self._engine.add(xs[0], conjugate, False)]
+
+    def assume(self, xs: Sequence[R], _: float) -> list[R]:
+        return list(xs)
+
+    def add_error(self, xs: Sequence[R], error: float) -> list[R]:
+        return [
+            self._engine.with_bounds(x, x.magnitude + error, x.error + error, x.is_real) for x in xs
+        ]
 
     def mask(self, xs: Sequence[R], term: tuple[Vector, None]) -> list[R]:
         """Multiply a vector's slots by 0, and all others by 1."""

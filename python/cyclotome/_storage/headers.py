@@ -70,6 +70,7 @@ ARRAY = {
     "padded": bool,
     "bytes?": bool,
     "real?": bool,
+    "bool?": bool,
     "input?": int,
 }
 BOOTSTRAPPING = {"refresh_automorphisms": [[int]]}  # the field that a bootstrap's keys add

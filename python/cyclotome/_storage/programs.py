@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import math
 import os
 import struct
@@ -14,11 +15,11 @@ from typing import Any
 import numpy as np
 
 from .._api.encrypted import MAX_FLOOD_BITS
-from .._base import ranges
 from .._base.containers import take_apart
-from .._base.dtypes import DType, Integer, Modular, Real
+from .._base.dtypes import Bool, DType, Integer, Modular, Real
 from .._base.errors import Error, FormatError
 from .._base.source import REPLY, Source
+from .._circuits.approximations.series import MAX_DEGREE, Series
 from .._compiler.cost import Compiled
 from .._compiler.pipeline import assess
 from .._engine.ckks.parameters import RealParameters
@@ -29,16 +30,16 @@ from .._ir.layout import Layout, dense_count, max_elements, shortest_period
 from .._ir.program import Matrix, Program, Step, Vector, vectors_of
 from .._runtime.executable import ExactExecutable, Executable, Result
 from .._runtime.inputs import input_layout
-from .._runtime.real_evaluator import RealEvaluator
 from .._runtime.real_executable import Deviation, RealExecutable
 from . import headers, plans
 from .frames import Reader, Writer
 from .headers import conform
 from .structures import describe_structure, read_structure
-from .values import read_layout
+from .values import read_ckks_dtype, read_layout
 
 _STEPS_PER_RECORD = 256
 _MAX_WIDTH = 2**12  # bytes of a vector's element
+_MAX_COEFFICIENT = 2.0**260
 _VECTOR = struct.Struct("<IIIB")  # its period, its elements, their width, and these flags:
 _HAS_SLOTS, _IS_REAL = 1, 2
 
@@ -50,6 +51,7 @@ _RESULT = {
     "plain_operand": bool,
     "batched": bool,
     "real?": bool,
+    "bool?": bool,
 }
 _PROGRAM = {
     "plan": plans.PLAN,
@@ -70,7 +72,7 @@ def write_program(compiled: Compiled, start: Callable[[object], Writer]) -> None
     executable = compiled.executable
     steps = executable.program.steps
     vectors = _numbered([vector for step in steps for vector in vectors_of(step)])
-    matrices = _numbered([step.argument for step in steps if step.name == "weighted_sums"])
+    matrices = _numbered(list(filter(None, map(_matrix_of, steps))))
     sources = _numbered([step.source or REPLY for step in steps])
     deviations = executable.deviations if isinstance(executable, RealExecutable) else ()
     optional = {
@@ -172,7 +174,7 @@ def _describe_result(x: Result) -> dict[str, Any]:
     }
     if isinstance(x.dtype, Real):
         return header | {"real": True, "range": headers.describe_interval(x.dtype.bounds)}
-    return header
+    return header | {"bool": True} if isinstance(x.dtype, Bool) else header
 
 
 def _read_result(reader: Reader, header: dict[str, Any], plan: PlanData, outputs: int) -> Result:
@@ -195,9 +197,7 @@ def _read_dtype(header: dict[str, Any], plan: PlanData) -> DType:
         return Integer(headers.read_range(ends, math.prod(x.t for x in plan.exact_components)))
     if plan.components[0].t:
         raise FormatError("its results are not of its inputs' kind")
-    if header.get("real"):
-        return Real(headers.read_interval(ends))
-    return Integer(headers.read_range(ends, ranges.least_modulus(RealEvaluator.widest)))
+    return read_ckks_dtype(header)
 
 
 def _vector_bytes(vector: Vector) -> bytes:
@@ -252,9 +252,24 @@ def _read_matrix(reader: Reader, shape: list[int], is_real: bool) -> Matrix:
     raise FormatError("one of its matrices is impossible")
 
 
+def _matrix_of(step: Step) -> Matrix | None:
+    """A series is stored as one row of coefficients."""
+    if step.name == "chebyshev":
+        return Matrix.of(np.array([step.argument.coefficients], dtype=np.float64))
+    return step.argument if step.name == "weighted_sums" else None
+
+
+def _series_of(matrix: Matrix) -> Series:
+    rows = matrix.rows
+    is_row = matrix.is_real and len(rows) == 1 and 1 < matrix.columns <= MAX_DEGREE + 1
+    if not (is_row and np.abs(rows).max() <= _MAX_COEFFICIENT):
+        raise FormatError("one of its series is impossible")
+    return Series(tuple(rows[0].tolist()))
+
+
 def _describe_argument(step: Step, vectors: dict[Vector, int], matrices: dict[Matrix, int]) -> Any:
-    if step.name == "weighted_sums":
-        return matrices[step.argument]
+    if matrix := _matrix_of(step):
+        return matrices[matrix]
     if step.name == "plain_sum":
         return [vectors[vector] for vector in step.argument]
     if step.name == "add_plain":
@@ -275,6 +290,7 @@ class _StepReader:
     ) -> None:
         self._params, self._sources = params, sources
         self._vectors, self._matrices = vectors, matrices
+        self._series = functools.cache(_series_of)
         self._writer, self._wires = ir.Writer(inputs), inputs
 
     def read(self, reader: Reader, count: int, outputs: list[int]) -> Program:
@@ -328,6 +344,10 @@ class _StepReader:
                 return False
             case "rescale", 1, None if not self._params.t:
                 return None
+            case "chebyshev", 1, _ if _are_below([given], len(matrices)):
+                return self._series(matrices[given])
+            case "real_part" | "assume", 1, float() if 0 < given < 2 and not self._params.t:
+                return given
             case "rotate", 1, [_, *_] if all(map(self._is_shift, given)):
                 return tuple(tuple(x) if isinstance(x, list) else x for x in given)
             case "add_scalar", 1, _ if self._is_scalar(given):

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from typing import Any
 
 from .._base import ranges
-from .._base.dtypes import Bytes, DType, Field, Integer, Modular, Real
+from .._base.dtypes import Bool, Bytes, DType, Field, Integer, Modular, Real
 from .._base.errors import FormatError
 from .._base.memory import usable_bytes
 from .._base.values import Shape
@@ -65,6 +65,8 @@ def write_array(given: PackedArray, start: Callable[[object], Writer]) -> None:
     }
     if isinstance(dtype, Real):
         header |= {"real": True, "range": headers.describe_interval(dtype.bounds)}
+    if isinstance(dtype, Bool):
+        header["bool"] = True
     if isinstance(dtype, Bytes):
         header["bytes"] = True
     if plan and given.input is not None and has_array_bounds(plan.inputs[given.input]):
@@ -130,9 +132,16 @@ def _read_dtype(header: dict[str, Any], keys: BaseKeys) -> DType:
         modulus = math.prod(each.params.t for each in keys.components)
         bounds = headers.read_range(ends, modulus)
         return Integer(bounds, undeclared=bounds == ranges.widest(modulus))
+    return read_ckks_dtype(header)
+
+
+def read_ckks_dtype(header: dict[str, Any]) -> DType:
     if header.get("real"):
-        return Real(headers.read_interval(ends))
-    return Integer(headers.read_range(ends or [], ranges.least_modulus(RealEvaluator.widest)))
+        return Real(headers.read_interval(header["range"]))
+    bounds = headers.read_range(header["range"] or [], ranges.least_modulus(RealEvaluator.widest))
+    if header.get("bool") and ranges.hull(bounds, (0, 1)) != (0, 1):
+        raise FormatError("its elements are bools, and their range is not")
+    return Bool(bounds) if header.get("bool") else Integer(bounds)
 
 
 def read_layout(reader: Reader, shape: Shape, n: int, period: int) -> Layout:

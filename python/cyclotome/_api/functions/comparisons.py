@@ -26,11 +26,14 @@ from ..._base.ranges import Range
 from ..._base.trace import record
 from ..._base.values import Exact, read_exact
 from ..._circuits.tables import Table
+from ..._compiler.tracing import TracedArray
 from ..._engine.value import Value, unwrap
 from ..._ir.graph import Op
 from ..._runtime.array import Array, compute
 from ..._runtime.headroom import QUICK_DEGREE, checking_depth
-from .operands import Operand, read_operands, read_plain
+from . import order
+from .operands import Operand, as_number, read_operands, read_plain
+from .reals import is_compiled
 from .shapes import stack
 
 MAX_POINTS = 2**16 + 1
@@ -46,6 +49,8 @@ def equal(x: Any, y: Any) -> Any:
     >>> sk.decrypt(cy.equal(ctx.encrypt([0, 3, 2, 3], range=(0, 3)), 3))
     array([0, 1, 0, 1])
     """
+    if _is_among_reals(x, y):
+        return wrap(as_number(order.equal(x, y)))
     return _compare("equal", operator.eq, x, y)
 
 
@@ -66,6 +71,8 @@ def less(x: Any, y: Any) -> Any:
     >>> cy.less([0, 2, 4], [1, 2, 3])
     array([1, 0, 0])
     """
+    if _is_among_reals(x, y):
+        return wrap(as_number(order.less(x, y)))
     return _compare("less", operator.lt, x, y)
 
 
@@ -81,6 +88,8 @@ def maximum(x: Any, y: Any) -> Any:
     """
     if not _any_encrypted(x, y):
         return np.maximum(read_plain(x), read_plain(y))
+    if _is_among_reals(x, y):
+        return wrap(order.maximum(x, y))
 
     def larger() -> Array:
         a, b = read_operands(x, y)
@@ -112,6 +121,8 @@ def where(c: Any, x: Any, y: Any) -> Any:
     """
     if not _any_encrypted(c, x, y):
         return np.where(read_plain(c), read_plain(x), read_plain(y))
+    if _is_among_reals(c, x, y):
+        return wrap(order.where(c, x, y))
 
     def chosen() -> Array:
         condition, a, b = operands = read_operands(c, x, y)
@@ -231,6 +242,12 @@ def _record(name: str, compute: Callable[[], Array], *compared: object) -> Any:
 
 def _any_encrypted(*operands: object) -> bool:
     return any(isinstance(unwrap(x), Value) for x in operands)
+
+
+def _is_among_reals(*operands: object) -> bool:
+    """Tell whether a function that is being compiled has had reals, and so has no tables."""
+    traced = (x for x in map(unwrap, operands) if isinstance(x, TracedArray))
+    return any(is_compiled(x) and x.evaluator.met_reals for x in traced)
 
 
 def _range(x: Operand, name: str) -> Range:

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..._base import exact
+from ..._base.dtypes import Bool, Integer
 from ..._base.errors import EncodingError
 from ..._base.values import Exact, is_keyed, read_exact
 from ..._engine.base_ciphertext import BaseCtxt
@@ -34,6 +35,11 @@ def read_array(given: object) -> Array:
     (x,) = read_operands(given)
     assert isinstance(x, Array)
     return x
+
+
+def as_number(x: Array) -> Array:
+    """Return bools as integers, and any other array as it is."""
+    return x.with_dtype(Integer(x.dtype.bounds)) if isinstance(x.dtype, Bool) else x
 
 
 def read_plain(values: object) -> Any:

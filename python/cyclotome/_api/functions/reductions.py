@@ -16,14 +16,14 @@ from ..._base.values import FOR_REALS, Shape
 from ..._engine.value import multiply_then_drop
 from ..._ir.graph import Op
 from ..._runtime.array import Array, compute
-from .operands import read_array
+from .operands import as_number, read_array
 
 Axes = SupportsIndex | tuple[SupportsIndex, ...] | None
 
 
 @traced("sum")
 def sum_(a: object, axis: Axes = None, *, keepdims: bool = False) -> Array:
-    rows, shape = _as_rows(read_array(a), axis, keepdims)
+    rows, shape = as_rows(read_array(a), axis, keepdims)
     if not rows.size:
         return rows.zeros(shape)
     dtype = result_dtype("sum", functools.partial(ranges.times, rows.shape[1]), rows.dtype)
@@ -32,7 +32,7 @@ def sum_(a: object, axis: Axes = None, *, keepdims: bool = False) -> Array:
 
 @traced("mean")
 def mean(a: object, axis: Axes = None, *, keepdims: bool = False) -> Array:
-    rows, shape = _as_rows(read_array(a), axis, keepdims)
+    rows, shape = as_rows(read_array(a), axis, keepdims)
     if not rows.evaluator.has_reals:
         raise TypeError(
             "np.mean is not supported on encrypted integers. Use sum, and divide after "
@@ -46,7 +46,7 @@ def mean(a: object, axis: Axes = None, *, keepdims: bool = False) -> Array:
 @traced("prod")
 def prod(a: object, axis: Axes = None, *, keepdims: bool = False) -> Array:
     """Multiply at the least depth, by halving 2**i of the factors for each bit i of their count."""
-    rows, shape = _as_rows(read_array(a), axis, keepdims)
+    rows, shape = as_rows(read_array(a), axis, keepdims)
     if not rows.size:
         return rows.zeros(shape) + 1
     rows.check_levels((rows.shape[1] - 1).bit_length(), "np.prod")
@@ -58,10 +58,10 @@ def prod(a: object, axis: Axes = None, *, keepdims: bool = False) -> Array:
             multiply = operator.mul if width == 1 else multiply_then_drop
             part = multiply(part[:, :width], part[:, width:])
         factors.append(part)
-    return rows.product_of(factors).reshape(shape)
+    return as_number(rows.product_of(factors)).reshape(shape)
 
 
-def _as_rows(x: Array, axis: Axes, keepdims: bool) -> tuple[Array, Shape]:
+def as_rows(x: Array, axis: Axes, keepdims: bool) -> tuple[Array, Shape]:
     """Return a matrix with a row for each result of a reduction, and the shape of those."""
     axes: Any = tuple(range(x.ndim)) if axis is None else axis
     if not isinstance(axes, tuple):  # NumPy takes the axis 0 of an array that has none

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ..._base import ranges
-from ..._base.dtypes import result_dtype
+from ..._base.dtypes import Bool, result_dtype
 from ..._base.facade import wrap
 from ..._engine.value import Value, unwrap
 from ..._ir.graph import Op
@@ -28,6 +28,8 @@ def concatenate(arrays: Iterable[object], axis: int | None = 0) -> Array:
     if axis is None:
         parts, axis = [x.reshape(-1) for x in parts], 0
     dtype = result_dtype("concatenation", ranges.hull, *(x.dtype for x in parts))
+    if all(isinstance(x.dtype, Bool) for x in parts):
+        dtype = Bool((0, 1))
     return compute(Op.CONCATENATE, parts, axis, dtype)
 
 

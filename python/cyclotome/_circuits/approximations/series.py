@@ -16,6 +16,7 @@ from numpy.polynomial import chebyshev
 from ..._base.intervals import EPSILON, Interval
 from ..._base.lazy import cached_property
 from ..._base.reals import Floats
+from .schedule import Schedule, cheapest_schedule
 
 MAX_DEGREE = 2**13 - 1
 _POINTS_PER_DEGREE = 32
@@ -43,6 +44,23 @@ class Series:
         """The levels that it takes: ceil(log2(degree + 1))."""
         return self.degree.bit_length()
 
+    @cached_property
+    def schedule(self) -> Schedule:
+        return cheapest_schedule(np.array(self.coefficients), self.depth)
+
+    @property
+    def cost(self) -> float:
+        """In rotations."""
+        return self.schedule.cost
+
+    @property
+    def radius(self) -> float:
+        """How far an exact input may lie from [-1, 1], and a noisy one from that.
+
+        No T_k is then above 2.2.
+        """
+        return min(0.5 / self.degree**2, 2**-8)
+
     def __call__(self, x: Any) -> Floats:
         return np.asarray(chebyshev.chebval(x, self.coefficients))
 
@@ -64,12 +82,9 @@ class Series:
         return max(map(abs, _image(self._derivative)))
 
     def slope_within(self, radius: float) -> float:
-        """Bound |p(z) - p(x)| / |z - x|, for x in [-1, 1] and a complex z within a radius of it.
-
-        This is Taylor's formula, with the second derivative bounded term by term.
-        """
+        """Bound its derivative within a radius of [-1, 1], by the second one, term by term."""
         sizes = self._second_derivative_sizes
-        return self.slope + radius / 2 * float(sizes @ growth(np.arange(len(sizes)), radius))
+        return self.slope + radius * float(sizes @ growth(np.arange(len(sizes)), radius))
 
     @cached_property
     def _derivative(self) -> Floats:

@@ -61,6 +61,8 @@ def with_all_axes(values: Numbers, node: Node) -> Numbers:
 
 
 def _has_floats(node: Node) -> bool:
+    if node.op in (Op.FUNCTION, Op.APPROXIMATION):
+        return True
     if node.op is Op.POLYNOMIAL:
         return any(isinstance(coefficient, float) for _, coefficient in node.argument)
     return isinstance(node.argument, np.ndarray) and node.argument.dtype.kind == "f"
@@ -110,6 +112,10 @@ class Rules(NamedTuple):
                 return self._by_range(functools.partial(self.of_polynomial, dict(argument)), first)
             case Op.LOOKUP:
                 return self._by_range(argument.range_on, first)
+            case Op.FUNCTION:
+                return self.read(argument.image(*first))
+            case Op.APPROXIMATION:
+                return self.read(argument.image)
             case Op.COMPACT | Op.RERANDOMIZE:
                 return first
         raise AssertionError(node.op)
@@ -141,7 +147,9 @@ class Rules(NamedTuple):
         below, above = self._negate(ends)
         least = self.down.array(np.maximum(self.down.array(np.maximum(low, below)), 0))
         most = self.up.array(np.maximum(high, above))
-        return self.read((np.maximum(self.down.multiply(least, least), 0), self.up.multiply(most, most)))
+        return self.read(
+            (np.maximum(self.down.multiply(least, least), 0), self.up.multiply(most, most))
+        )
 
     def _sum_last_axis(self, a: Bounds, length: int) -> Bounds:
         def total(arithmetic: Arithmetic, end: Numbers) -> Numbers:

@@ -14,7 +14,7 @@ from ..._base.lazy import cached_property
 from ..._base.reals import Floats
 from ..._engine import native
 from ..._engine.automorphisms import Automorphisms
-from ..._engine.ckks.parameters import Chain, RealParameters
+from ..._engine.ckks.parameters import RealParameters
 from ..._engine.ckks.plaintext import encoder_for
 from ..._ir.program import Program
 from ..._runtime.executable import Result
@@ -22,8 +22,6 @@ from ..._runtime.proofs.slots import Slots
 from ..._runtime.real_executable import Deviation, Proved
 from .proof import Argument, Proof, Sources
 from .replies import Target, Terms, with_masks
-
-MAX_SCALE_BITS = 100
 
 _MARGIN = 1 + 2.0**-20  # for the roundings of the proof itself
 
@@ -50,9 +48,7 @@ class Circuit:
 
     @property
     def options(self) -> dict[str, Any]:
-        """Those of parameters with no limit on their modulus."""
-        tolerance, flood_bits, *_ = self.terms
-        return {"n": self.n, "security": None, "tolerance": tolerance, "flood_bits": flood_bits}
+        return self.terms.options(self.n)
 
     @cached_property
     def targets(self) -> list[Target]:
@@ -84,9 +80,7 @@ class Circuit:
     @cached_property
     def _noiseless(self) -> native.CkksSimulator:
         room = max(self.magnitude_bits, *(bits_for(x.magnitude) + 1 for x in self.arguments))
-        chain = Chain([], MAX_SCALE_BITS, room, first_level=0, depth=0)
-        params = RealParameters.choose(self.options, chain)
-        return native.make_ckks_simulator(params.native).unguarded()
+        return self.terms.noiseless_simulator(self.n, room)
 
     def prove(self, params: RealParameters, sources: Sources | None = None) -> Outcome:
         """Without ``sources``, all noise counts as one."""

@@ -22,6 +22,9 @@ from ..passes.ranges import MOVES, REALS, moved, with_all_axes
 OwnError = Callable[[Node, Sequence[Floats]], Any]
 
 UNIT_ROUNDOFF = EPSILON / 2
+# An approximation's argument may deviate only so far. Four sources are bounded apart and share
+# that: other approximations, float64, folded constants, and the client's centring.
+REACH_PER_SOURCE = 1 / 4
 _MARGIN = 1 + 2.0**-20  # for the roundings of these bounds themselves
 
 
@@ -34,7 +37,7 @@ def deviations(graph: Graph, own_error: OwnError) -> dict[Node, Floats]:
         sizes = [magnitudes(x) + error for x, error in zip(node.operands, inherited, strict=True)]
         error = own_error(node, sizes) if node.size else 0.0
         if node.size and any(map(np.any, inherited)):
-            error = error + _passed_on(node, sizes, inherited)
+            error = error + passed_on(node, sizes, inherited)
         errors[node] = with_all_axes(np.asarray(error * _MARGIN), node)
     return errors
 
@@ -91,7 +94,7 @@ def gross(node: Node, sizes: Sequence[Floats], argument: Any) -> Any:
     raise AssertionError(node.op)
 
 
-def _passed_on(node: Node, sizes: Sequence[Floats], errors: Sequence[Floats]) -> Any:
+def passed_on(node: Node, sizes: Sequence[Floats], errors: Sequence[Floats]) -> Any:
     """Return what becomes of the operands' errors. Their sizes include those."""
     if node.op in MOVES:
         return moved(node, errors)
@@ -100,6 +103,9 @@ def _passed_on(node: Node, sizes: Sequence[Floats], errors: Sequence[Floats]) ->
             return 0.0
         case Op.ADD | Op.SUBTRACT | Op.ADD_PLAIN | Op.SUBTRACT_PLAIN | Op.COMPACT | Op.RERANDOMIZE:
             return sum(errors)
+        case Op.APPROXIMATION:
+            _, steepness, reach = node.argument.bound
+            return np.where(errors[0] <= REACH_PER_SOURCE * reach, steepness * errors[0], np.inf)
         case Op.POLYNOMIAL:
             slope = [(degree - 1, degree * c) for degree, c in node.argument if degree]
             return gross(node, sizes, slope) * errors[0]

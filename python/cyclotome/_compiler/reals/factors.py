@@ -54,6 +54,8 @@ def _depth_after(node: Node, depths: Sequence[int]) -> int:
             return deepest + (node.argument.size > 1 or is_fractional(node.argument.real))
         case Op.PRODUCT:
             return (sum(1 << depth for depth in depths) - 1).bit_length()
+        case Op.APPROXIMATION:
+            return deepest + int(node.argument.approximation.program.depth)
         case Op.POLYNOMIAL:
             return deepest + max((int(k) for k, _ in node.argument), default=0).bit_length()
     return deepest + (node.op not in _FREE + _SUMS)
@@ -182,7 +184,9 @@ class _Rising:
         if node.op in (Op.PRODUCTS, Op.PRODUCT) or (node.op is Op.MATMUL and factor.size == 1):
             shares = {}
             for group in self._factors_by_depth(node):
-                able = (i for i, limit in group if _may_scale(xs[i], factor) and takes(i, factor, limit))
+                able = (
+                    i for i, limit in group if _may_scale(xs[i], factor) and takes(i, factor, limit)
+                )
                 if (chosen := next(able, None)) is None:
                     return None
                 shares[chosen] = factor

@@ -13,19 +13,23 @@ import numpy as np
 
 from ..._base.dtypes import DType, Integer, Real
 from ..._base.errors import ParameterError
+from ..._base.reals import Floats
 from ..._engine.plan import PlanData
-from ..._ir.graph import Node
+from ..._ir.graph import Node, Op
 from ..._runtime.real_executable import Deviation, RealExecutable
 from ..cost import Compiled
 from ..counts import count_operations
 from ..request import MAX_WORK_FOR_THEM, SPARE_SUMMANDS, Options, Signature, within_key_limit
+from ..rings import DEGREES
 from ..search import StepPass
 from ..steps.common import share_common_steps
 from ..steps.sums import merge_sums
 from ..tracing import Traced
 from .cost import with_outcome
+from .deviations import of_results
+from .functions.approximating import approximate_functions, approximation_error
 from .refusals import check_graph, float64_deviations, imprecise, too_deep
-from .replies import Terms, tolerance_for
+from .replies import Target, Terms, tolerance_for
 from .search import Candidate, ProgramSearch, RealTask
 from .simplifying import simplified_forms
 from .sizing import Imprecise, Scales, size_parameters
@@ -33,6 +37,9 @@ from .sizing import Imprecise, Scales, size_parameters
 STEP_PASSES: Sequence[StepPass] = (share_common_steps, merge_sums, share_common_steps)
 
 _MAX_COST_FOR_THEM = 1.15  # with the bytes, for spare summands
+# Noise gets the rest. Halving it takes a bit of each scale, and halving an approximation's error
+# may take a level.
+_APPROXIMATIONS_SHARE = 0.6
 
 
 def compile_traced(
@@ -40,9 +47,13 @@ def compile_traced(
 ) -> Compiled:
     tolerance = options.tolerance
     assert tolerance is not None
-    check_graph(graph := traced.graph.without_dead_nodes(), signature.inputs)
-    roundings = float64_deviations(graph, tolerance / options.summands).tolist()
     terms = Terms(tolerance, options.flood_bits, traced.tracer.flood_bits, options.summands)
+    graph = traced.graph.without_dead_nodes()
+    if any(node.op is Op.FUNCTION for node in graph.nodes):
+        graph = approximate_functions(graph, _for_approximations(traced, terms))
+    check_graph(graph, signature.inputs)
+    approximations = of_results(graph, approximation_error)
+    roundings = float64_deviations(graph, tolerance / options.summands).tolist()
     allowed = terms.share * np.array([tolerance_for(x.dtype, tolerance) for x in traced.results])
     tasks = [
         RealTask(
@@ -56,7 +67,7 @@ def compile_traced(
                 _dtype(x.dtype, y) for x, y in zip(traced.results, form.graph.results, strict=True)
             ],
             are_batched=are_batched,
-            deviations=list(map(Deviation, form.deviations.tolist(), roundings)),
+            deviations=list(map(Deviation, (form.deviations + approximations).tolist(), roundings)),
             options=options,
             terms=terms,
         )
@@ -78,6 +89,13 @@ def compile_traced(
         tuple(task.deviations),
     )
     return with_outcome(executable, circuit, outcome, task.graph)
+
+
+def _for_approximations(traced: Traced, terms: Terms) -> Floats:
+    """Return their share of the error that each result may have before it is sent and decrypted."""
+    simulator = terms.noiseless_simulator(DEGREES[-1], 1)
+    targets = (Target(terms, 0, tolerance_for(x.dtype, terms.tolerance)) for x in traced.results)
+    return np.array([_APPROXIMATIONS_SHARE * x.max_error(simulator) for x in targets])
 
 
 def _dtype(traced: DType, result: Node) -> DType:

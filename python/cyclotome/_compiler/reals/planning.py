@@ -39,10 +39,10 @@ from ..request import Options, Signature
 from ..rotation_keys import rotation_keys
 from ..search import Draft, Task
 from ..tracing import Traced
-from .circuit import MAX_SCALE_BITS, bits_for
+from .circuit import bits_for
 from .proof import encoder_of
 from .refusals import check_graph, float64_deviations, imprecise, too_deep
-from .replies import tolerance_for
+from .replies import MAX_SCALE_BITS, tolerance_for
 from .rings import RealSearch
 from .sizing import MIN_SCALE_BITS, Imprecise
 

@@ -4,16 +4,19 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..._base import intervals
 from ..._base.dtypes import DType, Integer, as_real
 from ..._engine import native
+from ..._engine.ckks.parameters import Chain, RealParameters
 from ..._ir.program import Program, Writer
 from ..._runtime.executable import Result
 from ..._runtime.real_executable import Deviation, Proved, write_masks
+
+MAX_SCALE_BITS = 100
 
 _INTEGER_TOLERANCE = 0.49  # within which decryption rounds to the right integer
 
@@ -35,6 +38,17 @@ class Terms(NamedTuple):
     def target(self, result: Result, deviation: Deviation) -> Target:
         magnitude = intervals.magnitude(as_real(result.dtype).bounds) + deviation.of_program
         return Target(self, magnitude, tolerance_for(result.dtype, self.tolerance), deviation)
+
+    def options(self, n: int) -> dict[str, Any]:
+        """Return those of parameters with no limit on their modulus."""
+        tolerance, flood_bits, *_ = self
+        return {"n": n, "security": None, "tolerance": tolerance, "flood_bits": flood_bits}
+
+    def noiseless_simulator(self, n: int, room_bits: int) -> native.CkksSimulator:
+        """Return one that tells what a reply and its decryption do to an error."""
+        chain = Chain([], MAX_SCALE_BITS, room_bits, first_level=0, depth=0)
+        params = RealParameters.choose(self.options(n), chain)
+        return native.make_ckks_simulator(params.native).unguarded()
 
     @property
     def share(self) -> float:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from ..._base.dtypes import DType
@@ -86,9 +86,11 @@ def circuit_of(task: RealTask, draft: Draft) -> Circuit:
     depths = draft.program.depths
     last = max(depths[wire] + mask for wire, mask in zip(draft.program.outputs, masks, strict=True))
     program = place_rescalings(draft.program, [last - mask for mask in masks], last)
+    keys = rotation_keys(draft.cube, program.shifts, task.thrift)
+    conjugation = {draft.cube.m - 1 for step in program.steps if step.name == "real_part"}
     return Circuit(
         program,
-        rotation_keys(draft.cube, program.shifts, task.thrift),
+        replace(keys, exponents=keys.exponents | conjugation),
         arguments_of(task.inputs, task.normalizations, draft.layouts, draft.cube.size),
         results,
         task.deviations,

@@ -22,9 +22,10 @@ from ..._engine.key_switching import Hybrid
 from ..._engine.sizes import stored_key_bytes
 from ..cost import EXCESS_KEY_BYTE, sending_cost
 from ..request import Options
-from .circuit import MAX_SCALE_BITS, Circuit, Outcome, bits_for
+from .circuit import Circuit, Outcome, bits_for
 from .levels import level_of, levels_with_products, stages_of
 from .proof import Sources
+from .replies import MAX_SCALE_BITS
 
 MIN_SCALE_BITS = 16
 

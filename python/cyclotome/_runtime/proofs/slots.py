@@ -11,6 +11,7 @@ import numpy as np
 from ..._base.intervals import EPSILON
 from ..._base.lazy import cached_property
 from ..._base.reals import Floats
+from ..._circuits.approximations.series import Series
 from ..._ir.program import Matrix, Vector
 
 
@@ -111,6 +112,25 @@ class Prover:
         return list(xs)
 
     drop_to_level = drop_before_product = rescale
+
+    def chebyshev(self, xs: Sequence[Slots], series: Series) -> list[Slots]:
+        (x,), radius = xs, series.radius
+        if not x.magnitude.max() <= (1 + radius) * (1 + 4 * EPSILON):
+            raise ValueError("A series has an operand that may lie outside [-1, 1].")
+        self.require(x.error, radius)
+        slope = series.slope_within(2 * radius)
+        low, high = (np.full_like(x.centre, end) for end in series.image)
+        return [Slots.between(low - slope * radius, high + slope * radius, slope * x.error)]
+
+    def real_part(self, xs: Sequence[Slots], limit: float) -> list[Slots]:
+        """The noisy real part counts as exact from here on. The circuit has a margin for that."""
+        (x,) = xs
+        self.require(x.error, limit)
+        return [Slots(2 * x.centre, 2 * (x.radius + limit), np.zeros_like(x.error))]
+
+    def assume(self, xs: Sequence[Slots], end: float) -> list[Slots]:
+        (x,) = xs
+        return [Slots.between(np.clip(x.low, -end, end), np.clip(x.high, -end, end), x.error)]
 
 
 def _aligned(xs: Sequence[Slots]) -> list[Slots]:

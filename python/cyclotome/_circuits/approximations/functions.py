@@ -1,0 +1,216 @@
+"""Functions of one real: their ranges, and the ways to approximate each."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from ..._base.errors import RangeError
+from ..._base.intervals import EPSILON, Interval, of_values
+from ..._base.reals import Floats
+from .fitting import fit
+from .methods import Approximation, Jump, Squarings, TimesSign, Window
+from .reductions import Goldschmidt, ReducedLogarithm, ReducedPower
+from .series import MAX_DEGREE, grid
+
+_CELLS = 2**15  # of the search for turning points, which is 6 for each that a series can have
+_ZOOMS, _ZOOM_POINTS = 16, 17
+# Where special functions have poles, kinks and peaks, which the grid of a wide range would miss.
+_LANDMARKS = np.arange(-256, 257) / 4
+_SQUARINGS = (1, 2, 3, 4, 6)
+_MAX_DEGREE_BEFORE_SQUARING = 255
+
+
+@dataclass(frozen=True, repr=False)
+class RealFunction:
+    """Any function of one real. What is known of it comes from its values in float64."""
+
+    name: str = field(compare=False)
+    formula: Callable[[Floats], Any]
+
+    is_smooth = True  # and so worth fusing with others into one series
+
+    def __call__(self, x: Floats) -> Floats:
+        with np.errstate(all="ignore"):
+            return np.asarray(self.formula(x), dtype=np.float64)
+
+    def __repr__(self) -> str:
+        return self.name
+
+    def image(self, low: Floats, high: Floats) -> tuple[Floats, Floats]:
+        """Return its least and its greatest value on each of some intervals."""
+        low, high = np.broadcast_arrays(low, high)
+        turns = turning_points(self, (float(low.min()), float(high.max())))
+        # Pairs of indices enclose the turning points within each interval.
+        spans = np.column_stack([turns.searchsorted(end.ravel()) for end in (low, high)])
+        has_turn = (spans[:, 0] < spans[:, 1]).reshape(low.shape)
+        at_ends, at_turns = (self(low), self(high)), np.append(self(turns), 0)
+
+        def extreme(of: np.ufunc) -> Floats:
+            inner = of.reduceat(at_turns, spans.ravel())[::2].reshape(low.shape)
+            return np.asarray(of(of(*at_ends), np.where(has_turn, inner, at_ends[0])))
+
+        return extreme(np.minimum), extreme(np.maximum)
+
+    def approximate(self, domain: Interval, accuracy: float) -> Approximation | None:
+        """Return the cheapest circuit with this accuracy, if there is one."""
+        found = filter(None, self._candidates(domain, accuracy))
+        return min(found, key=lambda x: x.cost, default=None)
+
+    def as_series(
+        self, domain: Interval, accuracy: float, max_degree: int = MAX_DEGREE
+    ) -> Squarings | None:
+        window = Window.around(domain)
+        points = np.append(turning_points(self, domain), _landmarks_in(domain))
+        probes = (points - window.centre) / window.radius
+        found = fit(functools.partial(self._in_window, domain), accuracy, probes, max_degree)
+        return found and Squarings.of(window, *found)
+
+    def _candidates(self, domain: Interval, accuracy: float) -> Iterator[Approximation | None]:
+        yield self.as_series(domain, accuracy)
+
+    def _in_window(self, domain: Interval, t: Floats) -> Floats:
+        """The ends are exact, where rounding could take a root below 0."""
+        (low, high), (centre, radius) = domain, Window.around(domain)
+        x = np.clip(centre + radius * t, low, high)
+        return self(np.where(t == -1, low, np.where(t == 1, high, x)))
+
+
+@functools.lru_cache(maxsize=64)
+def turning_points(function: RealFunction, domain: Interval) -> Floats:
+    """Return where it has a least or a greatest value, in order. Refuse what leaves its domain."""
+    window = Window.around(domain)
+    points = np.clip(window.centre + window.radius * grid(_CELLS), *domain)
+    points = np.unique(np.concatenate([points, domain, _landmarks_in(domain)]))
+    values = _finite_values(function, points, domain)
+    rises = np.diff(values)
+    moves = np.flatnonzero(np.abs(rises) > 4 * EPSILON * np.abs(values[1:]))  # beyond rounding
+    turns = np.flatnonzero(np.diff(np.sign(rises[moves])))
+    directions = np.sign(rises[moves[turns]])[:, None]
+    left, right = points[moves[turns]], points[moves[turns + 1] + 1]
+    rows = np.arange(len(turns))
+    for _ in range(_ZOOMS):
+        near = np.linspace(left, right, _ZOOM_POINTS, axis=1)
+        best = (directions * _finite_values(function, near, domain)).argmax(axis=1)
+        left, right = (near[rows, np.clip(best + step, 0, _ZOOM_POINTS - 1)] for step in (-1, 1))
+    # The ends of each plateau, and 0, are kept as they are: a zoom only comes close to them.
+    exact = np.append(points[moves[turns] + 1], np.clip(0, *domain))
+    return np.unique(np.append(near[rows, best], exact))
+
+
+def _landmarks_in(domain: Interval) -> Floats:
+    return _LANDMARKS[(domain[0] <= _LANDMARKS) & (domain[1] >= _LANDMARKS)]
+
+
+def _finite_values(function: RealFunction, points: Floats, domain: Interval) -> Floats:
+    values = function(points)
+    if len(faults := points[~np.isfinite(values)]):
+        x = faults[np.abs(faults).argmin()]
+        raise RangeError(
+            f"This {function.name} has an argument in the range {show(domain)}, and at {x:.6g} it "
+            f"is {function(np.array(x))}. Narrow the inputs' ranges, or keep the argument away "
+            "from there, by np.clip or by adding a constant."
+        )
+    return values
+
+
+def show(domain: Interval) -> str:
+    return "({:.6g}, {:.6g})".format(*domain)
+
+
+class _Exponential(RealFunction):
+    def _candidates(self, domain: Interval, accuracy: float) -> Iterator[Approximation | None]:
+        yield (whole := self.as_series(domain, accuracy))
+        if whole and whole.series.degree < _MAX_DEGREE_BEFORE_SQUARING // 2:
+            return
+        largest = max(of_values(self(np.array(domain)))[1], accuracy)
+        for count in _SQUARINGS:
+            # exp(x) is exp(x / 2**count), squared count times. Each doubles the relative error.
+            share = 0.5**count
+            root = RealFunction(self.name, functools.partial(_exp_of_multiple, share))
+            needed = accuracy / 2 * share * largest ** (share - 1)
+            if found := root.as_series(domain, needed, _MAX_DEGREE_BEFORE_SQUARING):
+                squared = Squarings.of(found.window, found.series, found.bound.error, count)
+                yield squared if squared.bound.error <= accuracy else None
+
+
+def _exp_of_multiple(factor: float, x: Floats) -> Floats:
+    return np.exp(factor * x)
+
+
+@dataclass(frozen=True, repr=False)
+class _Logarithm(RealFunction):
+    shift: float
+
+    def _candidates(self, domain: Interval, accuracy: float) -> Iterator[Approximation | None]:
+        yield self.as_series(domain, accuracy)
+        yield from ReducedLogarithm.on(domain, accuracy, self.shift)
+
+
+@dataclass(frozen=True, repr=False)
+class Power(RealFunction):
+    formula: Callable[[Floats], Any] = field(compare=False)
+    exponent: float
+
+    @classmethod
+    def of(cls, name: str, exponent: float) -> Power:
+        return cls(name, lambda x: np.power(x, exponent), exponent)
+
+    def __repr__(self) -> str:
+        return f"x ** {self.exponent}"
+
+    def _candidates(self, domain: Interval, accuracy: float) -> Iterator[Approximation | None]:
+        yield self.as_series(domain, accuracy)
+        if self.exponent == -1 and domain[0] > 0:
+            yield Goldschmidt.on(domain, accuracy)
+        elif 0 <= domain[0] < domain[1]:
+            yield from ReducedPower.on(domain, accuracy, self.exponent)
+
+
+@dataclass(frozen=True, repr=False)
+class Kink(RealFunction):
+    """Two straight lines that meet at the origin."""
+
+    formula: Callable[[Floats], Any] = field(compare=False)
+    slopes: tuple[float, float]
+
+    is_smooth = False
+
+    @classmethod
+    def of(cls, name: str, left: float, right: float) -> Kink:
+        return cls(name, lambda x: x * np.where(x < 0, left, right), (left, right))
+
+    def _candidates(self, domain: Interval, accuracy: float) -> Iterator[Approximation | None]:
+        if domain[0] < 0 < domain[1]:
+            yield TimesSign.on(domain, accuracy, *self.slopes)
+        else:
+            yield self.as_series(domain, accuracy)
+
+
+@dataclass(frozen=True, repr=False)
+class Threshold(RealFunction):
+    """0 up to the first of two ends, and 1 from the second. Between them it is anything between."""
+
+    formula: Callable[[Floats], Any] = field(compare=False)
+    ends: Interval
+
+    is_smooth = False
+
+    @classmethod
+    def of(cls, name: str, ends: Interval) -> Threshold:
+        return cls(name, lambda x: x > sum(ends) / 2, ends)
+
+    def image(self, low: Floats, high: Floats) -> tuple[Floats, Floats]:
+        return np.asarray(low >= self.ends[1], float), np.asarray(high > self.ends[0], float)
+
+    def _candidates(self, domain: Interval, accuracy: float) -> Iterator[Approximation | None]:
+        yield Jump.between(self.ends, domain, accuracy)
+
+
+EXP = _Exponential("exp", np.exp)
+LOG = _Logarithm("log", np.log, 0)
+LOG1P = _Logarithm("log1p", np.log1p, 1)

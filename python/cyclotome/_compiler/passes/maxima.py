@@ -1,0 +1,103 @@
+"""What is known of rows from which their maxima were subtracted, and intervals do not see.
+
+No element of ``x - x.max(axis)`` is above 0, and one in each row is 0. So the sum of a row's
+exponentials is at least 1. This also finds a softmax, for which a rough maximum is enough.
+"""
+
+from __future__ import annotations
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from ..._base.values import Integers
+from ..._circuits.approximations.functions import EXP
+from ..._ir.graph import Node, Op
+from .ranges import narrow
+
+
+class Elements(NamedTuple):
+    """A node as some of the elements of one that is no view."""
+
+    base: Node
+    positions: Integers
+
+    @classmethod
+    def of(cls, node: Node) -> Elements:
+        positions = np.arange(node.size).reshape(node.shape)
+        while node.op in (Op.VIEW, Op.TAKE):
+            node, positions = node.operands[0], np.asarray(node.argument.flat[positions])
+        return cls(node, positions)
+
+    def rows_in(self, matrix: Elements) -> Integers:
+        """Return the row of a matrix that holds each of these elements, or -1."""
+        rows = np.full(self.base.size, -1)
+        if matrix.base is self.base:
+            rows[matrix.positions] = np.arange(len(matrix.positions))[:, None]
+        return np.asarray(rows[self.positions])
+
+
+class Shifted(NamedTuple):
+    """factor * (x - the maximum of its row), for a factor above 0."""
+
+    x: Node
+    factor: float
+    rows: Integers  # of each element
+    length: int  # of a row
+
+
+class Maxima:
+    """Remembers the maxima of one trace."""
+
+    def __init__(self) -> None:
+        self._matrices: dict[Node, Node] = {}
+
+    def note(self, maxima: Node, matrix: Node) -> None:
+        """Note a node, which is no view, whose elements are the maxima of a matrix's rows."""
+        self._matrices[maxima] = matrix
+
+    def narrow(self, node: Node) -> None:
+        if not self._matrices or not node.size:
+            return
+        if node.op is Op.SUBTRACT and self._shifted(node):
+            narrow(node, (-math.inf, 0.0))
+        elif node.op is Op.SUM and self.shifted_exponents(Elements.of(node.operands[0])):
+            narrow(node, (1.0, math.inf))
+
+    def shifted_exponents(self, matrix: Elements) -> Shifted | None:
+        """Tell whether each row of a matrix is the exp of one whole row less its maximum."""
+        if not (is_exp(matrix.base) and (found := self._shifted(matrix.base.operands[0]))):
+            return None
+        rows, ordered = found.rows.flat[matrix.positions], np.sort(matrix.positions)
+        is_whole = rows.shape[1] == found.length and (ordered[:, 1:] > ordered[:, :-1]).all()
+        return found if is_whole and (rows == rows[:, :1]).all() else None
+
+    def _shifted(self, node: Node) -> Shifted | None:
+        factor = 1.0
+        while node.op is Op.MULTIPLY_PLAIN and node.argument.shape == () and node.argument > 0:
+            node, factor = node.operands[0], factor * float(node.argument)
+        if node.op is not Op.SUBTRACT or (x := node.operands[0]).shape != node.shape:
+            return None
+        own, maxima = map(Elements.of, node.operands)
+        if maxima.base not in self._matrices or len(np.unique(own.positions)) < x.size:
+            return None
+        rows = own.rows_in(matrix := Elements.of(self._matrices[maxima.base]))
+        is_own_row = (rows == maxima.positions).all()
+        return Shifted(x, factor, rows, matrix.positions.shape[1]) if is_own_row else None
+
+
+def is_exp(node: Node) -> bool:
+    return node.op is Op.FUNCTION and node.argument is EXP
+
+
+def softmax_rows(dividend: Node, divisor: Node) -> Elements | None:
+    """If each element is an exp that is divided by the sum of its row, return those rows."""
+    terms, sums = Elements.of(dividend), Elements.of(divisor)
+    if not is_exp(terms.base) or sums.base.op is not Op.SUM or not dividend.size:
+        return None
+    if np.broadcast_shapes(dividend.shape, divisor.shape) != dividend.shape:
+        return None
+    matrix = Elements.of(sums.base.operands[0])
+    is_view = len(np.unique(matrix.positions)) == matrix.positions.size
+    return matrix if is_view and (terms.rows_in(matrix) == sums.positions).all() else None

@@ -1,0 +1,1 @@
+"""What the compiler does with functions of reals."""

@@ -1,0 +1,189 @@
+"""Chains of elementwise operations on one variable, which are one function of it.
+
+The parts of ``1 / (1 + exp(-x))`` span 13 orders of magnitude on [-30, 30], and the whole is a
+short series. So such chains are fused before anything is approximated.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+import operator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ...._base import intervals
+from ...._base.errors import RangeError
+from ...._base.progress import advance
+from ...._base.reals import Floats
+from ...._circuits.approximations.functions import RealFunction
+from ...._circuits.approximations.series import MAX_DEGREE
+from ...._ir.graph import PLAIN_ARITHMETIC, Graph, Node, Op
+from ...passes.ranges import REALS, infer_ranges, narrow
+
+_NONLINEAR = (Op.FUNCTION, Op.PRODUCT, Op.PRODUCTS, Op.POLYNOMIAL)
+_MAX_NODES = 48
+_CELLS = 2**14
+_MAX_CHANGE = 1 / 4  # of a value within one cell, as a share of its whole range
+# A fused function must have a series this accurate, relative to its size, with degrees to spare.
+_USUAL_ACCURACY, _BEST_ACCURACY = 2.0**-20, 2.0**-44
+
+
+class Chain(NamedTuple):
+    variable: Node
+    nodes: tuple[Node, ...]  # each after its operands, and the result last
+
+    @property
+    def nonlinear_nodes(self) -> int:
+        return sum(node.op in _NONLINEAR for node in self.nodes)
+
+    @property
+    def has_function(self) -> bool:
+        return any(node.op is Op.FUNCTION for node in self.nodes)
+
+    def evaluate(self, x: Floats) -> Floats:
+        values = {self.variable: x}
+        for node in self.nodes:
+            values[node] = _evaluate(node, [values[y] for y in node.operands])
+        return values[self.nodes[-1]]
+
+    def enclosures(self) -> list[tuple[Floats, Floats]]:
+        """Bound each node on each of many cells of the variable's range, by interval arithmetic."""
+        ends = np.linspace(*self.variable.interval, _CELLS + 1)
+        cells = {self.variable: Node(Op.INPUT, (), 0, (_CELLS,), bounds=(ends[:-1], ends[1:]))}
+        found = []
+        for node in self.nodes:
+            operands = tuple(cells[x] for x in node.operands)
+            argument = node.argument.flat[:1] if node.op in PLAIN_ARITHMETIC else node.argument
+            cells[node] = copy = Node(node.op, operands, argument, (_CELLS,))
+            low, high = (np.clip(end, *node.interval) for end in REALS.of(copy))
+            copy.bounds = low, high
+            found.append((low, high))
+        return found
+
+
+def _evaluate(node: Node, xs: Sequence[Floats]) -> Any:
+    match node.op:
+        case Op.FUNCTION:
+            return node.argument(xs[0])
+        case Op.ADD:
+            return xs[0] + xs[1]
+        case Op.SUBTRACT:
+            return xs[0] - xs[1]
+        case Op.ADD_PLAIN:
+            return xs[0] + float(node.argument.flat[0])
+        case Op.SUBTRACT_PLAIN:
+            return xs[0] - float(node.argument.flat[0])
+        case Op.MULTIPLY_PLAIN:
+            return xs[0] * float(node.argument.flat[0])
+        case Op.PRODUCT:
+            return functools.reduce(operator.mul, xs)
+        case Op.PRODUCTS:
+            return sum(map(operator.mul, xs[::2], xs[1::2]))
+        case Op.POLYNOMIAL:
+            return sum(float(c) * xs[0] ** degree for degree, c in node.argument)
+    raise AssertionError(node.op)
+
+
+def is_by_scalar(node: Node) -> bool:
+    """Tell whether the plain operand of some arithmetic is one number, and broadcasts nothing."""
+    is_uniform = node.size and np.all(node.argument == node.argument.flat[0])
+    return bool(is_uniform) and node.shape == node.operands[0].shape
+
+
+def _is_link(node: Node) -> bool:
+    if node.op in PLAIN_ARITHMETIC:
+        return is_by_scalar(node)
+    if node.op is Op.FUNCTION:
+        return bool(node.argument.is_smooth)
+    return node.op in (Op.ADD, Op.SUBTRACT, *_NONLINEAR)
+
+
+def chains_to(result: Node) -> Iterator[Chain]:
+    """Yield a chain from each node of which the result is a function, the longest first."""
+    links, waiting = set[Node](), [result]
+    for node in waiting:
+        if node not in links and len(links) < _MAX_NODES and _is_link(node):
+            links.add(node)
+            waiting += node.operands
+
+    @functools.cache
+    def variables(node: Node) -> list[Node]:
+        if node not in links:
+            return [node]
+        first, *others = map(variables, node.operands)
+        return [*(x for x in first if all(x in its for its in others)), node]
+
+    def visit(node: Node, found: dict[Node, None]) -> None:
+        if node not in found:
+            for x in node.operands:
+                visit(x, found)
+            found[node] = None
+
+    for variable in variables(result)[:-1] if result.size else ():
+        visit(result, found := {variable: None})
+        yield Chain(variable, tuple(found)[1:])
+
+
+def tighten(node: Node) -> None:
+    """Narrow the bounds of a chain that uses its variable twice, which intervals take as two."""
+    chain = next(chains_to(node), None)
+    if chain and any(len(set(x.operands)) > 1 for x in chain.nodes) and _is_finite(chain):
+        low, high = chain.enclosures()[-1]
+        narrow(node, (float(low.min()), float(high.max())))
+
+
+def _is_finite(chain: Chain) -> bool:
+    return all(np.isfinite(x.interval).all() for x in (chain.variable, *chain.nodes))
+
+
+def fuse_functions(graph: Graph, tolerance: float) -> Graph:
+    """Make one function of each chain that has a function and more, if a series suits it."""
+    fused: dict[Node, tuple[Node, RealFunction]] = {}
+    live = set(graph.results)
+    for node in reversed(graph.nodes):
+        if node in live and (found := _longest_fusion(node, tolerance)):
+            fused[node] = found
+            live.add(found[0])
+        elif node in live:
+            live.update(node.operands)
+    new: dict[Node, Node] = {}
+    for old in graph.nodes:
+        node = replace(old, operands=tuple(new[x] for x in old.operands))
+        if old in fused:
+            variable, function = fused[old]
+            node = replace(node, op=Op.FUNCTION, operands=(new[variable],), argument=function)
+        new[old] = node
+    whole = Graph(tuple(new.values()), tuple(new[x] for x in graph.results))
+    return infer_ranges(whole.without_dead_nodes())
+
+
+def _longest_fusion(node: Node, tolerance: float) -> tuple[Node, RealFunction] | None:
+    refused = set[int]()
+    for chain in chains_to(node):
+        if chain.has_function and chain.nonlinear_nodes not in (1, *refused):
+            advance()
+            if function := _as_function(chain, tolerance):
+                return chain.variable, function
+            refused.add(chain.nonlinear_nodes)
+    return None
+
+
+def _as_function(chain: Chain, tolerance: float) -> RealFunction | None:
+    """A fit sees only samples. So refuse a chain in which any value could leap between two."""
+    if not _is_finite(chain):
+        return None
+    enclosures = chain.enclosures()
+    if any(np.max(b - a) > _MAX_CHANGE * (b.max() - a.min()) for a, b in enclosures):
+        return None
+    names = dict.fromkeys(x.argument.name for x in chain.nodes if x.op is Op.FUNCTION)
+    function = RealFunction(f"expression with {' and '.join(names)}", chain.evaluate)
+    size = intervals.magnitude((enclosures[-1][0].min(), enclosures[-1][1].max()))
+    accuracy = np.clip(tolerance / 16, _BEST_ACCURACY * size, _USUAL_ACCURACY * size)
+    with contextlib.suppress(RangeError):  # between the ranges of two elements
+        if function.as_series(chain.variable.interval, accuracy, MAX_DEGREE // 2):
+            return function
+    return None

@@ -1,0 +1,40 @@
+"""Functions of reals, applied element by element."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from .._circuits.approximations.methods import Application
+from .._ir.builder import Builder
+from .._ir.layout import Layout, Packed
+from .._ir.program import Vector, Wired
+from .moves import align
+
+
+def approximate(builder: Builder, t: Wired, application: Application) -> Wired:
+    """Apply an approximation to elements that lie within its window."""
+    approximation, _, factor = application
+
+    def of_block(builder: Builder, x: Wired) -> Wired:
+        y = approximation.write(builder, x.blocks[0], factor)
+        if not builder.setting.compiled:  # where the compiler counts it in the graph
+            y = builder.emit("add_error", [y], application.bound.error)[0]
+        return Packed((y,), x.layout, None)
+
+    def in_place(builder: Builder, t: Wired) -> Wired:
+        blocks = [Packed((x,), Layout.dense((), builder.n), None) for x in _cleared(builder, t)]
+        results = tuple(y.blocks[0] for y in builder.call_on_each(of_block, blocks))
+        return Packed(results, t.layout, 0 if approximation.keeps_zero else None)
+
+    def packed_first(builder: Builder, t: Wired) -> Wired:
+        return in_place(builder, align(builder, t, Layout.dense(t.shape, builder.n)))
+
+    return builder.cheapest([in_place, packed_first] if t.layout.is_sparse else [in_place], t)
+
+
+def _cleared(builder: Builder, t: Wired) -> list[int]:
+    """Zero the unused slots. Outside its window, a series would overflow and spoil all slots."""
+    if t.padding == 0 or t.layout.is_full:
+        return list(t.blocks)
+    masks = (Vector.of(t.layout.period, row) for row in t.layout.scatter(np.ones(())))
+    return [builder.plain_sum([term]) for term in zip(t.blocks, masks, strict=True)]
