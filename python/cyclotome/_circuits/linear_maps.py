@@ -54,10 +54,13 @@ def linear_map(
     dimensions = (target.count, len(source.blocks), diagonals.count)
     key = key * diagonals.count + diagonals.numbers
     order = np.argsort(key * n + slots) if in_rows else np.lexsort((slots, key))
-    key, slots, weights = key[order], slots[order], weights[order]
-    starts = np.flatnonzero(np.diff(key, prepend=-1))
-    lengths = np.diff(starts, append=len(key))
+    key = key[order]
+    starts = np.flatnonzero(np.r_[True, key[1:] != key[:-1]])
+    lengths, examples = np.diff(starts, append=len(key)), order[starts]
     blocks, sources, numbers = np.unravel_index(key[starts], dimensions)
+    del key  # like `order`, it is as large as the weights
+    slots, weights = slots[order], weights[order]
+    del order
 
     scalar = bool(
         (not clean or target.is_full)
@@ -67,7 +70,7 @@ def linear_map(
     )
     term_cost = costs.STEPS["weighted_sum" if scalar else "plain_sum"].per_input
     builder.check_cost(len(starts) * term_cost, levels=not scalar)
-    diagonals.split(numbers, order[starts], sources, blocks)
+    diagonals.split(numbers, examples, sources, blocks)
     if scalar:
         factors = weights[starts].tolist()
     else:

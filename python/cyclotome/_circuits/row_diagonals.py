@@ -62,8 +62,9 @@ class RowDiagonals:
     def before_giants(self, slots: Integers, lengths: Integers, period: int) -> Integers:
         """Return each term's slot before the giant step, which is where its weight must go."""
         cycle = min(period, self._row)
-        slots = (slots + np.repeat(self._giants, lengths) & cycle - 1) | (slots & self._row)
-        slots ^= np.repeat(self._swaps * self._row, lengths)
+        giants, swaps = (x.astype(slots.dtype) for x in (self._giants, self._swaps * self._row))
+        slots = (slots + np.repeat(giants, lengths) & cycle - 1) | (slots & self._row)
+        slots ^= np.repeat(swaps, lengths)
         return slots
 
     def add_up(
