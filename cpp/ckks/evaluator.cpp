@@ -20,7 +20,7 @@ void check_finite(Scalar scalar) {
 template <class Backend>
 const State& BasicEvaluator<Backend>::state_of(const Value* x) const {
   require(x != nullptr, "an operand is a ciphertext");
-  return backend_.state_of(*x);
+  return backend_.state_of(x);
 }
 
 template <class Backend>

@@ -90,8 +90,7 @@ bool PublicKey::belongs_to(const Secret& secret) const {
   return faults >> 63 == 0;
 }
 
-LazyParts PublicKey::encrypt_zero(const Base& base, Stream& stream) const {
-  const Base& wide = parts_[0].base();
+LazyParts PublicKey::encrypt_zero(const Base& wide, const Base& base, Stream& stream) const {
   const Lift ternary(sample_ternary(stream, wide.n()), 2);
   const std::array errors = {sample_error(wide.ring(), stream), sample_error(wide.ring(), stream)};
   const auto wide_zero = [this, ternary, errors](const Prime& prime) {

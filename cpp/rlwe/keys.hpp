@@ -57,7 +57,11 @@ class PublicKey {
 
   // (b * u + e0, a * u + e1) for a fresh ternary u, rescaled to `base`. Dividing by the special
   // prime leaves little more than the noise of that rounding (KPZ, section 3.1).
-  LazyParts encrypt_zero(const Base& base, Stream& stream) const;
+  LazyParts encrypt_zero(const Base& base, Stream& stream) const {
+    return encrypt_zero(parts_[0].base(), base, stream);
+  }
+  // The same from only some of the key's primes, which is cheaper for a short base.
+  LazyParts encrypt_zero(const Base& wide, const Base& base, Stream& stream) const;
 
  private:
   Seed seed_;

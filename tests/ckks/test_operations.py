@@ -189,3 +189,22 @@ def test_threads_give_the_same_bits():
         assert np.array_equal(residues(1), residues(3))
     finally:
         _core.set_thread_count(before)
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_the_bounds_hold_on_random_chains(seed):
+    random = np.random.default_rng(seed)
+    scales = random.uniform(25, 100, 6)
+    levels = [(bits, None if random.random() < 0.6 else random.uniform(8, 100)) for bits in scales]
+    chain = {"levels": levels, "last_scale_bits": random.uniform(25, 100), "magnitude_bits": 60}
+    bench = Bench(**chain, depth=6, tolerance=1e20, packed_levels=bool(seed % 2), n=8 << seed % 3)
+    values = [bench.encrypt([1.0]), bench.random()]
+    for _ in range(25):
+        a, b = (values[i] for i in random.integers(len(values), size=2))
+        level = (max(a.state.stage, b.state.stage) + 1) // 2
+        results = [bench.combine([a, b], [1, -1j]), bench.rotate(a), bench.keep("rescale", b)]
+        if level < 6:
+            results.append(bench.combine([a, b], random.uniform(-1, 1, 2).tolist()))
+        if bench.params.levels[level].has_products:
+            results.append(bench.run(a.exact * b.exact, "tensor", [a], [b]))
+        values += [x for x in results[-2:] if x.state.magnitude + x.state.error < 2**10]

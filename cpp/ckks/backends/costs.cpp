@@ -12,9 +12,9 @@ Costs Costs::unguarded() const {
   return copy;
 }
 
-const State& Costs::state_of(const State& x) const {
-  require(x.stage < model_->stage_count(), "a state belongs to its simulator");
-  return x;
+const State& Costs::state_of(const State* x) const {
+  require(x->stage < model_->stage_count(), "a state belongs to its simulator");
+  return *x;
 }
 
 State Costs::guard(const State& result, const char* /*operation*/) const {

@@ -32,7 +32,7 @@ class Costs {
   const NoiseModel& model() const { return *model_; }
   bool is_guarded() const { return is_guarded_; }
   static bool has_evaluation_keys() { return true; }
-  const State& state_of(const State& x) const;
+  const State& state_of(const State* x) const;
   State guard(const State& result, const char* operation) const;
   static bool is_trivial(const State& /*x*/) { return false; }
   static State with_state(const State& /*x*/, const State& state) { return state; }

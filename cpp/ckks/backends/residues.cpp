@@ -40,14 +40,15 @@ class ScaledSum {
 
 }  // namespace
 
-const State& Residues::state_of(const Ciphertext& x) const {
-  check_key_id(x, *tables_.key_id());
-  return x.state;
+const State& Residues::state_of(const Ciphertext* x) const {
+  check_key_id(*x, *tables_.key_id());
+  return x->state;
 }
 
 LazyParts Residues::encrypt_zero(const Base& base, size_t flood_width) const {
   Stream stream = tables_.entropy().stream();
-  LazyParts zero = context_.keys->public_key().encrypt_zero(base, stream);
+  LazyParts zero =
+      context_.keys->public_key().encrypt_zero(base | tables_.p().slice(0, 1), base, stream);
   if (flood_width == 0) return zero;
   return add(std::move(zero), rlwe::sample_flood(base.n(), flood_width, stream));
 }

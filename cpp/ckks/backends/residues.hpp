@@ -21,7 +21,7 @@ class Residues {
   const NoiseModel& model() const { return tables_.model(); }
   bool is_guarded() const { return context_.is_guarded; }
   bool has_evaluation_keys() const { return context_.keys->has_evaluation_keys(); }
-  const State& state_of(const Ciphertext& x) const;
+  const State& state_of(const Ciphertext* x) const;
   State guard(const State& result, const char* operation) const {
     return checked(model(), result, operation);
   }

@@ -64,8 +64,7 @@ void check_fits(const Plaintext& plaintext, const Parameters& parameters) {
 NoiseModel::NoiseModel(Parameters parameters)
     : parameters_(std::move(parameters)),
       norm_(make_norm(NormKind::kCanonical, parameters_.ring)),
-      rounding_(std::exp2(norm_->rounding(2))),
-      log_public_(log2_product(parameters_.public_primes())) {
+      rounding_(std::exp2(norm_->rounding(2))) {
   for (const Level& each : parameters_.levels) {
     const double log_q = log2_product(members(parameters_.chain.q, each.primes));
     stages_.push_back({each.scale, log_q, {}});
@@ -193,9 +192,9 @@ size_t NoiseModel::flood_width(const State& x, size_t flood_bits) const {
   return static_cast<size_t>(std::ceil(std::min(width, stages_[x.stage].log_q)));
 }
 
-// The encryption of zero is scaled down from the public key's modulus.
+// The encryption of zero is scaled down by the first special prime.
 State NoiseModel::rerandomize(State x, size_t flood_width) const {
-  const double errors = std::exp2(norm_->public_errors() - log_public_ + stages_[x.stage].log_q);
+  const double errors = std::exp2(norm_->public_errors() - log2_of(parameters_.p()[0]));
   x.error += over_scale(errors + rounding_, x.stage);
   if (flood_width > 0) {
     x.error += over_scale(std::exp2(norm_->message() + static_cast<double>(flood_width)), x.stage);

@@ -105,7 +105,6 @@ class NoiseModel {
   Parameters parameters_;
   std::shared_ptr<const Norm> norm_;
   double rounding_;
-  double log_public_;  // of the public key's modulus
   std::vector<Stage> stages_;
 };
 

@@ -42,7 +42,8 @@ void check_given_primes(const Options& options, const std::vector<i64>& sizes) {
 }  // namespace
 
 void validate(const Options& options) {
-  if (!(options.tolerance >= kMinTolerance && options.tolerance <= kMaxTolerance)) {
+  if (std::isnan(options.tolerance) || options.tolerance < kMinTolerance ||
+      options.tolerance > kMaxTolerance) {
     throw ParameterError(text("tolerance=", brief(options.tolerance),
                               " is out of range: give a value from ", brief(kMinTolerance), " to ",
                               brief(kMaxTolerance), "."));

@@ -39,7 +39,7 @@ class Stages:
         return self._over_scale(self._norm.error, stage)
 
     def public_encryption(self, stage: int) -> float:
-        shrinking = log_product(self._keys.q + self._keys.p[:1]) - log_product(self.primes(stage))
+        shrinking = log_product(self._keys.p[:1])
         return self._over_scale(self._norm.public_errors - shrinking, stage) + self.rounding(stage)
 
     def key_errors(self, stage: int) -> float:
