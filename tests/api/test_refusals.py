@@ -13,7 +13,7 @@ def x():
     return toy_keys("bfv", 257, 1, n=16)[0].encrypt(PLAIN)
 
 
-@pytest.mark.parametrize("name", ["argmax", "cumsum", "flat", "sort", "tolist"])
+@pytest.mark.parametrize("name", ["flat", "item", "nonzero", "tolist"])
 def test_an_unsupported_attribute_is_a_type_error(x, name):
     assert hasattr(PLAIN, name)
     assert not hasattr(x, name)

@@ -20,14 +20,13 @@ from .._runtime.array import Array, Selection
 from .._runtime.packed import PackedArray
 from .encrypted import Encrypted
 from .functions import dispatch
-from .functions.division import divide
 from .functions.logic import astype, is_bool
-from .functions.matmul import matmul
 from .functions.operands import read_array
 from .functions.reals import has_reals, power
-from .functions.reductions import Axes, mean, sum_
+from .functions.registry import View
 from .functions.shapes import stack
 from .html import encrypted_html
+from .methods import ArrayMethods
 from .overwrites import Overwrites
 from .windows import Window
 
@@ -60,12 +59,20 @@ def _is_foreign(x: object) -> bool:
     return hasattr(type(x), "__array_ufunc__") and not is_known
 
 
+def _public(result: Any) -> Any:
+    """Return what a function of `registry` gave, as users get it."""
+    if isinstance(result, View):
+        assert isinstance(result.array, EncryptedArray)
+        return result.array._select(result.selection, result.is_reshape)  # noqa: SLF001
+    return type(result)(map(_public, result)) if type(result) in (list, tuple) else wrap(result)
+
+
 def _apply_ufunc(_: object, ufunc: np.ufunc, method: str, *operands: object, **options: Any) -> Any:
     """Answer ``__array_ufunc__``, by which ``array + x`` comes too."""
     if any(map(_is_foreign, (*operands, *options.get("out", ())))):
         return NotImplemented
     function = dispatch.find_ufunc(ufunc, method, operands, options)
-    return wrap(function(*operands)) if _are_operands(*operands) else NotImplemented
+    return _public(function(*operands)) if _are_operands(*operands) else NotImplemented
 
 
 class _UfuncHook:
@@ -96,15 +103,27 @@ def _in_place(operation: Callable[[Any, Any], Any]) -> Callable[[EncryptedArray,
     return apply
 
 
-def _comparison(ufunc: np.ufunc, refusal: Callable[..., Any]) -> Callable[..., Any]:
+def _operator(
+    ufunc: np.ufunc, refusal: Callable[..., Any] | None = None, is_reflected: bool = False
+) -> Callable[[EncryptedArray, object], EncryptedArray]:
+    """Make the operator of a ufunc. ``refusal`` is called where that has no answer."""
+
     def apply(self: EncryptedArray, other: object) -> Any:
-        return (ufunc if has_reals(self) and _are_operands(other) else refusal)(self, other)
+        if refusal and not (_are_operands(other) and dispatch.is_answered(ufunc, self, other)):
+            return refusal(self, other)
+        if not _are_operands(other):
+            return NotImplemented
+        operands = (other, self) if is_reflected else (self, other)
+        return _public(dispatch.find_ufunc(ufunc, "__call__", operands, {})(*operands))
 
     return apply
 
 
-def _bitwise(ufunc: np.ufunc) -> Callable[..., Any]:
-    return lambda self, *others: ufunc(self, *others) if _are_operands(*others) else NotImplemented
+def _operators(
+    ufunc: np.ufunc, refusal: Callable[..., Any] | None = None
+) -> tuple[Callable[[EncryptedArray, object], EncryptedArray], ...]:
+    """Make an operator and its reflection."""
+    return _operator(ufunc, refusal), _operator(ufunc, refusal, is_reflected=True)
 
 
 def _unless_bools(
@@ -119,7 +138,7 @@ def _unless_bools(
     return apply
 
 
-class EncryptedArray(Encrypted[Array], of=(PackedArray, TracedArray), made_by="ctx.encrypt"):
+class EncryptedArray(ArrayMethods, of=(PackedArray, TracedArray), made_by="ctx.encrypt"):
     """An encrypted array of integers or of reals, with NumPy's meaning. Make one with ``encrypt``.
 
     It has ``+``, ``-``, ``*``, ``**`` and ``@`` with broadcasting, indexing, `reshape`, `T` and
@@ -182,7 +201,7 @@ class EncryptedArray(Encrypted[Array], of=(PackedArray, TracedArray), made_by="c
     @property
     def T(self) -> EncryptedArray:
         """The array with its axes reversed. Like any view, it touches no ciphertext."""
-        return self._transpose()
+        return self.transpose()
 
     def reshape(self, *shape: Any, order: Any = "C") -> EncryptedArray:
         """Return a view with another shape, in which one length may be -1."""
@@ -195,41 +214,13 @@ class EncryptedArray(Encrypted[Array], of=(PackedArray, TracedArray), made_by="c
         x = self._read()
         return EncryptedArray(x.in_c_order(True) if isinstance(x, TracedArray) else x)
 
-    def sum(self, axis: Axes = None, *, keepdims: bool = False) -> EncryptedArray:
-        """Add the elements along some axes, or all of them.
-
-        L terms take about log2(L) rotations, and as many bits of noise budget. A sum of everything
-        takes no level. One along an axis may take one, if its lines wrap around the slots.
-        """
-        return EncryptedArray(sum_(self, axis, keepdims=keepdims))
-
-    def mean(self, axis: Axes = None, *, keepdims: bool = False) -> EncryptedArray:
-        """Average the elements along some axes, or all of them. That gives reals, in one level."""
-        return EncryptedArray(mean(self, axis, keepdims=keepdims))
-
-    def max(self, axis: Axes = None, *, keepdims: bool = False) -> EncryptedArray:
-        """The greatest element along some axes, or of all. It needs `compile`, with a tolerance."""
-        return self._call(np.max, axis, keepdims=keepdims)
-
-    def min(self, axis: Axes = None, *, keepdims: bool = False) -> EncryptedArray:
-        """The least element, as for `max`."""
-        return self._call(np.min, axis, keepdims=keepdims)
-
-    def any(self, axis: Axes = None, *, keepdims: bool = False) -> EncryptedArray:
-        """Whether any element is true, as for `max`."""
-        return self._call(np.any, axis, keepdims=keepdims)
-
-    def all(self, axis: Axes = None, *, keepdims: bool = False) -> EncryptedArray:
-        """Whether all elements are true, as for `max`."""
-        return self._call(np.all, axis, keepdims=keepdims)
-
-    def clip(self, min: object = None, max: object = None) -> EncryptedArray:
-        """Limit each element to a range, as for `max`."""
-        return self._call(np.clip, min, max)
-
     def astype(self, dtype: Any) -> EncryptedArray:
         """Convert bools to int64 or, where there are reals, any array to float64 or bool."""
         return EncryptedArray(astype(self, dtype)).copy()
+
+    def sort(self, axis: int = -1, kind: str | None = None) -> None:
+        """Sort it in place, which like any assignment works only within `compile`."""
+        self[...] = self._call(np.sort, axis, kind)
 
     def __len__(self) -> int:
         if not self.shape:
@@ -262,21 +253,9 @@ class EncryptedArray(Encrypted[Array], of=(PackedArray, TracedArray), made_by="c
 
         def __getattr__(self, name: str) -> NoReturn:
             raise UnsupportedAttribute(
-                f"An encrypted array has no attribute {name!r}. It has reshape, T, copy, sum "
-                "and mean, and answers some of NumPy's functions."
+                f"An encrypted array has no attribute {name!r}. The manual's page on NumPy lists "
+                "the functions and methods that it has."
             )
-
-    def __matmul__(self, other: object) -> EncryptedArray:
-        return EncryptedArray(matmul(self, other)) if _are_operands(other) else NotImplemented
-
-    def __rmatmul__(self, other: object) -> EncryptedArray:
-        return EncryptedArray(matmul(other, self)) if _are_operands(other) else NotImplemented
-
-    def __truediv__(self, other: object) -> EncryptedArray:
-        return EncryptedArray(divide(self, other)) if _are_operands(other) else NotImplemented
-
-    def __rtruediv__(self, other: object) -> EncryptedArray:
-        return EncryptedArray(divide(other, self)) if _are_operands(other) else NotImplemented
 
     def __pow__(self, exponent: object) -> EncryptedArray:
         if has_reals(self) and _are_operands(exponent):
@@ -291,24 +270,40 @@ class EncryptedArray(Encrypted[Array], of=(PackedArray, TracedArray), made_by="c
     def __abs__(self) -> EncryptedArray:
         return self._call(np.absolute)
 
+    def __invert__(self) -> EncryptedArray:
+        return self._call(np.invert)
+
     __add__ = __radd__ = _unless_bools(Encrypted.__add__, np.logical_or)
     __mul__ = __rmul__ = _unless_bools(Encrypted.__mul__, np.logical_and)
-    __lt__ = _comparison(np.less, Encrypted.__lt__)
-    __le__ = _comparison(np.less_equal, Encrypted.__le__)
-    __gt__ = _comparison(np.greater, Encrypted.__gt__)
-    __ge__ = _comparison(np.greater_equal, Encrypted.__ge__)
-    __eq__ = _comparison(np.equal, Encrypted.__eq__)
-    __ne__ = _comparison(np.not_equal, Encrypted.__eq__)
-    __and__ = __rand__ = _bitwise(np.bitwise_and)
-    __or__ = __ror__ = _bitwise(np.bitwise_or)
-    __xor__ = __rxor__ = _bitwise(np.bitwise_xor)
-    __invert__ = _bitwise(np.invert)
+    __lt__ = _operator(np.less, Encrypted.__lt__)
+    __le__ = _operator(np.less_equal, Encrypted.__le__)
+    __gt__ = _operator(np.greater, Encrypted.__gt__)
+    __ge__ = _operator(np.greater_equal, Encrypted.__ge__)
+    __eq__: Any = _operator(np.equal, Encrypted.__eq__)
+    __ne__: Any = _operator(np.not_equal, Encrypted.__eq__)
+    __and__, __rand__ = _operators(np.bitwise_and)
+    __or__, __ror__ = _operators(np.bitwise_or)
+    __xor__, __rxor__ = _operators(np.bitwise_xor)
+    __matmul__, __rmatmul__ = _operators(np.matmul)
+    __truediv__, __rtruediv__ = _operators(np.divide)
+    __floordiv__, __rfloordiv__ = _operators(np.floor_divide, Encrypted.__floordiv__)
+    __mod__, __rmod__ = _operators(np.remainder, Encrypted.__mod__)
+    __divmod__, __rdivmod__ = _operators(np.divmod)
+    __lshift__, __rlshift__ = _operators(np.left_shift)
+    __rshift__, __rrshift__ = _operators(np.right_shift)
 
     __copy__ = Encrypted.__pos__
     __iadd__ = _in_place(operator.add)
     __isub__ = _in_place(operator.sub)
     __imul__ = _in_place(operator.mul)
     __itruediv__ = _in_place(operator.truediv)
+    __ifloordiv__ = _in_place(operator.floordiv)
+    __imod__ = _in_place(operator.mod)
+    __ilshift__ = _in_place(operator.lshift)
+    __irshift__ = _in_place(operator.rshift)
+    __iand__ = _in_place(operator.and_)
+    __ior__ = _in_place(operator.or_)
+    __ixor__ = _in_place(operator.xor)
     __ipow__ = _in_place(operator.pow)
     __imatmul__ = _in_place(operator.matmul)
 
@@ -323,9 +318,7 @@ class EncryptedArray(Encrypted[Array], of=(PackedArray, TracedArray), made_by="c
     ) -> Any:
         if not all(issubclass(kind, EncryptedArray | np.ndarray) for kind in types):
             return NotImplemented  # NEP 18
-        if function is np.transpose:  # a view, with no public method to call
-            return self._transpose(arguments[1] if arguments[1:] else options.get("axes"))
-        return wrap(dispatch.call_function(function, arguments, options))
+        return _public(dispatch.call_function(function, arguments, options))
 
     def __repr__(self) -> str:
         if isinstance(self._data, TracedArray):
@@ -340,16 +333,8 @@ class EncryptedArray(Encrypted[Array], of=(PackedArray, TracedArray), made_by="c
         facts = [f"shape {self.shape}", f"{len(xs)} ciphertext{'s' * (len(xs) != 1)}", label]
         return encrypted_html("EncryptedArray", xs, filter(None, facts))
 
-    def _call(
-        self, function: Callable[..., Any], *others: object, **options: object
-    ) -> EncryptedArray:
-        return cast(EncryptedArray, function(self, *others, **options))
-
     def _read(self) -> Array:
         return self._memory.read(self._data)
 
     def _select(self, selection: Selection, is_reshape: bool = False) -> EncryptedArray:
         return EncryptedArray(*self._memory.select(self._data, selection, is_reshape))
-
-    def _transpose(self, axes: Any = None) -> EncryptedArray:
-        return self._select(lambda places: places.transpose(axes))

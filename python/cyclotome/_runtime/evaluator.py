@@ -28,6 +28,7 @@ class Evaluator(ABC):
     n: int  # the slots of a block
     max_blocks: int
     has_field = False
+    compiles = False  # whether its arrays are those of a function within `cy.compile`
     has_reals = False  # whether arrays may be real, and so take fractional operands
     planned = True
     moduli: tuple[int, ...] = ()  # the plaintext ones, if they are known

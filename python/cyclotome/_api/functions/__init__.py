@@ -1,1 +1,1 @@
-"""NumPy's functions on encrypted arrays, a file for each kind. `dispatch` lists them all."""
+"""NumPy's functions on encrypted arrays, a file for each kind. `registry` lists them all."""

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import operator
 
+import numpy as np
+
 from ..._base.trace import traced
 from ..._base.values import FOR_REALS
 from ..._compiler.reals.functions.chains import tighten
@@ -11,9 +13,11 @@ from ..._engine.value import Value, unwrap
 from ..._runtime.array import Array
 from .operands import read_array
 from .reals import compiled, has_reals, is_compiled, reciprocal
+from .registry import SMOOTH
 from .softmax import as_softmax
 
 
+@SMOOTH.answers(np.divide, cost="1 level by a plain divisor, else an approximation")
 @traced("divide")
 def divide(a: object, b: object) -> Array:
     """Return ``a / b``, of which one or both are encrypted."""

@@ -14,6 +14,7 @@ from .operands import as_number, read_array, read_operands
 from .order import as_bool, truth
 from .reals import as_reals
 from .reductions import Axes, prod
+from .registry import LOGIC, REALS
 
 
 def is_bool(operand: object) -> bool:
@@ -40,29 +41,41 @@ def _truths(a: object, b: object) -> list[Any]:
     return sorted(map(truth, read_operands(a, b)), key=lambda x: not isinstance(x, Array))
 
 
+@LOGIC.answers(np.logical_and, cost="1 level", needs=REALS)
 def logical_and(a: object, b: object) -> Array:
     x, y = _truths(a, b)
     return as_bool(x * y)
 
 
+@LOGIC.answers(np.logical_or, cost="1 level", needs=REALS)
 def logical_or(a: object, b: object) -> Array:
     x, y = _truths(a, b)
     return as_bool(x + y - x * y)
 
 
+@LOGIC.answers(np.logical_xor, cost="1 level", needs=REALS)
 def logical_xor(a: object, b: object) -> Array:
     x, y = _truths(a, b)
     return as_bool(x + y - x * y * 2)
 
 
+@LOGIC.answers(np.logical_not, cost="no level", needs=REALS)
 def logical_not(a: object) -> Array:
     return as_bool(1 - truth(read_array(a)))
 
 
+LOGIC.answers(np.bitwise_and, cost="1 level", needs=REALS)(on_bools(logical_and))
+LOGIC.answers(np.bitwise_or, cost="1 level", needs=REALS)(on_bools(logical_or))
+LOGIC.answers(np.bitwise_xor, cost="1 level", needs=REALS)(on_bools(logical_xor))
+LOGIC.answers(np.invert, cost="no level", needs=REALS)(on_bools(logical_not))
+
+
+@LOGIC.answers(np.all, cost="log2(L) levels", needs=REALS)
 def all_(a: object, axis: Axes = None, *, keepdims: bool = False) -> Array:
     return as_bool(prod(truth(read_array(a)), axis, keepdims=keepdims))
 
 
+@LOGIC.answers(np.any, cost="log2(L) levels", needs=REALS)
 def any_(a: object, axis: Axes = None, *, keepdims: bool = False) -> Array:
     return logical_not(all_(logical_not(a), axis, keepdims=keepdims))
 

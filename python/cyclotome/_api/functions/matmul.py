@@ -15,9 +15,11 @@ from ..._ir.graph import Op
 from ..._runtime.array import Array, compute, evaluator_of
 from .operands import Operand, read_operands
 from .reductions import sum_
+from .registry import LINEAR
 from .shapes import stack
 
 
+@LINEAR.answers(np.matmul, cost="a matrix product")
 @traced("matmul")
 def matmul(left: object, right: object) -> Array:
     """Return ``left @ right``, of which one or both are encrypted."""
@@ -52,6 +54,7 @@ def matmul(left: object, right: object) -> Array:
     return result.reshape(shape)
 
 
+@LINEAR.answers(np.dot, cost="a matrix product")
 def dot(a: object, b: object) -> Array:
     x, y = read_operands(a, b)
     if not x.ndim or not y.ndim:

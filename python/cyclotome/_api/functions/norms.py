@@ -4,13 +4,17 @@ from __future__ import annotations
 
 import math
 
+import numpy as np
+
 from ..._runtime.array import Array
 from .operands import read_array
 from .order import absolute, max_
 from .reals import as_reals, real_power
 from .reductions import Axes, sum_
+from .registry import REALS, SMOOTH
 
 
+@SMOOTH.answers(np.linalg.norm, cost="1 level and a square root", needs=REALS)
 def norm(x: object, ord: object = None, axis: Axes = None, keepdims: bool = False) -> Array:
     a = as_reals(read_array(x))
     axes = len(axis) if isinstance(axis, tuple) else a.ndim if axis is None else 1

@@ -19,6 +19,7 @@ from ..._runtime.array import Array
 from .operands import Operand, read_array, read_operands
 from .reals import apply, as_reals, bounds_of, compiled
 from .reductions import Axes, as_rows
+from .registry import ORDER, REALS
 
 
 def _operands(name: str, *given: object) -> list[Any]:
@@ -61,27 +62,33 @@ def as_bool(x: Array) -> Array:
     return compiled(x, "comparison").with_dtype(Bool((0, 1)))
 
 
+@ORDER.answers(np.greater, cost="a comparison", needs=REALS)
 def greater(a: object, b: object) -> Array:
     x, y = _operands("comparison", a, b)
     return _is_positive(_minus(x, y), _is_whole(x) and _is_whole(y))
 
 
+@ORDER.answers(np.less, cost="a comparison", needs=REALS)
 def less(a: object, b: object) -> Array:
     return greater(b, a)
 
 
+@ORDER.answers(np.greater_equal, cost="a comparison", needs=REALS)
 def greater_equal(a: object, b: object) -> Array:
     return as_bool(1 - less(a, b))
 
 
+@ORDER.answers(np.less_equal, cost="a comparison", needs=REALS)
 def less_equal(a: object, b: object) -> Array:
     return as_bool(1 - greater(a, b))
 
 
+@ORDER.answers(np.not_equal, cost="a comparison", needs=REALS)
 def not_equal(a: object, b: object) -> Array:
     return as_bool(greater(a, b) + less(a, b))
 
 
+@ORDER.answers(np.equal, cost="a comparison", needs=REALS)
 def equal(a: object, b: object) -> Array:
     return as_bool(1 - not_equal(a, b))
 
@@ -94,6 +101,7 @@ def truth(x: Operand) -> Any:
     return as_bool(x) if _is_whole(x) and low >= 0 and high <= 1 else not_equal(x, 0)
 
 
+@ORDER.answers(np.sign, cost="a comparison", needs=REALS)
 def sign(a: object) -> Array:
     (x,) = _operands("sign", a)
     low, high = x.node.interval if x.size else (0, 0)
@@ -105,6 +113,7 @@ def sign(a: object) -> Array:
     return result if _is_whole(x) else as_reals(result)
 
 
+@ORDER.answers(np.where, cost="1 level", needs=REALS)
 def where(condition: object, x: object, y: object) -> Array:
     """At a tie, the condition is between 0 and 1, and so the result is between x and y."""
     c, a, b = _operands("where", condition, x, y)
@@ -130,16 +139,22 @@ def _kink(x: Array, left: int, right: int, name: str) -> Array:
     return apply(Kink.of(name, left, right), x)
 
 
+@ORDER.answers(np.absolute, cost="a comparison", needs=REALS)
 def absolute(a: object) -> Array:
     x = read_array(a)
     result = _kink(x, -1, 1, "absolute value")
     return _within(result, bounds_of(result), x)
 
 
+ORDER.answers(np.fabs, cost="a comparison", needs=REALS)(lambda x: absolute(x * 1.0))
+
+
+@ORDER.answers(np.maximum, np.fmax, cost="a comparison", needs=REALS)
 def maximum(a: object, b: object) -> Array:
     return _extreme(np.maximum, *_operands("maximum", a, b))
 
 
+@ORDER.answers(np.minimum, np.fmin, cost="a comparison", needs=REALS)
 def minimum(a: object, b: object) -> Array:
     return _extreme(np.minimum, *_operands("minimum", a, b))
 
@@ -158,6 +173,7 @@ def _extreme(pick: np.ufunc, x: Any, y: Any) -> Array:
     return _within(result, (pick(low, its_low), pick(high, its_high)), x, y)
 
 
+@ORDER.answers(np.clip, cost="a comparison", needs=REALS)
 def clip(
     a: Any, a_min: Any = None, a_max: Any = None, *, min: Any = None, max: Any = None
 ) -> Array:
@@ -190,6 +206,7 @@ def _of_rows(name: str, a: object, axis: Axes, keepdims: bool) -> tuple[TracedAr
     return compiled(rows, name), shape
 
 
+@ORDER.answers(np.max, np.amax, cost="log2(L) comparisons in sequence", needs=REALS)
 def max_(a: object, axis: Axes = None, *, keepdims: bool = False) -> Array:
     rows, shape = _of_rows("maximum", a, axis, keepdims)
     column = compiled(by_halves(rows, maximum), "maximum")
@@ -198,6 +215,7 @@ def max_(a: object, axis: Axes = None, *, keepdims: bool = False) -> Array:
     return column.reshape(shape)
 
 
+@ORDER.answers(np.min, np.amin, cost="log2(L) comparisons in sequence", needs=REALS)
 def min_(a: object, axis: Axes = None, *, keepdims: bool = False) -> Array:
     rows, shape = _of_rows("minimum", a, axis, keepdims)
     return by_halves(rows, minimum).reshape(shape)

@@ -16,7 +16,7 @@ from ..._base.trace import record
 from ..._base.values import whole_number
 from ..._circuits.approximations.functions import EXP, LOG, LOG1P, Power, RealFunction, show
 from ..._circuits.approximations.methods import Application
-from ..._compiler.passes.ranges import REALS
+from ..._compiler.passes import ranges
 from ..._compiler.reals.functions.chains import tighten
 from ..._compiler.tracing import TracedArray
 from ..._engine.ckks.keys import RealKeys
@@ -25,6 +25,7 @@ from ..._ir.graph import Op
 from ..._ir.program import is_fractional
 from ..._runtime.array import Array, compute
 from .operands import Operand, read_array
+from .registry import REALS, SMOOTH
 
 _EAGER_SHARE = 1 / 16  # of the tolerance, for one function outside a compiled one
 _MAX_WIDENING = 16  # of a power's range, by elements of other sizes, before each is scaled
@@ -53,7 +54,7 @@ def bounds_of(x: Operand) -> tuple[Floats, Floats]:
     """Return the bounds of each element of a plain array, or of one that is being compiled."""
     ends = x.node.bounds if isinstance(x, TracedArray) else (x, x)
     assert ends
-    return REALS.read(ends)
+    return ranges.REALS.read(ends)
 
 
 def as_reals(x: Array) -> Array:
@@ -166,8 +167,14 @@ def of_ufunc(ufunc: np.ufunc) -> Callable[[object], Array] | None:
     return lambda a: _BY_UFUNC.get(ufunc, lambda x: apply(function, x))(read_array(a))
 
 
+@SMOOTH.answers(np.reciprocal, cost="an approximation", needs=REALS)
 def reciprocal_of_reals(a: object) -> Array:
     """``np.reciprocal``, which for integers would be a floor division."""
     if not isinstance((x := read_array(a)).dtype, Real):
         raise TypeError("np.reciprocal takes reals here. For integers, write 1 / x.")
     return reciprocal(x)
+
+
+@SMOOTH.answers(np.float_power, cost="an approximation", needs=REALS)
+def float_power(a: Any, b: object) -> Array:
+    return power(np.multiply(a, 1.0), b)

@@ -17,10 +17,12 @@ from ..._engine.value import multiply_then_drop
 from ..._ir.graph import Op
 from ..._runtime.array import Array, compute
 from .operands import as_number, read_array
+from .registry import ARITHMETIC, STATISTICS
 
 Axes = SupportsIndex | tuple[SupportsIndex, ...] | None
 
 
+@ARITHMETIC.answers(np.sum, cost="log2(L) rotations")
 @traced("sum")
 def sum_(a: object, axis: Axes = None, *, keepdims: bool = False) -> Array:
     rows, shape = as_rows(read_array(a), axis, keepdims)
@@ -30,6 +32,7 @@ def sum_(a: object, axis: Axes = None, *, keepdims: bool = False) -> Array:
     return compute(Op.SUM, [rows], None, dtype, "sum").reshape(shape)
 
 
+@STATISTICS.answers(np.mean, cost="a sum, and 1 level")
 @traced("mean")
 def mean(a: object, axis: Axes = None, *, keepdims: bool = False) -> Array:
     rows, shape = as_rows(read_array(a), axis, keepdims)
@@ -43,6 +46,7 @@ def mean(a: object, axis: Axes = None, *, keepdims: bool = False) -> Array:
     return sum_(rows, 1).divided_by(rows.shape[1] or 1).reshape(shape)
 
 
+@ARITHMETIC.answers(np.prod, cost="log2(L) levels")
 @traced("prod")
 def prod(a: object, axis: Axes = None, *, keepdims: bool = False) -> Array:
     """Multiply at the least depth, by halving 2**i of the factors for each bit i of their count."""

@@ -14,8 +14,21 @@ from ..._engine.value import Value, unwrap
 from ..._ir.graph import Op
 from ..._runtime.array import Array, compute
 from .operands import read_array, read_operands
+from .registry import SHAPE, View
+
+SHAPE.answers(np.shape, cost="free")(lambda a: a.shape)
+SHAPE.answers(np.ndim, cost="free")(lambda a: a.ndim)
+SHAPE.answers(np.size, cost="free")(lambda a, axis=None: np.size(np.broadcast_to(0, a.shape), axis))
+SHAPE.answers(np.copy, cost="free")(lambda a: +a)
+SHAPE.answers(np.reshape, cost="free")(lambda a, shape, order="C": a.reshape(shape, order=order))
 
 
+@SHAPE.answers(np.transpose, cost="free")
+def transpose(a: object, axes: Any = None) -> View:
+    return View(a, lambda places: places.transpose(axes))
+
+
+@SHAPE.answers(np.roll, cost="free")
 def roll(a: object, shift: Any, axis: Any = None) -> Array:
     if isinstance(unwrap(shift), Value):
         raise TypeError("np.roll takes a plain shift.")
@@ -23,6 +36,7 @@ def roll(a: object, shift: Any, axis: Any = None) -> Array:
     return x.view(np.roll(x.places, shift, axis))
 
 
+@SHAPE.answers(np.concatenate, cost="free")
 def concatenate(arrays: Iterable[object], axis: int | None = 0) -> Array:
     parts = _all_encrypted(arrays)
     if axis is None:
@@ -33,6 +47,7 @@ def concatenate(arrays: Iterable[object], axis: int | None = 0) -> Array:
     return compute(Op.CONCATENATE, parts, axis, dtype)
 
 
+@SHAPE.answers(np.stack, cost="free")
 def stack(arrays: Iterable[object], axis: int = 0) -> Array:
     parts = _all_encrypted(arrays)
     if len({x.shape for x in parts}) > 1:
@@ -40,6 +55,7 @@ def stack(arrays: Iterable[object], axis: int = 0) -> Array:
     return concatenate([x.view(np.expand_dims(x.places, axis)) for x in parts], axis)
 
 
+@SHAPE.answers(np.zeros_like, cost="free")
 def zeros_like(a: object) -> Any:
     """Give an array that can be written to, even for a scalar."""
     zeros = wrap((x := read_array(a)).zeros(x.shape))
