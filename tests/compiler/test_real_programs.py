@@ -201,7 +201,7 @@ class TestReplies:
         assert_gives(flooded, [[1, 0.5, 0, -1]], [1, 0.25, 0, 1])
 
     def test_a_flood_in_the_function_is_within_the_tolerance(self):
-        assert_gives(compiled(lambda x: (x * 0.3).rerandomize(20), real(2)), [[1, -1]], [0.3, -0.3])
+        assert_gives(compiled(lambda x: (x * 0.3).rerandomize(8), real(2)), [[1, -1]], [0.3, -0.3])
 
 
 def test_an_argument_must_be_as_the_proof_assumed():

@@ -92,10 +92,10 @@ def with_cost(executable: Executable, usage: Usage, graph: Graph | None) -> Comp
     return Compiled(replace(executable, plan=plan), cost, usage.work, graph)
 
 
-def sending_cost(params: BaseParameters, inputs: int, reply_bytes: int, keys: int) -> float:
-    """Return the cost of so many fresh blocks, a reply and rotation keys, in units of work."""
+def sending_cost(params: BaseParameters, inputs: int, reply_bytes: int, key_bytes: int) -> float:
+    """Return the cost of so many fresh blocks, a reply and keys, in units of work."""
     sent = inputs * stored_ciphertext_bytes(params) + reply_bytes
-    return costs.CIPHERTEXT_BYTE * sent + costs.KEY_BYTE * stored_key_bytes(params, keys + 1)
+    return costs.CIPHERTEXT_BYTE * sent + costs.KEY_BYTE * key_bytes
 
 
 def key_bytes(plan: PlanData) -> int:

@@ -21,7 +21,7 @@ def count_operations(program: Program, moduli: int) -> dict[str, int]:
 def _operations(step: Step) -> Iterator[tuple[str, int]]:
     terms = len(step.inputs)
     match step.name:
-        case "products":
+        case "products" | "tensor":
             yield from [
                 ("products", terms // 2),
                 ("relinearizations", 1),

@@ -28,8 +28,8 @@ from .fitting import ModulusTooLarge, modulus_limit
 
 Levels = list[tuple[float, float | None]]
 
-_SECURE_DEGREES = (2**15, 2**16, 2**17)  # for the sparse secret
-_TOY_DEGREE = 2**8
+SECURE_DEGREES = (2**15, 2**16, 2**17)  # for the sparse secret
+TOY_DEGREE = 2**8
 _MAX_MODULUS_SHARE = (
     0.88  # of the limit. With fewer special primes, the next ring has smaller keys.
 )
@@ -107,7 +107,7 @@ def goes_together(params: RealParameters) -> bool:
     security = params.options["security"]
     if not (
         {(x.n, x.options["security"]) for x in further.sets} == {(params.n, security)}
-        and (security is None or (security == 128 and params.n in _SECURE_DEGREES))
+        and (security is None or (security == 128 and params.n in SECURE_DEGREES))
         and further.period.bit_count() == 1
         and 2 <= further.period <= params.slots
         and 0 < further.ratio <= MAX_RATIO
@@ -138,12 +138,12 @@ def _choose(
             f"security={security} rules out a bootstrap, whose sparse secret has been estimated at "
             "128 bits alone. Give security=128."
         )
-    if security and given and given < _SECURE_DEGREES[0]:
+    if security and given and given < SECURE_DEGREES[0]:
         raise ParameterError(
-            f"A secure bootstrap of reals needs n={_SECURE_DEGREES[0]} or more, not {given}. Leave "
+            f"A secure bootstrap of reals needs n={SECURE_DEGREES[0]} or more, not {given}. Leave "
             "n unset, or give security=None to experiment."
         )
-    degrees = [given] if given else _SECURE_DEGREES if security else [max(_TOY_DEGREE, 2 * period)]
+    degrees = [given] if given else SECURE_DEGREES if security else [max(TOY_DEGREE, 2 * period)]
     degrees = [n for n in degrees if n >= 2 * period]
     fault = None
     for n in degrees:

@@ -6,19 +6,31 @@ import functools
 import math
 import operator
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from .._base.progress import let_signals_in
 from .._circuits.approximations.evaluation import sum_series
 from .._circuits.approximations.series import Series
+from .._circuits.real_bootstrap.run import refresh
 from .._engine import native
 from .._engine.ckks.keys import RealKeys
+from .._engine.ckks.parameters import RealBootstrapParameters
 from .._engine.ckks.protocol import R, RealEngine
 from .._engine.hoisting import follow
 from .._ir.program import Matrix, Vector
 from .machine import BaseMachine, cached_encoder
+
+
+class Refresh(NamedTuple):
+    """The argument of a bootstrap."""
+
+    period: int
+    magnitudes: tuple[float, ...]  # of each operand, with its error
+
+    def is_within(self, params: RealBootstrapParameters) -> bool:
+        return self.period <= params.period and all(x <= params.magnitude for x in self.magnitudes)
 
 
 class RealMachine(BaseMachine[R, "native.CkksPlaintext"]):
@@ -97,6 +109,14 @@ class KeyedRealMachine(RealMachine["native.CkksCiphertext"]):
         encode = functools.partial(encode_real_vector, keys.encoder)
         encoder = encoder or cached_encoder(keys, encode, operator.attrgetter("rows_held"))
         super().__init__(keys.params, engine or keys.engine, keys.routes, encoder)
+        self._keys = keys
+
+    def bootstrap(
+        self, xs: Sequence[native.CkksCiphertext], proved: Refresh
+    ) -> list[native.CkksCiphertext]:
+        pairs = zip(xs, proved.magnitudes, strict=True)
+        bounded = [self._engine.with_bounds(x, magnitude, 0.0, True) for x, magnitude in pairs]
+        return refresh(self._keys, bounded, proved.period)
 
 
 def encode_real_vector(encoder: native.CkksEncoder, vector: Vector) -> native.CkksPlaintext:

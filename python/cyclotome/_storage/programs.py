@@ -274,7 +274,7 @@ def _describe_argument(step: Step, vectors: dict[Vector, int], matrices: dict[Ma
         return [vectors[vector] for vector in step.argument]
     if step.name == "add_plain":
         return [vectors[step.argument[0]], step.argument[1]]
-    return step.argument
+    return None if step.name == "bootstrap" else step.argument  # which is proved anew
 
 
 class _StepReader:
@@ -316,7 +316,7 @@ class _StepReader:
                 inputs, self._wires
             ) and 0 <= source < len(self._sources):
                 argument = self._argument(name, len(inputs), argument)
-                count = _output_count(name, argument)
+                count = len(inputs) if name == "bootstrap" else _output_count(name, argument)
                 self._wires = self._writer.emit(
                     name, inputs, argument, count, self._sources[source]
                 ).stop
@@ -354,7 +354,9 @@ class _StepReader:
                 return given
             case "drop_to_level", 1, int() if 0 <= given < 2**20:
                 return given
-            case "bootstrap", 1, None if self._params.options.get("bootstrap"):
+            case "bootstrap", 1 | 2, None if self._params.bootstrap_sets and (
+                inputs == 1 or not self._params.t
+            ):
                 return None
         raise FormatError("one of its steps is impossible")
 

@@ -73,9 +73,7 @@ class Workload:
             replays.append(summary.replay(params, keys, with_storage=True))
         reply = reply_bytes(self.program, summary, replay, params.n)
         key_bytes = stored_key_bytes(params, len(keys.exponents) + 1)
-        cost = replay.work.total() + sending_cost(
-            params, self.program.inputs, reply, len(keys.exponents)
-        )
+        cost = replay.work.total() + sending_cost(params, self.program.inputs, reply, key_bytes)
         return Trial(
             min(x.min_budget for x in replays) - _ROUNDING,
             cost + EXCESS_KEY_BYTE * max(key_bytes - self.demands.max_key_bytes / moduli, 0),

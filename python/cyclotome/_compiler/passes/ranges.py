@@ -141,6 +141,9 @@ class Rules(NamedTuple):
         return extreme(self.down, np.minimum), extreme(self.up, np.maximum)
 
     def _product(self, x: Node, y: Node) -> Bounds:
+        for a, b in ((x, y), (y, x)) if self is REALS else ():
+            if a.op is Op.MULTIPLY_PLAIN and a.operands[0] is b:  # a multiple of a square
+                return self._multiply(self._product(b, b), self.read((a.argument, a.argument)))
         if x is not y:
             return self._multiply(self._bounds(x), self._bounds(y))
         low, high = ends = self._bounds(x)

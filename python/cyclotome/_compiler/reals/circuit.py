@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -20,6 +20,7 @@ from ..._ir.program import Program
 from ..._runtime.executable import Result
 from ..._runtime.proofs.slots import Slots
 from ..._runtime.real_executable import Deviation, Proved
+from .periods import periods_of
 from .proof import Argument, Proof, Sources
 from .replies import Target, Terms, with_masks
 
@@ -31,6 +32,11 @@ class Outcome(NamedTuple):
     loads: Floats  # the same, for each source of noise alone
     proved: tuple[Proved, ...]  # for each result
     proof: Proof
+
+
+class Bootstrap(NamedTuple):
+    ciphertexts: int
+    period: int
 
 
 @dataclass(frozen=True)
@@ -56,7 +62,18 @@ class Circuit:
 
     @cached_property
     def whole(self) -> Program:
-        return with_masks(self.program, self.results)
+        """With the masks, and with each bootstrap's period as its argument."""
+        periods = (x.period for x in self.bootstraps)
+        return with_masks(with_bootstrap_arguments(self.program, periods), self.results)
+
+    @cached_property
+    def periods(self) -> list[int]:
+        return periods_of(self.program, input_periods(self.arguments))
+
+    @cached_property
+    def bootstraps(self) -> list[Bootstrap]:
+        steps = (x for x in self.program.steps if x.name == "bootstrap")
+        return [Bootstrap(len(x.inputs), max(self.periods[y] for y in x.inputs)) for x in steps]
 
     @cached_property
     def magnitude_bits(self) -> int:
@@ -116,8 +133,21 @@ class Circuit:
         ends = {(states[wire].stage, states[wire].parts) for wire in self.whole.outputs}
         if not outcome.load <= 1 or ends != {(2 * simulator.parameters.depth, 2)}:
             return False
+        made = outcome.proof.params.bootstrap
+        if not all(made and x.is_within(made) for x in outcome.proof.refreshes):
+            return False
         pairs = zip(self.targets, outcome.proved, strict=True)
         return all(target.is_met(simulator, proved) for target, proved in pairs)
+
+
+def input_periods(arguments: Sequence[Argument]) -> list[int]:
+    return [x.layout.period for x in arguments for _ in range(x.layout.count)]
+
+
+def with_bootstrap_arguments(program: Program, arguments: Iterable[object]) -> Program:
+    each = iter(arguments)
+    steps = [x._replace(argument=next(each)) if x.name == "bootstrap" else x for x in program.steps]
+    return Program(program.inputs, tuple(steps), program.outputs)
 
 
 def bits_for(magnitude: float) -> int:

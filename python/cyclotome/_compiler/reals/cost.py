@@ -9,7 +9,7 @@ from ..._engine import native
 from ..._ir.graph import Graph
 from ..._runtime.real_executable import RealExecutable
 from ..cost import Compiled, Usage, with_cost
-from .circuit import Circuit, Outcome
+from .circuit import Circuit, Outcome, with_bootstrap_arguments
 from .replies import Terms
 from .search import arguments_of
 from .sizing import reply_bytes
@@ -29,9 +29,9 @@ def with_outcome(
 ) -> Compiled:
     proof = outcome.proof
     primes = [len(proof.simulator.moduli(state)) for state in proof.states]
-    bootstraps = 0
-    usage = Usage(proof.work, primes, reply_bytes(circuit, outcome), bootstraps)
-    return with_cost(replace(executable, proved=outcome.proved), usage, graph)
+    usage = Usage(proof.work, primes, reply_bytes(circuit, outcome), len(circuit.bootstraps))
+    program = with_bootstrap_arguments(executable.program, proof.refreshes)
+    return with_cost(replace(executable, program=program, proved=outcome.proved), usage, graph)
 
 
 def can_add_up(executable: RealExecutable, count: int) -> bool:

@@ -139,7 +139,8 @@ class _Products:
                 operands[i], factor = parts[0], BALLS.multiply(factor, parts[1])
         deepest, was = (max(self._depths[x] for x in xs) for xs in (operands, node.operands))
         largest = float(abs(factor).max(initial=0))
-        if deepest == was or not largest:
+        is_square = operands[0] is operands[1] and node.operands[0] is not node.operands[1]
+        if (deepest == was and not is_square) or not largest:
             return None
         if not commute_safely([intervals.magnitude(node.interval) / largest, largest]):
             return None
@@ -170,7 +171,7 @@ class _Rising:
     def _shares(
         self, rewriter: Rewriter, node: Node, factor: Numbers, reach: int
     ) -> dict[int, Numbers] | None:
-        """Return the factor that each operand must take in its place, if they can without a level."""
+        """Return the factor that each operand takes in its place, if that costs no level."""
         if not reach or not rewriter.is_used_once(node) or not node.size:
             return None
         xs, depth = node.operands, self._depths[node]
@@ -205,7 +206,7 @@ class _Rising:
         return bool(self._shares(rewriter, node, factor, reach))
 
     def _factors_by_depth(self, node: Node) -> list[list[tuple[int, int]]]:
-        """For each product in a node: its factors, the shallowest first, and how deep each may be."""
+        """For each product: its factors, the shallowest first, and how deep each may be."""
         depths, depth = [self._depths[x] for x in node.operands], self._depths[node]
         order = sorted(range(len(depths)), key=depths.__getitem__)
         if node.op is Op.PRODUCT:

@@ -21,6 +21,13 @@ def level_of(stage: int) -> int:
     return (stage + 1) // 2
 
 
+def levels_for_each(step: Step) -> list[int]:
+    """Return the levels that a step takes of each operand."""
+    if step.name == "weighted_sum":
+        return [int(is_fractional(scalar)) for scalar in step.argument]
+    return [depth_after(step.name, step.argument, [0])] * len(step.inputs)
+
+
 def stage_after(name: str, argument: object, stages: Sequence[int]) -> int:
     """Return the stage of a step's outputs, as the engine has it."""
     match name, argument:
@@ -55,7 +62,7 @@ def levels_with_products(program: Program) -> set[int]:
 
 def place_rescalings(program: Program, output_levels: Sequence[int], last: int) -> Program:
     """Bring each output to its level. A bootstrap takes its operands at the ``last`` one."""
-    placer = _Placer(program, _latest_levels(program, output_levels, last))
+    placer = _Placer(program, _latest_levels(program, output_levels, last), last)
     for step in program.steps:
         placer.take(step)
     return placer.finish(output_levels)
@@ -69,20 +76,16 @@ def _latest_levels(program: Program, output_levels: Sequence[int], last: int) ->
 
     for wire, level in zip(program.outputs, output_levels, strict=True):
         need(wire, level)
-    for name, inputs, argument, outputs, _ in reversed(program.steps):
-        level = min(latest.setdefault(wire, last) for wire in outputs)
-        if name == "weighted_sum":
-            for wire, scalar in zip(inputs, argument, strict=True):
-                need(wire, level - is_fractional(scalar))
-            continue
-        level = last if name == "bootstrap" else level - depth_after(name, argument, [0])
-        for wire in inputs:
-            need(wire, level)
+    for step in reversed(program.steps):
+        level = min(latest.setdefault(wire, last) for wire in step.outputs)
+        for wire, levels in zip(step.inputs, levels_for_each(step), strict=True):
+            need(wire, last if step.name == "bootstrap" else level - levels)
     return latest
 
 
 class _Placer:
-    def __init__(self, program: Program, latest: dict[Wire, int]) -> None:
+    def __init__(self, program: Program, latest: dict[Wire, int], last: int) -> None:
+        self._last = last
         self._program, self._latest, self._rewriter = program, latest, Rewriter(program)
         uses = program.uses()
         # The old wires that only one sum reads, and with a whole scalar.
@@ -134,7 +137,7 @@ class _Placer:
         levels = depth_after(step.name, step.argument, [0])
         latest = min(self._latest[wire] for wire in step.outputs) - levels
         if step.name == "bootstrap":
-            return xs
+            return [self._at_level(x, self._last, step.source) for x in xs]
         if step.name in ("add_scalar", "add_plain") or (step.name == "rotate" and latest <= level):
             return xs
         if step.name == "rotate" or (

@@ -26,16 +26,19 @@ from ..steps.common import share_common_steps
 from ..steps.sums import merge_sums
 from ..tracing import Traced
 from .cost import with_outcome
+from .deep import with_bootstraps
 from .deviations import of_results
 from .functions.approximating import approximate_functions, approximation_error
 from .refusals import check_graph, float64_deviations, imprecise, too_deep
 from .replies import Target, Terms, tolerance_for
+from .scales import Imprecise, Scales
 from .search import Candidate, ProgramSearch, RealTask
 from .simplifying import simplified_forms
-from .sizing import Imprecise, Scales, size_parameters
+from .sizing import size_parameters
 
 STEP_PASSES: Sequence[StepPass] = (share_common_steps, merge_sums, share_common_steps)
 
+_USUAL_BOOTSTRAP_DEGREE, _MANY_LEVELS = 2**16, 40
 _MAX_COST_FOR_THEM = 1.15  # with the bytes, for spare summands
 # Noise gets the rest. Halving it takes a bit of each scale, and halving an approximation's error
 # may take a level.
@@ -122,15 +125,27 @@ def _first_found(tasks: Iterable[RealTask]) -> tuple[RealTask, Candidate]:
 
 def _search(task: RealTask) -> Candidate:
     search = ProgramSearch(task)
-    if not (found := search.cheapest()):
-        raise too_deep("compile", search.usual, "Shorten that chain, or give a larger tolerance.")
+    found = search.cheapest()
+    if not found or _is_huge(found):
+        try:
+            found = min(filter(None, [found, with_bootstraps(search)]), key=lambda x: x.cost)
+        except Imprecise:
+            if not found:
+                raise
+        except ParameterError as error:
+            if not found:
+                raise too_deep("compile", search.usual, f"It needs bootstraps. {error}") from None
     return _with_spare_summands(found, task)
 
 
+def _is_huge(found: Candidate) -> bool:
+    """Tell whether bootstraps may be cheaper."""
+    return found.params.n > _USUAL_BOOTSTRAP_DEGREE or found.params.native.depth > _MANY_LEVELS
+
+
 def _with_spare_summands(found: Candidate, task: RealTask) -> Candidate:
-    if all(task.are_batched) or not task.options.may_get_spare_summands(
-        len(found.draft.program.outputs)
-    ):
+    is_wanted = task.options.may_get_spare_summands(len(found.draft.program.outputs))
+    if not is_wanted or all(task.are_batched) or found.params.bootstrap:
         return found
     circuit = replace(found.sized.circuit, terms=task.terms._replace(summands=SPARE_SUMMANDS))
     try:
@@ -150,7 +165,7 @@ def _plan_of(found: Candidate, task: RealTask, signature: Signature) -> PlanData
         layouts=found.draft.layouts,
         automorphisms=circuit.keys,
         names=signature.names,
-        counts=count_operations(found.draft.program, 1),
+        counts=count_operations(circuit.program, 1),
         input_blocks=circuit.program.inputs,
         reply_bytes=0,  # which comes with the cost
         normalizations=tuple(task.normalizations) if any(map(any, task.normalizations)) else (),

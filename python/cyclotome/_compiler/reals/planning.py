@@ -24,6 +24,7 @@ from ..._engine.automorphisms import Automorphisms
 from ..._engine.ckks.parameters import Chain, RealParameters
 from ..._engine.ckks.plaintext import encoder_for
 from ..._engine.plan import PlanData
+from ..._engine.sizes import stored_key_bytes
 from ..._ir.graph import Graph, Node
 from ..._ir.layout import Packed
 from ..._ir.program import ArrayProgram, Program, Wire, depth_after
@@ -44,7 +45,7 @@ from .proof import encoder_of
 from .refusals import check_graph, float64_deviations, imprecise, too_deep
 from .replies import MAX_SCALE_BITS, tolerance_for
 from .rings import RealSearch
-from .sizing import MIN_SCALE_BITS, Imprecise
+from .scales import MIN_SCALE_BITS, Imprecise
 
 if TYPE_CHECKING:
     from ..._engine.native import CkksState as State
@@ -126,7 +127,7 @@ class _Replay(RealMachine["State"]):
 
     def hide_operands(self, xs: Sequence[State], _: None) -> list[State]:
         """It rounds both bounds up to powers of two."""
-        _, magnitude = intervals.round_outward((0, xs[0].magnitude))
+        magnitude = intervals.round_outward((0, xs[0].magnitude))[1]
         error = 2 * (xs[0].error + self._of_zero)
         return [self._noted(self.simulator.with_bounds(xs[0], magnitude, error, True))]
 
@@ -225,7 +226,8 @@ class _Sizer:
         program = self._draft.program
         replies = (simulator.moduli(simulator.compact(states[wire])) for wire in program.outputs)
         reply = sum(prime.bit_length() for primes in replies for prime in primes) * params.n // 4
-        sending = sending_cost(params, program.inputs, reply, len(self._keys.exponents))
+        key_bytes = stored_key_bytes(params, len(self._keys.exponents) + 1)
+        sending = sending_cost(params, program.inputs, reply, key_bytes)
         return _Planned(self._draft, params, self._keys, reply, simulator.cost + sending)
 
 

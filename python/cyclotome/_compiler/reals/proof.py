@@ -7,6 +7,7 @@ the engine's simulator, which takes it on operands that have no error.
 from __future__ import annotations
 
 import functools
+import math
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -17,6 +18,7 @@ import numpy as np
 from ..._base.progress import advance
 from ..._base.reals import Floats
 from ..._base.source import Source
+from ..._circuits.real_bootstrap.run import refresh_cost, simulate_refresh
 from ..._engine import native
 from ..._engine.automorphisms import Automorphisms
 from ..._engine.ckks.parameters import RealParameters
@@ -26,9 +28,12 @@ from ..._ir.program import Program, Step, Vector
 from ..._ir.schedule import schedule
 from ..._runtime.proofs.slots import Prover, Slots
 from ..._runtime.real_executable import fresh_state
-from ..._runtime.real_machine import RealMachine, encode_real_vector
+from ..._runtime.real_machine import RealMachine, Refresh, encode_real_vector
 from .levels import level_of
 
+TRIAL_BITS = 44  # of every scale in a trial, and of the precision of its bootstraps
+
+_MAX_RELATIVE_ERROR = 1 / 16
 _VAST = 2.0**300  # stands for any larger magnitude, which no modulus holds
 
 
@@ -45,12 +50,13 @@ class Sources(NamedTuple):
     """The row of `Slots.error` that takes the noise of each stage."""
 
     rows: Sequence[int]
+    bootstrap_row: int = 0
     # All noise is multiplied by this. If it is tiny, the errors are linear in each source's noise.
     factor: float = 1.0
 
     @property
     def height(self) -> int:
-        return max(self.rows) + 1
+        return max(*self.rows, self.bootstrap_row) + 1
 
 
 def encoder_of(n: int) -> Callable[[Vector], native.CkksPlaintext]:
@@ -63,10 +69,11 @@ class Proof:
     def __init__(self, params: RealParameters, keys: Automorphisms, sources: Sources) -> None:
         self.prover, self._sources = Prover(sources.height), sources
         self.simulator = native.make_ckks_simulator(params.native).unguarded()
-        self._encoder = encoder_for(params.n)
+        self.params, self._encoder = params, encoder_for(params.n)
         self._machine = RealMachine(params, self.simulator, keys, encoder_of(params.n))
         self.states: list[native.CkksState] = []  # by wire, for their stages and parts
         self.work: Counter[Source | None] = Counter()
+        self.refreshes: list[Refresh] = []  # the argument of each bootstrap, as it is proved
 
     def encrypt(self, argument: Argument) -> list[Slots]:
         layout, low, high, magnitude = argument
@@ -94,7 +101,36 @@ class Proof:
         column[self._sources.rows[stage]] = error * self._sources.factor
         return column
 
+    @property
+    def largest_refreshed(self) -> float:
+        return float(
+            np.max([x for refresh in self.refreshes for x in refresh.magnitudes], initial=0)
+        )
+
+    def _bootstrap(self, step: Step, xs: list[Slots]) -> list[Slots]:
+        """Each slot keeps its own error, but for an average over the repeats of the period."""
+        params, period = self.params, step.argument
+        self.refreshes.append(refresh := Refresh(period, tuple(x.largest for x in xs)))
+        states = [self.simulator.state(0, 0, 2.0**-TRIAL_BITS)] * len(xs)
+        if (made := params.bootstrap) and refresh.is_within(made):
+            pairs = zip(step.inputs, refresh.magnitudes, strict=True)
+            operands = [
+                self.simulator.with_bounds(self.states[x], size, 0, True) for x, size in pairs
+            ]
+            states = simulate_refresh(params, self.simulator, operands, period)
+            self.work[step.source] += refresh_cost(params, len(xs), period)
+        self.states += states
+        noise = np.zeros((self._sources.height, 1))
+        noise[self._sources.bootstrap_row] = max(x.error for x in states) * self._sources.factor
+        return [replace(y, error=y.error + noise) for y in (x.folded(period) for x in xs)]
+
     def _take(self, step: Step, xs: list[Slots]) -> list[Slots]:
+        if step.name == "bootstrap":
+            return self._bootstrap(step, xs)
+        if self._sources.factor < 1 and step.name in ("products", "tensor"):
+            for x in xs:  # whose errors must be small, for the linear weights to hold
+                size = max(float(x.magnitude.max()), math.sqrt(self.params.tolerance))
+                self.prover.require(x.error, _MAX_RELATIVE_ERROR * size)
         cost = self.simulator.cost
         states = self._simulate(step, [x.largest for x in xs])
         self.work[step.source] += self.simulator.cost - cost

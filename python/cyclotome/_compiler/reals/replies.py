@@ -15,6 +15,7 @@ from ..._engine.ckks.parameters import Chain, RealParameters
 from ..._ir.program import Program, Writer
 from ..._runtime.executable import Result
 from ..._runtime.real_executable import Deviation, Proved, write_masks
+from ..steps.common import share_common_steps
 
 MAX_SCALE_BITS = 100
 
@@ -90,7 +91,9 @@ class Target(NamedTuple):
         )
         hidden = simulator.hide_operands(total)
         flood_bits = self.terms.reply_flood_bits
-        return simulator.rerandomize(hidden, flood_bits) if flood_bits else hidden
+        return simulator.compact(
+            simulator.rerandomize(hidden, flood_bits) if flood_bits else hidden
+        )
 
     def is_met(self, simulator: native.CkksSimulator, proved: Proved) -> bool:
         if not math.isfinite(sum(proved)):
@@ -126,3 +129,11 @@ def with_masks(program: Program, results: Sequence[Result]) -> Program:
             else blocks
         )
     return writer.finish(masked)
+
+
+def without_masks(program: Program, are_masked: Sequence[bool]) -> Program:
+    """Undo `with_masks`, given which of the outputs have one."""
+    operands = {step.outputs[0]: step.inputs[0] for step in program.steps}
+    pairs = zip(program.outputs, are_masked, strict=True)
+    outputs = tuple(operands[operands[wire]] if is_masked else wire for wire, is_masked in pairs)
+    return share_common_steps(Program(program.inputs, program.steps, outputs))

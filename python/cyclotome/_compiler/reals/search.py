@@ -19,13 +19,15 @@ from ..fitting import modulus_limit
 from ..request import Options
 from ..rotation_keys import rotation_keys
 from ..search import Draft, Task
-from .circuit import Circuit
+from .bootstraps import Schedule, place_bootstraps
+from .circuit import Circuit, input_periods
 from .levels import place_rescalings
 from .masks import merge_masks
 from .proof import Argument
-from .replies import Terms
+from .replies import Terms, with_masks, without_masks
 from .rings import RealSearch
-from .sizing import Scales, Sized, size_parameters
+from .scales import Scales
+from .sizing import Sized, size_parameters
 
 _SMALLER_RING_GAIN = 0.9  # of the modulus, as the noise is less and a layout may save a level
 
@@ -63,7 +65,7 @@ class ProgramSearch(RealSearch[Candidate]):
     def size(self, draft: Draft) -> Candidate | None:
         circuit = circuit_of(self.task, draft)
         scales = Scales(circuit)
-        self._modulus_bits = scales.modulus_bits(scales.estimate)
+        self._modulus_bits = scales.modulus_bits
         sized = size_parameters(circuit, scales, self.task.options)
         return sized and Candidate(draft, sized)
 
@@ -72,7 +74,7 @@ class ProgramSearch(RealSearch[Candidate]):
         return super()._may_fit(cube) and _SMALLER_RING_GAIN * self._modulus_bits <= limit
 
 
-def circuit_of(task: RealTask, draft: Draft) -> Circuit:
+def circuit_of(task: RealTask, draft: Draft, schedule: Schedule | None = None) -> Circuit:
     # The rows that a batch lacks hold known values, unless another input goes into them.
     are_known = [not x or all(y.batched for y in task.inputs) for x in task.are_batched]
     draft = merge_masks(draft, are_known)
@@ -83,15 +85,21 @@ def circuit_of(task: RealTask, draft: Draft) -> Circuit:
         map(Result, layouts, paddings, task.dtypes, task.have_plain_operands, task.are_batched)
     )
     masks = [x.padding is None for x in results for _ in range(x.layout.count)]
-    depths = draft.program.depths
-    last = max(depths[wire] + mask for wire, mask in zip(draft.program.outputs, masks, strict=True))
-    program = place_rescalings(draft.program, [last - mask for mask in masks], last)
+    arguments = arguments_of(task.inputs, task.normalizations, draft.layouts, draft.cube.size)
+    program = draft.program
+    if schedule:  # the masks take levels too
+        whole = with_masks(program, results)
+        whole = place_bootstraps(whole, input_periods(arguments), draft.cube.size, schedule)
+        program = without_masks(whole, masks)
+    ends = (program.depths[wire] + mask for wire, mask in zip(program.outputs, masks, strict=True))
+    last = max(*ends, *program.depths)
+    program = place_rescalings(program, [last - mask for mask in masks], last)
     keys = rotation_keys(draft.cube, program.shifts, task.thrift)
     conjugation = {draft.cube.m - 1 for step in program.steps if step.name == "real_part"}
     return Circuit(
         program,
         replace(keys, exponents=keys.exponents | conjugation),
-        arguments_of(task.inputs, task.normalizations, draft.layouts, draft.cube.size),
+        arguments,
         results,
         task.deviations,
         task.terms,

@@ -9,17 +9,20 @@ from __future__ import annotations
 
 import bisect
 import itertools
+import math
+from collections.abc import Callable
 
-from ..._ir.program import MULTIPLICATIONS, Program, Step, Wire
+from ..._ir.builder import Unsuitable
+from ..._ir.program import MULTIPLICATIONS, Program, Step, Wire, depth_after
 from .rewriting import Rewriter
 
 
 def place_bootstraps(program: Program, levels: int) -> Program:
-    cuts = _cheapest_cuts(program, levels)
+    cuts = cheapest_cuts(program, levels)
     rewriter, refreshed = Rewriter(program), dict[Wire, Wire]()
     spent = dict.fromkeys(range(program.inputs), 0)  # by new wire
     for step in program.steps:
-        stage, multiplies = _stage(program, step), step.name in MULTIPLICATIONS
+        stage, multiplies = stage_of(program, step), step.name in MULTIPLICATIONS
         # The levels that the operands may still have to take before the next cut.
         to_go = _level(cuts[bisect.bisect_left(cuts, stage)]) - _level(stage) + multiplies
         xs = rewriter.inputs_of(step)
@@ -32,20 +35,28 @@ def place_bootstraps(program: Program, levels: int) -> Program:
     return rewriter.finish()
 
 
-def _stage(program: Program, step: Step) -> int:
-    return 2 * program.depths[step.outputs[0]] - (step.name in MULTIPLICATIONS)
+def stage_of(program: Program, step: Step) -> int:
+    depth = program.depths[step.outputs[0]]
+    return 2 * depth - (depth > max(program.depths[wire] for wire in step.inputs))
 
 
 def _level(stage: int) -> int:
     return (stage + 1) // 2
 
 
-def _cheapest_cuts(program: Program, levels: int) -> list[int]:
-    """Return the stages after which to cut, and then the last."""
+def cheapest_cuts(
+    program: Program, levels: int, price: Callable[[int], float] = float
+) -> list[int]:
+    """Return the stages after which to cut, and then the last. A cut's price goes by its values."""
     last = 2 * max(program.depths)
+    # The level at which the steps after each cut start. One of several levels may reach back.
+    starts = list(map(_level, range(last + 1)))
     made, needed = dict[Wire, int](), dict[Wire, int]()
     for step in program.steps:
-        made.update(dict.fromkeys(step.outputs, stage := _stage(program, step)))
+        made.update(dict.fromkeys(step.outputs, stage := stage_of(program, step)))
+        start = _level(stage) - depth_after(step.name, step.argument, [0] * len(step.inputs))
+        for cut in range(max(2 * start + 1, 0), stage):
+            starts[cut] = min(starts[cut], start)
         for wire in step.inputs:
             needed[wire] = max(needed.get(wire, 0), stage)
     changes = [0] * (last + 1)
@@ -55,11 +66,14 @@ def _cheapest_cuts(program: Program, levels: int) -> list[int]:
             changes[needed[wire]] -= 1
     crossing = list(itertools.accumulate(changes))
 
-    best = [(0, 0)]  # for each stage: the fewest bootstraps with a cut after it, and the cut before
+    best = [(0.0, 0)]  # for each stage: the least price with a cut after it, and the cut before
     for stage in range(1, last + 1):
         earlier = range(max(2 * (_level(stage) - levels) - 1, 0), stage)
-        before = min(earlier, key=lambda cut: best[cut][0])
-        best.append((best[before][0] + crossing[stage], before))
+        near = [cut for cut in earlier if _level(stage) - starts[cut] <= levels]
+        before = min(near, key=lambda cut: best[cut][0], default=0)
+        best.append((best[before][0] + price(crossing[stage]) if near else math.inf, before))
+    if best[last][0] == math.inf:
+        raise Unsuitable
     cuts = [last]
     while before := best[cuts[-1]][1]:
         cuts.append(before)

@@ -14,6 +14,7 @@ class Rewriter:
 
     def __init__(self, program: Program) -> None:
         self._program, self._writer = program, Writer(program.inputs)
+        self.emit_many = self._writer.emit
         self.new: dict[Wire, Wire] = {wire: wire for wire in range(program.inputs)}
 
     def inputs_of(self, step: Step) -> list[Wire]:
@@ -21,7 +22,7 @@ class Rewriter:
 
     def emit(self, name: str, inputs: Iterable[Wire], argument: Any, source: Source | None) -> Wire:
         """Add a step with one output, on new wires."""
-        return self._writer.emit(name, inputs, argument, 1, source)[0]
+        return self.emit_many(name, inputs, argument, 1, source)[0]
 
     def copy(self, step: Step, inputs: Iterable[Wire] | None = None) -> range:
         """Add an old step, perhaps on other new wires than those of its inputs."""

@@ -58,6 +58,13 @@ class Slots:
             return self
         return Slots(*(np.tile(x, repeats) for x in (self.centre, self.radius, self.error)))
 
+    def folded(self, period: int) -> Slots:
+        """Return bounds on a mean of its repeats, given that its exact values have this period."""
+        if len(self.centre) <= period:
+            return self
+        error = self.error.reshape(len(self.error), -1, period).max(axis=1)
+        return Slots(self.centre[:period], self.radius[:period], error)
+
 
 class Prover:
     """A machine on `Slots`. A step that holds only for a small error says so with `require`."""
