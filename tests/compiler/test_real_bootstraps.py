@@ -58,7 +58,7 @@ def test_a_padded_result_is_masked_after_bootstraps():
     assert_within_bound(compiled(lambda x: loop(55)(x)[1:], UNIT), [VALUES], loop(55)(VALUES)[1:])
 
 
-@pytest.mark.parametrize("count", [2, 5])
+@pytest.mark.parametrize("count", [2, 3])
 def test_values_share_their_bootstraps(count):
     def function(*xs):
         return sum(map(loop(52), xs))

@@ -45,7 +45,9 @@ def deviations(graph: Graph, own_error: OwnError) -> dict[Node, Floats]:
 def of_results(graph: Graph, own_error: OwnError) -> Floats:
     """Return the largest deviation within each result."""
     errors = deviations(graph, own_error)
-    return np.nan_to_num([errors[x].max(initial=0) for x in graph.results], nan=np.inf)
+    return np.nan_to_num(
+        [errors[x].max(initial=0) for x in graph.results], nan=np.inf, posinf=np.inf
+    )
 
 
 def magnitudes(node: Node) -> Floats:

@@ -45,14 +45,20 @@ def float64_deviations(graph: Graph, tolerance: float) -> Floats:
     errors = of_results(graph, float64_rounding)
     if errors.max() <= _MAX_FLOAT64_SHARE * tolerance:
         return errors
-    by_node = deviations(graph, float64_rounding)
-    result = graph.results[int(errors.argmax())]
-    node = next((x for x in graph.nodes if np.max(by_node[x]) >= errors.max() / 4), result)
+    by_node, worst = deviations(graph, float64_rounding), float(errors.max())
+    node = next(
+        x for x in graph.nodes if not np.max(by_node[x], initial=0) < min(worst, tolerance) / 2
+    )
+    amount, advice = "any amount", "Shorten"
+    if worst < _LARGEST:
+        amount, advice = (
+            f"{worst:.2g}",
+            f"Give tolerance=1e{math.ceil(math.log10(8 * worst))}, shorten",
+        )
     raise ParameterError(
         f"tolerance={tolerance:g} is more than float64 can meet: its own roundings may move a "
-        f"result by {errors.max():.2g}, with values as large as "
-        f"{intervals.magnitude(node.interval):.3g}. Give tolerance={_round_up(8 * errors.max())} "
-        f"or more, or narrow the ranges.{_where(node)}"
+        f"result by {amount}, from values as large as {intervals.magnitude(node.interval):.3g}. "
+        f"{advice} the function, or narrow the ranges.{_where(node)}"
     )
 
 
@@ -71,10 +77,6 @@ def too_deep(verb: str, draft: Draft, advice: str) -> ParameterError:
         f"The function is too deep to {verb}: no secure parameters hold its {draft.depth} "
         f"multiplications in sequence{place}. {advice}"
     )
-
-
-def _round_up(x: float) -> str:
-    return f"1e{math.ceil(math.log10(x))}" if math.isfinite(x) else "inf"
 
 
 def _where(node: Node) -> str:

@@ -59,11 +59,12 @@ class Slots:
         return Slots(*(np.tile(x, repeats) for x in (self.centre, self.radius, self.error)))
 
     def folded(self, period: int) -> Slots:
-        """Return bounds on a mean of its repeats, given that its exact values have this period."""
+        """Return bounds on each slot's mean over the repeats of this period."""
         if len(self.centre) <= period:
             return self
         error = self.error.reshape(len(self.error), -1, period).max(axis=1)
-        return Slots(self.centre[:period], self.radius[:period], error)
+        lows, highs = (end.reshape(-1, period) for end in (self.low, self.high))
+        return Slots.between(lows.min(axis=0), highs.max(axis=0), error)
 
 
 class Prover:
