@@ -200,3 +200,10 @@ class TestFullSize:
         assert circuit.params.m == 53261
         assert circuit._exponents <= {2, 4, 8, 16, 32, 64, 128, 15913, 28680, 43863} | rotations
         assert zlib.crc32(circuit._key_layout().places.astype("<i8").tobytes()) == checksum
+
+
+@pytest.mark.parametrize("pair", [*STORED.glob("*/bootstrap-ckks")], ids=lambda x: x.parent.name)
+def test_stored_keys_still_bootstrap_reals(pair):
+    ctx, sk = load(pair / "context"), load(pair / "secret-key")
+    z = load(pair / "ciphertext", ctx)
+    assert_close(sk, (z * 0.5).bootstrap() * 0.5, (np.arange(8) / 8 - 0.25j) / 4)

@@ -14,22 +14,26 @@ from .._engine.protocol import GiantStep, P
 from .._ir import costs
 from .baby_giant import Split, split_steps
 
-_MAX_BABIES = 12  # each needs a key. A map of k diagonals may have sqrt(k), if more.
-
 
 class HornerSteps:
     """The giant steps use Horner's rule, so they need one key for each axis and direction.
 
-    ``steps`` has the diagonals' shifts along each axis. Each of the ``inputs`` takes the baby
+    ``steps`` has the diagonals' shifts along each axis. Each baby step needs a key, so k diagonals
+    have at most ``max_babies``, or sqrt(k) if that is more. Each of the ``inputs`` takes the baby
     steps, and each of the ``outputs`` the giant steps.
     """
 
     def __init__(
-        self, cube: Hypercube, steps: Sequence[range], inputs: int = 1, outputs: int = 1
+        self,
+        cube: Hypercube,
+        steps: Sequence[range],
+        max_babies: int,
+        inputs: int = 1,
+        outputs: int = 1,
     ) -> None:
         self._cube, self._steps = cube, steps
         shifts = np.array(list(itertools.product(*steps)))
-        strides, most = [x.step for x in steps], max(_MAX_BABIES, math.isqrt(len(shifts)))
+        strides, most = [x.step for x in steps], max(max_babies, math.isqrt(len(shifts)))
 
         def cost(babies: int, giants: int) -> float:
             return inputs * costs.BOOTSTRAP_BABY_STEP * (babies + (babies > 0)) + outputs * giants

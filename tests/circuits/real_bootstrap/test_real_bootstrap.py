@@ -42,7 +42,7 @@ def test_real_and_complex_slots_come_through(n):
 
 @pytest.mark.parametrize("value", [0, 1, -1, 0.5, 1 + 1j, -1 + 1j])
 def test_flat_slots_at_the_ends_of_the_range_come_through(value):
-    ctx, sk = keys_for(256, **COARSE)
+    _, sk = keys_for(256, **COARSE)
     values = np.full(128, value)
     check(sk.encrypt_slots(values), values, sk)
 

@@ -12,6 +12,7 @@ from cyclotome._circuits.real_bootstrap.circuit import circuit_for
 from cyclotome._circuits.real_bootstrap.sine import INPUT_GAIN, MAX_RATIO
 from cyclotome._circuits.real_bootstrap.stages import cut_into_stages
 from cyclotome._compiler.real_bootstrap_parameters import choose_for_chain
+from cyclotome._compiler.reals.bootstrap_sizing import BootstrapSizing, Request
 from cyclotome._engine import native
 from cyclotome._engine.options import complete
 
@@ -74,6 +75,45 @@ def test_a_chain_s_bootstrap_keeps_to_its_simulation(period, error):
     for x, y, state, row in zip(xs, ys, states, values, strict=True):
         assert (y.stage, y.magnitude, y.error) == (0, state.magnitude, state.error)
         assert np.abs(data_of(sk).native.raw_slots(y) - row).max() <= y.error <= x.error + error
+
+
+class Starved(BootstrapSizing):
+    """Takes 12 bits from one scale, so that one term of the bound outweighs all others."""
+
+    def __init__(self, chain, level, which, period):
+        options = complete("ckks", {"n": 256, "security": None, "depth": 0, "tolerance": 1.0})
+        super().__init__(options, Request(256, [], 50, period, 1, 1, True, 1), 20, math.inf)
+        self.place = chain, level, which
+
+    def starve(self, name, chain):
+        starved, level, which = self.place
+        levels = [list(x) for x in chain.levels]
+        if name == starved:
+            levels[level][which] -= 12
+        return chain._replace(levels=list(map(tuple, levels)))
+
+    def _low_chain(self, share):
+        return self.starve("low", super()._low_chain(share))
+
+    def _high_chain(self, own, share):
+        return self.starve("high", super()._high_chain(own, share))
+
+    def _is_precise(self, params, further):
+        return True
+
+
+@pytest.mark.parametrize("chain", ["low", "high"])
+@pytest.mark.parametrize("which", [0, 1], ids=["noise", "diagonals"])
+@pytest.mark.parametrize(
+    ("level", "longest", "period"), [(0, 128, 128), (1, 128, 128), (0, 4, 4), (1, 128, 8)]
+)
+def test_each_term_of_the_bound_holds_alone(chain, which, level, longest, period):
+    params = Starved(chain, level, which, longest).fit()
+    ctx, sk = cy.keygen(wrap_shared(params), rotations=[], insecure_seed=0)
+    signs = np.resize(np.random.default_rng(0).choice([-1.0, 1.0], period), 128)
+    for values in (signs, np.ones(128)):
+        (y,) = run.refresh(data_of(ctx), [data_of(sk.encrypt_slots(values)).native], period)
+        assert np.abs(data_of(sk).native.raw_slots(y) - values).max() <= y.error < 2**-6
 
 
 def test_short_periods_and_pairs_cost_less():

@@ -11,6 +11,8 @@ from ..horner import HornerSteps
 from ..levels import linear_maps
 from .stages import Stage
 
+_MAX_BABIES = 12
+
 # A constant's plaintext, from its map, its giant step, its baby step and its layer.
 Constants = Callable[["StageMap", Shift, Shift, int], Any]
 
@@ -21,7 +23,7 @@ class StageMap(HornerSteps):
     def __init__(self, stage: Stage, number: int, to_slots: bool) -> None:
         self.stage, self.to_slots, self.name = stage, to_slots, (number, to_slots)
         inputs, outputs = (1, len(stage.layers)) if to_slots else (len(stage.layers), 1)
-        super().__init__(stage.cube, stage.steps, inputs, outputs)
+        super().__init__(stage.cube, stage.steps, _MAX_BABIES, inputs, outputs)
 
     def terms(self) -> Iterator[tuple[Shift, Shift, int]]:
         """List the giant step, the baby step and the layer of each constant."""

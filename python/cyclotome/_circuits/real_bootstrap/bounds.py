@@ -23,7 +23,7 @@ from .stages import DftStage
 
 _FAILURE = 2**-43  # of one tail bound, as in the engine
 _HIGHER_ORDERS = 1.01  # covers the products of two errors
-_DOUBLES = 2**-45  # the relative error of a diagonal's entries and of the FFT that encodes them
+_DOUBLES = 2**-49  # the relative error of a diagonal's entries
 
 
 class Analysis(NamedTuple):
@@ -68,8 +68,11 @@ class Meter:
 
 
 def rounding_of(stage: DftStage) -> float:
-    """Return the 2-norm of a diagonal's roundings, at worst: 1/2 for each of its coefficients."""
-    return math.sqrt(stage.size / 2)
+    """Return the 2-norm of a diagonal's roundings, at worst: 1/2 for each of its coefficients.
+
+    The encoder keeps its FFT's error within an eighth of that.
+    """
+    return 9 / 8 * math.sqrt(stage.size / 2)
 
 
 def growth_to_coefficients(stage: DftStage) -> float:

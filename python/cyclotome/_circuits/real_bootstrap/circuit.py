@@ -49,16 +49,19 @@ class RealCircuit:
         self.multiplier = max(1, round(top_scale / self.raised_modulus))
         # The raised ciphertext holds t times this, where t is its phase over the old modulus.
         self.raised_gain = float(Fraction(self.multiplier * self.raised_modulus) / top_scale)
-        self._to_slots = inverse_factors(self.n, params.period, self.raised_gain)
-        self._to_coefficients = [Factor(x.stage, False, 1) for x in self._to_slots]
-        self.periods = [x.stage.size for x in self._to_slots]
+        factors = inverse_factors(self.n, params.period, self.raised_gain)
+        self._to_slots = {
+            x.stage.size: [x._replace(stage=x.stage.wrapped()), *factors[i + 1 :]]
+            for i, x in enumerate(factors)
+        }
+        self.periods = sorted(self._to_slots)
         self._keys = high_exponents(self.n, params.period)
 
     def to_coefficients(self, period: int) -> list[Factor]:
-        return [x for x in self._to_coefficients if x.stage.size <= period]
+        return [Factor(x.stage, False, 1) for x in reversed(self.to_slots(period))]
 
     def to_slots(self, period: int) -> list[Factor]:
-        return [x for x in reversed(self._to_slots) if x.stage.size <= period]
+        return self._to_slots[period]
 
     def trace_gain(self, period: int) -> float:
         """Return the factor that leaves t's coefficients, after the raise and the trace."""
@@ -75,7 +78,7 @@ class RealCircuit:
     def slots_to_coefficients(
         self, low: RealEngine[R], x: R, period: int, constants: Constants
     ) -> R:
-        """Put the real and the imaginary parts of one period into coefficients, at the last level."""
+        """Put both parts of one period's slots into coefficients, at the last level."""
         for factor in self.to_coefficients(period):
             x = factor.stage.apply(low, x, constants(factor))
         return low.drop_to_level(x, len(self.periods))
@@ -129,11 +132,11 @@ circuit_for = lru_cache(maxsize=16)(RealCircuit)
 
 
 def inverse_factors(n: int, period: int, raised_gain: float) -> list[Factor]:
-    """Return the factors of coefficients-to-slots, from the last to the first."""
-    stages = cut_into_stages(n, period)
+    """Return the factors of coefficients-to-slots, in their order."""
+    stages = cut_into_stages(n, period)[::-1]
     gains = [1 / stage.radix for stage in stages]
-    gains[0] *= INPUT_GAIN / 2  # adding the conjugate doubles it
-    gains[-1] *= 2 * period / n / raised_gain
+    gains[0] *= 2 * period / n / raised_gain
+    gains[-1] *= INPUT_GAIN / 2  # adding the conjugate doubles it
     return [Factor(stage, True, gain) for stage, gain in zip(stages, gains, strict=True)]
 
 

@@ -10,6 +10,7 @@ import math
 from typing import NamedTuple
 
 from ..._base.caches import lru_cache
+from ..._base.errors import ParameterError
 from ..._engine.ckks.parameters import RealParameters
 from .bounds import Meter, analyze
 from .circuit import circuit_for
@@ -49,10 +50,10 @@ class Planner:
         conjugation = Meter(params.bootstrap.high).key_switch(len(high) - 1)
         self._exit_noise = self._own.rounding(0) + conjugation * exit_factor
 
-    def drop_error(self, magnitude: float, level: int = 0) -> float:
-        """Return the error of the drop from a level to the one at which a pass starts."""
+    def drop_error(self, magnitude: float) -> float:
+        """Return the error of the drop from the first level to the one at which a pass starts."""
         own, depth = self._own, self._own.params.native.depth
-        return own.added(level, lambda x: own.engine.drop_to_level(x, depth), magnitude)
+        return own.added(0, lambda x: own.engine.drop_to_level(x, depth), magnitude)
 
     def plan(self, magnitude: float, period: int, is_real: bool) -> Passes:
         """Return the cheapest passes that keep to the parameters' error, or else the most precise.
@@ -62,14 +63,18 @@ class Planner:
         magnitude = min(magnitude, self.max_range)
         magnitude += self.drop_error(magnitude)
         allowed = self._params.error - self.drop_error(magnitude)
+        if period > self._params.period:
+            raise ParameterError(
+                f"These slots repeat after {period}, and the keys bootstrap those that repeat "
+                f"after {self._params.period}. Compile the whole computation."
+            )
         # Only a pass over all slots corrects noise that does not repeat with the period.
         full = self._params.high.slots
-        periods = [x for x in self._circuit.periods if x >= period]
-        for shorter in periods[:-1] if periods[-1] == full else periods:
-            plan = self._plan(magnitude, shorter, is_real, math.inf)
-            if plan.error <= allowed or shorter == periods[-1]:
-                return plan
-        return self._plan(magnitude, full, is_real, allowed)
+        for each in (x for x in self._circuit.periods if x >= period):
+            plan = self._plan(magnitude, each, is_real, allowed if each == full else math.inf)
+            if plan.error <= allowed:
+                break
+        return plan
 
     def _plan(self, magnitude: float, period: int, is_real: bool, allowed: float) -> Passes:
         relative = analyze(self._params, period).relative_error + _DOUBLES
@@ -84,11 +89,8 @@ class Planner:
             left = relative * reach * (1 if is_real else math.sqrt(2))
             roundings += self._exit_noise
             drop = self.drop_error(reach + left)
-            if (
-                left + roundings <= allowed
-                or left <= 2 * (drop + self._exit_noise)
-                or 2 * left > magnitude
-            ):
+            gains_little = 2 * left > magnitude or left <= 2 * (drop + self._exit_noise)
+            if left + roundings <= allowed or gains_little:
                 return Passes(passes, period, left + roundings)
             magnitude, roundings = left + self._exit_noise + drop, roundings + drop
 

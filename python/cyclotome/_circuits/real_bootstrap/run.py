@@ -171,7 +171,7 @@ def _constants(keys: RealKeys, factor: Factor) -> Callable[[Shift, Shift], CkksP
     kept, (stage, inverse, gain) = keys.bootstrap.constants, factor
 
     def constant(giant: Shift, baby: Shift) -> CkksPlaintext:
-        if (name := (stage.size, inverse, giant, baby)) not in kept:
+        if (name := (stage.size, stage.wraps, inverse, giant, baby)) not in kept:
             values = gain * stage.diagonal(giant, baby, inverse)
             kept[name] = keys.encoder.encode(values, factor.magnitude).as_constant(True)
         return kept[name]

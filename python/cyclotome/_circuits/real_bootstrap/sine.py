@@ -14,10 +14,11 @@ from ..approximations.series import Series
 
 SPARSE_WEIGHT = 32
 MAX_RAISED = (SPARSE_WEIGHT + 1) / 2  # of c0 + c1 * s over the modulus, for any centred c0 and c1
-MAX_RATIO = 2**-6  # of a value to the modulus, and so of t's distance from a whole number
+MAX_RATIO = 2**-6  # of a value to the modulus
 MAX_DEGREE, MAX_DOUBLINGS = 31, 3
 
-_HALF_WIDTH = math.floor(MAX_RAISED) + 1 / 4 + 2 * MAX_RATIO  # of the range of t - 1/4
+_MAX_DISTANCE = 17 / 16 * MAX_RATIO  # of t from a whole number, errors included
+_HALF_WIDTH = math.floor(MAX_RAISED) + 1 / 4 + _MAX_DISTANCE  # of the range of t - 1/4
 INPUT_GAIN = math.sqrt(2) / _HALF_WIDTH
 _ROUNDING = 2**-44  # of the coefficients and the scalars, which are doubles
 
@@ -38,25 +39,29 @@ class Sine:
         self.depth, self._frequency = 1 + degree.bit_length() + doublings, frequency
         self._coefficients = coefficients[: degree + 1]
         self._truncation = float(np.abs(coefficients[degree + 1 :]).sum()) + _ROUNDING
+        # Bounds on the cosine before each double angle, as t - 1/4 is far from any multiple of 1/2.
+        nearest = 2 * math.pi * (1 / 4 - _MAX_DISTANCE)
+        self._cosines = [math.cos(nearest / 2**i) for i in range(doublings, 0, -1)]
+        # How an error grows from there on, and from the result.
+        self._growths = [math.prod(4 * x for x in self._cosines[i:]) for i in range(doublings + 1)]
+        self.series_error = self._truncation * self._growths[0]  # as it reaches the sine
 
     @classmethod
     def within(cls, error: float) -> Sine:
         """Return the one with the fewest products that has this error, in eight levels."""
         shapes = [(3, k) for k in range(8, 16)] + [(2, k) for k in range(16, MAX_DEGREE + 1)]
-        for sine in itertools.starmap(cls, shapes):
-            if sine._truncation * 4**sine.doublings <= error:
-                break
-        return sine
+        sines = itertools.starmap(cls, shapes)
+        return next(x for x in sines if x.series_error <= error)
 
     def sensitivities(self) -> list[float]:
         """Estimate how much of a rounding at each level reaches the result, from the input's on.
 
-        A double angle multiplies an error by up to 4. The series' slope grows with the square of
-        the frequency, and each of its levels is about a third of the one before.
+        The series' slope grows with the square of the frequency, and each of its levels counts
+        about 0.4 of the one before.
         """
-        angles = [4.0**i for i in range(self.doublings, -1, -1)]
+        angles = self._growths
         slope = self._frequency**2 / 2 * angles[0]
-        series = [max(slope / 3**i, angles[0]) for i in range(self.degree.bit_length())]
+        series = [max(slope * 0.4**i, angles[0]) for i in range(self.degree.bit_length())]
         return [8 * math.pi / INPUT_GAIN, *series, *angles]
 
     def apply(self, engine: RealEngine[R], x: R, gain: float) -> R:
@@ -65,16 +70,17 @@ class Sine:
         With y = a * cos(v), y**2 - a**2 / 2 is a**2 / 2 * cos(2 v). So no step needs a factor.
         """
 
-        def double_angle(y: R, amplitude: float, error: float) -> R:
-            y = engine.with_bounds(y, amplitude, error, True)
-            return engine.add_scalar(engine.inner_product([y], [y], None), -(amplitude**2) / 2)
+        def square_minus(y: R, constant: float) -> R:
+            return engine.add_scalar(engine.inner_product([y], [y], None), -constant)
 
-        u = double_angle(engine.add_scalar(x, -INPUT_GAIN / 4), math.sqrt(2), 0)
-        amplitude = 2 * gain ** (0.5**self.doublings)
+        x = engine.with_bounds(engine.add_scalar(x, -INPUT_GAIN / 4), math.sqrt(2), 0, True)
+        u, amplitude = square_minus(x, 1), 2 * gain ** (0.5**self.doublings)
         u = engine.with_bounds(u, 1, u.error, True)
         y = evaluate(engine, u, Series.of(amplitude * self._coefficients))
         error = y.error + amplitude * self._truncation
-        for _ in range(self.doublings):
-            y = double_angle(y, amplitude, error)
-            amplitude, error = amplitude**2 / 2, y.error
+        for cosine in self._cosines:
+            y = engine.with_bounds(y, amplitude * cosine, error, True)
+            amplitude = amplitude**2 / 2
+            y = square_minus(y, amplitude)
+            error = y.error
         return engine.with_bounds(y, amplitude, error, True)

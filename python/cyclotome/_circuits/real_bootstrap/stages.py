@@ -21,6 +21,7 @@ from ..._engine.native import CkksPlaintext
 from ..horner import HornerSteps
 
 _RADIX_BITS = 5  # the last stage may have one more, as its diagonals wrap around
+_MAX_BABIES = 8
 
 
 class DftStage(HornerSteps):
@@ -30,9 +31,14 @@ class DftStage(HornerSteps):
     """
 
     def __init__(self, cube: Hypercube, stride: int, size: int, wraps: bool) -> None:
-        self.stride, self.size, self.radix, self._wraps = stride, size, size // stride, wraps
+        self.stride, self.size, self.radix, self.wraps = stride, size, size // stride, wraps
         self.shifts = range(0 if wraps else stride - size, size, stride)
-        super().__init__(cube, [self.shifts])
+        super().__init__(cube, [self.shifts], _MAX_BABIES)
+
+    def wrapped(self) -> DftStage:
+        """Return the stage for slots whose period is its size, if that needs no further key."""
+        stage = DftStage(self._cube, self.stride, self.size, wraps=True)
+        return stage if stage.exponents() <= self.exponents() else self
 
     def diagonal(self, giant: Shift, baby: Shift, inverse: bool) -> NDArray[np.complex128]:
         """Return one period of a diagonal, rotated back by its giant step.
@@ -42,7 +48,7 @@ class DftStage(HornerSteps):
         """
         targets = np.arange(self.size)
         sources = targets + giant[0] + baby[0]
-        is_entry = self._wraps | (sources == sources % self.size)
+        is_entry = self.wraps | (sources == sources % self.size)
         sources %= self.size
         slots, terms = (
             (sources, -(targets // self.stride)) if inverse else (targets, sources // self.stride)
