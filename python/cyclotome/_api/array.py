@@ -20,8 +20,8 @@ from .._runtime.array import Array, Selection
 from .._runtime.packed import PackedArray
 from .encrypted import Encrypted
 from .functions import dispatch
-from .functions.logic import astype, is_bool
-from .functions.operands import read_array
+from .functions.logic import astype
+from .functions.operands import is_bool, read_array
 from .functions.reals import has_reals, power
 from .functions.registry import View
 from .functions.shapes import stack

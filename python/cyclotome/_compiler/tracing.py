@@ -21,7 +21,7 @@ from .._base.progress import advance
 from .._base.ranges import MAX_BITS, Range
 from .._base.source import naming_the_line, running_line
 from .._base.trace import untraced
-from .._base.values import Integers, Shape
+from .._base.values import Exact, Integers, Shape
 from .._ir.graph import Graph, Node, Op
 from .._ir.layout import dense_count, max_elements
 from .._runtime.array import Array, compute
@@ -63,7 +63,6 @@ class Tracer(Evaluator):
         if self.compiles and not self.moduli:
             infer(node)
             self.maxima.narrow(node)
-        self.met_reals |= op is Op.FUNCTION
         advance()
         return node
 
@@ -103,7 +102,7 @@ class TracedArray(Array):
 
     def __post_init__(self) -> None:
         self.is_in_c_order |= self.ndim < 2
-        self.evaluator.met_reals |= isinstance(self.dtype, Real)
+        self.evaluator.met_reals |= isinstance(self.dtype, Real) or self.node.is_real
         if self.evaluator.has_reals and not self.evaluator.compiles and not self.node.bounds:
             assert isinstance(self.dtype, Integer | Real)
             narrow(self.node, self.dtype.bounds)  # the one range that it will have in a planned run
@@ -149,6 +148,12 @@ class TracedArray(Array):
     def narrowed(self, bounds: Range) -> Range:
         low, high = (self.size and self.node.range) or bounds
         return max(low, bounds[0]), min(high, bounds[1])
+
+    def read_plain(self, values: object) -> Exact:
+        """Once the program is one on reals, a whole float gives reals too, as in NumPy."""
+        read = super().read_plain(values)
+        is_float = self.evaluator.met_reals and np.asarray(values).dtype.kind == "f"
+        return read.astype(np.float64, copy=False) if is_float and self.evaluator.compiles else read
 
     def within(self, low: Any, high: Any) -> TracedArray:
         """Note bounds on its elements that interval arithmetic does not find."""

@@ -26,6 +26,7 @@ from ..._base.ranges import Range
 from ..._base.trace import record
 from ..._base.values import Exact, read_exact
 from ..._circuits.tables import Table
+from ..._compiler.reals.refusals import TABLE_AMONG_REALS
 from ..._compiler.tracing import TracedArray
 from ..._engine.value import Value, unwrap
 from ..._ir.graph import Op
@@ -183,6 +184,8 @@ def lookup(table: Any, x: Any) -> Any:
         return rows[_positions(table, indices) if _has_labels(table) else indices]
     if _any_encrypted(table):
         raise TypeError("lookup takes a plain table for encrypted indices.")
+    if _is_among_reals(x):
+        raise TypeError(TABLE_AMONG_REALS)
 
     def looked_up() -> Array:
         entries: Any

@@ -7,19 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from ..._base.dtypes import Bool, Integer
-from ..._engine.value import unwrap
+from ..._base.dtypes import Integer
 from ..._runtime.array import Array
-from .operands import as_number, read_array, read_operands
+from .operands import as_number, is_bool, read_array, read_operands
 from .order import as_bool, truth
 from .reals import as_reals
 from .reductions import Axes, prod
 from .registry import LOGIC, REALS
-
-
-def is_bool(operand: object) -> bool:
-    x = unwrap(operand)
-    return isinstance(x.dtype, Bool) if isinstance(x, Array) else np.asarray(x).dtype == bool
 
 
 def on_bools(function: Callable[..., Array]) -> Callable[..., Array]:

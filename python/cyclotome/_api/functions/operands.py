@@ -37,6 +37,11 @@ def read_array(given: object) -> Array:
     return x
 
 
+def is_bool(operand: object) -> bool:
+    x = unwrap(operand)
+    return isinstance(x.dtype, Bool) if isinstance(x, Array) else np.asarray(x).dtype == bool
+
+
 def as_number(x: Array) -> Array:
     """Return bools as integers, and any other array as it is."""
     return x.with_dtype(Integer(x.dtype.bounds)) if isinstance(x.dtype, Bool) else x

@@ -28,7 +28,7 @@ from .operands import Operand, read_array
 from .registry import REALS, SMOOTH
 
 _EAGER_SHARE = 1 / 16  # of the tolerance, for one function outside a compiled one
-_MAX_WIDENING = 16  # of a power's range, by elements of other sizes, before each is scaled
+_MAX_WIDENING_BITS = 4  # of a power's range, by elements of other sizes, before each is scaled
 
 
 def has_reals(*operands: object) -> bool:
@@ -58,7 +58,7 @@ def bounds_of(x: Operand) -> tuple[Floats, Floats]:
 
 
 def as_reals(x: Array) -> Array:
-    return x if isinstance(x.dtype, Real) else x * 1.0
+    return x if isinstance(x.dtype, Real) else x.with_dtype(as_real(x.dtype))
 
 
 def apply(function: RealFunction, x: Array, dtype: DType | None = None) -> Array:
@@ -114,10 +114,11 @@ def _units(x: Array, may_be_negative: bool) -> Floats | None:
     One circuit serves them all, and its cost goes by the ratio of the greatest to the least.
     """
     low, high = np.broadcast_arrays(*bounds_of(x))
-    if not ((low > 0) | (may_be_negative & (high < 0))).all() or np.isinf(high - low).any():
+    if not ((low > 0) | (may_be_negative & (high < 0))).all() or np.isinf((low, high)).any():
         return None
     near, far = np.where(low > 0, (low, high), (high, low))
-    is_mixed = abs(far).max() / abs(near).min() > _MAX_WIDENING * (far / near).max()
+    least, most = np.log2(np.abs((near, far)))
+    is_mixed = most.max() - least.min() > (most - least).max() + _MAX_WIDENING_BITS
     if not is_mixed and (low > 0).all():
         return None
     return np.asarray(exact.without_repeats(far if is_mixed else np.sign(far)))
@@ -177,4 +178,4 @@ def reciprocal_of_reals(a: object) -> Array:
 
 @SMOOTH.answers(np.float_power, cost="an approximation", needs=REALS)
 def float_power(a: Any, b: object) -> Array:
-    return power(np.multiply(a, 1.0), b)
+    return power(as_reals(x) if isinstance(x := unwrap(a), Array) else a, b)

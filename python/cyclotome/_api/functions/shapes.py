@@ -58,7 +58,8 @@ def stack(arrays: Iterable[object], axis: int = 0) -> Array:
 @SHAPE.answers(np.zeros_like, cost="free")
 def zeros_like(a: object) -> Any:
     """Give an array that can be written to, even for a scalar."""
-    zeros = wrap((x := read_array(a)).zeros(x.shape))
+    data = (x := read_array(a)).zeros(x.shape)
+    zeros = wrap(data.with_dtype(Bool((0, 0))) if isinstance(x.dtype, Bool) else data)
     return zeros if x.ndim else zeros[...]
 
 

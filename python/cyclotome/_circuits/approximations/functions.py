@@ -11,6 +11,7 @@ import numpy as np
 
 from ..._base.errors import RangeError
 from ..._base.intervals import EPSILON, Interval, of_values
+from ..._base.lazy import cached_property
 from ..._base.reals import Floats
 from .fitting import fit
 from .methods import Approximation, Jump, Squarings, TimesSign, Window
@@ -23,6 +24,7 @@ _ZOOMS, _ZOOM_POINTS = 16, 17
 _LANDMARKS = np.arange(-256, 257) / 4
 _SQUARINGS = (1, 2, 3, 4, 6)
 _MAX_DEGREE_BEFORE_SQUARING = 255
+_MAX_REDUCED_EXPONENT = 8
 
 
 @dataclass(frozen=True, repr=False)
@@ -44,7 +46,7 @@ class RealFunction:
     def image(self, low: Floats, high: Floats) -> tuple[Floats, Floats]:
         """Return its least and its greatest value on each of some intervals."""
         low, high = np.broadcast_arrays(low, high)
-        turns = turning_points(self, (float(low.min()), float(high.max())))
+        turns = self.turning_points((float(low.min()), float(high.max())))
         # Pairs of indices enclose the turning points within each interval.
         spans = np.column_stack([turns.searchsorted(end.ravel()) for end in (low, high)])
         has_turn = (spans[:, 0] < spans[:, 1]).reshape(low.shape)
@@ -56,16 +58,30 @@ class RealFunction:
 
         return extreme(np.minimum), extreme(np.maximum)
 
+    def turning_points(self, domain: Interval) -> Floats:
+        """Return where it may have a least or a greatest value, in order.
+
+        Raises `RangeError` unless it is finite on the whole domain.
+        """
+        if domain not in self._turning_points:
+            self._turning_points[domain] = _find_turning_points(self, domain)
+        return self._turning_points[domain]
+
+    @cached_property
+    def _turning_points(self) -> dict[Interval, Floats]:
+        return {}
+
     def approximate(self, domain: Interval, accuracy: float) -> Approximation | None:
         """Return the cheapest circuit with this accuracy, if there is one."""
-        found = filter(None, self._candidates(domain, accuracy))
-        return min(found, key=lambda x: x.cost, default=None)
+        with np.errstate(all="ignore"):  # a bound that overflows only rules its method out
+            found = filter(None, self._candidates(domain, accuracy))
+            return min(found, key=lambda x: x.cost, default=None)
 
     def as_series(
         self, domain: Interval, accuracy: float, max_degree: int = MAX_DEGREE
     ) -> Squarings | None:
         window = Window.around(domain)
-        points = np.append(turning_points(self, domain), _landmarks_in(domain))
+        points = np.append(self.turning_points(domain), _landmarks_in(domain))
         probes = (points - window.centre) / window.radius
         found = fit(functools.partial(self._in_window, domain), accuracy, probes, max_degree)
         return found and Squarings.of(window, *found)
@@ -80,9 +96,9 @@ class RealFunction:
         return self(np.where(t == -1, low, np.where(t == 1, high, x)))
 
 
-@functools.lru_cache(maxsize=64)
-def turning_points(function: RealFunction, domain: Interval) -> Floats:
-    """Return where it has a least or a greatest value, in order. Refuse what leaves its domain."""
+def _find_turning_points(function: RealFunction, domain: Interval) -> Floats:
+    """Look for changes of direction on a grid, and zoom in on each."""
+    _finite_values(function, np.array(domain), domain)
     window = Window.around(domain)
     points = np.clip(window.centre + window.radius * grid(_CELLS), *domain)
     points = np.unique(np.concatenate([points, domain, _landmarks_in(domain)]))
@@ -107,6 +123,11 @@ def _landmarks_in(domain: Interval) -> Floats:
 
 
 def _finite_values(function: RealFunction, points: Floats, domain: Interval) -> Floats:
+    if not np.isfinite(domain).all():
+        raise RangeError(
+            f"This {function.name} has an argument in the range {show(domain)}, which float64 "
+            "cannot hold. Narrow the inputs' ranges."
+        )
     values = function(points)
     if len(faults := points[~np.isfinite(values)]):
         x = faults[np.abs(faults).argmin()]
@@ -122,7 +143,16 @@ def show(domain: Interval) -> str:
     return "({:.6g}, {:.6g})".format(*domain)
 
 
-class _Exponential(RealFunction):
+class _Elementary(RealFunction):
+    """Monotonic on each side of 0, and so finite wherever it is so at 0 and at both ends."""
+
+    def turning_points(self, domain: Interval) -> Floats:
+        nearest_to_zero = np.clip([0.0], *domain)
+        _finite_values(self, np.append(nearest_to_zero, domain), domain)
+        return np.asarray(nearest_to_zero)
+
+
+class _Exponential(_Elementary):
     def _candidates(self, domain: Interval, accuracy: float) -> Iterator[Approximation | None]:
         yield (whole := self.as_series(domain, accuracy))
         if whole and whole.series.degree < _MAX_DEGREE_BEFORE_SQUARING // 2:
@@ -143,7 +173,7 @@ def _exp_of_multiple(factor: float, x: Floats) -> Floats:
 
 
 @dataclass(frozen=True, repr=False)
-class _Logarithm(RealFunction):
+class _Logarithm(_Elementary):
     shift: float
 
     def _candidates(self, domain: Interval, accuracy: float) -> Iterator[Approximation | None]:
@@ -152,7 +182,7 @@ class _Logarithm(RealFunction):
 
 
 @dataclass(frozen=True, repr=False)
-class Power(RealFunction):
+class Power(_Elementary):
     formula: Callable[[Floats], Any] = field(compare=False)
     exponent: float
 
@@ -167,12 +197,12 @@ class Power(RealFunction):
         yield self.as_series(domain, accuracy)
         if self.exponent == -1 and domain[0] > 0:
             yield Goldschmidt.on(domain, accuracy)
-        elif 0 <= domain[0] < domain[1]:
+        elif 0 <= domain[0] < domain[1] and abs(self.exponent) <= _MAX_REDUCED_EXPONENT:
             yield from ReducedPower.on(domain, accuracy, self.exponent)
 
 
 @dataclass(frozen=True, repr=False)
-class Kink(RealFunction):
+class Kink(_Elementary):
     """Two straight lines that meet at the origin."""
 
     formula: Callable[[Floats], Any] = field(compare=False)

@@ -17,6 +17,7 @@ from ..._ir.program import ArrayProgram, Wire
 from .series import Series
 from .signs import Sign, sign, sign_for_absolute
 
+_MIN_RADIUS = 2.0**-200
 _ROOM = 1 / 64  # of the range of |x|: for the argument's deviation, and again for its noise
 
 
@@ -31,7 +32,8 @@ class Window(NamedTuple):
         """One that is narrow beside its centre is widened, lest rounding move t far."""
         low, high = domain
         centre = low / 2 + high / 2
-        return cls(centre, max(high / 2 - low / 2, 2**-20 * abs(centre)) or 1.0)
+        radius = max(high / 2 - low / 2, 2**-20 * abs(centre))
+        return cls(centre, radius if radius > _MIN_RADIUS else 1.0)
 
 
 class Bound(NamedTuple):

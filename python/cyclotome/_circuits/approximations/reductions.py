@@ -117,13 +117,13 @@ class ReducedPower(_Reduced):
 
     @classmethod
     def on(cls, domain: Interval, accuracy: float, p: float) -> Iterator[ReducedPower]:
-        low, high = domain
+        low, high = ends = np.array(domain)
         shift = 0.0
         if p > 0:
-            allowed = accuracy / 2
-            shift = allowed ** (1 / p) if p < 1 else allowed / p / (2 * high) ** (p - 1)
-            shift = 0.0 if low > shift else min(shift, high)
-        moved = max((end + shift) ** p - end**p for end in domain)
+            allowed = np.float64(accuracy / 2)
+            needed = allowed ** (1 / p) if p < 1 else allowed / p / (2 * high) ** (p - 1)
+            shift = 0.0 if low > needed else float(np.clip(needed, _MIN_DISTANCE * high, high))
+        moved = float(((ends + shift) ** p - ends**p).max())
         ladder = _Ladder((low + shift, high + shift), max(abs(p), 1))
         slopes = abs(p) * ladder.arguments ** (p - 1)
         for count in ladder.counts():
@@ -144,7 +144,7 @@ def _factors(
 ) -> tuple[list[Series], float] | None:
     """Fit a power of each, scaled to at most 1. The last gets the constant. Bound the product."""
     sizes = [float((base(np.array([-1.0, 1.0])) ** p).max()) for base in bases]
-    constant = radius**p * math.prod(sizes)
+    constant = np.float64(radius) ** p * math.prod(sizes)
 
     def fit_one(base: Callable[[Floats], Floats], size: float) -> Fit | None:
         accuracy = min(share / constant, 2**-6)
@@ -189,7 +189,7 @@ class _Ladder:
     """
 
     def __init__(self, domain: Interval, steepness: float) -> None:
-        (low, high), self._steepness = domain, steepness
+        (low, high), self._steepness = map(float, domain), steepness
         self.reach = _REACH * low
         self.centre, self.radius = Window.around((low - low / 4, high + low / 4))
         self.arguments = np.geomspace(low - self.reach, high + self.reach, 1024)

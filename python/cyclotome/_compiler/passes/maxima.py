@@ -14,6 +14,7 @@ import numpy as np
 from ..._base.values import Integers
 from ..._circuits.approximations.functions import EXP
 from ..._ir.graph import Node, Op
+from .common import are_equal
 from .ranges import narrow
 
 
@@ -33,7 +34,7 @@ class Elements(NamedTuple):
     def rows_in(self, matrix: Elements) -> Integers:
         """Return the row of a matrix that holds each of these elements, or -1."""
         rows = np.full(self.base.size, -1)
-        if matrix.base is self.base:
+        if are_equal(matrix.base, self.base):
             rows[matrix.positions] = np.arange(len(matrix.positions))[:, None]
         return np.asarray(rows[self.positions])
 

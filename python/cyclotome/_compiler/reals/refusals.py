@@ -16,6 +16,11 @@ from ..._ir.graph import Graph, Node, Op
 from ..search import Draft
 from .deviations import deviations, float64_rounding, of_results
 
+TABLE_AMONG_REALS = (
+    "A table needs exact integers, and this function also computes on reals. Compile the two parts "
+    "apart, or approximate the table by cy.polyval."
+)
+
 _LARGEST = 2.0**250  # beyond which products leave the engine's bounds
 _MAX_FLOAT64_SHARE = 0.5  # of the tolerance
 
@@ -29,14 +34,11 @@ def check_graph(graph: Graph, inputs: Sequence[Input]) -> None:
         )
     for node in graph.nodes:
         if node.op is Op.LOOKUP:
-            raise TypeError(
-                "A table needs exact integers, and this function also computes on reals. Compile "
-                f"the two parts apart, or approximate the table by cy.polyval.{_where(node)}"
-            )
+            raise TypeError(TABLE_AMONG_REALS + place_of(node))
         if node.size and not max(abs(end).max() for end in node.bounds or ()) <= _LARGEST:
             raise RangeError(
                 f"This {node.op.value} might pass {_LARGEST:.0e}, by the ranges of the inputs. "
-                f"Narrow those, or scale the values down.{_where(node)}"
+                f"Narrow those, or scale the values down.{place_of(node)}"
             )
 
 
@@ -58,7 +60,7 @@ def float64_deviations(graph: Graph, tolerance: float) -> Floats:
     raise ParameterError(
         f"tolerance={tolerance:g} is more than float64 can meet: its own roundings may move a "
         f"result by {amount}, from values as large as {intervals.magnitude(node.interval):.3g}. "
-        f"{advice} the function, or narrow the ranges.{_where(node)}"
+        f"{advice} the function, or narrow the ranges.{place_of(node)}"
     )
 
 
@@ -79,5 +81,5 @@ def too_deep(verb: str, draft: Draft, advice: str) -> ParameterError:
     )
 
 
-def _where(node: Node) -> str:
+def place_of(node: Node) -> str:
     return f"\nThat is in {node.source}." if node.source else ""

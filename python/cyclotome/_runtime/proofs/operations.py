@@ -36,7 +36,7 @@ class _ProvingMachine:
     """The `Prover` carries errors on. A step's own noise is that of operands that have no error."""
 
     def __init__(self, keys: RealKeys) -> None:
-        self._prover = Prover(sources=1)
+        self.prover = Prover(sources=1)
         self._simulator = native.make_ckks_simulator(keys.params.native).unguarded()
         encode = functools.partial(encode_real_vector, keys.encoder)
         self._machine = RealMachine(keys.params, self._simulator, keys.routes, encode)
@@ -47,7 +47,7 @@ class _ProvingMachine:
     def _take(self, step: str, xs: Sequence[_Known], argument: object) -> list[_Known]:
         exact = [self._simulator.with_bounds(state, x.largest, 0.0, True) for state, x in xs]
         states = getattr(self._machine, step)(exact, argument)
-        outputs = getattr(self._prover, step)([x for _, x in xs], argument)
+        outputs = getattr(self.prover, step)([x for _, x in xs], argument)
         pairs = zip(states, outputs, strict=True)
         return [(state, replace(y, error=y.error + state.error)) for state, y in pairs]
 
@@ -61,7 +61,9 @@ def prove(keys: RealKeys, program: Program, operands: Sequence[Packed[Block]]) -
         for (x,), row in zip(operand.blocks, used, strict=True):
             slots = Slots(0 * row, x.magnitude * row, np.full((1, len(row)), x.error))
             inputs.append(((x.state, slots),))
-    outputs = Executor([_ProvingMachine(keys)]).run(program, inputs, lambda: None)
+    outputs = Executor([machine := _ProvingMachine(keys)]).run(program, inputs, lambda: None)
+    if machine.prover.load > 1:  # some step's rule does not hold for so large an error
+        return [Bounds(np.inf, np.inf)] * len(outputs)
     return [
         Bounds(_SLACK * float(y.magnitude.max()), _SLACK * float(y.error.max()))
         for ((_, y),) in outputs

@@ -136,6 +136,9 @@ class Prover:
         self.require(x.error, limit)
         return [Slots(2 * x.centre, 2 * (x.radius + limit), np.zeros_like(x.error))]
 
+    def add_error(self, xs: Sequence[Slots], error: float) -> list[Slots]:
+        return [Slots(x.centre, x.radius + error, x.error + error) for x in xs]
+
     def assume(self, xs: Sequence[Slots], end: float) -> list[Slots]:
         (x,) = xs
         return [Slots.between(np.clip(x.low, -end, end), np.clip(x.high, -end, end), x.error)]

@@ -24,9 +24,11 @@ from ...passes.common import share_common_values
 from ...passes.ranges import MOVES, infer, infer_ranges
 from ...passes.views import simplify_views
 from ..deviations import REACH_PER_SOURCE, magnitudes, passed_on
+from ..refusals import place_of
 from .chains import fuse_functions, is_by_scalar
 
 _ROOM = 1.1  # for the products of errors, which weights leave out
+_FLOAT64_ACCURACY = 2.0**-48
 _MAX_RELATIVE_ERROR = 1 / 16  # even of a function that hardly counts
 
 
@@ -91,7 +93,7 @@ def _choose(graph: Graph, allowed: Floats) -> dict[Node, Approximation]:
             _, slope, reach = found.bound
             weights[node.operands[0]] += max(weight * slope, _ROOM / (REACH_PER_SOURCE * reach))
         else:
-            for x in inexact.intersection(node.operands):
+            for x in inexact.intersection(node.operands) if weight else ():
                 weights[x] += weight * _gain(node, x)
     return chosen
 
@@ -103,20 +105,21 @@ def _gain(node: Node, operand: Node) -> float:
         return 1
     sizes = list(map(magnitudes, node.operands))
     errors = [np.full((1,) * len(x.shape), float(x is operand)) for x in node.operands]
-    return float(np.max(passed_on(node, sizes, errors)))
+    return float(np.nan_to_num(passed_on(node, sizes, errors), nan=np.inf, posinf=np.inf).max())
 
 
 def _approximation_of(node: Node, weight: float) -> Approximation:
     advance()
-    domain, size = node.operands[0].interval, intervals.magnitude(node.interval) or 1
-    accuracy = 1 / max(weight, 1 / (_MAX_RELATIVE_ERROR * size))
+    domain, size = node.operands[0].interval, intervals.magnitude(node.interval)
+    accuracy = 1 / max(weight, 1 / (_MAX_RELATIVE_ERROR * max(size, 1)))
     function: RealFunction = node.argument
     if accuracy > 0 and (found := function.approximate(domain, accuracy)):
         return found
-    where = f"\nThat is in {node.source}." if node.source else ""
+    fault = "The range holds a pole or a jump, or it is too wide for that accuracy."
+    if not accuracy > _FLOAT64_ACCURACY * size:
+        fault += f" Beside values as large as {size:.3g}, float64 has too few digits for it."
     raise ParameterError(
-        f"This {function.name} has an argument in the range {show(domain)}, and no "
-        f"polynomials come within {accuracy:.2g} of it there, as the tolerance needs. The range "
-        "holds a pole or a jump, or it is too wide for that accuracy. Narrow the inputs' ranges, "
-        f"or give a larger tolerance.{where}"
+        f"This {function.name} has an argument in the range {show(domain)}, and no polynomials "
+        f"come within {accuracy:.2g} of it there, as the tolerance needs. {fault} Narrow the "
+        f"inputs' ranges, or give a larger tolerance.{place_of(node)}"
     )
