@@ -163,6 +163,20 @@ def test_errors_come_back_as_they_are(client, tmp_path):
     assert map_reduce(client, CTX, np.sum, [], combine=None) == []
 
 
+def test_a_program_on_reals_keeps_its_tolerance_over_the_sum(client):
+    def total(x):
+        return ((x - 1000) ** 2).sum(axis=0)[1:] / 7
+
+    given = cy.Input((2, 4), 999, 1001, dtype=float)
+    program = cy.compile(total, given, tolerance=1e-5, summands=20, security=None)
+    ctx, sk = program.plan.keygen()
+    values = np.random.default_rng(0).uniform(999, 1001, (20, 2, 4))
+    parts = list(map(ctx.encrypt, values))
+    assert_close(sk, map_reduce(client, ctx, program, parts), sum(map(total, values)))
+    with pytest.raises(cy.ParameterError, match="summands=2000"):
+        map_reduce(client, ctx, program, parts * 100)
+
+
 def test_a_program_s_results_are_added_up_and_then_made_ready_to_send(client):
     def moments(x):
         return x.sum() * 3, {"squares": x @ x}

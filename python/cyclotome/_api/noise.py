@@ -13,6 +13,7 @@ from .._engine.base_ciphertext import AnyCtxt
 from .._engine.ckks.ciphertext import RealCtxt, log_largest
 from .._engine.ckks.plaintext import read_slots
 from .._engine.keys import BaseSecret
+from .._runtime.inputs import denormalized
 from .._runtime.packed import PackedArray
 
 
@@ -48,7 +49,7 @@ def _log_error(secret: BaseSecret, x: AnyCtxt | PackedArray, expected: object) -
             "noise by itself, so leave it out."
         )
     if isinstance(x, PackedArray):
-        found = x.packed.layout.collect(rows)
+        found = denormalized(x, x.packed.layout.collect(rows))
         wanted = read_complex(expected, max(x.size, 1), f"the array has {x.size}")
         if wanted.shape not in ((), x.shape):
             raise EncodingError(f"expected has the shape {wanted.shape}, and the array {x.shape}.")

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import reprlib
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .._base.dtypes import Integer, Real
 from .._base.errors import EncodingError, RangeError
@@ -66,6 +68,13 @@ def as_input(x: PackedArray, position: int) -> PackedArray:
     if x.keys.plan and any(x.keys.plan.normalization(position)):
         x.normalized_as, x.is_outgoing = position, True
     return x
+
+
+def denormalized(x: PackedArray, slots: NDArray[Any]) -> NDArray[Any]:
+    """Return an array's elements, from what their slots hold."""
+    if not (plan := x.keys.plan) or (position := x.normalized_as) is None:
+        return slots
+    return plan.normalization(position).undo(plan.inputs[position], slots)
 
 
 def check_argument(plan: PlanData, position: int, x: PackedArray, layout: Layout) -> None:

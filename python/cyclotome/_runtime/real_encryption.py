@@ -17,7 +17,7 @@ from .._engine.ckks.keys import RealKeys, RealSecret
 from .._engine.threads import parallel_map_with_progress
 from .._ir.layout import Layout
 from .executor import Block
-from .inputs import as_input, layout_for, position_of, read_input
+from .inputs import as_input, denormalized, layout_for, position_of, read_input
 from .packed import PackedArray
 from .real_evaluator import RealEvaluator
 
@@ -79,7 +79,6 @@ def _encrypt(
 def decrypt_reals(secret: RealSecret, x: PackedArray, signed: bool) -> NDArray[Any]:
     """Return floats, or else exact integers."""
     period, is_integer = x.packed.layout.period, isinstance(x.dtype, Integer)
-    plan, position = x.keys.plan, x.normalized_as
     if is_integer and (bound := x.with_dtype(as_real(x.dtype)).error_bound) >= 0.5:
         raise NoiseBudgetError(
             f"These integers might be off by {bound:.2g}, and so round wrongly. Compute them "
@@ -90,10 +89,7 @@ def decrypt_reals(secret: RealSecret, x: PackedArray, signed: bool) -> NDArray[A
         return secret.native.decrypt(block[0])[:period].copy()
 
     rows = parallel_map_with_progress(x.keys.params.n, decrypt, x.packed.blocks)
-    slots = x.packed.layout.collect(rows)
-    if plan and position is not None:
-        slots = plan.normalization(position).undo(plan.inputs[position], slots)
-    values = x.dtype.decrypted(slots)
+    values = x.dtype.decrypted(denormalized(x, x.packed.layout.collect(rows)))
     if is_integer and not signed and values.size and values.min() < 0:
         raise RangeError("This array has a negative value, and CKKS has no t. Leave signed out.")
     return values
