@@ -41,7 +41,6 @@ Options read_options(const py::kwargs& arguments) {
   read("levels", levels);
   read("last_scale_bits", chain.last_scale_bits);
   read("magnitude_bits", chain.magnitude_bits);
-  read("first_level", chain.first_level);
   if (levels) {
     for (const auto& [scale, plain_scale] : *levels) chain.levels.push_back({scale, plain_scale});
     options.chain = chain;
@@ -55,11 +54,10 @@ Parameters load_parameters(size_t m, const std::vector<u64>& q,
                            const std::vector<std::vector<u64>>& levels, bool packed,
                            const std::vector<bindings::StoredKeys>& keys,
                            const std::vector<std::optional<double>>& plain_scales,
-                           double last_scale, size_t first_level, size_t depth,
-                           const py::kwargs& given) {
+                           double last_scale, size_t depth, const py::kwargs& given) {
   const RlweParameters moduli{
       ring_shape(m), {.q = q, .levels = {}, .packed = packed}, bindings::read_key_plans(keys)};
-  return validate_loaded({moduli, read_options(given), {}, first_level, depth}, levels,
+  return validate_loaded({moduli, read_options(given), {}, depth}, levels,
                          {plain_scales, last_scale});
 }
 
@@ -103,7 +101,6 @@ void bind_parameters(py::module_& module) {
   bindings::parameters_class<Parameters>(module, "CkksParameters")
       .def_property_readonly("cost", &Parameters::circuit_cost)
       .def_property_readonly("levels", list_levels)
-      .def_readonly("first_level", &Parameters::first_level)
       .def_readonly("depth", &Parameters::depth)
       .def_property_readonly("tolerance", [](In x) { return x.options.tolerance; })
       .def_property_readonly("flood_bits", [](In x) { return x.options.flood_bits; })

@@ -15,10 +15,9 @@ FIELDS = ("stage", "parts", "is_real", "magnitude", "error", "error_bound")
 
 # Scales of very different sizes, and levels without products between the others.
 UNEVEN = {
-    "levels": [(45, 30), (70, None), (40, None), (90, None), (55, 48), (50, 50)],
+    "levels": [(70, None), (40, None), (90, None), (55, 48), (50, 50)],
     "last_scale_bits": 50,
     "magnitude_bits": 12,
-    "first_level": 1,
     "depth": 4,
 }
 CHAINS = {

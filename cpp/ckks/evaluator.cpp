@@ -26,8 +26,7 @@ const State& BasicEvaluator<Backend>::state_of(const Value* x) const {
 template <class Backend>
 size_t BasicEvaluator<Backend>::last_level() const {
   const Parameters& parameters = model().parameters();
-  return backend_.is_guarded() ? parameters.first_level + parameters.depth
-                               : parameters.levels.size() - 1;
+  return backend_.is_guarded() ? parameters.depth : parameters.levels.size() - 1;
 }
 
 template <class Backend>

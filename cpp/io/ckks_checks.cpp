@@ -48,8 +48,7 @@ Parameters validate_loaded(Parameters parameters, std::span<const std::vector<u6
   check(std::ranges::all_of(parameters.levels,
                             [](const Level& level) { return is_scale(level.scale.high); }),
         "a scale is impossible");
-  check(parameters.first_level < levels.size() &&
-            parameters.depth < levels.size() - parameters.first_level &&
+  check(parameters.depth < levels.size() &&
             std::cmp_equal(options.depth.value_or(parameters.depth), parameters.depth),
         "the depth is impossible");
   return parameters;

@@ -401,8 +401,6 @@ class CkksParameters(_Object):
     @property
     def levels(self) -> list[CkksLevel]: ...
     @property
-    def first_level(self) -> int: ...
-    @property
     def depth(self) -> int: ...
     @property
     def tolerance(self) -> float: ...
@@ -556,7 +554,6 @@ def load_ckks_parameters(
     keys: Sequence[tuple[int, Sequence[int], int, int, int]],
     plain_scales: Sequence[float | None],
     last_scale: float,
-    first_level: int,
     depth: int,
     /,
     **options: object,

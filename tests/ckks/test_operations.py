@@ -24,8 +24,7 @@ def at_every_stage(bench):
 
 
 def test_products_go_down_stage_by_stage(bench):
-    first = 2 * bench.params.first_level
-    found = [(x.state.stage - first, x.state.parts) for x in at_every_stage(bench)]
+    found = [(x.state.stage, x.state.parts) for x in at_every_stage(bench)]
     assert found[:7] == [(0, 2), (1, 3), (1, 2), (2, 2), (3, 3), (3, 2), (4, 2)]
 
 
@@ -106,7 +105,7 @@ def test_linear_maps_share_their_baby_steps(bench):
 
 
 def test_dropping_reaches_every_lower_level(bench):
-    last = bench.params.first_level + bench.params.depth
+    last = bench.params.depth
     for x, level in itertools.product(at_every_stage(bench), range(last + 1)):
         assert bench.keep("drop_to_level", x, level).state.stage == max(x.state.stage, 2 * level)
 

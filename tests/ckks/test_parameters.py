@@ -39,7 +39,6 @@ def stored(params):
         "keys": keys,
         "plain_scales": params.plain_scales,
         "last_scale": params.last_scale,
-        "first_level": params.first_level,
         "depth": params.depth,
     }
 
@@ -199,8 +198,6 @@ def test_a_refusal_says_what_stands_in_the_way(options, message):
         {"plain_scales": [math.nan] * 5},
         {"last_scale": math.inf},
         {"last_scale": -1.0},
-        {"first_level": 2},
-        {"first_level": 2**64 - 1},
         {"depth": 6},
     ],
 )

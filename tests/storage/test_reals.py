@@ -144,7 +144,6 @@ def test_a_trivial_value_is_hidden(ctx):
         ("q", []),
         ("levels", []),
         ("depth", 4),
-        ("first_level", 9),
         ("plain_scales", []),
         ("plain_scales", [None, None, None, math.nan]),
         ("plain_scales", [None, None, None, 0.0]),

@@ -119,9 +119,8 @@ double NoiseModel::room(const State& x) const {
 }
 
 State NoiseModel::message(double magnitude, bool is_real) const {
-  const size_t stage = 2 * parameters_.first_level;
-  const double error = encoding_error(magnitude, parameters_.ring.n / 2, scale(stage).high);
-  return capped({stage, 2, is_real, magnitude, error});
+  const double error = encoding_error(magnitude, parameters_.ring.n / 2, scale(0).high);
+  return capped({0, 2, is_real, magnitude, error});
 }
 
 State NoiseModel::fresh_public(double magnitude, bool is_real) const {

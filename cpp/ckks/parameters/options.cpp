@@ -19,8 +19,7 @@ void check_bits(const char* name, double bits, int min, int max) {
 void check_chain(const ChainRequest& chain, i64 depth) {
   const i64 levels = std::ssize(chain.levels);
   check_range("levels", levels, 0, kMaxLevels);
-  check_range("first_level", chain.first_level, 0, levels);
-  check_range("depth", depth, 0, levels - chain.first_level);
+  check_range("depth", depth, 0, levels);
   for (const auto& [scale_bits, plain_scale_bits] : chain.levels) {
     check_bits("A scale", scale_bits, 1, kMaxScaleBits);
     check_bits("A plaintext's scale", plain_scale_bits.value_or(0), 0, kMaxScaleBits);

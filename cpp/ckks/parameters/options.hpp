@@ -22,7 +22,6 @@ struct ChainRequest {
   std::vector<LevelRequest> levels;  // all but the last, from which nothing is dropped
   double last_scale_bits = 0;
   double magnitude_bits = 0;  // values up to this size, errors included, fit the last level
-  i64 first_level = 0;
 };
 
 struct Options {

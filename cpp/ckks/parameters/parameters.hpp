@@ -27,15 +27,14 @@ struct FreeScales {
 struct Parameters : RlweParameters {
   Options options;
   std::vector<Level> levels;  // from the top, one for each of the chain's
-  size_t first_level;         // of a fresh ciphertext
-  size_t depth;               // the levels below first_level + depth are reserved
+  size_t depth;               // the levels below it are reserved
 
   // The primes of the public key: Q, and the first of P, by which encryptions are scaled down.
   std::vector<u64> public_primes() const { return joined(chain.q, std::span(p()).first(1)); }
   // The cost of a product and a rotation at each level that is not reserved.
   u64 circuit_cost() const;
   // The levels that this counts.
-  size_t working_levels() const { return std::max<size_t>(first_level + depth, 1); }
+  size_t working_levels() const { return std::max<size_t>(depth, 1); }
 };
 
 // The work of a product of two ciphertexts of k primes, without its relinearization.

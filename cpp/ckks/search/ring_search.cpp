@@ -104,9 +104,8 @@ std::optional<Candidate> RingSearch::with_digits(const ScaledChain& chain, size_
       (falls_short && !options_.moduli.q_bits && !options_.moduli.p_bits))
     return std::nullopt;
 
-  const auto first_level = static_cast<size_t>(options_.chain ? options_.chain->first_level : 0);
   const auto depth = static_cast<size_t>(options_.depth.value_or(std::ssize(q) - 1));
-  Parameters parameters{{ring_, chain.chain, {plan}}, options_, chain.levels, first_level, depth};
+  Parameters parameters{{ring_, chain.chain, {plan}}, options_, chain.levels, depth};
   if (parameters.total_bits() > limit_) return std::nullopt;
   const Rank rank =
       rank_parameters(parameters, parameters.circuit_cost(), parameters.working_levels());

@@ -83,7 +83,6 @@ def goes_together(params: RealParameters) -> bool:
     if not (
         {(x.n, x.options["security"]) for x in further.sets} == {(params.n, security)}
         and (security is None or (security == 128 and params.n in SECURE_DEGREES))
-        and all(x.native.first_level == 0 for x in (params, *further.sets))
         and len(params.native.levels) > params.native.depth + 1
         and further.period.bit_count() == 1
         and 2 <= further.period <= params.slots

@@ -40,7 +40,7 @@ class RealEvaluator(BaseKeyedEvaluator[RealKeys]):
     def __init__(self, keys: RealKeys) -> None:
         super().__init__(keys, [KeyedRealMachine(keys)])
         self.n = keys.params.slots
-        self._last_level = keys.params.native.first_level + keys.params.native.depth
+        self._last_level = keys.params.native.depth
         machine = KeyedRealMachine(keys, engine=keys.engine.unguarded())
         self._unguarded = ThreadedExecutor([machine], keys)
 
@@ -113,18 +113,17 @@ class RealEvaluator(BaseKeyedEvaluator[RealKeys]):
 
     def _too_deep(self, level: int, reached: int, name: str) -> NoiseBudgetError:
         params, levels = self._keys.params.native, max(reached - level, 1)
-        spent = level - params.first_level
-        advice = f"Choose depth={spent + levels} or more, or {_COMPILE}."
-        if spent > params.depth:
+        advice = f"Choose depth={level + levels} or more, or {_COMPILE}."
+        if level > params.depth:
             advice = "Its operand is a reply, which can only be added to others, and decrypted."
         elif self.planned:
             advice = BEYOND_THE_PLAN
         elif self._keys.params.options["q_bits"]:
-            advice = f"Give q_bits {spent + levels + 1} or more primes, or {_COMPILE}."
+            advice = f"Give q_bits {level + levels + 1} or more primes, or {_COMPILE}."
         elif self._keys.bootstrap and levels <= params.depth:
             advice = "Call bootstrap() on its operands first."
         return NoiseBudgetError(
-            f"This {name} takes {levels} level{'s' * (levels != 1)} after the {spent} already "
+            f"This {name} takes {levels} level{'s' * (levels != 1)} after the {level} already "
             f"spent, and the parameters have depth={params.depth}. {advice}"
         )
 

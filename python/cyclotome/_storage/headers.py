@@ -45,7 +45,6 @@ PARAMS = _ANY_PARAMS | {"drops_first": bool}  # `conform` takes those of CKKS in
 _REAL_PARAMS = _ANY_PARAMS | {
     "plain_scales": [(None, float)],
     "last_scale": float,
-    "first_level": int,
 }
 # A further field, with a bootstrap.
 _BOOTSTRAP = {"low": (None, PARAMS), "high": PARAMS, "failure_bits?": int}
@@ -146,7 +145,6 @@ def _describe_real_choices(params: RealParameters) -> dict[str, Any]:
         "levels": [level.primes for level in engine.levels],
         "plain_scales": engine.plain_scales,
         "last_scale": engine.last_scale,
-        "first_level": engine.first_level,
         **_describe_keys_and_depth(params),
     }
     if further := params.bootstrap:
@@ -176,7 +174,6 @@ def _read_real_params(header: dict[str, Any]) -> RealParameters:
             keys,
             header["plain_scales"],
             header["last_scale"],
-            header["first_level"],
             header["depth"],
             **ckks.engine_options(options),
         )

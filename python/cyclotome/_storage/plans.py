@@ -104,7 +104,7 @@ def read_plan(header: dict[str, Any]) -> PlanData:
     )
     is_normalized = any(map(any, forms))
     if len(components) == 1 and isinstance(params := components[0], RealParameters):
-        if not params.options["guard"] or params.native.first_level:
+        if not params.options["guard"]:
             raise FormatError("its parameters are not those of a plan")
         inputs = tuple(map(_read_input_to_reals, header["inputs"]))
     else:

@@ -68,7 +68,7 @@ class RealCircuit:
         return 2 * period / self.n / self.raised_gain
 
     def trace_routes(self, period: int) -> list[Route]:
-        """Return the rotations by the period times each power of two, on the keys that there are."""
+        """Return the rotations by the period times each power of two, on the stages' keys."""
         cube, routes = Hypercube.of_complex_slots(self.n), list[Route]()
         for step in _doublings(period, self.n):
             exponent = cube.exponent([step])

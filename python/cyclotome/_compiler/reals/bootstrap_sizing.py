@@ -115,7 +115,7 @@ class BootstrapSizing:
         for stage in cut_into_stages(self._n, self._period):
             entries = bounds.rounding_of(stage) * bounds.growth_to_coefficients(stage) / share
             levels.append((scale, max(math.log2(entries), _MIN_LEVEL_BITS)))
-        return Chain(levels, scale, -math.log2(2 * self._ratio), 0, len(levels))
+        return Chain(levels, scale, -math.log2(2 * self._ratio), len(levels))
 
     def _own_chain(self, low: RealParameters, margin: float) -> Chain:
         """Two reserved levels hold the modulus that slots-to-coefficients uses up."""
@@ -128,7 +128,7 @@ class BootstrapSizing:
         reserve += _GAIN_BITS + margin
         mask = min(scale + math.log2(self._n), _MAX_SCALE_BITS, reserve - _MIN_LEVEL_BITS)
         reserved: Levels = [(scale, mask), (scale, reserve - mask)]
-        return Chain(levels + reserved, scale, max(math.log2(request.magnitude), 0), 0, len(levels))
+        return Chain(levels + reserved, scale, max(math.log2(request.magnitude), 0), len(levels))
 
     def _high_chain(self, own: RealParameters, share: float) -> Chain:
         """Its last level is a little above the caller's first, in modulus and in precision."""
@@ -150,7 +150,7 @@ class BootstrapSizing:
         room = math.log2(int(own.details.levels[0].capacity)) + math.log2(
             2 * self._angle / least_range
         )
-        return Chain(levels, last, room, 0, len(levels))
+        return Chain(levels, last, room, len(levels))
 
     def _further(self, chain: Chain) -> RealParameters:
         return self._choose({"security": self._options["security"], "tolerance": 1.0}, chain)
@@ -170,5 +170,5 @@ class BootstrapSizing:
 @lru_cache(maxsize=16)
 def _rounding(n: int) -> float:
     """Return the bound on a rounding's noise in this ring, at the scale 1."""
-    params = RealParameters.choose({"n": n, "security": None}, Chain([(40, None)], 40, 1, 0, 1))
+    params = RealParameters.choose({"n": n, "security": None}, Chain([(40, None)], 40, 1, 1))
     return bounds.Meter(params).rounding(0) * float(params.details.levels[0].scale)

@@ -212,7 +212,7 @@ class _Sizer:
         """The level below the last is for a reply's mask. Each has room for `scale` bits more."""
         below = np.maximum(self._depth + 1 - self._hop_levels - np.arange(len(magnitudes)), 0)
         room = max(float((magnitudes - scale * below).max()), 0) + 1
-        chain = Chain([(scale, None)] * (self._depth + 1), scale, room, 0, self._depth)
+        chain = Chain([(scale, None)] * (self._depth + 1), scale, room, self._depth)
         given = {"n": self._draft.cube.m // 2, "tolerance": self._options.tolerance}
         return RealParameters.choose(given | {"security": security}, chain)
 

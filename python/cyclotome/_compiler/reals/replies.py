@@ -47,7 +47,7 @@ class Terms(NamedTuple):
 
     def noiseless_simulator(self, n: int, room_bits: int) -> native.CkksSimulator:
         """Return one that tells what a reply and its decryption do to an error."""
-        chain = Chain([], MAX_SCALE_BITS, room_bits, first_level=0, depth=0)
+        chain = Chain([], MAX_SCALE_BITS, room_bits, depth=0)
         params = RealParameters.choose(self.options(n), chain)
         return native.make_ckks_simulator(params.native).unguarded()
 

@@ -114,7 +114,7 @@ class Scales:
         # Each level has room for values as much larger than the next level's as its plain scale.
         largest_input = max(bits_for(x.magnitude) for x in self._circuit.arguments) + 1
         room = max(self._circuit.magnitude_bits, largest_input - sum(by_stage[1::2]))
-        return Chain(levels, by_stage[-1], room, first_level=0, depth=self.depth)
+        return Chain(levels, by_stage[-1], room, depth=self.depth)
 
     @property
     def _affordable_rows(self) -> int:

@@ -23,8 +23,7 @@ class Chain(NamedTuple):
     levels: list[tuple[float, float | None]]
     last_scale_bits: float
     magnitude_bits: float  # the room above the last scale
-    first_level: int  # that of a fresh ciphertext
-    depth: int  # the levels from there that ordinary operations may use
+    depth: int  # the levels that ordinary operations may use
 
 
 class Level(NamedTuple):
@@ -40,7 +39,6 @@ class Level(NamedTuple):
 
 class RealDetails(NamedTuple):
     levels: tuple[Level, ...]  # from the top
-    first_level: int  # that of a fresh ciphertext
     special_counts: tuple[int, ...]  # the special primes that a key switch takes at each stage
 
 
@@ -104,9 +102,7 @@ class RealParameters(BaseParameters):
         levels = (
             Level(tuple(x.primes), exact(x.scale), exact(x.plain_scale)) for x in self.native.levels
         )
-        return RealDetails(
-            tuple(levels), self.native.first_level, tuple(self.native.special_counts)
-        )
+        return RealDetails(tuple(levels), tuple(self.native.special_counts))
 
     @property
     def bootstrap_sets(self) -> list[RealParameters]:
