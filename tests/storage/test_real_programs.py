@@ -61,7 +61,6 @@ def test_a_changed_step_is_refused(program, step):
         lambda x: x["deviations"][0].append("0x0p0"),
         lambda x: x["results"][0].update(padding="5"),
         lambda x: x["results"][0].update(range=["-inf", "inf"]),
-        lambda x: x["plan"]["inputs"][0].pop("scaled"),
         lambda x: x["plan"]["inputs"][0].pop("real"),
         lambda x: x["plan"]["inputs"][0].update(range=None),
         lambda x: x["plan"]["inputs"][0]["bounds"][0].update(values=["nan", "x"]),

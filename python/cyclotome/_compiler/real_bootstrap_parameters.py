@@ -14,7 +14,7 @@ from .._circuits.real_bootstrap.sine import MAX_DEGREE, MAX_DOUBLINGS, MAX_RATIO
 from .._engine import native
 from .._engine.ckks.parameters import RealParameters, engine_options
 from .fitting import ModulusTooLarge, modulus_limit
-from .reals.bootstrap_sizing import BootstrapSizing, Levels, Request, passes_for
+from .real_bootstrap_sizing import BootstrapSizing, Levels, Request, passes_for
 
 SECURE_DEGREES = (2**15, 2**16, 2**17)  # for the sparse secret
 TOY_DEGREE = 2**8

@@ -17,7 +17,7 @@ import numpy as np
 from ..._base.source import Source
 from ..._ir.layout import power_of_two
 from ..._ir.program import Program, Step, Vector, Wire, depth_after
-from ..steps.bootstraps import cheapest_cuts, stage_of
+from ..steps.bootstraps import cheapest_cuts, spare_levels, stage_of
 from ..steps.rewriting import Rewriter
 from .levels import levels_for_each
 from .periods import periods_of
@@ -73,7 +73,7 @@ def _levels_ahead(steps: Sequence[Step]) -> dict[Wire, int]:
     for step in reversed(steps):
         after = max([ahead.pop(wire, 0) for wire in step.outputs])
         for wire, levels in zip(step.inputs, levels_for_each(step), strict=True):
-            ahead[wire] = max(ahead.get(wire, 0), after + levels)
+            ahead[wire] = max(ahead.get(wire, 0), after + levels, spare_levels(step))
     return ahead
 
 

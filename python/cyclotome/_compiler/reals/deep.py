@@ -18,6 +18,7 @@ from ..._ir.builder import Unsuitable
 from ..._ir.layout import power_of_two
 from ..real_bootstrap_parameters import SECURE_DEGREES, TOY_DEGREE
 from ..search import Draft
+from ..steps.bootstraps import spare_levels
 from .bootstraps import PACKING_LEVELS, Schedule
 from .circuit import Circuit
 from .levels import levels_for_each
@@ -71,7 +72,9 @@ def _in_ring(search: ProgramSearch, n: int) -> Candidate:
 def _options(search: ProgramSearch, draft: Draft) -> Iterator[_Option]:
     """Weigh the scales for one schedule, and estimate the others' costs from those."""
     task = search.task
-    longest_step = max(max(levels_for_each(step)) for step in draft.program.steps)
+    longest_step = max(
+        max(spare_levels(step), *levels_for_each(step)) for step in draft.program.steps
+    )
     least = max(longest_step, _MIN_LEVELS)
     most = min(_MAX_LEVELS, draft.depth - 1)
     usual = min(max(least, _USUAL_LEVELS), most)

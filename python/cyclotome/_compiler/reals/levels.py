@@ -11,6 +11,7 @@ from collections.abc import Sequence
 
 from ..._base.source import REPLY, Source
 from ..._ir.program import LINEAR_STEPS, Program, Step, Wire, depth_after, is_fractional
+from ..steps.bootstraps import spare_levels
 from ..steps.rewriting import Rewriter
 
 _LEVELS_WORTH_A_DROP = 2  # of both operands of a product
@@ -78,6 +79,7 @@ def _latest_levels(program: Program, output_levels: Sequence[int], last: int) ->
         need(wire, level)
     for step in reversed(program.steps):
         level = min(latest.setdefault(wire, last) for wire in step.outputs)
+        level = min(level, last - spare_levels(step))
         for wire, levels in zip(step.inputs, levels_for_each(step), strict=True):
             need(wire, last if step.name == "bootstrap" else level - levels)
     return latest

@@ -78,7 +78,7 @@ class _PlanRecorder(Recorder):
         is_padded = any(x.has_unknown_padding for x in operands)
         check = _Check(magnitude_by_range(result, dtype), result.layout.period, is_padded)
         fresh = dict.fromkeys(x for x in result.blocks if all(x not in y.blocks for y in operands))
-        checked = {x: self._writer.emit("check", [x], check, 1, self._source)[0] for x in fresh}
+        checked = {x: self._writer.emit("guard", [x], check, 1, self._source)[0] for x in fresh}
         return replace(result, blocks=tuple(checked.get(x, x) for x in result.blocks))
 
 
@@ -112,16 +112,16 @@ class _Replay(RealMachine["State"]):
         self.states = states = list(map(self._noted, fresh))
         for name, inputs, argument, outputs, source in program.steps:
             xs = [states[wire] for wire in inputs]
-            if name == "check" and unstored:
+            if name == "guard" and unstored:
                 states.append(
                     self._noted(self._stored_or_not(xs[0], unstored[outputs[0]], argument))
                 )
-            elif source is not REPLY or unstored or name not in ("check", "hide_operands"):
+            elif source is not REPLY or unstored or name not in ("guard", "hide_operands"):
                 states += getattr(self, name)(xs, argument)
             else:  # only the second run has the replies' spare bits
                 states += xs
 
-    def check(self, xs: Sequence[State], check: _Check) -> list[State]:
+    def guard(self, xs: Sequence[State], check: _Check) -> list[State]:
         magnitude = min(xs[0].magnitude, check.magnitude)
         return [self._noted(self.simulator.with_bounds(xs[0], magnitude, xs[0].error, True))]
 
@@ -179,7 +179,7 @@ class _Sizer:
         ]
         steps = draft.program.steps
         self._hop_levels = int(
-            any(x.name == "check" and x.argument.is_padded and x.source is not REPLY for x in steps)
+            any(x.name == "guard" and x.argument.is_padded and x.source is not REPLY for x in steps)
         )
         self._depth = _depth_before_replies(draft.program) + self._hop_levels
 

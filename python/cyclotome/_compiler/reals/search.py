@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
@@ -19,6 +20,7 @@ from ..fitting import modulus_limit
 from ..request import Options
 from ..rotation_keys import rotation_keys
 from ..search import Draft, Task
+from ..steps.bootstraps import spare_levels
 from .bootstraps import Schedule, place_bootstraps
 from .circuit import Circuit, input_periods
 from .levels import place_rescalings
@@ -92,7 +94,8 @@ def circuit_of(task: RealTask, draft: Draft, schedule: Schedule | None = None) -
         whole = place_bootstraps(whole, input_periods(arguments), draft.cube.size, schedule)
         program = without_masks(whole, masks)
     ends = (program.depths[wire] + mask for wire, mask in zip(program.outputs, masks, strict=True))
-    last = max(*ends, *program.depths)
+    peaks = (program.depths[step.outputs[0]] + spare_levels(step) for step in program.steps)
+    last = max(itertools.chain(ends, peaks))
     program = place_rescalings(program, [last - mask for mask in masks], last)
     keys = rotation_keys(draft.cube, program.shifts, task.thrift)
     conjugation = {draft.cube.m - 1 for step in program.steps if step.name == "real_part"}

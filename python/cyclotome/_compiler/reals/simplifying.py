@@ -13,6 +13,7 @@ from ..._base.inputs import Input
 from ..._base.normalization import Normalization
 from ..._base.progress import advance
 from ..._base.reals import Floats
+from ..._base.source import REPLY, Source
 from ..._ir.graph import PLAIN_ARITHMETIC, Graph, Node, Op
 from ..passes.arithmetic import BALLS
 from ..passes.cancellation import cancel_terms
@@ -49,7 +50,9 @@ class Simplified(NamedTuple):
     deviations: Floats  # of each result, from that of the exact function
 
 
-def simplified_forms(graph: Graph, inputs: Sequence[Input], allowed: Floats) -> Iterator[Simplified]:
+def simplified_forms(
+    graph: Graph, inputs: Sequence[Input], allowed: Floats
+) -> Iterator[Simplified]:
     """Yield the graph with its inputs scaled and unscaled, the likelier first."""
     wishes = tuple(map(_wished_for, inputs))
     choices = dict.fromkeys([wishes, tuple(x._replace(scales=False) for x in wishes)])
@@ -104,11 +107,14 @@ def _on_reals(graph: Graph, inputs: Sequence[Input], choice: Sequence[Normalizat
     """Copy a graph with floats for all its numbers, and with each input restored from its form."""
     nodes: list[Node] = []
     new: dict[Node, Node] = {}
+    lines = {
+        x: node.source for node in reversed(graph.nodes) for x in node.operands
+    }  # of first use
     for old in graph.nodes:
         assert old.bounds
         node = replace(old, operands=tuple(new[x] for x in old.operands))
         if old.op is Op.INPUT:
-            nodes += _restored(node, inputs[old.argument], choice[old.argument])
+            nodes += _restored(node, inputs[old.argument], choice[old.argument], lines.get(old))
         else:
             if old.op in (*PLAIN_ARITHMETIC, Op.MATMUL_PLAIN):
                 node.argument = BALLS.array(old.argument)
@@ -118,10 +124,10 @@ def _on_reals(graph: Graph, inputs: Sequence[Input], choice: Sequence[Normalizat
     return Graph(tuple(nodes), tuple(new[x] for x in graph.results))
 
 
-def _restored(node: Node, given: Input, form: Normalization) -> list[Node]:
+def _restored(node: Node, given: Input, form: Normalization, line: Source | None) -> list[Node]:
     nodes, node.bounds = [node], form.bounds(given)
     constants = ((Op.MULTIPLY_PLAIN, form.scale(given)), (Op.ADD_PLAIN, form.centre(given)))
     for applies, (op, values) in zip((form.scales, form.centres), constants, strict=True):
         if applies and node.size:
-            nodes.append(Node.of(op, nodes[-1:], exact.without_repeats(values), None))
+            nodes.append(Node.of(op, nodes[-1:], exact.without_repeats(values), line or REPLY))
     return nodes

@@ -40,6 +40,11 @@ def stage_of(program: Program, step: Step) -> int:
     return 2 * depth - (depth > max(program.depths[wire] for wire in step.inputs))
 
 
+def spare_levels(step: Step) -> int:
+    """Return the levels that a step's operand must have left, beyond those that its outputs take."""
+    return int(step.argument.depth) if step.name == "check" else 0
+
+
 def _level(stage: int) -> int:
     return (stage + 1) // 2
 
@@ -51,9 +56,11 @@ def cheapest_cuts(
     last = 2 * max(program.depths)
     # The level at which the steps after each cut start. One of several levels may reach back.
     starts = list(map(_level, range(last + 1)))
+    peaks = list(starts)  # the deepest level that the steps of each stage need
     made, needed = dict[Wire, int](), dict[Wire, int]()
     for step in program.steps:
         made.update(dict.fromkeys(step.outputs, stage := stage_of(program, step)))
+        peaks[stage] = max(peaks[stage], _level(stage) + spare_levels(step))
         start = _level(stage) - depth_after(step.name, step.argument, [0] * len(step.inputs))
         for cut in range(max(2 * start + 1, 0), stage):
             starts[cut] = min(starts[cut], start)
@@ -69,7 +76,7 @@ def cheapest_cuts(
     best = [(0.0, 0)]  # for each stage: the least price with a cut after it, and the cut before
     for stage in range(1, last + 1):
         earlier = range(max(2 * (_level(stage) - levels) - 1, 0), stage)
-        near = [cut for cut in earlier if _level(stage) - starts[cut] <= levels]
+        near = [cut for cut in earlier if max(peaks[cut + 1 : stage + 1]) - starts[cut] <= levels]
         before = min(near, key=lambda cut: best[cut][0], default=0)
         best.append((best[before][0] + price(crossing[stage]) if near else math.inf, before))
     if best[last][0] == math.inf:
