@@ -27,6 +27,7 @@ Options read_options(const py::kwargs& arguments) {
   read("tolerance", options.tolerance);
   read("flood_bits", options.flood_bits);
   read("guard", options.guard);
+  read("bootstrap", options.bootstrap);
   read("depth", options.depth);
   read("additions", options.additions);
   read("spare_bits", options.spare_bits);

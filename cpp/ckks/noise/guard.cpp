@@ -11,10 +11,16 @@ std::string whole_bits(double bits) { return text(static_cast<i64>(std::floor(bi
 std::string remedy(const Options& options, double bits, const char* by_hand) {
   if (options.moduli.q_bits)
     return text(by_hand, ", or let cy.Params.ckks(depth) choose the primes.");
-  if (options.chain)
+  if (options.chain && !options.bootstrap)
     return "These parameters were fitted to one function: plan or compile this one.";
   return text("Raise spare_bits from ", options.spare_bits, " by at least ", whole_bits(bits),
               ", narrow the inputs' ranges, or let cy.compile choose the parameters.");
+}
+
+const char* more_levels(const Options& options) {
+  if (options.moduli.q_bits) return "Give q_bits more primes.";
+  return options.bootstrap ? "Call bootstrap() on its operands first, or raise depth."
+                           : "Raise depth, or use cy.compile.";
 }
 
 }  // namespace
@@ -41,11 +47,10 @@ State checked(const NoiseModel& model, const State& x, const char* operation) {
 void check_level(const NoiseModel& model, size_t stage, size_t last_level, const char* operation) {
   if ((stage + 1) / 2 <= last_level) return;
   const Parameters& parameters = model.parameters();
-  throw NoiseBudgetError(
-      text("This ", operation, " has no level left: the parameters have depth=", parameters.depth,
-           ", and each product takes one, unless it is by a whole number. ",
-           parameters.options.moduli.q_bits ? "Give q_bits more primes."
-                                            : "Raise depth, or use cy.compile."));
+  throw NoiseBudgetError(text("This ", operation,
+                              " has no level left: the parameters have depth=", parameters.depth,
+                              ", and each product takes one, unless it is by a whole number. ",
+                              more_levels(parameters.options)));
 }
 
 void check_products(const NoiseModel& model, size_t stage) {

@@ -26,8 +26,9 @@ struct ChainRequest {
 
 struct Options {
   double tolerance = 1e-6;
-  i64 flood_bits = 0;  // of the noise that decryption adds, above the error's bound
-  bool guard = true;   // whether to refuse a result that might overflow or pass the tolerance
+  i64 flood_bits = 0;      // of the noise that decryption adds, above the error's bound
+  bool guard = true;       // whether to refuse a result that might overflow or pass the tolerance
+  bool bootstrap = false;  // whether the chain has room for one. Only the errors' advice uses it.
 
   std::optional<i64> depth;  // products in sequence
   i64 additions = 0;         // at each level

@@ -37,7 +37,8 @@ def choose(options: dict[str, Any]) -> RealParameters:
             "q_bits rules out a bootstrap, which needs scales and spare primes of its own choice. "
             "Give depth alone, and spare_bits for more precision."
         )
-    depth, tolerance = options["depth"], options["tolerance"]
+    # Errors beyond 1 would grow faster than the levels allow for, and no value needs them.
+    depth, tolerance = options["depth"], min(options["tolerance"], 1)
 
     def request(n: int) -> Request:
         given = {"tolerance": _LEVELS_SHARE * tolerance, "n": n, "security": None}
@@ -48,7 +49,8 @@ def choose(options: dict[str, Any]) -> RealParameters:
         # Complex slots within 1 need the precision of real ones within 2. Storing may also round
         # their magnitude up to 2.
         usual = 2 + tolerance
-        largest = min(2.0 ** options["spare_bits"] * usual, max(error * 2**_MAX_RANGE_BITS, usual))
+        largest = 2.0 ** (options["spare_bits"] + 1) + tolerance
+        largest = min(largest, max(error * 2**_MAX_RANGE_BITS, usual))
         *scales, last = (level.log_scale for level in alone.levels[: depth + 1])
         levels: Levels = [(min(scale, last), None) for scale in scales]
         return Request(n, levels, last, n // 2, error, largest, False, usual)

@@ -157,7 +157,7 @@ class BootstrapSizing:
 
     def _choose(self, options: dict[str, Any], chain: Chain) -> RealParameters:
         bits = chain.levels[0][0] + sum(y or x for x, y in chain.levels) + chain.magnitude_bits
-        options, security = options | {"n": self._n, "bootstrap": False}, options["security"]
+        options, security = options | {"n": self._n}, options["security"]
         if bits <= self._limit:
             try:
                 return RealParameters.choose(options, chain)

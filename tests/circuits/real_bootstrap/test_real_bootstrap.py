@@ -56,7 +56,7 @@ def test_it_gives_back_every_level_from_any_level(used):
         x, values = x * 0.75, values * 0.75
     y = check(x, values, sk) ** 4
     assert np.abs(sk.decrypt(y) - values**4).max() <= y.error_bound <= 2**-10
-    with pytest.raises(cy.NoiseBudgetError, match="level"):
+    with pytest.raises(cy.NoiseBudgetError, match=r"no level left.*bootstrap"):
         y * y
 
 
@@ -66,6 +66,13 @@ def test_a_fresh_value_keeps_its_depth_at_the_worst_growth(additions):
     x = ctx.encrypt_slots(np.ones(32)).bootstrap()
     x = x**64
     assert np.abs(sk.decrypt(x) - 1).max() <= x.error_bound <= 2**-4 / (additions + 1) ** 6
+
+
+@pytest.mark.parametrize("tolerance", [1, 1e6])
+def test_a_large_tolerance_leaves_the_depth_too(tolerance):
+    ctx, sk = keys_for(16, depth=3, tolerance=tolerance)
+    x = ctx.encrypt_slots([1, -1]).bootstrap() ** 8
+    assert np.abs(sk.decrypt(x)[:2] - 1).max() <= x.error_bound
 
 
 def test_a_product_that_is_not_relinearized_comes_through():
@@ -116,9 +123,11 @@ def test_a_short_array_still_repeats_and_has_zeros_beside_it():
 
 
 def test_two_blocks_do_not_share_their_errors():
-    ctx, sk = keys_for(**COARSE)
-    values = uniform(64)
-    check(ctx.encrypt(values) * 0.5, values / 2, sk)
+    ctx, sk = keys_for(depth=2, tolerance=2**-10, spare_bits=20)
+    values = uniform(32)
+    noisy = ctx.encrypt(values).rerandomize(flood_bits=16)
+    both = np.concatenate([noisy, ctx.encrypt(values)]).bootstrap()
+    assert sk.noise(both[32:], values) < sk.noise(noisy, values) - 4
 
 
 def test_a_hundred_bootstraps_stay_within_the_bound():

@@ -123,5 +123,5 @@ class RealParameters(BaseParameters):
 
 def engine_options(options: dict[str, Any]) -> dict[str, Any]:
     """Return complete options as the fields of the engine's Options."""
-    fields = {name: value for name, value in options.items() if name != "bootstrap"}
+    fields = dict(options)
     return {"digits": method_options(fields.pop("key_switching"))["digits"], **fields}
