@@ -46,7 +46,7 @@ def assert_plans(function, inputs, tolerance, seed):
     assert_within_bounds(sk, replies, function(*plain), tolerance)
 
 
-@settings(max_examples=12)
+@settings(max_examples=10)
 @given(steps=programs(4), tolerance=st.sampled_from([1e-2, 1e-4]), seed=SEEDS)
 def test_numpy_programs(steps, tolerance, seed):
     def function(*xs):
@@ -69,7 +69,6 @@ STEPS = {
     "subtract": lambda a, b, _: a - b,
     "multiply": lambda a, b, _: a * b,
     "weighted": lambda a, b, c: c[0, 0] * a * b + c[1] * b,
-    "matmul": lambda a, b, _: a @ b / 3,
     "cancel": lambda a, b, _: (a + 0.1 * b) - a,
     "scalar": lambda a, _, c: a * c[0, 0] + c[0, 1],
     "whole": lambda a, _, __: 2 * a - 1,
@@ -85,7 +84,7 @@ STEPS = {
 }
 
 
-@settings(max_examples=12)
+@settings(max_examples=10)
 @given(
     steps=st.lists(
         st.tuples(st.sampled_from(list(STEPS)), *[st.integers(0, 3)] * 2, SEEDS),

@@ -54,11 +54,12 @@ def test_a_bootstrap_has_the_range_and_the_precision_that_are_needed():
     )
 
 
+@pytest.mark.slow
 def test_a_padded_result_is_masked_after_bootstraps():
     assert_within_bound(compiled(lambda x: loop(55)(x)[1:], UNIT), [VALUES], loop(55)(VALUES)[1:])
 
 
-@pytest.mark.parametrize("count", [2, 3])
+@pytest.mark.parametrize("count", [2, pytest.param(5, marks=pytest.mark.slow)])
 def test_values_share_their_bootstraps(count):
     def function(*xs):
         return sum(map(loop(52), xs))

@@ -1,4 +1,4 @@
-"""From a traced graph to the simplified ones that may be lowered, with the errors that this adds."""
+"""From a traced graph to the simplified ones that may be lowered, and the errors that adds."""
 
 from __future__ import annotations
 

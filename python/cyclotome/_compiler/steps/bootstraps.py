@@ -41,7 +41,7 @@ def stage_of(program: Program, step: Step) -> int:
 
 
 def spare_levels(step: Step) -> int:
-    """Return the levels that a step's operand must have left, beyond those that its outputs take."""
+    """Return the levels that a step needs left after it, though its outputs do not spend them."""
     return int(step.argument.depth) if step.name == "check" else 0
 
 
