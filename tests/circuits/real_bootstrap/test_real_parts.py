@@ -62,7 +62,7 @@ def for_chain(period, error=2**-14, n=1024):
 
 
 @pytest.mark.parametrize(
-    ("period", "error"), [(1, 2**-14), (8, 2**-14), (128, 2**-14), (8, 2**-30)]
+    ("period", "error"), [(1, 2**-14), (8, 2**-14), (128, 2**-14), (8, 2**-30), (8, 4.0)]
 )
 def test_a_chain_s_bootstrap_keeps_to_its_simulation(period, error):
     params = for_chain(period, error)

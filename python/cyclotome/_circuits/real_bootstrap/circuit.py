@@ -123,7 +123,7 @@ class RealCircuit:
 
     @property
     def slope(self) -> float:
-        """The multiple of w that is nearest to sin(2 pi ratio w), for all w within 1."""
+        """The c for which c * w stays nearest to sin(2 * pi * ratio * w), for w within 1."""
         angle = 2 * math.pi * self.params.ratio
         return angle / (1 + angle**2 / 8)
 

@@ -22,7 +22,7 @@ class Pass(NamedTuple):
     """The input is multiplied by 2 * `entry_gain`, and twice the sine by 2 * `exit_gain`."""
 
     entry_gain: float  # a whole number
-    sine_gain: float  # from 1 to 2
+    sine_gain: float  # below 2. From 1 on, a larger one only makes the sine more precise.
     exit_gain: float  # a whole number
 
 
@@ -86,7 +86,7 @@ class Planner:
             passes.append(
                 Pass(float(entry_gain), reach / self._min_range / exit_gain, float(exit_gain))
             )
-            left = relative * reach * (1 if is_real else math.sqrt(2))
+            left = relative * max(reach, self._min_range) * (1 if is_real else math.sqrt(2))
             roundings += self._exit_noise
             drop = self.drop_error(reach + left)
             gains_little = 2 * left > magnitude or left <= 2 * (drop + self._exit_noise)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import itertools
 from collections.abc import Callable, Sequence
 
 from ..._base.errors import MissingKeyError, NoiseBudgetError
@@ -52,9 +53,7 @@ def refresh(keys: RealKeys, xs: Sequence[CkksCiphertext], period: int) -> list[C
             lambda k: _refresh_together(keys, [xs[i] for i in groups[k]], plans[k], progress),
             range(len(groups)),
         )
-    by_index = {
-        i: y for pair in zip(groups, results, strict=True) for i, y in zip(*pair, strict=True)
-    }
+    by_index = dict(zip(itertools.chain(*groups), itertools.chain(*results), strict=True))
     return [by_index[i] for i in range(len(xs))]
 
 
@@ -130,15 +129,14 @@ def _refresh_together(
 ) -> list[CkksCiphertext]:
     engine = keys.engine.unguarded()
     entries = residuals = [engine.drop_to_level(x, keys.params.native.depth) for x in xs]
-    totals: list[CkksCiphertext] = []
-    for number, gains in enumerate(plan.passes, 1):
-        ys = _run_pass(keys, residuals, xs[0].is_real, gains, plan.period)
-        totals = (
-            [engine.add(*pair, False) for pair in zip(totals, ys, strict=True)] if totals else ys
-        )
-        if number < len(plan.passes):
-            residuals = [engine.add(*pair, True) for pair in zip(residuals, ys, strict=True)]
+    results: list[list[CkksCiphertext]] = []
+    for gains in plan.passes:
+        if results:
+            pairs = zip(residuals, results[-1], strict=True)
+            residuals = [engine.add(x, y, True) for x, y in pairs]
+        results.append(_run_pass(keys, residuals, xs[0].is_real, gains, plan.period))
         progress()
+    totals = (engine.weighted_sum(ys, [1] * len(ys)) for ys in zip(*results, strict=True))
     return [
         engine.with_bounds(y, x.magnitude, x.error + plan.error, x.is_real)
         for x, y in zip(entries, totals, strict=True)
