@@ -179,10 +179,10 @@ def test_in_place_operators():
     assert_close(sk, x, plain)
 
 
-def test_whole_numbers_take_no_level():
+def test_ints_take_no_level():
     ctx, sk = real_keys(0)
     x = ctx.encrypt([0.5, -0.25])
-    assert_close(sk, -(x * 3.0 - 0.1) / 0.5 + x * -0.0, [-2.8, 1.7])
+    assert_close(sk, -(x * 3 - 0.1) * np.int8(2) / 1 + x * -0.0, [-2.8, 1.7])
 
 
 def test_the_magnitude_follows_the_range():
@@ -205,7 +205,8 @@ def test_moves_do_not_add_up_the_bounds_of_their_diagonals(function, values):
 class TestPolyval:
     @given(st.lists(st.sampled_from([0, 1, -2, 0.3, -0.7]), min_size=1, max_size=17))
     def test_it_takes_the_least_depth(self, coefficients):
-        factors = max((k + (a % 1 != 0) for k, a in enumerate(coefficients) if a and k), default=1)
+        has_float = any(isinstance(a, float) for a in coefficients)
+        factors = max((k + has_float for k, a in enumerate(coefficients) if a and k), default=1)
         ctx, sk = real_keys((factors - 1).bit_length(), n=16)
         values = draw(8)
         expected = np.polynomial.polynomial.polyval(values, coefficients)

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 import cyclotome as cy
 from cyclotome._base import intervals, ranges
-from cyclotome._base.reals import read_complex, read_reals
+from cyclotome._base.reals import float_types, read_complex, read_reals
 
 VALUES = [[0.5, -1.0], [0.25, 0.0]]
 ends = st.floats(-1e3, 1e3)
@@ -33,6 +33,7 @@ def read(values):
         np.ma.array(VALUES, mask=False),
         [(Decimal("0.5"), -1), np.array([Fraction(1, 4), False])],
         [[np.float32(0.5), np.int8(-1)], [np.array(0.25), np.False_]],
+        pd.Series(list(np.array(VALUES))),
         pd.DataFrame({"a": [0.5, 0.25], "b": [-1, 0]}),
         pd.DataFrame({"a": [0.5, 0.25], "b": [-1, 0]}).convert_dtypes(),
         pd.DataFrame({"a": pd.Categorical([0.5, 0.25]), "b": [Decimal(-1), Decimal(0)]}),
@@ -45,7 +46,14 @@ def test_every_form_gives_the_same_floats(values):
 
 
 def test_arrow_columns():
-    pytest.importorskip("pyarrow")
+    pa = pytest.importorskip("pyarrow")
+    short = pa.array([0.5, 0.25], pa.float32())
+    rows = pa.FixedSizeListArray.from_arrays(pa.array(np.ravel(VALUES), pa.float32()), 2)
+    for values in (pa.table({"a": short, "b": [-1, 0]}), rows, pa.chunked_array([rows])):
+        assert read(values).tolist() == VALUES
+        assert float_types(values) == {np.dtype(np.float32)}
+    with pytest.raises(cy.EncodingError, match="position 1"):
+        read(pa.array([0.5, None]))
     frame = pd.DataFrame({"a": [0.5, 0.25], "b": [-1, 0]}).convert_dtypes(dtype_backend="pyarrow")
     assert read(frame).tolist() == VALUES
     frame.iloc[1, 0] = None

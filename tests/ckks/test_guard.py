@@ -106,9 +106,16 @@ def test_hiding_rounds_bounds_up_only_as_far_as_the_guard_admits(bench):
     for error in (3.0e-7, 3.1e-7, 4.4e-7):
         hidden = bench.context.hide_operands(bench.context.with_bounds(x, 0.7, error, True))
         assert error < hidden.error
-        assert 0.99e-6 < hidden.error_bound <= 1e-6
+        assert hidden.error_bound == pytest.approx(31 / 32 * 1e-6)
         bounds.add((hidden.magnitude, hidden.error))
     assert len(bounds) == 1
+
+    # Here float64's precision keeps the magnitude below a power of two.
+    top = bench.random().ciphertext
+    pairs = [(4.4e9, 1.1e-7), (4.41e9, 1.11e-7)]
+    hidden = [bench.context.hide_operands(bench.context.with_bounds(top, *y, True)) for y in pairs]
+    ((magnitude, _),) = {(y.magnitude, y.error) for y in hidden}
+    assert magnitude == 1.5 * 2**32
 
     x = bench.context.mask(x, bench.encode(np.ones(1)))
     largest = 0.999 * 2 ** bench.context.room(x)

@@ -166,7 +166,7 @@ def test_larger_scales_make_up_for_a_small_special_prime():
         ({"depth": 1, "n": 4}, "n=4 is out of range"),
         ({"depth": 1, "n": 24}, "not a power of two"),
         ({"depth": 3, "n": 4096, "security": 128}, r"n=4096 allows 106 .* at least n=16384"),
-        ({"depth": 32, "n": None, "security": 256}, "n=131072 allows 1866 .* Lower depth"),
+        ({"depth": 32, "n": None, "security": 256}, "n=131072 allows 1866 .* depth=19 at most"),
         ({"depth": 3, "q_bits": [50, 40]}, "hold depth 1, not 3"),
         ({"q_bits": [30, 20], "n": 1024}, "a fresh ciphertext .* could be off"),
         ({"q_bits": [50] * 4, "digits": 1, "p_bits": [30]}, "every product would pass"),

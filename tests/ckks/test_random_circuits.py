@@ -17,6 +17,7 @@ import pytest
 import cyclotome as cy
 from cyclotome import reference
 from cyclotome.reference.ckks.embedding import Fixed
+from cyclotome.reference.ckks.stages import Stages
 
 pytest.importorskip("cyclotome._ntl")
 
@@ -69,10 +70,15 @@ class Circuit:
             try:
                 self.values.append(Triple(compute(), exact, bound if is_safe else None))
             except cy.NoiseBudgetError:
-                assert not is_safe, operation.__name__
+                assert not is_safe or not self.is_storable(bound), operation.__name__
             else:
                 assert is_safe, operation.__name__
                 yield self.values[-1]
+
+    def is_storable(self, bound):
+        bound = self.model.relinearize(bound)
+        zero = Stages(self.ctx.params).public_encryption(bound.stage)
+        return self.model.budget(bound.plus_noise(zero)) >= 0
 
     def pick(self):
         return self.random.choice(self.values[-3:] + self.values)
@@ -98,7 +104,7 @@ class Circuit:
 
     def scalar(self):
         r = self.random
-        real = r.choice([0, -1, 2, 5, 0.5, r.uniform(-2, 2), 1e-13, 3e9, 1e3 + 0.25])
+        real = r.choice([0, -1, 2, 5.0, 0.5, r.uniform(-2, 2), 1e-13, 3e9, 1e3 + 0.25])
         return r.choice([real, 1j, real * cmath.exp(1j * r.random())]) if self.is_complex else real
 
     def encrypt(self):

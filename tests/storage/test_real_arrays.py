@@ -1,5 +1,6 @@
 """Arrays of reals as they leave the process."""
 
+import contextlib
 import copy
 import json
 import pickle
@@ -83,6 +84,90 @@ def test_a_plain_operand_shows_only_its_size(function):
     assert all(np.log2(abs(end)).is_integer() for end in a.range)
     assert {y.error_bound for z in (a, b) for y in ciphertexts(z)} == {a.error_bound}
     assert (a * 2**10 + 1).error_bound == (b * 2**10 + 1).error_bound
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        lambda x, c: x * c,
+        lambda x, c: x[1:] * c,
+        lambda x, c: x * np.full(5, c),
+        lambda x, c: x / (1 / c),
+        lambda x, c: x @ (c * np.eye(5)),
+        lambda x, c: cy.polyval([0, 0, c], x),
+        lambda x, c: np.concatenate([x.ravel(), x[0, :1]]) + 2**20 * c,
+    ],
+)
+def test_a_float_does_not_show_whether_it_is_whole(function):
+    ctx, sk = real_keys(3)
+    x, seen = ctx.encrypt(VALUES), []
+    for c in (4.0, 3.99):
+        y = sent(function(x, c), ctx)
+        assert_close(sk, y, function(VALUES, c))
+        seen.append([len(cy.dumps(y)), y.error_bound, [z.moduli for z in ciphertexts(y)]])
+    assert seen[0] == seen[1]
+
+
+def test_a_plan_made_with_a_whole_float_holds_any_other():
+    plan = cy.plan(lambda x: x * 1.0 * x, cy.Input((3, 5), -1, 1, dtype=float), tolerance=1e-4)
+    ctx, sk = plan.keygen()
+    x = ctx.encrypt(VALUES)
+    for c in (1.0, 0.7):
+        assert_close(sk, sent(x * c * x, ctx), c * VALUES**2)
+
+
+@pytest.mark.parametrize("method", ["encrypt", "encrypt_slots"])
+def test_whatever_the_guard_admits_can_be_stored(method):
+    ctx, sk = real_keys(1, spare_bits=0)
+    values = np.linspace(-0.01, 0.01, 32)
+    x = getattr(ctx, method)(values, range=(-0.01, 0.01))
+    step, total, count = getattr(sk, method)(values, range=(-0.01, 0.01)), x + 0.1, 1
+    with contextlib.suppress(cy.NoiseBudgetError):
+        while True:  # by the smallest steps
+            total, count = total + step, count + 1
+    assert total.noise_budget < 1
+    expected = count * values + 0.1
+    assert_close(sk, sent(total, ctx), expected)
+    assert_close(sk, total.compact(), expected)
+    if method == "encrypt":
+        assert_close(sk, sent(total[3:], ctx), expected[3:])
+
+
+def test_a_value_near_the_tolerance_can_take_further_hops():
+    ctx, sk = real_keys(2)
+    x = ctx.encrypt(VALUES / 2**20, range=(-(2**-20), 2**-20))
+    factor = int(0.7e-6 / x.error_bound)
+    y, expected = x * factor, VALUES / 2**20 * factor
+    for _ in range(8):
+        y, expected = sent(y + 0.25, ctx), expected + 0.25
+    assert_close(sk, sent(y[1:], ctx), expected[1:])
+
+
+def test_a_tensor_product_near_the_tolerance_can_be_stored():
+    ctx, sk = real_keys(1, spare_bits=4)
+    x = ctx.encrypt_slots(np.full(32, 0.25))
+    square = x.tensor(x)
+    factor = int(0.8e-6 / square.error_bound / 2)
+    for k in (factor, 2 * factor):
+        assert_close(sk, sent(square * k, ctx), np.full(32, k / 16))
+
+
+def test_given_primes_keep_no_level_for_clearing():
+    ctx, sk = real_keys(None, q_bits=(60, 40))
+    x = ctx.encrypt(VALUES)
+    assert_close(sk, sent((x * x).sum(), ctx), (VALUES**2).sum())
+    with pytest.raises(cy.NoiseBudgetError, match="Give q_bits one more prime"):
+        cy.dumps((x * x)[1:])
+
+
+def test_a_scaled_input_is_measured_in_its_own_units():
+    given = cy.Input(2, [0, 5e5], [1e-3, 1e6], dtype=float)
+    program = cy.compile(lambda x: x @ [1e3, 1e-6], given, tolerance=1e-3)
+    ctx, sk = program.plan.keygen()
+    x = ctx.encrypt(values := [5e-4, 7e5])
+    assert 2 ** sk.noise(x, values) <= x.error_bound
+    assert x.noise_budget == pytest.approx(np.log2(1e-3 / x.error_bound))
+    assert_close(sk, program(sent(x.compact(), ctx)), 1.2)
 
 
 @pytest.mark.parametrize(

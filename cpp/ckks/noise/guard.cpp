@@ -49,7 +49,7 @@ void check_level(const NoiseModel& model, size_t stage, size_t last_level, const
   const Parameters& parameters = model.parameters();
   throw NoiseBudgetError(text("This ", operation,
                               " has no level left: the parameters have depth=", parameters.depth,
-                              ", and each product takes one, unless it is by a whole number. ",
+                              ", and each product takes one, unless it is by an int. ",
                               more_levels(parameters.options)));
 }
 

@@ -32,14 +32,19 @@ double part_error(double value, DoubleDouble scale) {
          (is_whole(size) && size < 0x1p53 ? 0 : kOperandError * size);
 }
 
-double next_power_of_two(double value) {
+// The least number from this one on that has at most so many significant bits.
+double round_up_to_bits(double value, int bits) {
   int exponent = 0;
   const double fraction = std::frexp(value, &exponent);
-  return fraction <= 0.5 ? value : std::ldexp(1, exponent);
+  return std::ldexp(std::ceil(std::ldexp(fraction, bits)), exponent - bits);
 }
 
-// The next power of two, if `allows` accepts that. Otherwise the largest value that it accepts,
-// which is found by steps that do not depend on the given one.
+double next_power_of_two(double value) { return round_up_to_bits(value, 1); }
+
+// The next power of two, if `allows` accepts that. Otherwise 31/32 of the largest value that it
+// accepts, which is found by steps that do not depend on the given one. A value above that leaves
+// half that gap, or a quarter, and so on, so that a loaded value can still be computed on and
+// stored again.
 template <class Predicate>
 double round_up(double value, const Predicate& allows) {
   double high = next_power_of_two(value);
@@ -49,7 +54,10 @@ double round_up(double value, const Predicate& allows) {
     const double middle = (low + high) / 2;
     (allows(middle) ? low : high) = middle;
   }
-  return std::max(low, value);
+  for (int gap_bits = 5; gap_bits < 52; ++gap_bits) {
+    if (const double rounded = low - std::ldexp(low, -gap_bits); rounded >= value) return rounded;
+  }
+  return value;
 }
 
 }  // namespace
@@ -201,15 +209,21 @@ State NoiseModel::rerandomize(State x, size_t flood_width) const {
   return capped(x);
 }
 
-// The magnitude leaves room for the rounded error, so that it does not show the exact one.
+// Neither bound may show the exact error. So the magnitude leaves room for the rounded one, and
+// where the tolerance limits it too, through float64's precision, it takes the fewest bits that do.
 State NoiseModel::coarsen(State x) const {
-  x.magnitude = round_up(x.magnitude, [&](double magnitude) {
+  const State exact = x;
+  x.error = next_power_of_two(exact.error);
+  const double roomiest = round_up(exact.magnitude, [&](double magnitude) {
     State larger = x;
     larger.magnitude = magnitude;
-    const bool is_precise = budget(completed(larger)) >= 0;
-    larger.error = next_power_of_two(x.error);
-    return magnitude <= x.magnitude ? is_safe(x) : is_precise && room(larger) > 0;
+    return room(larger) > 0;
   });
+  x.error = exact.error;
+  x.magnitude = roomiest;
+  for (int bits = 2; !is_safe(x) && is_safe(exact); ++bits) {
+    x.magnitude = std::min(roomiest, round_up_to_bits(exact.magnitude, bits));
+  }
   x.error = round_up(x.error, [&](double error) {
     State larger = x;
     larger.error = error;

@@ -1,5 +1,7 @@
 #include "ckks/search/selection.hpp"
 
+#include <numeric>
+
 #include "base/errors.hpp"
 #include "ckks/noise/noise_model.hpp"
 #include "ckks/search/ring_search.hpp"
@@ -44,6 +46,18 @@ Found search(const Options& options) {
   return std::nullopt;
 }
 
+// The greatest depth below the one asked for that some ring holds, with the other options.
+std::optional<i64> greatest_depth(Options options) {
+  const RingShape ring = candidate_rings(options).back();
+  i64 fits = -1;
+  for (i64 fails = options.depth.value_or(0); fails - fits > 1;) {
+    const i64 middle = std::midpoint(fits, fails);
+    options.depth = middle;
+    (try_ring(options, ring) ? fits : fails) = middle;
+  }
+  return fits < 0 ? std::nullopt : std::optional(fits);
+}
+
 std::string advice(Options options) {
   if (options.n) {
     options.n = std::nullopt;
@@ -52,8 +66,11 @@ std::string advice(Options options) {
     }
   }
   if (options.moduli.q_bits) return "Give fewer or smaller primes.";
-  return options.chain ? "Raise the tolerance, or lower the depth."
-                       : "Lower depth or spare_bits, or raise the tolerance.";
+  if (options.chain) return "Raise the tolerance, or lower the depth.";
+  const std::optional<i64> depth = greatest_depth(options);
+  return text(depth ? text("The other options allow depth=", *depth, " at most. ") : "",
+              options.spare_bits > 0 ? "Lower depth or spare_bits" : "Lower depth",
+              ", raise the tolerance, or go deeper by bootstrap=True.");
 }
 
 // Repeats the search without the security limit, to see what stood in the way.

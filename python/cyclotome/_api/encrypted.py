@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import reprlib
 import sys
 from collections.abc import Callable
@@ -99,7 +100,10 @@ class Encrypted(Facade[Data]):
     @property
     def noise_budget(self) -> float:
         """The bits by which the noise bound may still grow."""
-        return noisiest(self._data.ciphertexts()).noise_budget
+        worst = noisiest(self._data.ciphertexts())
+        if bound := self._data.error_bound:  # a scaled input's is not that of its ciphertexts
+            return worst.limit - math.log2(bound)
+        return worst.noise_budget
 
     @traced("compact")
     def compact(self) -> Self:

@@ -135,7 +135,7 @@ class Params(
         ----------
         depth : int, optional
             Multiplications in sequence: by a ciphertext, a plain vector, or a scalar that is no
-            whole number. The parameters hold them for values that stay within ±1. One of ``depth``
+            int. The parameters hold them for values that stay within ±1. One of ``depth``
             and ``q_bits`` must be given.
         tolerance : float, default 1e-6
             The absolute error that a decrypted value may have.

@@ -14,7 +14,7 @@ from .._base.dtypes import DType, Integer, Real, real_result, result_dtype
 from .._base.errors import EncodingError
 from .._base.facade import data_of, wrap
 from .._base.progress import Progress
-from .._base.reals import Floats, read_complex, read_numbers, read_reals
+from .._base.reals import read_complex, read_numbers, read_reals
 from .._base.trace import traced, untraced
 from .._base.values import Exact, read_exact
 from .._circuits.powers import Powers
@@ -85,14 +85,15 @@ def _of_real_ctxt(coefficients: object, x: RealCtxt) -> RealCtxt:
     packed = Packed(((x.native,),), Layout.dense(x.shape, evaluator.n), None)
     dtype = Real((-most, most) if x.native.is_real else intervals.EVERYTHING)
 
-    def evaluate(reals: Floats) -> RealCtxt:
+    def evaluate(reals: object) -> RealCtxt:
         (y,) = _of_array(reals, PackedArray(evaluator, packed, dtype)).ciphertexts()
         return x.derive(y.native)
 
     values = _read_coefficients(coefficients, read_complex)
     with untraced():
-        total = evaluate(values.real)
-        return total + evaluate(values.imag) * 1j if np.iscomplexobj(values) else total
+        if np.iscomplexobj(values):
+            return evaluate(values.real) + evaluate(values.imag) * 1j
+        return evaluate(coefficients)
 
 
 def _of_ctxt(coefficients: object, x: Ctxt) -> Ctxt:
@@ -125,15 +126,18 @@ def _among_reals(coefficients: object, x: Array) -> Array:
     values = _read_coefficients(
         coefficients, read_reals if isinstance(x.dtype, Real) else read_numbers
     )
-    terms = {degree: value for degree, value in enumerate(values.tolist()) if value}
-    factors = max((k + is_fractional(value) for k, value in terms.items() if k), default=1)
+    terms, taken = (
+        {degree: value for degree, value in enumerate(each.tolist()) if value}
+        for each in (values, x.disguise(values, coefficients))
+    )
+    factors = max((k + is_fractional(value) for k, value in taken.items() if k), default=1)
     x.check_levels((factors - 1).bit_length(), "polyval")
     if values.dtype.kind == "f":
         rule = functools.partial(intervals.of_polynomial, terms)
         dtype: DType = real_result("polyval", rule, x.dtype)
     else:
         dtype = result_dtype("polyval", functools.partial(ranges.of_polynomial, terms), x.dtype)
-    return compute(Op.POLYNOMIAL, [x], tuple(terms.items()), dtype)
+    return compute(Op.POLYNOMIAL, [x], tuple(taken.items()), dtype)
 
 
 def _within_depth(

@@ -165,8 +165,8 @@ def _read_samples(samples: Any) -> Exact:
     """Return integers exactly, unless a float or a fraction is among the samples."""
     limit = sys.maxsize, "no array has so many"
     with contextlib.suppress(EncodingError):
-        if not float_types(samples):
-            integers = read_exact(samples, *limit)
+        integers = read_exact(samples, *limit)
+        if isinstance(samples, list | tuple) or not float_types(samples):
             is_typed = isinstance(samples, np.ndarray) and samples.dtype != object
             items = () if is_typed else np.asarray(samples, dtype=object).flat
             if not any(isinstance(item, float | np.floating) for item in items):

@@ -51,10 +51,15 @@ def reciprocal(divisors: NDArray[Any]) -> NDArray[Any]:
 
 
 def float_types(values: Any) -> set[np.dtype[Any]]:
-    """Return the floating types that an array, a column or a frame says it has."""
-    declared = getattr(values, "dtypes", ()) if hasattr(values, "columns") else ()
-    dtypes = (getattr(x, "numpy_dtype", x) for x in (*declared, getattr(values, "dtype", None)))
-    return {dtype for dtype in dtypes if isinstance(dtype, np.dtype) and dtype.kind == "f"}
+    """Return the floating types in values that were read without an error."""
+    if hasattr(values, "columns"):  # a table, whose columns NumPy would give one type
+        columns = (x for _, x in values.items()) if hasattr(values, "items") else values.columns
+        return set().union(*map(float_types, columns))
+    declared = getattr(getattr(values, "dtype", None), "numpy_dtype", None)
+    array = np.asarray(values, dtype=declared)
+    if array.dtype == object and array.size and isinstance(array.flat[0], np.ndarray):
+        array = array.flat[0]
+    return {array.dtype} if array.dtype.kind == "f" else set()
 
 
 class _FloatReader(Reader):
@@ -84,6 +89,8 @@ class _FloatReader(Reader):
         if kind == "c" and kind not in self._kinds:
             index = int(np.argmax(converted.imag != 0))
             return self.of_scalars([converted.flat[index]], (), locate(position, index, shape))
+        if kind == "O" and converted.ndim == 1 and _is_vector(converted[0]):  # as of embeddings
+            return self.read(converted.tolist(), position)
         if kind == "O":
             return self.of_scalars(list(converted.flat), shape, position)
 
@@ -126,6 +133,10 @@ class _FloatReader(Reader):
                 "rounded, convert it to a float."
             )
         return number
+
+
+def _is_vector(item: object) -> bool:
+    return isinstance(item, list) or (isinstance(item, np.ndarray) and item.ndim > 0)
 
 
 def _nearest(item: Any, kind: type[float] | type[complex]) -> complex:

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .._base import ranges
 from .._base.containers import Structure
@@ -22,6 +23,7 @@ from .._base.ranges import MAX_BITS, Range
 from .._base.source import naming_the_line, running_line
 from .._base.trace import untraced
 from .._base.values import Exact, Integers, Shape
+from .._engine.ckks.privacy import disguised
 from .._ir.graph import Graph, Node, Op
 from .._ir.layout import dense_count, max_elements
 from .._runtime.array import Array, compute
@@ -53,6 +55,10 @@ class Tracer(Evaluator):
         self.flood_bits = 0
         self.depends_on_ring = self.has_plain_operand = self.met_reals = False
         self.maxima = Maxima()
+
+    def disguise(self, values: NDArray[Any]) -> NDArray[Any]:
+        """A plan takes the steps of its run. A program's own plan shows its levels anyway."""
+        return values if self.compiles or not self.tolerance else disguised(values, self.tolerance)
 
     def is_small(self, size: int) -> bool:
         self.depends_on_ring = True

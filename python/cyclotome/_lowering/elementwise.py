@@ -116,10 +116,14 @@ def then_rescale(builder: Builder, *operands: Wired, algorithm: Algorithm) -> Wi
 
 def hide_operands(builder: Builder, x: Wired) -> Wired:
     """Rerandomize each block. All get one noise bound, as separate ones would reveal operands."""
-    hidden = each_block(builder, x, "hide_operands", None).blocks
-    return Packed(
-        tuple(builder.emit("share_bound", hidden, None, len(hidden))), x.layout, x.padding
-    )
+
+    def shared(x: Wired) -> Wired:
+        blocks = builder.emit("share_bound", x.blocks, None, len(x.blocks))
+        return Packed(tuple(blocks), x.layout, x.padding)
+
+    if builder.cube.is_complex:  # one's rounded error might not suit another's rounded magnitude
+        return each_block(builder, shared(x), "hide_operands", None)
+    return shared(each_block(builder, x, "hide_operands", None))
 
 
 def mask_unused_slots(builder: Builder, x: Wired) -> Wired:

@@ -20,6 +20,7 @@ from .._base.trace import record
 from .._base.values import FOR_REALS, Exact, Integers, Shape, is_operand, read_exact
 from .._circuits.products import product
 from .._engine.base_ciphertext import AnyCtxt
+from .._engine.ckks.privacy import has_integer_type
 from .._engine.keys import BaseKeys, Keys
 from .._engine.value import Operation, Value, multiply_then_drop
 from .._ir.graph import Op
@@ -149,6 +150,11 @@ class Array(Value):
             return cast(Keys, self.keys).encoder.check_elements(integers)
         return integers
 
+    def disguise(self, values: Exact, given: object) -> Exact:
+        """Have values that were read from ``given`` go by its type: only ints count as whole."""
+        is_float = values.dtype.kind == "f" and not has_integer_type(given)
+        return self.evaluator.disguise(values) if is_float else values
+
     # Views, which touch no ciphertext.
 
     def reshape(self, *shape: Any) -> Array:
@@ -173,7 +179,7 @@ class Array(Value):
         if not isinstance(other, Array):
             if not is_operand(other):
                 return NotImplemented  # type: ignore[no-any-return]
-            return self._apply_plain(operation, self.read_plain(other)).with_plain_operand()
+            return self._apply_plain(operation, self.read_plain(other), other)
         if operation in (operator.mul, multiply_then_drop):
             return self.sum_of_products([(self, other)], operation is multiply_then_drop)
         name, rule = _NAMES[operation], functools.partial(ranges.combine, operation)
@@ -214,17 +220,18 @@ class Array(Value):
                 f"cy.lookup on a small range. {FOR_REALS}"
             )
         factors = reciprocal(read_reals(divisors, *self.evaluator.element_limit))
-        return self._apply_plain(operator.mul, factors).with_plain_operand()
+        return self._apply_plain(operator.mul, factors, divisors)
 
-    def _apply_plain(self, operation: Operation, values: Exact) -> Array:
+    def _apply_plain(self, operation: Operation, values: Exact, given: object) -> Array:
         name, shape = _NAMES[operation], np.broadcast_shapes(self.shape, values.shape)
         rule = functools.partial(ranges.combine, operation)
         dtype = result_dtype(name, rule, self.dtype, self.dtype.of_plain(values))
         if 0 in shape:
-            return _empty(self, shape, dtype)
+            return _empty(self, shape, dtype).with_plain_operand()
         if shape != self.shape:
             self.evaluator.check_room_for(shape)
-        return compute(_WITH_PLAIN[operation], [self], values, dtype, name)
+        argument = self.disguise(values, given)
+        return compute(_WITH_PLAIN[operation], [self], argument, dtype, name).with_plain_operand()
 
 
 def evaluator_of(arrays: Iterable[Array]) -> Evaluator:

@@ -8,6 +8,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Hashable, Sequence
 from typing import Any
 
+from numpy.typing import NDArray
+
 from .._base.caches import SizedCache
 from .._base.dtypes import DType, Integer
 from .._base.errors import EncodingError
@@ -55,6 +57,10 @@ class Evaluator(ABC):
 
     @abstractmethod
     def _check_range(self, dtype: Integer, operation: str, points: int) -> None: ...
+
+    def disguise(self, values: NDArray[Any]) -> NDArray[Any]:
+        """Return plain values in a form whose steps do not show whether they are whole."""
+        return values
 
     def is_small(self, size: int) -> bool:
         """Tell whether many arrays of this size can share a block."""

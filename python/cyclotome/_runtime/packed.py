@@ -283,6 +283,8 @@ class PackedArray(Array):
 
     def compact(self) -> PackedArray:
         """First gather the elements, if the levels and keys allow."""
+        if self.normalized_as is not None:  # its only use is in a program, which needs every level
+            return self
 
         def make(xs: Sequence[PackedArray]) -> PackedArray:
             # If a shortcut has left no level to gather with, that error has it redone.

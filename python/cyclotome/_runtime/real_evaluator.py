@@ -5,6 +5,9 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
+
+from numpy.typing import NDArray
 
 from .._base import intervals, ranges
 from .._base.dtypes import DType, Integer, Real, as_real
@@ -14,6 +17,7 @@ from .._base.values import EXACT_FLOATS
 from .._engine import native
 from .._engine.ckks.ciphertext import RealCtxt
 from .._engine.ckks.keys import RealKeys
+from .._engine.ckks.privacy import disguised, error_of_storing
 from .._ir.layout import Packed
 from .._ir.program import ArrayProgram
 from .executor import REPLY_STEPS, Block, ThreadedExecutor
@@ -47,6 +51,9 @@ class RealEvaluator(BaseKeyedEvaluator[RealKeys]):
     def ciphertexts(self, blocks: Sequence[Block]) -> list[RealCtxt]:
         return [RealCtxt(self._keys, x) for (x,) in blocks]
 
+    def disguise(self, values: NDArray[Any]) -> NDArray[Any]:
+        return disguised(values, self._keys.params.tolerance)
+
     def check_levels(self, blocks: Sequence[Block], levels: int, name: str) -> None:
         if (level := max(x.level for (x,) in blocks)) + levels > self._last_level:
             raise self._too_deep(level, level + levels, name)
@@ -66,7 +73,14 @@ class RealEvaluator(BaseKeyedEvaluator[RealKeys]):
             x: self._checked(x, Bounds(min(magnitude, most), error), name)
             for x, (magnitude, error) in dict(zip(outputs, bounds, strict=True)).items()
         }
+        if not self.planned and not _is_reply(program):  # a plan has made that room
+            for x in checked.values():
+                self._check_storable(x, result.layout.period, name)
         return replace(result, blocks=tuple((checked[x],) for x in outputs))
+
+    def _check_storable(self, x: native.CkksCiphertext, period: int, name: str) -> None:
+        if added := error_of_storing(self._keys.params, x.state, period):
+            self._checked(x, Bounds(x.magnitude, x.error + added), name)
 
     def _is_worth_proving(
         self, program: ArrayProgram, outputs: Sequence[native.CkksCiphertext], dtype: DType
@@ -97,11 +111,11 @@ class RealEvaluator(BaseKeyedEvaluator[RealKeys]):
 
     def _execute(self, program: ArrayProgram, inputs: list[Block], name: str) -> list[Block]:
         with Progress(name.capitalize(), program.length) as progress:
-            if any(step.name in REPLY_STEPS for step in program.steps):
+            if _is_reply(program):
                 try:
                     return self._executor.run(program, inputs, progress)
                 except NoiseBudgetError as error:
-                    raise _unsendable(program, error) from None
+                    raise self._unsendable(program, inputs, error) from None
             level = max(x.level for (x,) in inputs)
             try:
                 outputs = self._unguarded.run(program, inputs, progress)
@@ -125,6 +139,25 @@ class RealEvaluator(BaseKeyedEvaluator[RealKeys]):
         return NoiseBudgetError(
             f"This {name} takes {levels} level{'s' * (levels != 1)} after the {level} already "
             f"spent, and the parameters have depth={params.depth}. {advice}"
+        )
+
+    def _unsendable(
+        self, program: ArrayProgram, inputs: Sequence[Block], error: NoiseBudgetError
+    ) -> NoiseBudgetError:
+        if not any(step.name == "mask" for step in program.steps):
+            return error
+        params = self._keys.params
+        fault = "This array's unused slots hold other values, which must be cleared to send it"
+        if max(x.level for (x,) in inputs) + 1 < len(params.level_sizes):
+            return NoiseBudgetError(f"{fault}, by a product with 0s and 1s. {error}")
+        advice = "Take views and sums before it is first stored or compacted"
+        if self.planned:
+            advice = "Take views and sums within the function"
+        elif params.options["q_bits"]:
+            advice = "Give q_bits one more prime"
+        return NoiseBudgetError(
+            f"{fault}. That takes a level, and it has none left. {advice}, or send the array that "
+            "it was taken from."
         )
 
     def _too_large(self, x: native.CkksCiphertext, bounds: Bounds, name: str) -> NoiseBudgetError:
@@ -172,11 +205,5 @@ def magnitude_by_range(x: Packed[Block], dtype: DType) -> float:
     return math.inf
 
 
-def _unsendable(program: ArrayProgram, error: NoiseBudgetError) -> NoiseBudgetError:
-    if not any(step.name == "mask" for step in program.steps):
-        return error
-    return NoiseBudgetError(
-        "This array's unused slots hold other values, and it has no level or precision left to "
-        "clear them before it is sent. Take views and sums before it is first stored or compacted, "
-        f"or send the whole array. {error}"
-    )
+def _is_reply(program: ArrayProgram) -> bool:
+    return any(step.name in REPLY_STEPS for step in program.steps)

@@ -91,6 +91,7 @@ def _of_matrices(a: Operand, b: Any) -> Array:
         if b.dtype.kind == "f":
             rule = functools.partial(intervals.of_plain_product, weights=b)
             dtype: DType = real_result(name, rule, a.dtype)
+            b = a.evaluator.disguise(b)
         else:
             dtype = result_dtype(
                 name, functools.partial(ranges.of_plain_product, weights=b), a.dtype

@@ -81,8 +81,9 @@ def _apply_at_once(function: RealFunction, x: Array) -> Array:
             f"No one polynomial comes within the tolerance of this {function.name} on the range "
             f"{show(domain)}. Narrow that, or use cy.compile, which has other methods."
         )
-    x.check_levels(series.program.depth + is_fractional(1 / series.window.radius), function.name)
-    t = (x - series.window.centre) * (1 / series.window.radius)
+    factor = 1 / series.window.radius
+    x.check_levels(series.program.depth + is_fractional(factor), function.name)
+    t = (x - series.window.centre) * (factor if is_fractional(factor) else int(factor))
     return compute(Op.APPROXIMATION, [t], Application(series, image), Real(image), function.name)
 
 

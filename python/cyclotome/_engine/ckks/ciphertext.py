@@ -20,6 +20,7 @@ from ..protocol import Tick
 from ..value import Operation
 from .keys import RealKeys, RealSecret
 from .plaintext import RealPtxt, encode_operand, read_slots
+from .privacy import disguised, error_of_storing, has_integer_type
 from .protocol import RealEngine
 
 if TYPE_CHECKING:
@@ -75,6 +76,12 @@ class RealCtxt(BaseCtxt[RealKeys, "CkksCiphertext", "CkksPlaintext"]):
     def divided_by(self, divisors: object) -> RealCtxt:
         return self.apply(operator.mul, reciprocal(read_slots(divisors, self.keys.params)))
 
+    def outgoing(self) -> RealCtxt:
+        """A rescaling after the bounds were rounded up might pass the guard, so it comes first."""
+        if self.has_plain_operand and self.native.parts == 3:
+            return self._form("outgoing", lambda: self.relinearize().outgoing())
+        return super().outgoing()
+
     def rotations(self, steps: Iterable[int], axis: int, tick: Tick) -> list[RealCtxt]:
         slots = self.keys.params.slots
         routes = [self.keys.routes.shift_route((step % slots,), step) for step in steps]
@@ -91,7 +98,13 @@ class RealCtxt(BaseCtxt[RealKeys, "CkksCiphertext", "CkksPlaintext"]):
     def _holding(self, data: CkksCiphertext, has_plain_operand: bool) -> RealCtxt:
         """Three parts wait for `relinearize`, which rescales in the same rounding."""
         rescaled = self.engine.rescale(data) if data.parts == 2 and data.stage % 2 else data
+        if has_plain_operand:
+            self._check_storable(rescaled)
         return super()._holding(rescaled, has_plain_operand)
+
+    def _check_storable(self, x: CkksCiphertext) -> None:
+        if added := error_of_storing(self.keys.params, x.state, period=None):
+            self.engine.with_bounds(x, x.magnitude, x.error + added, x.is_real)
 
     def _multiply_plain(self, x: CkksCiphertext, plaintext: CkksPlaintext) -> CkksCiphertext:
         return self.engine.plain_sum([x], [plaintext])
@@ -103,6 +116,8 @@ class RealCtxt(BaseCtxt[RealKeys, "CkksCiphertext", "CkksPlaintext"]):
         elif (values := read_slots(other, self.keys.params)).ndim:
             plaintext = encode_operand(self.keys.params, values)
         else:
+            if not has_integer_type(other) and values.item() not in (1j, -1j):
+                values = disguised(values, self.keys.params.tolerance)
             return self._apply_scalar(operation, values.item())
         if operation is operator.mul:
             return self._multiply_plain(x, plaintext)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import math
+import numbers
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -107,11 +108,11 @@ class RealNoiseModel:
 
     def add_scalar(self, x: RealBound, scalar: complex) -> RealBound:
         """Bound a sum with a plain number."""
-        return x.plus(encoded_scalar(complex(scalar), self._stages.scale(x.stage)))
+        return x.plus(encoded_scalar(self._taken(scalar), self._stages.scale(x.stage)))
 
     def multiply_scalar(self, x: RealBound, scalar: complex) -> RealBound:
-        """Bound a product with a plain number, which takes a level unless it is whole."""
-        scalar = complex(scalar)
+        """Bound a product with a plain number, which takes a level unless it is an int or ±1j."""
+        scalar = self._taken(scalar)
         is_whole = scalar.real.is_integer() and scalar.imag.is_integer()
         stage = x.stage if is_whole else self._product_stage([x]) + 1
         return self._finished(self._sum([(x, scalar)], stage))
@@ -146,6 +147,16 @@ class RealNoiseModel:
     def mod_switch(self, x: RealBound) -> RealBound:
         """Bound a drop to the next level."""
         return self._moved(x, self._product_stage([replace(x, stage=x.stage // 2 * 2)]) + 2)
+
+    def _taken(self, scalar: complex) -> complex:
+        """A whole float counts as the next one towards 0, unless that is too far from it."""
+        if isinstance(scalar, numbers.Integral) or scalar in (1j, -1j):
+            return complex(scalar)
+        largest = 2**52 * min(self._params.tolerance / 16, 1)
+        parts = complex(scalar).real, complex(scalar).imag
+        return complex(
+            *(math.nextafter(x, 0) if x.is_integer() and abs(x) < largest else x for x in parts)
+        )
 
     def _measured(self, values: ArrayLike) -> tuple[float, int]:
         """Return a plain vector's magnitude and period."""
