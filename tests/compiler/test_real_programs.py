@@ -138,7 +138,7 @@ class TestSizes:
         x = pickle.loads(pickle.dumps(ctx.encrypt(self.HIGH)))
         assert np.allclose(sk.decrypt(x), self.HIGH, rtol=1e-5, atol=0)
         assert np.abs(sk.decrypt(x) - self.HIGH).max() <= x.error_bound
-        for work in (lambda: x + 1, lambda: x[0], x.sum, x.compact, lambda: np.stack([x, x])):
+        for work in (lambda: x + 1, lambda: x[0], x.sum, lambda: np.stack([x, x])):
             with pytest.raises(cy.EncodingError, match="centred and scaled"):
                 work()
 

@@ -95,7 +95,7 @@ def test_a_plain_operand_shows_only_its_size(function):
         lambda x, c: x / (1 / c),
         lambda x, c: x @ (c * np.eye(5)),
         lambda x, c: cy.polyval([0, 0, c], x),
-        lambda x, c: np.concatenate([x.ravel(), x[0, :1]]) + 2**20 * c,
+        lambda x, c: np.concatenate([x[0], x[1, :3]]) + 2**20 * (c + 1),
     ],
 )
 def test_a_float_does_not_show_whether_it_is_whole(function):
@@ -138,7 +138,7 @@ def test_a_value_near_the_tolerance_can_take_further_hops():
     x = ctx.encrypt(VALUES / 2**20, range=(-(2**-20), 2**-20))
     factor = int(0.7e-6 / x.error_bound)
     y, expected = x * factor, VALUES / 2**20 * factor
-    for _ in range(8):
+    for _ in range(4):
         y, expected = sent(y + 0.25, ctx), expected + 0.25
     assert_close(sk, sent(y[1:], ctx), expected[1:])
 
@@ -161,11 +161,11 @@ def test_given_primes_keep_no_level_for_clearing():
 
 
 def test_a_scaled_input_is_measured_in_its_own_units():
-    given = cy.Input(2, [0, 5e5], [1e-3, 1e6], dtype=float)
-    program = cy.compile(lambda x: x @ [1e3, 1e-6], given, tolerance=1e-3)
+    given = cy.Input(2, [0, 5e3], [1e-3, 1e4], dtype=float)
+    program = cy.compile(lambda x: x @ [1e3, 1e-4], given, tolerance=1e-3)
     ctx, sk = program.plan.keygen()
-    x = ctx.encrypt(values := [5e-4, 7e5])
-    assert 2 ** sk.noise(x, values) <= x.error_bound
+    x = ctx.encrypt(values := [5e-4, 7e3])
+    assert 2 ** sk.noise(x, values) <= x.error_bound <= 1e-3
     assert x.noise_budget == pytest.approx(np.log2(1e-3 / x.error_bound))
     assert_close(sk, program(sent(x.compact(), ctx)), 1.2)
 

@@ -47,10 +47,9 @@ State checked(const NoiseModel& model, const State& x, const char* operation) {
 void check_level(const NoiseModel& model, size_t stage, size_t last_level, const char* operation) {
   if ((stage + 1) / 2 <= last_level) return;
   const Parameters& parameters = model.parameters();
-  throw NoiseBudgetError(text("This ", operation,
-                              " has no level left: the parameters have depth=", parameters.depth,
-                              ", and each product takes one, unless it is by an int. ",
-                              more_levels(parameters.options)));
+  throw NoiseBudgetError(text(
+      "This ", operation, " has no level left: the parameters have depth=", parameters.depth,
+      ", and each product takes one, unless it is by an int. ", more_levels(parameters.options)));
 }
 
 void check_products(const NoiseModel& model, size_t stage) {

@@ -25,6 +25,9 @@ from .proof import Argument, Proof, Sources
 from .replies import Target, Terms, with_masks
 
 _MARGIN = 1 + 2.0**-20  # for the roundings of the proof itself
+# An input keeps the tolerance in its own units if it is divided by at most so much, and its slots
+# need be no more precise than this. Beyond that, it would cost far more than the results do.
+_MAX_PRECISE_SCALE, _FINEST_INPUT_ERROR = 2.0**16, 2.0**-44
 
 
 class Outcome(NamedTuple):
@@ -91,7 +94,13 @@ class Circuit:
     def allowed_fresh_noise(self) -> list[float]:
         """An input must be within the tolerance too, since it can be stored and decrypted."""
         terms = self.terms._replace(reply_flood_bits=0, summands=1)
-        targets = (Target(terms, x.magnitude, terms.tolerance) for x in self.arguments)
+
+        def tolerance(scale: float) -> float:
+            own = terms.tolerance / scale
+            is_cheap = scale <= _MAX_PRECISE_SCALE and own * terms.share >= _FINEST_INPUT_ERROR
+            return own if is_cheap else terms.tolerance
+
+        targets = (Target(terms, x.magnitude, tolerance(x.scale)) for x in self.arguments)
         return [x.max_error(self._noiseless) for x in targets]
 
     @cached_property

@@ -44,6 +44,7 @@ class Argument(NamedTuple):
     low: Floats
     high: Floats
     magnitude: float
+    scale: float  # the largest by which the client divides an element
 
 
 class Sources(NamedTuple):
@@ -76,7 +77,7 @@ class Proof:
         self.refreshes: list[Refresh] = []  # the argument of each bootstrap, as it is proved
 
     def encrypt(self, argument: Argument) -> list[Slots]:
-        layout, low, high, magnitude = argument
+        layout, low, high, magnitude, _ = argument
         fresh = fresh_state(self.simulator, self._encoder, magnitude)
         self.states += [fresh] * layout.count
         error = np.broadcast_to(self.noise(0, fresh.error), (self._sources.height, layout.period))

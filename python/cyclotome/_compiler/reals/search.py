@@ -116,6 +116,11 @@ def arguments_of(
     n: int,
 ) -> list[Argument]:
     return [
-        Argument(Layout.of_input(given.shape, n, way), *form.bounds(given), form.magnitude(given))
+        Argument(
+            Layout.of_input(given.shape, n, way),
+            *form.bounds(given),
+            form.magnitude(given),
+            float(form.scale(given).max(initial=1)),
+        )
         for given, form, way in zip(inputs, forms, ways, strict=True)
     ]
