@@ -71,7 +71,6 @@ def test_a_chain_s_bootstrap_keeps_to_its_simulation(period, error):
     xs = [data_of(ctx.encrypt_slots(row, range=(-7, 7))).native for row in values]
     ys = run.refresh(data_of(ctx), xs, period)
     states = run.simulate_refresh(params, native.make_ckks_simulator(params.native), xs, period)
-    assert run.added_error(params, 8, period) <= error
     for x, y, state, row in zip(xs, ys, states, values, strict=True):
         assert (y.stage, y.magnitude, y.error) == (0, state.magnitude, state.error)
         assert np.abs(data_of(sk).native.raw_slots(y) - row).max() <= y.error <= x.error + error

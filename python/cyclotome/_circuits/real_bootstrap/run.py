@@ -75,11 +75,6 @@ def simulate_refresh(
     return [refreshed(x, errors[i]) for i, x in enumerate(xs)]
 
 
-def added_error(params: RealParameters, magnitude: float, period: int) -> float:
-    """Return what `refresh` adds to a real value's error, once that is at the level ``depth``."""
-    return planner_for(params).plan(magnitude, period, is_real=True).error
-
-
 def refresh_cost(params: RealParameters, count: int, period: int) -> int:
     """Return the cost model's count for so many real values, of the largest magnitude."""
     assert params.bootstrap
