@@ -126,14 +126,18 @@ def _operators(
     return _operator(ufunc, refusal), _operator(ufunc, refusal, is_reflected=True)
 
 
+def _no_minus(*_: object) -> NoReturn:
+    raise TypeError("Bools have no -, as in NumPy. Use ^ or ~, or else x.astype(int).")
+
+
 def _unless_bools(
-    arithmetic: Callable[[Any, Any], Any], ufunc: np.ufunc
+    arithmetic: Callable[[Any, Any], Any], on_bools: Callable[[Any, Any], Any]
 ) -> Callable[[EncryptedArray, object], EncryptedArray]:
     """In NumPy, the sum of two bools is their or, and the product their and."""
 
     def apply(self: EncryptedArray, other: object) -> Any:
         are_bools = is_bool(self) and _are_operands(other) and is_bool(other)
-        return (ufunc if are_bools else arithmetic)(self, other)
+        return (on_bools if are_bools else arithmetic)(self, other)
 
     return apply
 
@@ -267,6 +271,9 @@ class EncryptedArray(ArrayMethods, of=(PackedArray, TracedArray), made_by="ctx.e
             return EncryptedArray(power(base, self))
         return cast(EncryptedArray, super().__rpow__(base))
 
+    def __neg__(self) -> EncryptedArray:
+        return _no_minus() if is_bool(self) else super().__neg__()
+
     def __abs__(self) -> EncryptedArray:
         return self._call(np.absolute)
 
@@ -275,6 +282,8 @@ class EncryptedArray(ArrayMethods, of=(PackedArray, TracedArray), made_by="ctx.e
 
     __add__ = __radd__ = _unless_bools(Encrypted.__add__, np.logical_or)
     __mul__ = __rmul__ = _unless_bools(Encrypted.__mul__, np.logical_and)
+    __sub__ = _unless_bools(Encrypted.__sub__, _no_minus)
+    __rsub__ = _unless_bools(Encrypted.__rsub__, _no_minus)
     __lt__ = _operator(np.less, Encrypted.__lt__)
     __le__ = _operator(np.less_equal, Encrypted.__le__)
     __gt__ = _operator(np.greater, Encrypted.__gt__)

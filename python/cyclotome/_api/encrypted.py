@@ -205,7 +205,7 @@ class Encrypted(Facade[Data]):
     def __bool__(self) -> NoReturn:
         raise TypeError(
             "An encrypted value is neither true nor false, so no `if` or bool() can branch on it. "
-            "Decrypt it first, or use cy.where."
+            "Decrypt it first, or use np.where or cy.where."
         )
 
     def __int__(self) -> NoReturn:

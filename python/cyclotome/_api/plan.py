@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Callable
 
 from .._base.errors import ParameterError
@@ -35,7 +36,7 @@ class Plan(Facade[PlanData], of=PlanData, made_by="cy.plan(function, *inputs)"):
     @property
     def inputs(self) -> tuple[Input, ...]:
         """The shape and the range of each argument."""
-        return self._data.inputs
+        return self._data.declared
 
     def keygen(self, insecure_seed: int | None = None) -> tuple[Context, SecretKey]:
         """Generate a key pair, with only the keys that the function needs. See `keygen`."""
@@ -70,15 +71,18 @@ def megabytes(count: int) -> str:
 def plan_facts(data: PlanData) -> dict[str, str]:
     """Return the first lines of a plan's repr, and of a program's."""
 
-    def describe(x: Input, name: str | None) -> str:
+    def describe(position: int, x: Input) -> str:
+        name, forms = data.names[position], data.arguments and data.arguments[position].forms
         values = f"modulo {x.modulus}" if x.modulus else f"in {dtype_of(x).label[-1]}"
+        if forms:
+            values += f" as {' and '.join(dict.fromkeys(form.encoding.name for form in forms))}"
         return f"{name or ''} {x.shape} {values}{' at a time' * x.batched}".lstrip()
 
     facts = {"parameters": repr(wrap_shared(data.components[0]))}
     if len(data.components) > 1:
         facts["moduli"] = ", ".join(str(params.t) for params in data.components)
     return facts | {
-        "inputs": ", ".join(map(describe, data.inputs, data.names)),
+        "inputs": ", ".join(itertools.starmap(describe, enumerate(data.declared))),
         "operations": ", ".join(f"{name} {n}" for name, n in data.counts.items()) or "none",
     }
 

@@ -124,8 +124,8 @@ def _in_order(
     plan: PlanData, arguments: Sequence[object], named: Mapping[str, object]
 ) -> list[object]:
     rest = plan.names[len(arguments) :]
-    if len(arguments) > len(plan.inputs) or None in rest or set(rest) != named.keys():
-        labels = ", ".join(map(plan.label, range(len(plan.inputs))))
+    if len(arguments) > len(plan.names) or None in rest or set(rest) != named.keys():
+        labels = ", ".join(map(plan.label, range(len(plan.names))))
         given = f"{len(arguments)} by position" + f", and {', '.join(map(repr, named))}" * bool(
             named
         )

@@ -111,7 +111,7 @@ class Integer(DType):
 
 
 class Bool(Integer):
-    """What a comparison of reals gives: 0 or 1, or anything between them at a tie."""
+    """0 or 1, with NumPy's meaning. At a tie of reals, it may be anything between them."""
 
     @property
     def label(self) -> tuple[str, ...]:

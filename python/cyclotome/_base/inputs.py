@@ -16,7 +16,7 @@ import numpy as np
 
 from . import exact, intervals, ranges
 from .arguments import flag, integer_option
-from .dtypes import DType, Integer, Modular, Real
+from .dtypes import Bool, DType, Integer, Modular, Real
 from .errors import EncodingError, ParameterError
 from .ranges import Range
 from .reals import float_types, read_reals
@@ -24,6 +24,7 @@ from .values import FOR_REALS, Exact, Shape, read_exact
 
 _MAX_MODULUS = 2**60
 _MAX_BOUNDS = 2**20
+_KINDS = {"f": float, "b": bool}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -37,7 +38,8 @@ class Input:
         Bounds on the elements, both included. Arrays broadcast to ``shape``, so a list has an entry
         for each column.
     dtype : type, default int
-        An integer type, or a floating one for reals. The bounds say how large the values are.
+        An integer type, a floating one for reals, or bool. The bounds say how large the values
+        are, and bools need none.
     batched : bool, default False
         Lets a program take any number of rows, ``shape[0]`` at a time.
     modulus : int, optional
@@ -67,8 +69,11 @@ class Input:
         dtype = _read_dtype(self.dtype)
         if batched and not (shape and shape[0]):
             raise ParameterError(f"A batched input needs a row or more, not the shape {shape}.")
-        vars(self).update(shape=shape, dtype=float if dtype.kind == "f" else int, batched=batched)
-        if self.modulus is None:
+        vars(self).update(shape=shape, dtype=_KINDS.get(dtype.kind, int), batched=batched)
+        if self.dtype is bool:
+            _check_bools(self.low, self.high, self.modulus)
+            vars(self).update(low=0, high=1)
+        elif self.modulus is None:
             low, high = _read_bounds(self.low, self.high, shape, batched, dtype)
             vars(self).update(low=low, high=high)
         elif self.dtype is float:
@@ -107,6 +112,8 @@ class Input:
         if not isinstance(margin, numbers.Real) or not 0 <= margin < math.inf:
             raise ParameterError(f"margin={reprlib.repr(margin)} is impossible: give 0 or more.")
         shape = len(values) if rows is None else integer_option("rows", rows), *values.shape[1:]
+        if _are_bools(samples):
+            return cls(shape, dtype=bool, batched=rows is not None)
         low, high = (np.asarray(ends, dtype=object) for ends in (values.min(0), values.max(0)))
         dtype = float if values.dtype.kind == "f" else int
         with np.errstate(all="ignore"):  # an end that overflows is refused as infinite
@@ -123,6 +130,7 @@ class Input:
     def __repr__(self) -> str:
         low, high = (reprlib.repr(np.asarray(end).tolist()) for end in (self.low, self.high))
         values = f"modulus={self.modulus}" if self.modulus else f"low={low}, high={high}"
+        values = "dtype=bool" if self.dtype is bool else values
         values += ", dtype=float" * (self.dtype is float)
         return f"Input(shape={self.shape}, {values}{', batched=True' * self.batched})"
 
@@ -143,6 +151,8 @@ def dtype_of(given: Input) -> DType:
     """Return the dtype of its array, with the least range that holds every element."""
     if given.dtype is float:
         return Real((float(np.min(given.low)), float(np.max(given.high))))
+    if given.dtype is bool:
+        return Bool((0, 1))
     return Modular() if given.modulus else Integer(range_of(given))
 
 
@@ -157,8 +167,20 @@ def _read_dtype(given: Any) -> np.dtype[Any]:
         if given is not None and dtype.kind in "biuf":
             return dtype
     raise ParameterError(
-        f"dtype={reprlib.repr(given)} is no integer type, and no real one. Give int or float."
+        f"dtype={reprlib.repr(given)} is no integer type, and no real one. Give int, float or bool."
     )
+
+
+def _check_bools(low: Any, high: Any, modulus: object) -> None:
+    ends = ((low, 0), (high, 1))
+    if modulus is not None or not all(x is None or np.array_equal(x, end) for x, end in ends):
+        raise ParameterError(
+            "Bools are 0 or 1, so leave low, high and modulus out. Or else give dtype=int."
+        )
+
+
+def _are_bools(samples: object) -> bool:
+    return all(isinstance(x, bool | np.bool_) for x in np.asarray(samples).flat)
 
 
 def _read_samples(samples: Any) -> Exact:

@@ -10,6 +10,7 @@ from .._base.ranges import Range
 from .._engine import native
 from .._ir.program import Scalar
 
+MAX_POINTS = 2**16 + 1
 _ANY_PRIME = 1011110000000000077  # shows which coefficients vanish, where t is still to be chosen
 
 

@@ -102,7 +102,10 @@ def key_bytes(plan: PlanData) -> int:
     """Return the stored size of the context, or a little more."""
     first, count = plan.components[0], len(plan.automorphisms.exponents) + 1
     sets = [(params, count) for params in plan.components]
-    total = sum(map(_input_header_bytes, plan.inputs, plan.layouts, plan.names))
+    total = sum(map(_input_header_bytes, plan.inputs, plan.layouts))
+    total += sum(len(name or "") for name in plan.names)
+    for given, forms in plan.arguments:  # a form's numbers are no longer than two bounds
+        total += _input_header_bytes(given, Tiling()) * (1 + len(forms))
     if bootstraps := first.bootstrap_sets:
         sets += [(params, len(exponents) + 1) for params, exponents in key_sets(first)]
         sets[1] = sets[1][0], sets[1][1] + 1  # the keys to the sparse secret, and from it
@@ -125,12 +128,12 @@ def _level_primes(params: BaseParameters) -> int:
     return sum(len(level.primes) + 2 for level in params.native.levels)  # and two for its scale
 
 
-def _input_header_bytes(given: Input, way: Tiling | Placement, name: str | None) -> int:
+def _input_header_bytes(given: Input, way: Tiling | Placement) -> int:
     ends = () if given.modulus else bounds_of(given)
     widths = (_FLOAT_BYTES if given.dtype is float else _hex_bytes(end) for end in ends)
     bounds = sum((end.size + 1) * width for end, width in zip(ends, widths, strict=True))
     places = len(way.places) * 4 // 3 if isinstance(way, Placement) else 0
-    return 2 * _HEADER_BYTES + bounds + places + len(name or "")
+    return 2 * _HEADER_BYTES + bounds + places
 
 
 def _hex_bytes(values: Exact) -> int:

@@ -61,7 +61,7 @@ def choose_layouts(
 
     ``lower`` takes a limit on each operation's score. A key costs ``key_weight`` rotations.
     """
-    options = [_tilings_to_try(x.shape, cube) for x in graph.inputs]
+    options = [list(x.tilings) or _tilings_to_try(x.shape, cube) for x in graph.inputs]
     products = [x for x in graph.nodes if may_skew and any(_wishes(x, cube))]
     products.sort(key=lambda x: -_terms(x))
     large = tuple(x for x in products if _terms(x) > _LARGE_PRODUCT)
@@ -76,7 +76,7 @@ def choose_layouts(
 
     def best() -> tuple[Choice, Lowered]:
         lowered = ((choice, x) for choice, x in tried.items() if x)
-        return min(lowered, key=lambda item: _scaled(cost(item[1]), item[1].depth))
+        return min(lowered, key=lambda item: scaled_by_depth(cost(item[1]), item[1].depth))
 
     def attempt(choice: Choice) -> None:
         if choice in tried:
@@ -87,7 +87,7 @@ def choose_layouts(
             return
         tried[choice], (_, rival) = None, best()
         sending = costs.SEND_BLOCK * sum(layout.count for layout in layouts)
-        if _scaled(sending, 0) < _scaled(cost(rival), rival.depth):
+        if scaled_by_depth(sending, 0) < scaled_by_depth(cost(rival), rival.depth):
             with contextlib.suppress(Unsuitable, EncodingError):  # too dear, or too large
                 limit = cost(rival) * costs.LEVEL_FACTOR_IN_PLAN ** min(rival.depth + 1, 100)
                 tried[choice] = lower(layouts, limit)
@@ -120,7 +120,7 @@ def _tilings_to_try(shape: Shape, cube: Hypercube) -> list[Tiling]:
     return [ways[3], *ways] if 4 * math.prod(shape[:-1]) >= cube.size else ways
 
 
-def _scaled(cost: float, depth: int) -> float:
+def scaled_by_depth(cost: float, depth: int) -> float:
     """Each level adds a prime, and a key switch grows faster than their number."""
     return cost * math.pow(depth + 2, 1.5)
 

@@ -1,6 +1,7 @@
 """The stages from a function to a program.
 
-1. `tracing` calls the function once, and notes a graph of array operations. If that meets a real
+1. `tracing` calls the function once, and notes a graph of array operations. `representation`
+   chooses the methods of its comparisons, and the forms of its inputs. If the graph has a real
    number, `reals` takes the further stages, and otherwise `integers`.
 2. The `passes` simplify it, and bound each element.
 3. `search` chooses the layouts and the ring. For each that it tries, `recording` lowers the graph
@@ -27,6 +28,7 @@ from .integers import pipeline as integers
 from .reals import cost as real_cost
 from .reals import pipeline as reals
 from .reals import planning as real_planning
+from .representation.pipeline import represent
 from .request import Options, Signature
 from .search import Task
 from .tracing import USUAL_RING, Function, Traced, trace
@@ -52,6 +54,7 @@ def compile_function(function: Function, signature: Signature, options: Options)
     with sole_progress("Compiling"):
         traced = _trace(function, signature, options, compiles=True)
         are_batched = batched_results(function, signature.inputs, traced)
+        traced, signature = represent(traced, signature)
         is_real = traced.graph.without_dead_nodes().is_real
         compile_traced = reals.compile_traced if is_real else integers.compile_traced
         return compile_traced(traced, are_batched, signature, options)

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from typing import NamedTuple, TypeVar
 
 from .._base.errors import ParameterError
+from .._base.forms.arguments import Argument
 from .._base.inputs import Input
 from .._engine.plan import PlanData
 from .cost import key_bytes
@@ -23,6 +24,7 @@ _HEADER_BYTES = 2**13  # beside the keys' residues
 class Signature(NamedTuple):
     inputs: tuple[Input, ...]
     names: tuple[str | None, ...]
+    arguments: tuple[Argument, ...] = ()  # as in `PlanData`
 
 
 class Options(NamedTuple):

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from .._base.forms.arguments import Argument, part_positions
 from .._base.inputs import Input
 from .._base.normalization import Normalization
 from .automorphisms import Automorphisms
@@ -42,6 +43,20 @@ class PlanData:
     # What a run of its program takes. It is not stored, since a client runs no program.
     memory_bytes: int = field(default=0, compare=False)
     normalizations: tuple[Normalization, ...] = ()  # of each input, for a program on reals
+    # The function's own inputs, if some are encrypted in other forms. `inputs` then has the parts.
+    arguments: tuple[Argument, ...] = ()
+
+    @property
+    def declared(self) -> tuple[Input, ...]:
+        """The inputs as users know them."""
+        return tuple(x.given for x in self.arguments) or self.inputs
+
+    def has_forms(self, position: int) -> bool:
+        return bool(self.arguments and self.arguments[position].forms)
+
+    def parts_of(self, position: int) -> list[int]:
+        """Return the positions in `inputs` of a declared one's parts."""
+        return part_positions(self.arguments)[position] if self.arguments else [position]
 
     @property
     def exact_components(self) -> list[Parameters]:
@@ -58,5 +73,7 @@ class PlanData:
         return self.inputs[0].modulus
 
     def label(self, position: int) -> str:
-        """Name an input in a message."""
+        """Name an input in a message, or the one that a part belongs to."""
+        if position >= len(self.names):
+            position = next(i for i in range(len(self.names)) if position in self.parts_of(i))
         return repr(self.names[position]) if self.names[position] else str(position)

@@ -21,6 +21,7 @@ from .._base.intervals import Interval
 from .._base.ranges import Range
 from .._base.source import Source
 from .._base.values import Exact, Shape
+from .._engine.plan import Tiling
 
 # The least and the greatest value of each element. Both broadcast to the array's shape, and are
 # float64 for reals.
@@ -47,6 +48,11 @@ class Op(enum.Enum):
     MATMUL = "matrix product"  # a and b, for a @ b.T
     POLYNOMIAL = "polyval"  # x; pairs of a degree and its coefficient, which is not 0
     LOOKUP = "table"  # x; a `Table` that has every value of x
+    # Only a graph that is traced for a program has these four. `representation` rewrites them.
+    LESS = "comparison"  # an integer x, for x < 0
+    EQUAL = "test of equality"  # an integer x, for x == 0
+    SELECT = "choice"  # c, which is 0 or 1, and the integers x and y, for x if c else y
+    XOR = "exclusive or"  # x and y, which are 0 or 1
     FUNCTION = "function"  # x; a `RealFunction`, which the compiler replaces by the next
     APPROXIMATION = "approximation"  # x, within [-1, 1]; an `Application`
     COMPACT = "compact"  # x; whether a plain operand went into it
@@ -66,6 +72,7 @@ class Node:
     shape: Shape
     source: Source | None = None
     bounds: Bounds | None = None
+    tilings: tuple[Tiling, ...] = ()  # of an input, if only these are worth trying
 
     @classmethod
     def of(cls, op: Op, operands: Sequence[Node], argument: Any, source: Source | None) -> Node:

@@ -9,12 +9,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._base import exact, ranges
+from .._base import exact, intervals, ranges
 from .._base.arguments import flag
 from .._base.dtypes import DType, Field, Integer, Modular
 from .._base.errors import EncodingError, RangeError
-from .._base.inputs import range_of
-from .._base.ranges import Range
+from .._base.inputs import dtype_of
 from .._base.values import Exact, Integers, check_within, read_exact
 from .._engine.ckks.keys import RealKeys, RealSecret
 from .._engine.keys import BaseKeys, BaseSecret, Keys, Secret
@@ -22,10 +21,11 @@ from .._engine.plan import PlanData
 from .._engine.threads import parallel_map_with_progress
 from .._ir.layout import Layout
 from .executor import Block
-from .inputs import layout_for, position_of, read_input
+from .forms.parts import join_parts, part_layouts, split_into_parts
+from .inputs import as_input, layout_for, position_of, read_input
 from .keyed import KeyedEvaluator
 from .packed import PackedArray
-from .real_encryption import decrypt_reals, encrypt_reals
+from .real_encryption import decrypt_reals, encrypt_real_input, encrypt_reals
 from .real_evaluator import RealEvaluator
 
 
@@ -47,16 +47,24 @@ def encrypt_array(
     key: BaseKeys | BaseSecret, values: object, ends: object, which: object, modular: object
 ) -> PackedArray:
     """Check the arguments of ``encrypt``, choose the dtype and the layout, and encrypt."""
-    if which is not None and not encryptors(key)[0].plan:
+    plan, is_modular = encryptors(key)[0].plan, flag("modular", modular)
+    if which is not None and not plan:
         raise EncodingError("input= names an input of a plan, and these keys come from none.")
+    if is_modular and isinstance(key, RealKeys | RealSecret):
+        raise EncodingError(
+            "modular=True asks for arithmetic modulo t, and CKKS has no t. Leave modular out, "
+            "or use cy.Params.bfv or cy.Params.bgv."
+        )
+    if is_modular and (ends is not None or (plan and not plan.modulus)):
+        raise EncodingError(
+            f"modular=True asks for arithmetic modulo t, and {'a plan' if plan else 'range='} for "
+            "exact integers. Leave modular out."
+        )
+    if plan:
+        return _encrypt_argument(key, plan, position_of(plan, which), values, ends)
     if isinstance(key, RealKeys | RealSecret):
-        if flag("modular", modular):
-            raise EncodingError(
-                "modular=True asks for arithmetic modulo t, and CKKS has no t. Leave modular out, "
-                "or use cy.Params.bfv or cy.Params.bgv."
-            )
-        return encrypt_reals(key, values, ends, which)
-    return _encrypt_integers(key, values, ends, which, modular)
+        return encrypt_reals(key, values, ends)
+    return _encrypt_integers(key, values, ends, is_modular)
 
 
 def _exact_keys(key: BaseKeys | BaseSecret) -> Keys:
@@ -66,19 +74,10 @@ def _exact_keys(key: BaseKeys | BaseSecret) -> Keys:
 
 
 def _encrypt_integers(
-    key: BaseKeys | BaseSecret, values: object, ends: object, which: object, modular: object
+    key: BaseKeys | BaseSecret, values: object, ends: object, is_modular: bool
 ) -> PackedArray:
     keys = _exact_keys(key)
-    evaluator, plan = KeyedEvaluator(keys), keys.plan
-    declared = None if ends is None else ranges.read_range(ends)
-    if (is_modular := flag("modular", modular)) and (declared or (plan and not plan.modulus)):
-        raise EncodingError(
-            f"modular=True asks for arithmetic modulo t, and {'a plan' if plan else 'range='} for "
-            "exact integers. Leave modular out."
-        )
-    if plan:
-        return _encrypt_input(key, plan, position_of(plan, which), values, declared)
-
+    evaluator, declared = KeyedEvaluator(keys), None if ends is None else ranges.read_range(ends)
     dtype: DType = Field() if keys.params.field else Modular()
     if declared:
         evaluator.check_range(dtype := Integer(declared), "array")
@@ -91,22 +90,30 @@ def _encrypt_integers(
     return encrypt_in_layout(key, array, Layout.dense(array.shape, evaluator.n), dtype)
 
 
-def _encrypt_input(
-    key: BaseKeys | BaseSecret,
-    plan: PlanData,
-    position: int,
-    values: object,
-    declared: Range | None,
+def _encrypt_argument(
+    key: BaseKeys | BaseSecret, plan: PlanData, position: int, values: object, ends: object
 ) -> PackedArray:
-    bounds = None if plan.modulus else range_of(plan.inputs[position])
-    if declared not in (None, bounds):
-        own = f"the range {ranges.show(bounds)}" if bounds else "a modulus"
+    evaluator, dtype = evaluator_for(encryptors(key)[0]), dtype_of(plan.declared[position])
+    read = intervals.read_interval if evaluator.has_reals else ranges.read_range
+    if ends is not None and read(ends) != dtype.public_range:
+        own = "a modulus" if plan.modulus else f"the {' '.join(dtype.label)}"
         raise EncodingError(f"The plan gives this input {own}. Leave range out.")
-    array = read_input(plan, position, values, *KeyedEvaluator(_exact_keys(key)).element_limit)
-    layout = layout_for(plan, position, array.shape)
-    x = encrypt_in_layout(key, array, layout, Integer(bounds) if bounds else Modular())
-    x.input = position
-    return x
+    array = read_input(plan, position, values, *evaluator.element_limit)
+    if not plan.has_forms(position):
+        return _encrypt_input(key, plan, position, array)
+    evaluator.check_room(sum(x.count for x in part_layouts(plan, position, array.shape)))
+    parts = zip(plan.parts_of(position), plan.arguments[position].encode(array), strict=True)
+    blocks = [x for part in parts for x in _encrypt_input(key, plan, *part).packed.blocks]
+    return join_parts(evaluator, blocks, position, array.shape)
+
+
+def _encrypt_input(
+    key: BaseKeys | BaseSecret, plan: PlanData, position: int, array: NDArray[Any]
+) -> PackedArray:
+    if isinstance(key, RealKeys | RealSecret):
+        return as_input(encrypt_real_input(key, plan, position, array), position)
+    layout, dtype = layout_for(plan, position, array.shape), dtype_of(plan.inputs[position])
+    return as_input(encrypt_in_layout(key, array, layout, dtype), position)
 
 
 def encrypt_in_layout(
@@ -129,6 +136,9 @@ def encrypt_in_layout(
 
 def decrypt_array(secret: BaseSecret, x: PackedArray, signed: bool) -> NDArray[Any]:
     secret.public.check_same_pair(x.keys)
+    if x.keys.plan and x.encoded_as is not None:
+        parts = [decrypt_array(secret, part, signed=True) for part in split_into_parts(x)]
+        return _checked(x, x.keys.plan.arguments[x.encoded_as].decode(parts, x.shape), signed)
     if isinstance(secret, RealSecret):
         return decrypt_reals(secret, x, signed)
     assert isinstance(secret, Secret)
@@ -142,7 +152,11 @@ def decrypt_array(secret: BaseSecret, x: PackedArray, signed: bool) -> NDArray[A
     blocks = parallel_map_with_progress(x.keys.params.n, decrypt, x.packed.blocks)
     residues = list(map(x.packed.layout.collect, zip(*blocks, strict=True)))
     values = residues[0] if len(residues) == 1 else reconstruct(residues, x.evaluator.moduli)
-    if centred and not signed and values.size and values.min() < 0:
+    return _checked(x, values, signed or not centred)
+
+
+def _checked(x: PackedArray, values: Exact, may_be_negative: bool) -> Exact:
+    if not may_be_negative and values.size and values.min() < 0:
         raise RangeError(
             "This array has a negative value, and signed=False would give it modulo a t that "
             "the plan chose. Leave signed out, and reduce it by a modulus of your own."

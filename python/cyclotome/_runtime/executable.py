@@ -5,7 +5,7 @@ from __future__ import annotations
 import itertools
 import sys
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, NamedTuple
@@ -17,6 +17,7 @@ from .._base import caches
 from .._base.containers import Structure
 from .._base.dtypes import DType, Integer, Real
 from .._base.errors import EncodingError, KeyMismatchError, MissingKeyError
+from .._base.forms.arguments import Argument, in_order_of_parts
 from .._base.lazy import cached_property
 from .._base.progress import sole_progress
 from .._base.trace import untraced
@@ -29,6 +30,7 @@ from .array import evaluator_of
 from .clear import ClearMachine, ClearRealMachine
 from .encryption import evaluator_for, reconstruct
 from .executor import Block, Executor, ThreadedExecutor
+from .forms.parts import split_into_parts
 from .inputs import check_argument, input_layout, layout_for, read_input
 from .keygen import check_room_for_program
 from .machine import KeyedMachine, P, encode_vector
@@ -116,9 +118,11 @@ class Executable(ABC):
 
     def simulate(self, values: Sequence[object]) -> list[NDArray[Any]]:
         """Take the same steps on plain values."""
-        arrays = (
+        arrays: Iterator[NDArray[Any]] = (
             read_input(self.plan, i, x, sys.maxsize, "too many") for i, x in enumerate(values)
         )
+        if arguments := self.plan.arguments:
+            arrays = iter(in_order_of_parts(list(map(Argument.encode, arguments, arrays))))
         outputs = self._in_the_clear(list(itertools.starmap(self._slots_of, enumerate(arrays))))
         return [self._elements(x, y.dtype) for x, y in zip(outputs, self.results, strict=True)]
 
@@ -174,7 +178,8 @@ class Executable(ABC):
 
     def _run(self, arguments: Sequence[PackedArray], tick: Callable[[], None]) -> list[PackedArray]:
         keys = self._check(arguments)
-        outputs, evaluator = self._compute(keys, arguments, tick), evaluator_for(keys)
+        parts = in_order_of_parts(list(map(split_into_parts, arguments)))
+        outputs, evaluator = self._compute(keys, parts, tick), evaluator_for(keys)
         depth, had_one = keys.params.native.depth, any(x.has_plain_operand for x in arguments)
         return [
             PackedArray(evaluator, x, result.dtype, depth, had_one or result.has_plain_operand)
@@ -202,7 +207,7 @@ class Executable(ABC):
 
     def _rows(self, arguments: Sequence[Packed[Block] | PackedArray]) -> tuple[int, int]:
         """Return the rows of the batched arguments, and their number of batches."""
-        pairs = zip(self.plan.inputs, arguments, strict=True)
+        pairs = zip(self.plan.declared, arguments, strict=False)  # further parts have the same rows
         counts = {(*x.shape[:1], given.shape[0]) for given, x in pairs if given.batched and x.shape}
         if len(counts) > 1:
             rows = " and ".join(str(rows) for rows, _ in sorted(counts))
@@ -268,7 +273,7 @@ class ExactExecutable(Executable):
         return values
 
     def _elements(self, slots: list[Exact], dtype: DType) -> Exact:
-        return reconstruct(slots, [params.t for params in self.plan.exact_components])
+        return dtype.decrypted(reconstruct(slots, [x.t for x in self.plan.exact_components]))
 
     def _compute(
         self, keys: BaseKeys, arguments: Sequence[PackedArray], tick: Callable[[], None]

@@ -22,7 +22,7 @@ def position_of(plan: PlanData, which: object) -> int:
     """Read an input's number or name. With one input, it may be None."""
     if isinstance(which, str) and which in plan.names:
         return plan.names.index(which)
-    count = len(plan.inputs)
+    count = len(plan.declared)
     position = 0 if which is None and count == 1 else whole_number(which)
     if position is None or not 0 <= position < count:
         names = ", ".join(repr(name) for name in plan.names if name)
@@ -47,7 +47,7 @@ def layout_for(plan: PlanData, position: int, shape: Shape) -> Layout:
 
 def read_input(plan: PlanData, position: int, values: object, most: int, limit: str) -> Exact:
     """Read at most so many plain values, which must have the input's shape and bounds."""
-    given = plan.inputs[position]
+    given = plan.declared[position]
     if given.modulus:
         array: Exact = read_message(values, given.modulus, most, limit)
         _check_shape(plan, position, array.shape)
@@ -84,6 +84,10 @@ def check_argument(plan: PlanData, position: int, x: PackedArray, layout: Layout
     advice = f"Encrypt it with ctx.encrypt(values, input={label})."
     if x.input is not None and x.input != position:
         advice = f"It was encrypted as the input {plan.label(x.input)}. {advice}"
+    if x.encoded_as is not None or plan.has_forms(position):
+        if x.encoded_as is None or _forms_of(plan, x.encoded_as) != _forms_of(plan, position):
+            raise EncodingError(f"The array for the input {label} is encoded otherwise. {advice}")
+        return
     if x.shape != layout.shape:
         layout, _ = layout.for_rows(x.shape[0])
     if x.packed.layout != layout or (x.packed.padding != 0 and not layout.is_full):
@@ -102,6 +106,10 @@ def check_argument(plan: PlanData, position: int, x: PackedArray, layout: Layout
         raise RangeError(f"The array for the input {label} may leave its range. {advice}")
 
 
+def _forms_of(plan: PlanData, position: int) -> tuple[object, ...]:
+    return plan.arguments[position], *(plan.layouts[i] for i in plan.parts_of(position))
+
+
 def _has_form(plan: PlanData, position: int, x: PackedArray) -> bool:
     """Tell whether an array is centred and scaled as this input is."""
     if x.normalized_as is None or not any(form := plan.normalization(position)):
@@ -115,7 +123,7 @@ def has_shape(given: Input, shape: Shape) -> bool:
 
 
 def _check_shape(plan: PlanData, position: int, shape: Shape) -> None:
-    given = plan.inputs[position]
+    given = plan.declared[position]
     if has_shape(given, shape):
         return
     subject = f"The values for the input {plan.label(position)} have the shape {shape}"

@@ -54,6 +54,8 @@ class PackedArray(Array):
     recipe: Recipe[PackedArray] | None = None  # if a shortcut went into it
     # The input of a plan whose centres and scales were applied to its slots, if any were.
     normalized_as: int | None = None
+    # The input of a plan whose forms its blocks hold, if they do. See `forms.parts`.
+    encoded_as: int | None = None
     # The input of a plan that it was encrypted as. No array that is made from it inherits that.
     input: int | None = field(default=None, init=False)
     forms: dict[str, Any] = field(default_factory=dict, init=False)
@@ -345,8 +347,9 @@ def _result_of(
 
 
 def _refuse_normalized(operands: Sequence[PackedArray]) -> None:
-    if any(x.normalized_as is not None for x in operands):
+    if any(x.normalized_as is not None or x.encoded_as is not None for x in operands):
         raise EncodingError(
-            "This array was centred and scaled for its program, so it can only be sent, decrypted "
-            "or given to that. Put any other work inside the function, or do it before encrypting."
+            "This array was centred and scaled, or split into digits, for its program. So it can "
+            "only be sent, decrypted or given to that. Put any other work inside the function, "
+            "or do it before encrypting."
         )

@@ -9,38 +9,34 @@ from numpy.typing import NDArray
 
 from .._base import intervals
 from .._base.dtypes import DType, Integer, Real, as_real
-from .._base.errors import EncodingError, NoiseBudgetError, RangeError
+from .._base.errors import NoiseBudgetError, RangeError
 from .._base.inputs import dtype_of
 from .._base.reals import Floats, float_types, read_reals
 from .._base.values import check_each_within
 from .._engine.ckks.keys import RealKeys, RealSecret
+from .._engine.plan import PlanData
 from .._engine.threads import parallel_map_with_progress
 from .._ir.layout import Layout
 from .executor import Block
-from .inputs import as_input, denormalized, layout_for, position_of, read_input
+from .inputs import denormalized, layout_for
 from .packed import PackedArray
 from .real_evaluator import RealEvaluator
 
 
-def encrypt_reals(
-    key: RealKeys | RealSecret, values: object, ends: object, which: object
+def encrypt_real_input(
+    key: RealKeys | RealSecret, plan: PlanData, position: int, array: NDArray[Any]
 ) -> PackedArray:
-    """Encrypt values within a public range: that of a plan's input, the given one, or (-1, 1)."""
+    """Encrypt values that have been checked, as one of a plan's inputs."""
+    evaluator = RealEvaluator(key.public if isinstance(key, RealSecret) else key)
+    form, given = plan.normalization(position), plan.inputs[position]
+    slots, layout = form.apply(given, array), layout_for(plan, position, array.shape)
+    return _encrypt(key, evaluator, slots, layout, dtype_of(given), form.magnitude(given))
+
+
+def encrypt_reals(key: RealKeys | RealSecret, values: object, ends: object) -> PackedArray:
+    """Encrypt values within a public range: the given one, or (-1, 1)."""
     evaluator = RealEvaluator(key.public if isinstance(key, RealSecret) else key)
     declared = None if ends is None else intervals.read_interval(ends)
-    if plan := evaluator.keys.plan:
-        position = position_of(plan, which)
-        dtype = dtype_of(plan.inputs[position])
-        if declared not in (None, dtype.public_range):
-            own = " ".join(dtype.label)
-            raise EncodingError(f"The plan gives this input the {own}. Leave range out.")
-        array = read_input(plan, position, values, *evaluator.element_limit)
-        layout = layout_for(plan, position, array.shape)
-        form, given = plan.normalization(position), plan.inputs[position]
-        slots = form.apply(given, array)
-        x = _encrypt(key, evaluator, slots, layout, dtype, form.magnitude(given))
-        return as_input(x, position)
-
     array = read_reals(values, *evaluator.element_limit, message=True)
     low, high = intervals.as_rounded_to(float_types(values), *declared or intervals.UNIT)
     advice = "Give a range= that holds every value. It is public, and the error grows with it."

@@ -71,6 +71,7 @@ ARRAY = {
     "real?": bool,
     "bool?": bool,
     "input?": int,
+    "parts?": bool,
 }
 BOOTSTRAPPING = {"refresh_automorphisms": [[int]]}  # the field that a bootstrap's keys add
 

@@ -8,15 +8,17 @@ import math
 import re
 import reprlib
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from .._base import exact
 from .._base.errors import FormatError, ParameterError
+from .._base.forms.arguments import Argument, in_order_of_parts
 from .._base.inputs import Input, bounds_of, dtype_of, range_of
 from .._base.normalization import Normalization
+from .._base.ranges import MAX_BITS
 from .._base.reals import Floats
 from .._base.values import EXACT_FLOATS, Exact, Shape
 from .._compiler.layouts import MAX_PLACED_ELEMENTS
@@ -24,21 +26,24 @@ from .._engine.ckks.parameters import RealParameters
 from .._engine.parameters import BaseParameters, Parameters
 from .._engine.plan import Placement, PlanData, Tiling
 from .._ir.layout import Layout
-from . import headers
+from . import forms, headers
 from .headers import conform
 
 _MAX_MODULI = 80  # enough for the widest range, even with the smallest primes
 
 _END = {"shape": [int], "values": [str]}
-_INPUT = {
+_DECLARED = {
     "shape": [int],
     "range": (None, [str]),  # null for integers modulo t
-    "order": (None, [int]),
-    "apart": int,
-    "name?": str,
     "bounds?": [_END],
     "batched?": bool,
     "real?": bool,
+    "bool?": bool,
+}
+_INPUT = _DECLARED | {
+    "order": (None, [int]),
+    "apart": int,
+    "name?": str,
     "centred?": bool,
     "scaled?": bool,
     "placement?": {"period": int, "places": str},
@@ -51,6 +56,7 @@ PLAN = {
     "counts": dict,
     "input_blocks": int,
     "reply_bytes": int,
+    "arguments?": [(None, _DECLARED | {"forms": [forms.FORM]})],
 }
 
 
@@ -63,25 +69,34 @@ def describe_plan(plan: PlanData) -> dict[str, Any]:
         "counts": plan.counts,
         "input_blocks": plan.input_blocks,
         "reply_bytes": plan.reply_bytes,
-    }
+    } | ({"arguments": list(map(_describe_argument, plan.arguments))} if plan.arguments else {})
 
 
-def _describe_input(plan: PlanData, position: int) -> dict[str, Any]:
-    given, way, name = plan.inputs[position], plan.layouts[position], plan.names[position]
+def _describe_argument(x: Argument) -> dict[str, Any] | None:
+    described = list(map(forms.describe_form, x.forms))
+    return _describe_declared(x.given) | {"forms": described} if x.forms else None
+
+
+def _describe_declared(given: Input, between: Mapping[str, Any] = {}) -> dict[str, Any]:
+    """``between`` has the fields that come after the range."""
     describe: Callable[[Any], str] = float.hex if given.dtype is float else "{:x}".format
     ends = dtype_of(given).public_range
-    header: dict[str, Any] = {"shape": given.shape, "range": ends and list(map(describe, ends))}
-    header |= (way if isinstance(way, Tiling) else Tiling())._asdict()
-    if name:
-        header["name"] = name
+    header = {"shape": given.shape, "range": ends and list(map(describe, ends)), **between}
     if has_array_bounds(given):
         header["bounds"] = [
             {"shape": end.shape, "values": list(map(describe, end.ravel().tolist()))}
             for end in bounds_of(given)
         ]
-    centres, scales = plan.normalization(position)
-    flags = {"batched": given.batched, "real": given.dtype is float}
-    header |= {k: True for k, x in (flags | {"centred": centres, "scaled": scales}).items() if x}
+    flags = {"batched": given.batched, "real": given.dtype is float, "bool": given.dtype is bool}
+    return header | {name: True for name, is_set in flags.items() if is_set}
+
+
+def _describe_input(plan: PlanData, position: int) -> dict[str, Any]:
+    way, (centres, scales) = plan.layouts[position], plan.normalization(position)
+    tiling = (way if isinstance(way, Tiling) else Tiling())._asdict()
+    name = plan.names[position] if position < len(plan.names) else None
+    header = _describe_declared(plan.inputs[position], tiling | ({"name": name} if name else {}))
+    header |= {k: True for k, x in {"centred": centres, "scaled": scales}.items() if x}
     if isinstance(way, Placement):
         header["placement"] = {
             "period": way.period,
@@ -99,10 +114,10 @@ def read_plan(header: dict[str, Any]) -> PlanData:
     if not 1 <= len(header["lanes"]) <= _MAX_MODULI or not header["inputs"]:
         raise FormatError(f"a plan has inputs, and from 1 to {_MAX_MODULI} plaintext moduli")
     components = tuple(map(headers.read_params, header["lanes"]))
-    forms = tuple(
+    normalizations = tuple(
         Normalization(x.get("centred", False), x.get("scaled", False)) for x in header["inputs"]
     )
-    is_normalized = any(map(any, forms))
+    is_normalized = any(map(any, normalizations))
     if len(components) == 1 and isinstance(params := components[0], RealParameters):
         if not params.options["guard"]:
             raise FormatError("its parameters are not those of a plan")
@@ -115,7 +130,8 @@ def read_plan(header: dict[str, Any]) -> PlanData:
     if len({x.modulus for x in inputs}) > 1 or len({x.shape[0] for x in inputs if x.batched}) > 1:
         raise FormatError("its inputs do not go together")
     layouts = tuple(_read_layout(given, components[0].slots) for given in header["inputs"])
-    names = tuple(given.get("name") for given in header["inputs"])
+    arguments = _read_arguments(header.get("arguments", ()), inputs)
+    names = tuple(given.get("name") for given in header["inputs"][: len(arguments) or None])
     named = [name for name in names if name is not None]
     if not all(name.isidentifier() for name in named) or len(set(named)) < len(named):
         raise FormatError("its inputs' names are not those of parameters")
@@ -133,8 +149,25 @@ def read_plan(header: dict[str, Any]) -> PlanData:
         names,
         counts,
         *sizes,
-        normalizations=forms * is_normalized,
+        normalizations=normalizations * is_normalized,
+        arguments=arguments,
     )
+
+
+def _read_arguments(described: Sequence[Any], inputs: Sequence[Input]) -> tuple[Argument, ...]:
+    def read(header: dict[str, Any] | None, first_part: Input) -> Argument:
+        if header is None:
+            return Argument(first_part)
+        if header["range"] is None or header.get("real"):
+            raise FormatError("one of its inputs has forms, and is not of exact integers")
+        given = _read_input(header, [2 ** (MAX_BITS + 2)])
+        return forms.read_argument(given, header["forms"], len(inputs))
+
+    arguments = tuple(map(read, described, inputs))
+    parts = in_order_of_parts([list(x.inputs()) for x in arguments])
+    if described and (len(arguments) < len(described) or parts != list(inputs)):
+        raise FormatError("its inputs are not the parts of its arguments")
+    return arguments
 
 
 def _check_components(given: tuple[BaseParameters, ...]) -> list[int]:
@@ -182,7 +215,7 @@ def _read_input(header: dict[str, Any], moduli: list[int]) -> Input:
         if is_modular:
             return Input(shape, modulus=moduli[0], batched=batched)
         low, high = map(_read_end, header["bounds"]) if "bounds" in header else ends
-        given = Input(shape, low, high, batched=batched)
+        given = Input(shape, low, high, dtype=bool if header.get("bool") else int, batched=batched)
     except (ParameterError, ValueError):
         raise FormatError("one of its inputs is impossible") from None
     if range_of(given) != ends:

@@ -35,7 +35,7 @@ from . import headers, plans
 from .frames import Reader, Writer
 from .headers import conform
 from .structures import describe_structure, read_structure
-from .values import read_ckks_dtype, read_layout
+from .values import integers_or_bools, read_ckks_dtype, read_layout
 
 _STEPS_PER_RECORD = 256
 _MAX_WIDTH = 2**12  # bytes of a vector's element
@@ -194,7 +194,8 @@ def _read_dtype(header: dict[str, Any], plan: PlanData) -> DType:
     if (ends := header["range"]) is None:
         return Modular()
     if plan.components[0].t and not header.get("real"):
-        return Integer(headers.read_range(ends, math.prod(x.t for x in plan.exact_components)))
+        bounds = headers.read_range(ends, math.prod(x.t for x in plan.exact_components))
+        return integers_or_bools(header, Integer(bounds))
     if plan.components[0].t:
         raise FormatError("its results are not of its inputs' kind")
     return read_ckks_dtype(header)

@@ -18,8 +18,10 @@ from .._engine.keys import BaseKeys, Keys
 from .._engine.sizes import ciphertext_bytes
 from .._ir.layout import Layout, Packed, dense_count, shortest_period
 from .._runtime.encryption import evaluator_for
+from .._runtime.evaluator import Evaluator
 from .._runtime.executor import Block
 from .._runtime.families import family_of
+from .._runtime.forms.parts import join_parts, part_layouts
 from .._runtime.inputs import as_input, has_shape
 from .._runtime.packed import PackedArray
 from .._runtime.real_evaluator import RealEvaluator
@@ -58,7 +60,7 @@ def write_array(given: PackedArray, start: Callable[[object], Writer]) -> None:
     header: dict[str, object] = {
         "shape": x.shape,
         "range": ends and headers.describe_range(ends),
-        "blocks": layout.count,
+        "blocks": x.block_count,
         "period": layout.period,
         "dense": (dense := layout.is_dense),
         "padded": x.packed.padding != 0,
@@ -73,6 +75,8 @@ def write_array(given: PackedArray, start: Callable[[object], Writer]) -> None:
         header["input"] = given.input  # whose bounds its elements were checked against
     if given.normalized_as is not None:
         header["input"] = given.normalized_as
+    if given.encoded_as is not None:
+        header |= {"input": given.encoded_as, "parts": True}
     writer = start(header)
     for block in x.packed.blocks:
         for keys, part in zip(x.keys.components, block, strict=True):
@@ -91,6 +95,11 @@ def read_array(reader: Reader, keys: BaseKeys) -> PackedArray:
     blocks, evaluator = [read_block()], evaluator_for(keys)
     if count * sum(ciphertext_bytes(keys.params, x) for x in blocks[0]) > usable_bytes():
         raise FormatError(f"its {count} ciphertexts do not fit this machine's memory")
+    if header.get("parts"):
+        position = _check_parts(header, keys)
+        blocks += [read_block() for _ in range(count - 1)]
+        _check_finished(evaluator, blocks)
+        return join_parts(evaluator, blocks, position, shape)
     fits = period == shortest_period(period, evaluator.n)
     if not fits or count < dense_count(math.prod(shape), period):
         raise FormatError(f"{count} ciphertexts with the period {period} cannot hold its shape")
@@ -104,16 +113,35 @@ def read_array(reader: Reader, keys: BaseKeys) -> PackedArray:
     if layout.count != count or (header["dense"] and period < min(layout.size, layout.n)):
         raise FormatError("its layout is impossible")
     packed = Packed(tuple(blocks), layout, None if header["padded"] else 0)
-    if evaluator.has_reals and any(x.stage % 2 or x.parts > 2 or not x.is_real for (x,) in blocks):
-        raise FormatError("its ciphertexts are complex, or unfinished products")
+    _check_finished(evaluator, blocks)
     x = PackedArray(evaluator, packed, dtype, is_outgoing=True)
     if (position := header.get("input")) is None:
         return x
-    if not keys.plan or position >= len(keys.plan.inputs):
+    if not keys.plan or position >= len(keys.plan.declared) or keys.plan.has_forms(position):
         raise FormatError(f"its plan has no input {position}")
     if any(keys.plan.normalization(position)) and not has_shape(keys.plan.inputs[position], shape):
         raise FormatError(f"its plan's input {position} has another shape")
     return as_input(x, position)
+
+
+def _check_finished(evaluator: Evaluator, blocks: list[Block]) -> None:
+    if evaluator.has_reals and any(x.stage % 2 or x.parts > 2 or not x.is_real for (x,) in blocks):
+        raise FormatError("its ciphertexts are complex, or unfinished products")
+
+
+def _check_parts(header: dict[str, Any], keys: BaseKeys) -> int:
+    """Return the position of the input whose parts an array holds."""
+    plan, position, shape = keys.plan, int(header.get("input", -1)), headers.read_shape(header)
+    if not plan or position not in range(len(plan.arguments)) or not plan.has_forms(position):
+        raise FormatError("its plan has no such input in parts")
+    # Each element takes a slot or more, which bounds the work on a false shape.
+    fits = (
+        has_shape(plan.declared[position], shape)
+        and math.prod(shape) <= header["blocks"] * keys.params.slots
+    )
+    if not fits or sum(x.count for x in part_layouts(plan, position, shape)) != header["blocks"]:
+        raise FormatError(f"its ciphertexts are not the parts of its plan's input {position}")
+    return position
 
 
 def _read_dtype(header: dict[str, Any], keys: BaseKeys) -> DType:
@@ -131,7 +159,8 @@ def _read_dtype(header: dict[str, Any], keys: BaseKeys) -> DType:
             raise FormatError("a field's elements have no range")
         modulus = math.prod(each.params.t for each in keys.components)
         bounds = headers.read_range(ends, modulus)
-        return Integer(bounds, undeclared=bounds == ranges.widest(modulus))
+        is_widest = bounds == ranges.widest(modulus)
+        return integers_or_bools(header, Integer(bounds, undeclared=is_widest))
     return read_ckks_dtype(header)
 
 
@@ -139,9 +168,13 @@ def read_ckks_dtype(header: dict[str, Any]) -> DType:
     if header.get("real"):
         return Real(headers.read_interval(header["range"]))
     bounds = headers.read_range(header["range"] or [], ranges.least_modulus(RealEvaluator.widest))
-    if header.get("bool") and ranges.hull(bounds, (0, 1)) != (0, 1):
+    return integers_or_bools(header, Integer(bounds))
+
+
+def integers_or_bools(header: dict[str, Any], dtype: Integer) -> Integer:
+    if header.get("bool") and ranges.hull(dtype.bounds, (0, 1)) != (0, 1):
         raise FormatError("its elements are bools, and their range is not")
-    return Bool(bounds) if header.get("bool") else Integer(bounds)
+    return Bool(dtype.bounds) if header.get("bool") else dtype
 
 
 def read_layout(reader: Reader, shape: Shape, n: int, period: int) -> Layout:

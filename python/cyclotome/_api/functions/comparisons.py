@@ -1,4 +1,4 @@
-"""Comparisons and tables: any function of a small range is a polynomial there."""
+"""`cy.less` and its kin, which take plain operands too, and give integers where NumPy gives bools."""
 
 from __future__ import annotations
 
@@ -10,34 +10,20 @@ from typing import Any
 import numpy as np
 
 from ..._base import ranges
-from ..._base.dtypes import (
-    DType,
-    Integer,
-    Real,
-    declared_range,
-    plain_dtype,
-    real_result,
-    result_dtype,
-    sender_must_declare,
-)
-from ..._base.errors import NoiseBudgetError, RangeError
+from ..._base.errors import RangeError
 from ..._base.facade import wrap
-from ..._base.ranges import Range
 from ..._base.trace import record
 from ..._base.values import Exact, read_exact
-from ..._circuits.tables import Table
 from ..._compiler.reals.refusals import TABLE_AMONG_REALS
 from ..._compiler.tracing import TracedArray
 from ..._engine.value import Value, unwrap
-from ..._ir.graph import Op
-from ..._runtime.array import Array, compute
-from ..._runtime.headroom import QUICK_DEGREE, checking_depth
+from ..._runtime.array import Array
 from . import order
-from .operands import Operand, as_number, read_operands, read_plain
+from .integer_order import is_exact
+from .operands import as_number, read_operands, read_plain
 from .reals import is_compiled
 from .shapes import stack
-
-MAX_POINTS = 2**16 + 1
+from .tables import range_of, recorded, tabulate
 
 
 def equal(x: Any, y: Any) -> Any:
@@ -50,9 +36,7 @@ def equal(x: Any, y: Any) -> Any:
     >>> sk.decrypt(cy.equal(ctx.encrypt([0, 3, 2, 3], range=(0, 3)), 3))
     array([0, 1, 0, 1])
     """
-    if _is_among_reals(x, y):
-        return wrap(as_number(order.equal(x, y)))
-    return _compare("equal", operator.eq, x, y)
+    return _compare(order.equal, operator.eq, x, y)
 
 
 def less(x: Any, y: Any) -> Any:
@@ -72,9 +56,7 @@ def less(x: Any, y: Any) -> Any:
     >>> cy.less([0, 2, 4], [1, 2, 3])
     array([1, 0, 0])
     """
-    if _is_among_reals(x, y):
-        return wrap(as_number(order.less(x, y)))
-    return _compare("less", operator.lt, x, y)
+    return _compare(order.less, operator.lt, x, y)
 
 
 def maximum(x: Any, y: Any) -> Any:
@@ -89,21 +71,8 @@ def maximum(x: Any, y: Any) -> Any:
     """
     if not _any_encrypted(x, y):
         return np.maximum(read_plain(x), read_plain(y))
-    if _is_among_reals(x, y):
-        return wrap(order.maximum(x, y))
-
-    def larger() -> Array:
-        a, b = read_operands(x, y)
-        a, b = (a, b) if isinstance(a, Array) else (b, a)
-        (low, _), (_, its_high) = _range(a, "maximum"), _range(b, "maximum")
-        if not isinstance(b, Array):
-            b = _clip(b, low, max(low, its_high))
-        excess = _of_difference("maximum", lambda z: max(z, 0), a, b)
-        dtype = result_dtype("maximum", _larger_ends, _dtype(a), _dtype(b))
-        result: Array = excess.modular() + _modular(b)
-        return result.astype(dtype, "maximum")
-
-    return _record("maximum", larger, x, y)
+    _check_ranges("maximum", x, y)
+    return wrap(order.maximum(x, y))
 
 
 def where(c: Any, x: Any, y: Any) -> Any:
@@ -122,46 +91,8 @@ def where(c: Any, x: Any, y: Any) -> Any:
     """
     if not _any_encrypted(c, x, y):
         return np.where(read_plain(c), read_plain(x), read_plain(y))
-    if _is_among_reals(c, x, y):
-        return wrap(order.where(c, x, y))
-
-    def chosen() -> Array:
-        condition, a, b = operands = read_operands(c, x, y)
-        if any(isinstance(_dtype(operand), Real) for operand in operands):
-            blend: Array = _zero_or_one(condition) * (a - b) + b
-            return blend.with_dtype(real_result("where", ranges.hull, _dtype(a), _dtype(b)))
-        _range(condition, "where")
-        for operand in (a, b):
-            if not isinstance(_dtype(operand), Integer):
-                _range(operand, "where")  # which names the fault
-        dtype = result_dtype("where", ranges.hull, _dtype(a), _dtype(b))
-        condition = _zero_or_one(condition)
-        if not _any_encrypted(a, b):
-            a = np.asarray(a, dtype=object)
-        gap = _modular(a) - _modular(b)
-        result: Array = _modular(condition) * gap + _modular(b)
-        return result.astype(dtype, "where")
-
-    return _record("where", chosen, c)
-
-
-def _zero_or_one(condition: Operand) -> Any:
-    """Return 1 where a condition is not 0."""
-    if not isinstance(condition, Array):
-        return np.asarray(condition != 0, dtype=np.int64)
-    if not isinstance(condition.dtype, Real):
-        low, high = bounds = _range(condition, "where")
-        is_wider = low < 0 or high > 1
-        return (
-            _tabulate("where", condition, bounds, lambda z: int(z != 0)) if is_wider else condition
-        )
-    if not condition.dtype.is_indicator:
-        raise RangeError(
-            "cy.where needs a condition of 0s and 1s, and this real one may hold other values. "
-            "That is known only of an array as it was encrypted, in the same process. If you know "
-            "it of this one, write c * x + (1 - c) * y."
-        )
-    return condition
+    _check_ranges("where", c)
+    return wrap(record("where", lambda: order.where(c, x, y)))
 
 
 def lookup(table: Any, x: Any) -> Any:
@@ -191,7 +122,7 @@ def lookup(table: Any, x: Any) -> Any:
         entries: Any
         index: Any
         entries, index = read_operands(table, x)
-        low, high = bounds = _range(index, "lookup")
+        low, high = bounds = range_of(index, "lookup")
         first = 0
         if not entries.ndim:
             raise TypeError("lookup takes a table, not one number.")
@@ -210,11 +141,11 @@ def lookup(table: Any, x: Any) -> Any:
         index.evaluator.check_room(count, f"This lookup, of {len(columns)} columns,")
 
         def of_column(column: Exact) -> Any:
-            return _tabulate("lookup", index, bounds, lambda i: column.item(i - first))
+            return tabulate("lookup", index, bounds, lambda i: column.item(i - first))
 
         return stack(list(map(of_column, columns)), axis=-1).reshape(shape).with_plain_operand()
 
-    return _record("lookup", looked_up, x)
+    return wrap(recorded("lookup", looked_up, x))
 
 
 def _has_labels(table: object) -> bool:
@@ -232,17 +163,6 @@ def _positions(table: Any, labels: Exact) -> Exact:
     return positions
 
 
-def _record(name: str, compute: Callable[[], Array], *compared: object) -> Any:
-    """Run an operation whose circuit depends on the ranges of these operands."""
-    try:
-        return wrap(record(name, compute))
-    except (RangeError, NoiseBudgetError):
-        dtypes = (x.dtype for x in map(unwrap, compared) if isinstance(x, Array))
-        if any(isinstance(dtype, Integer) and dtype.undeclared for dtype in dtypes):
-            raise sender_must_declare(f"This {name} has too many cases") from None
-        raise
-
-
 def _any_encrypted(*operands: object) -> bool:
     return any(isinstance(unwrap(x), Value) for x in operands)
 
@@ -253,63 +173,17 @@ def _is_among_reals(*operands: object) -> bool:
     return any(is_compiled(x) and x.evaluator.met_reals for x in traced)
 
 
-def _range(x: Operand, name: str) -> Range:
-    return declared_range(_dtype(x), name)
+def _check_ranges(name: str, *operands: object) -> None:
+    """These raise a RangeError for a missing range, where NumPy's functions raise a TypeError."""
+    for x in map(unwrap, operands):
+        if isinstance(x, Array) and is_exact(x):
+            range_of(x, name)
 
 
-def _dtype(x: Operand) -> DType:
-    return x.dtype if isinstance(x, Array) else plain_dtype(x)
-
-
-def _larger_ends(a: Range, b: Range) -> Range:
-    return max(a[0], b[0]), max(a[1], b[1])
-
-
-def _modular(x: Operand) -> Any:
-    return x.modular() if isinstance(x, Array) else x
-
-
-def _clip(values: Any, low: int, high: int) -> Any:
-    if ranges.hull(ranges.of_values(values), (low, high)) == (low, high):
-        return values
-    return np.asarray(np.frompyfunc(lambda v: min(max(v, low), high), 1, 1)(values), dtype=object)
-
-
-def _compare(name: str, relation: Callable[[Any, Any], Any], x: Any, y: Any) -> Any:
+def _compare(
+    encrypted: Callable[[Any, Any], Array], plain: Callable[[Any, Any], Any], x: Any, y: Any
+) -> Any:
     if not _any_encrypted(x, y):
-        return np.asarray(relation(read_plain(x), read_plain(y)), dtype=np.int64)
-
-    def compared() -> Array:
-        a, b = read_operands(x, y)
-        if isinstance(a, Array):
-            return _of_difference(name, lambda z: int(relation(z, 0)), a, b)
-        return _of_difference(name, lambda z: int(relation(0, z)), b, a)
-
-    return _record(name, compared, x, y)
-
-
-def _of_difference(name: str, function: Callable[[int], int], x: Any, y: Operand) -> Array:
-    """Return ``function(x - y)``. Plain values far outside x's range count as just outside it."""
-    low, high = _range(x, name)
-    if not isinstance(y, Array):
-        y = _clip(y, low - 1, high + 1)
-    bounds = ranges.combine(operator.sub, (low, high), _range(y, name))
-    return _tabulate(name, _modular(x) - _modular(y), bounds, function)
-
-
-def _tabulate(name: str, x: Array, domain: Range, function: Callable[[int], int]) -> Array:
-    """Return a function of elements that lie in a domain."""
-    low, high = domain = x.narrowed(domain)
-    if high - low >= MAX_POINTS:
-        raise RangeError(
-            f"This {name} spans the range {ranges.show(domain)}, and at most {MAX_POINTS} values "
-            "can be told apart. Narrow the ranges, or compare digit by digit."
-        )
-    values = tuple(map(function, range(low, high + 1)))
-    dtype, evaluator = Integer((min(values), max(values))), x.evaluator
-    evaluator.check_range(dtype, name, len(values))
-    table, degree, least_degree = Table(low, values), len(values) - 1, 0
-    if degree > QUICK_DEGREE and evaluator.moduli:
-        least_degree = table.least_degree(*() if evaluator.planned else evaluator.moduli)
-    with checking_depth(x, name, degree, least_degree):
-        return compute(Op.LOOKUP, [x], table, dtype, name)
+        return np.asarray(plain(read_plain(x), read_plain(y)), dtype=np.int64)
+    _check_ranges(encrypted.__name__, x, y)
+    return wrap(as_number(encrypted(*read_operands(x, y))))

@@ -22,16 +22,6 @@ from . import (  # noqa: F401, as each registers its functions
 from .registry import ANSWERS, REALS, SMOOTH, Answer
 
 _INSTEAD = {
-    "equal": "cy.equal(x, y)",
-    "not_equal": "1 - cy.equal(x, y)",
-    "less": "cy.less(x, y)",
-    "less_equal": "1 - cy.less(y, x)",
-    "greater": "cy.less(y, x)",
-    "greater_equal": "1 - cy.less(x, y)",
-    "maximum": "cy.maximum(x, y)",
-    "minimum": "-cy.maximum(-x, -y)",
-    "absolute": "cy.maximum(x, -x)",
-    "where": "cy.where(c, x, y)",
     "take": "cy.lookup(table, x)",
 }
 
@@ -58,6 +48,8 @@ def _find(function: Any, operands: Sequence[object]) -> Callable[..., Any]:
 def find_ufunc(
     ufunc: np.ufunc, method: str, operands: Sequence[object], options: Mapping[str, object]
 ) -> Callable[..., Any]:
+    if method == "reduce" and ufunc.reduce in ANSWERS:
+        return lambda *operands: call_function(ufunc.reduce, operands, options)
     if method != "__call__":
         raise _unsupported(f"{ufunc.__name__}.{method}", None)
     found = _find(ufunc, operands)

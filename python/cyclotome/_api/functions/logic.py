@@ -1,33 +1,24 @@
-"""The bools that comparisons of reals give, with NumPy's meaning."""
+"""Logic on bools, with NumPy's meaning."""
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from ..._base.dtypes import Integer
-from ..._runtime.array import Array
+from ..._base.dtypes import Bool, Integer
+from ..._compiler.representation.parities import exclusive_or, parity_of_rows
+from ..._ir.graph import Op
+from ..._runtime.array import Array, compute
 from .operands import as_number, is_bool, read_array, read_operands
-from .order import as_bool, truth
+from .order import as_bool, is_indicator, truth
 from .reals import as_reals
-from .reductions import Axes, prod
-from .registry import LOGIC, REALS
+from .reductions import Axes, as_rows, prod, sum_
+from .registry import LOGIC
 
-
-def on_bools(function: Callable[..., Array]) -> Callable[..., Array]:
-    """Make a bitwise operation of a logical one."""
-
-    def apply(*operands: object) -> Array:
-        if not all(map(is_bool, operands)):
-            raise TypeError(
-                "On encrypted arrays, &, |, ^ and ~ take only bools. Put each comparison in "
-                "brackets, as in (x > 0) & (x < 1)."
-            )
-        return function(*operands)
-
-    return apply
+_HALVING = "log2(L) levels"
 
 
 def _truths(a: object, b: object) -> list[Any]:
@@ -35,50 +26,104 @@ def _truths(a: object, b: object) -> list[Any]:
     return sorted(map(truth, read_operands(a, b)), key=lambda x: not isinstance(x, Array))
 
 
-@LOGIC.answers(np.logical_and, cost="1 level", needs=REALS)
+@LOGIC.answers(np.logical_and, cost="1 level")
 def logical_and(a: object, b: object) -> Array:
     x, y = _truths(a, b)
     return as_bool(x * y)
 
 
-@LOGIC.answers(np.logical_or, cost="1 level", needs=REALS)
+@LOGIC.answers(np.logical_or, cost="1 level")
 def logical_or(a: object, b: object) -> Array:
+    """In this form, a chain of them is one product, which a program takes as a tree."""
     x, y = _truths(a, b)
-    return as_bool(x + y - x * y)
+    return as_bool(1 - (1 - x) * (1 - y))
 
 
-@LOGIC.answers(np.logical_xor, cost="1 level", needs=REALS)
+@LOGIC.answers(np.logical_xor, cost="1 level")
 def logical_xor(a: object, b: object) -> Array:
     x, y = _truths(a, b)
-    return as_bool(x + y - x * y * 2)
+    if not isinstance(y, Array):
+        return as_bool(x * (1 - 2 * y) + y)
+    if x.evaluator.compiles:
+        x.evaluator.check_room_for(np.broadcast_shapes(x.shape, y.shape))
+        return compute(Op.XOR, [x, y], None, Bool((0, 1)))
+    return as_bool(exclusive_or(x, y))
 
 
-@LOGIC.answers(np.logical_not, cost="no level", needs=REALS)
+@LOGIC.answers(np.logical_not, cost="no level")
 def logical_not(a: object) -> Array:
     return as_bool(1 - truth(read_array(a)))
 
 
-LOGIC.answers(np.bitwise_and, cost="1 level", needs=REALS)(on_bools(logical_and))
-LOGIC.answers(np.bitwise_or, cost="1 level", needs=REALS)(on_bools(logical_or))
-LOGIC.answers(np.bitwise_xor, cost="1 level", needs=REALS)(on_bools(logical_xor))
-LOGIC.answers(np.invert, cost="no level", needs=REALS)(on_bools(logical_not))
+@LOGIC.answers(np.invert, cost="no level")
+def invert(a: object) -> Array:
+    if not isinstance((x := read_array(a)).dtype, Integer):
+        raise _not_bits()
+    return logical_not(x) if is_bool(x) else -1 - x
 
 
-@LOGIC.answers(np.all, cost="log2(L) levels", needs=REALS)
+@LOGIC.answers(np.all, cost=_HALVING)
 def all_(a: object, axis: Axes = None, *, keepdims: bool = False) -> Array:
     return as_bool(prod(truth(read_array(a)), axis, keepdims=keepdims))
 
 
-@LOGIC.answers(np.any, cost="log2(L) levels", needs=REALS)
+@LOGIC.answers(np.any, cost=_HALVING)
 def any_(a: object, axis: Axes = None, *, keepdims: bool = False) -> Array:
     return logical_not(all_(logical_not(a), axis, keepdims=keepdims))
+
+
+def parity(a: object, axis: Axes = None, *, keepdims: bool = False) -> Array:
+    rows, shape = as_rows(truth(read_array(a)), axis, keepdims)
+    return as_bool(parity_of_rows(rows).reshape(shape) if rows.size else rows.zeros(shape))
+
+
+@LOGIC.answers(np.count_nonzero, cost="a sum, after a comparison unless they are bools")
+def count_nonzero(a: object, axis: Axes = None, *, keepdims: bool = False) -> Array:
+    return sum_(truth(read_array(a)), axis, keepdims=keepdims)
+
+
+def _bitwise(logical: Callable[..., Array]) -> Callable[..., Array]:
+    """Make a function of bools, and of integers that are 0 or 1, which stay integers."""
+
+    def apply(*given: object, **options: Any) -> Array:
+        operands = read_operands(*given)
+        if not all(map(is_indicator, operands)):
+            raise _not_bits()
+        # Bounds that are private, as of bools that were encrypted with no range, choose nothing.
+        result = logical(*(as_bool(x) if isinstance(x, Array) else x for x in operands), **options)
+        return result if all(map(is_bool, given)) else as_number(result)
+
+    return apply
+
+
+def _not_bits() -> TypeError:
+    return TypeError(
+        "On encrypted arrays, &, | and ^ take only bools, or integers that are 0 or 1, and ~ takes "
+        "bools or exact integers. Put each comparison in brackets, as in (x > 0) & (x < 1). For "
+        "the bits of an integer, use >> and %."
+    )
+
+
+def _as_method(reduction: Callable[..., Array]) -> Callable[..., Array]:
+    """A ufunc's ``reduce`` takes the first axis, unless it is given another."""
+    return functools.partial(reduction, axis=0)
+
+
+for logical, bitwise, function, reduction in (
+    (np.logical_and, np.bitwise_and, logical_and, all_),
+    (np.logical_or, np.bitwise_or, logical_or, any_),
+    (np.logical_xor, np.bitwise_xor, logical_xor, parity),
+):
+    LOGIC.answers(bitwise, cost="1 level")(_bitwise(function))
+    LOGIC.answers(logical.reduce, cost=_HALVING)(_as_method(reduction))
+    LOGIC.answers(bitwise.reduce, cost=_HALVING)(_as_method(_bitwise(reduction)))
 
 
 def astype(a: object, dtype: Any) -> Array:
     x, kind = read_array(a), np.dtype(dtype)
     if kind == np.float64 and x.evaluator.has_reals:
         return as_reals(x)
-    if kind == np.bool_ and x.evaluator.has_reals:
+    if kind == np.bool_:
         result: Array = truth(x)
         return result
     if kind == np.int64 and isinstance(x.dtype, Integer):

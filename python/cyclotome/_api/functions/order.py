@@ -1,6 +1,6 @@
-"""What hangs on the order of reals: comparisons, choices, absolute values and maxima.
+"""NumPy's functions that hang on an order: comparisons, choices, absolute values and maxima.
 
-All of it works only within a compiled function. Integers there keep their dtype.
+Each reads its operands, and leaves the work to `integer_order` or to `real_order`.
 """
 
 from __future__ import annotations
@@ -10,183 +10,193 @@ from typing import Any
 
 import numpy as np
 
-from ..._base.dtypes import Bool, Integer
-from ..._base.reals import Floats
-from ..._circuits.approximations.functions import Kink, Threshold
+from ..._base import ranges
+from ..._base.dtypes import Bool, Integer, Real
+from ..._base.errors import EncodingError, RangeError
+from ..._base.reals import read_reals
 from ..._compiler.tracing import TracedArray
 from ..._engine.value import unwrap
 from ..._runtime.array import Array
-from .operands import Operand, read_array, read_operands
-from .reals import apply, as_reals, bounds_of, compiled
+from . import integer_order, real_order
+from .integer_order import is_exact
+from .operands import Operand, as_number, is_bool, read_array, read_operands
+from .reals import as_reals, bounds_of, compiled
 from .reductions import Axes, as_rows
 from .registry import ORDER, REALS
+from .tables import dtype_of
+
+_COMPARISON = "a comparison"
 
 
-def _operands(name: str, *given: object) -> list[Any]:
-    return [compiled(x, name) if isinstance(x, Array) else x for x in read_operands(*given)]
+def _ordered(*given: object) -> list[Any]:
+    """Read operands whose circuit depends on their ranges."""
+    operands = read_operands(*given)
+    if any(isinstance(x, Array) and x.dtype.public_range is None for x in operands):
+        raise TypeError(
+            "Encrypted arrays cannot be compared without a range, here or by cy.less and cy.equal. "
+            "Declare it, as in ctx.encrypt(values, range=(0, 255)), or use cy.compile with a low "
+            "and a high for each cy.Input."
+        )
+    return operands
 
 
-def _is_whole(x: Operand) -> bool:
-    return isinstance(x.dtype, Integer) if isinstance(x, Array) else x.dtype.kind != "f"
+def _compared(a: object, b: object) -> list[Any]:
+    """Integers are compared exactly with plain fractions, which need no tolerance."""
+    try:
+        return _ordered(a, b)
+    except EncodingError:
+        x, y = map(unwrap, (a, b))
+        (like,) = _ordered(x if isinstance(x, Array) else y)
+        plain = read_reals(y if like is x else x, *like.evaluator.element_limit)
+        return [like, plain] if like is x else [plain, like]
 
 
-def _within(result: Array, bounds: tuple[Floats, Floats], *operands: Operand) -> Array:
-    """Give a result the bounds that its formula hides, and the dtype of what it is chosen from."""
-    x = compiled(result, "choice").within(*bounds)
-    if not all(map(_is_whole, operands)):
-        return as_reals(x)
-    kind = Bool if all(isinstance(y.dtype, Bool) for y in operands) else Integer
-    return x.with_dtype(kind(x.node.range or (0, 0)))
+def _are_exact(*operands: Operand) -> bool:
+    return all(is_exact(x) for x in operands if isinstance(x, Array))
+
+
+def as_bool(x: Array) -> Array:
+    """Take values that are known to be 0 or 1, ties apart."""
+    return x.with_dtype(Bool((0, 1)))
+
+
+def _like(result: Array, *given: object) -> Array:
+    """Give a value that is chosen from some operands their dtype."""
+    return as_bool(result) if all(map(is_bool, given)) else as_number(result)
 
 
 # Comparisons
 
 
-def _tolerance(x: TracedArray) -> float:
-    assert x.evaluator.tolerance
-    return x.evaluator.tolerance
-
-
-def _is_positive(difference: Array, is_whole: bool) -> Array:
-    """Return 0 up to 0, and 1 from the tolerance on, or from 1 on for integers."""
-    x = compiled(difference, "comparison")
-    step = 1.0 if is_whole else _tolerance(x)
-    low, high = x.node.interval if x.size else (0, 0)
-    if high <= 0 or low > 0:
-        return as_bool(x.constant(np.full(x.shape, int(low > 0))))
-    return apply(Threshold.of("comparison", (0, step)), x, Bool((0, 1)))
-
-
-def as_bool(x: Array) -> Array:
-    """Take values that are known to be 0 or 1, ties apart."""
-    return compiled(x, "comparison").with_dtype(Bool((0, 1)))
-
-
-@ORDER.answers(np.greater, cost="a comparison", needs=REALS)
-def greater(a: object, b: object) -> Array:
-    x, y = _operands("comparison", a, b)
-    return _is_positive(_minus(x, y), _is_whole(x) and _is_whole(y))
-
-
-@ORDER.answers(np.less, cost="a comparison", needs=REALS)
+@ORDER.answers(np.less, cost=_COMPARISON)
 def less(a: object, b: object) -> Array:
-    return greater(b, a)
+    x, y = _compared(a, b)
+    return as_bool(integer_order.less(x, y) if _are_exact(x, y) else real_order.less(x, y))
 
 
-@ORDER.answers(np.greater_equal, cost="a comparison", needs=REALS)
+@ORDER.answers(np.greater, cost=_COMPARISON)
+def greater(a: object, b: object) -> Array:
+    return less(b, a)
+
+
+@ORDER.answers(np.greater_equal, cost=_COMPARISON)
 def greater_equal(a: object, b: object) -> Array:
     return as_bool(1 - less(a, b))
 
 
-@ORDER.answers(np.less_equal, cost="a comparison", needs=REALS)
+@ORDER.answers(np.less_equal, cost=_COMPARISON)
 def less_equal(a: object, b: object) -> Array:
-    return as_bool(1 - greater(a, b))
+    return as_bool(1 - less(b, a))
 
 
-@ORDER.answers(np.not_equal, cost="a comparison", needs=REALS)
-def not_equal(a: object, b: object) -> Array:
-    return as_bool(greater(a, b) + less(a, b))
-
-
-@ORDER.answers(np.equal, cost="a comparison", needs=REALS)
+@ORDER.answers(np.equal, cost=_COMPARISON)
 def equal(a: object, b: object) -> Array:
-    return as_bool(1 - not_equal(a, b))
+    x, y = _compared(a, b)
+    if isinstance(x, Array) and isinstance(y, Array) and is_indicator(x) and is_indicator(y):
+        return as_bool(1 - (x - y) ** 2)
+    if _are_exact(x, y):
+        return as_bool(integer_order.equal(x, y))
+    return as_bool(1 - (real_order.less(y, x) + real_order.less(x, y)))
+
+
+@ORDER.answers(np.not_equal, cost=_COMPARISON)
+def not_equal(a: object, b: object) -> Array:
+    x, y = _compared(a, b)
+    if isinstance(x, Array) and not isinstance(y, Array) and not y.ndim and y == 0:
+        return truth(x)  # type: ignore[no-any-return]
+    return as_bool(1 - equal(x, y))
+
+
+def is_indicator(x: Operand) -> bool:
+    """Tell integers that are known to be 0 or 1."""
+    dtype = dtype_of(x)
+    return isinstance(dtype, Integer) and ranges.hull(dtype.bounds, (0, 1)) == (0, 1)
 
 
 def truth(x: Operand) -> Any:
     """Return 1 where x is not 0."""
     if not isinstance(x, Array):
         return np.asarray(x != 0, dtype=np.int64)
-    low, high = compiled(x, "condition").node.interval if x.size else (0, 0)
-    return as_bool(x) if _is_whole(x) and low >= 0 and high <= 1 else not_equal(x, 0)
+    return as_bool(x if is_indicator(*_ordered(x)) else 1 - equal(x, 0))
 
 
-@ORDER.answers(np.sign, cost="a comparison", needs=REALS)
+@ORDER.answers(np.sign, cost=_COMPARISON)
 def sign(a: object) -> Array:
-    (x,) = _operands("sign", a)
-    low, high = x.node.interval if x.size else (0, 0)
-    if _is_whole(x) or low >= 0 or high <= 0:
-        result = greater(x, 0) - less(x, 0)
-    else:
-        tolerance = _tolerance(x)
-        result = apply(Threshold.of("sign", (-tolerance, tolerance)), x) * 2 - 1
-    return result if _is_whole(x) else as_reals(result)
+    (x,) = _ordered(a)
+    if is_bool(x):
+        raise TypeError("Bools have no sign. Give x.astype(int).")
+    return integer_order.sign(x) if is_exact(x) else real_order.sign(x)
 
 
-@ORDER.answers(np.where, cost="1 level", needs=REALS)
+# Choices
+
+
+@ORDER.answers(np.where, cost="1 level")
 def where(condition: object, x: object, y: object) -> Array:
-    """At a tie, the condition is between 0 and 1, and so the result is between x and y."""
-    c, a, b = _operands("where", condition, x, y)
-    gap = _minus(a, b)
-    blend = (gap * truth(c) if isinstance(gap, Array) else truth(c) * gap) + b
-    (low, high), (its_low, its_high) = bounds_of(a), bounds_of(b)
-    return _within(blend, (np.minimum(low, its_low), np.maximum(high, its_high)), a, b)
-
-
-def _minus(x: Any, y: Any) -> Any:
-    """Subtract, without asking a plain array to take an encrypted one."""
-    return y.__rsub__(x) if isinstance(y, Array) and not isinstance(x, Array) else x - y
-
-
-# Kinks
-
-
-def _kink(x: Array, left: int, right: int, name: str) -> Array:
-    """Return left * x below 0, and right * x above."""
-    low, high = compiled(x, name).node.interval if x.size else (0, 0)
-    if low >= 0 or high <= 0:
-        return x * (right if low >= 0 else left)
-    return apply(Kink.of(name, left, right), x)
-
-
-@ORDER.answers(np.absolute, cost="a comparison", needs=REALS)
-def absolute(a: object) -> Array:
-    x = read_array(a)
-    result = _kink(x, -1, 1, "absolute value")
-    return _within(result, bounds_of(result), x)
-
-
-ORDER.answers(np.fabs, cost="a comparison", needs=REALS)(lambda x: absolute(x * 1.0))
-
-
-@ORDER.answers(np.maximum, np.fmax, cost="a comparison", needs=REALS)
-def maximum(a: object, b: object) -> Array:
-    return _extreme(np.maximum, *_operands("maximum", a, b))
-
-
-@ORDER.answers(np.minimum, np.fmin, cost="a comparison", needs=REALS)
-def minimum(a: object, b: object) -> Array:
-    return _extreme(np.minimum, *_operands("minimum", a, b))
-
-
-def _extreme(pick: np.ufunc, x: Any, y: Any) -> Array:
-    x, y = (x, y) if isinstance(x, Array) else (y, x)
-    name, is_maximum = pick.__name__, pick is np.maximum
-    (low, high), (its_low, its_high) = bounds_of(x), bounds_of(y)
-    if isinstance(y, Array):  # in this form, half of each one's error counts twice
-        half_gap = _kink(x - y, -1, 1, name) * (0.5 if is_maximum else -0.5)
-        result = (x + y) * 0.5 + half_gap
+    c, a, b = read_operands(condition, x, y)
+    if isinstance(c, Array) and isinstance(c.dtype, Real) and not c.evaluator.compiles:
+        _check_real_condition(c.dtype)
     else:
-        # A bound outside the range of x acts as one at its end, which costs less.
-        nearest = pick(y, low.min() if is_maximum else high.max())
-        result = _kink(x - nearest, int(not is_maximum), int(is_maximum), name) + nearest
-    return _within(result, (pick(low, its_low), pick(high, its_high)), x, y)
+        c = truth(c)
+    if any(isinstance(dtype_of(z), Real) for z in (c, a, b)):
+        return real_order.select(c, a, b)
+    return _like(integer_order.select(c, a, b), x, y)
 
 
-@ORDER.answers(np.clip, cost="a comparison", needs=REALS)
+def _check_real_condition(dtype: Real) -> None:
+    if not dtype.is_indicator:
+        raise RangeError(
+            "cy.where needs a condition of 0s and 1s, and this real one may hold other values. "
+            "That is known only of an array as it was encrypted, in the same process. If you know "
+            "it of this one, write c * x + (1 - c) * y, or else use cy.compile."
+        )
+
+
+@ORDER.answers(np.absolute, cost=_COMPARISON)
+def absolute(a: object) -> Array:
+    (x,) = _ordered(a)
+    return integer_order.absolute(x) if is_exact(x) else real_order.absolute(x)
+
+
+ORDER.answers(np.fabs, cost=_COMPARISON, needs=REALS)(lambda x: as_reals(absolute(x)))
+
+
+@ORDER.answers(np.maximum, np.fmax, cost=_COMPARISON)
+def maximum(a: object, b: object) -> Array:
+    return _extreme(np.maximum, a, b)
+
+
+@ORDER.answers(np.minimum, np.fmin, cost=_COMPARISON)
+def minimum(a: object, b: object) -> Array:
+    return _extreme(np.minimum, a, b)
+
+
+def _extreme(pick: np.ufunc, a: object, b: object) -> Array:
+    x, y = _ordered(a, b)
+    if is_exact(x) and is_exact(y):
+        return _like(integer_order.extreme(pick, x, y), a, b)
+    if not _are_exact(x, y):
+        return real_order.extreme(pick, x, y)
+    result = where(less(x, y), *((y, x) if pick is np.maximum else (x, y)))
+    return compiled(result, pick.__name__).within(*map(pick, bounds_of(x), bounds_of(y)))
+
+
+@ORDER.answers(np.clip, cost=_COMPARISON)
 def clip(
     a: Any, a_min: Any = None, a_max: Any = None, *, min: Any = None, max: Any = None
 ) -> Array:
     lower, upper = a_min if min is None else min, a_max if max is None else max
-    if any(end is None or isinstance(unwrap(end), Array) for end in (lower, upper)):
-        raised = a if lower is None else np.maximum(a, lower)
-        return read_array(raised if upper is None else np.minimum(raised, upper))
-    # Between plain ends, the two kinks are independent, and so take the levels of one.
-    x, floor, ceiling = _operands("clip", a, lower, upper)
-    low, high = bounds_of(x)
-    start, end = (np.clip(z, floor, ceiling) for z in (low.min(), high.max()))
-    result = _kink(x - start, 0, 1, "clip") - _kink(x - end, 0, 1, "clip") + start
-    return _within(result, (np.clip(low, start, end), np.clip(high, start, end)), x, floor, ceiling)
+    if not any(end is None or isinstance(unwrap(end), Array) for end in (lower, upper)):
+        x, floor, ceiling = _ordered(a, lower, upper)
+        if not is_exact(x):
+            return real_order.clip(x, floor, ceiling)
+        if is_exact(floor) and is_exact(ceiling):
+            return _like(integer_order.clip(x, floor, ceiling), a, lower, upper)
+    for end, pick in ((lower, np.maximum), (upper, np.minimum)):
+        if end is not None:
+            is_plain = not any(isinstance(unwrap(z), Array) for z in (a, end))
+            a = pick(a, end) if is_plain else _extreme(pick, a, end)
+    return read_array(a)
 
 
 # Along axes

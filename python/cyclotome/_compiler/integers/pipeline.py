@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from ..._base import ranges
-from ..._base.dtypes import DType, Integer, Modular
+from ..._base.dtypes import Bool, DType, Integer, Modular
 from ..._base.errors import ParameterError
 from ..._base.progress import advance
 from ..._base.source import REPLY
@@ -29,7 +29,7 @@ from ..search import Draft, StepPass, Task
 from ..steps.common import share_common_steps
 from ..steps.scalars import reduce_scalars
 from ..steps.sums import merge_sums
-from ..tracing import Traced
+from ..tracing import Traced, TracedArray
 from .cost import assess
 from .deep import with_bootstraps
 from .search import Candidate, ExactSearch, ExactTask, size
@@ -80,8 +80,9 @@ def compile_traced(
         return found, _plan_of(found, signature)
 
     found, plan = within_key_limit(search, options.max_key_bytes)
-    facts = zip(found.draft.results, graph.results, have_plain_operands, are_batched, strict=True)
-    results = tuple(Result(x.layout, x.padding, _dtype(node), *flags) for x, node, *flags in facts)
+    dtypes = map(_dtype, traced.results, graph.results)
+    layouts, paddings = zip(*((x.layout, x.padding) for x in found.draft.results), strict=True)
+    results = tuple(map(Result, layouts, paddings, dtypes, have_plain_operands, are_batched))
     program = reduce_scalars(found.program, found.sized.moduli)
     executable = ExactExecutable(plan, program, results, traced.structure, options.flood_bits)
     return assess(executable, graph)
@@ -154,13 +155,17 @@ def _plan_of(found: Candidate, signature: Signature) -> PlanData:
         layouts=draft.layouts,
         automorphisms=workload.automorphisms(components[0]),
         names=signature.names,
+        arguments=signature.arguments,
         counts=count_operations(draft.program, len(components)),
         input_blocks=draft.program.inputs,
         reply_bytes=sum(sizes),
     )
 
 
-def _dtype(result: Node) -> DType:
+def _dtype(traced: TracedArray, result: Node) -> DType:
+    """The passes may have narrowed the range."""
+    if isinstance(traced.dtype, Bool):
+        return Bool((0, 1))
     return Integer(result.range) if result.range else Modular()
 
 

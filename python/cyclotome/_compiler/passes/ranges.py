@@ -112,6 +112,16 @@ class Rules(NamedTuple):
                 return self._by_range(functools.partial(self.of_polynomial, dict(argument)), first)
             case Op.LOOKUP:
                 return self._by_range(argument.range_on, first)
+            case Op.LESS:
+                return self.read((first[1] < 0, first[0] < 0))
+            case Op.EQUAL:
+                low, high = first
+                return self.read(((low == 0) & (high == 0), (low <= 0) & (high >= 0)))
+            case Op.SELECT:
+                lows, highs = zip(*others, strict=True)
+                return self.read((np.minimum(*lows), np.maximum(*highs)))
+            case Op.XOR:
+                return self.read((0, 1))
             case Op.FUNCTION:
                 return self.read(argument.image(*first))
             case Op.APPROXIMATION:

@@ -165,6 +165,7 @@ def _plan_of(found: Candidate, task: RealTask, signature: Signature) -> PlanData
         layouts=found.draft.layouts,
         automorphisms=circuit.keys,
         names=signature.names,
+        arguments=signature.arguments,
         counts=count_operations(circuit.program, 1),
         input_blocks=circuit.program.inputs,
         reply_bytes=0,  # which comes with the cost

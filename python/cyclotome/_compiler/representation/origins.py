@@ -1,0 +1,77 @@
+"""Which values the client can give in digits: those whose elements are elements of the inputs.
+
+Views, negation, concatenation and selection keep that property, and constants have it too.
+"""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from ..._base import ranges
+from ..._base.forms.windows import box_around
+from ..._base.ranges import Range
+from ..._ir.graph import Node, Op
+from .linear import Linear, Term, linear_form
+
+
+class Span(NamedTuple):
+    """A range that holds each element that a value is chosen from."""
+
+    bounds: Range
+    has_constants: bool = False
+
+    def joined(self, other: Span) -> Span:
+        bounds = ranges.hull(self.bounds, other.bounds)
+        return Span(bounds, self.has_constants or other.has_constants)
+
+    @property
+    def public(self) -> Range:
+        """A plan shows it, so it tells of constants only to a power of two."""
+        return ranges.round_outward(self.bounds) if self.has_constants else self.bounds
+
+
+_SPANS: WeakKeyDictionary[Node, Span | None] = WeakKeyDictionary()  # of selections and joins
+
+
+def span_of(node: Node) -> Span | None:
+    """Return None for a value that is computed, and so has no digits."""
+    form = None if node.is_real or not node.size else linear_form(node)
+    if form is None:
+        return None
+    if not form.terms:
+        return Span(ranges.of_values(form.constant), True)
+    if not (sign := sign_of_copy(form)) or not (span := span_of_elements(form.terms[0])):
+        return None
+    return span._replace(bounds=ranges.times(sign, span.bounds))
+
+
+def sign_of_copy(form: Linear) -> int:
+    """Return 1 or -1 if it is just some elements of a node, or their negatives, and else 0."""
+    if len(form.terms) != 1 or form.constant.any():
+        return 0
+    return next((sign for sign in (1, -1) if (form.terms[0].factor == sign).all()), 0)
+
+
+def span_of_elements(term: Term) -> Span | None:
+    """Return the span of a term without its factor."""
+    node = term.node
+    if node.op is Op.INPUT and node.bounds:
+        box = box_around(term.positions, node.shape)  # which the client may have to encode
+        ends = (np.asarray(np.broadcast_to(end, node.shape)[box]) for end in node.bounds)
+        return Span(ranges.hull(*map(ranges.of_values, ends)))
+    if node.op not in (Op.SELECT, Op.CONCATENATE):
+        return None
+    if node not in _SPANS:
+        first, *others = (span_of(x) for x in sources_of(node))
+        for other in others:
+            first = first and other and first.joined(other)
+        _SPANS[node] = first
+    return _SPANS[node]
+
+
+def sources_of(node: Node) -> list[Node]:
+    """Return the operands that a selection or a concatenation takes its elements from."""
+    return [x for x in node.operands[node.op is Op.SELECT :] if x.size]

@@ -1,0 +1,141 @@
+"""Writes the new graph, in which a value may also be had in the encodings that a client gives."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from ..._base.dtypes import Integer, Real
+from ..._base.forms.arguments import Form
+from ..._base.forms.encodings import Positional
+from ..._base.forms.windows import Window
+from ..._base.inputs import Input
+from ..._base.lazy import cached_property
+from ..._base.values import Exact, Integers
+from ..._ir.graph import Graph, Node, Op
+from ..._runtime.array import Array, compute
+from ..passes.ranges import infer, narrow
+from ..tracing import USUAL_RING, TracedArray, Tracer
+from .linear import Term, linear_form
+from .origins import sign_of_copy, sources_of, span_of
+from .parts import Parts
+
+# Takes a node of the old graph, and returns its elements. None is for one that nothing will read.
+Rule = Callable[["Writer", Node], Array | None]
+
+
+class Writer:
+    """Takes the nodes of the old graph in turn. Its rules compute on traced arrays."""
+
+    def __init__(self, graph: Graph, inputs: Sequence[Input], tolerance: float | None) -> None:
+        self.graph, self.is_real = graph, graph.is_real
+        self.tracer = Tracer(USUAL_RING, None, True, tolerance)
+        self.parts = Parts(inputs)
+        self._inputs = inputs
+        self._new: dict[Node, Node] = {}
+        self._encoded: dict[tuple[Node, Positional], list[Array]] = {}
+
+    def write(self, old: Node, rule: Rule | None) -> None:
+        nodes, start = self.tracer.nodes, len(self.tracer.nodes)
+        if not rule:
+            operands = old.operands if old.op is not Op.ZEROS else self.graph.nodes[:1]
+            nodes.append(node := replace(old, operands=tuple(self._new[x] for x in operands)))
+            if any(x.is_real for x in node.operands) and not node.is_real:
+                infer(node)
+            self._new[old] = node
+        elif (result := rule(self, old)) is not None:
+            assert isinstance(result, TracedArray)
+            assert old.bounds
+            narrow(result.node, old.bounds)
+            self._new[old] = result.node
+        for node in nodes[start:]:
+            node.source = old.source
+
+    def finish(self) -> Graph:
+        return Graph(tuple(self.tracer.nodes), tuple(self._new[x] for x in self.graph.results))
+
+    @cached_property
+    def readers(self) -> dict[Node, list[Node | None]]:
+        """Those of each old node, with None for each time that it is a result."""
+        readers: dict[Node, list[Node | None]] = {node: [] for node in self.graph.nodes}
+        for reader in (*self.graph.nodes, None):
+            for x in reader.operands if reader else self.graph.results:
+                readers[x].append(reader)
+        return readers
+
+    def array(self, old: Node) -> TracedArray:
+        """Return the elements of an old node whose turn has passed."""
+        return self._traced(self._new[old])
+
+    def constant(self, values: Exact) -> Array:
+        like = replace(self.array(self.graph.nodes[0]), dtype=Integer((0, 0)))
+        return like.constant(values)
+
+    def encoded(self, old: Node, encoding: Positional) -> list[Array] | None:
+        """Return the parts of a value, if it has a `span_of` that the encoding holds."""
+        span = span_of(old)
+        return self._whole(old, encoding) if span and encoding.holds(span.bounds) else None
+
+    def encoded_elements(self, old: Node, positions: Integers, encoding: Positional) -> list[Array]:
+        """Return the parts of some elements of an input, a selection or a concatenation."""
+        if old.op is not Op.INPUT:
+            return [_gather(x, old, positions) for x in self._chosen(old, encoding)]
+        given = self._inputs[old.argument]
+        window = Window.of(positions, given)
+        around = window or Window.around(positions, given)
+        parts = self.parts.nodes(old.argument, Form(around, encoding))
+        if window:
+            return list(map(self._traced, parts))
+        within = np.searchsorted(around.positions.ravel(), positions)
+        return [_gather(self._traced(x), around, within) for x in parts]
+
+    def _whole(self, old: Node, encoding: Positional) -> list[Array]:
+        form = linear_form(old)
+        assert form
+        if not form.terms:
+            values = np.broadcast_to(form.constant, old.shape)
+            return list(map(self.constant, encoding.encode(values)))
+        term: Term = form.terms[0]
+        positions = np.broadcast_to(term.positions, old.shape)
+        if sign_of_copy(form) > 0:
+            return self.encoded_elements(term.node, positions, encoding)
+        return encoding.mirror(self.encoded_elements(term.node, positions, encoding.mirrored()))
+
+    def _chosen(self, old: Node, encoding: Positional) -> list[Array]:
+        """Do a selection or a concatenation on each part."""
+
+        def join(*parts: Array) -> Array:
+            axis = old.argument % len(old.shape)
+            return compute(Op.CONCATENATE, parts, axis, parts[0].dtype.modular())
+
+        def select(x: Array, y: Array) -> Array:
+            tail = x.ndim - len(old.operands[1].shape)
+            condition = self.array(old.operands[0])
+            return blend(condition.reshape(condition.shape + (1,) * tail), x, y)
+
+        if (old, encoding) not in self._encoded:
+            sources = (self._whole(x, encoding) for x in sources_of(old))
+            parts = map(select if old.op is Op.SELECT else join, *sources)
+            self._encoded[old, encoding] = [
+                x.with_dtype(Integer(bounds or (0, 0)))
+                for x, (_, bounds) in zip(parts, encoding.parts(), strict=True)
+            ]
+        return self._encoded[old, encoding]
+
+    def _traced(self, node: Node) -> TracedArray:
+        dtype = Real(node.interval) if node.is_real else Integer(node.range or (0, 0))
+        return TracedArray(self.tracer, node, dtype)
+
+
+def blend(condition: Array, x: Array, y: Array) -> Array:
+    """Return x where a condition is 1, and y where it is 0."""
+    return (x - y) * condition + y
+
+
+def _gather(part: Array, whole: Node | Window, positions: Integers) -> Array:
+    """Pick from a part what belongs to these positions in the array that it encodes."""
+    rows = part.reshape(-1, *part.shape[len(whole.shape) :])
+    return rows.select(operator.itemgetter(np.asarray(positions)))

@@ -1,0 +1,1 @@
+"""Arrays that hold the parts of an input's forms."""
