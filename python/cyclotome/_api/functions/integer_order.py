@@ -86,8 +86,7 @@ def select(condition: Operand, x: Operand, y: Operand) -> Array:
     dtype = result_dtype("where", ranges.hull, dtype_of(x), dtype_of(y))
     like = next(z for z in (condition, x, y) if isinstance(z, Array))
     if like.evaluator.compiles and all(map(is_exact, (condition, x, y))):
-        whole = like.with_dtype(Integer((0, 1))) if like is condition else like
-        operands = [z if isinstance(z, Array) else whole.constant(z) for z in (condition, x, y)]
+        operands = [z if isinstance(z, Array) else like.constant(z) for z in (condition, x, y)]
         like.evaluator.check_room_for(np.broadcast_shapes(*(z.shape for z in operands)))
         return compute(Op.SELECT, operands, None, dtype, "where")
     if not isinstance(x, Array) and not isinstance(y, Array):

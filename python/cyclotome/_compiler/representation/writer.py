@@ -71,8 +71,8 @@ class Writer:
         return self._traced(self._new[old])
 
     def constant(self, values: Exact) -> Array:
-        like = replace(self.array(self.graph.nodes[0]), dtype=Integer((0, 0)))
-        return like.constant(values)
+        like = self.array(self.graph.nodes[0])
+        return compute(Op.ZEROS, [like], values.shape, Integer((0, 0))) + values
 
     def encoded(self, old: Node, encoding: Positional) -> list[Array] | None:
         """Return the parts of a value, if it has a `span_of` that the encoding holds."""
