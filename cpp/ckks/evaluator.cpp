@@ -216,7 +216,7 @@ auto BasicEvaluator<Backend>::weighted_sums(Operands xs, std::span<const double>
     State sum{to, 2, true, 0, 0};
     for (const State& x : terms.states) {
       sum = NoiseModel::add(
-          sum, NoiseModel::multiply_plain(x, NoiseModel::encoded(*weight++, scale), to));
+          sum, NoiseModel::multiply_plain(x, NoiseModel::factor(*weight++, scale), to));
     }
     sums.push_back(admit(sum, "matrix product"));
   }
@@ -233,7 +233,7 @@ auto BasicEvaluator<Backend>::plain_products(Operands xs,
   State sum{stage + 1, 2, true, 0, 0};
   for (size_t i = 0; i < xs.size(); ++i) {
     require(plaintexts[i] != nullptr, "a weighted sum takes plaintexts");
-    const PlainBounds factor = model().encoded(*plaintexts[i], model().level(stage).plain_scale);
+    const PlainBounds factor = model().factor(*plaintexts[i], model().level(stage).plain_scale);
     sum = NoiseModel::add(sum, NoiseModel::multiply_plain(terms.states[i], factor, stage + 1));
   }
   return backend_.plain_sum(terms.values, plaintexts, admit(sum, "product"));

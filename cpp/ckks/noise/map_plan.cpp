@@ -22,7 +22,7 @@ std::vector<State> plan_maps(const NoiseModel& model, std::span<const State> inp
     for (const LinearMaps::GiantStep& giant : map) {
       for (const auto& [baby, plaintext] : giant.terms) {
         require(plaintext != nullptr, "a linear map takes plaintexts");
-        const PlainBounds factor = model.encoded(*plaintext, scale);
+        const PlainBounds factor = model.factor(*plaintext, scale);
         sum = NoiseModel::add(sum, NoiseModel::multiply_plain(images[baby], factor, stage + 1));
       }
       if (giant.exponent != 1) sum.error += giant_step;

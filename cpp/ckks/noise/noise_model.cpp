@@ -8,8 +8,8 @@
 namespace cyclotome::ckks {
 namespace {
 
-// A plain operand may have been rounded to a double, as the reciprocal of a divisor has.
-constexpr double kOperandError = 0x1p-52;
+// A plain factor may have been rounded to a double, as the reciprocal of a divisor has.
+constexpr double kFactorError = 0x1p-52;
 
 State capped(State x) {
   x.magnitude = std::fmin(x.magnitude, kMaxBound);
@@ -28,8 +28,12 @@ State moved(State x, size_t stage) {
 double part_error(double value, DoubleDouble scale) {
   const double size = std::abs(value);
   const bool is_exact = size == 0 || (is_whole(size) && is_whole(scale.high) && scale.low == 0);
-  return (is_exact ? 0 : scalar_error(size, scale.high)) +
-         (is_whole(size) && size < 0x1p53 ? 0 : kOperandError * size);
+  return is_exact ? 0 : scalar_error(size, scale.high);
+}
+
+double factor_error(double value) {
+  const double size = std::abs(value);
+  return is_whole(size) && size < 0x1p53 ? 0 : kFactorError * size;
 }
 
 // The least number from this one on that has at most so many significant bits.
@@ -148,9 +152,19 @@ PlainBounds NoiseModel::encoded(Scalar scalar, DoubleDouble scale) {
 
 PlainBounds NoiseModel::encoded(const Plaintext& plaintext, DoubleDouble scale) const {
   check_fits(plaintext, parameters_);
-  const double magnitude = plaintext.magnitude();
-  return {magnitude, plaintext.error(scale.high) + (kOperandError * magnitude),
-          plaintext.is_real()};
+  return {plaintext.magnitude(), plaintext.error(scale.high), plaintext.is_real()};
+}
+
+PlainBounds NoiseModel::factor(Scalar scalar, DoubleDouble scale) {
+  PlainBounds bounds = encoded(scalar, scale);
+  bounds.error += factor_error(scalar.real()) + factor_error(scalar.imag());
+  return bounds;
+}
+
+PlainBounds NoiseModel::factor(const Plaintext& plaintext, DoubleDouble scale) const {
+  PlainBounds bounds = encoded(plaintext, scale);
+  bounds.error += kFactorError * bounds.magnitude;
+  return bounds;
 }
 
 State NoiseModel::add(State a, const State& b) {

@@ -70,6 +70,9 @@ class NoiseModel {
   // A plain operand that is encoded at this scale.
   static PlainBounds encoded(Scalar scalar, DoubleDouble scale);
   PlainBounds encoded(const Plaintext& plaintext, DoubleDouble scale) const;  // see check_fits
+  // The same for a multiplier, which may itself have been rounded to a double.
+  static PlainBounds factor(Scalar scalar, DoubleDouble scale);
+  PlainBounds factor(const Plaintext& plaintext, DoubleDouble scale) const;
   static State add(State a, const State& b);
   static State add_plain(State x, const PlainBounds& addend);
   // x times a plain operand whose scale takes it to `stage`.

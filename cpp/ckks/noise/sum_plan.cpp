@@ -36,7 +36,7 @@ SumPlan plan_sum(const NoiseModel& model, std::span<const State> xs,
     auto group = std::ranges::find(plan.groups, primes, &SumPlan::Group::primes);
     if (group == plan.groups.end()) group = plan.groups.insert(group, {primes, {}});
     group->terms.push_back({i, scale});
-    const PlainBounds weight = NoiseModel::encoded(scalars[i], scale);
+    const PlainBounds weight = NoiseModel::factor(scalars[i], scale);
     plan.result = NoiseModel::add(plan.result, NoiseModel::multiply_plain(xs[i], weight, stage));
   }
   for (const SumPlan::Group& group : plan.groups) {

@@ -126,10 +126,10 @@ def _among_reals(coefficients: object, x: Array) -> Array:
     values = _read_coefficients(
         coefficients, read_reals if isinstance(x.dtype, Real) else read_numbers
     )
-    terms, taken = (
-        {degree: value for degree, value in enumerate(each.tolist()) if value}
-        for each in (values, x.disguise(values, coefficients))
-    )
+    terms = {degree: value for degree, value in enumerate(values.tolist()) if value}
+    taken = dict(terms)
+    if degree := max(terms, default=0):  # its coefficient sets the depth
+        taken[degree] = x.disguise(values[degree, ...], coefficients).item()
     factors = max((k + is_fractional(value) for k, value in taken.items() if k), default=1)
     x.check_levels((factors - 1).bit_length(), "polyval")
     if values.dtype.kind == "f":

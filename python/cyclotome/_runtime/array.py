@@ -151,7 +151,7 @@ class Array(Value):
         return integers
 
     def disguise(self, values: Exact, given: object) -> Exact:
-        """Have values that were read from ``given`` go by its type: only ints count as whole."""
+        """Have factors that were read from ``given`` go by its type: only ints count as whole."""
         is_float = values.dtype.kind == "f" and not has_integer_type(given)
         return self.evaluator.disguise(values) if is_float else values
 
@@ -230,7 +230,7 @@ class Array(Value):
             return _empty(self, shape, dtype).with_plain_operand()
         if shape != self.shape:
             self.evaluator.check_room_for(shape)
-        argument = self.disguise(values, given)
+        argument = self.disguise(values, given) if operation is operator.mul else values
         return compute(_WITH_PLAIN[operation], [self], argument, dtype, name).with_plain_operand()
 
 

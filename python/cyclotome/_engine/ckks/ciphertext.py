@@ -116,7 +116,8 @@ class RealCtxt(BaseCtxt[RealKeys, "CkksCiphertext", "CkksPlaintext"]):
         elif (values := read_slots(other, self.keys.params)).ndim:
             plaintext = encode_operand(self.keys.params, values)
         else:
-            if not has_integer_type(other) and values.item() not in (1j, -1j):
+            is_float = not has_integer_type(other) and values.item() not in (1j, -1j)
+            if is_float and operation is operator.mul:
                 values = disguised(values, self.keys.params.tolerance)
             return self._apply_scalar(operation, values.item())
         if operation is operator.mul:

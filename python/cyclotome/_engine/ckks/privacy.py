@@ -25,7 +25,7 @@ def has_integer_type(values: object) -> bool:
 
 
 def disguised(values: NDArray[Any], tolerance: float) -> NDArray[Any]:
-    """Move whole floats one step towards 0, so that 2.0 takes the level and the error of 2.5.
+    """Move whole factors one step towards 0, so that 2.0 takes the level and the error of 2.5.
 
     Otherwise a stored result would show which it was. The bound on a fraction counts that step
     already. A value stays as it is if the tolerance has no room for one.

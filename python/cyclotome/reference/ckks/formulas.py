@@ -7,7 +7,7 @@ from fractions import Fraction
 from typing import NamedTuple
 
 _LAYER_IN_DOUBLES, _LAYER_IN_DOUBLE_DOUBLES = 4.5 * 2**-53, 2.0**-99
-_OPERAND_ROUNDING = 2.0**-52
+_FACTOR_ROUNDING = 2.0**-52
 _NOISE_TAIL = 30.5 / 3.19
 _UPWARDS = 1 + 2**-40
 
@@ -27,17 +27,27 @@ def encoding_error(magnitude: float, period: int, scale: Fraction) -> float:
 
 
 def encoded_vector(magnitude: float, period: int, scale: Fraction) -> Operand:
-    error = encoding_error(magnitude, period, scale) + _OPERAND_ROUNDING * magnitude
+    return Operand(magnitude, encoding_error(magnitude, period, scale))
+
+
+def vector_factor(magnitude: float, period: int, scale: Fraction) -> Operand:
+    """A multiplier may itself have been rounded to a double."""
+    error = encoding_error(magnitude, period, scale) + _FACTOR_ROUNDING * magnitude
     return Operand(magnitude, error)
 
 
 def encoded_scalar(scalar: complex, scale: Fraction) -> Operand:
     def error(part: float) -> float:
         is_exact = not part or (part.is_integer() and scale.denominator == 1)
-        rounding = 0 if is_exact else (0.5 + 2**-50) / scale + 2**-102 * part
-        return rounding + (0 if part.is_integer() and part < 2**53 else _OPERAND_ROUNDING * part)
+        return 0 if is_exact else (0.5 + 2**-50) / scale + 2**-102 * part
 
     return Operand(abs(scalar), error(abs(scalar.real)) + error(abs(scalar.imag)))
+
+
+def scalar_factor(scalar: complex, scale: Fraction) -> Operand:
+    parts = abs(scalar.real), abs(scalar.imag)
+    rounded = sum(part for part in parts if not (part.is_integer() and part < 2**53))
+    return Operand(abs(scalar), encoded_scalar(scalar, scale).error + _FACTOR_ROUNDING * rounded)
 
 
 def decrypted_error(x: Operand, least_error: float, n: int, flood_bits: int) -> float:

@@ -12,7 +12,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .formulas import Operand, decrypted_error, encoded_scalar, encoded_vector, encoding_error
+from .formulas import (
+    Operand,
+    decrypted_error,
+    encoded_scalar,
+    encoded_vector,
+    encoding_error,
+    scalar_factor,
+    vector_factor,
+)
 from .stages import Stages
 
 _SCALE_ERROR = 2.0**-90
@@ -108,11 +116,11 @@ class RealNoiseModel:
 
     def add_scalar(self, x: RealBound, scalar: complex) -> RealBound:
         """Bound a sum with a plain number."""
-        return x.plus(encoded_scalar(self._taken(scalar), self._stages.scale(x.stage)))
+        return x.plus(encoded_scalar(complex(scalar), self._stages.scale(x.stage)))
 
     def multiply_scalar(self, x: RealBound, scalar: complex) -> RealBound:
         """Bound a product with a plain number, which takes a level unless it is an int or ±1j."""
-        scalar = self._taken(scalar)
+        scalar = self._multiplier(scalar)
         is_whole = scalar.real.is_integer() and scalar.imag.is_integer()
         stage = x.stage if is_whole else self._product_stage([x]) + 1
         return self._finished(self._sum([(x, scalar)], stage))
@@ -120,7 +128,7 @@ class RealNoiseModel:
     def multiply_plain(self, x: RealBound, values: ArrayLike) -> RealBound:
         """Bound a product with a plain vector."""
         stage = self._product_stage([x])
-        factor = encoded_vector(*self._measured(values), self._stages.plain_scale(stage))
+        factor = vector_factor(*self._measured(values), self._stages.plain_scale(stage))
         return self._finished(self._moved(x, stage).times(factor, stage + 1))
 
     def tensor(self, x: RealBound, y: RealBound) -> RealBound:
@@ -148,7 +156,7 @@ class RealNoiseModel:
         """Bound a drop to the next level."""
         return self._moved(x, self._product_stage([replace(x, stage=x.stage // 2 * 2)]) + 2)
 
-    def _taken(self, scalar: complex) -> complex:
+    def _multiplier(self, scalar: complex) -> complex:
         """A whole float counts as the next one towards 0, unless that is too far from it."""
         if isinstance(scalar, numbers.Integral) or scalar in (1j, -1j):
             return complex(scalar)
@@ -191,7 +199,7 @@ class RealNoiseModel:
         for term, scalar in terms:
             x = term if term.stage == stage else self._in_two_parts(term)
             kept, scale = self._stages.change(x.stage, stage)
-            products.append(x.times(encoded_scalar(complex(scalar), scale), stage))
+            products.append(x.times(scalar_factor(complex(scalar), scale), stage))
             kept_primes.add(kept)
         roundings = sum(not kept.issubset(self._stages.primes(stage)) for kept in kept_primes)
         return _total(products).plus_noise(roundings * self._stages.rounding(stage))
