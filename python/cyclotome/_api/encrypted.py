@@ -93,9 +93,14 @@ class Encrypted(Facade[Data]):
         return float(max(x.native.bound for x in self._data.ciphertexts()))
 
     @property
-    def error_bound(self) -> float:
-        """A public bound on the absolute error of what decryption gives. It is 0 for integers."""
-        return self._data.error_bound
+    def error_bound(self) -> float | None:
+        """A public bound on the absolute error of what decryption gives. It is 0 for integers.
+
+        It is None for what comes of a program that was compiled with ``samples``.
+        """
+        data = self._data
+        is_measured = isinstance(data, PackedArray) and data.witnesses is not None
+        return None if is_measured else data.error_bound
 
     @property
     def noise_budget(self) -> float:

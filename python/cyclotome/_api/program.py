@@ -15,8 +15,10 @@ from .._base.trace import record
 from .._compiler.cost import Compiled, Cost
 from .._compiler.pipeline import compile_function
 from .._compiler.request import Options
+from .._compiler.samples.reading import read_samples
 from .._engine.plan import PlanData
 from .._runtime.packed import PackedArray
+from .._runtime.real_executable import RealExecutable
 from .array import EncryptedArray
 from .compiling import on_arrays, read_optional_tolerance, read_security, read_signature
 from .encrypted import read_flood_bits
@@ -66,14 +68,23 @@ class Program(Facade[Compiled], of=Compiled, made_by="cy.compile(function, *inpu
         return put_together(results, executable.structure)
 
     def simulate(self, /, *values: object, **named: object) -> Any:
-        """Take the program's steps on plain values, with no keys, and return what would decrypt."""
+        """Take the program's steps on plain values, with no keys, and return what would decrypt.
+
+        Like decryption, it raises `RangeError` if a value leaves a range that samples gave.
+        """
         executable = self._data.executable
         results = executable.simulate(_in_order(executable.plan, values, named))
         return put_together(results, executable.structure)
 
     def _facts(self) -> dict[str, str]:
-        cost = self.cost
-        return plan_facts(self._data.executable.plan) | {
+        cost, executable = self.cost, self._data.executable
+        facts = plan_facts(executable.plan)
+        if isinstance(executable, RealExecutable) and executable.has_samples:
+            count = executable.program.checks
+            checked = f"fitted to samples, and checked in {count} ciphertext{'s' * (count > 1)}"
+            facts["ranges"] = checked if count else "proved, as the samples' are about as wide"
+            facts["growth of errors"] = "measured on samples, not proved"
+        return facts | {
             "bytes to send": (
                 f"inputs {megabytes(cost.input_bytes)}, reply {megabytes(cost.reply_bytes)}, "
                 f"keys {megabytes(cost.key_bytes)} (once)"
@@ -139,6 +150,7 @@ def compile(
     function: Callable[..., object],
     *inputs: Input,
     tolerance: float | None = None,
+    samples: object = None,
     security: int | None = 128,
     max_key_bytes: SupportsIndex | None = None,
     flood_bits: SupportsIndex = 0,
@@ -158,6 +170,11 @@ def compile(
     tolerance : float, optional
         The absolute error that each result may have, against the function in float64. A function
         needs it if an input is real, or meets a fraction or a division. Integers stay exact.
+    samples : array_like, tuple or list of tuples, optional
+        Examples of the arguments: an array for each input, with any number of rows if that is
+        batched. The ranges within a function on reals are then fitted to those, with a margin, and
+        checked under encryption: decryption raises `RangeError` if a value left one. The growth of
+        errors is measured on them, and not proved.
     security : {128, 192, 256, None}, default 128
     max_key_bytes : int, optional
         A limit on the stored context, for which the program may be slower.
@@ -201,7 +218,8 @@ def compile(
         read_flood_bits(flood_bits),
         _positive("summands", summands),
     )
-    return Program(compile_function(on_arrays("compile", function), signature, options))
+    examples = None if samples is None else read_samples(samples, signature)
+    return Program(compile_function(on_arrays("compile", function), signature, options, examples))
 
 
 def _positive(name: str, value: object) -> int:

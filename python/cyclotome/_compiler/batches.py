@@ -70,7 +70,9 @@ def _with_other_rows(
     def on(count: int) -> list[Graph]:
         resized = [replace(x, shape=(count, *x.shape[1:])) if x.batched else x for x in inputs]
         try:
-            other = trace(function, resized, compiles=True, tolerance=tolerance)
+            other = trace(
+                function, resized, compiles=True, tolerance=tolerance, samples=traced.samples
+            )
             return [other.graph.without_dead_nodes()]
         except (ValueError, IndexError, AssertionError):  # it is written for one batch alone
             return []

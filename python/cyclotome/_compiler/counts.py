@@ -44,5 +44,7 @@ def _operations(step: Step) -> Iterator[tuple[str, int]]:
         case "chebyshev":
             yield "products", step.argument.schedule.products
             yield "relinearizations", step.argument.schedule.relinearizations
+        case "witness":
+            yield from ((name, step.argument.products) for name in ("products", "relinearizations"))
         case "real_part":
             yield from [("conjugations", 1), ("additions", 1)]

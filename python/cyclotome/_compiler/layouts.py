@@ -26,7 +26,8 @@ from .recording import Lowered
 MAX_PLACED_ELEMENTS = 2**24
 _MAX_PLACEMENT_BYTES = 2**19  # which a plan's header holds
 _LARGE_PRODUCT = 2**17  # terms, beyond which other layouts than a skew are slow even to write out
-_ELEMENTWISE = (Op.ADD, Op.SUBTRACT, Op.PRODUCT, Op.PRODUCTS, Op.POLYNOMIAL, Op.LOOKUP)
+_ARITHMETIC = (Op.ADD, Op.SUBTRACT, Op.PRODUCT, Op.PRODUCTS)
+_ELEMENTWISE = (*_ARITHMETIC, Op.POLYNOMIAL, Op.LOOKUP, Op.CHECK, Op.RESTART)
 
 
 class Choice(NamedTuple):
@@ -34,15 +35,17 @@ class Choice(NamedTuple):
 
     tilings: tuple[Tiling, ...]
     skewed: tuple[Node, ...] = ()
+    placed: tuple[tuple[int, Layout], ...] = ()  # inputs that lie as what they meet, in one block
 
     def in_ring(self, cube: Hypercube) -> tuple[Tiling | Placement, ...]:
         ways: list[Tiling | Placement] = list(self.tilings)
         if not cube.has_rows:
             return (Tiling(),) * len(ways)
-        for product in reversed(self.skewed):
-            for position, layout in _wishes(product, cube):
-                if len(places := layout.compressed()) <= _MAX_PLACEMENT_BYTES:
-                    ways[position] = Placement(layout.period, places)
+        wishes = [(position, x) for position, x in self.placed if x.period <= cube.size]
+        wishes += (wish for product in reversed(self.skewed) for wish in _wishes(product, cube))
+        for position, layout in wishes:
+            if len(places := layout.compressed()) <= _MAX_PLACEMENT_BYTES:
+                ways[position] = Placement(layout.period, places)
         return tuple(ways)
 
 
@@ -92,8 +95,19 @@ def choose_layouts(
                 limit = cost(rival) * costs.LEVEL_FACTOR_IN_PLAN ** min(rival.depth + 1, 100)
                 tried[choice] = lower(layouts, limit)
 
+    def attempt_beside_partners(choice: Choice) -> None:
+        """A loop that moves an input to a computed array, or back, would do so each time."""
+        if (found := tried[choice]) and may_skew and cube.is_complex:
+            layouts = layouts_of(graph, choice.in_ring(cube), cube.size)
+            partners = found.partners.items()
+            placed = tuple(
+                (i, x) for i, x in partners if x.count == 1 and x != layouts[i] and x.size
+            )
+            attempt(choice._replace(placed=placed))
+
     for kind in range(max(map(len, options))):
-        attempt(Choice(tuple(own[min(kind, len(own) - 1)] for own in options), large))
+        attempt(choice := Choice(tuple(own[min(kind, len(own) - 1)] for own in options), large))
+        attempt_beside_partners(choice)
     attempt(best()[0]._replace(skewed=tuple(products)))
     if len(set(wished)) < len(wished):  # products that share an input may better skew it themselves
         attempt(best()[0]._replace(skewed=tuple(x for x in large if not _cannon(x, cube))))

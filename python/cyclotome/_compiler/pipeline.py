@@ -30,6 +30,7 @@ from .reals import pipeline as reals
 from .reals import planning as real_planning
 from .representation.pipeline import represent
 from .request import Options, Signature
+from .samples.reading import Samples
 from .search import Task
 from .tracing import USUAL_RING, Function, Traced, trace
 
@@ -39,7 +40,7 @@ def find_plan(function: Function, signature: Signature, options: Options) -> Pla
         return _trace(function, signature, options, compiles=False, n=n).graph
 
     with sole_progress("Planning"):
-        graph, results, _, tracer = traced = _trace(function, signature, options, compiles=False)
+        graph, results, _, tracer, _ = traced = _trace(function, signature, options, compiles=False)
         task = Task(
             graph=graph,
             have_plain_operands=[x.has_plain_operand for x in results],
@@ -50,10 +51,13 @@ def find_plan(function: Function, signature: Signature, options: Options) -> Pla
         return find(task, traced, signature, options)
 
 
-def compile_function(function: Function, signature: Signature, options: Options) -> Compiled:
+def compile_function(
+    function: Function, signature: Signature, options: Options, samples: Samples | None
+) -> Compiled:
     with sole_progress("Compiling"):
-        traced = _trace(function, signature, options, compiles=True)
+        traced = _trace(function, signature, options, compiles=True, samples=samples)
         are_batched = batched_results(function, signature.inputs, traced)
+        traced = traced.with_checks()
         traced, signature = represent(traced, signature)
         is_real = traced.graph.without_dead_nodes().is_real
         compile_traced = reals.compile_traced if is_real else integers.compile_traced
@@ -77,11 +81,16 @@ def can_add_up(executable: Executable, count: int) -> bool:
 
 
 def _trace(
-    function: Function, signature: Signature, options: Options, compiles: bool, n: int = USUAL_RING
+    function: Function,
+    signature: Signature,
+    options: Options,
+    compiles: bool,
+    n: int = USUAL_RING,
+    samples: Samples | None = None,
 ) -> Traced:
     if options.tolerance is None and any(x.dtype is float for x in signature.inputs):
         raise ParameterError(
             "An input is real, so the function needs a tolerance: the absolute error that each "
             "result may have, as in tolerance=1e-6."
         )
-    return trace(function, signature.inputs, compiles, n, options.tolerance)
+    return trace(function, signature.inputs, compiles, n, options.tolerance, samples)

@@ -65,14 +65,17 @@ def choose_for_chain(
     magnitude: float,
     error: float,
     period: int,
+    room_bits: float = 0,
 ) -> RealParameters:
     """Choose parameters whose bootstrap restores these levels, for real slots of this period.
 
-    ``magnitude`` bounds its inputs, with their errors, and ``error`` what it adds to those.
+    ``magnitude`` bounds its inputs, with their errors, and ``error`` what it adds to those. The
+    last of these levels has at least ``room_bits`` above its scale.
     """
 
     def request(n: int) -> Request:
-        return Request(n, list(levels), last_scale_bits, period, error, magnitude, True, magnitude)
+        needs = period, error, magnitude, True, magnitude, room_bits
+        return Request(n, list(levels), last_scale_bits, *needs)
 
     return _choose(options | {"bootstrap": True, "depth": len(levels)}, request, period)
 

@@ -45,6 +45,7 @@ class Request(NamedTuple):
     magnitude: float  # the largest that it takes
     is_real: bool
     usual_magnitude: float  # of real values, up to which it takes the fewest passes
+    room_bits: float = 0  # the least above the scale of the last ordinary level
 
     @property
     def usual_bits(self) -> float:
@@ -125,10 +126,11 @@ class BootstrapSizing:
         scale = max(request.last_scale_bits, least)
         levels = [(max(x, least), plain) for x, plain in request.levels[:1]] + request.levels[1:]
         reserve = math.log2(first.capacity / last.capacity / self._ratio)
-        reserve += _GAIN_BITS + margin
+        room = max(math.log2(request.magnitude), 0)
+        reserve = max(reserve + _GAIN_BITS + margin, request.room_bits - room)
         mask = min(scale + math.log2(self._n), _MAX_SCALE_BITS, reserve - _MIN_LEVEL_BITS)
         reserved: Levels = [(scale, mask), (scale, reserve - mask)]
-        return Chain(levels + reserved, scale, max(math.log2(request.magnitude), 0), len(levels))
+        return Chain(levels + reserved, scale, room, len(levels))
 
     def _high_chain(self, own: RealParameters, share: float) -> Chain:
         """Its last level is a little above the caller's first, in modulus and in precision."""

@@ -20,12 +20,15 @@ from .._ir.program import ArrayProgram, Program, Wire, Wired, Writer
 from .._runtime.evaluator import BlockEvaluator
 from .._runtime.packed import PackedArray
 
+_PAIRWISE = (Op.ADD, Op.SUBTRACT, Op.PRODUCTS)
+
 
 class Lowered(NamedTuple):
     program: Program  # with a call for each operation. Its outputs are the results' blocks.
     results: list[Wired]
     cost: float  # in rotations
     depth: int
+    partners: dict[int, Layout]  # for an input: that of the first computed array that it meets
 
 
 class Recorder(BlockEvaluator):
@@ -58,6 +61,7 @@ class Recorder(BlockEvaluator):
             if self.setting.cube.is_complex and self.setting.compiled
             else set()
         )
+        partners = dict[int, Layout]()
         with untraced():
             for node in graph.nodes:
                 if node.op is Op.INPUT:
@@ -67,6 +71,9 @@ class Recorder(BlockEvaluator):
                     continue
                 self._setting = self._setting._replace(masks_result=node in sent)
                 self._source, xs = node.source, [arrays[x] for x in node.operands]
+                for x, y in itertools.permutations(node.operands[:2] * (node.op in _PAIRWISE), 2):
+                    if x.op is Op.INPUT and y.op is not Op.INPUT and x.shape == y.shape:
+                        partners.setdefault(x.argument, arrays[y].packed.layout)
                 arrays[node] = xs[0].perform(
                     node.op, xs, node.argument, self._dtype(node), node.op.value
                 )
@@ -77,7 +84,7 @@ class Recorder(BlockEvaluator):
             results = list(map(self._reply, map(arrays.get, graph.results), have_plain_operands))
         program = self._writer.finish(wire for x in results for wire in x.packed.blocks)
         depth = max(x.depth + (bool(sent) and x.packed.has_unknown_padding) for x in results)
-        return Lowered(program, [x.packed for x in results], self._cost, depth)
+        return Lowered(program, [x.packed for x in results], self._cost, depth, partners)
 
     def _dtype(self, node: Node) -> DType:
         """The ranges have been checked already."""

@@ -30,6 +30,8 @@ from .._runtime.array import Array, compute
 from .._runtime.evaluator import Evaluator
 from .passes.maxima import Maxima
 from .passes.ranges import infer, narrow
+from .samples.fitting import Fitter
+from .samples.reading import Samples
 
 # A user's function, with its arguments and its results in lists, and the results' containers.
 Function = Callable[[list[Array]], tuple[list[Array], Structure]]
@@ -55,6 +57,7 @@ class Tracer(Evaluator):
         self.flood_bits = 0
         self.depends_on_ring = self.has_plain_operand = self.met_reals = False
         self.maxima = Maxima()
+        self.fitter: Fitter | None = None  # if there are samples
 
     def disguise(self, values: NDArray[Any]) -> NDArray[Any]:
         """A plan takes the steps of its run. A program's own plan shows its levels anyway."""
@@ -65,8 +68,12 @@ class Tracer(Evaluator):
         return super().is_small(size)
 
     def add(self, op: Op, operands: Sequence[Node], argument: Any) -> Node:
+        if self.fitter and op is Op.FUNCTION and not operands[0].is_real:
+            operands = [self.add(Op.ADD_PLAIN, operands, np.zeros(()))]  # only reals are fitted
         self.nodes.append(node := Node.of(op, operands, argument, running_line()))
         if self.compiles and not self.moduli:
+            if self.fitter:
+                self.fitter.prepare(node)
             infer(node)
             self.maxima.narrow(node)
         advance()
@@ -166,6 +173,12 @@ class TracedArray(Array):
         narrow(self.node, (low, high))
         return replace(self)
 
+    def fitted(self) -> TracedArray:
+        """Narrow its range to the samples, if there are any and that is worth a check."""
+        if self.evaluator.fitter:
+            self.evaluator.fitter.fit(self.node)
+        return replace(self)
+
     def of_node(self, node: Node) -> TracedArray:
         """Return a node that this array was computed from, as reals."""
         dtype = Real(node.interval)
@@ -259,6 +272,12 @@ class Traced(NamedTuple):
     results: list[TracedArray]
     structure: Structure
     tracer: Tracer
+    samples: Samples | None = None  # if it computes on reals
+
+    def with_checks(self) -> Traced:
+        """Give its graph a node for each range that was fitted to samples."""
+        fitter = self.tracer.fitter
+        return self._replace(graph=fitter.with_checks(self.graph)) if fitter else self
 
 
 def trace(
@@ -267,9 +286,12 @@ def trace(
     compiles: bool,
     n: int = USUAL_RING,
     tolerance: float | None = None,
+    samples: Samples | None = None,
 ) -> Traced:
     """Call a function once. An error in it names the user's line."""
     tracer, arguments = Tracer(n, inputs[0].modulus, compiles, tolerance), list[Array]()
+    if samples and tracer.has_reals:
+        tracer.fitter = Fitter(samples.stacked(inputs))
     for position, given in enumerate(inputs):
         tracer.check_room_for(given.shape)
         tracer.check_range(dtype := dtype_of(given), "input")
@@ -284,4 +306,5 @@ def trace(
         assert isinstance(x, TracedArray)
         results.append(x)
     graph = Graph(tuple(tracer.nodes), tuple(x.node for x in results), inputs[0].modulus)
-    return Traced(graph, results, structure, tracer)
+    samples = samples if samples and graph.without_dead_nodes().is_real else None
+    return Traced(graph, results, structure, tracer, samples)

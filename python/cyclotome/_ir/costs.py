@@ -26,6 +26,7 @@ STEPS = {
     "add_scalar": StepCost(fixed=0.1),
     "add_plain": StepCost(fixed=0.3),
     "products": StepCost(fixed=0.8, per_input=0.25),
+    "check": StepCost(fixed=8),
     "real_part": StepCost(fixed=1),
     "rotate": StepCost(fixed=0.25, per_output=0.75),  # one decomposition serves all outputs
 }

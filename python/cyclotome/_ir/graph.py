@@ -12,7 +12,7 @@ import reprlib
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -55,11 +55,20 @@ class Op(enum.Enum):
     XOR = "exclusive or"  # x and y, which are 0 or 1
     FUNCTION = "function"  # x; a `RealFunction`, which the compiler replaces by the next
     APPROXIMATION = "approximation"  # x, within [-1, 1]; an `Application`
+    CHECK = "check"  # x, which it passes on; the `Check` of its range. It is never dead.
+    RESTART = "restart"  # x, which it passes on; a `Restart`
     COMPACT = "compact"  # x; whether a plain operand went into it
     RERANDOMIZE = "rerandomize"  # x; that, and the bits to flood
 
 
 PLAIN_ARITHMETIC = (Op.ADD_PLAIN, Op.SUBTRACT_PLAIN, Op.MULTIPLY_PLAIN)
+
+
+class Restart(NamedTuple):
+    """Limits on a value's errors, which then count as 0, since their effect has been measured."""
+
+    deviation: float  # from each source
+    noise: float
 
 
 @dataclass(eq=False, repr=False)
@@ -98,6 +107,10 @@ class Node:
     def interval(self) -> Interval:
         assert self.bounds
         return intervals.of_values(self.bounds[0])[0], intervals.of_values(self.bounds[1])[1]
+
+
+def place_of(node: Node) -> str:
+    return f"\nThat is in {node.source}." if node.source else ""
 
 
 def result_shape(op: Op, shapes: Sequence[Shape], argument: Any) -> Shape:
@@ -140,8 +153,8 @@ class Graph:
         return Counter([*self.results, *(x for node in self.nodes for x in node.operands)])
 
     def without_dead_nodes(self) -> Graph:
-        """Keep the inputs, and what the results depend on."""
-        live = {*self.results, *self.inputs}
+        """Keep the inputs, and what the results and the checks depend on."""
+        live = {*self.results, *(x for x in self.nodes if x.op in (Op.INPUT, Op.CHECK))}
         for node in reversed(self.nodes):
             if node in live:
                 live.update(node.operands)
@@ -156,7 +169,8 @@ class Graph:
         def line(node: Node) -> str:
             arguments = ", ".join(listed(node.operands) + _shown(node.argument))
             source = f"  # {node.source}" if node.source else ""
-            return f"{names[node]} = {node.op.name.lower()}({arguments}): {node.shape}{_shown_range(node)}{source}"
+            call = f"{node.op.name.lower()}({arguments})"
+            return f"{names[node]} = {call}: {node.shape}{_shown_range(node)}{source}"
 
         modulo = f" modulo {self.modulus}" if self.modulus else ""
         return "\n".join(

@@ -129,6 +129,11 @@ class Program:
         return frozenset().union(*own, *(callee.shifts for callee in callees))
 
     @cached_property
+    def checks(self) -> int:
+        """Of a program with no calls: the number of blocks whose range it checks."""
+        return sum(step.name == "witness" for step in self.steps)
+
+    @cached_property
     def depths(self) -> list[int]:
         """Of a program with no calls: each wire's levels since its encryption or bootstrap."""
         depths = [0] * self.inputs
@@ -188,7 +193,7 @@ def depth_after(name: str, argument: Any, depths: Sequence[int]) -> int:
         return max(depth + is_fractional(c) for depth, c in zip(depths, argument, strict=True))
     if name == "weighted_sums":
         return max(depths) + is_fractional(argument.rows)
-    if name == "chebyshev":
+    if name in ("chebyshev", "witness"):
         return max(depths) + int(argument.depth)
     return max(depths) + (name in MULTIPLICATIONS)
 

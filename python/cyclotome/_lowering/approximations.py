@@ -1,13 +1,17 @@
-"""Functions of reals, applied element by element."""
+"""Functions of reals, and the checks of their ranges, applied element by element."""
 
 from __future__ import annotations
+
+import operator
 
 import numpy as np
 
 from .._circuits.approximations.methods import Application
-from .._ir.builder import Builder
+from .._circuits.range_check import Check
+from .._ir.builder import Algorithm, Builder
 from .._ir.layout import Layout, Packed
 from .._ir.program import Vector, Wired
+from .elementwise import with_scalar
 from .moves import align
 
 
@@ -26,6 +30,23 @@ def approximate(builder: Builder, t: Wired, application: Application) -> Wired:
         results = tuple(y.blocks[0] for y in builder.call_on_each(of_block, blocks))
         return Packed(results, t.layout, 0 if approximation.keeps_zero else None)
 
+    return _on_few_blocks(builder, t, in_place)
+
+
+def check_range(builder: Builder, x: Wired, check: Check) -> Wired:
+    """Check each block. The zeros in its unused slots must pass too."""
+
+    def in_place(builder: Builder, x: Wired) -> Wired:
+        shift = 0.0 if x.layout.is_full or abs(check.centre) <= check.inner else check.centre
+        x = Packed(tuple(_cleared(builder, x)), x.layout, 0)
+        own, x = check.mapped(1, -shift), with_scalar(builder, x, operator.sub, shift)
+        blocks = tuple(builder.emit("check", [block], own)[0] for block in x.blocks)
+        return with_scalar(builder, Packed(blocks, x.layout, x.padding), operator.add, shift)
+
+    return _on_few_blocks(builder, x, in_place)
+
+
+def _on_few_blocks(builder: Builder, t: Wired, in_place: Algorithm) -> Wired:
     def packed_first(builder: Builder, t: Wired) -> Wired:
         return in_place(builder, align(builder, t, Layout.dense(t.shape, builder.n)))
 

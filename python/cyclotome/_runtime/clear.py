@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from .._base.values import Integers
 from .._circuits.approximations.series import Series
+from .._circuits.range_check import Check
 from .._engine.hypercube import Hypercube, Shift
 from .._ir.program import Matrix, Scalar, Vector, nonzero_terms
 
@@ -106,5 +107,10 @@ class ClearRealMachine(_ClearSteps):
     def real_part(self, xs: Sequence[Slots], _: float) -> list[Slots]:
         return [2 * xs[0]]
 
-    def assume(self, xs: Sequence[Slots], _: float) -> list[Slots]:
+    def assume(self, xs: Sequence[Slots], _: object) -> list[Slots]:
         return list(xs)
+
+    confine = restart = assume
+
+    def witness(self, xs: Sequence[Slots], check: Check) -> list[Slots]:
+        return [check(xs[0])]

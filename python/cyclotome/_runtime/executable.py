@@ -35,6 +35,7 @@ from .inputs import check_argument, input_layout, layout_for, read_input
 from .keygen import check_room_for_program
 from .machine import KeyedMachine, P, encode_vector
 from .packed import PackedArray
+from .proofs.witness import Witnesses, joined, verify
 
 MAX_CONSTANT_BYTES = 2**30  # of the plaintexts that a program keeps. It encodes the rest each time.
 
@@ -146,8 +147,13 @@ class Executable(ABC):
 
         arguments = list(itertools.starmap(packed, enumerate(arrays)))
         zero = block(np.zeros(1, dtype=np.int64))
-        with sole_progress("Simulating", self._length(arguments)) as progress:
-            results = self._run_batches(Executor(machines), arguments, lambda: zero, progress)
+        with (
+            sole_progress("Simulating", self._length(arguments)) as tick,
+            np.errstate(all="ignore"),
+        ):
+            results = self._run_batches(
+                Executor(machines), arguments, lambda: zero, tick, keep=lambda x: verify(x[0])
+            )
         return list(map(collect, results))
 
     @abstractmethod
@@ -168,8 +174,8 @@ class Executable(ABC):
     @abstractmethod
     def _compute(
         self, keys: BaseKeys, arguments: Sequence[PackedArray], tick: Callable[[], None]
-    ) -> list[Packed[Block]]:
-        """Return the results' ciphertexts."""
+    ) -> tuple[list[Packed[Block]], Witnesses]:
+        """Return the results' ciphertexts, and the witnesses of its checks."""
 
     def check_keys(self, keys: BaseKeys, subject: str) -> None:
         if keys.plan != self.plan:
@@ -179,10 +185,11 @@ class Executable(ABC):
     def _run(self, arguments: Sequence[PackedArray], tick: Callable[[], None]) -> list[PackedArray]:
         keys = self._check(arguments)
         parts = in_order_of_parts(list(map(split_into_parts, arguments)))
-        outputs, evaluator = self._compute(keys, parts, tick), evaluator_for(keys)
+        (outputs, own), evaluator = self._compute(keys, parts, tick), evaluator_for(keys)
+        made = partial(PackedArray, witnesses=joined([own, *(x.witnesses for x in arguments)]))
         depth, had_one = keys.params.native.depth, any(x.has_plain_operand for x in arguments)
         return [
-            PackedArray(evaluator, x, result.dtype, depth, had_one or result.has_plain_operand)
+            made(evaluator, x, result.dtype, depth, had_one or result.has_plain_operand)
             for x, result in zip(outputs, self.results, strict=True)
         ]
 
@@ -218,6 +225,12 @@ class Executable(ABC):
     def _length(self, arguments: Sequence[Packed[Block] | PackedArray]) -> int:
         return len(self.program.steps) * self._rows(arguments)[1]
 
+    def _filled(
+        self, executor: Executor, inputs: list[Block], batch: int, rows: int
+    ) -> list[Block]:
+        """Return a batch's blocks with what stands in for its rows beyond so many in all."""
+        return inputs
+
     def _run_batches(
         self,
         executor: Executor,
@@ -225,10 +238,12 @@ class Executable(ABC):
         zero: Callable[[], Block],
         tick: Callable[[], None],
         finish: Callable[[Packed[Block], int, int | None], Packed[Block]] = lambda x, *_: x,
+        keep: Callable[[Block], None] = lambda _: None,
     ) -> list[Packed[Block]]:
         """Run the program on each batch, with zeros for the rows that the last one lacks.
 
         ``finish`` takes each result of a batch, its position, and the rows left if it is batched.
+        ``keep`` takes each batch's witness, which is the output after the results.
         """
         rows, batches = self._rows(arguments)
         numbered = [
@@ -241,7 +256,10 @@ class Executable(ABC):
             for x, layout, blocks in zip(arguments, self.layouts, numbered, strict=True):
                 numbers = range(batch * layout.count, (batch + 1) * layout.count)
                 inputs += x.blocks if blocks is None else [blocks.get(i) or zero() for i in numbers]
-            outputs = iter(executor.run(self.program, inputs, tick))
+            inputs = self._filled(executor, inputs, batch, rows)
+            outputs = iter(every := executor.run(self.program, inputs, tick))
+            if self.program.checks:
+                keep(every[-1])
             return [
                 finish(
                     Packed(tuple(itertools.islice(outputs, x.layout.count)), x.layout, x.padding),
@@ -277,7 +295,7 @@ class ExactExecutable(Executable):
 
     def _compute(
         self, keys: BaseKeys, arguments: Sequence[PackedArray], tick: Callable[[], None]
-    ) -> list[Packed[Block]]:
+    ) -> tuple[list[Packed[Block]], None]:
         assert isinstance(keys, Keys)
         machines = [
             KeyedMachine(each, self._constants.encoder(each.params.t, partial(encode_vector, each)))
@@ -291,4 +309,4 @@ class ExactExecutable(Executable):
             return tuple(engine.raise_bound(x, like.bound) for engine, x, like in zeros)
 
         executor = ThreadedExecutor(machines, keys)
-        return self._run_batches(executor, [x.packed for x in arguments], zero, tick)
+        return self._run_batches(executor, [x.packed for x in arguments], zero, tick), None

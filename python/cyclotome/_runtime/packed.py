@@ -30,6 +30,7 @@ from .._lowering import approximations, elementwise, matrices, moves, polynomial
 from .array import Array, evaluator_of
 from .evaluator import BlockEvaluator
 from .executor import Block
+from .proofs.witness import Witnesses, joined
 from .shortcuts import Recipe, with_shortcuts
 
 _OPERATIONS = {
@@ -56,6 +57,7 @@ class PackedArray(Array):
     normalized_as: int | None = None
     # The input of a plan whose forms its blocks hold, if they do. See `forms.parts`.
     encoded_as: int | None = None
+    witnesses: Witnesses = None  # which decryption checks
     # The input of a plan that it was encrypted as. No array that is made from it inherits that.
     input: int | None = field(default=None, init=False)
     forms: dict[str, Any] = field(default_factory=dict, init=False)
@@ -196,8 +198,8 @@ class PackedArray(Array):
                 return self._zeros(argument, dtype)
             case Op.CONCATENATE:
                 evaluator_of(operands).check_room(sum(x.block_count for x in operands))
-                joined = layout.concatenate([x.packed for x in operands], argument)
-                return _result_of(operands, joined, dtype)
+                whole = layout.concatenate([x.packed for x in operands], argument)
+                return _result_of(operands, whole, dtype)
             case Op.ADD | Op.SUBTRACT:
                 return run(name, elementwise.add, operands, dtype, operation=_OPERATIONS[op])
             case Op.ADD_PLAIN | Op.SUBTRACT_PLAIN | Op.MULTIPLY_PLAIN:
@@ -218,6 +220,10 @@ class PackedArray(Array):
                 return self._polynomial(argument, dtype, name)
             case Op.APPROXIMATION:
                 return run(name, approximations.approximate, operands, dtype, application=argument)
+            case Op.CHECK:
+                return run(name, approximations.check_range, operands, dtype, check=argument)
+            case Op.RESTART:
+                return self.each_block(name, "restart", argument.noise)
             case Op.COMPACT:
                 return (self.with_plain_operand() if argument else self).compact()
             case Op.RERANDOMIZE:
@@ -304,7 +310,7 @@ class PackedArray(Array):
 
         return with_shortcuts(make, [self])
 
-    def each_block(self, name: str, step: str, argument: int | None = None) -> PackedArray:
+    def each_block(self, name: str, step: str, argument: float | None = None) -> PackedArray:
         """Apply a step that changes no element, and nothing that is known of the array."""
         y = run(name, elementwise.each_block, [self], self.dtype, step=step, argument=argument)
         return replace(self, packed=y.packed)
@@ -343,7 +349,8 @@ def _result_of(
     depth = max(x.depth for x in operands) + levels
     has_plain_operand = any(x.has_plain_operand for x in operands)
     evaluator = block_evaluator_of(operands)
-    return PackedArray(evaluator, packed, dtype, depth, has_plain_operand)
+    witnesses = joined(x.witnesses for x in operands)
+    return PackedArray(evaluator, packed, dtype, depth, has_plain_operand, witnesses=witnesses)
 
 
 def _refuse_normalized(operands: Sequence[PackedArray]) -> None:

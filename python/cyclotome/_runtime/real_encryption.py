@@ -20,6 +20,7 @@ from .._ir.layout import Layout
 from .executor import Block
 from .inputs import denormalized, layout_for
 from .packed import PackedArray
+from .proofs.witness import verify
 from .real_evaluator import RealEvaluator
 
 
@@ -74,6 +75,8 @@ def _encrypt(
 
 def decrypt_reals(secret: RealSecret, x: PackedArray, signed: bool) -> NDArray[Any]:
     """Return floats, or else exact integers."""
+    for witness in x.witnesses or ():
+        verify(witness.slots(secret))
     period, is_integer = x.packed.layout.period, isinstance(x.dtype, Integer)
     if is_integer and (bound := x.with_dtype(as_real(x.dtype)).error_bound) >= 0.5:
         raise NoiseBudgetError(

@@ -15,6 +15,7 @@ from .._base.errors import NoiseBudgetError
 from .._base.lazy import cached_property
 from .._base.reals import Floats
 from .._base.source import REPLY
+from .._circuits.range_check import MAX_NOISE
 from .._engine import native
 from .._engine.ckks.keys import RealKeys
 from .._engine.ckks.parameters import RealParameters
@@ -23,8 +24,9 @@ from .._ir.layout import Layout, Packed
 from .._ir.program import Program, Vector, Wire, Writer
 from .clear import ClearRealMachine
 from .executable import Executable
-from .executor import Block, ThreadedExecutor
+from .executor import Block, Executor, ThreadedExecutor
 from .packed import PackedArray
+from .proofs.witness import Witness, Witnesses, added_up
 from .real_machine import KeyedRealMachine, encode_real_vector
 
 
@@ -63,6 +65,9 @@ class RealExecutable(Executable):
 
     deviations: tuple[Deviation, ...]  # for each result
     proved: tuple[Proved, ...] = ()  # the same. The compiler fills them in, also on loading.
+    has_samples: bool = False
+    # For each batched input: what the slots get in a row that a batch lacks, unless that is zeros.
+    fillers: tuple[Floats, ...] = ()
 
     @property
     def params(self) -> RealParameters:
@@ -73,6 +78,12 @@ class RealExecutable(Executable):
     def encoded_bytes(self, vector: Vector, primes: int) -> int:
         """It keeps its values, and two evaluations for each of them modulo each prime."""
         return 8 * vector.period * (1 + 2 * primes)
+
+    def reply(self, result: PackedArray) -> PackedArray:
+        x, keys = super().reply(result), result.keys
+        assert isinstance(keys, RealKeys)
+        witnesses = x.witnesses and tuple(y.flooded(keys) for y in added_up(keys, x.witnesses))
+        return replace(x, witnesses=witnesses)
 
     def _clear_machines(self) -> list[ClearRealMachine]:
         return [ClearRealMachine(self.params.cube)]
@@ -85,7 +96,7 @@ class RealExecutable(Executable):
 
     def _compute(
         self, keys: BaseKeys, arguments: Sequence[PackedArray], tick: Callable[[], None]
-    ) -> list[Packed[Block]]:
+    ) -> tuple[list[Packed[Block]], Witnesses]:
         assert isinstance(keys, RealKeys)
         self._check_fresh(keys, arguments)
         engine = keys.engine.unguarded()
@@ -102,8 +113,37 @@ class RealExecutable(Executable):
             )
             return Packed(tuple(bounded), x.layout, 0)
 
-        outputs = self._run_batches(executor, [x.packed for x in arguments], zero, tick, finish)
-        return [replace(x, padding=0) for x in outputs]
+        def keep(x: Block) -> None:
+            latest = Witness.of(keys, x[0], (1 + MAX_NOISE) * self.program.checks)
+            witnesses[:] = added_up(keys, [*witnesses, latest])
+
+        witnesses, packed = list[Witness](), [x.packed for x in arguments]
+        outputs = self._run_batches(executor, packed, zero, tick, finish, keep)
+        results = [replace(x, padding=0) for x in outputs]
+        return results, tuple(witnesses) if self.has_samples else None
+
+    def _filled(
+        self, executor: Executor, inputs: list[Block], batch: int, rows: int
+    ) -> list[Block]:
+        if not self.fillers:
+            return inputs
+        writer, wires = Writer(len(inputs)), list[Wire]()
+        for given, layout, row in zip(
+            self.plan.inputs, self.layouts, self._blank_rows, strict=True
+        ):
+            lacking = np.zeros(given.shape)
+            if given.batched:
+                lacking[rows - batch * len(lacking) :] = row
+            for slots in layout.scatter(lacking):
+                own, term = [len(wires)], (Vector.of(layout.period, slots), False)
+                wires += writer.emit("add_plain", own, term, 1, REPLY) if slots.any() else own
+        return executor.run(writer.finish(wires), inputs, lambda: None)
+
+    @property
+    def _blank_rows(self) -> list[Floats]:
+        """For each input: the slots of a row that a batch lacks."""
+        fillers, zero = iter(self.fillers), np.zeros(())
+        return [next(fillers, zero) if x.batched else zero for x in self.plan.inputs]
 
     def _clearing(self, position: int, rows: int | None) -> Program:
         """Return the steps that leave zeros in a result's slots, but for its first rows."""
@@ -123,7 +163,8 @@ class RealExecutable(Executable):
     @cached_property
     def _blanks(self) -> list[Floats]:
         """What the results have in the rows that a batch lacks, if all inputs are batched."""
-        return [x for (x,) in self._in_the_clear([np.zeros(x.shape) for x in self.plan.inputs])]
+        arrays = map(np.broadcast_to, self._blank_rows, (x.shape for x in self.plan.inputs))
+        return [x for (x,) in self._in_the_clear(list(arrays))]
 
     def _check_fresh(self, keys: RealKeys, arguments: Sequence[PackedArray]) -> None:
         """The proof starts from the level and the error of a fresh encryption."""

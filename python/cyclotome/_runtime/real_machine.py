@@ -13,6 +13,7 @@ import numpy as np
 from .._base.progress import let_signals_in
 from .._circuits.approximations.evaluation import sum_series
 from .._circuits.approximations.series import Series
+from .._circuits.range_check import Check
 from .._circuits.real_bootstrap.run import refresh
 from .._engine import native
 from .._engine.ckks.keys import RealKeys
@@ -75,8 +76,13 @@ class RealMachine(BaseMachine[R, "native.CkksPlaintext"]):
         (conjugate,) = follow(self._engine, xs[0], [route], let_signals_in)
         return [self._engine.add(xs[0], conjugate, False)]
 
-    def assume(self, xs: Sequence[R], _: float) -> list[R]:
+    def assume(self, xs: Sequence[R], _: object) -> list[R]:
         return list(xs)
+
+    confine = restart = assume
+
+    def witness(self, xs: Sequence[R], check: Check) -> list[R]:
+        return [check.witness(self._engine, xs[0], self._cube.size, self._encode)]
 
     def add_error(self, xs: Sequence[R], error: float) -> list[R]:
         return [

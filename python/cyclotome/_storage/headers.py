@@ -72,6 +72,7 @@ ARRAY = {
     "bool?": bool,
     "input?": int,
     "parts?": bool,
+    "witnesses?": [int],
 }
 BOOTSTRAPPING = {"refresh_automorphisms": [[int]]}  # the field that a bootstrap's keys add
 

@@ -18,8 +18,10 @@ from .._api.encrypted import MAX_FLOOD_BITS
 from .._base.containers import take_apart
 from .._base.dtypes import Bool, DType, Integer, Modular, Real
 from .._base.errors import Error, FormatError
+from .._base.reals import Floats
 from .._base.source import REPLY, Source
 from .._circuits.approximations.series import MAX_DEGREE, Series
+from .._circuits.range_check import Check
 from .._compiler.cost import Compiled
 from .._compiler.pipeline import assess
 from .._engine.ckks.parameters import RealParameters
@@ -63,6 +65,8 @@ _PROGRAM = {
     "matrices?": [[int]],
     "real_matrices?": [int],
     "deviations?": [[str]],
+    "samples?": bool,
+    "fillers?": bool,
     "steps": int,
     "outputs": [int],
 }
@@ -74,11 +78,14 @@ def write_program(compiled: Compiled, start: Callable[[object], Writer]) -> None
     vectors = _numbered([vector for step in steps for vector in vectors_of(step)])
     matrices = _numbered(list(filter(None, map(_matrix_of, steps))))
     sources = _numbered([step.source or REPLY for step in steps])
-    deviations = executable.deviations if isinstance(executable, RealExecutable) else ()
+    real = executable if isinstance(executable, RealExecutable) else None
+    deviations, fillers = (real.deviations, real.fillers) if real else ((), ())
     optional = {
         "matrices": [matrix.rows.shape for matrix in matrices],
         "real_matrices": [number for matrix, number in matrices.items() if matrix.is_real],
         "deviations": [list(map(float.hex, x)) for x in deviations],
+        "samples": real and real.has_samples,
+        "fillers": bool(fillers),
     }
     writer = start(
         {
@@ -102,6 +109,8 @@ def write_program(compiled: Compiled, start: Callable[[object], Writer]) -> None
         writer.record(_vector_bytes(vector))
     for matrix in matrices:
         writer.record(zlib.compress(matrix.entries, 1))
+    for row in fillers:
+        writer.record(zlib.compress(Matrix.of(row.reshape(1, -1)).entries, 1))
     rows = [
         [x.name, x.inputs, _describe_argument(x, vectors, matrices), sources[x.source or REPLY]]
         for x in steps
@@ -123,7 +132,9 @@ def read_program(reader: Reader) -> Compiled:
     real_matrices = set(header.get("real_matrices", ()))
     shapes = enumerate(header.get("matrices", ()))
     matrices = [_read_matrix(reader, shape, i in real_matrices) for i, shape in shapes]
-    if params.t and (real_matrices or "deviations" in header or any(x.is_real for x in vectors)):
+    fillers = _read_fillers(reader, plan) if header.get("fillers") else ()
+    is_real = real_matrices or header.keys() & {"deviations", "samples", "fillers"}
+    if params.t and (is_real or any(x.is_real for x in vectors)):
         raise FormatError("it has real numbers, and its parameters are not of CKKS")
     sources = [Source(x["file"], x["line"], x["function"]) for x in header["sources"]]
     inputs = sum(input_layout(plan, i).count for i in range(len(plan.inputs)))
@@ -132,7 +143,7 @@ def read_program(reader: Reader) -> Compiled:
     )
     if not results or (len(take_apart(structure)[0]), len(program.outputs)) != (
         len(results),
-        sum(x.layout.count for x in results),
+        sum(x.layout.count for x in results) + bool(program.checks),
     ):
         raise FormatError("its results are not its steps' outputs")
     if header["flood_bits"] > MAX_FLOOD_BITS:
@@ -143,11 +154,26 @@ def read_program(reader: Reader) -> Compiled:
         is_all_batched = all(x.batched for x in plan.inputs)
         if any(x.padding or (x.padding == 0 and x.is_batched > is_all_batched) for x in results):
             raise FormatError("one of its results has an impossible padding")
-        executable = RealExecutable(*parts, _read_deviations(header))
+        has_samples = header.get("samples", False)
+        if (program.checks > 0) > has_samples or bool(fillers) > program.checks:
+            raise FormatError("it has checks without samples, or fillers without checks")
+        executable = RealExecutable(*parts, _read_deviations(header), (), has_samples, fillers)
     try:
         return assess(executable)
     except (Error, ValueError, OverflowError) as error:
         raise FormatError(f"it cannot run under its plan: {str(error).rstrip('.')}") from None
+
+
+def _read_fillers(reader: Reader, plan: PlanData) -> tuple[Floats, ...]:
+    rows = []
+    for position, given in enumerate(plan.inputs):
+        if given.batched:
+            shape = given.shape[1:]
+            rows.append(_read_matrix(reader, [1, math.prod(shape)], True).rows.reshape(shape))
+            low, high = plan.normalization(position).bounds(given)
+            if np.any((rows[-1] < low) | (rows[-1] > high)):
+                raise FormatError("a row that fills its batches is outside its input's range")
+    return tuple(rows)
 
 
 def _read_deviations(header: dict[str, Any]) -> tuple[Deviation, ...]:
@@ -271,6 +297,8 @@ def _series_of(matrix: Matrix) -> Series:
 def _describe_argument(step: Step, vectors: dict[Vector, int], matrices: dict[Matrix, int]) -> Any:
     if matrix := _matrix_of(step):
         return matrices[matrix]
+    if isinstance(step.argument, Check):
+        return [step.argument.centre, step.argument.inner, step.argument.outer]
     if step.name == "plain_sum":
         return [vectors[vector] for vector in step.argument]
     if step.name == "add_plain":
@@ -349,6 +377,12 @@ class _StepReader:
                 return self._series(matrices[given])
             case "real_part" | "assume", 1, float() if 0 < given < 2 and not self._params.t:
                 return given
+            case "restart", 1, float() if 0 < given < math.inf and not self._params.t:
+                return given
+            case "witness" | "confine", 1, [float(), float(), float()] if (
+                Check(*given).is_possible and not self._params.t
+            ):
+                return Check(*given)
             case "rotate", 1, [_, *_] if all(map(self._is_shift, given)):
                 return tuple(tuple(x) if isinstance(x, list) else x for x in given)
             case "add_scalar", 1, _ if self._is_scalar(given):

@@ -13,7 +13,9 @@ from .._base.dtypes import Bool, Bytes, DType, Field, Integer, Modular, Real
 from .._base.errors import FormatError
 from .._base.memory import usable_bytes
 from .._base.values import Shape
+from .._circuits.range_check import MAX_PASS
 from .._engine.base_ciphertext import AnyCtxt
+from .._engine.ckks.keys import RealKeys
 from .._engine.keys import BaseKeys, Keys
 from .._engine.sizes import ciphertext_bytes
 from .._ir.layout import Layout, Packed, dense_count, shortest_period
@@ -24,6 +26,7 @@ from .._runtime.families import family_of
 from .._runtime.forms.parts import join_parts, part_layouts
 from .._runtime.inputs import as_input, has_shape
 from .._runtime.packed import PackedArray
+from .._runtime.proofs.witness import Witness, Witnesses, added_up
 from .._runtime.real_evaluator import RealEvaluator
 from . import headers
 from .frames import Reader, Writer
@@ -77,12 +80,19 @@ def write_array(given: PackedArray, start: Callable[[object], Writer]) -> None:
         header["input"] = given.normalized_as
     if given.encoded_as is not None:
         header |= {"input": given.encoded_as, "parts": True}
+    witnesses = x.witnesses
+    if witnesses is not None:
+        assert isinstance(x.keys, RealKeys)
+        witnesses = added_up(x.keys, witnesses)
+        header["witnesses"] = [math.ceil(y.bound) for y in witnesses]
     writer = start(header)
     for block in x.packed.blocks:
         for keys, part in zip(x.keys.components, block, strict=True):
             records_of(keys.params).write_ciphertext(keys.native, part, writer)
     if not dense:
         writer.record(layout.compressed())
+    for witness in witnesses or ():
+        records_of(x.keys.params).write_ciphertext(x.keys.native, witness.ciphertext, writer)
 
 
 def read_array(reader: Reader, keys: BaseKeys) -> PackedArray:
@@ -114,7 +124,8 @@ def read_array(reader: Reader, keys: BaseKeys) -> PackedArray:
         raise FormatError("its layout is impossible")
     packed = Packed(tuple(blocks), layout, None if header["padded"] else 0)
     _check_finished(evaluator, blocks)
-    x = PackedArray(evaluator, packed, dtype, is_outgoing=True)
+    witnesses = _read_witnesses(reader, keys, header.get("witnesses"))
+    x = PackedArray(evaluator, packed, dtype, is_outgoing=True, witnesses=witnesses)
     if (position := header.get("input")) is None:
         return x
     if not keys.plan or position >= len(keys.plan.declared) or keys.plan.has_forms(position):
@@ -142,6 +153,17 @@ def _check_parts(header: dict[str, Any], keys: BaseKeys) -> int:
     if not fits or sum(x.count for x in part_layouts(plan, position, shape)) != header["blocks"]:
         raise FormatError(f"its ciphertexts are not the parts of its plan's input {position}")
     return position
+
+
+def _read_witnesses(reader: Reader, keys: BaseKeys, bounds: list[int] | None) -> Witnesses:
+    if bounds is None:
+        return None
+    if not isinstance(keys, RealKeys) or not all(0 < bound <= MAX_PASS for bound in bounds):
+        raise FormatError("its witnesses are impossible")
+    xs = [_read_record(reader, keys, "slots").native for _ in bounds]
+    if any((x.stage, x.parts) != (2 * keys.params.native.depth, 2) for x in xs):
+        raise FormatError("its witnesses are not at a program's last level")
+    return tuple(map(Witness, xs, map(float, bounds)))
 
 
 def _read_dtype(header: dict[str, Any], keys: BaseKeys) -> DType:

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from .._api.array import EncryptedArray
 from .._api.ciphertext import Ciphertext
 from .._api.keys import SecretKey, encrypted_data
+from .._base.facade import data_of
 from .._runtime.packed import PackedArray
 from ..reference.ckks.embedding import Fixed
 from ..reference.ckks.scheme import RealScheme
@@ -20,7 +21,7 @@ def check_reals(
 ) -> None:
     """The engine's decryption has noise of its own, so each is compared with the expected."""
     __tracebackhide__ = True
-    wanted, bound = _shaped_like(x, expected), x.error_bound
+    wanted, bound = _shaped_like(x, expected), data_of(x).error_bound
     if decrypted.shape != wanted.shape:
         raise AssertionError(f"sk.decrypt gives shape {decrypted.shape}, not {wanted.shape}")
     if decrypted.dtype.kind == "i":  # rounded, and so exact

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..._base.trace import traced
 from ..._base.values import FOR_REALS
-from ..._compiler.reals.functions.chains import tighten
+from ..._compiler.passes.chains import tighten
 from ..._engine.value import Value, unwrap
 from ..._runtime.array import Array
 from .operands import read_array

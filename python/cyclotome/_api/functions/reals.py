@@ -17,7 +17,7 @@ from ..._base.values import whole_number
 from ..._circuits.approximations.functions import EXP, LOG, LOG1P, Power, RealFunction, show
 from ..._circuits.approximations.methods import Application
 from ..._compiler.passes import ranges
-from ..._compiler.reals.functions.chains import tighten
+from ..._compiler.passes.chains import tighten
 from ..._compiler.tracing import TracedArray
 from ..._engine.ckks.keys import RealKeys
 from ..._engine.value import unwrap
@@ -116,7 +116,8 @@ def _units(x: Array, may_be_negative: bool) -> Floats | None:
     """
     low, high = np.broadcast_arrays(*bounds_of(x))
     if not ((low > 0) | (may_be_negative & (high < 0))).all() or np.isinf((low, high)).any():
-        return None
+        fitter = (traced := compiled(x, "power")).evaluator.fitter
+        return fitter.units(traced.node, may_be_negative) if fitter else None
     near, far = np.where(low > 0, (low, high), (high, low))
     least, most = np.log2(np.abs((near, far)))
     is_mixed = most.max() - least.min() > (most - least).max() + _MAX_WIDENING_BITS

@@ -36,7 +36,7 @@ def as_softmax(dividend: TracedArray, divisor: TracedArray) -> Array | None:
     places = np.empty(matrix.base.size, dtype=np.int64)
     places[matrix.positions] = rows.places
     wanted = places[Elements.of(dividend.node).positions]
-    return _softmax(compiled(rows, "softmax")).select(lambda own: own.reshape(-1)[wanted])
+    return _softmax(compiled(rows, "softmax").fitted()).select(lambda own: own.reshape(-1)[wanted])
 
 
 def _softmax(rows: TracedArray) -> Array:

@@ -35,6 +35,7 @@ class RealFunction:
     formula: Callable[[Floats], Any]
 
     is_smooth = True  # and so worth fusing with others into one series
+    is_continuous = True
 
     def __call__(self, x: Floats) -> Floats:
         with np.errstate(all="ignore"):
@@ -133,8 +134,9 @@ def _finite_values(function: RealFunction, points: Floats, domain: Interval) -> 
         x = faults[np.abs(faults).argmin()]
         raise RangeError(
             f"This {function.name} has an argument in the range {show(domain)}, and at {x:.6g} it "
-            f"is {function(np.array(x))}. Narrow the inputs' ranges, or keep the argument away "
-            "from there, by np.clip or by adding a constant."
+            f"is {function(np.array(x))}. Narrow the inputs' ranges, give cy.compile "
+            "samples= that keep the argument away from there, or do so by np.clip or by adding a "
+            "constant."
         )
     return values
 
@@ -228,7 +230,7 @@ class Threshold(RealFunction):
     formula: Callable[[Floats], Any] = field(compare=False)
     ends: Interval
 
-    is_smooth = False
+    is_smooth = is_continuous = False
 
     @classmethod
     def of(cls, name: str, ends: Interval) -> Threshold:

@@ -12,6 +12,7 @@ import numpy as np
 from ..._base import exact, intervals, ranges
 from ..._base.intervals import Interval
 from ..._base.ranges import Range
+from ..._base.reals import Floats
 from ..._ir.graph import Bounds, Graph, Node, Op
 from .arithmetic import DOWN, UP, Arithmetic, Numbers
 
@@ -60,8 +61,14 @@ def with_all_axes(values: Numbers, node: Node) -> Numbers:
     return values.reshape((1,) * (len(node.shape) - values.ndim) + values.shape)
 
 
+def magnitudes(node: Node) -> Floats:
+    assert node.bounds
+    low, high = REALS.read(node.bounds)
+    return with_all_axes(np.asarray(np.maximum(-low, high)), node)
+
+
 def _has_floats(node: Node) -> bool:
-    if node.op in (Op.FUNCTION, Op.APPROXIMATION):
+    if node.op in (Op.FUNCTION, Op.APPROXIMATION, Op.CHECK):
         return True
     if node.op is Op.POLYNOMIAL:
         return any(isinstance(coefficient, float) for _, coefficient in node.argument)
@@ -126,7 +133,9 @@ class Rules(NamedTuple):
                 return self.read(argument.image(*first))
             case Op.APPROXIMATION:
                 return self.read(argument.image)
-            case Op.COMPACT | Op.RERANDOMIZE:
+            case Op.CHECK:
+                return self.read([np.clip(end, *argument.ensured) for end in first])
+            case Op.COMPACT | Op.RERANDOMIZE | Op.RESTART:
                 return first
         raise AssertionError(node.op)
 

@@ -17,7 +17,7 @@ import numpy as np
 from ..._base.source import Source
 from ..._ir.layout import power_of_two
 from ..._ir.program import Program, Step, Vector, Wire, depth_after
-from ..steps.bootstraps import cheapest_cuts, spare_levels, stage_of
+from ..steps.bootstraps import cheapest_cuts, spare_levels, stages_of_steps
 from ..steps.rewriting import Rewriter
 from .levels import levels_for_each
 from .periods import periods_of
@@ -47,8 +47,8 @@ def place_bootstraps(
     per_ciphertext = slots // max(periods) if schedule.packs else 1
     cuts = cheapest_cuts(program, levels, lambda count: relative_cost(-(-count // per_ciphertext)))
     stretches = defaultdict[int, list[Step]](list)
-    for step in program.steps:
-        stretches[bisect.bisect_left(cuts, stage_of(program, step))].append(step)
+    for step, stage in zip(program.steps, stages_of_steps(program), strict=True):
+        stretches[bisect.bisect_left(cuts, stage)].append(step)
 
     rewriter, spent = Rewriter(program), [0] * len(periods)  # by old wire
     for _, steps in sorted(stretches.items()):

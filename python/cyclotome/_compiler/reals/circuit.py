@@ -12,6 +12,7 @@ import numpy as np
 
 from ..._base.lazy import cached_property
 from ..._base.reals import Floats
+from ..._circuits.range_check import ROOM_BITS
 from ..._engine import native
 from ..._engine.automorphisms import Automorphisms
 from ..._engine.ckks.parameters import RealParameters
@@ -85,6 +86,11 @@ class Circuit:
             bits_for(self.terms.summands * max(x.magnitude + x.tolerance for x in self.targets)) + 1
         )
 
+    @property
+    def witness_bits(self) -> int:
+        """The room that a witness needs above the last scale, if there is one."""
+        return ROOM_BITS if self.program.checks else 0
+
     @cached_property
     def allowed_noise(self) -> list[float]:
         """That of each result. It is not positive if no parameters could meet the target."""
@@ -112,8 +118,9 @@ class Circuit:
         """Without ``sources``, all noise counts as one."""
         proof = Proof(params, self.keys, sources or Sources([0] * 2 * len(params.native.levels)))
         prover, inputs = proof.prover, list[Slots]()
+        may_be_filled = bool(self.program.checks) and any(x.is_batched for x in self.results)
         for argument, allowed in zip(self.arguments, self.allowed_fresh_noise, strict=True):
-            inputs += proof.encrypt(argument)
+            inputs += proof.encrypt(argument, may_be_filled)
             prover.require(inputs[-1].error, allowed)
         outputs, proved = iter(proof.run(self.whole, inputs)), []
         last = proof.states[self.whole.outputs[0]].stage
@@ -141,6 +148,9 @@ class Circuit:
         simulator, states = outcome.proof.simulator, outcome.proof.states
         ends = {(states[wire].stage, states[wire].parts) for wire in self.whole.outputs}
         if not outcome.load <= 1 or ends != {(2 * simulator.parameters.depth, 2)}:
+            return False
+        (last, _), largest = ends.pop(), 2.0 ** (self.witness_bits - 1)
+        if self.program.checks and not simulator.room(simulator.state(last, largest, 0)) > 0:
             return False
         made = outcome.proof.params.bootstrap
         if not all(made and x.is_within(made) for x in outcome.proof.refreshes):

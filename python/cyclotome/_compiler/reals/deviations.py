@@ -16,7 +16,7 @@ from ..._base.intervals import EPSILON
 from ..._base.reals import Floats
 from ..._ir.graph import Graph, Node, Op
 from ..._ir.program import is_fractional
-from ..passes.ranges import MOVES, REALS, moved, with_all_axes
+from ..passes.ranges import MOVES, REALS, magnitudes, moved, with_all_axes
 
 # Gives the error that a node adds to each element, from the magnitudes of its operands.
 OwnError = Callable[[Node, Sequence[Floats]], Any]
@@ -48,12 +48,6 @@ def of_results(graph: Graph, own_error: OwnError) -> Floats:
     return np.nan_to_num(
         [errors[x].max(initial=0) for x in graph.results], nan=np.inf, posinf=np.inf
     )
-
-
-def magnitudes(node: Node) -> Floats:
-    assert node.bounds
-    low, high = REALS.read(node.bounds)
-    return with_all_axes(np.asarray(np.maximum(-low, high)), node)
 
 
 def float64_rounding(node: Node, sizes: Sequence[Floats]) -> Any:
@@ -105,6 +99,10 @@ def passed_on(node: Node, sizes: Sequence[Floats], errors: Sequence[Floats]) -> 
             return 0.0
         case Op.ADD | Op.SUBTRACT | Op.ADD_PLAIN | Op.SUBTRACT_PLAIN | Op.COMPACT | Op.RERANDOMIZE:
             return sum(errors)
+        case Op.CHECK:
+            return errors[0]
+        case Op.RESTART:
+            return np.where(errors[0] <= node.argument.deviation, 0, np.inf)
         case Op.APPROXIMATION:
             _, steepness, reach = node.argument.bound
             return np.where(errors[0] <= REACH_PER_SOURCE * reach, steepness * errors[0], np.inf)

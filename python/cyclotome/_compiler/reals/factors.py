@@ -23,7 +23,7 @@ from ..passes.rewriting import Rewriter, is_rearrangement, rewrite
 
 _MAX_RISE = 8  # operations through which a factor rises
 _MAX_SHRINKING_BITS = 20
-_FREE = (Op.INPUT, Op.ZEROS, Op.VIEW, Op.CONCATENATE, Op.SUM)
+_FREE = (Op.INPUT, Op.ZEROS, Op.VIEW, Op.CONCATENATE, Op.SUM, Op.CHECK, Op.RESTART)
 _SUMS = (Op.ADD, Op.SUBTRACT, Op.ADD_PLAIN, Op.SUBTRACT_PLAIN)
 
 
@@ -67,7 +67,7 @@ def sink_factors(graph: Graph) -> Graph:
 
 
 def raise_factors(graph: Graph) -> Graph:
-    return rewrite(graph, *CONSTANT_RULES, *MATRIX_RULES, _Rising().rise)
+    return rewrite(graph, *CONSTANT_RULES, *MATRIX_RULES, _Rising(graph).rise)
 
 
 def _constant_of(rewriter: Rewriter, node: Node, op: Op) -> tuple[Node, Numbers] | None:
@@ -149,8 +149,13 @@ class _Products:
 
 
 class _Rising:
-    def __init__(self) -> None:
+    def __init__(self, graph: Graph) -> None:
         self._depths = Depths()
+        self._checked = set[Node]()  # the nodes whose unused slots a check will clear
+        for node in reversed(graph.nodes):
+            passes_on = node.op in (Op.RESTART, Op.ADD_PLAIN, Op.VIEW) and node in self._checked
+            if passes_on or node.op is Op.CHECK:
+                self._checked.update(node.operands)
 
     def rise(self, rewriter: Rewriter, node: Node) -> Node | None:
         """Move a factor up by one operation, if it will come to rest where it takes no level."""
@@ -174,6 +179,8 @@ class _Rising:
         """Return the factor that each operand takes in its place, if that costs no level."""
         if not reach or not rewriter.is_used_once(node) or not node.size:
             return None
+        if node.op is Op.MATMUL and rewriter.replacing in self._checked:
+            return None  # the mask of its partial sums takes the factor
         xs, depth = node.operands, self._depths[node]
 
         def takes(i: int, share: Numbers, limit: int) -> bool:

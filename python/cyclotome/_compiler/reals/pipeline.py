@@ -15,20 +15,22 @@ from ..._base.dtypes import DType, Integer, Real
 from ..._base.errors import ParameterError
 from ..._base.reals import Floats
 from ..._engine.plan import PlanData
-from ..._ir.graph import Node, Op
+from ..._ir.graph import Graph, Node, Op
 from ..._runtime.real_executable import Deviation, RealExecutable
 from ..cost import Compiled
 from ..counts import count_operations
 from ..request import MAX_WORK_FOR_THEM, SPARE_SUMMANDS, Options, Signature, within_key_limit
 from ..rings import DEGREES
+from ..samples.fillers import find_fillers
+from ..samples.fitting import check_factors
+from ..samples.growth import Growth, measure, with_restarts
 from ..search import StepPass
 from ..steps.common import share_common_steps
 from ..steps.sums import merge_sums
 from ..tracing import Traced
 from .cost import with_outcome
 from .deep import with_bootstraps
-from .deviations import of_results
-from .functions.approximating import approximate_functions, approximation_error
+from .functions.approximating import approximate_functions, simplify_functions
 from .refusals import check_graph, float64_deviations, imprecise, too_deep
 from .replies import Target, Terms, tolerance_for
 from .scales import Imprecise, Scales
@@ -51,11 +53,8 @@ def compile_traced(
     tolerance = options.tolerance
     assert tolerance is not None
     terms = Terms(tolerance, options.flood_bits, traced.tracer.flood_bits, options.summands)
-    graph = traced.graph.without_dead_nodes()
-    if any(node.op is Op.FUNCTION for node in graph.nodes):
-        graph = approximate_functions(graph, _for_approximations(traced, terms))
+    graph, approximations, fillers = _approximated(traced, signature, terms)
     check_graph(graph, signature.inputs)
-    approximations = of_results(graph, approximation_error)
     roundings = float64_deviations(graph, tolerance / options.summands).tolist()
     allowed = terms.share * np.array([tolerance_for(x.dtype, tolerance) for x in traced.results])
     tasks = [
@@ -83,6 +82,7 @@ def compile_traced(
 
     (task, found), plan = within_key_limit(search, options.max_key_bytes)
     circuit, _, outcome, _ = found.sized
+    batched = (i for i, x in enumerate(plan.inputs) if x.batched)
     executable = RealExecutable(
         plan,
         circuit.program,
@@ -90,8 +90,30 @@ def compile_traced(
         traced.structure,
         terms.reply_flood_bits,
         tuple(task.deviations),
+        has_samples=bool(traced.samples),
+        fillers=tuple(
+            plan.normalization(i).apply(plan.inputs[i], row)
+            for i, row in zip(batched, fillers, strict=False)
+        ),
     )
     return with_outcome(executable, circuit, outcome, task.graph)
+
+
+def _approximated(
+    traced: Traced, signature: Signature, terms: Terms
+) -> tuple[Graph, Floats, list[Floats]]:
+    """Return a graph with no functions, the error this adds to each result, and any fillers."""
+    graph, fillers, growth = traced.graph.without_dead_nodes(), list[Floats](), Growth({}, ())
+    if not traced.samples and not any(node.op is Op.FUNCTION for node in graph.nodes):
+        return graph, np.zeros(len(graph.results)), fillers
+    allowed = _for_approximations(traced, terms)
+    graph = simplify_functions(graph, float(allowed.min()))
+    if traced.samples:
+        samples = traced.samples.encoded(signature.arguments).stacked(signature.inputs)
+        graph = check_factors(graph, samples)
+        fillers = find_fillers(graph, signature.inputs, samples)
+        growth = measure(graph := with_restarts(graph), samples)
+    return *approximate_functions(graph, allowed, growth), fillers
 
 
 def _for_approximations(traced: Traced, terms: Terms) -> Floats:

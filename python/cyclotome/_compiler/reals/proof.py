@@ -76,9 +76,13 @@ class Proof:
         self.work: Counter[Source | None] = Counter()
         self.refreshes: list[Refresh] = []  # the argument of each bootstrap, as it is proved
 
-    def encrypt(self, argument: Argument) -> list[Slots]:
+    def encrypt(self, argument: Argument, may_be_filled: bool) -> list[Slots]:
+        """A run may add plain values to an input, in the rows that its batch lacks."""
         layout, low, high, magnitude, _ = argument
         fresh = fresh_state(self.simulator, self._encoder, magnitude)
+        if may_be_filled:
+            rows = self._encoder.encode(np.zeros(layout.period), magnitude)
+            fresh = self.simulator.add_plain(fresh, rows, False)
         self.states += [fresh] * layout.count
         error = np.broadcast_to(self.noise(0, fresh.error), (self._sources.height, layout.period))
         blocks = zip(layout.scatter(low), layout.scatter(high), strict=True)

@@ -12,7 +12,7 @@ from ..._base.errors import ParameterError, RangeError
 from ..._base.inputs import Input, range_of
 from ..._base.reals import Floats
 from ..._base.values import EXACT_FLOATS
-from ..._ir.graph import Graph, Node, Op
+from ..._ir.graph import Graph, Op, place_of
 from ..search import Draft
 from .deviations import deviations, float64_rounding, of_results
 
@@ -79,7 +79,3 @@ def too_deep(verb: str, draft: Draft, advice: str) -> ParameterError:
         f"The function is too deep to {verb}: no secure parameters hold its {draft.depth} "
         f"multiplications in sequence{place}. {advice}"
     )
-
-
-def place_of(node: Node) -> str:
-    return f"\nThat is in {node.source}." if node.source else ""

@@ -128,7 +128,7 @@ def with_masks(program: Program, results: Sequence[Result]) -> Program:
             if result.padding is None
             else blocks
         )
-    return writer.finish(masked)
+    return writer.finish(masked + outputs[len(masked) :])  # and any witness
 
 
 def without_masks(program: Program, are_masked: Sequence[bool]) -> Program:

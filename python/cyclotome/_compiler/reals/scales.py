@@ -77,7 +77,12 @@ class Scales:
         return float(self.estimate @ np.floor(self._prices)) + self._circuit.magnitude_bits
 
     def parameters(self, options: dict[str, Any], bits: Floats) -> RealParameters:
-        return RealParameters.choose(options, self._chain(bits))
+        chain = self._chain(bits)
+        if (lacking := self._circuit.witness_bits - chain.magnitude_bits) > 0:
+            # A reserved level has the witness's room, so that the results can leave it behind.
+            reserved = chain.last_scale_bits, max(lacking, MIN_SCALE_BITS)
+            chain = chain._replace(levels=[*chain.levels, reserved])
+        return RealParameters.choose(options, chain)
 
     def corrected(self, bits: Floats, failure: Outcome) -> Floats:
         """Return the sizes to try after these have failed."""
@@ -144,7 +149,7 @@ class BootstrapScales(Scales):
 
     def _with_bootstrap(self, options: dict[str, Any], chain: Chain, bits: float) -> RealParameters:
         period = max((x.period for x in self._circuit.bootstraps), default=1)
-        needs = 2.0**self._magnitude_bits, float(2**-bits), period
+        needs = 2.0**self._magnitude_bits, float(2**-bits), period, self._circuit.witness_bits
         return choose_for_chain(
             complete("ckks", options), chain.levels, chain.last_scale_bits, *needs
         )

@@ -19,6 +19,7 @@ from ..._runtime.real_executable import Deviation
 from ..fitting import modulus_limit
 from ..request import Options
 from ..rotation_keys import rotation_keys
+from ..samples.witness import with_witness
 from ..search import Draft, Task
 from ..steps.bootstraps import spare_levels
 from .bootstraps import Schedule, place_bootstraps
@@ -96,7 +97,7 @@ def circuit_of(task: RealTask, draft: Draft, schedule: Schedule | None = None) -
     ends = (program.depths[wire] + mask for wire, mask in zip(program.outputs, masks, strict=True))
     peaks = (program.depths[step.outputs[0]] + spare_levels(step) for step in program.steps)
     last = max(itertools.chain(ends, peaks))
-    program = place_rescalings(program, [last - mask for mask in masks], last)
+    program = with_witness(place_rescalings(program, [last - mask for mask in masks], last), last)
     keys = rotation_keys(draft.cube, program.shifts, task.thrift)
     conjugation = {draft.cube.m - 1 for step in program.steps if step.name == "real_part"}
     return Circuit(

@@ -19,9 +19,9 @@ from ..passes.arithmetic import BALLS
 from ..passes.cancellation import cancel_terms
 from ..passes.common import share_common_values
 from ..passes.products import balance_products
-from ..passes.ranges import REALS, infer_ranges
+from ..passes.ranges import REALS, infer_ranges, magnitudes
 from ..passes.views import simplify_views
-from .deviations import UNIT_ROUNDOFF, gross, magnitudes, of_results
+from .deviations import UNIT_ROUNDOFF, gross, of_results
 from .factors import depth_of, raise_factors, sink_factors
 
 GraphPass = Callable[[Graph], Graph]

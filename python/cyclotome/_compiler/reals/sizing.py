@@ -51,6 +51,9 @@ def reply_bytes(circuit: Circuit, outcome: Outcome) -> int:
     ):
         primes = simulator.moduli(target.sent(simulator, proved))
         total += result.layout.count * sum(prime.bit_length() for prime in primes)
+    if circuit.program.checks:  # each has a copy of the witness
+        primes = simulator.moduli(outcome.proof.states[circuit.whole.outputs[-1]])
+        total += len(circuit.results) * sum(prime.bit_length() for prime in primes)
     return total * circuit.n // 4
 
 

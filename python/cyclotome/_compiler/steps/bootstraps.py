@@ -21,8 +21,8 @@ def place_bootstraps(program: Program, levels: int) -> Program:
     cuts = cheapest_cuts(program, levels)
     rewriter, refreshed = Rewriter(program), dict[Wire, Wire]()
     spent = dict.fromkeys(range(program.inputs), 0)  # by new wire
-    for step in program.steps:
-        stage, multiplies = stage_of(program, step), step.name in MULTIPLICATIONS
+    for step, stage in zip(program.steps, stages_of_steps(program), strict=True):
+        multiplies = step.name in MULTIPLICATIONS
         # The levels that the operands may still have to take before the next cut.
         to_go = _level(cuts[bisect.bisect_left(cuts, stage)]) - _level(stage) + multiplies
         xs = rewriter.inputs_of(step)
@@ -35,9 +35,16 @@ def place_bootstraps(program: Program, levels: int) -> Program:
     return rewriter.finish()
 
 
-def stage_of(program: Program, step: Step) -> int:
-    depth = program.depths[step.outputs[0]]
-    return 2 * depth - (depth > max(program.depths[wire] for wire in step.inputs))
+def stages_of_steps(program: Program) -> list[int]:
+    """A check or a restart waits for the next level's products, so a cut can come before it."""
+    stages, made = [], [0] * program.inputs
+    for step in program.steps:
+        depth = program.depths[step.outputs[0]]
+        stage = 2 * depth - (depth > max(program.depths[wire] for wire in step.inputs))
+        stage = 2 * depth + 1 if step.name in ("check", "restart") else stage
+        stages.append(max(stage, *(made[wire] for wire in step.inputs)))
+        made += stages[-1:] * len(step.outputs)
+    return stages
 
 
 def spare_levels(step: Step) -> int:
@@ -53,14 +60,15 @@ def cheapest_cuts(
     program: Program, levels: int, price: Callable[[int], float] = float
 ) -> list[int]:
     """Return the stages after which to cut, and then the last. A cut's price goes by its values."""
-    last = 2 * max(program.depths)
+    stages = stages_of_steps(program)
+    last = 2 * _level(max(stages, default=0))
     # The level at which the steps after each cut start. One of several levels may reach back.
     starts = list(map(_level, range(last + 1)))
     peaks = list(starts)  # the deepest level that the steps of each stage need
     made, needed = dict[Wire, int](), dict[Wire, int]()
-    for step in program.steps:
-        made.update(dict.fromkeys(step.outputs, stage := stage_of(program, step)))
-        peaks[stage] = max(peaks[stage], _level(stage) + spare_levels(step))
+    for step, stage in zip(program.steps, stages, strict=True):
+        made.update(dict.fromkeys(step.outputs, stage))
+        peaks[stage] = max(peaks[stage], program.depths[step.outputs[0]] + spare_levels(step))
         start = _level(stage) - depth_after(step.name, step.argument, [0] * len(step.inputs))
         for cut in range(max(2 * start + 1, 0), stage):
             starts[cut] = min(starts[cut], start)

@@ -1,4 +1,4 @@
-"""Takes no step twice, and none whose outputs are never read."""
+"""Takes no step twice, and none whose outputs are never read, but for a check's."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from .rewriting import Rewriter
 
 
 def share_common_steps(program: Program) -> Program:
-    live = set(program.outputs)
+    live = {*program.outputs, *(x.outputs[0] for x in program.steps if x.name == "check")}
     for step in reversed(program.steps):
         if not live.isdisjoint(step.outputs):
             live.update(step.inputs)

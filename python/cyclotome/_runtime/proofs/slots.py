@@ -12,6 +12,7 @@ from ..._base.intervals import EPSILON
 from ..._base.lazy import cached_property
 from ..._base.reals import Floats
 from ..._circuits.approximations.series import Series
+from ..._circuits.range_check import Check
 from ..._ir.program import Matrix, Vector
 
 
@@ -52,6 +53,9 @@ class Slots:
     @cached_property
     def largest(self) -> float:
         return float(self.size.max())
+
+    def clipped(self, low: float, high: float) -> Slots:
+        return Slots.between(self.low.clip(low, high), self.high.clip(low, high), self.error)
 
     def with_period(self, period: int) -> Slots:
         if (repeats := period // len(self.centre)) <= 1:
@@ -140,8 +144,24 @@ class Prover:
         return [Slots(x.centre, x.radius + error, x.error + error) for x in xs]
 
     def assume(self, xs: Sequence[Slots], end: float) -> list[Slots]:
+        return [xs[0].clipped(-end, end)]
+
+    def witness(self, xs: Sequence[Slots], check: Check) -> list[Slots]:
+        """The operand's noise is within the check's margin, and so has no effect on a pass."""
         (x,) = xs
-        return [Slots.between(np.clip(x.low, -end, end), np.clip(x.high, -end, end), x.error)]
+        self.require(x.error, check.slack)
+        half = np.full_like(x.centre, 0.5)
+        return [Slots(half, half, np.zeros_like(x.error))]
+
+    def confine(self, xs: Sequence[Slots], check: Check) -> list[Slots]:
+        """From here on, the proof is for a run whose witness passes."""
+        return [xs[0].clipped(*check.ensured)]
+
+    def restart(self, xs: Sequence[Slots], limit: float) -> list[Slots]:
+        """What noise within this limit does from here on has been allowed for."""
+        (x,) = xs
+        self.require(x.error, limit)
+        return [replace(x, error=np.zeros_like(x.error))]
 
 
 def _aligned(xs: Sequence[Slots]) -> list[Slots]:

@@ -1,49 +1,49 @@
-"""Replaces each function of a graph by an approximation, with its share of the tolerance.
-
-A node's weight is how much of what is allowed an error of 1 in each of its elements would use up.
-It is found from the results backwards, and so a function is approximated before those that it
-depends on, whose weights its slope decides. Each of k functions gets the accuracy 1 / (k * weight).
-"""
+"""Replaces each function of a graph by an approximation, with its share of the tolerance."""
 
 from __future__ import annotations
 
 import math
-from collections import defaultdict
+from collections import Counter
 from dataclasses import replace
 
 import numpy as np
 
-from ...._base import intervals
-from ...._base.errors import ParameterError
-from ...._base.progress import advance
 from ...._base.reals import Floats
-from ...._circuits.approximations.functions import RealFunction, show
 from ...._circuits.approximations.methods import Application, Approximation
-from ...._ir.graph import Graph, Node, Op
+from ...._ir.graph import Graph, Node, Op, Restart
+from ...passes.chains import fuse_functions, is_by_scalar
 from ...passes.common import share_common_values
-from ...passes.ranges import MOVES, infer, infer_ranges
+from ...passes.ranges import infer, infer_ranges
 from ...passes.views import simplify_views
-from ..deviations import REACH_PER_SOURCE, magnitudes, passed_on
-from ..refusals import place_of
-from .chains import fuse_functions, is_by_scalar
+from ...samples.growth import Growth
+from ..deviations import deviations
+from .shares import Shares
 
-_ROOM = 1.1  # for the products of errors, which weights leave out
-_FLOAT64_ACCURACY = 2.0**-48
-_MAX_RELATIVE_ERROR = 1 / 16  # even of a function that hardly counts
+# Of a restart's limit, for each of float64, folded constants and the client's centring.
+_ROUNDINGS_SHARE = 1 / 48
 
 
-def approximate_functions(graph: Graph, allowed: Floats) -> Graph:
-    """Return a graph with no `Op.FUNCTION`, given the error that this may add to each result."""
-    graph = infer_ranges(share_common_values(simplify_views(graph)))
-    graph = fuse_functions(graph, float(allowed.min()))
-    chosen, uses = _choose(graph, allowed), graph.uses()
+def simplify_functions(graph: Graph, tolerance: float) -> Graph:
+    return fuse_functions(infer_ranges(share_common_values(simplify_views(graph))), tolerance)
+
+
+def approximate_functions(graph: Graph, allowed: Floats, growth: Growth) -> tuple[Graph, Floats]:
+    """Return a graph with no `Op.FUNCTION`, given the error that this may add to each result.
+
+    Also return the error that it does add, with all that is measured.
+    """
+    shares, uses = Shares(graph, allowed, growth), graph.uses()
     nodes: list[Node] = []
     new: dict[Node, Node] = {}
     for old in graph.nodes:
         node = replace(old, operands=tuple(new[x] for x in old.operands))
-        if old in chosen:
-            nodes += _into_window(node, chosen[old])
-            application = Application(chosen[old], old.interval)
+        if old.op is Op.RESTART:
+            node.argument = Restart(math.inf, shares.limits[old])
+        elif approximation := shares.approximations.get(old):
+            notes = [new[x] for x in _notes_before(old, uses)]
+            nodes = [x for x in nodes if x not in notes] if notes else nodes
+            nodes += _into_window(node, notes, approximation)
+            application = Application(approximation, old.interval)
             node = replace(node, op=Op.APPROXIMATION, operands=(nodes[-1],), argument=application)
         elif _is_multiple(node) and uses[old.operands[0]] == 1:
             (x,), factor = node.operands, float(node.argument.flat[0])
@@ -53,11 +53,23 @@ def approximate_functions(graph: Graph, allowed: Floats) -> Graph:
             node = replace(x, argument=application, bounds=old.bounds)
         nodes.append(node)
         new[old] = node
-    return Graph(tuple(nodes), tuple(new[x] for x in graph.results)).without_dead_nodes()
+    graph = Graph(tuple(nodes), tuple(new[x] for x in graph.results)).without_dead_nodes()
+    return graph, _settle_deviations(graph) + shares.measured
 
 
-def approximation_error(node: Node, _: object) -> float:
-    """Return what a node adds, for `deviations`. That is against the function in float64."""
+def _settle_deviations(graph: Graph) -> Floats:
+    """Return the results' deviations, and leave each restart what its own does not use up."""
+    errors = deviations(graph, _approximation_error)
+    for node in graph.nodes:
+        if node.op is Op.RESTART:
+            limit, used = node.argument.noise, float(errors[node.operands[0]].max())
+            roundings = _ROUNDINGS_SHARE * limit
+            node.argument = Restart(roundings, max(limit - used - 3 * roundings, 0))
+    return np.nan_to_num([errors[x].max(initial=0) for x in graph.results], nan=np.inf)
+
+
+def _approximation_error(node: Node, _: object) -> float:
+    """That is against the function in float64."""
     return float(node.argument.bound.error) if node.op is Op.APPROXIMATION else 0.0
 
 
@@ -66,60 +78,31 @@ def _is_multiple(node: Node) -> bool:
     return is_product and is_by_scalar(node)
 
 
-def _into_window(function: Node, approximation: Approximation) -> list[Node]:
-    """Map its argument onto [-1, 1] by nodes of their own, which may fold into earlier ones."""
-    centre, radius = approximation.window
-    shifted = Node.of(Op.ADD_PLAIN, function.operands, np.array(-centre, float), function.source)
-    scaled = Node.of(Op.MULTIPLY_PLAIN, [shifted], np.array(1 / radius), function.source)
-    infer(shifted)
-    infer(scaled)
-    return [shifted, scaled]
+def _notes_before(function: Node, uses: Counter[Node]) -> list[Node]:
+    """Return the checks and restarts that only a function reads, in their order."""
+    notes, x = list[Node](), function.operands[0]
+    while x.op in (Op.CHECK, Op.RESTART) and uses[x] == 1:
+        notes.insert(0, x)
+        x = x.operands[0]
+    return notes
 
 
-def _choose(graph: Graph, allowed: Floats) -> dict[Node, Approximation]:
-    count = sum(node.op is Op.FUNCTION for node in graph.nodes)
-    inexact = set[Node]()
-    for node in graph.nodes:
-        if node.op is Op.FUNCTION or not inexact.isdisjoint(node.operands):
-            inexact.add(node)
-    weights: defaultdict[Node, float] = defaultdict(float)
-    for result, limit in zip(graph.results, allowed.tolist(), strict=True):
-        weights[result] = max(weights[result], 1 / limit if limit else math.inf)
-    chosen = {}
-    for node in filter(inexact.__contains__, reversed(graph.nodes)):
-        weight = weights[node]
-        if node.op is Op.FUNCTION:
-            chosen[node] = found = _approximation_of(node, count * weight)
-            _, slope, reach = found.bound
-            weights[node.operands[0]] += max(weight * slope, _ROOM / (REACH_PER_SOURCE * reach))
+def _into_window(function: Node, notes: list[Node], approximation: Approximation) -> list[Node]:
+    """Map its argument onto [-1, 1] by nodes of their own, which may fold into earlier ones.
+
+    The checks and restarts that would stand in their way come after them.
+    """
+    (centre, radius), source = approximation.window, function.source
+    nodes = [
+        Node.of(Op.ADD_PLAIN, [*notes, function][0].operands, np.array(-centre, float), source)
+    ]
+    nodes.append(Node.of(Op.MULTIPLY_PLAIN, nodes, np.array(1 / radius), source))
+    for note in notes:
+        if note.op is Op.CHECK:
+            argument = note.argument.mapped(1 / radius, -centre / radius)
         else:
-            for x in inexact.intersection(node.operands) if weight else ():
-                weights[x] += weight * _gain(node, x)
-    return chosen
-
-
-@np.errstate(all="ignore")
-def _gain(node: Node, operand: Node) -> float:
-    """Return the largest error of a node, for an error of 1 in each element of one operand."""
-    if node.op in MOVES or not node.size:
-        return 1
-    sizes = list(map(magnitudes, node.operands))
-    errors = [np.full((1,) * len(x.shape), float(x is operand)) for x in node.operands]
-    return float(np.nan_to_num(passed_on(node, sizes, errors), nan=np.inf, posinf=np.inf).max())
-
-
-def _approximation_of(node: Node, weight: float) -> Approximation:
-    advance()
-    domain, size = node.operands[0].interval, intervals.magnitude(node.interval)
-    accuracy = 1 / max(weight, 1 / (_MAX_RELATIVE_ERROR * max(size, 1)))
-    function: RealFunction = node.argument
-    if accuracy > 0 and (found := function.approximate(domain, accuracy)):
-        return found
-    fault = "The range holds a pole or a jump, or it is too wide for that accuracy."
-    if not accuracy > _FLOAT64_ACCURACY * size:
-        fault += f" Beside values as large as {size:.3g}, float64 has too few digits for it."
-    raise ParameterError(
-        f"This {function.name} has an argument in the range {show(domain)}, and no polynomials "
-        f"come within {accuracy:.2g} of it there, as the tolerance needs. {fault} Narrow the "
-        f"inputs' ranges, or give a larger tolerance.{place_of(node)}"
-    )
+            argument = Restart(math.inf, note.argument.noise / radius)
+        nodes.append(Node.of(note.op, nodes[-1:], argument, source))
+    for node in nodes:
+        infer(node)
+    return nodes

@@ -15,14 +15,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...._base import intervals
-from ...._base.errors import RangeError
-from ...._base.progress import advance
-from ...._base.reals import Floats
-from ...._circuits.approximations.functions import RealFunction
-from ...._circuits.approximations.series import MAX_DEGREE
-from ...._ir.graph import PLAIN_ARITHMETIC, Graph, Node, Op
-from ...passes.ranges import REALS, infer_ranges, narrow
+from ..._base import intervals
+from ..._base.errors import RangeError
+from ..._base.progress import advance
+from ..._base.reals import Floats
+from ..._circuits.approximations.functions import RealFunction
+from ..._circuits.approximations.series import MAX_DEGREE
+from ..._ir.graph import PLAIN_ARITHMETIC, Graph, Node, Op
+from .ranges import REALS, infer_ranges, narrow
 
 _NONLINEAR = (Op.FUNCTION, Op.PRODUCT, Op.PRODUCTS, Op.POLYNOMIAL)
 _MAX_NODES = 48

@@ -1,0 +1,1 @@
+"""What the compiler does with samples: ranges, their checks, and the growth of errors."""

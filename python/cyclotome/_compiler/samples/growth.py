@@ -1,0 +1,118 @@
+"""How errors grow from step to step, as it is measured on the samples.
+
+The graph is cut at some values. The error that reaches a cut is proved to be within a limit, and
+then counts as 0. What it does to all that follows is measured instead.
+
+A value's sensitivity to a cut is the sum of the sizes of its derivatives by the cut's elements.
+If those change by independent Cauchy variables, it changes by one more, times that sum (Indyk,
+Stable distributions, pseudorandom generators, embeddings, and data stream computation, 2006).
+"""
+
+from __future__ import annotations
+
+import itertools
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from ..._base import intervals
+from ..._base.progress import advance
+from ..._base.reals import Floats
+from ..._ir.graph import Graph, Node, Op
+from ..passes.ranges import infer_ranges
+from .fitting import NONLINEAR, TAIL_LEVELS, levels_ahead, whole_of
+from .values import Values, change
+
+SAFETY = 4  # by which inputs may be more sensitive than the samples
+
+_PROBES = 24  # whose geometric mean has a deviation of pi / 2 / sqrt(24), or 32%
+_MAX_GROUPS = 64  # of cuts, beyond which neighbours are measured together
+_MAX_ELEMENTS = 2**20  # of all nodes, for the samples that are taken at once
+
+
+class Growth(NamedTuple):
+    """For each `Op.RESTART`: the factor for its limit at each later value that must be precise.
+
+    The factors count in all other cuts, so that each may use up what that value is allowed.
+    """
+
+    factors: Mapping[Node, Mapping[Node, float]]
+    last: Collection[Node]  # the cuts near the results, whose growth is proved too
+
+
+def with_restarts(graph: Graph) -> Graph:
+    """Cut a graph before its functions, its checks, and all but its last products."""
+    ahead, cuts = levels_ahead(graph), set[Node]()
+    computed = set[Node]()  # by more than a few linear steps, whose errors are proved closely
+    for node in graph.nodes:
+        if node.op is Op.FUNCTION or (node.op in NONLINEAR and ahead[node] > TAIL_LEVELS):
+            operands = node.operands if node.op is Op.FUNCTION else map(whole_of, node.operands)
+            cuts.update(_before_checks(x) for x in operands if x.size)
+        elif node.op is Op.CHECK:
+            cuts.add(_before_checks(node))
+        if node.op in (*NONLINEAR, Op.CHECK) or not computed.isdisjoint(node.operands):
+            computed.add(node)
+    nodes: list[Node] = []
+    new: dict[Node, Node] = {}
+    for old in graph.nodes:
+        nodes.append(replace(old, operands=tuple(new[x] for x in old.operands)))
+        if old in cuts and old in computed:
+            nodes.append(Node.of(Op.RESTART, nodes[-1:], None, old.source))
+        new[old] = nodes[-1]
+    return infer_ranges(Graph(tuple(nodes), tuple(new[x] for x in graph.results)))
+
+
+def _before_checks(x: Node) -> Node:
+    return _before_checks(x.operands[0]) if x.op is Op.CHECK else x
+
+
+def measure(graph: Graph, inputs: Sequence[Floats]) -> Growth:
+    cuts = [x for x in graph.nodes if x.op is Op.RESTART]
+    length = -(-len(cuts) // _MAX_GROUPS)
+    groups = [cuts[i : i + length] for i in range(0, len(cuts), length or 1)]
+    readers = (x for x in graph.nodes if x.op in (Op.FUNCTION, Op.CHECK))
+    targets = {*graph.results, *(x.operands[0] for x in readers)}
+    sizes = {x: intervals.magnitude(x.interval) or 1.0 for x in cuts}
+    found = [defaultdict[Node, float](float) for _ in groups]
+    count = max(_MAX_ELEMENTS // sum(x.size for x in graph.nodes), 1) if cuts else len(inputs[0])
+    for first in range(0, len(inputs[0]), count):
+        values = Values([x[first : first + count] for x in inputs])
+        for group, largest in zip(groups, found, strict=True):
+            sources = {x: sizes[x] for x in group}
+            for x, size in _sensitivities(graph, values, sources, targets).items():
+                largest[x] = max(largest[x], size)
+    factors = {
+        cut: {x: SAFETY * len(groups) * size / sizes[cut] for x, size in largest.items()}
+        for group, largest in zip(groups, found, strict=True)
+        for cut in group
+    }
+    ahead = levels_ahead(graph)
+    return Growth(factors, {x for x in cuts if ahead[x] <= TAIL_LEVELS})
+
+
+@np.errstate(all="ignore")
+def _sensitivities(
+    graph: Graph, values: Values, sources: Mapping[Node, float], targets: Collection[Node]
+) -> dict[Node, float]:
+    """Return the largest change of each target, if each source changes by up to its size."""
+    advance()
+    random, uses, found = np.random.default_rng(0), graph.uses(), {}
+    changes: dict[Node, Floats] = {}
+    for node in itertools.dropwhile(lambda x: x not in sources, graph.nodes):
+        given = [changes.get(x) for x in node.operands]
+        if node.size and any(x is not None for x in given):
+            changes[node] = change(node, [values[x] for x in node.operands], given)
+        if node in sources:
+            own = sources[node] * random.standard_cauchy((_PROBES, *values[node].shape))
+            changes[node] = changes.get(node, 0) + own
+        if node in targets and node in changes:
+            size = np.exp(np.log(abs(changes[node])).mean(axis=0).max())
+            found[node] = float(np.nan_to_num(size, nan=np.inf))
+        uses.subtract(node.operands)
+        for x in node.operands:
+            if not uses[x]:
+                changes.pop(x, None)
+    return found
