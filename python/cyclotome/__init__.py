@@ -13,7 +13,8 @@ from numpy import ma as _ma  # noqa: F401
 from ._api import pandas as _pandas
 from ._api.array import EncryptedArray
 from ._api.ciphertext import Ciphertext, Plaintext
-from ._api.functions.comparisons import equal, less, lookup, maximum, where
+from ._api.functions.comparisons import equal, less, maximum, where
+from ._api.functions.lookup import lookup
 from ._api.keys import Context, SecretKey, keygen
 from ._api.params import Params, batching_prime
 from ._api.plan import Plan, plan

@@ -275,7 +275,7 @@ class TestComparisons:
         (lambda x: (x > 0) @ (x > 1), TypeError, "astype"),
         (lambda x: x.astype(int), TypeError, "cannot become int64"),
         (lambda x: x ** [1, 2], TypeError, "exponent is one number"),
-        (lambda x: cy.lookup([1, 2], x > 0), TypeError, "table needs exact integers"),
+        (lambda x: cy.lookup([1, 2], x > 0), TypeError, "needs exact integers"),
         (lambda x: x[:0].max(), ValueError, "empty axis has no maximum"),
     ],
 )
@@ -305,4 +305,4 @@ class TestOutsideACompiledFunction:
     )
     def test_the_others_point_to_compile(self, function, error):
         with pytest.raises(error, match=r"cy\.compile"):
-            function(real_keys(7, tolerance=1e-3)[0].encrypt([0.5]))
+            function(real_keys(7, tolerance=1e-3)[0].encrypt([0.5, 0]))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import math
 import operator
 from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, NoReturn, cast
@@ -10,6 +11,7 @@ from typing import TYPE_CHECKING, Any, NoReturn, cast
 import numpy as np
 
 from .._base.containers import take_apart
+from .._base.dtypes import Indices, check_computable
 from .._base.errors import UnsupportedAttribute
 from .._base.facade import data_of, wrap
 from .._base.intervals import Interval
@@ -180,17 +182,17 @@ class EncryptedArray(ArrayMethods, of=(PackedArray, TracedArray), made_by="ctx.e
     @property
     def shape(self) -> Shape:
         """The length of each axis. Like the size, it is public."""
-        return self._data.shape
+        return self._data.shape[:-1] if self._has_weights else self._data.shape
 
     @property
     def ndim(self) -> int:
         """The number of axes."""
-        return self._data.ndim
+        return len(self.shape)
 
     @property
     def size(self) -> int:
         """The number of elements."""
-        return self._data.size
+        return math.prod(self.shape)
 
     @property
     def dtype(self) -> np.dtype[Any]:
@@ -200,7 +202,8 @@ class EncryptedArray(ArrayMethods, of=(PackedArray, TracedArray), made_by="ctx.e
     @property
     def range(self) -> Range | Interval | None:
         """Public bounds ``(low, high)`` on every element, or ``None`` if none were declared."""
-        return self._read().dtype.public_range
+        x = self._read()
+        return (0, x.shape[-1] - 1) if self._has_weights else x.dtype.public_range
 
     @property
     def T(self) -> EncryptedArray:
@@ -240,6 +243,7 @@ class EncryptedArray(ArrayMethods, of=(PackedArray, TracedArray), made_by="ctx.e
 
     def __setitem__(self, index: Any, value: object) -> None:
         _check_plain(index)
+        check_computable(self._data.dtype)
         if isinstance(self._memory, Window):
             x = _as_array(value, self._data)
             self._data.evaluator.joined_with(x.evaluator)
@@ -345,5 +349,13 @@ class EncryptedArray(ArrayMethods, of=(PackedArray, TracedArray), made_by="ctx.e
     def _read(self) -> Array:
         return self._memory.read(self._data)
 
+    @property
+    def _has_weights(self) -> bool:
+        """Whether its data have one more axis, which decryption takes away."""
+        return isinstance(self._data.dtype, Indices)
+
     def _select(self, selection: Selection, is_reshape: bool = False) -> EncryptedArray:
+        if self._has_weights:
+            lines, x = selection(np.arange(self.size).reshape(self.shape)), self._read()
+            return EncryptedArray(x.select(lambda places: places.reshape(-1, x.shape[-1])[lines]))
         return EncryptedArray(*self._memory.select(self._data, selection, is_reshape))

@@ -121,6 +121,29 @@ class Bool(Integer):
         return np.asarray(values > 0.5)
 
 
+class Indices(Integer):
+    """Indices that hang on the order of reals. Each is a line of weights along one more axis.
+
+    The right index has the weight 1, one that is tied with it has any, and the others have 0. So
+    no sum of them is an index, and only decryption picks one.
+    """
+
+    @property
+    def label(self) -> tuple[str, ...]:
+        return ("indices",)
+
+    def decrypted(self, values: NDArray[Any]) -> Exact:
+        return np.asarray(np.argmax(values > 0.5, axis=-1), dtype=np.int64)
+
+
+def check_computable(*dtypes: DType) -> None:
+    if any(isinstance(dtype, Indices) for dtype in dtypes):
+        raise TypeError(
+            "The argmax, argmin or argsort of reals is held as one-hot weights, which only "
+            "decryption makes indices of. Return it as it is, or use np.max or np.sort."
+        )
+
+
 @dataclass(frozen=True, repr=False)
 class Real(DType):
     """Real numbers, whose exact values lie within `bounds`. Those are always public."""
@@ -180,6 +203,7 @@ def result_dtype(
     ``rule`` maps the operands' bounds to its own. It gets those of reals as fractions, unless
     there is a ``real_rule`` for them.
     """
+    check_computable(*operands)
     if any(isinstance(dtype, Real) for dtype in operands):
         return real_result(operation, real_rule or rule, *operands)
     exact = [dtype for dtype in operands if isinstance(dtype, Integer)]

@@ -147,6 +147,8 @@ def _apply(node: Node, xs: list[Words]) -> Any:
             return _hash(xs[0] @ xs[1].T)
         case Op.MATMUL_PLAIN:
             return _hash(xs[0] @ _of_constants(argument))
+        case Op.RETRIEVE:
+            return _hash(xs[0][..., None] + _of_constants(argument).sum(axis=0))
     if isinstance(argument, np.ndarray):
         xs = [*xs, _of_constants(argument)]
     described = (argument.first, argument.values) if isinstance(argument, Table) else argument

@@ -48,11 +48,12 @@ class Op(enum.Enum):
     MATMUL = "matrix product"  # a and b, for a @ b.T
     POLYNOMIAL = "polyval"  # x; pairs of a degree and its coefficient, which is not 0
     LOOKUP = "table"  # x; a `Table` that has every value of x
-    # Only a graph that is traced for a program has these four. `representation` rewrites them.
+    # Only a graph that is traced for a program has these. `representation` rewrites them.
     LESS = "comparison"  # an integer x, for x < 0
     EQUAL = "test of equality"  # an integer x, for x == 0
     SELECT = "choice"  # c, which is 0 or 1, and the integers x and y, for x if c else y
     XOR = "exclusive or"  # x and y, which are 0 or 1
+    RETRIEVE = "lookup"  # x; a plain matrix, of which x holds the numbers of rows
     FUNCTION = "function"  # x; a `RealFunction`, which the compiler replaces by the next
     APPROXIMATION = "approximation"  # x, within [-1, 1]; an `Application`
     CHECK = "check"  # x, which it passes on; the `Check` of its range. It is never dead.
@@ -123,6 +124,8 @@ def result_shape(op: Op, shapes: Sequence[Shape], argument: Any) -> Shape:
         shape = np.concatenate([np.empty(x, dtype=[]) for x in shapes], argument).shape
     elif op in PLAIN_ARITHMETIC:
         shape = np.broadcast_shapes(shapes[0], argument.shape)
+    elif op is Op.RETRIEVE:
+        shape = shapes[0] + argument.shape[1:]
     elif op is Op.SUM:
         shape = shapes[0][:1]
     elif op in (Op.MATMUL_PLAIN, Op.MATMUL):

@@ -70,6 +70,7 @@ ARRAY = {
     "bytes?": bool,
     "real?": bool,
     "bool?": bool,
+    "indices?": bool,
     "input?": int,
     "parts?": bool,
     "witnesses?": [int],

@@ -16,7 +16,7 @@ import numpy as np
 
 from .._api.encrypted import MAX_FLOOD_BITS
 from .._base.containers import take_apart
-from .._base.dtypes import Bool, DType, Integer, Modular, Real
+from .._base.dtypes import Bool, DType, Indices, Integer, Modular, Real
 from .._base.errors import Error, FormatError
 from .._base.reals import Floats
 from .._base.source import REPLY, Source
@@ -54,6 +54,7 @@ _RESULT = {
     "batched": bool,
     "real?": bool,
     "bool?": bool,
+    "indices?": bool,
 }
 _PROGRAM = {
     "plan": plans.PLAN,
@@ -200,6 +201,8 @@ def _describe_result(x: Result) -> dict[str, Any]:
     }
     if isinstance(x.dtype, Real):
         return header | {"real": True, "range": headers.describe_interval(x.dtype.bounds)}
+    if isinstance(x.dtype, Indices):
+        return header | {"indices": True}
     return header | {"bool": True} if isinstance(x.dtype, Bool) else header
 
 

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from typing import Any
 
 from .._base import ranges
-from .._base.dtypes import Bool, Bytes, DType, Field, Integer, Modular, Real
+from .._base.dtypes import Bool, Bytes, DType, Field, Indices, Integer, Modular, Real
 from .._base.errors import FormatError
 from .._base.memory import usable_bytes
 from .._base.values import Shape
@@ -72,6 +72,8 @@ def write_array(given: PackedArray, start: Callable[[object], Writer]) -> None:
         header |= {"real": True, "range": headers.describe_interval(dtype.bounds)}
     if isinstance(dtype, Bool):
         header["bool"] = True
+    if isinstance(dtype, Indices):
+        header["indices"] = True
     if isinstance(dtype, Bytes):
         header["bytes"] = True
     if plan and given.input is not None and has_array_bounds(plan.inputs[given.input]):
@@ -190,7 +192,11 @@ def read_ckks_dtype(header: dict[str, Any]) -> DType:
     if header.get("real"):
         return Real(headers.read_interval(header["range"]))
     bounds = headers.read_range(header["range"] or [], ranges.least_modulus(RealEvaluator.widest))
-    return integers_or_bools(header, Integer(bounds))
+    if not header.get("indices"):
+        return integers_or_bools(header, Integer(bounds))
+    if not any(header["shape"][-1:]) or ranges.hull(bounds, (0, 1)) != (0, 1):
+        raise FormatError("its elements are indices, and it has no weights for them")
+    return Indices(bounds)
 
 
 def integers_or_bools(header: dict[str, Any], dtype: Integer) -> Integer:

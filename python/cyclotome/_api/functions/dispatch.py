@@ -15,6 +15,7 @@ from . import (  # noqa: F401, as each registers its functions
     matmul,
     norms,
     order,
+    ranking,
     reals,
     reductions,
     shapes,

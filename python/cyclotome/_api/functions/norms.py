@@ -8,7 +8,8 @@ import numpy as np
 
 from ..._runtime.array import Array
 from .operands import read_array
-from .order import absolute, max_
+from .order import absolute
+from .ranking.extremes import max_
 from .reals import as_reals, real_power
 from .reductions import Axes, sum_
 from .registry import REALS, SMOOTH

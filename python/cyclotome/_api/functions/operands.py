@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..._base import exact
-from ..._base.dtypes import Bool, Integer
+from ..._base.dtypes import Bool, Integer, check_computable
 from ..._base.errors import EncodingError
 from ..._base.values import Exact, is_keyed, read_exact
 from ..._engine.base_ciphertext import BaseCtxt
@@ -24,6 +24,7 @@ def read_operands(*given: object) -> list[Operand]:
     operands = list(map(unwrap, given))
     if any(isinstance(x, BaseCtxt) for x in operands):
         raise TypeError("This works on arrays, and a Ciphertext is none. Use ctx.encrypt.")
+    check_computable(*(x.dtype for x in operands if isinstance(x, Array)))
     like = next((x for x in operands if isinstance(x, Array)), None)
     if like is None:
         raise TypeError("An encrypted array cannot be an option here. Give it as an operand.")

@@ -14,14 +14,12 @@ from ..._base import ranges
 from ..._base.dtypes import Bool, Integer, Real
 from ..._base.errors import EncodingError, RangeError
 from ..._base.reals import read_reals
-from ..._compiler.tracing import TracedArray
 from ..._engine.value import unwrap
 from ..._runtime.array import Array
 from . import integer_order, real_order
 from .integer_order import is_exact
 from .operands import Operand, as_number, is_bool, read_array, read_operands
 from .reals import as_reals, bounds_of, compiled
-from .reductions import Axes, as_rows
 from .registry import ORDER, REALS
 from .tables import dtype_of
 
@@ -207,25 +205,3 @@ def by_halves(rows: Array, combine: Callable[[Array, Array], Array]) -> Array:
     while (length := rows.shape[1]) > 1:
         rows = combine(rows[:, : (length + 1) // 2], rows[:, length // 2 :])
     return rows
-
-
-def _of_rows(name: str, a: object, axis: Axes, keepdims: bool) -> tuple[TracedArray, Any]:
-    rows, shape = as_rows(compiled(read_array(a), name), axis, keepdims)
-    if not rows.shape[1]:
-        raise ValueError(f"An empty axis has no {name}.")
-    return compiled(rows, name), shape
-
-
-@ORDER.answers(np.max, np.amax, cost="log2(L) comparisons in sequence", needs=REALS)
-def max_(a: object, axis: Axes = None, *, keepdims: bool = False) -> Array:
-    rows, shape = _of_rows("maximum", a, axis, keepdims)
-    column = compiled(by_halves(rows, maximum), "maximum")
-    if column is not rows and rows.size:
-        rows.evaluator.maxima.note(column.node, rows.node)
-    return column.reshape(shape)
-
-
-@ORDER.answers(np.min, np.amin, cost="log2(L) comparisons in sequence", needs=REALS)
-def min_(a: object, axis: Axes = None, *, keepdims: bool = False) -> Array:
-    rows, shape = _of_rows("minimum", a, axis, keepdims)
-    return by_halves(rows, minimum).reshape(shape)

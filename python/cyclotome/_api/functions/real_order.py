@@ -45,19 +45,23 @@ def _tolerance(x: TracedArray) -> float:
     return x.evaluator.tolerance
 
 
-def _is_positive(difference: Array, is_whole: bool) -> Array:
-    """Return 0 up to 0, and 1 from the tolerance on, or from 1 on for integers."""
+def gap_of(x: Array) -> float:
+    """Return the least difference that is no tie."""
+    return 1.0 if _is_whole(x) else _tolerance(compiled(x, "comparison"))
+
+
+def is_positive(difference: Array, gap: float) -> Array:
+    """Return 0 up to 0, and 1 from the gap on."""
     x = compiled(difference, "comparison")
-    step = 1.0 if is_whole else _tolerance(x)
     low, high = x.node.interval if x.size else (0, 0)
     if high <= 0 or low > 0:
         return x.constant(np.full(x.shape, int(low > 0))).with_dtype(Bool((0, 1)))
-    return apply(Threshold.of("comparison", (0, step)), x, Bool((0, 1)))
+    return apply(Threshold.of("comparison", (0, gap)), x, Bool((0, 1)))
 
 
 def less(a: object, b: object) -> Array:
     x, y = _operands("comparison", a, b)
-    return _is_positive(_minus(y, x), _is_whole(x) and _is_whole(y))
+    return is_positive(difference := _minus(y, x), gap_of(difference))
 
 
 def sign(a: object) -> Array:

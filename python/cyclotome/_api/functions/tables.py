@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from typing import TypeVar
 
 from ..._base import ranges
 from ..._base.dtypes import DType, Integer, declared_range, plain_dtype, sender_must_declare
@@ -16,6 +17,8 @@ from ..._runtime.array import Array, compute
 from ..._runtime.headroom import QUICK_DEGREE, checking_depth
 from .operands import Operand
 
+T = TypeVar("T")
+
 
 def dtype_of(x: Operand) -> DType:
     return x.dtype if isinstance(x, Array) else plain_dtype(x)
@@ -26,7 +29,7 @@ def range_of(x: Operand, name: str) -> Range:
     return declared_range(dtype_of(x), name)
 
 
-def recorded(name: str, work: Callable[[], Array], *compared: object) -> Array:
+def recorded(name: str, work: Callable[[], T], *compared: object) -> T:
     """Run an operation whose circuit depends on the ranges of these operands."""
     try:
         return record(name, work)

@@ -121,22 +121,49 @@ class Limbs(Positional):
 
 
 class OneHot(Positional):
-    """A part for each digit d, whose last axis has a 1 at d, and 0s elsewhere."""
+    """One part. Its last axis has a run for each digit d, with a 1 at d, and 0s elsewhere."""
 
     name = "one-hot digits"
 
     def parts(self) -> Iterator[Part]:
-        return (Part((radix,), (0, 1)) for radix in self.radices)
+        yield Part((sum(self.radices),), (0, 1))
 
     def encode(self, values: Exact) -> list[Exact]:
         pairs = zip(self.digits(values), self.radices, strict=True)
-        return [(digit[..., None] == np.arange(radix)).astype(np.int64) for digit, radix in pairs]
+        runs = [digit[..., None] == np.arange(radix) for digit, radix in pairs]
+        return [np.concatenate(runs, axis=-1, dtype=np.int64)]
 
     def decode(self, parts: Sequence[Exact]) -> Exact:
-        return self.value([part.argmax(axis=-1) for part in parts])
+        return self.value([parts[0][..., run].argmax(axis=-1) for run in self._runs])
 
     def mirror(self, parts: Sequence[Any]) -> list[Any]:
-        return [part[..., ::-1] for part in parts]
+        return [parts[0][..., np.concatenate([run[::-1] for run in self._runs])]]
+
+    @property
+    def _runs(self) -> list[Integers]:
+        return np.split(np.arange(sum(self.radices)), np.cumsum(self.radices[:-1], dtype=np.int64))
+
+
+class Steps(Positional):
+    """One part, for one digit d. Its last axis tells for each k from 1 on whether d < k."""
+
+    name = "steps"
+
+    def parts(self) -> Iterator[Part]:
+        yield Part((self.radices[0] - 1,), (0, 1))
+
+    def holds(self, bounds: Range) -> bool:
+        return len(self.radices) == 1 and super().holds(bounds)
+
+    def encode(self, values: Exact) -> list[Exact]:
+        (digit,) = self.digits(values)
+        return [(digit[..., None] < np.arange(1, self.radices[0])).astype(np.int64)]
+
+    def decode(self, parts: Sequence[Exact]) -> Exact:
+        return self.value([(1 - parts[0]).sum(axis=-1)])
+
+    def mirror(self, parts: Sequence[Any]) -> list[Any]:
+        return [1 - parts[0][..., ::-1]]
 
 
 class Thermometer(Positional):
@@ -182,4 +209,4 @@ class Thermometer(Positional):
         return list(numbers.T.ravel())
 
 
-POSITIONAL = {kind.name: kind for kind in (Limbs, OneHot, Thermometer)}
+POSITIONAL = {kind.name: kind for kind in (Limbs, OneHot, Steps, Thermometer)}

@@ -127,6 +127,8 @@ class Rules(NamedTuple):
             case Op.SELECT:
                 lows, highs = zip(*others, strict=True)
                 return self.read((np.minimum(*lows), np.maximum(*highs)))
+            case Op.RETRIEVE:
+                return self.read((argument.min(axis=0), argument.max(axis=0)))
             case Op.XOR:
                 return self.read((0, 1))
             case Op.FUNCTION:

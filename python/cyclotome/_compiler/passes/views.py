@@ -5,6 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from ..._ir.graph import PLAIN_ARITHMETIC, Graph, Node, Op
+from .ranges import narrow
 from .rewriting import Rewriter, is_rearrangement, rewrite
 
 
@@ -17,7 +18,11 @@ def _drop_identity(_: Rewriter, node: Node) -> Node | None:
         return node.operands[0]
     if node.op is not Op.VIEW or node.shape != node.operands[0].shape:
         return None
-    return node.operands[0] if (node.argument.ravel() == np.arange(node.size)).all() else None
+    if (node.argument.ravel() != np.arange(node.size)).any():
+        return None
+    if node.bounds and node.size and not node.is_real:  # which may be narrower than its operand's
+        narrow(node.operands[0], node.bounds)
+    return node.operands[0]
 
 
 def _compose(rewriter: Rewriter, node: Node) -> Node | None:

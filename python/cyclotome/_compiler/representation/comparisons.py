@@ -17,6 +17,7 @@ from ..._ir.graph import Node, Op
 from ..._runtime.array import Array, compute
 from .digits import choose_digits, order_of_encrypted, order_of_plain
 from .linear import Linear, Term, linear_form
+from .one_hot import by_indicators
 from .origins import Span, span_of_elements
 from .writer import Writer
 
@@ -37,6 +38,8 @@ def compare(writer: Writer, node: Node) -> Array:
     assert node.bounds
     if np.all(node.bounds[0] == node.bounds[1]):
         return writer.constant(np.broadcast_to(node.bounds[0], node.shape))
+    if (indicators := by_indicators(writer, node)) is not None:
+        return indicators
     if not writer.is_real and takes_table(difference, node.op):
         return _by_table(writer, node)
     if found := _in_digits(difference, node.op):

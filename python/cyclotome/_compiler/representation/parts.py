@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from ..._base.forms.arguments import Argument, Form, in_order_of_parts, range_within
-from ..._base.forms.encodings import Limbs, Value
+from ..._base.forms.encodings import Limbs, Thermometer, Value
 from ..._base.forms.windows import Window
 from ..._base.inputs import Input, bounds_of
 from ..._engine.plan import Tiling
@@ -67,7 +67,11 @@ class Parts:
 def _part(given: Input, form: Form) -> Node:
     """Digits get the outermost axis, so that each is a run of slots or has blocks of its own."""
     own, every = len(form.window.shape), len(given.shape)
-    tilings = (Tiling((*range(own, every), *range(own))),) if every > own else ()
+    tilings = (
+        (Tiling((*range(own, every), *range(own))),)
+        if isinstance(form.encoding, Thermometer)
+        else ()
+    )
     return Node(Op.INPUT, (), None, given.shape, bounds=bounds_of(given), tilings=tilings)
 
 

@@ -9,6 +9,7 @@ from ..._runtime.array import Array
 from ..request import Signature
 from ..tracing import Traced
 from .comparisons import compare
+from .one_hot import retrieve
 from .parities import parity
 from .writer import Rule, Writer, blend
 
@@ -17,7 +18,13 @@ def _select(writer: Writer, node: Node) -> Array:
     return blend(*map(writer.array, node.operands))
 
 
-RULES: dict[Op, Rule] = {Op.LESS: compare, Op.EQUAL: compare, Op.SELECT: _select, Op.XOR: parity}
+RULES: dict[Op, Rule] = {
+    Op.LESS: compare,
+    Op.EQUAL: compare,
+    Op.SELECT: _select,
+    Op.XOR: parity,
+    Op.RETRIEVE: retrieve,
+}
 
 
 def represent(traced: Traced, signature: Signature) -> tuple[Traced, Signature]:
