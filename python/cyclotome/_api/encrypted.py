@@ -90,6 +90,8 @@ class Encrypted(Facade[Data]):
 
         Under CKKS it is log2 of `error_bound`, and the limit is log2 of the tolerance.
         """
+        if bound := self._data.error_bound:  # a scaled input's is not that of its ciphertexts
+            return math.log2(bound)
         return float(max(x.native.bound for x in self._data.ciphertexts()))
 
     @property
@@ -106,9 +108,7 @@ class Encrypted(Facade[Data]):
     def noise_budget(self) -> float:
         """The bits by which the noise bound may still grow."""
         worst = noisiest(self._data.ciphertexts())
-        if bound := self._data.error_bound:  # a scaled input's is not that of its ciphertexts
-            return worst.limit - math.log2(bound)
-        return worst.noise_budget
+        return worst.limit - self.noise_bound if self._data.error_bound else worst.noise_budget
 
     @traced("compact")
     def compact(self) -> Self:

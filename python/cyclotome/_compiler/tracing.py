@@ -248,7 +248,12 @@ class TracedArray(Array):
 
     def bootstrap(self) -> TracedArray:
         """A program places its own."""
-        return self if self.evaluator.compiles else self.ciphertexts()
+        if not self.evaluator.compiles:
+            raise TypeError(
+                "cy.plan makes no keys for bootstrap(). Use cy.compile, which places bootstraps "
+                "where they are needed, or else parameters with bootstrap=True."
+            )
+        return self
 
     def compact(self) -> TracedArray:
         return self if self.evaluator.compiles else self._sent(Op.COMPACT, self.has_plain_operand)
