@@ -31,7 +31,7 @@ def _ordered(*given: object) -> list[Any]:
     operands = read_operands(*given)
     if any(isinstance(x, Array) and x.dtype.public_range is None for x in operands):
         raise TypeError(
-            "Encrypted arrays cannot be compared without a range, here or by cy.less and cy.equal. "
+            "These arrays cannot be compared without a range, here or by cy.less and cy.equal. "
             "Declare it, as in ctx.encrypt(values, range=(0, 255)), or use cy.compile with a low "
             "and a high for each cy.Input."
         )
