@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import math
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -19,8 +19,8 @@ from ..._base.intervals import Interval
 from ..._base.reals import Floats
 from ..._circuits.approximations.functions import RealFunction, show
 from ..._circuits.range_check import Check
-from ..._ir.graph import Bounds, Graph, Node, Op, place_of
-from ..passes.chains import Chain, chains_to, tighten
+from ..._ir.graph import PLAIN_ARITHMETIC, Bounds, Graph, Node, Op, place_of
+from ..passes.chains import Chain, chains_to, is_by_scalar, tighten
 from ..passes.ranges import MOVES, infer, infer_ranges, magnitudes, narrow
 from ..passes.rewriting import is_rearrangement
 from .margins import fit_range, image_on
@@ -29,12 +29,13 @@ from .values import Values
 # How many times wider than the fitted range a proved one must be, to be worth a check.
 _FOR_FUNCTIONS = 2  # which is a level of a series
 _FOR_FACTORS = 8
+_FOR_LAST_FACTORS = 2.0**8
 _WITHIN_CHAINS = 16  # where a check keeps the chain from being fused. It holds for the image too.
 _FOR_ANY = 2.0**16
 
 _LARGEST_IN_CHAINS = 2.0**240
-_FUNCTION_LEVELS = 6  # as a guess
-TAIL_LEVELS = 7  # at the end of a graph, where a check would make it deeper
+_VAST_PRODUCT = 2.0**24
+_CHECK_LEVELS = 6  # which a function is taken to have too
 
 NONLINEAR = (Op.FUNCTION, Op.PRODUCT, Op.PRODUCTS, Op.MATMUL, Op.POLYNOMIAL)
 
@@ -52,8 +53,9 @@ class Fitter:
         if node.op is Op.FUNCTION and node.size:
             self._fit_argument(node)
         elif node.op not in (*MOVES, Op.ZEROS):
-            for x in filter(self._is_running_away, node.operands):
-                self.fit(x, _FOR_ANY)
+            for x in node.operands:
+                if x.size and x.is_real and self._is_running_away(x):
+                    self._rein_in(x)
 
     def fit(self, x: Node, looseness: float = _FOR_FUNCTIONS) -> None:
         """Check a value, if its proved range is so many times too wide."""
@@ -91,14 +93,10 @@ class Fitter:
         (x,), hull = node.operands, self._hull(node.operands[0])
         if not np.isfinite(self._values[node]).all():
             return  # its range will be refused
-        chains = chains_to(x) if function.is_smooth else ()
-        chain = next((own for own in chains if own.variable.is_real), None)
+        chain = _chain_to(x) if function.is_smooth else None
         guards_domain = fit_range(hull, x.interval, function).guards_domain
         if chain and (chain.nonlinear_nodes or not guards_domain):
-            self.fit(chain.variable)
-            for link in chain.nodes:
-                infer(link)
-            tighten(x)
+            self._fit_variable(chain)
         check, guards_domain = fit_range(hull, x.interval, function)
         if guards_domain and not check.is_possible:
             raise RangeError(
@@ -110,10 +108,27 @@ class Fitter:
             self._add(x, check)
 
     def _is_running_away(self, x: Node) -> bool:
-        if not (x.size and x.is_real) or (size := intervals.magnitude(x.interval)) < _FOR_ANY:
-            return False
-        chain = next(chains_to(x), None)
-        return not (chain and chain.has_function) or size > _LARGEST_IN_CHAINS
+        size = intervals.magnitude(x.interval)
+        return size > _FOR_ANY and size > _FOR_ANY * intervals.magnitude(self._values.hull(x))
+
+    def _rein_in(self, x: Node) -> None:
+        """Keep a range from running away. The parts of a function's chain may be vast."""
+        chain = _chain_to(x)
+        if chain and chain.has_function and intervals.magnitude(x.interval) < _LARGEST_IN_CHAINS:
+            return
+        if chain:
+            self._fit_variable(chain)
+        if self._is_running_away(x):
+            origin, *links = path_from_origin(x)
+            self.fit(origin)
+            for link in links:
+                infer(link)
+
+    def _fit_variable(self, chain: Chain) -> None:
+        self.fit(chain.variable)
+        for link in chain.nodes:
+            infer(link)
+        tighten(chain.nodes[-1])
 
     def _hull(self, x: Node) -> Interval:
         """A sample may lie a rounding outside the proved range."""
@@ -133,33 +148,59 @@ class Fitter:
 
 
 def check_factors(graph: Graph, inputs: Sequence[Floats]) -> Graph:
-    """Check the loose operands of products too, where enough levels follow to hide the checks."""
-    fitter, ahead = Fitter(inputs), levels_ahead(graph)
+    """Check the loose operands of products too. Near the results, that makes a graph deeper."""
+    fitter, levels, products = Fitter(inputs), _ahead(graph, _levels), nonlinear_ahead(graph)
     for node in graph.nodes:
-        if node.op in NONLINEAR and node.op is not Op.FUNCTION and ahead[node] > TAIL_LEVELS:
-            for x in node.operands:
-                fitter.fit(whole_of(x), _FOR_FACTORS)
-                infer(x)
         infer(node)
+        if node.op not in NONLINEAR or node.op is Op.FUNCTION or not node.size:
+            continue
+        looseness = _FOR_FACTORS if levels[node] > _CHECK_LEVELS + 1 else math.inf
+        if products[node] > 1:
+            looseness = min(looseness, _FOR_LAST_FACTORS)
+        if intervals.magnitude(node.interval) > _VAST_PRODUCT:
+            looseness = _FOR_FACTORS
+        for x in node.operands if looseness < math.inf else ():
+            path = path_from_origin(x)
+            fitter.fit(path[0], looseness)
+            for link in (*path[1:], node):
+                infer(link)
     return fitter.with_checks(graph)
 
 
-def levels_ahead(graph: Graph) -> dict[Node, int]:
-    """Guess the levels from each node's operands to the results."""
-    after = dict.fromkeys(graph.nodes, 0)
+def nonlinear_ahead(graph: Graph) -> dict[Node, int]:
+    """Count the nonlinear steps in sequence from each node's operands to the results."""
+    return _ahead(graph, lambda node: node.op in NONLINEAR)
+
+
+def _levels(node: Node) -> int:
+    """That is a guess."""
+    return _CHECK_LEVELS if node.op is Op.FUNCTION else node.op in (*NONLINEAR, Op.MATMUL_PLAIN)
+
+
+def _ahead(graph: Graph, length: Callable[[Node], int]) -> dict[Node, int]:
+    ahead = dict.fromkeys(graph.nodes, 0)
     for node in reversed(graph.nodes):
-        is_long = node.op is Op.FUNCTION
-        after[node] += _FUNCTION_LEVELS if is_long else node.op in (*NONLINEAR, Op.MATMUL_PLAIN)
+        ahead[node] += length(node)
         for x in node.operands:
-            after[x] = max(after[x], after[node])
-    return after
+            ahead[x] = max(ahead[x], ahead[node])
+    return ahead
 
 
-def whole_of(x: Node) -> Node:
-    """Return what a node rearranges, so that all its readers share one check or restart."""
-    while is_rearrangement(x):
-        x = x.operands[0]
-    return x
+def path_from_origin(x: Node) -> list[Node]:
+    """Go back to the value that a node only rearranges, shifts or scales.
+
+    All readers of that can share a check or a restart, and the constants can still be folded.
+    """
+    path = [x]
+    while is_rearrangement(x) or (x.op in PLAIN_ARITHMETIC and is_by_scalar(x)):
+        if not (x := x.operands[0]).is_real:
+            break
+        path.insert(0, x)
+    return path
+
+
+def _chain_to(x: Node) -> Chain | None:
+    return next((chain for chain in chains_to(x) if chain.variable.is_real), None)
 
 
 def _is_too_wide(

@@ -23,11 +23,12 @@ from ..._base.progress import advance
 from ..._base.reals import Floats
 from ..._ir.graph import Graph, Node, Op
 from ..passes.ranges import infer_ranges
-from .fitting import NONLINEAR, TAIL_LEVELS, levels_ahead, whole_of
+from .fitting import NONLINEAR, nonlinear_ahead, path_from_origin
 from .values import Values, change
 
 SAFETY = 4  # by which inputs may be more sensitive than the samples
 
+_LAST_STEPS = 2  # the nonlinear ones before the results, through which errors are proved too
 _PROBES = 24  # whose geometric mean has a deviation of pi / 2 / sqrt(24), or 32%
 _MAX_GROUPS = 64  # of cuts, beyond which neighbours are measured together
 _MAX_ELEMENTS = 2**20  # of all nodes, for the samples that are taken at once
@@ -45,11 +46,12 @@ class Growth(NamedTuple):
 
 def with_restarts(graph: Graph) -> Graph:
     """Cut a graph before its functions, its checks, and all but its last products."""
-    ahead, cuts = levels_ahead(graph), set[Node]()
+    ahead, cuts = nonlinear_ahead(graph), set[Node]()
     computed = set[Node]()  # by more than a few linear steps, whose errors are proved closely
     for node in graph.nodes:
-        if node.op is Op.FUNCTION or (node.op in NONLINEAR and ahead[node] > TAIL_LEVELS):
-            operands = node.operands if node.op is Op.FUNCTION else map(whole_of, node.operands)
+        if node.op is Op.FUNCTION or (node.op in NONLINEAR and ahead[node] > _LAST_STEPS):
+            origins = (path_from_origin(x)[0] for x in node.operands)
+            operands = node.operands if node.op is Op.FUNCTION else origins
             cuts.update(_before_checks(x) for x in operands if x.size)
         elif node.op is Op.CHECK:
             cuts.add(_before_checks(node))
@@ -89,8 +91,8 @@ def measure(graph: Graph, inputs: Sequence[Floats]) -> Growth:
         for group, largest in zip(groups, found, strict=True)
         for cut in group
     }
-    ahead = levels_ahead(graph)
-    return Growth(factors, {x for x in cuts if ahead[x] <= TAIL_LEVELS})
+    ahead = nonlinear_ahead(graph)
+    return Growth(factors, {x for x in cuts if ahead[x] <= _LAST_STEPS})
 
 
 @np.errstate(all="ignore")

@@ -35,6 +35,7 @@ _MAX_RELATIVE_ERROR = 1 / 16  # even of a function or a restart that hardly coun
 # and for the approximations after those.
 _MEASURED_SHARE, _SHARE_AFTER_RESTARTS = 0.9, 0.4
 _SHARE_OF_RESTART = 0.75  # for the approximations before it
+_MAX_CAUTION = 2**10  # by which the proof of the last steps may lower a measured limit
 
 
 class Shares:
@@ -81,11 +82,10 @@ class Shares:
     def _limit_of(self, node: Node, proved_weight: float) -> float:
         factors = self._growth.factors[node].items()
         limits = [self._targets.get(x, math.inf) / factor for x, factor in factors if factor]
+        limit = min([_MAX_RELATIVE_ERROR * (intervals.magnitude(node.interval) or 1), *limits])
         if node in self._growth.last and proved_weight:
-            limits.append(1 / proved_weight)
-        return min(
-            _MAX_RELATIVE_ERROR * (intervals.magnitude(node.interval) or 1), *limits, math.inf
-        )
+            return min(limit, max(1 / proved_weight, limit / _MAX_CAUTION))
+        return limit
 
 
 def _functions_before(graph: Graph) -> dict[Node, int]:
