@@ -265,7 +265,7 @@ class TestRefusals:
             (lambda x: x**1000, cy.RangeError),
             (lambda x: cy.less(x * 1000, x), cy.RangeError),
             (lambda x: x + np.ones(7, dtype=int), ValueError),
-            (lambda x: x.cumsum(), AttributeError),
+            (lambda x: x.tolist(), AttributeError),
         ],
     )
     def test_an_error_names_the_line(self, function, kind):

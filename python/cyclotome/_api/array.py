@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import math
 import operator
 from collections.abc import Callable, Iterator, Sequence
@@ -10,7 +11,6 @@ from typing import TYPE_CHECKING, Any, NoReturn, cast
 
 import numpy as np
 
-from .._base.containers import take_apart
 from .._base.dtypes import Indices, check_computable
 from .._base.errors import UnsupportedAttribute
 from .._base.facade import data_of, wrap
@@ -22,15 +22,15 @@ from .._runtime.array import Array, Selection
 from .._runtime.packed import PackedArray
 from .encrypted import Encrypted
 from .functions import dispatch
-from .functions.logic import astype
-from .functions.operands import is_bool, read_array
+from .functions.operands import is_bool, read_array, stack_lists
 from .functions.reals import has_reals, power
-from .functions.registry import View
-from .functions.shapes import stack
+from .functions.registry import ReadOnlyView, View
+from .functions.shapes.conversions import astype
 from .html import encrypted_html
+from .memory.overwrites import Overwrites
+from .memory.read_only import ReadOnly
+from .memory.windows import Window
 from .methods import ArrayMethods
-from .overwrites import Overwrites
-from .windows import Window
 
 
 def _are_operands(*xs: object) -> bool:
@@ -46,12 +46,8 @@ def _check_plain(index: object) -> None:
 
 def _as_array(value: object, like: Array) -> Array:
     """Read what is assigned: an encrypted array, plain values, or lists of both."""
-    if isinstance(value, Encrypted):
+    if isinstance(value := stack_lists(value), Encrypted | Array):
         return read_array(value)
-    if isinstance(value, list | tuple) and any(
-        isinstance(x, Encrypted) for x in take_apart(value)[0]
-    ):
-        return stack(_as_array(item, like) for item in value)
     return like.constant(like.read_plain(value))
 
 
@@ -63,6 +59,11 @@ def _is_foreign(x: object) -> bool:
 
 def _public(result: Any) -> Any:
     """Return what a function of `registry` gave, as users get it."""
+    if isinstance(result, ReadOnlyView):
+        assert isinstance(result.array, EncryptedArray)
+        model = result.selection(np.empty(result.array.shape, dtype=bool))
+        memory = ReadOnly(functools.partial(read_array, result.array[...]), result.derive, model)
+        return EncryptedArray(memory.read(), memory)
     if isinstance(result, View):
         assert isinstance(result.array, EncryptedArray)
         return result.array._select(result.selection, result.is_reshape)  # noqa: SLF001
@@ -89,6 +90,8 @@ def _in_place(operation: Callable[[Any, Any], Any]) -> Callable[[EncryptedArray,
     """Make an operator such as ``+=``. Its result is a new value, except in a compiled function."""
 
     def apply(self: EncryptedArray, other: object) -> Any:
+        if isinstance(self._memory, ReadOnly):
+            self._memory.refuse_to_write()
         result = operation(self, other)
         if isinstance(self._memory, Overwrites):
             self._memory.write()
@@ -173,7 +176,7 @@ class EncryptedArray(ArrayMethods, of=(PackedArray, TracedArray), made_by="ctx.e
     __slots__ = ("_memory",)
 
     def __init__(
-        self, data: Array | None = None, memory: Overwrites | Window | None = None
+        self, data: Array | None = None, memory: Overwrites | Window | ReadOnly | None = None
     ) -> None:
         super().__init__(data)
         is_compiled = isinstance(data, TracedArray) and data.evaluator.compiles
@@ -212,9 +215,7 @@ class EncryptedArray(ArrayMethods, of=(PackedArray, TracedArray), made_by="ctx.e
 
     def reshape(self, *shape: Any, order: Any = "C") -> EncryptedArray:
         """Return a view with another shape, in which one length may be -1."""
-        if order not in ("C", "F"):
-            raise TypeError(f"An encrypted array has no order {order!r}: give 'C' or 'F'.")
-        return self._select(lambda places: places.reshape(*shape, order=order), is_reshape=True)
+        return self._call(np.reshape, shape[0] if len(shape) == 1 else shape, order=order)
 
     def copy(self) -> EncryptedArray:
         """Return the same ciphertexts, which no in-place operator on this array affects."""
@@ -244,6 +245,8 @@ class EncryptedArray(ArrayMethods, of=(PackedArray, TracedArray), made_by="ctx.e
     def __setitem__(self, index: Any, value: object) -> None:
         _check_plain(index)
         check_computable(self._data.dtype)
+        if isinstance(self._memory, ReadOnly):
+            self._memory.refuse_to_write()
         if isinstance(self._memory, Window):
             x = _as_array(value, self._data)
             self._data.evaluator.joined_with(x.evaluator)

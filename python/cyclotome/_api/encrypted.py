@@ -25,6 +25,7 @@ from .._engine.ckks.ciphertext import RealCtxt
 from .._engine.plaintext import BasePtxt
 from .._runtime.array import Array
 from .._runtime.packed import PackedArray
+from .functions.operands import stack_lists
 from .params import Params
 
 if TYPE_CHECKING:
@@ -39,7 +40,7 @@ _DIVIDE = "Divide after decrypting, or use cy.lookup on a small range."
 def operand_data(operand: object) -> Any:
     """Return the data of an encrypted value or a `Plaintext`, and anything else as it is."""
     data = data_of(operand) if isinstance(operand, Facade) else None
-    return data if isinstance(data, BaseCtxt | Array | BasePtxt) else operand
+    return data if isinstance(data, BaseCtxt | Array | BasePtxt) else stack_lists(operand)
 
 
 def read_flood_bits(given: object) -> int:

@@ -25,8 +25,8 @@ from .._runtime.keygen import generate_keys
 from .._runtime.packed import PackedArray
 from .array import EncryptedArray
 from .ciphertext import Ciphertext, Plaintext
+from .memory.overwrites import Overwrites
 from .noise import measure
-from .overwrites import Overwrites
 from .params import Params
 
 Key = TypeVar("Key", bound=BaseKeys | BaseSecret, covariant=True)

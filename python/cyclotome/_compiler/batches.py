@@ -141,6 +141,8 @@ def _apply(node: Node, xs: list[Words]) -> Any:
             return xs[0].flat[argument]
         case Op.CONCATENATE:
             return np.concatenate(xs, argument)
+        case Op.ADD_PLAIN if not argument.any():  # a broadcast, which for one row is a view
+            return np.broadcast_to(xs[0], node.shape)
         case Op.SUM:
             return _hash(xs[0].sum(axis=1))
         case Op.MATMUL:

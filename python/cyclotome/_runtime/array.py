@@ -173,6 +173,15 @@ class Array(Value):
             return self.view(places)
         return record("take", lambda: self.take(places))
 
+    def broadcast_to(self, shape: Shape) -> Array:
+        """Repeat it along new axes and those of length 1, in whatever layout is cheapest."""
+        self.evaluator.check_room_for(shape := np.broadcast_shapes(shape))
+        if math.prod(shape) <= self.size:
+            return self.view(np.broadcast_to(self.places, shape))
+        zeros = np.broadcast_to(0, shape)
+        spread = self.apply(operator.add, zeros).with_plain_operand(self.has_plain_operand)
+        return spread.with_dtype(self.dtype)
+
     # Arithmetic, with broadcasting.
 
     def apply(self, operation: Operation, other: object) -> Array:

@@ -11,6 +11,7 @@ import numpy as np
 from . import (  # noqa: F401, as each registers its functions
     arithmetic,
     division,
+    linear,
     logic,
     matmul,
     norms,
@@ -19,6 +20,7 @@ from . import (  # noqa: F401, as each registers its functions
     reals,
     reductions,
     shapes,
+    statistics,
 )
 from .registry import ANSWERS, REALS, SMOOTH, Answer
 

@@ -14,7 +14,6 @@ from ..._ir.graph import Op
 from ..._runtime.array import Array, compute
 from .operands import as_number, is_bool, read_array, read_operands
 from .order import as_bool, is_indicator, truth
-from .reals import as_reals
 from .reductions import Axes, as_rows, prod, sum_
 from .registry import LOGIC
 
@@ -117,18 +116,3 @@ for logical, bitwise, function, reduction in (
     LOGIC.answers(bitwise, cost="1 level")(_bitwise(function))
     LOGIC.answers(logical.reduce, cost=_HALVING)(_as_method(reduction))
     LOGIC.answers(bitwise.reduce, cost=_HALVING)(_as_method(_bitwise(reduction)))
-
-
-def astype(a: object, dtype: Any) -> Array:
-    x, kind = read_array(a), np.dtype(dtype)
-    if kind == np.float64 and x.evaluator.has_reals:
-        return as_reals(x)
-    if kind == np.bool_:
-        result: Array = truth(x)
-        return result
-    if kind == np.int64 and isinstance(x.dtype, Integer):
-        return as_number(x)
-    raise TypeError(
-        f"An encrypted array of {x.decrypted_dtype} cannot become {kind}. With a tolerance, "
-        "integers and bools become float64, bools become int64, and any becomes bool."
-    )

@@ -11,13 +11,11 @@ import numpy as np
 from ..._base import intervals, ranges
 from ..._base.dtypes import DType, real_result, result_dtype
 from ..._base.trace import traced
-from ..._engine.value import unwrap
 from ..._ir.graph import Op
 from ..._runtime.array import Array, compute, evaluator_of
-from .operands import Operand, is_bool, read_operands
+from .operands import Operand, are_bools, read_operands, stacked
 from .reductions import sum_
 from .registry import LINEAR
-from .shapes import stack
 
 
 @LINEAR.answers(np.matmul, cost="a matrix product")
@@ -25,7 +23,7 @@ from .shapes import stack
 def matmul(left: object, right: object) -> Array:
     """Return ``left @ right``, of which one or both are encrypted."""
     a, b = read_operands(left, right)
-    _refuse_bools(left, right)
+    refuse_bools(left, right)
     if not a.ndim or not b.ndim:
         raise ValueError("@ takes no scalar. Use * for that.")
     x, y = a[None] if a.ndim == 1 else a, b[:, None] if b.ndim == 1 else b
@@ -52,21 +50,20 @@ def matmul(left: object, right: object) -> Array:
     elif evaluator.is_small(rows * inner * columns):  # so that many matrices share a ciphertext
         result = sum_(x[..., None] * y[..., None, :, :], axis=-2)
     else:
-        result = stack([_of_matrices(_pick(x, i), _pick(y, i)) for i in np.ndindex(batch)])
+        result = stacked([_of_matrices(_pick(x, i), _pick(y, i)) for i in np.ndindex(batch)], 0)
     return result.reshape(shape)
 
 
-def _refuse_bools(a: object, b: object) -> None:
-    """NumPy's product of two arrays of bools is a bool, which few who write it mean."""
-    encrypted_first = (a, b) if isinstance(unwrap(a), Array) else (b, a)
-    if all(map(is_bool, encrypted_first)):
+def refuse_bools(*operands: object) -> None:
+    """NumPy's sum of products of bools is a bool, which few who write it mean."""
+    if are_bools(*operands):
         raise TypeError("For a matrix product of two arrays of bools, give one astype(int).")
 
 
 @LINEAR.answers(np.dot, cost="a matrix product")
 def dot(a: object, b: object) -> Array:
     x, y = read_operands(a, b)
-    _refuse_bools(a, b)
+    refuse_bools(a, b)
     if not x.ndim or not y.ndim:
         return x * y if isinstance(x, Array) else y * x  # type: ignore[return-value]
     if y.ndim <= 2:

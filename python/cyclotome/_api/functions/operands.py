@@ -3,25 +3,28 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable, Iterable
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, NamedTuple, TypeVar, cast
 
 import numpy as np
 
-from ..._base import exact
-from ..._base.dtypes import Bool, Integer, check_computable
+from ..._base import exact, ranges
+from ..._base.dtypes import Bool, Integer, check_computable, result_dtype
 from ..._base.errors import EncodingError
+from ..._base.facade import Facade
 from ..._base.values import Exact, is_keyed, read_exact
 from ..._engine.base_ciphertext import BaseCtxt
-from ..._engine.value import unwrap
-from ..._runtime.array import Array
+from ..._engine.value import Value, unwrap
+from ..._ir.graph import Op
+from ..._runtime.array import Array, compute
 
 Operand = Array | Exact
+AnyOperand = TypeVar("AnyOperand", bound=Operand)
 
 
 def read_operands(*given: object) -> list[Operand]:
     """Return the data of encrypted arrays, and the others exactly. At least one is encrypted."""
-    operands = list(map(unwrap, given))
+    operands = [stack_lists(unwrap(x)) for x in given]
     if any(isinstance(x, BaseCtxt) for x in operands):
         raise TypeError("This works on arrays, and a Ciphertext is none. Use ctx.encrypt.")
     check_computable(*(x.dtype for x in operands if isinstance(x, Array)))
@@ -39,13 +42,73 @@ def read_array(given: object) -> Array:
 
 
 def is_bool(operand: object) -> bool:
-    x = unwrap(operand)
+    if _holds_encrypted(x := unwrap(operand)):
+        return all(map(is_bool, x))
     return isinstance(x.dtype, Bool) if isinstance(x, Array) else np.asarray(x).dtype == bool
 
 
-def as_number(x: Array) -> Array:
+def read_arrays(given: Iterable[object]) -> list[Array]:
+    """Do as `read_operands` does, and turn the plain ones into noiseless ciphertexts."""
+    originals = list(given)
+    operands = read_operands(*originals)
+    like = next(x for x in operands if isinstance(x, Array))
+
+    def encrypted(x: Operand, original: object) -> Array:
+        if isinstance(x, Array):
+            return x
+        like.evaluator.check_range(like.dtype.of_plain(x), "plain array")
+        constant = like.constant(x)
+        return constant.with_dtype(Bool((0, 1))) if are_bools(like, original) else constant
+
+    return list(map(encrypted, operands, originals))
+
+
+def stack_lists(given: Any) -> Any:
+    """Return nested lists as one array if anything in them is encrypted, and else as they are."""
+    return stacked(read_arrays(given), 0) if _holds_encrypted(given) else given
+
+
+def _holds_encrypted(given: object) -> bool:
+    """Each list is looked at once, since it may be there many times, or hold itself."""
+    waiting, seen = [given] if isinstance(given, list | tuple) else [], {id(given)}
+    for items in waiting:
+        if any(issubclass(kind, Facade | Array | list | tuple) for kind in set(map(type, items))):
+            if any(isinstance(unwrap(x), Array) for x in items):
+                return True
+            inner = {id(x): x for x in items if isinstance(x, list | tuple) and id(x) not in seen}
+            seen.update(inner)
+            waiting += inner.values()
+    return False
+
+
+def joined(parts: Sequence[Array], axis: int) -> Array:
+    dtype = result_dtype("concatenation", ranges.hull, *(x.dtype for x in parts))
+    if all(isinstance(x.dtype, Bool) for x in parts):
+        dtype = Bool((0, 1))
+    return compute(Op.CONCATENATE, parts, axis, dtype)
+
+
+def stacked(parts: Sequence[Array], axis: int) -> Array:
+    if len({x.shape for x in parts}) > 1:
+        raise ValueError("All arrays to stack must have the same shape.")
+    return joined([x.view(np.expand_dims(x.places, axis)) for x in parts], axis)
+
+
+def check_plain(refusal: str, option: object) -> None:
+    if isinstance(unwrap(option), Value) or _holds_encrypted(option):
+        raise TypeError(refusal)
+
+
+def are_bools(*operands: object) -> bool:
+    """The encrypted ones are asked first, which need not be read."""
+    return all(map(is_bool, sorted(operands, key=lambda x: not isinstance(unwrap(x), Array))))
+
+
+def as_number(x: AnyOperand) -> AnyOperand:
     """Return bools as integers, and any other array as it is."""
-    return x.with_dtype(Integer(x.dtype.bounds)) if isinstance(x.dtype, Bool) else x
+    if isinstance(x, Array) and isinstance(x.dtype, Bool):
+        return cast(AnyOperand, x.with_dtype(Integer(x.dtype.bounds)))
+    return x
 
 
 def read_plain(values: object) -> Any:

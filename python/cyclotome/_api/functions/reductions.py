@@ -12,12 +12,12 @@ import numpy as np
 from ..._base import ranges
 from ..._base.dtypes import result_dtype
 from ..._base.trace import traced
-from ..._base.values import FOR_REALS, Shape
+from ..._base.values import Shape
 from ..._engine.value import multiply_then_drop
 from ..._ir.graph import Op
 from ..._runtime.array import Array, compute
 from .operands import as_number, read_array
-from .registry import ARITHMETIC, STATISTICS
+from .registry import ARITHMETIC
 
 Axes = SupportsIndex | tuple[SupportsIndex, ...] | None
 
@@ -30,20 +30,6 @@ def sum_(a: object, axis: Axes = None, *, keepdims: bool = False) -> Array:
         return rows.zeros(shape)
     dtype = result_dtype("sum", functools.partial(ranges.times, rows.shape[1]), rows.dtype)
     return compute(Op.SUM, [rows], None, dtype, "sum").reshape(shape)
-
-
-@STATISTICS.answers(np.mean, cost="a sum, and 1 level")
-@traced("mean")
-def mean(a: object, axis: Axes = None, *, keepdims: bool = False) -> Array:
-    rows, shape = as_rows(read_array(a), axis, keepdims)
-    if not rows.evaluator.has_reals:
-        raise TypeError(
-            "np.mean is not supported on encrypted integers. Use sum, and divide after "
-            f"decrypting. {FOR_REALS}"
-        )
-    if not rows.shape[1] and rows.shape[0]:
-        raise ValueError("There is no mean of no elements.")
-    return sum_(rows, 1).divided_by(rows.shape[1] or 1).reshape(shape)
 
 
 @ARITHMETIC.answers(np.prod, cost="log2(L) levels")
@@ -63,6 +49,17 @@ def prod(a: object, axis: Axes = None, *, keepdims: bool = False) -> Array:
             part = multiply(part[:, :width], part[:, width:])
         factors.append(part)
     return as_number(rows.product_of(factors)).reshape(shape)
+
+
+def read_axes(axes: Any, ndim: int) -> tuple[int, ...]:
+    """Return one axis or several, counted from the first."""
+    listed = tuple(map(operator.index, axes if np.iterable(axes) else [axes]))
+    np.flip(np.empty((0,) * ndim), listed)  # which names any fault
+    return tuple(i % ndim for i in listed)
+
+
+def read_axis(axis: SupportsIndex, ndim: int) -> int:
+    return read_axes([axis], ndim)[0]
 
 
 def as_rows(x: Array, axis: Axes, keepdims: bool) -> tuple[Array, Shape]:

@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any, NamedTuple, TypeVar
 
+from ..._base.values import FOR_REALS
 from ..._engine.value import unwrap
 from ..._runtime.array import Array, Selection
 from ..._runtime.evaluator import Evaluator
@@ -36,6 +37,7 @@ REALS = Needs(
     "a tolerance, or CKKS",
     "It works on reals, within cy.compile with a tolerance.",
 )
+FRACTIONS = REALS._replace(advice=f"Its result is real. {FOR_REALS}")
 
 
 class View(NamedTuple):
@@ -44,6 +46,14 @@ class View(NamedTuple):
     array: object  # as the user gave it
     selection: Selection  # does the same to a plain array
     is_reshape: bool = False
+
+
+class ReadOnlyView(NamedTuple):
+    """The same, for a view that NumPy lets nobody write to. It may have an element many times."""
+
+    array: object
+    selection: Selection
+    derive: Callable[[Array], Array]  # does that to an encrypted one
 
 
 class Answer(NamedTuple):

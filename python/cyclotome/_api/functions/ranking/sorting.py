@@ -11,8 +11,9 @@ import numpy as np
 from ...._base.values import FOR_REALS, Integers
 from ...._runtime.array import Array
 from ..operands import as_number, read_array
-from ..reductions import Axes, as_rows, mean
+from ..reductions import Axes, as_rows
 from ..registry import ORDER
+from ..statistics import mean
 from .common import recorded_as, zero_indices
 from .methods import ranking_of
 

@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from .._base.source import running_line
-from .._base.values import Integers
-from .._compiler.tracing import TracedArray, keeps_order
-from .._runtime.array import Array, Selection
-from .functions.shapes import concatenate
+from ..._base.source import running_line
+from ..._base.values import Integers
+from ..._compiler.tracing import TracedArray, keeps_order
+from ..._runtime.array import Array, Selection
+from ..functions.shapes import concatenate
 
 
 class _Buffer:
@@ -94,7 +94,7 @@ class Window:
         buffer, own = self._buffer, self._flat_positions()
         positions = np.asarray(selected := selection(own))
         x = buffer.read(positions)
-        is_doubtful = is_reshape and not buffer.is_in_c_order and positions.shape != own.shape
+        is_doubtful = is_reshape and not buffer.is_in_c_order
         if np.may_share_memory(positions, own) and not (is_doubtful or self.is_scalar):
             view = Window(buffer, positions, is_scalar=False)
             view._latest = buffer.writes, x

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._base.values import Integers
-from .._runtime.array import Array, Selection
+from ..._base.values import Integers
+from ..._runtime.array import Array, Selection
 
 
 @dataclass

@@ -1,0 +1,66 @@
+"""``astype``, and plain values in the dtype of an encrypted array."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from ...._base.dtypes import Bool, Integer, Real
+from ...._base.errors import RangeError
+from ...._base.facade import wrap
+from ...._base.values import FOR_REALS, Shape, read_exact
+from ...._runtime.array import Array
+from ..operands import as_number, read_array
+from ..reals import as_reals
+from ..registry import SHAPE
+
+
+def astype(a: object, dtype: Any) -> Array:
+    """Integers stay exact in any integer dtype that holds their range, and decrypt as before."""
+    x, kind = read_array(a), np.dtype(dtype)
+    if kind == np.bool_:
+        return x if isinstance(x.dtype, Bool) else read_array(np.not_equal(wrap(x), 0))
+    if kind == np.float64:
+        if not x.evaluator.has_reals:
+            raise TypeError(f"Encrypted integers cannot become float64 here. {FOR_REALS}")
+        return as_reals(x)
+    if kind.kind not in "iuO":
+        raise TypeError(
+            f"An encrypted array cannot become {kind}. It can become float64, bool or integers."
+        )
+    if isinstance(x.dtype, Real):
+        raise TypeError(
+            f"Encrypted reals cannot become {kind}, as nothing rounds them. Round after "
+            "decrypting, or count the thresholds that they pass, as in (x > 0.5) * 1 + (x > 1.5)."
+        )
+    if kind.kind != "O" and not _holds(np.iinfo(kind), x):
+        raise RangeError(
+            f"This array's range does not fit {kind}, in which NumPy would wrap it around. Give a "
+            "wider dtype, or narrow the range by np.clip or %."
+        )
+    return as_number(x)
+
+
+if hasattr(np, "astype"):  # from NumPy 2.0 on
+    SHAPE.answers(np.astype, cost="free, or a comparison to make bools")(astype)
+
+
+def _holds(limits: np.iinfo[Any], x: Array) -> bool:
+    if not isinstance(x.dtype, Integer):
+        return limits.dtype == x.decrypted_dtype
+    return limits.min <= x.dtype.bounds[0] and x.dtype.bounds[1] <= limits.max
+
+
+def plain_like(x: Array, values: object, shape: Shape) -> Array:
+    """Return plain values as a noiseless array of x's kind: bools, integers or reals.
+
+    Where NumPy would cut off a fraction, this refuses it.
+    """
+    zeros = x.zeros(shape)
+    if isinstance(x.dtype, Integer):
+        values = read_exact(values, *x.evaluator.element_limit)
+    plain = np.asarray(x.read_plain(values))
+    plain = np.broadcast_to(plain != 0 if isinstance(x.dtype, Bool) else plain, shape)
+    result = zeros + plain if plain.any() else zeros
+    return result.with_dtype(Bool((0, 1))) if isinstance(x.dtype, Bool) else result
