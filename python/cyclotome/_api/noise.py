@@ -48,6 +48,8 @@ def _log_error(secret: BaseSecret, x: AnyCtxt | PackedArray, expected: object) -
             f"expected= is for CKKS. The secret key of {x.keys.params.scheme.upper()} finds the "
             "noise by itself, so leave it out."
         )
+    if isinstance(x, PackedArray) and x.encoded_as is not None:
+        raise TypeError("This input was split into digits for its program, so it has no one error.")
     if isinstance(x, PackedArray):
         found = denormalized(x, x.packed.layout.collect(rows))
         wanted = read_complex(expected, max(x.size, 1), f"the array has {x.size}")

@@ -38,6 +38,12 @@ def matmul(a: Exact, b: Exact) -> Exact:
     return _within((magnitude(a) or 1) * (magnitude(b) or 1) * a.shape[-1], np.matmul, a, b)
 
 
+def clip(a: Exact, low: int, high: int) -> Exact:
+    if not a.size or low <= int(a.min()) <= int(a.max()) <= high:
+        return a
+    return array(np.frompyfunc(lambda x: min(max(x, low), high), 1, 1)(a))
+
+
 def without_repeats(a: Exact) -> Exact:
     """Cut each axis along which nothing changes to length 1. The result broadcasts to a."""
     for axis, length in enumerate(a.shape):

@@ -21,7 +21,7 @@ from .._engine.plan import PlanData
 from .._engine.threads import parallel_map_with_progress
 from .._ir.layout import Layout
 from .executor import Block
-from .forms.parts import join_parts, part_layouts, split_into_parts
+from .forms.parts import argument_of, join_parts, part_layouts, split_into_parts
 from .inputs import as_input, layout_for, position_of, read_input
 from .keyed import KeyedEvaluator
 from .packed import PackedArray
@@ -136,9 +136,9 @@ def encrypt_in_layout(
 
 def decrypt_array(secret: BaseSecret, x: PackedArray, signed: bool) -> NDArray[Any]:
     secret.public.check_same_pair(x.keys)
-    if x.keys.plan and x.encoded_as is not None:
+    if x.encoded_as is not None:
         parts = [decrypt_array(secret, part, signed=True) for part in split_into_parts(x)]
-        return _checked(x, x.keys.plan.arguments[x.encoded_as].decode(parts, x.shape), signed)
+        return _checked(x, argument_of(x).decode(parts, x.shape), signed)
     if isinstance(secret, RealSecret):
         return decrypt_reals(secret, x, signed)
     assert isinstance(secret, Secret)

@@ -2,13 +2,18 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from .._api.array import EncryptedArray
 from .._api.ciphertext import Ciphertext
 from .._api.keys import SecretKey
 from .._base.errors import Error
+from .._base.facade import data_of
+from .._runtime.forms.parts import argument_of, split_into_parts
+from .._runtime.packed import PackedArray
 from ._integers import check_integers
 from ._reals import check_reals
 
@@ -60,5 +65,18 @@ def assert_matches(sk: SecretKey, x: Ciphertext | EncryptedArray, expected: Arra
         decrypted = np.asarray(sk.decrypt(x))
     except Error as error:
         raise AssertionError(f"the engine does not decrypt x with this key: {error}") from error
+    if isinstance(data := data_of(x), PackedArray) and data.encoded_as is not None:
+        _check_parts(sk, data, expected, decrypted)
+        return
     check = check_reals if x.params.scheme == "ckks" else check_integers
     check(sk, x, expected, decrypted)
+
+
+def _check_parts(
+    sk: SecretKey, x: PackedArray, expected: ArrayLike, decrypted: NDArray[Any]
+) -> None:
+    """Check an input that its program takes in other forms."""
+    __tracebackhide__ = True
+    np.testing.assert_array_equal(decrypted, expected)
+    for part, values in zip(split_into_parts(x), argument_of(x).encode(decrypted), strict=True):
+        assert_matches(sk, EncryptedArray(part), values)

@@ -17,7 +17,8 @@ from ..._base import exact, ranges
 from ..._base.dtypes import Integer, Real, result_dtype
 from ..._base.ranges import Range
 from ..._base.values import Exact
-from ..._compiler.representation.comparisons import RELATIONS, takes_table
+from ..._compiler.representation.comparisons import takes_table
+from ..._compiler.representation.differences import RELATIONS
 from ..._compiler.tracing import TracedArray
 from ..._ir.graph import Bounds, Op
 from ..._runtime.array import Array, compute
@@ -66,7 +67,7 @@ def _difference(name: str, x: Any, y: Operand) -> tuple[Array, Range]:
     """Return x - y and its range. Plain values far outside x's range count as just outside it."""
     low, high = range_of(x, name)
     if not isinstance(y, Array):
-        y = _clipped(y, low - 1, high + 1)
+        y = exact.clip(y, low - 1, high + 1)
     bounds = ranges.combine(operator.sub, (low, high), range_of(y, name))
     return _modular(x) - _modular(y), bounds
 
@@ -106,7 +107,7 @@ def extreme(pick: np.ufunc, x: Any, y: Any) -> Array:
         a, b = (x, y) if isinstance(x, Array) else (y, x)
         bounds = ends(range_of(a, name), range_of(b, name))
         if not isinstance(b, Array):  # a value that is never chosen acts as the end of a's range
-            b = _clipped(b, *bounds)
+            b = exact.clip(b, *bounds)
         dtype = result_dtype(name, ends, dtype_of(a), dtype_of(b))
         difference, domain = _difference(name, a, b)
         if _takes_table(difference):
@@ -167,9 +168,3 @@ def _bounds(x: Operand) -> Bounds:
 
 def _modular(x: Operand) -> Any:
     return x.modular() if isinstance(x, Array) else x
-
-
-def _clipped(values: Exact, low: int, high: int) -> Exact:
-    if ranges.hull(ranges.of_values(values), (low, high)) == (low, high):
-        return values
-    return exact.array(np.frompyfunc(lambda v: min(max(v, low), high), 1, 1)(values))

@@ -11,7 +11,9 @@ import functools
 import itertools
 import math
 import operator
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -69,15 +71,61 @@ def order_of_plain(x: Sequence[Array], y: Exact, encoding: Thermometer) -> Order
     digits = encoding.stacked_digits(y)
 
     def is_below(bounds: Exact) -> Array:
-        reached = (part * _mask(bounds == k) for k, part in enumerate(x, 1))
-        return _mask(bounds > 0) - functools.reduce(operator.add, reached)  # type: ignore[no-any-return]
+        return -_masked_sum((part, bounds == k) for k, part in enumerate(x, 1)) + _mask(bounds > 0)
 
     less = is_below(digits)
     return _combined(less, is_below(digits + 1) - less)
 
 
+def order_with_carries(
+    x: Sequence[Array], y: Sequence[Array], constant: Exact, encoding: Thermometer
+) -> Order:
+    """Compare x + constant with y, for about three times the work.
+
+    The digits of x - y + constant are read from the highest. While those so far add up to 0 or -1,
+    the lower ones can still decide its sign. These are the two states of an automaton, and the
+    transitions of a run of digits compose as matrices do.
+    """
+    radix, size = encoding.radix, encoding.end - encoding.offset
+    is_negative = np.asarray(constant < 0)  # which is the first state
+    rest = exact.add(
+        exact.clip(constant, -size, size), exact.multiply(_mask(is_negative), exact.array(size))
+    )
+    added = replace(encoding, offset=0).stacked_digits(rest)
+    pairs = defaultdict(list)
+    for (i, a), (j, b) in itertools.product(*(enumerate(_one_hot(z)) for z in (x, y))):
+        pairs[i - j].append((a, b))
+    gaps = {gap: Array.sum_of_products(factors) for gap, factors in pairs.items()}
+
+    def from_state(state: int) -> list[Array]:
+        """Return where a digit leads to the sum 0, to -1, and to less."""
+        sums = [(z, np.maximum(gap + added - radix * state, -2)) for gap, z in gaps.items()]
+        return [_indicator(_masked_sum((z, v == end) for z, v in sums)) for end in (0, -1, -2)]
+
+    rows = [from_state(0), from_state(1)]
+    while half := rows[0][0].shape[-1] // 2:
+        lows = [[z[..., :half] for z in row] for row in rows]
+        rows = [_followed_by([z[..., half:] for z in row], lows) for row in rows]
+    equal, *less = (
+        _masked_sum([(a[..., 0], ~is_negative), (b[..., 0], is_negative)])
+        for a, b in zip(*rows, strict=True)
+    )
+    return Order(less[0] + less[1], equal)
+
+
+def _followed_by(row: list[Array], matrix: list[list[Array]]) -> list[Array]:
+    *states, decided = row
+    columns = zip(*matrix, strict=True)
+    *sums, last = (Array.sum_of_products(list(zip(states, x, strict=True))) for x in columns)
+    return list(map(_indicator, (*sums, decided + last)))
+
+
+def _masked_sum(terms: Iterable[tuple[Array, Exact]]) -> Array:
+    return functools.reduce(operator.add, (x * _mask(holds) for x, holds in terms))
+
+
 def _mask(holds: Exact) -> Exact:
-    return exact.without_repeats(holds.astype(np.int64))
+    return exact.without_repeats(np.asarray(holds, dtype=np.int64))
 
 
 def _one_hot(steps: Sequence[Array]) -> list[Array]:

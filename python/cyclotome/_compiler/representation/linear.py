@@ -22,6 +22,16 @@ class Term(NamedTuple):
     positions: Integers
     factor: Exact
 
+    @property
+    def sign(self) -> int:
+        """That of all its factors, or 0 if they have no one sign."""
+        return int((self.factor > 0).all()) - int((self.factor < 0).all())
+
+    @property
+    def is_copy(self) -> bool:
+        """Whether it is just some elements of its node, or their negatives."""
+        return bool((self.factor == self.sign).all())
+
     def through(self, operand: Node, sign: int = 1) -> Term:
         """Return the same elements of an operand that its node broadcasts."""
         positions = self.positions
@@ -43,9 +53,13 @@ class Linear(NamedTuple):
 
 
 def linear_form(node: Node) -> Linear | None:
+    whole = Term(node, np.arange(node.size).reshape(node.shape), exact.array(1))
+    return expanded([whole], exact.array(0))
+
+
+def expanded(waiting: list[Term], constant: Exact) -> Linear | None:
     """Look through views and linear arithmetic on integers. Return None for a long sum."""
-    waiting = [Term(node, np.arange(node.size).reshape(node.shape), exact.array(1))]
-    terms, constant = list[Term](), exact.array(0)
+    terms: list[Term] = []
     for _ in range(_MAX_NODES):
         if not waiting:
             return Linear([x for x in terms if x.factor.any()], constant)

@@ -14,7 +14,7 @@ from ..._base import ranges
 from ..._base.forms.windows import box_around
 from ..._base.ranges import Range
 from ..._ir.graph import Node, Op
-from .linear import Linear, Term, linear_form
+from .linear import Term, linear_form
 
 
 class Span(NamedTuple):
@@ -26,6 +26,9 @@ class Span(NamedTuple):
     def joined(self, other: Span) -> Span:
         bounds = ranges.hull(self.bounds, other.bounds)
         return Span(bounds, self.has_constants or other.has_constants)
+
+    def times(self, sign: int) -> Span:
+        return self._replace(bounds=ranges.times(sign, self.bounds))
 
     @property
     def public(self) -> Range:
@@ -43,16 +46,10 @@ def span_of(node: Node) -> Span | None:
         return None
     if not form.terms:
         return Span(ranges.of_values(form.constant), True)
-    if not (sign := sign_of_copy(form)) or not (span := span_of_elements(form.terms[0])):
-        return None
-    return span._replace(bounds=ranges.times(sign, span.bounds))
-
-
-def sign_of_copy(form: Linear) -> int:
-    """Return 1 or -1 if it is just some elements of a node, or their negatives, and else 0."""
-    if len(form.terms) != 1 or form.constant.any():
-        return 0
-    return next((sign for sign in (1, -1) if (form.terms[0].factor == sign).all()), 0)
+    term, *others = form.terms
+    is_copy = term.is_copy and not others and not form.constant.any()
+    span = span_of_elements(term) if is_copy else None
+    return span and span.times(term.sign)
 
 
 def span_of_elements(term: Term) -> Span | None:

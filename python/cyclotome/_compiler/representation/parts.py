@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from ..._base.forms.arguments import Argument, Form, in_order_of_parts, range_within
-from ..._base.forms.encodings import Limbs, Thermometer, Value
+from ..._base.forms.encodings import LIMB, Limbs, Thermometer, Value
 from ..._base.forms.windows import Window
-from ..._base.inputs import Input, bounds_of
+from ..._base.inputs import Input, bounds_of, range_of
 from ..._engine.plan import Tiling
 from ..._ir.graph import Graph, Node, Op
 
@@ -36,7 +36,10 @@ class Parts:
             for node, window in self._value_windows(graph, whole, live).items() if forms else ():
                 forms.append(form := Form(window, Value()))
                 (new[node],) = self.nodes(whole.argument, form)
-            arguments.append(argument := _completed(Argument(given, tuple(dict.fromkeys(forms)))))
+            argument = Argument(given, tuple(dict.fromkeys(forms)))
+            if forms or (whole not in live and _is_wide(given)):
+                argument = _completed(argument)
+            arguments.append(argument)
             parts = [x for form in argument.forms for x in self.nodes(whole.argument, form)]
             lists.append(parts or [whole])
         inputs = in_order_of_parts(lists)
@@ -75,10 +78,14 @@ def _part(given: Input, form: Form) -> Node:
     return Node(Op.INPUT, (), None, given.shape, bounds=bounds_of(given), tilings=tilings)
 
 
+def _is_wide(given: Input) -> bool:
+    return given.dtype is int and max(map(abs, range_of(given))) > LIMB
+
+
 def _completed(argument: Argument) -> Argument:
     """Add the elements that the function does not read, since an input can be decrypted."""
     given, forms = argument
-    if not forms or not (positions := argument.uncovered()).size:
+    if not (positions := argument.uncovered()).size:
         return argument
     window = Window.around(positions, given)
     return Argument(given, (*forms, Form(window, Limbs.of(range_within(given, window)))))

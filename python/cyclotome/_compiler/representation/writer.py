@@ -14,13 +14,13 @@ from ..._base.forms.encodings import Positional
 from ..._base.forms.windows import Window
 from ..._base.inputs import Input
 from ..._base.lazy import cached_property
-from ..._base.values import Exact, Integers
+from ..._base.values import Exact, Integers, Shape
 from ..._ir.graph import Graph, Node, Op
 from ..._runtime.array import Array, compute
 from ..passes.ranges import infer, narrow
 from ..tracing import USUAL_RING, TracedArray, Tracer
 from .linear import Term, linear_form
-from .origins import sign_of_copy, sources_of, span_of
+from .origins import sources_of, span_of
 from .parts import Parts
 
 # Takes a node of the old graph, and returns its elements. None is for one that nothing will read.
@@ -92,17 +92,20 @@ class Writer:
         within = np.searchsorted(around.positions.ravel(), positions)
         return [_gather(self._traced(x), around, within) for x in parts]
 
+    def encoded_copy(self, term: Term, shape: Shape, encoding: Positional) -> list[Array]:
+        """Return the parts of such elements or of their negatives, broadcast to a shape."""
+        positions = np.broadcast_to(term.positions, shape)
+        if term.sign > 0:
+            return self.encoded_elements(term.node, positions, encoding)
+        return encoding.mirror(self.encoded_elements(term.node, positions, encoding.mirrored()))
+
     def _whole(self, old: Node, encoding: Positional) -> list[Array]:
         form = linear_form(old)
         assert form
         if not form.terms:
             values = np.broadcast_to(form.constant, old.shape)
             return list(map(self.constant, encoding.encode(values)))
-        term: Term = form.terms[0]
-        positions = np.broadcast_to(term.positions, old.shape)
-        if sign_of_copy(form) > 0:
-            return self.encoded_elements(term.node, positions, encoding)
-        return encoding.mirror(self.encoded_elements(term.node, positions, encoding.mirrored()))
+        return self.encoded_copy(form.terms[0], old.shape, encoding)
 
     def _chosen(self, old: Node, encoding: Positional) -> list[Array]:
         """Do a selection or a concatenation on each part."""

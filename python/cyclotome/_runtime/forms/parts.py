@@ -8,6 +8,7 @@ from __future__ import annotations
 import itertools
 from collections.abc import Sequence
 
+from ..._base.forms.arguments import Argument
 from ..._base.inputs import dtype_of
 from ..._base.values import Shape
 from ..._engine.plan import PlanData
@@ -33,6 +34,12 @@ def join_parts(
     packed = Packed(tuple(blocks), Layout.dense(shape, evaluator.n), 0)
     dtype = dtype_of(plan.declared[position])
     return PackedArray(evaluator, packed, dtype, is_outgoing=True, encoded_as=position)
+
+
+def argument_of(x: PackedArray) -> Argument:
+    assert x.keys.plan
+    assert x.encoded_as is not None
+    return x.keys.plan.arguments[x.encoded_as]
 
 
 def split_into_parts(x: PackedArray) -> list[PackedArray]:
