@@ -30,6 +30,7 @@ nav:
       - reference/api.md
       - reference/parameters.md
       - reference/rings.md
+      - reference/numpy.md
       - reference/costs.md
       - reference/timings.md
       - reference/security.md

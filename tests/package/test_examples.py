@@ -43,6 +43,14 @@ def test_a_filtered_count_and_sum():
     assert expected in output_of("filtered.py")
 
 
+def test_five_statistics_of_a_table():
+    x, y = load_diabetes(return_X_y=True, scaled=False)
+    output = output_of("survey.py")
+    assert f"progression from the age of 50: {y[x[:, 0] >= 50].sum():.0f}" in output
+    assert f"correlation of BMI and progression: {np.corrcoef(x[:, 2], y)[0, 1]:.2f}" in output
+    assert "all five agree with pandas" in output
+
+
 @pytest.mark.parametrize("rows", [1, 143])
 def test_scoring_a_table_of_reals(rows):
     output = output_of("diagnosis.py", "--rows", rows)

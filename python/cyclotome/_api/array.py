@@ -22,10 +22,10 @@ from .._runtime.array import Array, Selection
 from .._runtime.packed import PackedArray
 from .encrypted import Encrypted
 from .functions import dispatch
-from .functions.operands import is_bool, read_array, stack_lists
+from .functions.operands import is_bool, read_array
 from .functions.reals import has_reals, power
 from .functions.registry import ReadOnlyView, View
-from .functions.shapes.conversions import astype
+from .functions.shapes.conversions import as_assigned, astype
 from .html import encrypted_html
 from .memory.overwrites import Overwrites
 from .memory.read_only import ReadOnly
@@ -42,13 +42,6 @@ def _check_plain(index: object) -> None:
         isinstance(part, Encrypted) for part in (index if isinstance(index, tuple) else (index,))
     ):
         raise TypeError("An index cannot be encrypted. Use cy.where, or cy.lookup on a table.")
-
-
-def _as_array(value: object, like: Array) -> Array:
-    """Read what is assigned: an encrypted array, plain values, or lists of both."""
-    if isinstance(value := stack_lists(value), Encrypted | Array):
-        return read_array(value)
-    return like.constant(like.read_plain(value))
 
 
 def _is_foreign(x: object) -> bool:
@@ -150,14 +143,13 @@ def _unless_bools(
 class EncryptedArray(ArrayMethods, of=(PackedArray, TracedArray), made_by="ctx.encrypt"):
     """An encrypted array of integers or of reals, with NumPy's meaning. Make one with ``encrypt``.
 
-    It has ``+``, ``-``, ``*``, ``**`` and ``@`` with broadcasting, indexing, `reshape`, `T` and
-    `sum`. It answers ``np.sum``, ``np.prod``, ``np.dot``, ``np.roll``, ``np.concatenate``,
-    ``np.stack`` and ``np.square``. Arithmetic is exact: a result that might wrap around t is a
-    `RangeError`, unless the array was encrypted with ``modular=True``.
+    It has the operators, with broadcasting, plain indices, and most of NumPy's everyday functions
+    and methods. The manual's page on NumPy lists them, with their costs. All work within `compile`,
+    and elsewhere as far as the ranges and the parameters allow.
 
-    Reals also have `mean`, ``/``, any power, and ufuncs such as ``np.exp``. A result that might be
-    off by more than the tolerance is a `NoiseBudgetError`. Within `compile`, they have comparisons,
-    ``abs``, `max`, `clip` and ``np.where`` too.
+    Integers are exact: a result that might wrap around t is a `RangeError`, unless the array was
+    encrypted with ``modular=True``. A real result that might be off by more than the tolerance is a
+    `NoiseBudgetError`.
 
     Examples
     --------
@@ -222,9 +214,10 @@ class EncryptedArray(ArrayMethods, of=(PackedArray, TracedArray), made_by="ctx.e
         x = self._read()
         return EncryptedArray(x.in_c_order(True) if isinstance(x, TracedArray) else x)
 
-    def astype(self, dtype: Any) -> EncryptedArray:
-        """Convert bools to int64 or, where there are reals, any array to float64 or bool."""
-        return EncryptedArray(astype(self, dtype)).copy()
+    def astype(self, dtype: Any, *, copy: bool = True) -> EncryptedArray:
+        """Convert to bool, to float64 where there are reals, or to integers from all but reals."""
+        x = astype(self, dtype)
+        return self if not copy and np.dtype(dtype) == self.dtype else EncryptedArray(x)
 
     def sort(self, axis: int = -1, kind: str | None = None) -> None:
         """Sort it in place, which like any assignment works only within `compile`."""
@@ -248,7 +241,7 @@ class EncryptedArray(ArrayMethods, of=(PackedArray, TracedArray), made_by="ctx.e
         if isinstance(self._memory, ReadOnly):
             self._memory.refuse_to_write()
         if isinstance(self._memory, Window):
-            x = _as_array(value, self._data)
+            x = as_assigned(value, self._data)
             self._data.evaluator.joined_with(x.evaluator)
             self._memory.assign(index, x)
             return
@@ -264,8 +257,7 @@ class EncryptedArray(ArrayMethods, of=(PackedArray, TracedArray), made_by="ctx.e
 
         def __getattr__(self, name: str) -> NoReturn:
             raise UnsupportedAttribute(
-                f"An encrypted array has no attribute {name!r}. The manual's page on NumPy lists "
-                "the functions and methods that it has."
+                f"An encrypted array has no attribute {name!r}. {dispatch.alternative_to(name)}"
             )
 
     def __pow__(self, exponent: object) -> EncryptedArray:

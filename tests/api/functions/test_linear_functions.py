@@ -136,6 +136,21 @@ def test_long_running_sums(shape):
     assert sums.range == (-3 * shape[-1], 5 * shape[-1])
 
 
+@pytest.mark.parametrize("mode", MODES)
+@pytest.mark.parametrize(("length", "size"), [(33, 33), (150, 64), (128, 40)])
+def test_a_long_plain_kernel(length, size, mode):
+    ctx, sk = toy_keys("bgv", 65537, 6, n=128)
+    signal, kernel = values(6, length), values(7, size)
+    found = sk.decrypt(np.convolve(kernel, ctx.encrypt(signal), mode))
+    assert np.array_equal(found, np.convolve(kernel, signal, mode))
+
+
+def test_a_long_convolution_of_two_encrypted_vectors():
+    signal, kernel = values(4, 2100), values(5, 3)
+    program = compile_for(lambda x, y: np.correlate(x, y, "same"), signal, kernel)
+    assert np.array_equal(program.simulate(signal, kernel), np.correlate(signal, kernel, "same"))
+
+
 def test_polyval_has_the_highest_coefficient_first_and_never_overflows():
     check_integers(lambda x: np.poly1d([2, 0, -1])(x), MATRIX)
     program = cy.compile(lambda p: np.polyval(p, 10**10), cy.Input(3, 0, 9), security=None)

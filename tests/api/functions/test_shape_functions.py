@@ -194,6 +194,17 @@ def test_a_reshape_that_may_be_a_view_is_refused_after_a_write():
         compile_for(writing_to_both(lambda x: np.diag(x).reshape(1, -1)), MATRIX)
 
 
+def test_an_assignment_keeps_the_dtype():
+    def function(x):
+        counts, mask, real = x.copy(), x > 0, x / 2
+        counts[...], mask[0], mask[1], real[...] = mask, x[0], [0, 2, 0, -1], x
+        return counts, mask, real
+
+    check_compiled(function, MATRIX, tolerance=1e-3)
+    with pytest.raises(TypeError, match="cut off the fractions"):
+        compile_for(lambda x: x.__setitem__(0, x[1] / 2), MATRIX, tolerance=1e-3)
+
+
 def test_conversions():
     def function(x):
         mask, real = x.astype(bool), x.astype(float)

@@ -104,6 +104,12 @@ def test_a_batched_function_may_take_the_moments_of_each_row():
         compile_for(lambda x: x - x.var(0), more[:3], batched=True)
 
 
+def test_a_correlation_is_fitted_to_samples():
+    rows = np.array([[-3, 5, 1, 2], [4, -2, 0, 1.5]])
+    examples = [(rows * scale,) for scale in (0.8, 1)]
+    check_compiled(np.corrcoef, rows[:, ::-1] * 0.9, tolerance=1e-3, samples=examples)
+
+
 def test_a_correlation_needs_samples():
     with pytest.raises(cy.RangeError, match="samples="):
         compile_for(np.corrcoef, MATRIX * 1.0)

@@ -24,8 +24,38 @@ from . import (  # noqa: F401, as each registers its functions
 )
 from .registry import ANSWERS, REALS, SMOOTH, Answer
 
-_INSTEAD = {
-    "take": "cy.lookup(table, x)",
+# The nearest thing to what has no answer.
+ALTERNATIVES = {
+    "nonzero flatnonzero argwhere extract compress": (
+        "The shape of its result would depend on the values. Use np.where(mask, x, 0) or "
+        "np.count_nonzero."
+    ),
+    "unique unique_counts unique_values": "Use np.bincount, np.isin or np.sort.",
+    "percentile quantile": "Use np.median, or index np.sort(x).",
+    "partition argpartition": "Use np.sort or np.argsort.",
+    "ptp": "Write x.max() - x.min().",
+    "digitize": "Use np.searchsorted(bins, x, side='right').",
+    "select choose piecewise": "Use np.where.",
+    "interp": "Use cy.lookup on integers, or add up np.clip for each piece.",
+    "take_along_axis": "Multiply by indices[..., None] == np.arange(length), and sum.",
+    "round around fix": "Round after decrypting. Integers have //.",
+    "cumprod": "Use np.prod on each slice.",
+    "cumulative_sum add.accumulate": "Use np.cumsum.",
+    "ediff1d gradient": "Use np.diff.",
+    "add.reduce nansum": "Use np.sum.",
+    "multiply.reduce nanprod": "Use np.prod.",
+    "maximum.reduce minimum.reduce nanmax nanmin": "Use np.max or np.min.",
+    "nanmean nanvar nanstd nanmedian": "No element is NaN. Use np.mean, np.var or their kin.",
+    "isnan isinf isfinite nan_to_num": "Every element is finite.",
+    "add.outer subtract.outer multiply.outer": "Broadcast, as in x[:, None] + y.",
+    "add.at": "Use np.bincount with weights.",
+    "vdot vecdot cross multi_dot matrix_power": "Use np.einsum or @.",
+    "solve inv lstsq": "Use @ with a plain inverse, or decrypt X.T @ X and X.T @ y and solve then.",
+    "fft rfft": "Use @ with the real and the imaginary parts of the transform's matrix.",
+    "block insert delete hsplit vsplit dsplit": "Use np.concatenate, np.split or an index.",
+    "allclose isclose": "Write abs(x - y) <= tolerance.",
+    "array_equal array_equiv": "Write (x == y).all(), or decrypt them.",
+    "item tolist": "Decrypt it first.",
 }
 
 
@@ -73,7 +103,14 @@ def call_function(function: Any, arguments: Sequence[Any], options: Mapping[str,
     return found(*arguments, **options)
 
 
+def alternative_to(name: str) -> str:
+    found = (advice for names, advice in ALTERNATIVES.items() if name in names.split())
+    return next(
+        found, "The manual's page on NumPy, reference/numpy.md, lists all that is supported."
+    )
+
+
 def _unsupported(name: str, answer: Answer | None) -> TypeError:
-    advice = f" Use {_INSTEAD[name]}." if name in _INSTEAD else ""
-    advice += f" {answer.needs.advice}" if answer else ""
-    return TypeError(f"np.{name} is not supported on encrypted arrays.{advice}")
+    if answer:
+        return TypeError(f"np.{name} is not supported on these arrays. {answer.needs.advice}")
+    return TypeError(f"np.{name} is not supported on encrypted arrays. {alternative_to(name)}")

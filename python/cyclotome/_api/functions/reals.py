@@ -170,6 +170,12 @@ def of_ufunc(ufunc: np.ufunc) -> Callable[[object], Array] | None:
     return lambda a: _BY_UFUNC.get(ufunc, lambda x: apply(function, x))(read_array(a))
 
 
+# Dispatch finds any other by `of_ufunc` too. These are named for the docs' table.
+for _ufunc in (np.exp, np.log, np.log2, np.log10, np.log1p, np.sqrt, np.tanh, np.sin, np.cos):
+    if _function := of_ufunc(_ufunc):
+        SMOOTH.answers(_ufunc, cost="an approximation", needs=REALS)(_function)
+
+
 @SMOOTH.answers(np.reciprocal, cost="an approximation", needs=REALS)
 def reciprocal_of_reals(a: object) -> Array:
     """``np.reciprocal``, which for integers would be a floor division."""

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import functools
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from ..._base import intervals
-from ..._base.dtypes import Real, as_real
+from ..._base.dtypes import as_real
 from ..._base.errors import RangeError
 from ..._base.reals import Floats, read_reals
 from ..._base.trace import traced
@@ -35,8 +36,9 @@ def _within(x: Array, low: Any, high: Any) -> Array:
     low, high = low - _SLACK * abs(low), high + _SLACK * abs(high)
     if is_compiled(x):
         return compiled(x, "statistic").within(low, high)
-    known = as_real(x.dtype).bounds
-    return x.with_dtype(Real((max(known[0], float(low.min())), min(known[1], float(high.max())))))
+    known = as_real(x.dtype)
+    ends = max(known.bounds[0], float(low.min())), min(known.bounds[1], float(high.max()))
+    return x.with_dtype(replace(known, bounds=ends))
 
 
 @STATISTICS.answers(np.mean, cost="a sum, and 1 level", needs=FRACTIONS)
@@ -113,7 +115,7 @@ def var(a: object, axis: Axes = None, *, ddof: float = 0, keepdims: bool = False
     divisor = _degrees_of_freedom(count, ddof)
     deviations, spread = _deviations(rows)
     squares = sum_(deviations * deviations, 1, keepdims=True)
-    return _within(squares, 0 * spread, count * spread**2).divided_by(divisor).reshape(shape)
+    return _within(squares, np.zeros(()), count * spread**2).divided_by(divisor).reshape(shape)
 
 
 @STATISTICS.answers(np.std, cost="a variance, and a square root", needs=FRACTIONS)
@@ -140,7 +142,7 @@ def _covariances(rows: Array, ddof: float) -> Array:
     deviations, spread = _deviations(rows)
     most = length * spread * spread.T
     products = matmul(deviations, deviations.transpose())
-    return _within(products, -most * (1 - np.eye(count)), most).divided_by(divisor)
+    return _within(products, np.where(np.eye(count), 0, -most), most).divided_by(divisor)
 
 
 @STATISTICS.answers(np.cov, cost="a mean, a matrix product, and 1 level", needs=FRACTIONS)

@@ -11,15 +11,19 @@ from numpy.lib.stride_tricks import sliding_window_view
 from ...._base import ranges
 from ...._base.dtypes import Bool, result_dtype
 from ...._base.trace import traced
+from ...._ir.layout import power_of_two
 from ...._runtime.array import Array
 from ..logic import logical_xor
 from ..matmul import matmul, refuse_bools
 from ..operands import as_number, joined, read_array, read_arrays, read_operands
-from ..reductions import as_rows, read_axis
+from ..reductions import as_rows, read_axis, sum_
 from ..registry import LINEAR
 from ..shapes.fills import pad
 from ..shapes.views import windows
 
+_CONVOLUTION = "by the product of the lengths. 1 or 2 levels, or 3 if both are encrypted"
+_MAX_WINDOW = 32  # of a plain kernel, beyond which baby and giant steps pay
+_MAX_ROW, _MAX_PRODUCTS = 2**11, 2**18  # up to which `_by_products` is the quicker way
 _MAX_RUN = 128  # of the elements that one triangular matrix sums
 
 
@@ -71,14 +75,14 @@ def diff(
     return x
 
 
-@LINEAR.answers(np.convolve, cost="1 level")
+@LINEAR.answers(np.convolve, cost=_CONVOLUTION)
 @traced("convolve")
 def convolve(a: object, v: object, mode: Any = "full") -> Array:
     x, y = _vectors(a, v)
     return _convolve(x, y, mode)
 
 
-@LINEAR.answers(np.correlate, cost="1 level")
+@LINEAR.answers(np.correlate, cost=_CONVOLUTION)
 @traced("correlate")
 def correlate(a: object, v: object, mode: Any = "valid") -> Array:
     x, y = _vectors(a, v)
@@ -100,13 +104,38 @@ def _vectors(*given: object) -> list[Any]:
 
 
 def _convolve(x: Any, y: Any, mode: object) -> Array:
-    """Each result is a window on the longer vector, times the shorter one reversed."""
+    """Pick the algorithm. Each result is a window on the longer vector, times the shorter one."""
     signal, kernel = (x, y) if x.size >= y.size else (y, x)
     size = kernel.size
     margins = {"full": (size - 1, size - 1), "same": (size // 2, (size - 1) // 2), "valid": (0, 0)}
     if mode not in margins:
         raise ValueError(f"The mode is 'full', 'same' or 'valid', not {mode!r}.")
+    before, after = margins[mode]
+    wanted, row = slice(size - 1 - before, signal.size + after), power_of_two(signal.size + size)
     if not isinstance(signal, Array):
-        return matmul(sliding_window_view(np.pad(signal, margins[mode]), size), kernel[::-1])
-    padded = pad(signal, margins[mode])
+        return matmul(sliding_window_view(np.pad(signal, (before, after)), size), kernel[::-1])
+    if not isinstance(kernel, Array) and size > _MAX_WINDOW:
+        return _by_overlap_add(signal, kernel)[wanted]
+    if isinstance(kernel, Array) and row <= _MAX_ROW and row * size <= _MAX_PRODUCTS:
+        return _by_products(signal, kernel, row)[wanted]
+    padded = pad(signal, (before, after))
     return matmul(windows(padded, sliding_window_view(padded.places, size)), kernel[::-1])
+
+
+def _by_overlap_add(signal: Array, kernel: Any) -> Array:
+    """Convolve each run of the signal by one Toeplitz matrix, and add its tail to the next run."""
+    width = power_of_two(kernel.size)
+    runs = pad(signal, (0, -signal.size % width)).reshape(-1, width)
+    matrix = sliding_window_view(np.pad(kernel, (width - 1, 2 * width - kernel.size)), 2 * width)
+    heads, tails = (matmul(runs, half) for half in np.hsplit(matrix[::-1], 2))
+    return (pad(heads, ((0, 1), (0, 0))) + pad(tails, ((1, 0), (0, 0)))).reshape(-1)
+
+
+def _by_products(signal: Array, kernel: Array, row: int) -> Array:
+    """Pack all the products into rows of this length, and so into few ciphertexts.
+
+    Read as rows that are one shorter, each is shifted by one more than the last.
+    """
+    products = kernel[:, None] * pad(signal, (0, row - signal.size))
+    shifted = products.reshape(-1)[: kernel.size * (row - 1)].reshape(kernel.size, row - 1)
+    return sum_(shifted[:, : signal.size + kernel.size - 1], 0)

@@ -10,8 +10,9 @@ from ...._base.dtypes import Bool, Integer, Real
 from ...._base.errors import RangeError
 from ...._base.facade import wrap
 from ...._base.values import FOR_REALS, Shape, read_exact
+from ...._engine.value import Value, unwrap
 from ...._runtime.array import Array
-from ..operands import as_number, read_array
+from ..operands import as_number, read_array, stack_lists
 from ..reals import as_reals
 from ..registry import SHAPE
 
@@ -50,6 +51,21 @@ def _holds(limits: np.iinfo[Any], x: Array) -> bool:
     if not isinstance(x.dtype, Integer):
         return limits.dtype == x.decrypted_dtype
     return limits.min <= x.dtype.bounds[0] and x.dtype.bounds[1] <= limits.max
+
+
+def as_assigned(value: object, target: Array) -> Array:
+    """Read what is written into an array, which keeps its kind: bools, integers or reals."""
+    if not isinstance(given := unwrap(stack_lists(value)), Value):
+        return plain_like(target, given, np.shape(given))
+    x = read_array(given)
+    if isinstance(target.dtype, Integer) and not isinstance(target.dtype, Bool):
+        if isinstance(x.dtype, Real):
+            raise TypeError(
+                "NumPy would cut off the fractions of reals that are written into integers. Write "
+                "into x.astype(float), or np.zeros_like(x, dtype=float)."
+            )
+        return as_number(x)
+    return astype(x, target.decrypted_dtype) if isinstance(target.dtype, Bool | Real) else x
 
 
 def plain_like(x: Array, values: object, shape: Shape) -> Array:
