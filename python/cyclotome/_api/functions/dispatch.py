@@ -105,9 +105,7 @@ def call_function(function: Any, arguments: Sequence[Any], options: Mapping[str,
 
 def alternative_to(name: str) -> str:
     found = (advice for names, advice in ALTERNATIVES.items() if name in names.split())
-    return next(
-        found, "The manual's page on NumPy, reference/numpy.md, lists all that is supported."
-    )
+    return next(found, "The manual lists what works, in reference/numpy.md.")
 
 
 def _unsupported(name: str, answer: Answer | None) -> TypeError:
