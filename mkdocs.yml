@@ -20,6 +20,7 @@ nav:
       - guide/reals.md
       - guide/compiling.md
       - guide/functions.md
+      - guide/ranking.md
       - guide/storage.md
       - guide/noise.md
       - guide/bootstrapping.md

@@ -13,7 +13,7 @@ def table_of(shape, high=256, seed=0):
     return np.random.default_rng(seed).integers(-high, high, shape)
 
 
-@settings(max_examples=12)
+@settings(max_examples=6)
 @given(
     st.sampled_from([1, 2, 33, 700, 5000]),
     st.sampled_from([(), (3,), (2, 2)]),

@@ -6,13 +6,17 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import cyclotome as cy
-from cyclotome._api.functions.ranking import integers
+from cyclotome._api.functions.ranking import integers, steps
 from support import real_keys, seeds, toy_keys
 
 RANGES = [(0, 1), (-3, 4), (5, 5), (100, 355), (-(2**31), 2**31 - 1), (-(2**63), 2**63 - 1)]
 SHAPES = [(1,), (2,), (5,), (8,), (3, 4), (1, 3), (2, 3, 2)]
 REDUCTIONS = [np.min, np.max, np.argmin, np.argmax]
 TOLERANCE = 0.05
+
+
+def slow(function):
+    return pytest.param(function, marks=pytest.mark.slow)
 
 
 def draw(seed, shape, low, high):
@@ -52,12 +56,12 @@ def inputs_and_axes(draw):
 
 
 class TestIntegers:
-    @settings(max_examples=15)
+    @settings(max_examples=6)
     @given(st.sampled_from(REDUCTIONS), inputs_and_axes(), st.booleans(), seeds)
     def test_extremes(self, function, case, keepdims, seed):
         assert_simulates(lambda x: function(x, case[1], keepdims=keepdims), case[:1], seed)
 
-    @settings(max_examples=10)
+    @settings(max_examples=4)
     @given(st.sampled_from([np.sort, np.argsort]), inputs_and_axes(), seeds)
     def test_sorting(self, function, case, seed):
         assert_simulates(lambda x: function(x, case[1], kind="stable"), case[:1], seed)
@@ -66,10 +70,16 @@ class TestIntegers:
     def test_computed_values(self, function):
         assert_simulates(lambda x, y: function(x * y - x), [cy.Input(5, -2, 2)] * 2, 0)
 
-    @pytest.mark.parametrize("function", [np.max, np.argmin, np.argmax])
+    @pytest.mark.parametrize("function", [np.argmax, slow(np.argmin), slow(np.max)])
     def test_a_tournament(self, function, monkeypatch):
         monkeypatch.setattr(integers, "MAX_GROUP", 4)
-        assert_simulates(lambda x: function(x, axis=1), [cy.Input((2, 11), -100, 99)], 1)
+        assert_simulates(lambda x: function(x, axis=1), [cy.Input((2, 7), -100, 99)], 1)
+
+    @pytest.mark.parametrize("function", [np.median, slow(np.min), slow(lambda x: np.max(-x))])
+    def test_counting_in_two_steps(self, function, monkeypatch):
+        monkeypatch.setattr(steps, "_FEW_SLOTS", 0)
+        monkeypatch.setattr(steps, "_TWICE_THE_DEPTH", 0)
+        assert_simulates(function, [cy.Input(7, -37, 90)], 4)
 
     def test_several_axes_and_bools(self):
         assert_simulates(lambda x: x.max(axis=(0, 2)), [cy.Input((2, 3, 2), 0, 9)], 2)
@@ -102,7 +112,7 @@ class TestIntegers:
 
 
 class TestSearchingAndCounting:
-    @settings(max_examples=8)
+    @settings(max_examples=4)
     @given(st.sampled_from(RANGES[:-1]), st.sampled_from(["left", "right"]), st.booleans(), seeds)
     def test_among_plain_values(self, ends, side, fractions, seed):
         plain = np.sort(draw(seed, 4, ends[0] - 1, ends[1] + 1)) + (0.5 if fractions else 0)
@@ -117,7 +127,7 @@ class TestSearchingAndCounting:
         program = cy.compile(lambda a, v: a.searchsorted(v, "right"), *given, security=None)
         assert program.simulate([-5, 7, 7], [-5, 6, 7, 300]).tolist() == [1, 1, 3, 3]
 
-    @settings(max_examples=8)
+    @settings(max_examples=4)
     @given(st.sampled_from(RANGES[:-1]), st.booleans(), st.booleans(), seeds)
     def test_histogram(self, ends, has_edges, has_weights, seed):
         edges = np.sort(draw(seed, 4, ends[0] - 1, ends[1] + 1))

@@ -60,7 +60,7 @@ def test_scoring_a_table_of_reals(rows):
     assert int(re.search(r"clinic sent its keys: (\d+) kB", output)[1]) < 2000
 
 
-@pytest.mark.parametrize("records", [1, 700, pytest.param(2**16, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("records", [1, 700, pytest.param(102400, marks=pytest.mark.slow)])
 def test_private_lookup(records):
     output = output_of("lookup.py", "--records", records)
     assert f"of {records} came back right" in output

@@ -53,6 +53,7 @@ class Op(enum.Enum):
     EQUAL = "test of equality"  # an integer x, for x == 0
     SELECT = "choice"  # c, which is 0 or 1, and the integers x and y, for x if c else y
     XOR = "exclusive or"  # x and y, which are 0 or 1
+    STEPS = "digit"  # x, which has digits; a `Steps` encoding, and the number of one part
     RETRIEVE = "lookup"  # x; a plain matrix, of which x holds the numbers of rows
     FUNCTION = "function"  # x; a `RealFunction`, which the compiler replaces by the next
     APPROXIMATION = "approximation"  # x, within [-1, 1]; an `Application`
@@ -126,6 +127,9 @@ def result_shape(op: Op, shapes: Sequence[Shape], argument: Any) -> Shape:
         shape = np.broadcast_shapes(shapes[0], argument.shape)
     elif op is Op.RETRIEVE:
         shape = shapes[0] + argument.shape[1:]
+    elif op is Op.STEPS:
+        encoding, number = argument
+        shape = shapes[0] + list(encoding.parts())[number].tail
     elif op is Op.SUM:
         shape = shapes[0][:1]
     elif op in (Op.MATMUL_PLAIN, Op.MATMUL):

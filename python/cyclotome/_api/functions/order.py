@@ -28,14 +28,17 @@ _COMPARISON = "a comparison"
 
 def _ordered(*given: object) -> list[Any]:
     """Read operands whose circuit depends on their ranges."""
-    operands = read_operands(*given)
+    check_ranges(*(operands := read_operands(*given)))
+    return operands
+
+
+def check_ranges(*operands: Operand) -> None:
     if any(isinstance(x, Array) and x.dtype.public_range is None for x in operands):
         raise TypeError(
             "These arrays cannot be compared without a range, here or by cy.less and cy.equal. "
             "Declare it, as in ctx.encrypt(values, range=(0, 255)), or use cy.compile with a low "
             "and a high for each cy.Input."
         )
-    return operands
 
 
 def _compared(a: object, b: object) -> list[Any]:

@@ -145,25 +145,22 @@ class OneHot(Positional):
 
 
 class Steps(Positional):
-    """One part, for one digit d. Its last axis tells for each k from 1 on whether d < k."""
+    """A part for each digit d, whose last axis tells for each k from 1 on whether d < k."""
 
     name = "steps"
 
     def parts(self) -> Iterator[Part]:
-        yield Part((self.radices[0] - 1,), (0, 1))
-
-    def holds(self, bounds: Range) -> bool:
-        return len(self.radices) == 1 and super().holds(bounds)
+        return (Part((radix - 1,), (0, 1)) for radix in self.radices)
 
     def encode(self, values: Exact) -> list[Exact]:
-        (digit,) = self.digits(values)
-        return [(digit[..., None] < np.arange(1, self.radices[0])).astype(np.int64)]
+        pairs = zip(self.digits(values), self.radices, strict=True)
+        return [(digit[..., None] < np.arange(1, radix)).astype(np.int64) for digit, radix in pairs]
 
     def decode(self, parts: Sequence[Exact]) -> Exact:
-        return self.value([(1 - parts[0]).sum(axis=-1)])
+        return self.value([(1 - part).sum(axis=-1) for part in parts])
 
     def mirror(self, parts: Sequence[Any]) -> list[Any]:
-        return [1 - parts[0][..., ::-1]]
+        return [1 - part[..., ::-1] for part in parts]
 
 
 class Thermometer(Positional):

@@ -129,7 +129,7 @@ class Rules(NamedTuple):
                 return self.read((np.minimum(*lows), np.maximum(*highs)))
             case Op.RETRIEVE:
                 return self.read((argument.min(axis=0), argument.max(axis=0)))
-            case Op.XOR:
+            case Op.XOR | Op.STEPS:
                 return self.read((0, 1))
             case Op.FUNCTION:
                 return self.read(argument.image(*first))

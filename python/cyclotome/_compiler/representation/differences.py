@@ -111,8 +111,13 @@ class _Pair(NamedTuple):
 
     def write(self, writer: Writer, op: Op, shape: Shape) -> Array:
         encoding = digits.choose_digits(self.span.public, shape, only_bits=writer.is_real)
-        # The client broadcasts the digits, which the server could only do by many rotations.
-        x, y = (writer.encoded_copy(term, shape, encoding) for term in (self.x, self.y))
+        # The client broadcasts an input's digits. The products do so for others, by rotations.
+        x, y = (
+            writer.encoded_copy(
+                term, shape if term.node.op is Op.INPUT else term.positions.shape, encoding
+            )
+            for term in (self.x, self.y)
+        )
         if self.has_carries(op):
             less, equal = digits.order_with_carries(x, y, self.constant, encoding)
         else:

@@ -89,6 +89,13 @@ def _page_length(rows: int, indices: int) -> int:
     return next(fitting, longest)
 
 
+def steps(writer: Writer, node: Node) -> Array:
+    encoding, number = node.argument
+    parts = writer.encoded(node.operands[0], encoding)
+    assert parts
+    return parts[number]  # type: ignore[no-any-return]
+
+
 def by_indicators(writer: Writer, node: Node) -> Array | None:
     """Take ``x[..., None] == values`` or ``< values``, for much of the range, as it is sent."""
     copy = _Copy.of(node.operands[0])

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from ..._base.forms.arguments import Argument, Form, in_order_of_parts, range_within
-from ..._base.forms.encodings import LIMB, Limbs, Thermometer, Value
+from ..._base.forms.encodings import LIMB, Limbs, Steps, Thermometer, Value
 from ..._base.forms.windows import Window
 from ..._base.inputs import Input, bounds_of, range_of
 from ..._engine.plan import Tiling
@@ -68,13 +68,17 @@ class Parts:
 
 
 def _part(given: Input, form: Form) -> Node:
-    """Digits get the outermost axis, so that each is a run of slots or has blocks of its own."""
+    """Digits get the outermost axis, so that each is a run of slots or has blocks of its own.
+
+    Steps may also lie by rows, and any other part in any way.
+    """
     own, every = len(form.window.shape), len(given.shape)
-    tilings = (
-        (Tiling((*range(own, every), *range(own))),)
-        if isinstance(form.encoding, Thermometer)
-        else ()
-    )
+    outermost, by_rows = Tiling((*range(own, every), *range(own))), Tiling(tuple(range(every)))
+    choices: dict[type, tuple[Tiling, ...]] = {
+        Thermometer: (outermost,),
+        Steps: (by_rows, outermost),
+    }
+    tilings = choices.get(type(form.encoding), ())
     return Node(Op.INPUT, (), None, given.shape, bounds=bounds_of(given), tilings=tilings)
 
 

@@ -9,7 +9,7 @@ from ..._runtime.array import Array
 from ..request import Signature
 from ..tracing import Traced
 from .comparisons import compare
-from .one_hot import retrieve
+from .one_hot import retrieve, steps
 from .parities import parity
 from .writer import Rule, Writer, blend
 
@@ -24,6 +24,7 @@ RULES: dict[Op, Rule] = {
     Op.SELECT: _select,
     Op.XOR: parity,
     Op.RETRIEVE: retrieve,
+    Op.STEPS: steps,
 }
 
 

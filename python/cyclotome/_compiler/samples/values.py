@@ -68,6 +68,12 @@ def evaluate(node: Node, xs: Sequence[Floats]) -> Floats:
             return np.asarray(np.tensordot(xs[0], argument.astype(np.float64), 1))
         case Op.MATMUL:
             return xs[0] @ xs[1].swapaxes(-1, -2)
+        case Op.STEPS:
+            encoding, number = argument
+            return np.asarray(encoding.encode(np.rint(xs[0]).astype(np.int64))[number], np.float64)
+        case Op.RETRIEVE:
+            rows = argument.take(np.rint(xs[0]).astype(np.int64), axis=0, mode="clip")
+            return np.asarray(rows, dtype=np.float64)
     aligned = [_aligned(x, operand, node) for x, operand in zip(xs, node.operands, strict=True)]
     return np.broadcast_to(_elementwise(node, aligned), leading + node.shape)
 

@@ -3,22 +3,16 @@
 from __future__ import annotations
 
 import functools
-import math
-import sys
 from collections.abc import Callable
 from typing import Any, ParamSpec, TypeVar
 
-import numpy as np
-from numpy.typing import NDArray
-
 from ...._base.dtypes import DType, Integer, declared_range
-from ...._base.errors import EncodingError
 from ...._base.ranges import Range
-from ...._base.values import Shape, read_exact
+from ...._base.values import Shape
 from ...._compiler.representation.origins import span_of
 from ...._compiler.tracing import TracedArray
 from ...._runtime.array import Array
-from ..operands import read_plain
+from ..order import check_ranges
 from ..reductions import sum_
 from ..tables import recorded
 
@@ -43,12 +37,14 @@ def recorded_as(name: str) -> Callable[[Callable[P, T]], Callable[P, T]]:
     return decorate
 
 
-def has_digits(x: Array) -> bool:
-    """Tell whether the client can encrypt it in any form that suits."""
-    return isinstance(x, TracedArray) and x.evaluator.compiles and bool(span_of(x.node))
+def span_in_digits(x: Array) -> Range | None:
+    """Return the public range in which the client can encrypt it in any form, if there is one."""
+    span = span_of(x.node) if isinstance(x, TracedArray) and x.evaluator.compiles else None
+    return span and span.public
 
 
 def range_of(x: Array) -> Range:
+    check_ranges(x)
     return x.narrowed(declared_range(x.dtype, "comparison"))
 
 
@@ -64,21 +60,3 @@ def chosen(weights: Array, values: Any, dtype: DType) -> Array:
 
 def zero_indices(like: Array, shape: Shape) -> Array:
     return like.zeros(shape).with_dtype(Integer((0, 0)))
-
-
-def read_limits(given: object) -> NDArray[Any]:
-    """Read plain values that are only compared with, and so may be fractions or infinite."""
-    values: NDArray[Any] = read_plain(given)
-    if values.dtype.kind != "f":
-        return read_exact(values, sys.maxsize, "no array has so many")
-    if np.isnan(values).any():
-        raise EncodingError("NaN has no place in the order of encrypted values. Leave it out.")
-    return values
-
-
-def whole_limits(limits: NDArray[Any], x: Array, strictly_above: bool) -> NDArray[Any]:
-    """Return the least integer at or above each, but no further from the range of x than 1."""
-    low, high = range_of(x)
-    near = (min(max(v, low - 1), high + 1) for v in limits.tolist())
-    whole = (math.floor(v) + 1 if strictly_above else math.ceil(v) for v in near)
-    return np.array([min(max(v, low), high + 1) for v in whole], dtype=object)

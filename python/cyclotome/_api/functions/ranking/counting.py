@@ -18,22 +18,14 @@ from .. import order
 from ..division import divide
 from ..integer_order import is_exact
 from ..matmul import matmul
-from ..operands import Operand, as_number, read_array, read_operands, read_plain
+from ..operands import Operand, as_number, read_array, read_operands
 from ..real_order import gap_of, is_positive
-from ..reals import compiled
 from ..reductions import sum_
 from ..registry import STATISTICS
 from ..shapes import concatenate
 from ..tables import dtype_of
-from .common import (
-    SLOTS_OF_A_COMPARISON,
-    has_digits,
-    range_of,
-    read_limits,
-    recorded_as,
-    unchecked,
-    whole_limits,
-)
+from .common import SLOTS_OF_A_COMPARISON, range_of, recorded_as, span_in_digits, unchecked
+from .limits import near_limits, read_either, read_limits, whole_limits
 
 
 def _totals(members: Array, weights: Operand | None) -> Array:
@@ -67,7 +59,7 @@ def _of_plain_bins(bins: NDArray[Any], count: int, weights: Operand | None) -> A
 @recorded_as("bincount")
 def bincount(x: object, /, weights: object = None, minlength: SupportsIndex = 0) -> Array:
     """It has a bin for each value that the range allows, since its length is public."""
-    groups = data if isinstance(data := unwrap(x), Array) else read_plain(x)
+    groups = read_either(x)
     if groups.ndim != 1 or (least := operator.index(minlength)) < 0:
         raise ValueError("np.bincount takes an array with one axis, and a minlength of 0 or more.")
     own = _read_weights(groups, weights)
@@ -94,7 +86,7 @@ def bincount(x: object, /, weights: object = None, minlength: SupportsIndex = 0)
 def histogram(
     a: object, bins: Any = 10, range: Any = None, density: Any = None, weights: object = None
 ) -> tuple[Array, NDArray[Any]]:
-    x = data if isinstance(data := unwrap(a), Array) else read_plain(a)
+    x = read_either(a)
     edges, own = _edges(x, bins, range), _read_weights(x, weights)
     if not isinstance(x, Array):
         counts = _of_plain_bins(_bins_of(x, edges), len(edges) - 1, own)
@@ -128,7 +120,7 @@ def _edges(x: Any, bins: Any, ends: Any) -> NDArray[Any]:
 
 def _has_few_values(x: Array, edges: int) -> bool:
     """Tell whether an input takes fewer slots one-hot than in digits for each edge."""
-    low, high = range_of(x) if has_digits(x) else (0, math.inf)
+    low, high = range_of(x) if span_in_digits(x) else (0, math.inf)
     return high - low < SLOTS_OF_A_COMPARISON * edges
 
 
@@ -142,7 +134,6 @@ def _is_below(x: Array, edges: NDArray[Any]) -> Array:
     if is_exact(x):
         lower, upper = whole_limits(limits[:-1], x, False), whole_limits(limits[-1:], x, True)
         return order.less(x[:, None], np.concatenate([lower, upper]))
-    gap, (low, high) = gap_of(x), compiled(x, "histogram").node.interval
-    near = np.clip(limits.astype(np.float64), low - gap, high + gap)
+    near, gap = near_limits(limits, x), gap_of(x)
     near[-1] += gap
     return is_positive(-(x[:, None] - near), gap)

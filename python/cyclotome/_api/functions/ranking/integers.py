@@ -1,7 +1,7 @@
 """The order of the integers in each row of a matrix, with a stable sort's rule for equal ones.
 
 All pairs of a row are compared at once, so that the depth stays near two comparisons (Mazzone et
-al., arXiv 2412.15126). Where the range is small, the elements below each value are counted.
+al., arXiv 2412.15126). Where the range is small enough, `steps` is cheaper.
 """
 
 from __future__ import annotations
@@ -18,14 +18,15 @@ from ...._runtime.array import Array
 from .. import order
 from ..reductions import prod, sum_
 from ..shapes import concatenate
-from .common import SLOTS_OF_A_COMPARISON, chosen, has_digits, range_of, unchecked
+from . import steps
+from .common import chosen, range_of, unchecked
 
 MAX_GROUP = 256  # elements whose pairs are all compared, in the search for the least
 
 
 def values_at(rows: Array, places: Integers) -> Array:
-    if _is_better_counted(rows, rivals=rows.shape[1]):
-        return _by_counting(rows, places)
+    if (counted := steps.values_at(rows, places, rivals=rows.shape[1])) is not None:
+        return counted
     return chosen(_has_rank(rows, places), rows[:, None, :], rows.dtype)
 
 
@@ -35,8 +36,9 @@ def indices_of_sorted(rows: Array) -> Array:
 
 
 def extreme(rows: Array, sign: int) -> Array:
-    if _is_better_counted(rows, rivals=min(rows.shape[1], MAX_GROUP)):
-        return _by_counting(rows, np.array([0 if sign > 0 else rows.shape[1] - 1]))
+    place, rivals = np.array([0 if sign > 0 else rows.shape[1] - 1]), min(rows.shape[1], MAX_GROUP)
+    if (counted := steps.values_at(rows, place, rivals)) is not None:
+        return counted
     finalists = _finalists(_Entrants(rows, None), sign).values
     return chosen(_is_first(finalists, sign), finalists, rows.dtype)
 
@@ -65,24 +67,6 @@ def _has_rank(rows: Array, places: Integers) -> Array:
     """Return a 1 at [row, k, i] if sorting moves element i to the k-th of the places."""
     ranks = sum_(_precedes(rows), -2).astype(Integer((0, rows.shape[1] - 1)), "rank")
     return order.equal(ranks[:, None, :], places[:, None])
-
-
-# Counting
-
-
-def _is_better_counted(rows: Array, rivals: int) -> bool:
-    """Weigh a comparison with each value of the range against one with so many other elements."""
-    low, high = range_of(rows)
-    return high - low <= rivals * (SLOTS_OF_A_COMPARISON if has_digits(rows) else 1)
-
-
-def _by_counting(rows: Array, places: Integers) -> Array:
-    """The element at the place k is at least v if at most k elements are below v."""
-    low, high = range_of(rows)
-    steps = np.array(range(low + 1, high + 1), dtype=object)
-    below = sum_(order.less(rows[:, :, None], steps), 1)
-    reached = order.less(below[:, None, :], places[:, None] + 1)
-    return (sum_(reached, 2) + low).astype(rows.dtype, "selection")
 
 
 # A tournament, for the least of more than MAX_GROUP

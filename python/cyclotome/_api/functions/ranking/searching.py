@@ -10,15 +10,15 @@ from numpy.typing import NDArray
 
 from ...._base.dtypes import Integer
 from ...._circuits.tables import MAX_POINTS
-from ...._engine.value import unwrap
 from ...._runtime.array import Array
 from .. import logic, order
 from ..integer_order import is_exact
 from ..lookup import rows_at
-from ..operands import read_operands
+from ..operands import read_array
 from ..reductions import sum_
 from ..registry import ORDER
-from .common import has_digits, range_of, read_limits, recorded_as, whole_limits
+from .common import range_of, recorded_as, span_in_digits
+from .limits import near_limits, read_either, whole_limits
 
 _COST = "a comparison for each pair, or one `cy.lookup` on a small range"
 
@@ -27,7 +27,7 @@ def _by_table(x: Array, count: int, function: Callable[[Any], NDArray[Any]]) -> 
     """Look a function of integers up, if that is cheaper than so many comparisons."""
     low, high = range_of(x)
     # One-hot digits have twice the root of the range, and a comparison has about 8 digits.
-    most = (4 * count) ** 2 if has_digits(x) else 0 if x.evaluator.has_reals else MAX_POINTS
+    most = (4 * count) ** 2 if span_in_digits(x) else 0 if x.evaluator.has_reals else MAX_POINTS
     if not x.size or high - low >= min(most, MAX_POINTS):
         return None
     values = function(np.array(range(low, high + 1), dtype=object))
@@ -44,12 +44,11 @@ def isin(
     *,
     kind: str | None = None,
 ) -> Array:
-    x, tests = unwrap(element), unwrap(test_elements)
+    x, tests = map(read_either, (element, test_elements))
     if isinstance(x, Array) and not isinstance(tests, Array) and is_exact(x):
-        found = _is_among_plain(x, read_limits(tests).ravel())
+        found = _is_among_plain(x, tests.ravel())
     else:
-        a, b = read_operands(x, tests)
-        found = logic.any_(order.equal(a[..., None], b.reshape(-1)), -1)
+        found = logic.any_(order.equal(x[..., None], tests.reshape(-1)), -1)
     return logic.logical_not(found) if invert else found
 
 
@@ -68,20 +67,19 @@ def _is_among_plain(x: Array, tests: NDArray[Any]) -> Array:
 def searchsorted(a: object, v: object, side: Any = "left", sorter: object = None) -> Array:
     """Count the elements before each value. So it does not matter in which order ``a`` is."""
     np.searchsorted([], 0, side)  # which checks it
-    limits, x = unwrap(a), unwrap(v)
-    if np.ndim(limits) != 1 if not isinstance(limits, Array) else limits.ndim != 1:
+    limits, x = map(read_either, (a, v))
+    if limits.ndim != 1:
         raise ValueError("np.searchsorted searches an array with one axis.")
     if not isinstance(limits, Array):
-        limits = _sorted_limits(limits, sorter)
-        if isinstance(x, Array) and is_exact(x):
+        limits, x = _sorted(limits, sorter), read_array(v)
+        if is_exact(x):
             return _count_reached(x, whole_limits(limits, x, strictly_above=side == "left"))
-    limits, x = read_operands(limits, x)
+        limits = near_limits(limits, x)
     is_before = order.less if side == "left" else order.less_equal
     return sum_(is_before(limits, x[..., None]), -1)
 
 
-def _sorted_limits(given: object, sorter: Any) -> NDArray[Any]:
-    limits = read_limits(given)
+def _sorted(limits: NDArray[Any], sorter: Any) -> NDArray[Any]:
     limits = limits if sorter is None else limits[sorter]
     if (limits[1:] < limits[:-1]).any():
         raise ValueError("np.searchsorted searches a sorted array, and this one is not.")

@@ -1,0 +1,87 @@
+"""Times compiled programs that rank integers, or look up a row of a large table."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.datasets import load_digits
+from sklearn.linear_model import RidgeClassifier
+
+import cyclotome as cy
+
+from .harness import Contender, in_fresh_process, peak_bytes, turn
+from .peers import time_unit
+from .records import Row, Table, run
+
+
+class Work(NamedTuple):
+    function: Callable[[Any], Any]
+    given: cy.Input
+    values: NDArray[np.int64]
+
+
+def on_random(function: Callable[[Any], Any], shape: Any, points: int) -> Work:
+    values = np.random.default_rng(0).integers(points, size=shape)
+    return Work(function, cy.Input(shape, 0, points - 1), values)
+
+
+def retrieval(records: int) -> Work:
+    table = np.random.default_rng(0).integers(256, size=(records, 32), dtype=np.uint8)
+    return on_random(lambda i: cy.lookup(table, i), (), records)
+
+
+def digits() -> Work:
+    images, labels = load_digits(return_X_y=True)
+    weights = RidgeClassifier(fit_intercept=False).fit(images, labels).coef_.T
+    weights = np.rint(127 * weights / abs(weights).max()).astype(np.int64)
+    values = images[:100].astype(np.int64)
+    return Work(lambda x: np.argmax(x @ weights, axis=1), cy.Input(values.shape, 0, 16), values)
+
+
+WORK: dict[str, Callable[[], Work]] = {
+    "`np.sort` of 64 values of 32 bits": partial(on_random, np.sort, 64, 2**32),
+    "`np.max` of 235 bytes": partial(on_random, np.max, 235, 256),
+    "`np.max` of 2350 bytes": partial(on_random, np.max, 2350, 256),
+    "`np.argmax(x @ W, axis=1)` for 100 digits and 8-bit weights": digits,
+    "`cy.lookup` in 102400 records of 32 bytes": partial(retrieval, 102400),
+    "`cy.lookup` in 1024000 records of 32 bytes": partial(retrieval, 1024000),
+}
+
+
+def measure(name: str, rounds: int) -> Row:
+    cy.set_threads(1)
+    (function, given, values), unit = WORK[name](), time_unit()
+    start = time.perf_counter()
+    program = cy.compile(function, given)
+    compiling = time.perf_counter() - start
+    _, sk = program.plan.keygen()
+    ours = Contender(partial(program, query := sk.encrypt(values)), sk.decrypt)
+    first, *again = turn(ours, partial(np.array_equal, function(values)), 1 + rounds)
+    return {
+        "Work": name,
+        "Compiling, s": compiling,
+        "First run, units": first / unit,
+        "Again, units": min(again) / unit,
+        "Again, s": min(again),
+        "Keys, MB": program.cost.key_bytes / 1e6,
+        "Input, MB": len(cy.dumps(query)) / 1e6,
+        "Reply, MB": program.cost.reply_bytes / 1e6,
+        "Peak, GB": peak_bytes() / 1e9,
+    }
+
+
+TABLES = {
+    "programs": Table(
+        lambda rounds: (in_fresh_process(measure, name, rounds) for name in WORK),
+        rounds=1,
+        peers=["seal-python"],
+    )
+}
+
+if __name__ == "__main__":
+    run("ranking", __doc__, TABLES)
