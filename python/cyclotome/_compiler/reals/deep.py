@@ -100,7 +100,8 @@ def _options(search: ProgramSearch, draft: Draft) -> Iterator[_Option]:
             cost = work + _refresh_cost(circuit, params) + key_cost(circuit, params)
             own = min(own, cost)
             yield _Option(cost, circuit)
-        if math.inf > own > _MAX_DETOUR * (best := min(best, own)):
+        # Until two of the longest steps fit, more levels may save nothing.
+        if math.inf > own > _MAX_DETOUR * (best := min(best, own)) and levels > 2 * least:
             return
 
 

@@ -98,10 +98,10 @@ class Scales:
         shares = np.bincount(self._rows, self._prices) / self._prices.sum()
         with np.errstate(divide="ignore"):
             lacking = np.log2(outcome.loads / factor / shares)[self._rows]
-        return self._at_least_minimal(np.ceil(self._sizes_in(outcome.proof.params) + lacking))
+        return self._rounded_up(self._sizes_in(outcome.proof.params) + lacking)
 
-    def _at_least_minimal(self, bits: Floats) -> Floats:
-        return np.asarray(np.maximum(bits, MIN_SCALE_BITS))
+    def _rounded_up(self, bits: Floats) -> Floats:
+        return np.asarray(np.maximum(np.ceil(bits), MIN_SCALE_BITS))
 
     def _sizes_in(self, params: RealParameters) -> list[float]:
         levels = params.native.levels
@@ -130,11 +130,11 @@ class Scales:
 
 
 class BootstrapScales(Scales):
-    """The precision of the bootstraps is one more, and the last. It gets half of the tolerance."""
+    """The precision of the bootstraps is one more, and the last. It gets 2/3 of the tolerance."""
 
     def __init__(self, circuit: Circuit) -> None:
         super().__init__(circuit)
-        self._prices = np.append(self._prices, self._prices.sum())
+        self._prices = np.append(self._prices, 2 * self._prices.sum())
         self._rows = np.append(self._rows, self._rows[-1] + 1)
 
     def parameters(self, options: dict[str, Any], bits: Floats) -> RealParameters:
@@ -160,19 +160,24 @@ class BootstrapScales(Scales):
         return super().corrected(bits, failure)
 
     @cached_property
-    def _magnitude_bits(self) -> int:
+    def _magnitude_bits(self) -> float:
         """Of all values that are bootstrapped, with room for their errors."""
         if not math.isfinite(largest := self.trial.proof.largest_refreshed):
             raise Imprecise("its values grow too large to bootstrap")
-        return bits_for(1.1 * largest)
+        return _in_eighths(math.log2(max(1.05 * largest, 1)))
 
-    def _at_least_minimal(self, bits: Floats) -> Floats:
+    def _rounded_up(self, bits: Floats) -> Floats:
         least = _MIN_BOOTSTRAP_BITS - self._magnitude_bits
-        return np.append(super()._at_least_minimal(bits[:-1]), max(bits[-1], least))
+        return np.append(super()._rounded_up(bits[:-1]), max(_in_eighths(bits[-1]), least))
 
     def _sizes_in(self, params: RealParameters) -> list[float]:
         own = -math.log2(params.bootstrap.error) if params.bootstrap else TRIAL_BITS
         return [*super()._sizes_in(params), own]
+
+
+def _in_eighths(bits: float) -> float:
+    """Round up finely, since a whole bit may take a further pass."""
+    return float(np.ceil(8 * bits) / 8)
 
 
 def scales_for(circuit: Circuit) -> Scales:

@@ -11,6 +11,7 @@ Stable distributions, pseudorandom generators, embeddings, and data stream compu
 from __future__ import annotations
 
 import itertools
+import math
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
@@ -26,8 +27,9 @@ from ..passes.ranges import infer_ranges
 from .fitting import NONLINEAR, nonlinear_ahead, path_from_origin
 from .values import Values, change
 
-SAFETY = 4  # by which inputs may be more sensitive than the samples
+SAFETY = 2  # by which inputs may be more sensitive than the samples
 
+_FIRST_STEPS = 2  # the linear ones after the inputs, which need no restart
 _LAST_STEPS = 2  # the nonlinear ones before the results, through which errors are proved too
 _PROBES = 24  # whose geometric mean has a deviation of pi / 2 / sqrt(24), or 32%
 _MAX_GROUPS = 64  # of cuts, beyond which neighbours are measured together
@@ -47,7 +49,7 @@ class Growth(NamedTuple):
 def with_restarts(graph: Graph) -> Graph:
     """Cut a graph before its functions, its checks, and all but its last products."""
     ahead, cuts = nonlinear_ahead(graph), set[Node]()
-    computed = set[Node]()  # by more than a few linear steps, whose errors are proved closely
+    steps: dict[Node, float] = {}  # the plain matrix products in sequence, while all is linear
     for node in graph.nodes:
         if node.op is Op.FUNCTION or (node.op in NONLINEAR and ahead[node] > _LAST_STEPS):
             origins = (path_from_origin(x)[0] for x in node.operands)
@@ -55,13 +57,13 @@ def with_restarts(graph: Graph) -> Graph:
             cuts.update(_before_checks(x) for x in operands if x.size)
         elif node.op is Op.CHECK:
             cuts.add(_before_checks(node))
-        if node.op in (*NONLINEAR, Op.CHECK) or not computed.isdisjoint(node.operands):
-            computed.add(node)
+        own = math.inf if node.op in NONLINEAR else node.op is Op.MATMUL_PLAIN
+        steps[node] = own + max((steps[x] for x in node.operands), default=0)
     nodes: list[Node] = []
     new: dict[Node, Node] = {}
     for old in graph.nodes:
         nodes.append(replace(old, operands=tuple(new[x] for x in old.operands)))
-        if old in cuts and old in computed:
+        if old in cuts and steps[old] > _FIRST_STEPS:
             nodes.append(Node.of(Op.RESTART, nodes[-1:], None, old.source))
         new[old] = nodes[-1]
     return infer_ranges(Graph(tuple(nodes), tuple(new[x] for x in graph.results)))
@@ -86,13 +88,15 @@ def measure(graph: Graph, inputs: Sequence[Floats]) -> Growth:
             sources = {x: sizes[x] for x in group}
             for x, size in _sensitivities(graph, values, sources, targets).items():
                 largest[x] = max(largest[x], size)
+    # A value's error is shared among the groups by the roots of its sensitivities to them.
+    totals = {x: sum(math.sqrt(largest.get(x, 0)) for largest in found) for x in targets}
     factors = {
-        cut: {x: SAFETY * len(groups) * size / sizes[cut] for x, size in largest.items()}
+        cut: {x: SAFETY * totals[x] * math.sqrt(size) / sizes[cut] for x, size in largest.items()}
         for group, largest in zip(groups, found, strict=True)
         for cut in group
     }
     ahead = nonlinear_ahead(graph)
-    return Growth(factors, {x for x in cuts if ahead[x] <= _LAST_STEPS})
+    return Growth(factors, {x for x in cuts if 0 < ahead[x] <= _LAST_STEPS})
 
 
 @np.errstate(all="ignore")

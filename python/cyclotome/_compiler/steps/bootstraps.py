@@ -16,6 +16,8 @@ from ..._ir.builder import Unsuitable
 from ..._ir.program import MULTIPLICATIONS, Program, Step, Wire, depth_after
 from .rewriting import Rewriter
 
+_FAVOUR = 1 / 8  # of a bootstrap
+
 
 def place_bootstraps(program: Program, levels: int) -> Program:
     cuts = cheapest_cuts(program, levels)
@@ -81,12 +83,15 @@ def cheapest_cuts(
             changes[needed[wire]] -= 1
     crossing = list(itertools.accumulate(changes))
 
+    # A bootstrap's error counts least just before a restart, and after the sums that lead there.
+    favoured = {at - 1 for x, at in zip(program.steps, stages, strict=True) if x.name == "restart"}
     best = [(0.0, 0)]  # for each stage: the least price with a cut after it, and the cut before
     for stage in range(1, last + 1):
         earlier = range(max(2 * (_level(stage) - levels) - 1, 0), stage)
         near = [cut for cut in earlier if max(peaks[cut + 1 : stage + 1]) - starts[cut] <= levels]
-        before = min(near, key=lambda cut: best[cut][0], default=0)
-        best.append((best[before][0] + price(crossing[stage]) if near else math.inf, before))
+        before = min(near[:: -1 if favoured else 1], key=lambda cut: best[cut][0], default=0)
+        own = price(crossing[stage]) - _FAVOUR * (stage in favoured)
+        best.append((best[before][0] + own if near else math.inf, before))
     if best[last][0] == math.inf:
         raise Unsuitable
     cuts = [last]
