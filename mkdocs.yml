@@ -19,6 +19,7 @@ nav:
       - guide/arrays.md
       - guide/reals.md
       - guide/compiling.md
+      - guide/comparing.md
       - guide/functions.md
       - guide/ranking.md
       - guide/storage.md
@@ -38,6 +39,7 @@ nav:
       - reference/format.md
   - Internals:
       - internals/architecture.md
+      - internals/representation.md
       - internals/noise.md
       - internals/functions.md
       - internals/bootstrapping.md

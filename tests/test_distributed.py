@@ -177,6 +177,13 @@ def test_a_program_on_reals_keeps_its_tolerance_over_the_sum(client):
         map_reduce(client, ctx, program, parts * 100)
 
 
+def test_a_program_takes_chunks_in_digits(client):
+    program = cy.compile(lambda x: (x > 2**40).sum(), cy.Input(2, 0, 2**50), security=None)
+    ctx, sk = program.plan.keygen()
+    parts = [ctx.encrypt([2**40, 2**40 + i]) for i in range(3)]
+    assert sk.decrypt(map_reduce(client, ctx, program, parts)) == 2
+
+
 def test_a_program_s_results_are_added_up_and_then_made_ready_to_send(client):
     def moments(x):
         return x.sum() * 3, {"squares": x @ x}

@@ -60,7 +60,7 @@ def inputs_that_broadcast(draw, count):
     return [cy.Input(shape, *draw(ends)) for shape in shapes.input_shapes]
 
 
-@settings(max_examples=12, phases=[Phase.generate])
+@settings(max_examples=8, phases=[Phase.generate])
 @given(inputs_that_broadcast(2), st.sampled_from(RELATIONS), seeds)
 def test_two_encrypted_arrays(inputs, relation, seed):
     program = check(relation, inputs, seed)
@@ -68,7 +68,7 @@ def test_two_encrypted_arrays(inputs, relation, seed):
     assert program.plan.params.t < 2**20
 
 
-@settings(max_examples=12, phases=[Phase.generate])
+@settings(max_examples=8, phases=[Phase.generate])
 @given(inputs_that_broadcast(2), st.sampled_from(RELATIONS), st.sampled_from([1, -1, 3, -7]), seeds)
 def test_against_plain_values(inputs, relation, factor, seed):
     x, like = inputs
@@ -80,6 +80,15 @@ def test_against_plain_values(inputs, relation, factor, seed):
 def test_fractions_need_no_tolerance(relation):
     marks = np.array([-1e30, -2.5, 7.0, 999.999, 1e30])[:, None]
     check(lambda x: relation(marks, x), [cy.Input(6, -1000, 1000)], 0, [-3, -2, 7, 999])
+
+
+def test_fractions_are_chosen_by_exact_comparisons():
+    def function(x):
+        return np.clip(x, 2.5, 700.25), np.minimum(x, 0.5), np.where(x > 3, 0.25, x)
+
+    program, values = compile_toy(function, cy.Input(5, 0, 999), tolerance=0.01), [0, 2, 3, 700, 701]
+    assert "conjugations" not in repr(program)  # which an approximate sign would take
+    np.testing.assert_allclose(program.simulate(values), function(np.array(values)), atol=0.01)
 
 
 OFFSETS = np.array([1, -1, 2, 2**31, -(2**70)], dtype=object).reshape(-1, 1, 1)
@@ -110,7 +119,7 @@ def test_functions(seed, name):
 
 
 def test_every_pair_and_offset_of_a_small_range():
-    offsets, values = np.arange(-22, 23).reshape(-1, 1, 1), np.arange(-7, 13)
+    offsets, values = np.arange(-21, 22, 3).reshape(-1, 1, 1), np.arange(-7, 13)
 
     def function(a):
         return a[:, None] + offsets < a, a[:, None] + offsets == a

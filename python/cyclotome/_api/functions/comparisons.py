@@ -1,4 +1,4 @@
-"""`cy.less` and its kin, which take plain operands too, and give integers where NumPy gives bools."""
+"""`cy.less` and its kin, which take plain operands too, and give integers and not bools."""
 
 from __future__ import annotations
 
@@ -35,8 +35,9 @@ def less(x: Any, y: Any) -> Any:
     """Return 1 where ``x < y``, and 0 elsewhere.
 
     Encrypted operands need ranges. If ``x - y`` can take d + 1 values, this is a polynomial of
-    degree at most d, which takes ``ceil(log2(d))`` levels and about ``2 * sqrt(d)`` products. Plain
-    operands alone give the plain answer.
+    degree at most d, which takes ``ceil(log2(d))`` levels and about ``2 * sqrt(d)`` products. In
+    `compile`, inputs of any width are compared by their digits instead. Plain operands alone give
+    the plain answer.
 
     Examples
     --------

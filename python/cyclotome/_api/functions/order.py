@@ -193,6 +193,8 @@ def clip(
             return real_order.clip(x, floor, ceiling)
         if is_exact(floor) and is_exact(ceiling):
             return _like(integer_order.clip(x, floor, ceiling), a, lower, upper)
+        result = where(less(ceiling, x), ceiling, maximum(x, np.minimum(floor, ceiling)))
+        return compiled(result, "clip").within(*(np.clip(z, floor, ceiling) for z in bounds_of(x)))
     for end, pick in ((lower, np.maximum), (upper, np.minimum)):
         if end is not None:
             is_plain = not any(isinstance(unwrap(z), Array) for z in (a, end))
