@@ -63,11 +63,7 @@ format: $(VENV)/.extra-lint
 	$(VENV)/bin/clang-format -i $(ALL_CXX_FILES)
 
 # The modules of benchmarks/speed. `make benchmark ONLY="peers aes"` runs only those.
-<<<<<<< HEAD
 BENCHMARKS := peers reals real_programs compiler ranking arrays scaling inner_product choices \
-=======
-BENCHMARKS := peers reals real_programs compiler comparisons arrays scaling inner_product choices \
->>>>>>> 267e6b7 (Document and time comparisons of integers)
   storage bootstrap aes kernels baseline
 ONLY := $(BENCHMARKS)
 # The commit that `baseline` compares with: the last release.

@@ -1,9 +1,9 @@
-"""Times compiled programs that rank integers, or look up a row of a large table."""
+"""Times compiled programs that compare or rank integers, or look up a row of a large table."""
 
 from __future__ import annotations
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -20,13 +20,14 @@ from .records import Row, Table, run
 
 
 class Work(NamedTuple):
-    function: Callable[[Any], Any]
-    given: cy.Input
-    values: NDArray[np.int64]
+    function: Callable[..., Any]
+    given: cy.Input  # for each argument
+    values: Sequence[NDArray[np.int64]]
 
 
-def on_random(function: Callable[[Any], Any], shape: Any, points: int) -> Work:
-    values = np.random.default_rng(0).integers(points, size=shape)
+def on_random(function: Callable[..., Any], shape: Any, points: int, arguments: int = 1) -> Work:
+    random = np.random.default_rng(0)
+    values = [random.integers(points, size=shape) for _ in range(arguments)]
     return Work(function, cy.Input(shape, 0, points - 1), values)
 
 
@@ -40,10 +41,16 @@ def digits() -> Work:
     weights = RidgeClassifier(fit_intercept=False).fit(images, labels).coef_.T
     weights = np.rint(127 * weights / abs(weights).max()).astype(np.int64)
     values = images[:100].astype(np.int64)
-    return Work(lambda x: np.argmax(x @ weights, axis=1), cy.Input(values.shape, 0, 16), values)
+    return Work(lambda x: np.argmax(x @ weights, axis=1), cy.Input(values.shape, 0, 16), [values])
 
 
 WORK: dict[str, Callable[[], Work]] = {
+    "`a < b` on 16384 pairs of 32 bits": partial(on_random, np.less, 16384, 2**32, 2),
+    "`a < b` on 163840 pairs of 32 bits": partial(on_random, np.less, 163840, 2**32, 2),
+    "`a < b` on one pair of 63 bits": partial(on_random, np.less, (), 2**63, 2),
+    "`a - b > 3600` on 16384 pairs of 32 bits": partial(
+        on_random, lambda a, b: a - b > 3600, 16384, 2**32, 2
+    ),
     "`np.sort` of 64 values of 32 bits": partial(on_random, np.sort, 64, 2**32),
     "`np.max` of 235 bytes": partial(on_random, np.max, 235, 256),
     "`np.max` of 2350 bytes": partial(on_random, np.max, 2350, 256),
@@ -57,11 +64,12 @@ def measure(name: str, rounds: int) -> Row:
     cy.set_threads(1)
     (function, given, values), unit = WORK[name](), time_unit()
     start = time.perf_counter()
-    program = cy.compile(function, given)
+    program = cy.compile(function, *[given] * len(values))
     compiling = time.perf_counter() - start
     _, sk = program.plan.keygen()
-    ours = Contender(partial(program, query := sk.encrypt(values)), sk.decrypt)
-    first, *again = turn(ours, partial(np.array_equal, function(values)), 1 + rounds)
+    query = [sk.encrypt(x, input=i) for i, x in enumerate(values)]
+    ours = Contender(partial(program, *query), sk.decrypt)
+    first, *again = turn(ours, partial(np.array_equal, function(*values)), 1 + rounds)
     return {
         "Work": name,
         "Compiling, s": compiling,
@@ -69,7 +77,7 @@ def measure(name: str, rounds: int) -> Row:
         "Again, units": min(again) / unit,
         "Again, s": min(again),
         "Keys, MB": program.cost.key_bytes / 1e6,
-        "Input, MB": len(cy.dumps(query)) / 1e6,
+        "Input, MB": sum(len(cy.dumps(x)) for x in query) / 1e6,
         "Reply, MB": program.cost.reply_bytes / 1e6,
         "Peak, GB": peak_bytes() / 1e9,
     }

@@ -100,7 +100,7 @@ def _read_by(node: Node) -> Sequence[Node]:
 
 
 def _live_nodes(graph: Graph) -> set[Node]:
-    live = set(graph.results)
+    live = {*graph.results, *(x for x in graph.nodes if x.op is Op.CHECK)}
     for node in reversed(graph.nodes):
         if node in live:
             live.update(_read_by(node))
