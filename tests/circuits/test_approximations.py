@@ -5,7 +5,7 @@ import pytest
 import scipy.special
 
 from cyclotome import RangeError
-from cyclotome._circuits.approximations import methods, reductions
+from cyclotome._circuits.approximations import methods, reductions, saturation
 from cyclotome._circuits.approximations.functions import (
     EXP,
     LOG,
@@ -68,6 +68,7 @@ def plain(ufunc):
         (EXP, (-2000, 0), 1e-6, methods.Squarings, 8),
         (EXP, (-1e5, 3), 1e-3, methods.Squarings, 13),
         (plain(scipy.special.expit), (-30, 30), 1e-4, methods.Squarings, 7),
+        (plain(np.tanh), (-1e5, 2e4), 1e-4, saturation.Saturating, 25),
         (plain(np.sin), (-100, 100), 1e-9, methods.Squarings, 8),
         (plain(np.cbrt), (-1, 1), 0.2, methods.Squarings, 6),
         (LOG, (1, 100), 1e-6, methods.Squarings, 6),
@@ -80,6 +81,7 @@ def plain(ufunc):
         (power(-0.5), (1e-5, 10), 1e-3, reductions.ReducedPower, 17),
         (Kink.of("abs", -1, 1), (-1, 1), 0.1, methods.TimesSign, 5),
         (Kink.of("abs", -1, 1), (-1, 0.1), 1e-6, methods.TimesSign, 25),
+        (Kink.of("abs", -1, 1), (-1, 1), 1e-11, methods.TimesSign, 46),
         (Kink.of("ramp", 0, 1), (-3, 10), 1e-2, methods.TimesSign, 12),
     ],
     ids=str,
@@ -121,7 +123,7 @@ def test_poles_jumps_and_narrow_peaks_have_no_series(ufunc, domain):
 
 @pytest.mark.parametrize(
     ("function", "low", "high"),
-    [(LOG, 0, 1), (LOG1P, -1, 0), (power(-1), -1e9, 0.3), (power(0.5), -1e-300, 1), (EXP, 0, 710)],
+    [(LOG, 0, 1), (LOG1P, -1, 0), (power(-1), -1e9, 0.3), (power(0.5), -1e-300, 1)],
 )
 def test_a_range_that_leaves_the_domain_is_refused(function, low, high):
     with pytest.raises(RangeError, match="has an argument in the range"):

@@ -60,9 +60,29 @@ def plain_softmax(x):
     return np.exp(x) / np.sum(np.exp(x))
 
 
+def newton_reciprocal(a, y=0.5):
+    for _ in range(9):
+        y = y + y * (1 - a * y)
+    return y
+
+
+def newton_inverse_root(a, y=0.5):
+    for _ in range(6):
+        y = y * (1.5 - 0.5 * a * y * y)
+    return y
+
+
+def layer_norm(x):
+    centred = x - x.mean(axis=-1, keepdims=True)
+    return centred / np.sqrt((centred * centred).mean(axis=-1, keepdims=True) + 1e-5)
+
+
 ELEMENTWISE = {
     "exp": (np.exp, -5, 5, 1e-6),
     "sigmoid": (sigmoid, -30, 30, 1e-5),
+    "scaled sigmoid": (lambda x: 2 / (3 + np.exp(x)), -10, 10, 1e-4),
+    "newton's reciprocal": (newton_reciprocal, 0.2, 3, 1e-6),
+    "newton's inverse root": (newton_inverse_root, 0.5, 4, 1e-6),
     "tanh": (np.tanh, -5, 5, 1e-9),
     "sin": (np.sin, 1e6, 1e6 + 20, 1e-4),
     "cos": (np.cos, -7, 7, 1e-4),
@@ -89,6 +109,44 @@ ELEMENTWISE = {
 )
 def test_each_meets_its_tolerance_over_its_whole_range(function, low, high, tolerance):
     check(function, reals(500, low, high), dense(low, high), tolerance)
+
+
+@pytest.mark.filterwarnings("ignore:overflow encountered in exp")
+@pytest.mark.parametrize(
+    ("function", "low", "high", "tolerance"),
+    [
+        (sigmoid, -1e4, 3e4, 1e-4),
+        (np.arcsin, -1, 1, 1e-3),
+        (np.arccos, -0.5, 1, 1e-3),
+        (np.arccosh, 1, 10, 1e-3),
+        (np.cbrt, -8, 0, 1e-2),
+        (np.sqrt, 0, 1, 3e-6),
+        (np.log, 1e-7, 1, 1e-6),
+    ],
+)
+@pytest.mark.parametrize("is_encrypted", [False, pytest.param(True, marks=pytest.mark.slow)])
+def test_steep_functions(function, low, high, tolerance, is_encrypted):
+    program, x = compiled(function, reals(500, low, high), tolerance=tolerance), dense(low, high)
+    result = run(program, x) if is_encrypted else program.simulate(x)
+    assert np.abs(result - function(x)).max() <= tolerance
+
+
+@pytest.mark.parametrize(
+    ("function", "shape", "end", "tolerance"),
+    [
+        (layer_norm, (2, 8), 3, 1e-4),
+        pytest.param(softmax, (100,), 10, 1e-6, marks=pytest.mark.slow),
+        pytest.param(np.max, (64,), 10, 1e-6, marks=pytest.mark.slow),
+    ],
+)
+def test_rows_that_magnify_errors(function, shape, end, tolerance):
+    program = compiled(function, reals(shape, -end, end), tolerance=tolerance)
+    for x in (spread(shape, -end, end), spread(shape, end - 1e-3, end)):
+        assert np.abs(program.simulate(x) - function(x)).max() <= tolerance
+
+
+def test_a_whole_float_makes_integers_real():
+    check(lambda x: (x * 1.0) ** -1, cy.Input(3, 1, 5), np.array([1, 4, 5]), 1e-3)
 
 
 ARRAYS = {
@@ -265,6 +323,9 @@ class TestComparisons:
         (lambda x: np.log(x + 1), cy.RangeError, r"log .* range \(0, 3\), and at 0 it is -inf"),
         (lambda x: x**0.5, cy.RangeError, r"power .* range \(-1, 2\), and at -1 it is nan"),
         (lambda x: np.exp(400 * x), cy.RangeError, "exp .* it is inf"),
+        (lambda x: np.exp(400 * x) > 1, cy.RangeError, "exp .* it is inf"),
+        (lambda x: np.arcsin(x), cy.RangeError, "arcsin .* it is nan"),
+        (lambda x: np.sqrt(1e10 * (x + 1)), cy.ParameterError, "sqrt .* end of its domain"),
         (lambda x: (-2) ** x, cy.RangeError, "base .* above 0, not -2"),
         (lambda x: np.tan(x), cy.ParameterError, r"tan .* range \(-1, 2\).* a pole or a jump"),
         (lambda x: np.floor(x), cy.ParameterError, "floor .* a pole or a jump"),

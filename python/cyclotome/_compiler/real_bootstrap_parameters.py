@@ -151,7 +151,7 @@ def _precisions(request: Request, tight_share: float) -> Iterator[tuple[float, f
     if request.usual_bits > _MAX_RANGE_BITS + 1:
         raise ParameterError(
             f"A bootstrap would need {request.usual_bits:.0f} bits of precision, and has up to "
-            f"{_MAX_RANGE_BITS}. Raise tolerance, or lower depth."
+            f"{_MAX_RANGE_BITS}. Raise the tolerance, or lower the depth."
         )
     passes = passes_for(request.usual_bits, _MAX_PRECISION)
 

@@ -163,9 +163,9 @@ class TracedArray(Array):
         return max(low, bounds[0]), min(high, bounds[1])
 
     def read_plain(self, values: object) -> Exact:
-        """Once the program is one on reals, a whole float gives reals too, as in NumPy."""
+        """In a program that has a tolerance, a whole float gives reals too, as in NumPy."""
         read = super().read_plain(values)
-        is_float = self.evaluator.met_reals and np.asarray(values).dtype.kind == "f"
+        is_float = self.evaluator.has_reals and np.asarray(values).dtype.kind == "f"
         return read.astype(np.float64, copy=False) if is_float and self.evaluator.compiles else read
 
     def within(self, low: Any, high: Any) -> TracedArray:

@@ -23,6 +23,7 @@ from . import (  # noqa: F401, as each registers its functions
     statistics,
 )
 from .registry import ANSWERS, REALS, SMOOTH, Answer
+from .ufuncs import of_ufunc
 
 # The nearest thing to what has no answer.
 ALTERNATIVES = {
@@ -62,7 +63,7 @@ ALTERNATIVES = {
 def _answer(function: Any) -> Answer | None:
     """Any ufunc from one real to one real has one, even if it is not NumPy's own."""
     if function not in ANSWERS and isinstance(function, np.ufunc):
-        smooth = reals.of_ufunc(function)
+        smooth = of_ufunc(function)
         return Answer(smooth, SMOOTH, "", REALS) if smooth else None
     return ANSWERS.get(function)
 

@@ -1,9 +1,8 @@
-"""Smooth functions of reals: powers, exponentials, logarithms, and any other ufunc."""
+"""Smooth functions of reals: powers, exponentials and logarithms."""
 
 from __future__ import annotations
 
 import reprlib
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -14,14 +13,15 @@ from ..._base.errors import NoiseBudgetError, RangeError
 from ..._base.reals import Floats, read_reals
 from ..._base.trace import record
 from ..._base.values import whole_number
-from ..._circuits.approximations.functions import EXP, LOG, LOG1P, Power, RealFunction, show
+from ..._circuits.approximations.functions import EXP, LOG, SIGMOID, Power, RealFunction, show
 from ..._circuits.approximations.methods import Application
 from ..._compiler.passes import ranges
-from ..._compiler.passes.chains import tighten
+from ..._compiler.passes.chains import is_by_scalar, tighten
+from ..._compiler.passes.maxima import is_exp
 from ..._compiler.tracing import TracedArray
 from ..._engine.ckks.keys import RealKeys
 from ..._engine.value import unwrap
-from ..._ir.graph import Op
+from ..._ir.graph import Node, Op
 from ..._ir.program import is_fractional
 from ..._runtime.array import Array, compute
 from .operands import Operand, read_array
@@ -95,6 +95,9 @@ def real_power(x: Array, exponent: float, name: str = "power") -> Array:
     if not is_compiled(x) or not x.size:
         return apply(Power.of(name, exponent), x)
     x = compiled(x, name)
+    if exponent == -1 and _is_exp_plus_constant(x.node):
+        constant, y = float(x.node.argument.flat[0]), x.of_node(x.node.operands[0].operands[0])
+        return apply(SIGMOID, -y + np.log(constant)) * (1 / constant)
     inner = x.node.argument
     if isinstance(inner, Power) and x.node.operands[0].interval[0] >= 0:  # as in 1 / sqrt(x)
         x, exponent = x.of_node(x.node.operands[0]), exponent * inner.exponent
@@ -102,6 +105,12 @@ def real_power(x: Array, exponent: float, name: str = "power") -> Array:
     units = _units(x, may_be_negative=float(exponent).is_integer())
     power = Power.of(name, exponent)
     return apply(power, x) if units is None else apply(power, x * (1 / units)) * power(units)
+
+
+def _is_exp_plus_constant(node: Node) -> bool:
+    """Its reciprocal is a sigmoid, even where the exp overflows."""
+    is_sum = node.op is Op.ADD_PLAIN and is_exp(node.operands[0])
+    return is_sum and is_by_scalar(node) and node.argument.flat[0] > 0
 
 
 def logarithm(x: Array) -> Array:
@@ -149,31 +158,6 @@ def _logarithm_of_base(base: object, exponent: Array) -> Any:
     if (values <= 0).any():
         raise RangeError(f"The base of an encrypted exponent must be above 0, not {values.min()}.")
     return np.log(values)
-
-
-_BY_UFUNC: dict[np.ufunc, Callable[[Array], Array]] = {
-    np.exp: lambda x: apply(EXP, x),
-    np.log: logarithm,
-    np.log2: lambda x: logarithm(x) * (1 / np.log(2)),
-    np.log10: lambda x: logarithm(x) * (1 / np.log(10)),
-    np.log1p: lambda x: apply(LOG1P, x),
-    np.sqrt: lambda x: real_power(x, 0.5, "sqrt"),
-    np.conjugate: lambda x: x,
-}
-
-
-def of_ufunc(ufunc: np.ufunc) -> Callable[[object], Array] | None:
-    """Return what applies a ufunc to an encrypted array, if it takes one real to one real."""
-    if ufunc.nin != 1 or "d->d" not in ufunc.types:
-        return None
-    function = RealFunction(ufunc.__name__, ufunc)
-    return lambda a: _BY_UFUNC.get(ufunc, lambda x: apply(function, x))(read_array(a))
-
-
-# Dispatch finds any other by `of_ufunc` too. These are named for the docs' table.
-for _ufunc in (np.exp, np.log, np.log2, np.log10, np.log1p, np.sqrt, np.tanh, np.sin, np.cos):
-    if _function := of_ufunc(_ufunc):
-        SMOOTH.answers(_ufunc, cost="an approximation", needs=REALS)(_function)
 
 
 @SMOOTH.answers(np.reciprocal, cost="an approximation", needs=REALS)

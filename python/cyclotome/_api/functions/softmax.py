@@ -14,7 +14,7 @@ import numpy as np
 
 from ..._base.errors import ParameterError
 from ..._circuits.approximations.fitting import fit
-from ..._circuits.approximations.functions import EXP, RealFunction, show
+from ..._circuits.approximations.functions import EXP, Estimate, show
 from ..._compiler.passes.maxima import Elements, softmax_rows
 from ..._compiler.tracing import TracedArray
 from ..._runtime.array import Array
@@ -24,6 +24,7 @@ from .reductions import sum_
 
 _MAX_SPREAD = 8  # of a row's range, up to which a plain shift is enough
 _SLACK = 1  # of the maximum
+_FIT_SHARE = 15 / 16  # of that. The rest is for the deviations of the row.
 
 
 def as_softmax(dividend: TracedArray, divisor: TracedArray) -> Array | None:
@@ -59,11 +60,11 @@ def _rough_maximum(slack: float, x: Array, y: Array) -> Array:
     """Return a polynomial of x and y that is within a slack of the larger."""
     gap = compiled(x - y, "softmax")
     radius = max(*map(abs, gap.node.interval), slack)
-    if not (found := fit(lambda t: radius / 2 * np.abs(t), slack)):
+    if not (found := fit(lambda t: radius / 2 * np.abs(t), _FIT_SHARE * slack)):
         raise ParameterError(
             "This softmax has arguments whose differences span the range "
             f"{show(gap.node.interval)}, which is too wide. Narrow the inputs' ranges."
         )
-    half_gap = apply(RealFunction("softmax", lambda z: found.series(z / radius)), gap)
+    half_gap = apply(Estimate.of("softmax", found.series, radius, slack - found.error), gap)
     low, high = map(np.maximum, bounds_of(x), bounds_of(y))
     return compiled((x + y) * 0.5 + half_gap, "softmax").within(low - slack, high + slack)

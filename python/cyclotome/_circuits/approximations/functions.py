@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -14,9 +14,10 @@ from ..._base.intervals import EPSILON, Interval, of_values
 from ..._base.lazy import cached_property
 from ..._base.reals import Floats
 from .fitting import fit
-from .methods import Approximation, Jump, Squarings, TimesSign, Window
+from .methods import Approximation, Bound, Jump, Squarings, TimesSign, Window
 from .reductions import Goldschmidt, ReducedLogarithm, ReducedPower
-from .series import MAX_DEGREE, grid
+from .saturation import Saturating
+from .series import MAX_DEGREE, Series, grid
 
 _CELLS = 2**15  # of the search for turning points, which is 6 for each that a series can have
 _ZOOMS, _ZOOM_POINTS = 16, 17
@@ -25,6 +26,10 @@ _LANDMARKS = np.arange(-256, 257) / 4
 _SQUARINGS = (1, 2, 3, 4, 6)
 _MAX_DEGREE_BEFORE_SQUARING = 255
 _MAX_REDUCED_EXPONENT = 8
+_TOO_STEEP = (
+    "Near the end of its domain, it magnifies the rounding of so wide a range in float64 beyond "
+    "that. Adding a constant to the argument keeps it away from there."
+)
 
 
 @dataclass(frozen=True, repr=False)
@@ -78,6 +83,10 @@ class RealFunction:
             found = filter(None, self._candidates(domain, accuracy))
             return min(found, key=lambda x: x.cost, default=None)
 
+    def obstacle(self, domain: Interval) -> str:
+        """Say why it may have no approximation."""
+        return "The range is too wide for that, or holds a vertical tangent, a pole or a jump."
+
     def as_series(
         self, domain: Interval, accuracy: float, max_degree: int = MAX_DEGREE
     ) -> Squarings | None:
@@ -88,7 +97,11 @@ class RealFunction:
         return found and Squarings.of(window, *found)
 
     def _candidates(self, domain: Interval, accuracy: float) -> Iterator[Approximation | None]:
-        yield self.as_series(domain, accuracy)
+        if series := self.as_series(domain, accuracy):
+            yield series
+        else:
+            points = np.union1d(_points_in(domain), self.turning_points(domain))
+            yield from Saturating.on(self, points, accuracy)
 
     def _in_window(self, domain: Interval, t: Floats) -> Floats:
         """The ends are exact, where rounding could take a root below 0."""
@@ -100,9 +113,7 @@ class RealFunction:
 def _find_turning_points(function: RealFunction, domain: Interval) -> Floats:
     """Look for changes of direction on a grid, and zoom in on each."""
     _finite_values(function, np.array(domain), domain)
-    window = Window.around(domain)
-    points = np.clip(window.centre + window.radius * grid(_CELLS), *domain)
-    points = np.unique(np.concatenate([points, domain, _landmarks_in(domain)]))
+    points = _points_in(domain)
     values = _finite_values(function, points, domain)
     rises = np.diff(values)
     moves = np.flatnonzero(np.abs(rises) > 4 * EPSILON * np.abs(values[1:]))  # beyond rounding
@@ -117,6 +128,12 @@ def _find_turning_points(function: RealFunction, domain: Interval) -> Floats:
     # The ends of each plateau, and 0, are kept as they are: a zoom only comes close to them.
     exact = np.append(points[moves[turns] + 1], np.clip(0, *domain))
     return np.unique(np.append(near[rows, best], exact))
+
+
+def _points_in(domain: Interval) -> Floats:
+    centre, radius = Window.around(domain)
+    points = np.clip(centre + radius * grid(_CELLS), *domain)
+    return np.unique(np.concatenate([points, domain, _landmarks_in(domain)]))
 
 
 def _landmarks_in(domain: Interval) -> Floats:
@@ -153,8 +170,15 @@ class _Elementary(RealFunction):
         _finite_values(self, np.append(nearest_to_zero, domain), domain)
         return np.asarray(nearest_to_zero)
 
+    def obstacle(self, domain: Interval) -> str:
+        return "The range is too wide for that accuracy."
+
 
 class _Exponential(_Elementary):
+    def image(self, low: Floats, high: Floats) -> tuple[Floats, Floats]:
+        """It may overflow, since a sigmoid or a softmax that takes its place does not."""
+        return np.minimum(self(low), np.finfo(float).max), self(high)
+
     def _candidates(self, domain: Interval, accuracy: float) -> Iterator[Approximation | None]:
         yield (whole := self.as_series(domain, accuracy))
         if whole and whole.series.degree < _MAX_DEGREE_BEFORE_SQUARING // 2:
@@ -178,6 +202,9 @@ def _exp_of_multiple(factor: float, x: Floats) -> Floats:
 class _Logarithm(_Elementary):
     shift: float
 
+    def obstacle(self, domain: Interval) -> str:
+        return _TOO_STEEP
+
     def _candidates(self, domain: Interval, accuracy: float) -> Iterator[Approximation | None]:
         yield self.as_series(domain, accuracy)
         yield from ReducedLogarithm.on(domain, accuracy, self.shift)
@@ -194,6 +221,9 @@ class Power(_Elementary):
 
     def __repr__(self) -> str:
         return f"x ** {self.exponent}"
+
+    def obstacle(self, domain: Interval) -> str:
+        return _TOO_STEEP if self.exponent < 1 else super().obstacle(domain)
 
     def _candidates(self, domain: Interval, accuracy: float) -> Iterator[Approximation | None]:
         yield self.as_series(domain, accuracy)
@@ -239,10 +269,36 @@ class Threshold(RealFunction):
     def image(self, low: Floats, high: Floats) -> tuple[Floats, Floats]:
         return np.asarray(low >= self.ends[1], float), np.asarray(high > self.ends[0], float)
 
+    def obstacle(self, domain: Interval) -> str:
+        return f"The range is too wide to tell values apart that differ by {np.ptp(self.ends):.2g}."
+
     def _candidates(self, domain: Interval, accuracy: float) -> Iterator[Approximation | None]:
         yield Jump.between(self.ends, domain, accuracy)
 
 
+@dataclass(frozen=True, repr=False)
+class Estimate(RealFunction):
+    """A series whose value only steers a computation, so that any within `slack` of it would do.
+
+    Whatever the program makes of it counts as exact, and its argument's deviation ends here.
+    """
+
+    circuit: Squarings
+
+    is_smooth = False
+
+    @classmethod
+    def of(cls, name: str, series: Series, radius: float, slack: float) -> Estimate:
+        """Take a series on ±radius."""
+        circuit = Squarings.of(Window(0, radius), series, 0)
+        bound = Bound(0, 0, min(circuit.bound.reach, slack / circuit.bound.slope))
+        return cls(name, lambda x: series(x / radius), replace(circuit, bound=bound))
+
+    def _candidates(self, domain: Interval, accuracy: float) -> Iterator[Approximation | None]:
+        yield self.circuit
+
+
 EXP = _Exponential("exp", np.exp)
+SIGMOID = _Elementary("sigmoid", lambda x: 1 / (1 + np.exp(-x)))
 LOG = _Logarithm("log", np.log, 0)
 LOG1P = _Logarithm("log1p", np.log1p, 1)

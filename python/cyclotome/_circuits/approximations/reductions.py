@@ -25,8 +25,9 @@ from .methods import Approximation, Bound, Window, assume, chebyshev, twice_real
 from .series import Series
 
 _REACH = 1 / 16  # of the least argument
-_MIN_DISTANCE = 2.0**-46  # of a from 1
-_ROUNDING = 8 * EPSILON  # the change in t that makes up for one stage's rounded constants
+_MIN_DISTANCE = 2.0**-45  # of a from 1
+_ROUNDING = 4 * EPSILON  # the change in t that makes up for one stage's rounded constants
+_LEAST_NOISE = 6 * EPSILON  # of t, which comes of rounded multipliers, whatever the scale
 
 
 def _product(builder: Builder, factors: Sequence[Wire]) -> Wire:
@@ -127,7 +128,8 @@ class ReducedPower(_Reduced):
         ladder = _Ladder((low + shift, high + shift), max(abs(p), 1))
         slopes = abs(p) * ladder.arguments ** (p - 1)
         for count in ladder.counts():
-            share = (accuracy - moved) / (2 * count + 1)
+            if (share := ladder.share(count, slopes, accuracy - moved)) <= 0:
+                continue
             fits = _factors(ladder.functions(count), p, ladder.radius, share)
             margins, effect = ladder.margins(count, slopes, share)
             if fits and (error := moved + effect + fits[1]) <= accuracy:
@@ -168,7 +170,8 @@ class ReducedLogarithm(_Reduced):
             return fit(lambda t: np.log(base(t)), share, max_degree=_MAX_STAGE_DEGREE)
 
         for count in ladder.counts():
-            share = accuracy / (2 * count + 1)
+            if (share := ladder.share(count, slopes, accuracy)) <= 0:
+                continue
             fits = [x for base in ladder.functions(count) if (x := fit_one(base, share))]
             margins, effect = ladder.margins(count, slopes, share)
             if len(fits) == count and (error := effect + sum(x.error for x in fits)) <= accuracy:
@@ -210,16 +213,27 @@ class _Ladder:
         *early, last = self._poles[:count]
         return [*map(reciprocal_of_divisor, early), lambda t: last + t]
 
-    def margins(self, count: int, slopes: Floats, share: float) -> tuple[list[float], float]:
-        """Return the noise that each t may have, and what all of it does to the result.
+    def share(self, count: int, slopes: Floats, accuracy: float) -> float:
+        """Return what the roundings leave of an accuracy for each stage's series, and its noise."""
+        roundings = (_ROUNDING + _LEAST_NOISE) * sum(self._weights(count, slopes))
+        return (accuracy - roundings) / (2 * count + 1)
 
-        A relative change in any stage's a + t acts as the same in the argument. The factor 2 allows
+    def margins(self, count: int, slopes: Floats, share: float) -> tuple[list[float], float]:
+        """Return the noise that each t may have, and what all of it does to the result."""
+        margins, effect = [], 0.0
+        for a, weight in zip(self._poles, self._weights(count, slopes), strict=False):
+            own = min(share / weight, (a - 1) / (16 * count * self._steepness))
+            margins.append(min(_LEAST_NOISE + own, 1 - _TOP))
+            effect += weight * (margins[-1] + _ROUNDING)
+        return margins, effect
+
+    def _weights(self, count: int, slopes: Floats) -> Iterator[float]:
+        """Yield the result's slope by each stage's t.
+
+        A relative change in any stage's a + t acts as the same in the argument. The 1.5 allows
         for the changes before it, and for the space between the `arguments`.
         """
-        margins, effect, sums = [], 0.0, self.arguments / self.radius
+        sums = self.arguments / self.radius
         for a in self._poles[:count]:
-            weight = 2 * float((slopes * self.arguments / sums).max())
-            margins.append(min(share / weight, (a - 1) / (16 * count * self._steepness), 1 - _TOP))
-            effect += weight * (margins[-1] + _ROUNDING)
+            yield 1.5 * float((slopes * self.arguments / sums).max())
             sums = sums * (2 * (a + _VERTEX) - sums)
-        return margins, effect

@@ -32,7 +32,7 @@ _LAST_DEPTHS = (4, 5)
 _MAX_DEPTH = 64
 _MARGIN = 1 / 32  # of the gap or, once that is above 1/2, of what it lacks of 1
 _REMEZ_ROUNDS = 8
-_GAPS_PER_ERROR = (11, 8, 6, 4)  # that |x| tries
+_GAPS_PER_ERROR = (11, 8, 6, 4, 3, 2, 1)  # that |x| tries. The last is sure to be narrow enough.
 
 
 class Stage(NamedTuple):

@@ -19,6 +19,7 @@ from ..._ir.graph import Graph, Node, Op
 from ..._runtime.real_executable import Deviation, RealExecutable
 from ..cost import Compiled
 from ..counts import count_operations
+from ..passes.chains import has_loose_chain
 from ..request import MAX_WORK_FOR_THEM, SPARE_SUMMANDS, Options, Signature, within_key_limit
 from ..rings import DEGREES
 from ..samples.fillers import find_fillers
@@ -31,7 +32,7 @@ from ..tracing import Traced
 from .cost import with_outcome
 from .deep import with_bootstraps
 from .functions.approximating import approximate_functions, simplify_functions
-from .refusals import check_graph, float64_deviations, imprecise, too_deep
+from .refusals import check_domains, check_graph, float64_deviations, imprecise, too_deep
 from .replies import Target, Terms, tolerance_for
 from .scales import Imprecise, Scales
 from .search import Candidate, ProgramSearch, RealTask
@@ -104,10 +105,12 @@ def _approximated(
 ) -> tuple[Graph, Floats, list[Floats]]:
     """Return a graph with no functions, the error this adds to each result, and any fillers."""
     graph, fillers, growth = traced.graph.without_dead_nodes(), list[Floats](), Growth({}, ())
-    if not traced.samples and not any(node.op is Op.FUNCTION for node in graph.nodes):
+    has_function = any(node.op is Op.FUNCTION for node in graph.nodes)
+    if not (traced.samples or has_function or has_loose_chain(graph)):
         return graph, np.zeros(len(graph.results)), fillers
     allowed = _for_approximations(traced, terms)
     graph = simplify_functions(graph, float(allowed.min()))
+    check_domains(graph)
     if traced.samples:
         samples = traced.samples.encoded(signature.arguments).stacked(signature.inputs)
         graph = check_factors(graph, samples)

@@ -13,6 +13,7 @@ from ..._base.inputs import Input, range_of
 from ..._base.reals import Floats
 from ..._base.values import EXACT_FLOATS
 from ..._ir.graph import Graph, Op, place_of
+from ..passes.maxima import is_exp
 from ..search import Draft
 from .deviations import deviations, float64_rounding, of_results
 
@@ -38,8 +39,18 @@ def check_graph(graph: Graph, inputs: Sequence[Input]) -> None:
         if node.size and not max(abs(end).max() for end in node.bounds or ()) <= _LARGEST:
             raise RangeError(
                 f"This {node.op.value} might pass {_LARGEST:.0e}, by the ranges of the inputs. "
-                f"Narrow those, or scale the values down.{place_of(node)}"
+                f"Narrow those, scale the values down, or give samples=.{place_of(node)}"
             )
+
+
+def check_domains(graph: Graph) -> None:
+    """Refuse an exp that overflows. Tracing lets it pass, in case something takes its place."""
+    for node in graph.nodes:
+        try:
+            if is_exp(node):
+                node.argument.turning_points(node.operands[0].interval)
+        except RangeError as error:
+            raise RangeError(f"{error}{place_of(node)}") from None
 
 
 def float64_deviations(graph: Graph, tolerance: float) -> Floats:
@@ -51,6 +62,13 @@ def float64_deviations(graph: Graph, tolerance: float) -> Floats:
     node = next(
         x for x in graph.nodes if not np.max(by_node[x], initial=0) < min(worst, tolerance) / 2
     )
+    if node.op is Op.APPROXIMATION and np.isinf(by_node[node]).any():
+        raise ParameterError(
+            f"tolerance={tolerance:g} is more than float64 can meet: its own roundings may move "
+            "the argument of this function further than its approximation allows. Give a larger "
+            "tolerance, narrow the ranges, or keep the argument of a root away from 0 by adding a "
+            f"constant.{place_of(node)}"
+        )
     amount, advice = "any amount", "Shorten"
     if worst < _LARGEST:
         amount, advice = (
@@ -60,7 +78,8 @@ def float64_deviations(graph: Graph, tolerance: float) -> Floats:
     raise ParameterError(
         f"tolerance={tolerance:g} is more than float64 can meet: its own roundings may move a "
         f"result by {amount}, from values as large as {intervals.magnitude(node.interval):.3g}. "
-        f"{advice} the function, or narrow the ranges.{place_of(node)}"
+        f"{advice} the function, or narrow the ranges. If the values are in truth far smaller, "
+        f"give samples=.{place_of(node)}"
     )
 
 

@@ -81,7 +81,7 @@ def _verified(
         if circuit.holds(outcome := circuit.prove(params)):
             return Sized(circuit, params, outcome, _cost(circuit, params, outcome, options))
         bits = scales.corrected(bits + attempt, outcome)
-    raise Imprecise("the errors of its constants alone would pass it")
+    raise Imprecise("it magnifies the roundings of its constants to float64 beyond that")
 
 
 def _key_bytes(circuit: Circuit, params: RealParameters) -> int:

@@ -17,7 +17,7 @@ from ..._base import exact, intervals
 from ..._base.errors import RangeError
 from ..._base.intervals import Interval
 from ..._base.reals import Floats
-from ..._circuits.approximations.functions import RealFunction, show
+from ..._circuits.approximations.functions import Estimate, RealFunction, show
 from ..._circuits.range_check import Check
 from ..._ir.graph import PLAIN_ARITHMETIC, Bounds, Graph, Node, Op, place_of
 from ..passes.chains import Chain, chains_to, is_by_scalar, tighten
@@ -50,6 +50,8 @@ class Fitter:
 
     def prepare(self, node: Node) -> None:
         """Fit the operands that are too loose for a node."""
+        if isinstance(node.argument, Estimate):
+            return  # its series is chosen already
         if node.op is Op.FUNCTION and node.size:
             self._fit_argument(node)
         elif node.op not in (*MOVES, Op.ZEROS):

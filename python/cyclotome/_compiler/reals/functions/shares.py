@@ -130,11 +130,12 @@ def _approximation_of(node: Node, weight: float) -> Approximation:
     function: RealFunction = node.argument
     if accuracy > 0 and (found := function.approximate(domain, accuracy)):
         return found
-    fault = "The range holds a pole or a jump, or it is too wide for that accuracy."
+    fault = function.obstacle(domain)
     if not accuracy > _FLOAT64_ACCURACY * size:
         fault += f" Beside values as large as {size:.3g}, float64 has too few digits for it."
     raise ParameterError(
         f"This {function.name} has an argument in the range {show(domain)}, and no polynomials "
         f"come within {accuracy:.2g} of it there, as the tolerance needs. {fault} Narrow the "
-        f"inputs' ranges, or give a larger tolerance.{place_of(node)}"
+        f"inputs' ranges, give samples= to fit those within the function, or give a larger "
+        f"tolerance.{place_of(node)}"
     )
