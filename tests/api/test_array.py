@@ -155,7 +155,7 @@ def test_len_and_repr(ctx):
         lambda x: x // 2,
         lambda x: x % 2,
         lambda x: x & 1,
-        lambda x: x << 1,
+        lambda x: x >> 1,
         lambda x: 2**x,
         lambda x: x**x,
         lambda x: x < 1,

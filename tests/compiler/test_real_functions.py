@@ -336,7 +336,7 @@ class TestComparisons:
         (lambda x: (x > 0) @ (x > 1), TypeError, "astype"),
         (lambda x: x.astype(int), TypeError, "cannot become int64"),
         (lambda x: x ** [1, 2], TypeError, "exponent is one number"),
-        (lambda x: cy.lookup([1, 2], x > 0), TypeError, "needs exact integers"),
+        (lambda x: x // 2, TypeError, "only integers"),
         (lambda x: x[:0].max(), ValueError, "empty axis has no maximum"),
     ],
 )

@@ -34,6 +34,10 @@ def multiply(a: Exact, b: Exact) -> Exact:
     return _within((magnitude(a) or 1) * (magnitude(b) or 1), np.multiply, a, b)
 
 
+def floor_divide(a: Exact, b: Exact) -> Exact:
+    return _within(max(magnitude(a), magnitude(b)), np.floor_divide, a, b)
+
+
 def matmul(a: Exact, b: Exact) -> Exact:
     return _within((magnitude(a) or 1) * (magnitude(b) or 1) * a.shape[-1], np.matmul, a, b)
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from .._base.dtypes import Integer, Real
 from .._base.progress import Progress
 from .._base.ranges import Range
 from .._engine import native
@@ -22,6 +23,16 @@ class Table:
         self.values = values
         self._hash = hash((first, values))
         self._coefficients: dict[int, list[int]] = {}
+
+    @property
+    def is_real(self) -> bool:
+        """Under CKKS, the values may be floats."""
+        return isinstance(self.values[0], float)
+
+    @property
+    def dtype(self) -> Integer | Real:
+        bounds = min(self.values), max(self.values)
+        return Real(bounds) if self.is_real else Integer(bounds)
 
     @property
     def bytes_held(self) -> int:

@@ -23,12 +23,11 @@ from .._runtime.executable import ExactExecutable, Executable
 from .._runtime.real_executable import RealExecutable
 from .batches import batched_results
 from .cost import Compiled
+from .families import compile_in_best_family
 from .integers import cost as integer_cost
 from .integers import pipeline as integers
 from .reals import cost as real_cost
-from .reals import pipeline as reals
 from .reals import planning as real_planning
-from .representation.pipeline import represent
 from .request import Options, Signature
 from .samples.reading import Samples
 from .search import Task
@@ -57,11 +56,7 @@ def compile_function(
     with sole_progress("Compiling"):
         traced = _trace(function, signature, options, compiles=True, samples=samples)
         are_batched = batched_results(function, signature.inputs, traced)
-        traced = traced.with_checks()
-        traced, signature = represent(traced, signature)
-        is_real = traced.graph.without_dead_nodes().is_real
-        compile_traced = reals.compile_traced if is_real else integers.compile_traced
-        return compile_traced(traced, are_batched, signature, options)
+        return compile_in_best_family(traced.with_checks(), are_batched, signature, options)
 
 
 def assess(executable: Executable) -> Compiled:

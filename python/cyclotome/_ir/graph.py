@@ -52,6 +52,8 @@ class Op(enum.Enum):
     LESS = "comparison"  # an integer x, for x < 0
     EQUAL = "test of equality"  # an integer x, for x == 0
     SELECT = "choice"  # c, which is 0 or 1, and the integers x and y, for x if c else y
+    QUOTIENT = "quotient"  # integers x and y, for x // y. No element of y has 0 in its range.
+    REMAINDER = "remainder"  # the same, for x % y
     XOR = "exclusive or"  # x and y, which are 0 or 1
     STEPS = "digit"  # x, which has digits; a `Steps` encoding, and the number of one part
     RETRIEVE = "lookup"  # x; a plain matrix, of which x holds the numbers of rows

@@ -19,13 +19,13 @@ from ..._engine.value import Value, unwrap
 from ..._ir.graph import Op
 from ..._runtime.array import Array, compute
 from . import order
-from .integer_order import is_exact
 from .matmul import matmul
 from .operands import read_operands, read_plain
 from .shapes import stack
 from .tables import range_of, recorded, tabulate
 
 MAX_ROWS = 2**24
+_FEW_COLUMNS = 4  # of reals, beyond which all columns share one comparison with each row
 _FEW_ENTRIES = 32  # up to which one polynomial costs less than sending digits does
 
 
@@ -95,15 +95,9 @@ def rows_at(rows: Exact, index: Array, first: int) -> Array:
 
 
 def _compiled(matrix: Exact, index: TracedArray, first: int) -> Array:
-    if not is_exact(index):
-        raise TypeError(
-            "A table needs exact integers. This index comes of reals, so at a tie it may lie "
-            "between two rows. Return it, and look it up after decrypting."
-        )
     dtype, position = plain_dtype(matrix), index - first
     assert isinstance(position, TracedArray)
-    has_polynomials = isinstance(dtype, Integer)
-    is_short = has_polynomials and matrix.size <= _FEW_ENTRIES and not index.evaluator.has_reals
+    is_short = matrix.size <= _FEW_ENTRIES and not index.evaluator.has_reals
     is_retrieved = not is_short and can_retrieve(position.node, len(matrix))
     if len(matrix) > (most := MAX_ROWS if is_retrieved else MAX_POINTS):
         kind = "" if is_retrieved else f" for a computed index, and {MAX_ROWS} for an input"
@@ -113,7 +107,7 @@ def _compiled(matrix: Exact, index: TracedArray, first: int) -> Array:
         )
     if is_retrieved:
         return compute(Op.RETRIEVE, [position], matrix, dtype, "lookup")
-    if has_polynomials:
+    if isinstance(dtype, Integer) or matrix.shape[1] <= _FEW_COLUMNS:
         return _by_polynomials(matrix, index, first)
     one_hot = order.equal(position[..., None], np.arange(len(matrix)))
     return matmul(one_hot.with_dtype(Integer((0, 1))), matrix).with_dtype(dtype)

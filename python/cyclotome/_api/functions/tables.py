@@ -52,9 +52,9 @@ def tabulate(name: str, x: Array, domain: Range, function: Callable[[int], int])
             "can be told apart. Narrow the ranges."
         )
     values = tuple(map(function, range(low, high + 1)))
-    dtype, evaluator = Integer((min(values), max(values))), x.evaluator
-    evaluator.check_range(dtype, name, len(values))
     table, degree, least_degree = Table(low, values), len(values) - 1, 0
+    dtype, evaluator = table.dtype, x.evaluator
+    evaluator.check_range(dtype, name, len(values))
     if degree > QUICK_DEGREE and evaluator.moduli:
         least_degree = table.least_degree(*() if evaluator.planned else evaluator.moduli)
     with checking_depth(x, name, degree, least_degree):

@@ -67,9 +67,39 @@ def magnitudes(node: Node) -> Floats:
     return with_all_axes(np.asarray(np.maximum(-low, high)), node)
 
 
+def whole_bounds(bounds: Bounds) -> Bounds:
+    """Return as integers the bounds of values that are whole, though they may be held as reals."""
+    if bounds[0].dtype.kind != "f":
+        return bounds
+    low, high = (np.frompyfunc(f, 1, 1) for f in (math.ceil, math.floor))
+    return exact.array(low(bounds[0])), exact.array(high(bounds[1]))
+
+
+def quotient_bounds(a: Bounds, b: Bounds) -> Bounds:
+    """Bound ``x // y``, where no element of y changes its sign."""
+    corners = [exact.floor_divide(x, y) for x in a for y in b]
+    return _pick(np.min, *corners), _pick(np.max, *corners)
+
+
+def _remainder_bounds(a: Bounds, b: Bounds) -> Bounds:
+    """It lies between 0 and the divisor, and it is x less the quotient's multiple of that."""
+    multiples = [exact.multiply(q, y) for q in quotient_bounds(a, b) for y in b]
+    lows = [exact.add(a[0], exact.negate(x)) for x in multiples]
+    highs = [exact.add(a[1], exact.negate(x)) for x in multiples]
+    floor = _pick(np.min, exact.add(b[0], exact.array(1)), exact.array(0))
+    ceiling = _pick(np.max, exact.add(b[1], exact.array(-1)), exact.array(0))
+    return _pick(np.max, _pick(np.min, *lows), floor), _pick(np.min, _pick(np.max, *highs), ceiling)
+
+
+def _pick(extreme: Callable[..., Any], *arrays: Numbers) -> Numbers:
+    return exact.array(extreme(np.stack(np.broadcast_arrays(*arrays)), axis=0))
+
+
 def _has_floats(node: Node) -> bool:
     if node.op in (Op.FUNCTION, Op.APPROXIMATION, Op.CHECK):
         return True
+    if node.op is Op.LOOKUP:
+        return bool(node.argument.is_real)
     if node.op is Op.POLYNOMIAL:
         return any(isinstance(coefficient, float) for _, coefficient in node.argument)
     return isinstance(node.argument, np.ndarray) and node.argument.dtype.kind == "f"
@@ -118,7 +148,7 @@ class Rules(NamedTuple):
             case Op.POLYNOMIAL:
                 return self._by_range(functools.partial(self.of_polynomial, dict(argument)), first)
             case Op.LOOKUP:
-                return self._by_range(argument.range_on, first)
+                return self._by_range(argument.range_on, whole_bounds(first))
             case Op.LESS:
                 return self.read((first[1] < 0, first[0] < 0))
             case Op.EQUAL:
@@ -129,6 +159,9 @@ class Rules(NamedTuple):
                 return self.read((np.minimum(*lows), np.maximum(*highs)))
             case Op.RETRIEVE:
                 return self.read((argument.min(axis=0), argument.max(axis=0)))
+            case Op.QUOTIENT | Op.REMAINDER:
+                rule = quotient_bounds if node.op is Op.QUOTIENT else _remainder_bounds
+                return self.read(rule(whole_bounds(first), whole_bounds(others[0])))
             case Op.XOR | Op.STEPS:
                 return self.read((0, 1))
             case Op.FUNCTION:

@@ -33,7 +33,7 @@ from .cost import with_outcome
 from .deep import with_bootstraps
 from .functions.approximating import approximate_functions, simplify_functions
 from .refusals import check_domains, check_graph, float64_deviations, imprecise, too_deep
-from .replies import Target, Terms, tolerance_for
+from .replies import INTEGER_TOLERANCE, Target, Terms, tolerance_for
 from .scales import Imprecise, Scales
 from .search import Candidate, ProgramSearch, RealTask
 from .simplifying import simplified_forms
@@ -51,9 +51,8 @@ _APPROXIMATIONS_SHARE = 0.6
 def compile_traced(
     traced: Traced, are_batched: Sequence[bool], signature: Signature, options: Options
 ) -> Compiled:
-    tolerance = options.tolerance
-    assert tolerance is not None
-    terms = Terms(tolerance, options.flood_bits, traced.tracer.flood_bits, options.summands)
+    terms = _terms(traced, signature, options)
+    tolerance = terms.tolerance
     graph, approximations, fillers = _approximated(traced, signature, terms)
     check_graph(graph, signature.inputs)
     roundings = float64_deviations(graph, tolerance / options.summands).tolist()
@@ -117,6 +116,21 @@ def _approximated(
         fillers = find_fillers(graph, signature.inputs, samples)
         growth = measure(graph := with_restarts(graph), samples)
     return *approximate_functions(graph, allowed, growth), fillers
+
+
+def is_on_integers(traced: Traced, signature: Signature) -> bool:
+    """Tell whether all inputs and results are whole, whatever lies between them."""
+    are_whole = all(x.dtype is int for x in signature.inputs)
+    return are_whole and all(isinstance(x.dtype, Integer) for x in traced.results)
+
+
+def _terms(traced: Traced, signature: Signature, options: Options) -> Terms:
+    """A function from integers to integers has the same terms as under BFV and BGV."""
+    reply_flood_bits, summands = traced.tracer.flood_bits, options.summands
+    if is_on_integers(traced, signature):
+        return Terms(INTEGER_TOLERANCE, 0, max(reply_flood_bits, options.flood_bits), summands)
+    assert options.tolerance is not None
+    return Terms(options.tolerance, options.flood_bits, reply_flood_bits, summands)
 
 
 def _for_approximations(traced: Traced, terms: Terms) -> Floats:

@@ -18,12 +18,16 @@ from ..search import Draft
 from .deviations import deviations, float64_rounding, of_results
 
 TABLE_AMONG_REALS = (
-    "A table needs exact integers, and this function also computes on reals. Compile the two parts "
-    "apart, or approximate the table by cy.polyval."
+    "A table needs exact integers, and this function also computes on reals. Use cy.compile, in "
+    "which the two can be mixed."
 )
 
 _LARGEST = 2.0**250  # beyond which products leave the engine's bounds
 _MAX_FLOAT64_SHARE = 0.5  # of the tolerance
+
+
+class BeyondPrecision(ParameterError):
+    """CKKS cannot meet the tolerance."""
 
 
 def check_graph(graph: Graph, inputs: Sequence[Input]) -> None:
@@ -75,7 +79,7 @@ def float64_deviations(graph: Graph, tolerance: float) -> Floats:
             f"{worst:.2g}",
             f"Give tolerance=1e{math.ceil(math.log10(8 * worst))}, shorten",
         )
-    raise ParameterError(
+    raise BeyondPrecision(
         f"tolerance={tolerance:g} is more than float64 can meet: its own roundings may move a "
         f"result by {amount}, from values as large as {intervals.magnitude(node.interval):.3g}. "
         f"{advice} the function, or narrow the ranges. If the values are in truth far smaller, "
@@ -84,7 +88,7 @@ def float64_deviations(graph: Graph, tolerance: float) -> Floats:
 
 
 def imprecise(tolerance: float, reason: object) -> ParameterError:
-    return ParameterError(
+    return BeyondPrecision(
         f"The function cannot meet tolerance={tolerance:g}: {reason}. Give a larger tolerance, "
         "narrow the ranges, or keep the values from growing large on their way."
     )

@@ -19,7 +19,7 @@ from ..steps.common import share_common_steps
 
 MAX_SCALE_BITS = 100
 
-_INTEGER_TOLERANCE = 0.49  # within which decryption rounds to the right integer
+INTEGER_TOLERANCE = 0.49  # within which decryption rounds to the right integer
 
 # So much of the tolerance, at most, counts float64's roundings into a result's error bound. Any
 # more of them is taken off the tolerance, which costs less.
@@ -115,7 +115,7 @@ class Target(NamedTuple):
 
 
 def tolerance_for(dtype: DType, tolerance: float) -> float:
-    return min(tolerance, _INTEGER_TOLERANCE) if isinstance(dtype, Integer) else tolerance
+    return min(tolerance, INTEGER_TOLERANCE) if isinstance(dtype, Integer) else tolerance
 
 
 def with_masks(program: Program, results: Sequence[Result]) -> Program:

@@ -4,17 +4,15 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..._base import ranges
-from ..._base.dtypes import Integer
-from ..._base.errors import RangeError
 from ..._base.forms.encodings import LIMB
-from ..._circuits.approximations.functions import Threshold
-from ..._circuits.tables import MAX_POINTS, Table
+from ..._circuits.tables import MAX_POINTS
 from ..._ir.graph import Node, Op
-from ..._runtime.array import Array, compute
+from ..._runtime.array import Array
 from .differences import RELATIONS, in_digits
 from .linear import linear_form
 from .one_hot import by_indicators
+from .signs import NeedsCkks, is_positive, range_of
+from .tables import SHORT_SERIES_POINTS, tabulate
 from .writer import Writer
 
 _FEW_POINTS = 32  # up to which a table costs less than sending digits does
@@ -47,21 +45,16 @@ def takes_table(difference: Node, op: Op = Op.LESS) -> bool:
 
 
 def _by_table(writer: Writer, node: Node) -> Array:
-    low, high = node.operands[0].range or (0, 0)
-    table = Table(low, tuple(int(RELATIONS[node.op](z, 0)) for z in range(low, high + 1)))
-    return compute(Op.LOOKUP, [writer.array(node.operands[0])], table, Integer((0, 1)))
+    x = writer.array(node.operands[0])
+    return tabulate(writer, node, x, range_of(x), lambda z: int(RELATIONS[node.op](z, 0)))
 
 
 def _by_sign(writer: Writer, node: Node) -> Array:
-    x = writer.array(node.operands[0])
     if not writer.is_real:
-        where = f"\nThat is in {node.source}." if node.source else ""
-        raise RangeError(
-            f"This comparison of computed values spans the range {ranges.show(x.node.range or (0, 0))}, and "
-            f"at most {MAX_POINTS} values can be told apart. Narrow the ranges.{where}"
-        )
-
-    def is_positive(z: Array) -> Array:
-        return compute(Op.FUNCTION, [z], Threshold.of("comparison", (0, 1.0)), Integer((0, 1)))
-
-    return is_positive(-x) if node.op is Op.LESS else 1 - is_positive(-x) - is_positive(x)
+        raise NeedsCkks(node)
+    x = writer.array(node.operands[0])
+    low, high = range_of(x)
+    if high - low < SHORT_SERIES_POINTS and not x.node.is_real:
+        return _by_table(writer, node)
+    is_negative = is_positive(-x, node)
+    return is_negative if node.op is Op.LESS else 1 - is_negative - is_positive(x, node)

@@ -18,6 +18,8 @@ from ..._base.values import Exact, Integers, Shape
 from ..._ir.graph import Graph, Node, Op
 from ..._runtime.array import Array, compute
 from ..passes.ranges import infer, narrow
+from ..reals.replies import INTEGER_TOLERANCE
+from ..request import Options
 from ..tracing import USUAL_RING, TracedArray, Tracer
 from .linear import Term, linear_form
 from .origins import sources_of, span_of
@@ -26,13 +28,19 @@ from .parts import Parts
 # Takes a node of the old graph, and returns its elements. None is for one that nothing will read.
 Rule = Callable[["Writer", Node], Array | None]
 
+_DEEP_SLOTS, _TOY_SLOTS = 2**15, 2**9  # that a program with comparisons under CKKS usually has
+
 
 class Writer:
     """Takes the nodes of the old graph in turn. Its rules compute on traced arrays."""
 
-    def __init__(self, graph: Graph, inputs: Sequence[Input], tolerance: float | None) -> None:
-        self.graph, self.is_real = graph, graph.is_real
+    def __init__(
+        self, graph: Graph, inputs: Sequence[Input], options: Options, is_real: bool
+    ) -> None:
+        self.graph, self.is_real = graph, is_real
+        tolerance = options.tolerance or (INTEGER_TOLERANCE if is_real else None)
         self.tracer = Tracer(USUAL_RING, None, True, tolerance)
+        self.slots = _DEEP_SLOTS if options.security else _TOY_SLOTS
         self.parts = Parts(inputs)
         self._inputs = inputs
         self._new: dict[Node, Node] = {}

@@ -109,6 +109,10 @@ def _elementwise(node: Node, xs: Sequence[Floats]) -> Any:
             return x * (xs[1] - xs[2]) + xs[2]
         case Op.XOR:
             return (x - xs[1]) ** 2
+        case Op.QUOTIENT:
+            return np.rint(x) // np.rint(xs[1])
+        case Op.REMAINDER:
+            return np.rint(x) % np.rint(xs[1])
         case Op.LOOKUP:
             positions = np.rint(x - argument.first).astype(np.int64)
             return np.array(argument.values, dtype=np.float64).take(positions, mode="clip")

@@ -18,7 +18,6 @@ from collections import defaultdict
 import numpy as np
 
 from ...._base import intervals
-from ...._base.errors import ParameterError
 from ...._base.progress import advance
 from ...._base.reals import Floats
 from ...._circuits.approximations.functions import RealFunction, show
@@ -27,6 +26,7 @@ from ...._ir.graph import Graph, Node, Op, place_of
 from ...passes.ranges import MOVES, magnitudes
 from ...samples.growth import Growth
 from ..deviations import REACH_PER_SOURCE, passed_on
+from ..refusals import BeyondPrecision
 
 _ROOM = 1.1  # for the products of errors, which weights leave out
 _FLOAT64_ACCURACY = 2.0**-48
@@ -133,7 +133,7 @@ def _approximation_of(node: Node, weight: float) -> Approximation:
     fault = function.obstacle(domain)
     if not accuracy > _FLOAT64_ACCURACY * size:
         fault += f" Beside values as large as {size:.3g}, float64 has too few digits for it."
-    raise ParameterError(
+    raise BeyondPrecision(
         f"This {function.name} has an argument in the range {show(domain)}, and no polynomials "
         f"come within {accuracy:.2g} of it there, as the tolerance needs. {fault} Narrow the "
         f"inputs' ranges, give samples= to fit those within the function, or give a larger "

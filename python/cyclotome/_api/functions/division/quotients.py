@@ -6,15 +6,15 @@ import operator
 
 import numpy as np
 
-from ..._base.trace import traced
-from ..._base.values import FOR_REALS
-from ..._compiler.passes.chains import tighten
-from ..._engine.value import Value, unwrap
-from ..._runtime.array import Array
-from .operands import read_array
-from .reals import compiled, has_reals, is_compiled, reciprocal
-from .registry import SMOOTH
-from .softmax import as_softmax
+from ...._base.trace import traced
+from ...._base.values import FOR_REALS
+from ...._compiler.passes.chains import tighten
+from ...._engine.value import Value, unwrap
+from ...._runtime.array import Array
+from ..operands import read_array
+from ..reals import compiled, has_reals, is_compiled, reciprocal
+from ..registry import SMOOTH
+from ..softmax import as_softmax
 
 
 @SMOOTH.answers(np.divide, cost="1 level by a plain divisor, else an approximation")
