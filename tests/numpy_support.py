@@ -1,7 +1,5 @@
 """Holds a function on encrypted arrays equal to the same function on NumPy's."""
 
-import os
-
 import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -92,7 +90,7 @@ def hold_equal(case, way):
     """``case`` takes Hypothesis's ``draw``, and returns a function and the shapes of its inputs."""
     check, dtype, examples = WAYS[way]
 
-    @settings(max_examples=examples * int(os.environ.get("CYCLOTOME_EFFORT", "1")))
+    @settings(max_examples=examples)
     @given(st.composite(case)(), seeds)
     def run(drawn, seed):
         function, *its_shapes = drawn

@@ -29,7 +29,12 @@ def views(draw):
     i, j, flipped = draw(axes(shape)), draw(axes(shape)), draw(some_axes(shape))
 
     def function(x):
-        moved = [np.swapaxes(x, i, j), x.swapaxes(j, i), np.moveaxis(x, i, j), np.flip(x, flipped)]
+        moved = [
+            np.swapaxes(x, i, j),
+            x.swapaxes(j, i),
+            np.moveaxis(x, i, j),
+            np.flip(m=x, axis=flipped),
+        ]
         flat = [np.ravel(x, order), x.T.ravel(), x.flatten(order), x.transpose(), np.copy(x)]
         return [*moved, *flat, x.squeeze(), np.squeeze(np.expand_dims(x, i), axis=i)]
 

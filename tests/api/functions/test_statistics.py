@@ -81,10 +81,21 @@ def test_encrypted_weights():
 
 
 def test_a_variance_beside_unused_slots_has_a_tight_range():
-    ctx, sk = real_keys(4)
+    ctx, sk = real_keys(2)
     variance = ctx.encrypt([101, 102, 106], range=(100, 110)).var()
     assert_close(sk, variance, 14 / 3)
     assert variance.range == (0, pytest.approx(25))
+
+
+def test_a_variance_far_from_zero():
+    def function(x):
+        return x.var(), np.cov(x, x[::-1])
+
+    plain = 1e6 + values(2, 50, float)
+    given = cy.Input(50, 1e6 + LOW, 1e6 + HIGH, dtype=float)
+    found = run_program(cy.compile(function, given, tolerance=1e-4, security=None), plain)
+    for x, expected in zip(found, function(plain), strict=True):
+        np.testing.assert_allclose(x, expected, rtol=0, atol=1e-4)
 
 
 def test_each_column_has_its_own_range():

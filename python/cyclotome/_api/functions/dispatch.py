@@ -97,6 +97,7 @@ def find_ufunc(
 
 def call_function(function: Any, arguments: Sequence[Any], options: Mapping[str, Any]) -> Any:
     found = _find(function, [*arguments, *options.values()])
+    options = {k: x for k, x in options.items() if x is not None or k not in ("out", "dtype")}
     try:
         inspect.signature(found).bind(*arguments, **options)
     except TypeError as error:

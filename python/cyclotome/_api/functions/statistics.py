@@ -89,14 +89,20 @@ def _along(weights: Any, shape: tuple[int, ...], axis: Any) -> Any:
     return weights.transpose(np.argsort(axes)).reshape(own)
 
 
-def _deviations(rows: Array) -> tuple[Array, Floats]:
-    """Return each row less its mean, and a column of bounds on their standard deviations.
+def _shifted(rows: Array) -> tuple[Array, Floats]:
+    """Move each row's range until it holds 0, so that no large terms cancel.
 
-    That is half the width of a row's range (Popoviciu's inequality).
+    Also return a column of half the widths, which bound the standard deviations (Popoviciu).
     """
     low, high = _ends_of_rows(rows)
-    width = high - low + _SLACK * np.maximum(-low, high)
-    return _within(rows - mean(rows, 1, keepdims=True), -width, width), width / 2
+    offsets, x = np.clip(0, low, high), as_reals(rows)
+    return x - offsets if offsets.any() else x, high / 2 - low / 2
+
+
+def _deviations(rows: Array) -> tuple[Array, Floats]:
+    """Return each row less its mean, and a column of bounds on their standard deviations."""
+    terms, spread = _shifted(rows)
+    return terms - mean(terms, 1, keepdims=True), spread
 
 
 def _degrees_of_freedom(count: int, ddof: Any) -> float:
@@ -105,7 +111,9 @@ def _degrees_of_freedom(count: int, ddof: Any) -> float:
     return float(count - ddof)
 
 
-@STATISTICS.answers(np.var, cost="two sums, and 3 levels", needs=FRACTIONS)
+@STATISTICS.answers(
+    np.var, cost="two sums and 2 levels, or 3 and a broadcast if compiled", needs=FRACTIONS
+)
 @traced("var")
 def var(a: object, axis: Axes = None, *, ddof: float = 0, keepdims: bool = False) -> Array:
     rows, shape = as_rows(read_array(a), axis, keepdims)
@@ -113,9 +121,14 @@ def var(a: object, axis: Axes = None, *, ddof: float = 0, keepdims: bool = False
         return as_reals(rows.zeros(shape))
     count = rows.shape[1]
     divisor = _degrees_of_freedom(count, ddof)
-    deviations, spread = _deviations(rows)
-    squares = sum_(deviations * deviations, 1, keepdims=True)
-    return _within(squares, np.zeros(()), count * spread**2).divided_by(divisor).reshape(shape)
+    if is_compiled(rows):  # where a range may be far too wide for the shorter way below
+        terms, spread = _deviations(rows)
+        result = sum_(terms * terms, 1, keepdims=True).divided_by(divisor)
+    else:
+        terms, spread = _shifted(rows)
+        root = sum_(terms, 1, keepdims=True).divided_by((count * divisor) ** 0.5)
+        result = sum_(terms * terms, 1, keepdims=True).divided_by(divisor) - root * root
+    return _within(result, np.zeros(()), spread**2 * (count / divisor)).reshape(shape)
 
 
 @STATISTICS.answers(np.std, cost="a variance, and a square root", needs=FRACTIONS)

@@ -14,8 +14,10 @@ from ..registry import SHAPE
 
 
 @SHAPE.answers(np.copy, cost="free")
-def copy(a: object) -> Array:
-    return read_array(a)
+def copy(a: Any, order: object = "K") -> Any:
+    if order not in ("C", "K"):
+        raise TypeError(f"An encrypted array is copied in the order 'C' or 'K', not {order!r}.")
+    return a.copy() if order == "C" else +a
 
 
 @SHAPE.answers(np.roll, cost="free")

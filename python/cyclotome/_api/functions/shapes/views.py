@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import inspect
 import operator
 from collections.abc import Callable
 from typing import Any
@@ -25,9 +26,10 @@ def _answer_by_views(*functions: Callable[..., Any]) -> None:
         SHAPE.answers(function, cost="free")(functools.partial(_view, function))
 
 
-def _view(function: Callable[..., Any], a: object, /, *arguments: Any, **options: Any) -> View:
+def _view(function: Callable[..., Any], /, *arguments: Any, **options: Any) -> View:
     """Call NumPy's own function on the places of the elements."""
-    return View(a, lambda places: function(places, *arguments, **options))
+    call = inspect.signature(function).bind(*arguments, **options)
+    return View(call.args[0], lambda places: function(places, *call.args[1:], **call.kwargs))
 
 
 _answer_by_views(np.transpose, np.swapaxes, np.moveaxis, np.squeeze, np.expand_dims)
@@ -71,7 +73,7 @@ def diagonal(a: object, offset: int = 0, axis1: int = 0, axis2: int = 1) -> Read
     return ReadOnlyView(a, selection, lambda x: x.select(selection))
 
 
-@SHAPE.answers(np.broadcast_to, cost="free along a new first axis, else 1 level")
+@SHAPE.answers(np.broadcast_to, cost="a broadcast")
 def broadcast_to(array: object, shape: Any) -> ReadOnlyView:
     selection = functools.partial(np.broadcast_to, shape=shape)
     return ReadOnlyView(array, selection, lambda x: x.broadcast_to(selection(x.places).shape))
