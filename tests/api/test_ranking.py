@@ -70,6 +70,14 @@ class TestIntegers:
     def test_computed_values(self, function):
         assert_simulates(lambda x, y: function(x * y - x), [cy.Input(5, -2, 2)] * 2, 0)
 
+    def test_scores(self):
+        weights = np.array([[1, 0, 1, -1], [0, 1, 0, 1]])
+        assert_simulates(
+            lambda x: np.argmax(x @ weights + [0, 0, 0, 1], 1), [cy.Input((6, 2), 0, 2)], 0
+        )
+        program = compile_reals(lambda x: np.argmin(x @ (weights[:, :3] / 2), 1), (2, 2))
+        assert program.simulate([[2, 3], [3, 2]]).tolist() == [0, 1]
+
     @pytest.mark.parametrize("function", [np.argmax, slow(np.argmin), slow(np.max)])
     def test_a_tournament(self, function, monkeypatch):
         monkeypatch.setattr(integers, "MAX_GROUP", 4)

@@ -6,12 +6,16 @@ import functools
 from collections.abc import Callable
 from typing import Any, ParamSpec, TypeVar
 
+import numpy as np
+
 from ...._base.dtypes import DType, Integer, declared_range
 from ...._base.ranges import Range
 from ...._base.values import Shape
 from ...._compiler.representation.origins import span_of
 from ...._compiler.tracing import TracedArray
+from ...._ir.graph import PLAIN_ARITHMETIC, Op
 from ...._runtime.array import Array
+from ..matmul import matmul
 from ..order import check_ranges
 from ..reductions import sum_
 from ..tables import recorded
@@ -21,6 +25,7 @@ T = TypeVar("T")
 
 # About, for the digits of an input. One that is sent one-hot takes a slot for each value.
 SLOTS_OF_A_COMPARISON = 16
+_FEW_SCORES = 32
 
 
 def recorded_as(name: str) -> Callable[[Callable[P, T]], Callable[P, T]]:
@@ -51,6 +56,29 @@ def range_of(x: Array) -> Range:
 def unchecked(x: Any) -> Any:
     """Let an operand wrap around t on the way to a result whose range is known otherwise."""
     return x.modular() if isinstance(x, Array) and not x.evaluator.compiles else x
+
+
+def differences(x: Array) -> Array:
+    """Return ``x[..., j] - x[..., i]`` at [..., j, i].
+
+    Of a few scores, that is a plain matrix product, which the compiler folds into the one before.
+    """
+    length = x.shape[-1]
+    if length > _FEW_SCORES or not _comes_of_a_matrix(x):
+        gaps: Array = x[..., :, None] - x[..., None, :]
+        return gaps
+    units = np.eye(length, dtype=np.int64)
+    matrix = (units[:, :, None] - units[:, None, :]).reshape(length, -1)
+    return matmul(x, matrix).reshape(*x.shape, length)
+
+
+def _comes_of_a_matrix(x: Array) -> bool:
+    if not (isinstance(x, TracedArray) and x.evaluator.compiles):
+        return False
+    node = x.node
+    while node.op in (Op.VIEW, *PLAIN_ARITHMETIC):
+        (node,) = node.operands
+    return node.op is Op.MATMUL_PLAIN
 
 
 def chosen(weights: Array, values: Any, dtype: DType) -> Array:

@@ -19,7 +19,7 @@ from .. import order
 from ..reductions import prod, sum_
 from ..shapes import concatenate
 from . import steps
-from .common import chosen, range_of, unchecked
+from .common import chosen, differences, range_of, unchecked
 
 MAX_GROUP = 256  # elements whose pairs are all compared, in the search for the least
 
@@ -54,9 +54,8 @@ def index_of_extreme(rows: Array, sign: int) -> Array:
 
 def _precedes(x: Array, sign: int = 1) -> Array:
     """Return a 1 at [..., j, i] if a stable sort of ``sign * x`` puts element j before i."""
-    j, i = x[..., :, None], x[..., None, :]
-    is_earlier = 1 - np.tri(x.shape[-1], dtype=np.int64)
-    return order.less(j - is_earlier, i) if sign > 0 else order.less(i - is_earlier, j)
+    gaps, is_earlier = differences(x), 1 - np.tri(x.shape[-1], dtype=np.int64)
+    return order.less((gaps if sign > 0 else -gaps) - is_earlier, 0)
 
 
 def _is_first(x: Array, sign: int) -> Array:

@@ -17,6 +17,7 @@ from .. import order
 from ..real_order import gap_of, is_positive
 from ..reals import as_reals, compiled
 from ..reductions import prod, sum_
+from .common import differences
 from .integers import MAX_GROUP
 
 
@@ -29,9 +30,9 @@ def extreme(rows: Array, sign: int) -> Array:
 
 
 def index_of_extreme(rows: Array, sign: int) -> Array:
-    rivals = rows if rows.shape[1] <= MAX_GROUP else extreme(rows, sign)
-    own, other = rows[:, None, :], rivals[:, :, None]
-    is_beaten = is_positive(own - other if sign > 0 else other - own, gap_of(rows))
+    is_short = rows.shape[1] <= MAX_GROUP
+    gaps = differences(rows) if is_short else (extreme(rows, sign) - rows)[:, None]
+    is_beaten = is_positive(-gaps if sign > 0 else gaps, gap_of(rows))
     return prod(1 - is_beaten, 1).with_dtype(Indices((0, 1)))
 
 
@@ -65,8 +66,8 @@ def values_at(rows: Array, places: Integers) -> Array:
 
 def _may_have_rank(rows: Array, places: Integers, gap: float) -> Array:
     """Return 1 at [row, k, i] if element i sorts to the k-th place, and 0 if it is not tied."""
-    is_above = is_positive(rows[:, None, :] - rows[:, :, None], gap)
-    below, above = sum_(is_above, 1)[:, None, :], sum_(is_above, 2)[:, None, :]
+    is_above = is_positive(differences(rows), gap)
+    below, above = sum_(is_above, 2)[:, None, :], sum_(is_above, 1)[:, None, :]
     is_too_high = is_positive(below - places[:, None], 1)
     is_too_low = is_positive(above - (rows.shape[1] - 1 - places[:, None]), 1)
     weights: Array = (1 - is_too_high) * (1 - is_too_low)
