@@ -7,12 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from ...._base.facade import wrap
 from ...._base.trace import record
 from ...._runtime.array import Array
-from ... import polyval as lowest_first
 from ..operands import as_number, read_array, read_operands
 from ..registry import LINEAR
+from .terms import of_array
 
 
 @LINEAR.answers(np.polyval, cost="log2(d) levels for the degree d")
@@ -24,7 +23,7 @@ def polyval(p: object, x: object) -> Array:
     if not coefficients.shape[0]:
         return like.zeros(z.shape)
     if not isinstance(coefficients, Array) and coefficients.ndim == 1:
-        return read_array(lowest_first.polyval(coefficients[::-1], wrap(z)))
+        return of_array(coefficients[::-1], like).with_plain_operand()
     if like.is_in_field and not isinstance(z, Array):
         z = like.constant(z)  # whose powers are not those of integers
     return record("polyval", lambda: _by_halves(coefficients[::-1], z))
