@@ -84,7 +84,7 @@ ELEMENTWISE = {
     "newton's reciprocal": (newton_reciprocal, 0.2, 3, 1e-6),
     "newton's inverse root": (newton_inverse_root, 0.5, 4, 1e-6),
     "tanh": (np.tanh, -5, 5, 1e-9),
-    "sin": (np.sin, 1e6, 1e6 + 20, 1e-4),
+    "sin": (np.sin, 1e8, 1e8 + 20, 1e-4),
     "cos": (np.cos, -7, 7, 1e-4),
     "erf": (scipy.special.erf, -4, 4, 1e-4),
     "log": (np.log, 1e-3, 1e4, 1e-2),
@@ -135,6 +135,8 @@ def test_steep_functions(function, low, high, tolerance, is_encrypted):
     ("function", "shape", "end", "tolerance"),
     [
         (layer_norm, (2, 8), 3, 1e-4),
+        (lambda x: (x - x.mean()) / np.sqrt(x.var() + 1e-5), (8,), 3, 1e-4),
+        (np.std, (100,), 50, 1e-3),
         pytest.param(softmax, (100,), 10, 1e-6, marks=pytest.mark.slow),
         pytest.param(np.max, (64,), 10, 1e-6, marks=pytest.mark.slow),
     ],
@@ -143,6 +145,16 @@ def test_rows_that_magnify_errors(function, shape, end, tolerance):
     program = compiled(function, reals(shape, -end, end), tolerance=tolerance)
     for x in (spread(shape, -end, end), spread(shape, end - 1e-3, end)):
         assert np.abs(program.simulate(x) - function(x)).max() <= tolerance
+
+
+def test_a_loop_may_converge_until_its_range_is_a_point():
+    def converge(x):
+        for _ in range(8):
+            x = np.cos(x) / 64 + x[::-1] / 64 + 0.5
+        return x
+
+    program, x = compiled(converge, reals(3, -1, 1), tolerance=1e-6), np.array([-1, 0.2, 1])
+    assert program.simulate(x) == pytest.approx(converge(x), abs=1e-6)
 
 
 def test_a_whole_float_makes_integers_real():

@@ -33,9 +33,9 @@ def compile_in_best_family(
         written, inputs = represent(traced, signature, options, is_real=True)
         try:
             return reals.compile_traced(written, are_batched, inputs, options)
-        except BeyondPrecision:
+        except BeyondPrecision as error:
             if not reals.is_on_integers(written, inputs):
-                raise
+                raise ParameterError(*error.args) from None
             raise _too_wide(written, options) from None
 
     if traced.graph.without_dead_nodes().is_real:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
@@ -10,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from ..._base.errors import RangeError
-from ..._base.intervals import EPSILON, Interval, of_values
+from ..._base.intervals import EPSILON, Interval, magnitude, of_values
 from ..._base.lazy import cached_property
 from ..._base.reals import Floats
 from .fitting import fit
@@ -26,6 +27,7 @@ _LANDMARKS = np.arange(-256, 257) / 4
 _SQUARINGS = (1, 2, 3, 4, 6)
 _MAX_DEGREE_BEFORE_SQUARING = 255
 _MAX_REDUCED_EXPONENT = 8
+_MARGINS, _MAX_DEGREE_WHEN_WIDENED = 16.0 ** -np.arange(1, 6), 3
 _TOO_STEEP = (
     "Near the end of its domain, it magnifies the rounding of so wide a range in float64 beyond "
     "that. Adding a constant to the argument keeps it away from there."
@@ -80,6 +82,8 @@ class RealFunction:
     def approximate(self, domain: Interval, accuracy: float) -> Approximation | None:
         """Return the cheapest circuit with this accuracy, if there is one."""
         with np.errstate(all="ignore"):  # a bound that overflows only rules its method out
+            if self.is_smooth and (wider := self._on_wider_range(domain, accuracy)):
+                return wider
             found = filter(None, self._candidates(domain, accuracy))
             return min(found, key=lambda x: x.cost, default=None)
 
@@ -95,6 +99,20 @@ class RealFunction:
         probes = (points - window.centre) / window.radius
         found = fit(functools.partial(self._in_window, domain), accuracy, probes, max_degree)
         return found and Squarings.of(window, *found)
+
+    def _on_wider_range(self, domain: Interval, accuracy: float) -> Squarings | None:
+        """Widen a narrow range, as long as a short series still serves.
+
+        The argument may leave a window only by a fraction of its width. In a loop that converges,
+        that would ask ever more accuracy of each round before.
+        """
+        (low, high), size = domain, max(magnitude(domain), 1)
+        for margin in size * _MARGINS[size * _MARGINS > 16 * (high - low)]:
+            with contextlib.suppress(RangeError):
+                wider = low - margin, high + margin
+                if series := self.as_series(wider, accuracy, _MAX_DEGREE_WHEN_WIDENED):
+                    return series
+        return None
 
     def _candidates(self, domain: Interval, accuracy: float) -> Iterator[Approximation | None]:
         if series := self.as_series(domain, accuracy):
@@ -198,12 +216,17 @@ def _exp_of_multiple(factor: float, x: Floats) -> Floats:
     return np.exp(factor * x)
 
 
+def _comes_near_zero(low: float, high: float) -> bool:
+    return 0 <= low < high / 1024
+
+
 @dataclass(frozen=True, repr=False)
 class _Logarithm(_Elementary):
     shift: float
 
     def obstacle(self, domain: Interval) -> str:
-        return _TOO_STEEP
+        is_steep = _comes_near_zero(domain[0] + self.shift, domain[1] + self.shift)
+        return _TOO_STEEP if is_steep else super().obstacle(domain)
 
     def _candidates(self, domain: Interval, accuracy: float) -> Iterator[Approximation | None]:
         yield self.as_series(domain, accuracy)
@@ -223,7 +246,8 @@ class Power(_Elementary):
         return f"x ** {self.exponent}"
 
     def obstacle(self, domain: Interval) -> str:
-        return _TOO_STEEP if self.exponent < 1 else super().obstacle(domain)
+        is_steep = self.exponent < 1 and _comes_near_zero(*domain)
+        return _TOO_STEEP if is_steep else super().obstacle(domain)
 
     def _candidates(self, domain: Interval, accuracy: float) -> Iterator[Approximation | None]:
         yield self.as_series(domain, accuracy)

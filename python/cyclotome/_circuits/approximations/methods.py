@@ -32,7 +32,7 @@ class Window(NamedTuple):
         """One that is narrow beside its centre is widened, lest rounding move t far."""
         low, high = domain
         centre = low / 2 + high / 2
-        radius = max(high / 2 - low / 2, 2**-20 * abs(centre))
+        radius = max(high / 2 - low / 2, 2**-34 * abs(centre))
         return cls(centre, radius if radius > _MIN_RADIUS else 1.0)
 
 

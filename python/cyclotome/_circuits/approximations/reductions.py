@@ -113,8 +113,11 @@ class _Reduced(Approximation):
         return terms
 
 
+@dataclass(frozen=True, eq=False, repr=False)
 class ReducedPower(_Reduced):
     """x ** p. A range that comes too close to 0, for p > 0, is shifted away from it."""
+
+    exponent: float
 
     @classmethod
     def on(cls, domain: Interval, accuracy: float, p: float) -> Iterator[ReducedPower]:
@@ -135,7 +138,7 @@ class ReducedPower(_Reduced):
             if fits and (error := moved + effect + fits[1]) <= accuracy:
                 bound = Bound(error, float(slopes.max()), ladder.reach)
                 window = Window(ladder.centre - shift, 4 * ladder.radius)
-                yield cls(window, bound, tuple(map(_Stage, fits[0], margins)))
+                yield cls(window, bound, tuple(map(_Stage, fits[0], margins)), p)
 
     def write(self, builder: Builder, t: Wire, factor: float) -> Wire:
         return _product(builder, self._terms(builder, t, [1] * (len(self.stages) - 1) + [factor]))
@@ -219,10 +222,15 @@ class _Ladder:
         return (accuracy - roundings) / (2 * count + 1)
 
     def margins(self, count: int, slopes: Floats, share: float) -> tuple[list[float], float]:
-        """Return the noise that each t may have, and what all of it does to the result."""
-        margins, effect = [], 0.0
-        for a, weight in zip(self._poles, self._weights(count, slopes), strict=False):
-            own = min(share / weight, (a - 1) / (16 * count * self._steepness))
+        """Return the noise that each t may have, and what all of it does to the result.
+
+        Half of the shares go by weight. That favours the first stage, whose margin is the
+        narrowest, and must also hold the roundings of all that came before.
+        """
+        margins, effect, weights = [], 0.0, list(self._weights(count, slopes))
+        for a, weight in zip(self._poles, weights, strict=False):
+            by_share = share / 2 * (1 / weight + count / sum(weights))
+            own = min(by_share, (a - 1) / (16 * count * self._steepness))
             margins.append(min(_LEAST_NOISE + own, 1 - _TOP))
             effect += weight * (margins[-1] + _ROUNDING)
         return margins, effect

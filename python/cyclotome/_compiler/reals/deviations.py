@@ -14,6 +14,7 @@ import numpy as np
 
 from ..._base.intervals import EPSILON
 from ..._base.reals import Floats
+from ..._circuits.approximations.reductions import ReducedPower
 from ..._ir.graph import Graph, Node, Op
 from ..._ir.program import is_fractional
 from ..passes.ranges import MOVES, REALS, magnitudes, moved, with_all_axes
@@ -31,13 +32,14 @@ _MARGIN = 1 + 2.0**-20  # for the roundings of these bounds themselves
 @np.errstate(all="ignore")
 def deviations(graph: Graph, own_error: OwnError) -> dict[Node, Floats]:
     """Bound the error of each element of each node, which must have its bounds."""
+    passing = _passed_on_in_float64 if own_error is float64_rounding else passed_on
     errors: dict[Node, Floats] = {}
     for node in graph.nodes:
         inherited = [errors[x] for x in node.operands]
         sizes = [magnitudes(x) + error for x, error in zip(node.operands, inherited, strict=True)]
         error = own_error(node, sizes) if node.size else 0.0
         if node.size and any(map(np.any, inherited)):
-            error = error + passed_on(node, sizes, inherited)
+            error = error + passing(node, sizes, inherited)
         errors[node] = with_all_axes(np.asarray(error * _MARGIN), node)
     return errors
 
@@ -119,6 +121,16 @@ def passed_on(node: Node, sizes: Sequence[Floats], errors: Sequence[Floats]) -> 
             firsts[::2], seconds[1::2] = errors[::2], errors[1::2]
             return gross(node, firsts, None) + gross(node, seconds, None)
     return gross(node, errors, node.argument)
+
+
+def _passed_on_in_float64(node: Node, sizes: Sequence[Floats], errors: Sequence[Floats]) -> Any:
+    """NumPy takes the true root, which moves by at most the root of its argument's error."""
+    by_slope = passed_on(node, sizes, errors)
+    root = node.argument.approximation if node.op is Op.APPROXIMATION else None
+    if not (isinstance(root, ReducedPower) and 0 < root.exponent < 1):
+        return by_slope
+    by_root = abs(node.argument.factor) * (errors[0] * root.window.radius) ** root.exponent
+    return np.minimum(by_slope, by_root)
 
 
 def _whole_rows(values: Floats, node: Node) -> Floats:

@@ -67,7 +67,7 @@ def float64_deviations(graph: Graph, tolerance: float) -> Floats:
         x for x in graph.nodes if not np.max(by_node[x], initial=0) < min(worst, tolerance) / 2
     )
     if node.op is Op.APPROXIMATION and np.isinf(by_node[node]).any():
-        raise ParameterError(
+        raise BeyondPrecision(
             f"tolerance={tolerance:g} is more than float64 can meet: its own roundings may move "
             "the argument of this function further than its approximation allows. Give a larger "
             "tolerance, narrow the ranges, or keep the argument of a root away from 0 by adding a "

@@ -29,7 +29,7 @@ from ..deviations import REACH_PER_SOURCE, passed_on
 from ..refusals import BeyondPrecision
 
 _ROOM = 1.1  # for the products of errors, which weights leave out
-_FLOAT64_ACCURACY = 2.0**-48
+_FLOAT64_ACCURACY = 2.0**-44
 _MAX_RELATIVE_ERROR = 1 / 16  # even of a function or a restart that hardly counts
 # Of what a result allows its approximations: for all that comes through restarts, with its noise,
 # and for the approximations after those.
@@ -135,7 +135,7 @@ def _approximation_of(node: Node, weight: float) -> Approximation:
         fault += f" Beside values as large as {size:.3g}, float64 has too few digits for it."
     raise BeyondPrecision(
         f"This {function.name} has an argument in the range {show(domain)}, and no polynomials "
-        f"come within {accuracy:.2g} of it there, as the tolerance needs. {fault} Narrow the "
-        f"inputs' ranges, give samples= to fit those within the function, or give a larger "
-        f"tolerance.{place_of(node)}"
+        f"come within {accuracy:.2g} of it there, as the tolerance and the later steps need. "
+        f"{fault} Narrow the inputs' ranges, give samples= to fit those within the function, or "
+        f"give a larger tolerance.{place_of(node)}"
     )
