@@ -4,7 +4,7 @@ import operator
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as npst
 
@@ -40,7 +40,6 @@ def apply(function, values, encrypt, plain):
     return function(*(x if i == plain else encrypt(x) for i, x in enumerate(values)))
 
 
-@settings(max_examples=60)
 @given(two_arrays(np.int64, st.integers(-3, 4)), st.sampled_from(ORDER), st.integers(0, 2))
 def test_order(keys, values, function, plain):
     ctx, sk = keys
@@ -67,7 +66,6 @@ def test_functions_of_one_array(keys, function):
     assert_same(sk, function(ctx.encrypt(values, range=(-3, 4))), function(values))
 
 
-@settings(max_examples=60)
 @given(two_arrays(bool), st.sampled_from(LOGIC), st.integers(0, 2))
 def test_logic(keys, values, function, plain):
     ctx, sk = keys
@@ -75,7 +73,6 @@ def test_logic(keys, values, function, plain):
     assert_same(sk, ~result, ~function(*values))
 
 
-@settings(max_examples=60)
 @given(npst.arrays(bool, shapes), st.sampled_from(REDUCTIONS), st.data())
 def test_reductions(keys, values, function, data):
     ctx, sk = keys

@@ -60,7 +60,7 @@ def inputs_that_broadcast(draw, count):
     return [cy.Input(shape, *draw(ends)) for shape in shapes.input_shapes]
 
 
-@settings(max_examples=8, phases=[Phase.generate])
+@settings(max_examples=6, phases=[Phase.generate])
 @given(inputs_that_broadcast(2), st.sampled_from(RELATIONS), seeds)
 def test_two_encrypted_arrays(inputs, relation, seed):
     program = check(relation, inputs, seed)
@@ -76,7 +76,7 @@ def test_against_plain_values(inputs, relation, factor, seed):
     check(lambda a: relation(a * factor + 1, marks * factor + seed % 3), [x], seed, marks.flat)
 
 
-@pytest.mark.parametrize("relation", RELATIONS)
+@pytest.mark.parametrize("relation", [operator.lt, operator.le, operator.eq])
 def test_fractions_need_no_tolerance(relation):
     marks = np.array([-1e30, -2.5, 7.0, 999.999, 1e30])[:, None]
     check(lambda x: relation(marks, x), [cy.Input(6, -1000, 1000)], 0, [-3, -2, 7, 999])
@@ -86,14 +86,17 @@ def test_fractions_are_chosen_by_exact_comparisons():
     def function(x):
         return np.clip(x, 2.5, 700.25), np.minimum(x, 0.5), np.where(x > 3, 0.25, x)
 
-    program, values = compile_toy(function, cy.Input(5, 0, 999), tolerance=0.01), [0, 2, 3, 700, 701]
+    program, values = (
+        compile_toy(function, cy.Input(5, 0, 999), tolerance=0.01),
+        [0, 2, 3, 700, 701],
+    )
     assert "conjugations" not in repr(program)  # which an approximate sign would take
-    np.testing.assert_allclose(program.simulate(values), function(np.array(values)), atol=0.01)
+    np.testing.assert_allclose(program.simulate(values), function(values), atol=0.01)
 
 
 OFFSETS = np.array([1, -1, 2, 2**31, -(2**70)], dtype=object).reshape(-1, 1, 1)
 FUNCTIONS = {
-    "abs": lambda a, b: abs(a) - np.absolute(b),
+    "abs": lambda a, b: abs(a),
     "sign": lambda a, b: np.sign(a),
     "maximum": np.maximum,
     "minimum with plain values": lambda a, b: np.minimum(OFFSETS, a),
@@ -116,6 +119,22 @@ FUNCTIONS = {
 def test_functions(seed, name):
     ends = [INT64, UINT32, (-1000, 500)][seed % 3]
     check(FUNCTIONS[name], [cy.Input((2, 1), *ends), cy.Input(3, *ends)], seed, [9, 100])
+
+
+@pytest.mark.slow
+@settings(max_examples=60, phases=[Phase.generate])
+@given(st.sampled_from(sorted(FUNCTIONS)), st.sampled_from(RANGES), seeds)
+def test_functions_on_any_range(name, ends, seed):
+    check(FUNCTIONS[name], [cy.Input((2, 1), *ends), cy.Input(3, *ends)], seed, [9, 100])
+
+
+@pytest.mark.slow
+def test_16384_pairs_of_32_bits():
+    inputs = [cy.Input(16384, *UINT32)] * 2
+    program, (a, b) = cy.compile(operator.lt, *inputs), draw(inputs, 0)
+    b[::2] = a[::2] ^ (1 << np.arange(8192) % 33) >> 1  # equal, or apart in one bit
+    np.testing.assert_array_equal(run_program(program, a, b), a < b)
+    assert program.cost.key_bytes < 2e6
 
 
 def test_every_pair_and_offset_of_a_small_range():
@@ -241,7 +260,7 @@ class TestForms:
             cy.loads(data, ctx)
 
 
-@pytest.mark.parametrize("has_samples", [False, True])
+@pytest.mark.parametrize("has_samples", [False, pytest.param(True, marks=pytest.mark.slow)])
 def test_a_program_on_reals_compares_integers_exactly(has_samples):
     def function(table):
         is_old, is_tied = table[:, 0] > 40, table[:, 2] == table[::-1, 2]

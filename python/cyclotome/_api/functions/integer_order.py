@@ -48,6 +48,12 @@ def equal(x: Any, y: Any) -> Array:
     return _compare(Op.EQUAL, "equal", x, y)
 
 
+def nonzero(x: Array) -> Array:
+    if x.evaluator.compiles:
+        return 1 - equal(x, exact.array(0))
+    return _by_table("comparison with 0", x, lambda z: int(z != 0))
+
+
 def _rounded(x: Any, rounding: Callable[[float], int]) -> Any:
     return x if is_exact(x) else exact.array(np.frompyfunc(rounding, 1, 1)(x))
 

@@ -21,7 +21,7 @@ from .integer_order import is_exact
 from .operands import Operand, as_number, is_bool, read_array, read_operands
 from .reals import as_reals, bounds_of, compiled
 from .registry import ORDER, REALS
-from .tables import dtype_of
+from .tables import dtype_of, range_of
 
 _COMPARISON = "a comparison"
 
@@ -58,7 +58,8 @@ def _are_exact(*operands: Operand) -> bool:
 
 def as_bool(x: Array) -> Array:
     """Take values that are known to be 0 or 1, ties apart."""
-    return x.with_dtype(Bool((0, 1)))
+    is_known = isinstance(x.dtype, Integer) and x.dtype.public_range in ((0, 0), (1, 1))
+    return x.with_dtype(Bool(range_of(x, "comparison") if is_known else (0, 1)))
 
 
 def _like(result: Array, *given: object) -> Array:
@@ -93,7 +94,7 @@ def less_equal(a: object, b: object) -> Array:
 @ORDER.answers(np.equal, cost=_COMPARISON)
 def equal(a: object, b: object) -> Array:
     x, y = _compared(a, b)
-    if isinstance(x, Array) and isinstance(y, Array) and is_indicator(x) and is_indicator(y):
+    if is_bool(x) and is_bool(y):  # both encrypted, as plain ones have been read as integers
         return as_bool(1 - (x - y) ** 2)
     if _are_exact(x, y):
         return as_bool(integer_order.equal(x, y))
@@ -118,7 +119,10 @@ def truth(x: Operand) -> Any:
     """Return 1 where x is not 0."""
     if not isinstance(x, Array):
         return np.asarray(x != 0, dtype=np.int64)
-    return as_bool(x if is_indicator(*_ordered(x)) else 1 - equal(x, 0))
+    check_ranges(x)
+    if is_indicator(x):
+        return as_bool(x)
+    return as_bool(integer_order.nonzero(x) if is_exact(x) else 1 - equal(x, 0))
 
 
 @ORDER.answers(np.sign, cost=_COMPARISON)
