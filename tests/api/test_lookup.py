@@ -6,6 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import cyclotome as cy
+from cyclotome._compiler.representation import one_hot
 from support import seeds
 
 
@@ -58,6 +59,15 @@ def test_under_encryption(is_real):
     query = cy.loads(cy.dumps(ctx.encrypt([4999, 0, 1234])), ctx)
     assert sk.decrypt(query).tolist() == [4999, 0, 1234]
     assert np.abs(sk.decrypt(program(query)) - table[[4999, 0, 1234]]).max() <= 1e-4 * is_real
+
+
+def test_a_page_of_several_ciphertexts(monkeypatch):
+    monkeypatch.setattr(one_hot, "USUAL_RING", 8)
+    monkeypatch.setattr(one_hot, "_page_length", lambda *_: 8)
+    table = table_of((50, 3), high=9) + 20
+    program = cy.compile(lambda i: cy.lookup(table, i), cy.Input(25, 0, 49), security=None)
+    for index in np.arange(50).reshape(2, 25):
+        assert np.array_equal(program.simulate(index), table[index])
 
 
 def test_the_plan_holds_none_of_the_table():

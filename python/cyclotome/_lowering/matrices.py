@@ -36,7 +36,7 @@ from .skewed import skews
 from .sums import row_sums, sum_terms
 from .unaligned import has_unaligned_rows, unaligned_times_plain
 
-_MAX_TERMS = 2**23  # of one linear map, which sorts them
+MAX_TERMS = 2**23  # of one linear map, which sorts them
 _MAX_BLOCKS = 64  # of a broadcast operand, at a time
 _MAX_BROADCAST_SIDE = 32  # beyond which packed tiles win, and a broadcast is slow to write out
 
@@ -75,7 +75,7 @@ def _slab_times_plain(builder: Builder, x: Wired, weights: NDArray[Any]) -> Wire
             f"This matrix product has {rows * inner * outer} terms that no two ciphertexts share, "
             f"and this machine's memory holds {usable_bytes() // 16}. Work on it in parts."
         )
-    if outer > 1 and rows * inner * outer > _MAX_TERMS:
+    if outer > 1 and rows * inner * outer > MAX_TERMS:
         halves = np.split(weights, [power_of_two(outer) // 2], axis=1)
         return concatenate([_slab_times_plain(builder, x, half) for half in halves], axis=1)
 
@@ -105,7 +105,7 @@ def _slab_times_plain(builder: Builder, x: Wired, weights: NDArray[Any]) -> Wire
         terms = (target.places[:, :, None], x.places[:, None], weights.T)
         return linear_map(builder, x, target, terms)
 
-    if _is_wide(x.shape, outer, builder.cube):
+    if _is_wide(x.shape, outer, builder.cube) or _is_wide_view(builder, x, outer):
         return dense(builder, x)
     repeats = builder.n // x.layout.period
     narrowest = min(power_of_two(-(-outer // repeats)), inner)
@@ -121,6 +121,12 @@ def _is_wide(shape: Shape, outer: int, cube: Hypercube) -> bool:
     The exact schemes keep to their other ways, which stored keys serve.
     """
     return cube.is_complex and shape[0] == 1 and 2 * outer > cube.size
+
+
+def _is_wide_view(builder: Builder, x: Wired, outer: int) -> bool:
+    """The same for much of a longer row, as a lookup has. Partial sums would skip its gaps."""
+    (rows, inner), is_view = x.shape, builder.setting.compiled and x.has_unknown_padding
+    return is_view and rows == 1 and 4 * inner > x.layout.period and 2 * outer >= builder.n
 
 
 def layout_in_pieces(shape: Shape, outer: int, cube: Hypercube) -> Layout | None:

@@ -16,15 +16,18 @@ from ..._base.forms.encodings import OneHot, Positional, Steps
 from ..._base.ranges import Range
 from ..._base.values import Exact
 from ..._engine.plan import Tiling
+from ..._ir import costs
 from ..._ir.graph import Node, Op
-from ..._ir.layout import power_of_two
+from ..._ir.layout import dense_count, power_of_two
+from ..._lowering.matrices import MAX_TERMS
 from ..._runtime.array import Array, compute
-from ..tracing import TracedArray
+from ..layouts import scaled_by_depth
+from ..tracing import USUAL_RING, TracedArray
 from .linear import Term, linear_form
 from .origins import span_of_elements
 from .writer import Writer
 
-_SLOTS = 2**12  # for the digits of all indices, which the least ring for a lookup holds
+_SENDING_WEIGHT = 50  # so that a query stays short, even where a longer one would save work
 _LARGE_TABLE = 2**17  # entries, from which each index is worth a ciphertext of its own
 _MAX_SPARE = 4  # values that are encoded, for each that is of use
 
@@ -57,11 +60,10 @@ def can_retrieve(index: Node, rows: int) -> bool:
 
 
 def retrieve(writer: Writer, node: Node) -> Array:
-    """The high digit picks a page of rows by a plain product, and the low one a row of that."""
-    (index,), table, dtype = node.operands, node.argument, plain_dtype(node.argument)
+    (index,), table = node.operands, node.argument
     copy, is_large = _Copy.of(index), table.size >= _LARGE_TABLE
     assert copy
-    page = _page_length(copy.points, 1 if is_large else index.size)
+    page = _page_length(copy.points, table.shape[1], 1 if is_large else index.size)
     pages = max(-(-copy.points // page), 2)
     encoding = OneHot(copy.span[0], (page, pages) if page > 1 else (pages,))
     (digits,) = writer.encoded_elements(
@@ -72,21 +74,44 @@ def retrieve(writer: Writer, node: Node) -> Array:
 
     first = copy.factor * copy.span[0] + copy.constant.item()
     rows = table.take(first + copy.factor * np.arange(pages * page), axis=0, mode="clip")
-    by_page = rows.reshape(pages, page, -1).swapaxes(1, 2).reshape(pages, -1)
-    digits = digits.reshape(index.size, -1)
-    found = compute(Op.MATMUL_PLAIN, [digits[:, -pages:]], by_page, dtype)
-    if page > 1:
-        terms = found.reshape(index.size, -1, page) * digits[:, None, :page]
-        found = compute(Op.SUM, [terms.reshape(-1, page)], None, dtype)
-    return found.reshape(node.shape)
+    return _row_of(rows.reshape(pages, page, -1), digits.reshape(index.size, -1)).reshape(
+        node.shape
+    )
 
 
-def _page_length(rows: int, indices: int) -> int:
+def _row_of(pages: Exact, digits: Array) -> Array:
+    """The high digit picks a page by a plain product, and the low one a row of that."""
+    (count, length, columns), dtype = pages.shape, plain_dtype(pages)
+    if length == 1:
+        return compute(Op.MATMUL_PLAIN, [digits], pages[:, 0], dtype)
+    # Each ciphertext gets all columns of a run of rows, so that their products just add up.
+    run = min(max(USUAL_RING // power_of_two(columns), 1), length)
+    width = columns if run == length else power_of_two(columns)
+    runs = np.pad(pages, [(0, 0), (0, 0), (0, width - columns)]).reshape(count, -1, run, width)
+    matrix, entries = runs.swapaxes(2, 3).reshape(count, -1), plain_dtype(runs)
+    page = compute(Op.MATMUL_PLAIN, [digits[:, length:]], matrix, entries)
+    shape = (digits.shape[0], length // run, -1, run)
+    terms = page.reshape(shape) * digits[:, :length].reshape(shape)
+    sums = compute(Op.SUM, [terms.transpose(0, 2, 1, 3).reshape(-1, length)], None, entries)
+    return sums.reshape(-1, width)[:, :columns].with_dtype(dtype)
+
+
+def _page_length(rows: int, columns: int, indices: int) -> int:
     """Short pages waste the fewest slots of the plain product, and long ones shorten the query."""
+
+    def cost(length: int) -> float:
+        pages, outputs = -(-rows // length), length * power_of_two(columns)
+        period = power_of_two(pages + length * (length > 1))
+        # The plain product takes a diagonal for each slot of the period and block of the page.
+        # Less than half a block is filled with partial sums, in diagonals that are half empty.
+        blocks = max(min(2 * outputs / USUAL_RING, 1), outputs / USUAL_RING)
+        diagonals = period * max(blocks, pages * outputs / MAX_TERMS)
+        work = indices * diagonals * costs.STEPS["plain_sum"].per_input
+        sending = costs.SEND_BLOCK * dense_count(indices * period, USUAL_RING)
+        return scaled_by_depth(work + _SENDING_WEIGHT * sending, 1 + (length > 1))
+
     longest = power_of_two(math.isqrt(rows))
-    lengths = (2**bits for bits in range(longest.bit_length()))
-    fitting = (x for x in lengths if indices * (rows / x + x * (x > 1)) <= _SLOTS)
-    return next(fitting, longest)
+    return min((longest >> i for i in range(longest.bit_length())), key=cost)
 
 
 def steps(writer: Writer, node: Node) -> Array:
