@@ -80,7 +80,6 @@ def layer_norm(x):
 ELEMENTWISE = {
     "exp": (np.exp, -5, 5, 1e-6),
     "sigmoid": (sigmoid, -30, 30, 1e-5),
-    "scaled sigmoid": (lambda x: 2 / (3 + np.exp(x)), -10, 10, 1e-4),
     "newton's reciprocal": (newton_reciprocal, 0.2, 3, 1e-6),
     "newton's inverse root": (newton_inverse_root, 0.5, 4, 1e-6),
     "tanh": (np.tanh, -5, 5, 1e-9),
@@ -116,12 +115,13 @@ def test_each_meets_its_tolerance_over_its_whole_range(function, low, high, tole
     ("function", "low", "high", "tolerance"),
     [
         (sigmoid, -1e4, 3e4, 1e-4),
-        (np.arcsin, -1, 1, 1e-3),
+        (lambda x: 2 / (3 + np.exp(x)), -10, 800, 1e-4),
         (np.arccos, -0.5, 1, 1e-3),
-        (np.arccosh, 1, 10, 1e-3),
         (np.cbrt, -8, 0, 1e-2),
-        (np.sqrt, 0, 1, 3e-6),
         (np.log, 1e-7, 1, 1e-6),
+        pytest.param(np.arcsin, -1, 1, 1e-4, marks=pytest.mark.slow),
+        pytest.param(np.arccosh, 1, 10, 1e-3, marks=pytest.mark.slow),
+        pytest.param(np.sqrt, 0, 1, 3e-6, marks=pytest.mark.slow),
     ],
 )
 @pytest.mark.parametrize("is_encrypted", [False, pytest.param(True, marks=pytest.mark.slow)])
@@ -134,7 +134,7 @@ def test_steep_functions(function, low, high, tolerance, is_encrypted):
 @pytest.mark.parametrize(
     ("function", "shape", "end", "tolerance"),
     [
-        (layer_norm, (2, 8), 3, 1e-4),
+        pytest.param(layer_norm, (2, 8), 3, 1e-4, marks=pytest.mark.slow),
         (lambda x: (x - x.mean()) / np.sqrt(x.var() + 1e-5), (8,), 3, 1e-4),
         (np.std, (100,), 50, 1e-3),
         pytest.param(softmax, (100,), 10, 1e-6, marks=pytest.mark.slow),

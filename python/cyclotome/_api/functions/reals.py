@@ -28,6 +28,7 @@ from .operands import Operand, read_array
 from .registry import REALS, SMOOTH
 
 _EAGER_SHARE = 1 / 16  # of the tolerance, for one function outside a compiled one
+_MAX_FUSED_EXPONENT = 500  # well before exp overflows
 _MAX_WIDENING_BITS = 4  # of a power's range, by elements of other sizes, before each is scaled
 
 
@@ -95,7 +96,7 @@ def real_power(x: Array, exponent: float, name: str = "power") -> Array:
     if not is_compiled(x) or not x.size:
         return apply(Power.of(name, exponent), x)
     x = compiled(x, name)
-    if exponent == -1 and _is_exp_plus_constant(x.node):
+    if exponent == -1 and _is_wide_exp_plus_constant(x.node):
         constant, y = float(x.node.argument.flat[0]), x.of_node(x.node.operands[0].operands[0])
         return apply(SIGMOID, -y + np.log(constant)) * (1 / constant)
     inner = x.node.argument
@@ -107,10 +108,12 @@ def real_power(x: Array, exponent: float, name: str = "power") -> Array:
     return apply(power, x) if units is None else apply(power, x * (1 / units)) * power(units)
 
 
-def _is_exp_plus_constant(node: Node) -> bool:
-    """Its reciprocal is a sigmoid, even where the exp overflows."""
-    is_sum = node.op is Op.ADD_PLAIN and is_exp(node.operands[0])
-    return is_sum and is_by_scalar(node) and node.argument.flat[0] > 0
+def _is_wide_exp_plus_constant(node: Node) -> bool:
+    """Its reciprocal is a sigmoid. On a narrower range, fusing finds that as it finds any chain."""
+    if not (node.op is Op.ADD_PLAIN and is_exp(exp := node.operands[0]) and is_by_scalar(node)):
+        return False
+    is_wide = intervals.magnitude(exp.operands[0].interval) > _MAX_FUSED_EXPONENT
+    return is_wide and node.argument.flat[0] > 0
 
 
 def logarithm(x: Array) -> Array:
