@@ -21,6 +21,7 @@ nav:
       - guide/compiling.md
       - guide/comparing.md
       - guide/functions.md
+      - guide/samples.md
       - guide/ranking.md
       - guide/storage.md
       - guide/noise.md
@@ -42,5 +43,6 @@ nav:
       - internals/representation.md
       - internals/noise.md
       - internals/functions.md
+      - internals/samples.md
       - internals/bootstrapping.md
       - internals/real-bootstrapping.md

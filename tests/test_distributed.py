@@ -1,6 +1,7 @@
 """map_reduce on real worker processes, on loopback."""
 
 import collections
+import operator
 import os
 import signal
 
@@ -10,6 +11,7 @@ import pytest
 from distributed import Client, LocalCluster
 
 import cyclotome as cy
+from cyclotome._base.facade import data_of
 from cyclotome.distributed import map_reduce
 from support import assert_close, context_of, real_keys
 
@@ -203,3 +205,17 @@ def test_a_program_s_results_are_added_up_and_then_made_ready_to_send(client):
         map_reduce(client, ctx, program, parts[:2], combine=lambda a, b: a[0] * b[0])
     with pytest.raises(cy.KeyMismatchError, match="no plan"):
         map_reduce(client, CTX, program, chunks(2))
+
+
+@pytest.mark.parametrize("combine", [operator.add, None])
+def test_the_witness_of_each_chunk_comes_back_flooded(client, combine):
+    given, inside = cy.Input(2, -99, 99, dtype=float), np.array([-1, 0.5])
+    program = cy.compile(np.tanh, given, tolerance=0.01, samples=inside, security=None, summands=3)
+    ctx, sk = program.plan.keygen()
+    good, bad = ctx.encrypt(inside), ctx.encrypt([0, 9])
+    result = map_reduce(client, ctx, program, [good] * 3, combine=combine)
+    total, count = (result, 3) if combine else (result[0], 1)
+    assert np.abs(sk.decrypt(total) - count * np.tanh(inside)).max() <= 0.01
+    assert data_of(total).witnesses[0].slots(data_of(sk)).real.std() > 2**48
+    with pytest.raises(cy.RangeError):
+        sk.decrypt(map_reduce(client, ctx, program, [good, bad, good], combine=combine))

@@ -86,3 +86,14 @@ def test_transciphering_a_file(size, options, tmp_path):
     checksum = np.bitwise_xor.reduce(contents)
     assert f"all {size} bytes came back right, and their XOR is {checksum:#04x}" in output
     assert ("INSECURE" in output) == bool(options)
+
+
+@pytest.mark.parametrize(
+    "options", [["--toy", "--rows", 16, "--steps", 3], pytest.param([], marks=pytest.mark.slow)]
+)
+def test_training_under_encryption(options):
+    output = output_of("training.py", *options)
+    assert float(re.search(r"all weights are within (\S+) of NumPy's", output)[1]) <= 1e-2
+    assert int(re.search(r"that are right: (\d+) of 285", output)[1]) >= 240
+    assert "ranges: fitted to samples" in output
+    assert ("INSECURE" in output) == bool(options)

@@ -33,6 +33,7 @@ MIN_GAP = 2.0**-44
 # Of the gap, for each of four: the dither, the value's proved error and its measured one, and the
 # noise of the squarings.
 _SLACK = 1 / 64
+_LARGEST = 2.0**300
 _MAX_AMPLITUDE = math.sqrt(2)  # that whole weights can bring down to 1
 
 
@@ -67,7 +68,8 @@ class Check:
 
     @property
     def is_possible(self) -> bool:
-        return 0 < self.inner * (1 + MIN_GAP / 2) <= self.outer < math.inf > abs(self.centre)
+        has_gap = self.outer - self.inner >= MIN_GAP * self.inner
+        return has_gap and self.inner >= 1 / _LARGEST and abs(self.centre) + self.outer <= _LARGEST
 
     @property
     def depth(self) -> int:

@@ -144,6 +144,8 @@ class Fitter:
         return low, high
 
     def _add(self, x: Node, check: Check) -> None:
+        if not check.is_possible:
+            return
         self._proved.setdefault(x, x.bounds)
         self._checks[x].append(check)
         narrow(x, check.ensured)
@@ -211,7 +213,7 @@ def _is_too_wide(
     fitted = _intersection(proved, check.ensured)
     size, least = (intervals.magnitude(image_on(function, x)) for x in (proved, fitted))
     if not size <= _WITHIN_CHAINS * least:
-        return check.is_possible
+        return True
     if chain and chain.has_function:
         return False
     return _width(proved) > (_WITHIN_CHAINS if chain else _FOR_FUNCTIONS) * _width(fitted)

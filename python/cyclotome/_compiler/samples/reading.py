@@ -49,7 +49,9 @@ def read_samples(given: object, signature: Signature) -> Samples:
         raise ParameterError("Integers modulo t have no ranges to fit. Leave samples out.")
     if isinstance(given, list) and not given:
         raise ParameterError(f"samples is an empty list. {_FORMS}")
-    is_list = isinstance(given, list) and all(isinstance(x, tuple) for x in given)
+    is_list = isinstance(given, list) and all(
+        isinstance(x, tuple) and _lists_inputs(x, inputs) for x in given
+    )
     calls = given if is_list and isinstance(given, list) else [given]
     return Samples(
         [

@@ -23,7 +23,8 @@ from ...._base.reals import Floats
 from ...._circuits.approximations.functions import RealFunction, show
 from ...._circuits.approximations.methods import Approximation, Squarings
 from ...._ir.graph import Graph, Node, Op, place_of
-from ...passes.ranges import MOVES, magnitudes
+from ...passes.chains import is_by_scalar
+from ...passes.ranges import MOVES, magnitudes, with_all_axes
 from ...samples.growth import Growth
 from ..deviations import REACH_PER_SOURCE, passed_on
 from ..refusals import BeyondPrecision
@@ -47,6 +48,11 @@ class Shares:
         self._growth, self._functions = growth, _functions_before(graph)
         self._count = max(map(int.bit_count, self._functions.values()), default=0)
         self._weights: defaultdict[Node, float] = defaultdict(float)
+        # The part of each weight that is a result's own, or comes from a function or a restart.
+        self._direct: defaultdict[Node, float] = defaultdict(float)
+        self._nodes = graph.nodes
+        scalings = (x for x in graph.nodes if x.op is Op.MULTIPLY_PLAIN and not is_by_scalar(x))
+        self._unevenly_scaled = {x.operands[0] for x in scalings}
         self._targets: dict[Node, float] = {}  # the error that may come to each through restarts
 
         reached = {x for factors in growth.factors.values() for x in factors}
@@ -56,25 +62,45 @@ class Shares:
         for x, limit, measured in zip(graph.results, own.tolist(), self.measured, strict=True):
             self._weights[x] = max(self._weights[x], 1 / limit if limit else math.inf)
             self._allow(x, measured)
+        self._direct.update(self._weights)
         for node in filter(self._functions.__contains__, reversed(graph.nodes)):
             self._take(node, self._weights[node])
 
     def _take(self, node: Node, weight: float) -> None:
         first = node.operands[0]
         if node.op is Op.FUNCTION:
+            if node in self._unevenly_scaled:
+                weight = min(weight, self._weight_by_elements(node))
             self.approximations[node] = found = _approximation_of(node, self._count * weight)
             _, slope, reach = found.bound
             for_reach = _ROOM / (REACH_PER_SOURCE * reach) if self._functions.get(first) else 0
-            self._weights[first] += max(weight * slope, for_reach)
+            self._add_directly(first, max(weight * slope, for_reach))
             self._allow(first, _measured_reach(found, first))
         elif node.op is Op.RESTART:
             self.limits[node] = limit = self._limit_of(node, weight)
-            self._weights[first] += 1 / (_SHARE_OF_RESTART * limit) if limit else math.inf
+            self._add_directly(first, 1 / (_SHARE_OF_RESTART * limit) if limit else math.inf)
         else:
             if node.op is Op.CHECK:
                 self._allow(first, node.argument.slack)
             for x in self._functions.keys() & node.operands if weight else ():
                 self._weights[x] += weight * _gain(node, x)
+
+    def _add_directly(self, x: Node, weight: float) -> None:
+        self._weights[x] += weight
+        self._direct[x] += weight
+
+    @np.errstate(all="ignore")
+    def _weight_by_elements(self, function: Node) -> float:
+        """Follow its error forwards. A weight for each node pairs large gains that never meet."""
+        errors = {function: with_all_axes(np.ones(()), function)}
+        for node in self._nodes[self._nodes.index(function) + 1 :]:
+            is_passed_on = node.size and node.op not in (Op.FUNCTION, Op.RESTART)
+            if is_passed_on and not errors.keys().isdisjoint(node.operands):
+                given = [errors.get(x, with_all_axes(np.zeros(()), x)) for x in node.operands]
+                error = passed_on(node, list(map(magnitudes, node.operands)), given)
+                errors[node] = with_all_axes(np.asarray(error), node)
+        total = sum(self._direct[x] * error.max() for x, error in errors.items())
+        return float(np.nan_to_num(total, nan=np.inf, posinf=np.inf))
 
     def _allow(self, x: Node, error: float) -> None:
         self._targets[x] = min(self._targets.get(x, math.inf), error)
