@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import time
+import timeit
 from collections.abc import Iterator
 from typing import Any
 from unittest import mock
@@ -14,7 +15,7 @@ import cyclotome as cy
 from cyclotome._circuits.range_check import Check
 
 from .harness import in_fresh_process, peak_bytes, reset_peak
-from .peers import time_unit
+from .peers import unit_job
 from .records import Row, Table, run
 
 STEPS, TOLERANCE = 20, 1e-2
@@ -65,9 +66,14 @@ def training() -> Row:
     }
 
 
+def unit_on_the_cpu() -> float:
+    product = unit_job()[0].run
+    return min(timeit.repeat(product, timer=time.process_time, number=1, repeat=20))
+
+
 def logistic(rounds: int) -> Iterator[Row]:
     for _ in range(rounds):
-        unit, row = time_unit(), in_fresh_process(training)
+        unit, row = unit_on_the_cpu(), in_fresh_process(training)
         seconds = row.pop("Training, s")
         assert isinstance(seconds, float)
         yield {"Training, s": seconds, "Training, units": seconds / unit} | row

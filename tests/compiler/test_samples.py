@@ -241,6 +241,45 @@ def test_a_loop_with_bootstraps():
     assert outcomes(program, function, calls) == [True, False, False, False]
 
 
+STEPS = [
+    lambda a, b, _: a * b,
+    lambda a, b, c: a @ c + b,
+    lambda a, b, _: a @ b.T / 3,
+    lambda a, _, c: np.tanh(a @ c),
+    lambda a, b, _: np.exp(a / 2) - b,
+    lambda a, b, _: b / (1 + a * a),
+    lambda a, _, __: a - a.mean(axis=0),
+    lambda a, b, _: np.sin(a[:, :1] + 5) * b,
+    lambda a, _, __: np.log((a * a).sum(axis=0)) + a,
+]
+
+
+@pytest.mark.parametrize(
+    "seed", [0, *(pytest.param(i, marks=pytest.mark.slow) for i in range(1, 40))]
+)
+def test_random_functions_on_inputs_unlike_their_samples(seed):
+    random = np.random.default_rng(seed)
+    steps = [
+        (STEPS[random.integers(len(STEPS))], random.integers(2), random.uniform(-1, 1, (3, 3)))
+        for _ in range(4)
+    ]
+
+    def function(x, y):
+        values = [y, x]
+        for step, back, constant in steps:
+            values.append(step(values[-1], values[-2 - back % (len(values) - 1)], constant))
+        return values[-1], values[-2]
+
+    def both(x, y):
+        return np.stack(function(x, y))
+
+    samples = list(map(tuple, random.uniform(-1, 1, (6, 2, 3, 3))))
+    program = compiled(both, reals((3, 3), 300), reals((3, 3), 300), samples=samples)
+    others = [tuple(random.uniform(-end, end, (2, 3, 3))) for end in (0.1, 1, 1.2, 1.5, 4, 300)]
+    with np.errstate(all="ignore"):
+        assert outcomes(program, both, [samples[0], *others])[0]
+
+
 def test_measured_growth_is_about_the_largest_sum_of_derivatives():
     x = Node(Op.INPUT, (), 0, (1, 8), bounds=(np.array(-1.0), np.array(1.0)))
     cut = Node(Op.RESTART, (x,), None, x.shape, bounds=x.bounds)

@@ -21,6 +21,7 @@ from .reals import as_reals, bounds_of, compiled, is_compiled, real_power
 from .reductions import Axes, as_rows, read_axes, sum_
 from .registry import FRACTIONS, STATISTICS
 
+_MAX_UNLIKENESS = 16
 _SLACK = 2.0**-40  # of a bound that was worked out in float64, for the roundings in both
 
 
@@ -171,7 +172,12 @@ def cov(
     np.corrcoef, cost="a covariance, an inverse square root, and 2 levels", needs=FRACTIONS
 )
 def corrcoef(x: object, y: object = None, rowvar: bool = True) -> Array:
-    matrix = compiled(_covariances(_variables(x, y, rowvar), 0), "correlation")
+    variables = compiled(_variables(x, y, rowvar), "correlation")
+    low, high = _ends_of_rows(variables)
+    # Errors are absolute, so variables of unlike sizes are first brought to one.
+    if (widths := high - low).size and 0 < _MAX_UNLIKENESS * widths.min() < widths.max():
+        variables = compiled(variables * (1 / widths), "correlation")
+    matrix = compiled(_covariances(variables, 0), "correlation")
     try:
         scales = real_power(matrix.view(matrix.places.diagonal()), -0.5, "correlation")
     except RangeError as error:
