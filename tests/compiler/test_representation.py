@@ -86,10 +86,8 @@ def test_fractions_are_chosen_by_exact_comparisons():
     def function(x):
         return np.clip(x, 2.5, 700.25), np.minimum(x, 0.5), np.where(x > 3, 0.25, x)
 
-    program, values = (
-        compile_toy(function, cy.Input(5, 0, 999), tolerance=0.01),
-        [0, 2, 3, 700, 701],
-    )
+    program = compile_toy(function, cy.Input(5, 0, 999), tolerance=0.01)
+    values = np.array([0, 2, 3, 700, 701])
     assert "conjugations" not in repr(program)  # which an approximate sign would take
     np.testing.assert_allclose(program.simulate(values), function(values), atol=0.01)
 
