@@ -5,7 +5,8 @@ import json
 import pytest
 
 import cyclotome as cy
-from benchmarks.speed import harness, page, records
+from benchmarks import harness
+from benchmarks.speed import page, records
 
 FILES = sorted(page.RESULTS.glob("*.json"))
 

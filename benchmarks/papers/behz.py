@@ -18,7 +18,7 @@ import cyclotome as cy
 from cyclotome import _ntl, reference
 from cyclotome.reference import polynomial as poly
 
-from ..speed.harness import Contender, heading, line, prepare, race
+from ..harness import Contender, heading, line, prepare, race
 from .kpz_rows import chain
 
 _T = 2**10

@@ -11,7 +11,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from itertools import groupby
 from pathlib import Path
 
-from ..speed.harness import heading, line, prepare
+from ..harness import heading, line, prepare
 from . import kpz_figure
 from .kpz_rows import PLAINTEXT_MODULI, TABLES, VARIANTS, Result, Row, load, run
 

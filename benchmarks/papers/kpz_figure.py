@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import cyclotome as cy
 
-from ..speed.harness import Contender, race
+from ..harness import Contender, race
 from .kpz_rows import chain, variant_params
 
 if TYPE_CHECKING:

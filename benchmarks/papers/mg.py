@@ -17,7 +17,7 @@ from typing import NamedTuple
 
 from cyclotome.reference.bounds import split_evenly
 
-from ..speed.harness import heading, line, prepare
+from ..harness import heading, line, prepare
 from . import mg_ckks
 from .mg_switch import FAST_BITS, Setting, even_sizes, milliseconds
 

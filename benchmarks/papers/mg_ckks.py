@@ -9,7 +9,7 @@ import numpy as np
 
 import cyclotome as cy
 
-from ..speed.harness import Contender, race_by, within
+from ..harness import Contender, race_by, within
 from .mg_switch import Setting
 
 TABLES = ["6", "7", "8"]  # those that differ in the ring, the primes and the digits alone

@@ -15,7 +15,7 @@ from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
 
 from cyclotome import aes
 
-from .harness import in_fresh_process, peak_bytes, prepare, two_threads
+from ..harness import in_fresh_process, peak_bytes, prepare, two_threads
 from .peers import time_unit
 from .records import Row, Table, run
 

@@ -13,7 +13,7 @@ import tenseal
 
 import cyclotome as cy
 
-from .harness import Contender, in_fresh_process, peak_bytes, race
+from ..harness import Contender, in_fresh_process, peak_bytes, race
 from .peers import T, unit_job
 from .records import Row, Table, run
 

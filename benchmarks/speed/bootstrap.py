@@ -13,7 +13,7 @@ import numpy as np
 
 import cyclotome as cy
 
-from .harness import in_fresh_process, peak_bytes, prepare
+from ..harness import in_fresh_process, peak_bytes, prepare
 from .peers import import_openfhe, time_unit
 from .records import Row, Table, run
 

@@ -12,7 +12,7 @@ from typing import Any
 import cyclotome as cy
 from cyclotome._base.facade import data_of
 
-from .harness import Contender, race
+from ..harness import Contender, race
 from .records import Row, Table, run
 
 T = 65537

@@ -12,7 +12,7 @@ import numpy as np
 
 import cyclotome as cy
 
-from .harness import in_fresh_process, peak_bytes, race, reset_peak
+from ..harness import in_fresh_process, peak_bytes, race, reset_peak
 from .peers import T, unit_job
 from .records import Row, Table, run
 

@@ -10,7 +10,7 @@ import numpy as np
 
 import cyclotome as cy
 
-from .harness import Contender, race
+from ..harness import Contender, race
 from .records import Row, Table, run
 
 T = 65537

@@ -12,7 +12,7 @@ import seal
 
 import cyclotome as cy
 
-from .harness import Contender, Timing, prepare, race, under_isa
+from ..harness import Contender, Timing, prepare, race, under_isa
 from .records import Row, Table, Unavailable, run
 
 T = 65537

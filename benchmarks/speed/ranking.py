@@ -14,7 +14,7 @@ from sklearn.linear_model import RidgeClassifier
 
 import cyclotome as cy
 
-from .harness import Contender, in_fresh_process, peak_bytes, turn
+from ..harness import Contender, in_fresh_process, peak_bytes, turn
 from .peers import time_unit
 from .records import Row, Table, run
 

@@ -16,7 +16,7 @@ from sklearn.preprocessing import StandardScaler
 
 import cyclotome as cy
 
-from .harness import Contender, in_fresh_process, peak_bytes, race_by, reset_peak, turn, within
+from ..harness import Contender, in_fresh_process, peak_bytes, race_by, reset_peak, turn, within
 from .peers import time_unit
 from .records import Row, Table, run
 

@@ -10,7 +10,7 @@ import seal
 
 import cyclotome as cy
 
-from .harness import Contender, race_by, within
+from ..harness import Contender, race_by, within
 from .peers import SIZES, Seal, by_kind, side_by_side
 from .records import Row, Table, run
 

@@ -16,8 +16,8 @@ from typing import Any
 
 import cyclotome as cy
 
+from ..harness import cpu, prepare
 from . import page
-from .harness import cpu, prepare
 
 # The cells by their headings. What follows a heading's comma is its unit, as in "Encrypt, ms".
 Row = dict[str, str | int | float | None]

@@ -11,7 +11,7 @@ import cyclotome as cy
 from cyclotome._base.facade import data_of
 from cyclotome._engine.sizes import ciphertext_bytes, switching_key_bytes
 
-from .harness import Contender, in_fresh_process, peak_bytes, prepare, race, two_threads
+from ..harness import Contender, in_fresh_process, peak_bytes, prepare, race, two_threads
 from .records import Row, Table, run
 
 T = 786433  # which has slots in every ring

@@ -14,7 +14,7 @@ from sklearn.datasets import load_breast_cancer
 import cyclotome as cy
 from cyclotome._circuits.range_check import Check
 
-from .harness import in_fresh_process, peak_bytes, reset_peak
+from ..harness import in_fresh_process, peak_bytes, reset_peak
 from .peers import unit_job
 from .records import Row, Table, run
 
