@@ -1,0 +1,1 @@
+"""The workloads of private inference, which `benchmarks.speed.models` times."""
