@@ -22,6 +22,7 @@ nav:
       - guide/comparing.md
       - guide/functions.md
       - guide/samples.md
+      - guide/models.md
       - guide/ranking.md
       - guide/storage.md
       - guide/noise.md

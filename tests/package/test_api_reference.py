@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 
 import cyclotome as cy
-from cyclotome import aes, distributed, plot, reference, testing
+from cyclotome import aes, distributed, ml, plot, reference, testing
 from support import toy_keys
 
 PAGE = Path(__file__).parents[2] / "docs" / "reference" / "api.md"
@@ -20,6 +20,7 @@ MODULES = {
     "cy": cy,
     "aes": aes,
     "distributed": distributed,
+    "ml": ml,
     "plot": plot,
     "reference": reference,
     "testing": testing,
