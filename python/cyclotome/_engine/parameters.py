@@ -112,6 +112,15 @@ class BaseParameters(ABC):
         return self.options.get("field")
 
     @property
+    def parties(self) -> int:
+        return int(self.options.get("parties", 1))
+
+    @property
+    def threshold(self) -> int:
+        """How many of the parties it takes to decrypt."""
+        return int(self.options.get("threshold", 1))
+
+    @property
     def slots(self) -> int:
         return math.prod(self.slot_shape)
 
