@@ -44,6 +44,12 @@ def digits() -> Work:
     return Work(lambda x: np.argmax(x @ weights, axis=1), cy.Input(values.shape, 0, 16), [values])
 
 
+def distance(length: int) -> Work:
+    template = np.random.default_rng(0).integers(-100, 101, size=length)
+    near = np.clip(template + np.resize([2, -2], length), -100, 100)
+    return Work(lambda x: ((x - template) ** 2).sum() < 5000, cy.Input(length, -100, 100), [near])
+
+
 WORK: dict[str, Callable[[], Work]] = {
     "`a < b` on 16384 pairs of 32 bits": partial(on_random, np.less, 16384, 2**32, 2),
     "`a < b` on 163840 pairs of 32 bits": partial(on_random, np.less, 163840, 2**32, 2),
@@ -55,6 +61,8 @@ WORK: dict[str, Callable[[], Work]] = {
     "`np.max` of 235 bytes": partial(on_random, np.max, 235, 256),
     "`np.max` of 2350 bytes": partial(on_random, np.max, 2350, 256),
     "`np.argmax(x @ W, axis=1)` for 100 digits and 8-bit weights": digits,
+    "A threshold on the squared distance of 64 values within ±100": partial(distance, 64),
+    "The same for 640 values": partial(distance, 640),
     "`cy.lookup` in 102400 records of 32 bytes": partial(retrieval, 102400),
     "`cy.lookup` in 1024000 records of 32 bytes": partial(retrieval, 1024000),
 }

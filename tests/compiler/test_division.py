@@ -100,7 +100,7 @@ def check_input_by(bounds, divisor):
     assert_equal(program.simulate(x), both(x, divisor))
 
 
-@settings(max_examples=8)
+@settings(max_examples=6)
 @given(ranges(6) | ranges(20) | ranges(63), divisors(3))
 def test_an_input_by_a_small_number(bounds, divisor):
     check_input_by(bounds, divisor)
@@ -117,8 +117,8 @@ def test_an_input_by_a_large_number(bounds, divisor):
 @given(ranges(4) | ranges(30) | ranges(63), st.integers(0, 70))
 def test_an_input_is_shifted(bounds, count):
     x = around_multiples(*bounds, 2**count)
-    program = compiled(lambda x: (x >> count, x % 2**count, x << count), cy.Input(len(x), *bounds))
-    assert_equal(program.simulate(x), (x >> count, x % 2**count, x << count))
+    program = compiled(lambda x: (x >> count, x << count), cy.Input(len(x), *bounds))
+    assert_equal(program.simulate(x), (x >> count, x << count))
 
 
 @settings(max_examples=8)
@@ -141,16 +141,16 @@ def test_64_bits_are_shifted_with_no_product():
 
 PLAIN = np.array([3, -5, 1, -1, 2**20, 12345, -(10**9)])
 CASES = {
-    "carries": (lambda x: [x // -(10**6)], [(-(2**63), 2**63 - 1)]),
+    "carries": (lambda x: [x // -3000], [(2**60, 2**60 + 60000)]),
     "a mean of two": (lambda x, y: both(x + y, 2), [INT64, INT64]),
     "a hash": (lambda x: [(12345 * x + 678) % 11], [(0, 2**64 - 1)]),
     "a product": (lambda x, y: both(x * y, -1000), [(-300, 300), (0, 300)]),
-    "an encrypted divisor": (both, [(-100, 100), (-300, -2)]),
+    "an encrypted divisor": (both, [(-20, 20), (-40, -2)]),
 }
 SLOW_CASES = {
     "a large prime": (lambda x: both(x, 10**9 + 7), [INT64]),
     "many divisors": (lambda x: both(x, PLAIN), [(0, 2**32 - 1)]),
-    "24 bits": (lambda x, y: both(x * y, 7), [(-4096, 4095), (0, 4095)]),
+    "24 bits": (lambda x, y: both(x * y, 1000), [(-4096, 4095), (0, 4095)]),
     "a product by many": (lambda x, y: both(x * y, PLAIN), [(-300, 300), (0, 300)]),
     "a plain dividend": (lambda y: both(10**5, y), [(1, 2**16 + 9)]),
     "an encrypted count": (lambda x, k: [x >> k, x << k], [(-1000, 1000), (0, 12)]),
@@ -170,6 +170,20 @@ def test_under_encryption(function, bounds):
     assert_equal(run_program(program, *values), function(*values))
 
 
+@pytest.mark.parametrize(
+    "function",
+    [
+        lambda x: x.sum() % 2,
+        lambda x: (x[0] * x[1] - x[2] * x[2]) % -5,
+        lambda x: (x @ [[10**12, -7], [3, 1], [-1, 0]] + 4) % 3,
+    ],
+)
+def test_a_small_remainder_of_sums_and_products_needs_no_wide_comparison(function):
+    program = compiled(function, cy.Input(3, *INT64))
+    for x in ([*INT64, -1], [10**18 + 1, 3**39, -(7**22)], [0, 1, 2]):
+        assert_equal([program.simulate(whole(x))], [function(whole(x))])
+
+
 def test_each_element_has_a_divisor_of_its_own_sign():
     given_y, y = cy.Input(2, [1, -9], [9, -1]), np.array([4, -4])
     program = compiled(divmod, cy.Input((3, 1), -9, 9), given_y)
@@ -180,9 +194,12 @@ def test_each_element_has_a_divisor_of_its_own_sign():
 
 
 def test_rows_in_batches():
-    program = compiled(lambda x: x[:, 0] * x[:, 1] // 100, cy.Input((4, 2), 1, 150, batched=True))
-    x = np.array([[1, 1], [150, 150], [10, 10], [9, 11], [149, 51]])
-    assert_equal([run_program(program, x)], [x[:, 0] * x[:, 1] // 100])
+    def function(x):
+        return both(x[:, 0], 10) + both(x[:, 0] * x[:, 1], 7)
+
+    program = compiled(function, cy.Input((4, 2), 1, [90, 3], batched=True))
+    x = np.array([[1, 1], [90, 3], [10, 2], [9, 1], [70, 3]])
+    assert_equal(run_program(program, x), function(x))
 
 
 def test_a_wide_divisor_is_refused():

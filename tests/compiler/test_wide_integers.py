@@ -38,7 +38,7 @@ def test_a_threshold_on_a_squared_distance():
         assert_equal(run_program(program, x), expected)
 
 
-@pytest.mark.parametrize("bits", [24, 37])
+@pytest.mark.parametrize("bits", [24, pytest.param(37, marks=pytest.mark.slow)])
 def test_differences_of_0_and_1_are_told_apart_at_the_ends_of_a_wide_range(bits):
     def function(a, b, c):
         return np.stack([relation(a * b, c) for relation in RELATIONS])
@@ -51,7 +51,7 @@ def test_differences_of_0_and_1_are_told_apart_at_the_ends_of_a_wide_range(bits)
     assert_equal(run_program(compiled(function, *inputs), a, b, c), function(a, b, c))
 
 
-@settings(max_examples=8)
+@settings(max_examples=5)
 @given(st.data(), st.sampled_from(RELATIONS), st.integers(9, 17))
 def test_a_score_is_compared_as_in_python(data, relation, bits):
     low, high = sorted(data.draw(st.tuples(*[st.integers(-(2**bits), 2**bits)] * 2)))

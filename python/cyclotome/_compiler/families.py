@@ -80,10 +80,11 @@ def _reason(need: NeedsCkks) -> str:
 def _too_wide(written: Traced, options: Options) -> ParameterError:
     nodes = written.graph.without_dead_nodes().nodes
     widest = max(nodes, key=lambda x: intervals.magnitude(x.interval) if x.size else 0)
-    flood = f", under a flood of {options.flood_bits} bits" * bool(options.flood_bits)
+    advice = "Narrow the ranges, or compile apart what is wide and what is compared."
+    if options.flood_bits:
+        advice += f" Or lower flood_bits={options.flood_bits}, which takes about 20 bits more."
     return ParameterError(
-        f"CKKS cannot keep its integers exact{flood}. It holds about {MAX_BITS} bits, and fewer "
-        f"after a long chain of comparisons, and the values here reach "
-        f"{intervals.magnitude(widest.interval):.3g}. Narrow the ranges, or compile apart what is "
-        f"wide and what is compared.{place_of(widest)}"
+        f"CKKS cannot keep its integers exact. It holds about {MAX_BITS} bits, and fewer where one "
+        f"comparison's result is multiplied for the next. The values here reach "
+        f"{intervals.magnitude(widest.interval):.3g}. {advice}{place_of(widest)}"
     )

@@ -1,8 +1,7 @@
 """The stages from a function to a program.
 
-1. `tracing` calls the function once, and notes a graph of array operations. `representation`
-   chooses the methods of its comparisons, and the forms of its inputs. If the graph has a real
-   number, `reals` takes the further stages, and otherwise `integers`.
+1. `tracing` calls the function once, and notes a graph of array operations. `families` has that
+   rewritten by `representation`, and gives the further stages to `reals` or to `integers`.
 2. The `passes` simplify it, and bound each element.
 3. `search` chooses the layouts and the ring. For each that it tries, `recording` lowers the graph
    to steps on ciphertexts, the passes of `steps` simplify those, and the parameters are sized.

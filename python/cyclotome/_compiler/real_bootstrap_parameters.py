@@ -23,7 +23,7 @@ TOY_DEGREE = 2**8
 _AMPLE_MODULUS, _TIGHT_MODULUS = 0.77, 0.87
 
 _MIN_PRECISION, _MAX_PRECISION = 8, 22  # of a pass, in bits. The raise's prime of 49 limits it.
-_MAX_RANGE_BITS = 48  # of a magnitude over its error, beyond which doubles are too coarse
+MAX_RANGE_BITS = 48  # of a magnitude over its error, beyond which doubles are too coarse
 
 # Shares of the tolerance. The engine's levels use three quarters of what they are sized for.
 _BOOTSTRAP_SHARE, _LEVELS_SHARE = 0.48, 2 / 3
@@ -50,7 +50,7 @@ def choose(options: dict[str, Any]) -> RealParameters:
         # their magnitude up to 2.
         usual = 2 + tolerance
         largest = 2.0 ** (options["spare_bits"] + 1) + tolerance
-        largest = min(largest, max(error * 2**_MAX_RANGE_BITS, usual))
+        largest = min(largest, max(error * 2**MAX_RANGE_BITS, usual))
         *scales, last = (level.log_scale for level in alone.levels[: depth + 1])
         levels: Levels = [(min(scale, last), None) for scale in scales]
         return Request(n, levels, last, n // 2, error, largest, False, usual)
@@ -148,10 +148,10 @@ def _precisions(request: Request, tight_share: float) -> Iterator[tuple[float, f
 
     All take the fewest passes over the usual magnitude. The first also spends ``spare_bits``.
     """
-    if request.usual_bits > _MAX_RANGE_BITS + 1:
+    if request.usual_bits > MAX_RANGE_BITS + 1:
         raise ParameterError(
             f"A bootstrap would need {request.usual_bits:.0f} bits of precision, and has up to "
-            f"{_MAX_RANGE_BITS}. Raise the tolerance, or lower the depth."
+            f"{MAX_RANGE_BITS}. Raise the tolerance, or lower the depth."
         )
     passes = passes_for(request.usual_bits, _MAX_PRECISION)
 

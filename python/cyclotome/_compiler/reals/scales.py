@@ -17,7 +17,7 @@ from ..._base.lazy import cached_property
 from ..._base.reals import Floats
 from ..._engine.ckks.parameters import Chain, RealParameters
 from ..._engine.options import complete
-from ..real_bootstrap_parameters import choose_for_chain
+from ..real_bootstrap_parameters import MAX_RANGE_BITS, choose_for_chain
 from .circuit import Circuit, Outcome, bits_for
 from .levels import level_of, levels_with_products, stages_of
 from .proof import TRIAL_BITS, Sources
@@ -148,6 +148,8 @@ class BootstrapScales(Scales):
         return self._with_bootstrap(options, chain._replace(levels=levels), self.estimate[-1])
 
     def _with_bootstrap(self, options: dict[str, Any], chain: Chain, bits: float) -> RealParameters:
+        if self._magnitude_bits + bits > MAX_RANGE_BITS:
+            raise Imprecise(f"its bootstraps would need over {MAX_RANGE_BITS} bits of precision")
         period = max((x.period for x in self._circuit.bootstraps), default=1)
         needs = 2.0**self._magnitude_bits, float(2**-bits), period, self._circuit.witness_bits
         return choose_for_chain(

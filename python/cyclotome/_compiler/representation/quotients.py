@@ -18,6 +18,7 @@ from ..._ir.layout import power_of_two
 from ..._runtime.array import Array
 from ..passes.ranges import quotient_bounds, whole_bounds
 from .bits import BitSum, quotient_by_carries
+from .congruences import Congruences, width_of
 from .pairs import Cases, tabulate_pairs
 from .signs import NeedsCkks, is_positive, node_of, range_of, sum_along
 from .tables import SHORT_SERIES_POINTS, tabulate
@@ -28,6 +29,7 @@ Operand = Array | Exact
 _FEW_CASES = 32  # up to which a table costs less than sending bits does
 _CASES_WORTH_CARRIES = 2**13
 _CASES_WORTH_COMPARISONS = 4 * SHORT_SERIES_POINTS
+_MIN_NARROWING = 16
 _MAX_RADIX = 2**12
 
 
@@ -64,6 +66,8 @@ class _Division:
         in_bits = None
         if not isinstance(y, Array) and _count(x, y) > _FEW_CASES and not self._node.is_real:
             in_bits = BitSum.of(self._writer, self._node.operands[0])
+            if not in_bits and self._node.op is Op.REMAINDER and y.size == 1:
+                x = self._congruent(x, abs(y.item()))
         if not in_bits and self._suits_table(x, y):
             return self._by_table(x, y, FUNCTIONS[self._node.op])
         # x // y is -x // -y, and x % y is -(-x % -y).
@@ -74,6 +78,11 @@ class _Division:
             whole = x if isinstance(x, Array) else self._writer.constant(x)
             quotient, rest = self._by_multiples(_times(whole, signs), size)
         return quotient if self._node.op is Op.QUOTIENT else _times(rest, signs)
+
+    def _congruent(self, x: Operand, modulus: int) -> Operand:
+        """Return a dividend with the same remainder, if that has a far narrower range."""
+        other = Congruences(self._writer, modulus, self._tabulate).of(self._node.operands[0])
+        return other if _MIN_NARROWING * width_of(other) < _cases(x).number else x
 
     def _operand(self, old: Node) -> Operand:
         assert old.bounds

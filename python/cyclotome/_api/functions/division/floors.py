@@ -28,7 +28,7 @@ from ..operands import Operand, as_number, read_operands
 from ..registry import INTEGERS
 from ..tables import dtype_of, range_of, recorded, tabulate
 
-_COST = "a table, or comparisons"
+_COST = "a table, or long division"
 
 
 @INTEGERS.answers(np.floor_divide, cost=_COST)
