@@ -8,9 +8,10 @@ from typing import Any, ParamSpec, TypeVar
 
 import numpy as np
 
+from ...._base import exact
 from ...._base.dtypes import DType, Integer, declared_range
 from ...._base.ranges import Range
-from ...._base.values import Shape
+from ...._base.values import Exact, Shape
 from ...._compiler.representation.origins import span_of
 from ...._compiler.tracing import TracedArray
 from ...._ir.graph import PLAIN_ARITHMETIC, Op
@@ -51,6 +52,11 @@ def span_in_digits(x: Array) -> Range | None:
 def range_of(x: Array) -> Range:
     check_ranges(x)
     return x.narrowed(declared_range(x.dtype, "comparison"))
+
+
+def values_in_range(x: Array) -> Exact:
+    low, high = range_of(x)
+    return exact.array(np.array(range(low, high + 1), dtype=object))
 
 
 def unchecked(x: Any) -> Any:

@@ -24,7 +24,14 @@ from ..reductions import sum_
 from ..registry import STATISTICS
 from ..shapes import concatenate
 from ..tables import dtype_of
-from .common import SLOTS_OF_A_COMPARISON, range_of, recorded_as, span_in_digits, unchecked
+from .common import (
+    SLOTS_OF_A_COMPARISON,
+    range_of,
+    recorded_as,
+    span_in_digits,
+    unchecked,
+    values_in_range,
+)
 from .limits import near_limits, read_either, read_limits, whole_limits
 
 
@@ -76,7 +83,7 @@ def bincount(x: object, /, weights: object = None, minlength: SupportsIndex = 0)
             f"{ranges.show((low, high))}. Add {-low} to them."
         )
     groups.evaluator.check_room_for((groups.size, max(high + 1, least)))
-    totals = _totals(order.equal(groups[:, None], np.arange(low, high + 1)), own)
+    totals = _totals(order.equal(groups[:, None], values_in_range(groups)), own)
     before, after = (totals.zeros((max(count, 0),)) for count in (low, least - high - 1))
     return concatenate([part for part in (before, totals, after) if part.size])
 
@@ -91,8 +98,8 @@ def histogram(
     if not isinstance(x, Array):
         counts = _of_plain_bins(_bins_of(x, edges), len(edges) - 1, own)
     elif x.size and _has_few_values(x, len(edges)):
-        low, high = range_of(x)
-        totals = _totals(order.equal(x.reshape(-1, 1), values := np.arange(low, high + 1)), own)
+        values = values_in_range(x)
+        totals = _totals(order.equal(x.reshape(-1, 1), values), own)
         counts = _of_plain_bins(_bins_of(values, edges), len(edges) - 1, totals)
     else:
         below = _totals(unchecked(_is_below(x.reshape(-1), edges)), unchecked(own))

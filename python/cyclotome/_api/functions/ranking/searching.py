@@ -17,7 +17,7 @@ from ..lookup import rows_at
 from ..operands import read_array
 from ..reductions import sum_
 from ..registry import ORDER
-from .common import range_of, recorded_as, span_in_digits
+from .common import range_of, recorded_as, span_in_digits, values_in_range
 from .limits import near_limits, read_either, whole_limits
 
 _COST = "a comparison for each pair, or one `cy.lookup` on a small range"
@@ -30,7 +30,7 @@ def _by_table(x: Array, count: int, function: Callable[[Any], NDArray[Any]]) -> 
     most = (4 * count) ** 2 if span_in_digits(x) else 0 if x.evaluator.has_reals else MAX_POINTS
     if not x.size or high - low >= min(most, MAX_POINTS):
         return None
-    values = function(np.array(range(low, high + 1), dtype=object))
+    values = function(values_in_range(x).astype(object))
     return rows_at(values.astype(np.int64), x, low)
 
 

@@ -8,8 +8,6 @@ from __future__ import annotations
 
 import math
 
-import numpy as np
-
 from ...._base.dtypes import Integer
 from ...._base.forms.encodings import Steps
 from ...._base.ranges import Range
@@ -19,7 +17,7 @@ from ...._ir.layout import power_of_two
 from ...._runtime.array import Array, compute
 from .. import order
 from ..reductions import sum_
-from .common import SLOTS_OF_A_COMPARISON, range_of, span_in_digits
+from .common import SLOTS_OF_A_COMPARISON, range_of, span_in_digits, values_in_range
 
 _FEW_SLOTS = 2**20  # up to which the depth matters more than they do
 _TWICE_THE_DEPTH = 8  # times as much work for each slot
@@ -39,10 +37,10 @@ def values_at(rows: Array, places: Integers, rivals: int) -> Array | None:
 
 
 def _in_one_step(rows: Array, places: Integers) -> Array:
-    low, high = range_of(rows)
-    values = np.array(range(low + 1, high + 1), dtype=object)
-    below = sum_(order.less(rows[:, :, None], values), 1)
-    return (sum_(_is_reached(below[:, None], places), 2) + low).astype(rows.dtype, "selection")
+    values = values_in_range(rows)
+    below = sum_(order.less(rows[:, :, None], values[1:]), 1)
+    steps = sum_(_is_reached(below[:, None], places), 2)
+    return (steps + values.item(0)).astype(rows.dtype, "selection")
 
 
 def _in_two_steps(rows: Array, places: Integers, span: Range) -> Array:
