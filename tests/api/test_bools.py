@@ -58,6 +58,7 @@ def test_order(keys, values, function, plain):
         lambda x: np.where(x, x, 7),
         lambda x: x.astype(bool),
         lambda x: ~x,
+        lambda x: np.square(x > 0).astype(np.int64) + np.ones_like(x, dtype=bool),
         lambda x: np.stack([x < 0.5, x <= -2.5, x == 0.5, x != 4.0, x < 1e300]),
     ],
 )
@@ -105,6 +106,9 @@ def test_what_numpy_refuses_or_only_a_program_can_do(keys):
         (lambda: bool(is_zero[0]), "np.where"),
         (lambda: x in [+x], "np.where"),
         (lambda: np.array_equal([x], [x]), None),
+        (lambda: np.where(is_zero), "both choices"),
+        (lambda: x[is_zero], "np.where"),
+        (lambda: operator.setitem(+x, is_zero, [1, 2]), "one value"),
         (lambda: hash(x), "unhashable"),
         (lambda: x == "text", "compared"),
     ):

@@ -143,12 +143,14 @@ PLAIN = np.array([3, -5, 1, -1, 2**20, 12345, -(10**9)])
 CASES = {
     "carries": (lambda x: [x // -3000], [(2**60, 2**60 + 60000)]),
     "a mean of two": (lambda x, y: both(x + y, 2), [INT64, INT64]),
+    "a byte": (lambda x: both(x >> 8, 256), [INT64]),
     "a hash": (lambda x: [(12345 * x + 678) % 11], [(0, 2**64 - 1)]),
     "a product": (lambda x, y: both(x * y, -1000), [(-300, 300), (0, 300)]),
     "an encrypted divisor": (both, [(-20, 20), (-40, -2)]),
 }
 SLOW_CASES = {
     "a large prime": (lambda x: both(x, 10**9 + 7), [INT64]),
+    "64 bits by a few encrypted divisors": (both, [INT64, (-3, -1)]),
     "many divisors": (lambda x: both(x, PLAIN), [(0, 2**32 - 1)]),
     "24 bits": (lambda x, y: both(x * y, 1000), [(-4096, 4095), (0, 4095)]),
     "a product by many": (lambda x, y: both(x * y, PLAIN), [(-300, 300), (0, 300)]),

@@ -92,6 +92,12 @@ def test_fractions_are_chosen_by_exact_comparisons():
     np.testing.assert_allclose(program.simulate(values), function(values), atol=0.01)
 
 
+def assigned(x, mask, value):
+    x = x.copy()
+    x[mask] = value
+    return x
+
+
 OFFSETS = np.array([1, -1, 2, 2**31, -(2**70)], dtype=object).reshape(-1, 1, 1)
 FUNCTIONS = {
     "abs": lambda a, b: abs(a),
@@ -110,6 +116,11 @@ FUNCTIONS = {
     "equality with offsets": lambda a, b: a + OFFSETS == b,
     "a distance": lambda a, b: abs(a - b) <= 1,
     "a constant comparison": lambda a, b: (b < 2**70) * a + (a > 9),
+    "a maximum compared": lambda a, b: b.max() > a,
+    "a sorted value compared": lambda a, b: np.sort(b)[1] == b,
+    "the maximum of no elements": lambda a, b: np.maximum(a[:0], 1),
+    "assignment by a mask": lambda a, b: assigned(b, b < 9, a[0]),
+    "assignment to rows": lambda a, b: assigned(a + b, a[:, 0] > 9, [1, 2, 3]),
 }
 
 

@@ -25,7 +25,7 @@ from .functions import dispatch
 from .functions.operands import is_bool, read_array
 from .functions.reals import has_reals, power
 from .functions.registry import ReadOnlyView, View
-from .functions.shapes.conversions import as_assigned, astype
+from .functions.shapes.conversions import as_assigned, as_assigned_where, astype
 from .html import encrypted_html
 from .memory.overwrites import Overwrites
 from .memory.read_only import ReadOnly
@@ -41,7 +41,10 @@ def _check_plain(index: object) -> None:
     if any(
         isinstance(part, Encrypted) for part in (index if isinstance(index, tuple) else (index,))
     ):
-        raise TypeError("An index cannot be encrypted. Use cy.where, or cy.lookup on a table.")
+        raise TypeError(
+            "An index cannot be encrypted. For x[mask], use np.where(mask, x, 0) or cy.where. For "
+            "x[i], use cy.lookup if x is plain, and else x @ (i == np.arange(len(x)))."
+        )
 
 
 def _is_foreign(x: object) -> bool:
@@ -236,6 +239,8 @@ class EncryptedArray(ArrayMethods, of=(PackedArray, TracedArray), made_by="ctx.e
         return self._select(operator.itemgetter(index))
 
     def __setitem__(self, index: Any, value: object) -> None:
+        if isinstance(index, EncryptedArray) and is_bool(index):
+            index, value = ..., as_assigned_where(index, value, self._read())
         _check_plain(index)
         check_computable(self._data.dtype)
         if isinstance(self._memory, ReadOnly):

@@ -145,6 +145,8 @@ def _apply(node: Node, xs: list[Words]) -> Any:
             return np.broadcast_to(xs[0], node.shape)
         case Op.SUM:
             return _hash(xs[0].sum(axis=1))
+        case Op.PICK:
+            return _hash((xs[0] * xs[1]).sum(axis=-1))
         case Op.MATMUL:
             return _hash(xs[0] @ xs[1].T)
         case Op.MATMUL_PLAIN:

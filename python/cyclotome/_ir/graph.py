@@ -52,6 +52,7 @@ class Op(enum.Enum):
     LESS = "comparison"  # an integer x, for x < 0
     EQUAL = "test of equality"  # an integer x, for x == 0
     SELECT = "choice"  # c, which is 0 or 1, and the integers x and y, for x if c else y
+    PICK = "selection"  # w, with one 1 along its last axis, and integers x, for (w * x).sum(-1)
     QUOTIENT = "quotient"  # integers x and y, for x // y. No element of y has 0 in its range.
     REMAINDER = "remainder"  # the same, for x % y
     XOR = "exclusive or"  # x and y, which are 0 or 1
@@ -129,6 +130,8 @@ def result_shape(op: Op, shapes: Sequence[Shape], argument: Any) -> Shape:
         shape = np.broadcast_shapes(shapes[0], argument.shape)
     elif op is Op.RETRIEVE:
         shape = shapes[0] + argument.shape[1:]
+    elif op is Op.PICK:
+        shape = np.broadcast_shapes(*shapes)[:-1]
     elif op is Op.STEPS:
         encoding, number = argument
         shape = shapes[0] + list(encoding.parts())[number].tail

@@ -82,7 +82,8 @@ def _takes_table(difference: Array) -> bool:
     """One table does the work of a comparison and a choice, where that would take one anyway."""
     if not isinstance(difference, TracedArray) or not difference.evaluator.compiles:
         return True
-    return not difference.evaluator.has_reals and takes_table(difference.node)
+    may_take = difference.size > 0 and not difference.evaluator.has_reals
+    return may_take and takes_table(difference.node)
 
 
 def select(condition: Operand, x: Operand, y: Operand) -> Array:

@@ -137,7 +137,12 @@ def sign(a: object) -> Array:
 
 
 @ORDER.answers(np.where, cost="1 level")
-def where(condition: object, x: object, y: object) -> Array:
+def where(condition: object, x: object = None, y: object = None) -> Array:
+    if x is None or y is None:
+        raise TypeError(
+            "On encrypted arrays, np.where takes a condition and both choices, as in "
+            "np.where(mask, x, 0). The number of a condition's indices would depend on the values."
+        )
     c, a, b = read_operands(condition, x, y)
     if isinstance(c, Array) and isinstance(c.dtype, Real) and not c.evaluator.compiles:
         _check_real_condition(c.dtype)

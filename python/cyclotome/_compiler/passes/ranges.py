@@ -157,6 +157,9 @@ class Rules(NamedTuple):
             case Op.SELECT:
                 lows, highs = zip(*others, strict=True)
                 return self.read((np.minimum(*lows), np.maximum(*highs)))
+            case Op.PICK:
+                low, high = others[0]
+                return self.read((low.min(axis=-1), high.max(axis=-1)))
             case Op.RETRIEVE:
                 return self.read((argument.min(axis=0), argument.max(axis=0)))
             case Op.QUOTIENT | Op.REMAINDER:

@@ -59,7 +59,7 @@ def span_of_elements(term: Term) -> Span | None:
         box = box_around(term.positions, node.shape)  # which the client may have to encode
         ends = (np.asarray(np.broadcast_to(end, node.shape)[box]) for end in node.bounds)
         return Span(ranges.hull(*map(ranges.of_values, ends)))
-    if node.op not in (Op.SELECT, Op.CONCATENATE):
+    if node.op not in (Op.SELECT, Op.PICK, Op.CONCATENATE):
         return None
     if node not in _SPANS:
         first, *others = (span_of(x) for x in sources_of(node))
@@ -71,4 +71,4 @@ def span_of_elements(term: Term) -> Span | None:
 
 def sources_of(node: Node) -> list[Node]:
     """Return the operands that a selection or a concatenation takes its elements from."""
-    return [x for x in node.operands[node.op is Op.SELECT :] if x.size]
+    return [x for x in node.operands[node.op is not Op.CONCATENATE :] if x.size]

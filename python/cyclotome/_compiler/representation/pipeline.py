@@ -13,17 +13,22 @@ from .one_hot import retrieve, steps
 from .parities import parity
 from .quotients import divide
 from .tables import look_up
-from .writer import Rule, Writer, blend
+from .writer import Rule, Writer, blend, pick
 
 
 def _select(writer: Writer, node: Node) -> Array:
     return blend(*map(writer.array, node.operands))
 
 
+def _pick(writer: Writer, node: Node) -> Array:
+    return pick(*map(writer.array, node.operands))
+
+
 RULES: dict[Op, Rule] = {
     Op.LESS: compare,
     Op.EQUAL: compare,
     Op.SELECT: _select,
+    Op.PICK: _pick,
     Op.XOR: parity,
     Op.RETRIEVE: retrieve,
     Op.STEPS: steps,

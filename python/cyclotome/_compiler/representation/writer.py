@@ -24,6 +24,7 @@ from ..tracing import USUAL_RING, TracedArray, Tracer
 from .linear import Term, linear_form
 from .origins import sources_of, span_of
 from .parts import Parts
+from .signs import sum_along
 
 # Takes a node of the old graph, and returns its elements. None is for one that nothing will read.
 Rule = Callable[["Writer", Node], Array | None]
@@ -127,9 +128,13 @@ class Writer:
             condition = self.array(old.operands[0])
             return blend(condition.reshape(condition.shape + (1,) * tail), x, y)
 
+        def pick_from(x: Array) -> Array:
+            return pick(self.array(old.operands[0]), x)
+
         if (old, encoding) not in self._encoded:
+            by_op: dict[Op, Callable[..., Array]] = {Op.SELECT: select, Op.PICK: pick_from}
             sources = (self._whole(x, encoding) for x in sources_of(old))
-            parts = map(select if old.op is Op.SELECT else join, *sources)
+            parts = map(by_op.get(old.op, join), *sources)
             self._encoded[old, encoding] = [
                 x.with_dtype(Integer(bounds or (0, 0)))
                 for x, (_, bounds) in zip(parts, encoding.parts(), strict=True)
@@ -144,6 +149,12 @@ class Writer:
 def blend(condition: Array, x: Array, y: Array) -> Array:
     """Return x where a condition is 1, and y where it is 0."""
     return (x - y) * condition + y
+
+
+def pick(weights: Array, x: Array) -> Array:
+    """Return x where one-hot weights have their 1, along their last axis. x may have more."""
+    tail = (1,) * (x.ndim - weights.ndim)
+    return sum_along(weights.reshape(weights.shape + tail) * x, weights.ndim - 1)
 
 
 def _gather(part: Array, whole: Node | Window, positions: Integers) -> Array:

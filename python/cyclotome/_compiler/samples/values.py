@@ -62,8 +62,8 @@ def evaluate(node: Node, xs: Sequence[Floats]) -> Floats:
         case Op.CONCATENATE:
             parts = map(np.broadcast_to, xs, (leading + x.shape for x in node.operands))
             return np.concatenate(list(parts), argument % len(node.shape) + len(leading))
-        case Op.RETRIEVE:
-            return np.asarray(argument[np.rint(xs[0]).astype(np.int64)], dtype=np.float64)
+        case Op.PICK:
+            return np.asarray((xs[0] * xs[1]).sum(axis=-1))
         case Op.SUM:
             return np.asarray(xs[0].sum(axis=-1))
         case Op.MATMUL_PLAIN:

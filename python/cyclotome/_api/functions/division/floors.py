@@ -18,6 +18,7 @@ from ...._base.ranges import MAX_BITS
 from ...._base.trace import traced
 from ...._circuits.tables import MAX_POINTS
 from ...._compiler.passes.ranges import whole_bounds
+from ...._compiler.representation.origins import span_of
 from ...._compiler.representation.pairs import Cases, tabulate_pairs
 from ...._compiler.representation.quotients import FUNCTIONS
 from ...._compiler.tracing import TracedArray
@@ -25,10 +26,13 @@ from ...._ir.graph import Op
 from ...._runtime.array import Array, compute
 from ..integer_order import is_exact
 from ..operands import Operand, as_number, read_operands
+from ..order import equal
+from ..reductions import sum_
 from ..registry import INTEGERS
 from ..tables import dtype_of, range_of, recorded, tabulate
 
 _COST = "a table, or long division"
+_FEW_DIVISORS = 32  # up to which a wide input is divided by each that an encrypted one may be
 
 
 @INTEGERS.answers(np.floor_divide, cost=_COST)
@@ -110,11 +114,39 @@ def _divide(op: Op, x: Operand, y: Operand) -> Array:
             return like.zeros(shape)
         if not like.evaluator.compiles:
             return _by_table(op, x, y)
+        if (shorter := _on_digits(op, x, y)) is not None:
+            return shorter
         operands = [z if isinstance(z, Array) else like.constant(z) for z in (x, y)]
         return compute(op, operands, None, dtype)
 
     _check_scheme(name, like)
     return recorded(name, divided, x, y)
+
+
+def _on_digits(op: Op, x: Operand, y: Operand) -> Array | None:
+    """Write it as divisions of an input by plain numbers, which work at any width, if it can be."""
+    if not isinstance(x, TracedArray):
+        return None
+    if isinstance(y, Array):
+        rows, columns = Cases.of(x), Cases.of(y)
+        is_worth_it = columns.number <= _FEW_DIVISORS and rows.number * columns.number > MAX_POINTS
+        if not (is_worth_it and is_exact(y) and span_of(x.node)):
+            return None
+        divisors = exact.array([value for value in columns.values if value])
+        each = _divide(op, x[..., None], divisors)
+        return sum_(each * equal(y[..., None], divisors), -1).with_dtype(each.dtype)
+    if x.node.op is not Op.QUOTIENT or (y < 0).any():
+        return None
+    dividend, divisor = x.node.operands
+    assert divisor.bounds
+    if not (span_of(dividend) and np.all(np.equal(*divisor.bounds))):
+        return None
+    # (z // a) // y is z // (a * y), as y is positive.
+    z = TracedArray(x.evaluator, dividend, Integer(dividend.range or (0, 0)))
+    quotient = _divide(Op.QUOTIENT, z, exact.multiply(whole_bounds(divisor.bounds)[0], y))
+    if op is Op.QUOTIENT:
+        return quotient
+    return (x - quotient * y).with_dtype(Integer((0, int(y.max()) - 1)))
 
 
 def _by_table(op: Op, x: Operand, y: Operand) -> Array:

@@ -15,7 +15,7 @@ from ...._base.values import Exact, Shape
 from ...._compiler.representation.origins import span_of
 from ...._compiler.tracing import TracedArray
 from ...._ir.graph import PLAIN_ARITHMETIC, Op
-from ...._runtime.array import Array
+from ...._runtime.array import Array, compute
 from ..matmul import matmul
 from ..order import check_ranges
 from ..reductions import sum_
@@ -88,7 +88,12 @@ def _comes_of_a_matrix(x: Array) -> bool:
 
 
 def chosen(weights: Array, values: Any, dtype: DType) -> Array:
-    """Return the value at which one-hot weights have their 1, along the last axis."""
+    """Return the value at which one-hot weights have their 1, along the last axis.
+
+    Both have equally many axes. In a program, it keeps any digits that the values have.
+    """
+    if isinstance(values, Array) and span_in_digits(values):
+        return compute(Op.PICK, [weights, values], None, dtype, "selection")
     return sum_(unchecked(weights) * unchecked(values), -1).astype(dtype, "selection")
 
 

@@ -19,7 +19,7 @@ from .. import order
 from ..reductions import prod, sum_
 from ..shapes import concatenate
 from . import steps
-from .common import chosen, differences, range_of, unchecked
+from .common import chosen, differences, range_of
 
 MAX_GROUP = 256  # elements whose pairs are all compared, in the search for the least
 
@@ -90,7 +90,6 @@ def _finalists(entrants: _Entrants, sign: int) -> _Entrants:
 
 
 def _winners(entrants: _Entrants, span: slice, size: int, sign: int) -> _Entrants:
-    """Select the values by `where`, which keeps their digits for the next round."""
     values, indices = entrants
     groups = values[:, span].reshape(values.shape[0], -1, size)
     weights = _is_first(groups, sign)
@@ -98,8 +97,4 @@ def _winners(entrants: _Entrants, span: slice, size: int, sign: int) -> _Entrant
         high = indices.max() if isinstance(indices, np.ndarray) else range_of(indices)[1]
         own = indices[:, span].reshape(indices.shape[0], -1, size)
         indices = chosen(weights, own, Integer((0, int(high))))
-    while size := size // 2:
-        left, right = weights[..., :size], weights[..., size:]
-        groups = order.where(right, groups[..., size:], groups[..., :size])
-        weights = (unchecked(left) + unchecked(right)).astype(Integer((0, 1)), "selection")
-    return _Entrants(groups[..., 0], indices)
+    return _Entrants(chosen(weights, groups, groups.dtype), indices)

@@ -39,8 +39,8 @@ def values_at(rows: Array, places: Integers, rivals: int) -> Array | None:
 def _in_one_step(rows: Array, places: Integers) -> Array:
     values = values_in_range(rows)
     below = sum_(order.less(rows[:, :, None], values[1:]), 1)
-    steps = sum_(_is_reached(below[:, None], places), 2)
-    return (steps + values.item(0)).astype(rows.dtype, "selection")
+    least: Array = sum_(_is_reached(below[:, None], places), 2) + values.item(0)
+    return least.astype(rows.dtype, "selection")
 
 
 def _in_two_steps(rows: Array, places: Integers, span: Range) -> Array:

@@ -68,6 +68,21 @@ def as_assigned(value: object, target: Array) -> Array:
     return astype(x, target.decrypted_dtype) if isinstance(target.dtype, Bool | Real) else x
 
 
+def as_assigned_where(mask: Any, value: object, target: Array) -> Any:
+    """Return what an array holds after ``target[mask] = value``, for encrypted bools."""
+    if mask.shape != target.shape[: mask.ndim]:
+        raise IndexError(f"A mask of the shape {mask.shape} does not match {target.shape}.")
+    x, tail = as_assigned(value, target), target.shape[mask.ndim :]
+    if x.ndim > len(tail) and x.shape[: x.ndim - len(tail)] != (1,):
+        raise TypeError(
+            f"An encrypted mask hides how many elements it picks, so it takes no values of the "
+            f"shape {x.shape}. Assign one value to all, or write np.where(mask, values, x)."
+        )
+    if x.ndim > len(tail):
+        x = x.reshape(x.shape[1:])
+    return np.where(mask.reshape(mask.shape + (1,) * len(tail)), wrap(x), wrap(target))
+
+
 def plain_like(x: Array, values: object, shape: Shape) -> Array:
     """Return plain values as a noiseless array of x's kind: bools, integers or reals.
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ...._base.dtypes import Bool
+from ...._base.dtypes import Bool, Integer
 from ...._base.facade import wrap
 from ...._runtime.array import Array
 from ..operands import check_plain, joined, read_array
@@ -24,8 +24,11 @@ _COPYING_MODES = ("edge", "reflect", "symmetric", "wrap")
 def full_like(a: object, fill_value: Any, dtype: Any = None, *, shape: Any = None) -> Any:
     check_plain("np.full_like takes a plain value. Use np.broadcast_to.", fill_value)
     x = read_array(a)
-    zeros = plain_like(x, 0, x.shape if shape is None else np.broadcast_shapes(shape))
-    zeros = zeros if dtype is None else astype(zeros, dtype)
+    shape = x.shape if shape is None else np.broadcast_shapes(shape)
+    if dtype is None:
+        zeros = plain_like(x, 0, shape)
+    else:  # zeros are whole, even among reals
+        zeros = astype(x.zeros(shape).with_dtype(Integer((0, 0))), dtype)
     full = plain_like(zeros, fill_value, zeros.shape) if np.any(fill_value) else zeros
     return full if full.ndim else wrap(full)[...]  # unlike a scalar, that can be written to
 
