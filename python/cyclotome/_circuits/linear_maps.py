@@ -82,6 +82,32 @@ def linear_map(
     return Packed(wires, target, 0 if clean or not scalar else None)
 
 
+def folded_map(
+    builder: Builder,
+    source: Wired,
+    target: Layout,
+    terms: tuple[Integers, Integers, NDArray[Any]],
+    bits: int = 0,
+) -> Wired:
+    """Do as `linear_map` does, with fewer diagonals if the target has the shorter period.
+
+    Each term goes to the repeat of its slot that is nearest to its origin, and rotating and adding
+    then joins the repeats. So there are no more diagonals than that period, from any layout.
+    Further ``bits`` that no target slot has are folded too, which leaves the unused slots unknown.
+    """
+    (to, origin, weights), period = terms, source.layout.period
+    bits |= max(period - target.period, 0)
+    if not (bits and builder.cube.has_rows):
+        return linear_map(builder, source, target, terms)
+    # No rotation crosses into another row of slots.
+    along = bits & builder.cube.row_length - 1
+    nearest = to | origin - to + (bits & -bits) // 2 & along | origin & bits - along
+    spread = target.with_period(max(period, target.period))
+    partial = linear_map(builder, source, spread, (nearest, origin, weights), clean=True)
+    blocks = tuple(builder.fold(block, bits, 1) for block in partial.blocks)
+    return Packed(blocks, target, None if bits & target.period - 1 else 0)
+
+
 def _flat_terms(
     target: Layout, sources: int, to: Integers, origin: Integers, weights: NDArray[Any] | int
 ) -> list[NDArray[Any]]:

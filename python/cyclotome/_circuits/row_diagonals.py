@@ -17,6 +17,8 @@ from .baby_giant import Split, split_steps
 # The terms of one block, by whether they swap rows and by giant step: (source, baby step, weight).
 _Giants = dict[tuple[int, int], list[tuple[int, int, Any]]]
 
+_MAX_RUN_GAPS = 4  # that are tried as the least gap between two runs of steps
+
 
 class RowDiagonals:
     """A diagonal is a rotation, the shorter way round within a period, and perhaps a row swap."""
@@ -25,7 +27,7 @@ class RowDiagonals:
         self, setting: Setting, to: Integers, origin: Integers, period: int, unit: int
     ) -> None:
         """Take each term's target slot and source slot, and the period of the source's slots."""
-        cube, self._centred = setting.cube, setting.default_keys
+        cube, self._centred, self._compiled = setting.cube, setting.default_keys, setting.compiled
         self._odd_unit = unit // (unit & -unit)
         self._row, self._to, self._origin = cube.row_length, to, origin
         self._cycle = cycle = min(period, self._row)
@@ -46,6 +48,7 @@ class RowDiagonals:
             *(_candidate_splits(x, self._centred) for x in (shorter, unwrapped[:, None])),
             [all_babies],
             self._splits_in_units(shorter),
+            self._splits_of_windows(shorter) if self._compiled else (),
         )
         best = split_steps(candidates, sources, 2 * blocks + self._swaps)
         self._babies, self._giants = best.babies[:, 0], best.giants[:, 0]
@@ -58,6 +61,19 @@ class RowDiagonals:
             counts = ((steps - steps[0]) * pow(unit, -1, cycle) + cycle // 2) % cycle - cycle // 2
             for babies, giants in _candidate_splits(counts, self._centred):
                 yield Split(babies * unit, giants * unit + steps[0])
+
+    def _splits_of_windows(self, steps: Integers) -> Iterator[Split]:
+        """Yield the splits of steps that come in runs, as those of a convolution do."""
+        yield from _candidate_splits(steps, centred=True)
+        distinct, numbers = np.unique(steps, return_inverse=True)
+        gaps = np.diff(distinct, prepend=distinct[-1] - self._cycle)
+        # The runs start after the widest gap, so that none is cut where the steps wrap around.
+        order = np.roll(np.arange(len(gaps)), -int(gaps.argmax()))
+        ends, nearest = np.cumsum(gaps[order]), np.argmin(abs(distinct[order]))
+        for least in np.unique(gaps)[1 : _MAX_RUN_GAPS + 1]:
+            within = ends - np.maximum.accumulate(ends * (gaps[order] >= least))
+            babies = (within - within[nearest])[np.argsort(order)][numbers].reshape(steps.shape)
+            yield Split(babies, steps - babies)
 
     def before_giants(self, slots: Integers, lengths: Integers, period: int) -> Integers:
         """Return each term's slot before the giant step, which is where its weight must go."""

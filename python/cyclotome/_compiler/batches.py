@@ -151,6 +151,8 @@ def _apply(node: Node, xs: list[Words]) -> Any:
             return _hash(xs[0] @ xs[1].T)
         case Op.MATMUL_PLAIN:
             return _hash(xs[0] @ _of_constants(argument))
+        case Op.CONVOLUTION:
+            return _hash(argument.apply(xs[0], _of_constants(argument.weights)))
         case Op.STEPS:
             return _hash(xs[0][..., None] + _of_constants(np.arange(node.shape[-1]) ^ ~argument[1]))
         case Op.RETRIEVE:

@@ -26,6 +26,7 @@ from .recording import Lowered
 MAX_PLACED_ELEMENTS = 2**24
 _MAX_PLACEMENT_BYTES = 2**19  # which a plan's header holds
 _LARGE_PRODUCT = 2**17  # terms, beyond which other layouts than a skew are slow even to write out
+_LARGE_BATCH = 64  # slots for each image, up to which a block for each pixel is tried
 _ARITHMETIC = (Op.ADD, Op.SUBTRACT, Op.PRODUCT, Op.PRODUCTS)
 _ELEMENTWISE = (*_ARITHMETIC, Op.POLYNOMIAL, Op.LOOKUP, Op.CHECK, Op.RESTART)
 
@@ -64,7 +65,11 @@ def choose_layouts(
 
     ``lower`` takes a limit on each operation's score. A key costs ``key_weight`` rotations.
     """
-    options = [list(x.tilings) or _tilings_to_try(x.shape, cube) for x in graph.inputs]
+    images = _convolved_inputs(graph)
+    options = [
+        list(x.tilings) or (_tilings_of_images if x in images else _tilings_to_try)(x.shape, cube)
+        for x in graph.inputs
+    ]
     products = [x for x in graph.nodes if may_skew and any(_wishes(x, cube))]
     products.sort(key=lambda x: -_terms(x))
     large = tuple(x for x in products if _terms(x) > _LARGE_PRODUCT)
@@ -132,6 +137,25 @@ def _tilings_to_try(shape: Shape, cube: Hypercube) -> list[Tiling]:
     ways = [Tiling(rows), Tiling(), by_columns, Tiling(columns, apart=1), Tiling(rows, apart=1)]
     # Long columns are likeliest in blocks of their own, and then rule out the others early.
     return [ways[3], *ways] if 4 * math.prod(shape[:-1]) >= cube.size else ways
+
+
+def _convolved_inputs(graph: Graph) -> set[Node]:
+    """Return the nodes that reach a convolution with no matrix product or sum on the way."""
+    found = set[Node]()
+    for node in reversed(graph.nodes):
+        is_passed_on = node in found and node.op not in (Op.SUM, Op.MATMUL, Op.MATMUL_PLAIN)
+        if is_passed_on or node.op is Op.CONVOLUTION:
+            found.update(node.operands)
+    return found
+
+
+def _tilings_of_images(shape: Shape, cube: Hypercube) -> list[Tiling]:
+    """List them: with bits of its own for each axis and, for a large batch, a block per pixel."""
+    if len(shape) < 2 or 0 in shape or not cube.has_rows:
+        return [Tiling()]
+    axes = tuple(range(len(shape)))
+    by_pixels = Tiling((*axes[1:], 0), apart=len(shape) - 1)
+    return [by_pixels, Tiling(axes)] if _LARGE_BATCH * shape[0] >= cube.size else [Tiling(axes)]
 
 
 def scaled_by_depth(cost: float, depth: int) -> float:

@@ -26,10 +26,11 @@ from .._base.values import Exact, Integers, Shape
 from .._engine.ckks.privacy import disguised
 from .._ir.graph import Graph, Node, Op
 from .._ir.layout import dense_count, max_elements
-from .._runtime.array import Array, compute
+from .._runtime.array import Array, Selection, compute
 from .._runtime.evaluator import Evaluator
 from .passes.maxima import Maxima
-from .passes.ranges import infer, narrow
+from .passes.ranges import hull_of, infer, narrow
+from .passes.windows import find_kernel
 from .samples.fitting import Fitter
 from .samples.reading import Samples
 
@@ -100,6 +101,14 @@ def keeps_order(places: Integers) -> bool:
     return steps == sorted(steps, reverse=True)
 
 
+class Windows(NamedTuple):
+    """Sliding windows, or a view of them. A convolution takes them without writing them out."""
+
+    of: Node
+    positions: Integers  # in that node, with strides that need no memory
+    write_out: Callable[[], Array]
+
+
 @dataclass(eq=False, repr=False)
 class TracedArray(Array):
     """An array that has a shape and a range, and no values."""
@@ -111,6 +120,7 @@ class TracedArray(Array):
     has_plain_operand: bool = False
     is_in_c_order: bool = True  # for sure, had NumPy computed it
     base: tuple[Node, Integers] | None = None  # of a view: what it is of, and its positions there
+    windows: Windows | None = None
     forms: dict[str, Any] = field(default_factory=dict, init=False)
 
     def __post_init__(self) -> None:
@@ -170,14 +180,15 @@ class TracedArray(Array):
 
     def within(self, low: Any, high: Any) -> TracedArray:
         """Note bounds on its elements that interval arithmetic does not find."""
-        narrow(self.node, (low, high))
-        return replace(self)
+        narrow((x := self.written_out()).node, (low, high))
+        return replace(x)
 
     def fitted(self) -> TracedArray:
         """Narrow its range to the samples, if there are any and that is worth a check."""
+        x = self.written_out()
         if self.evaluator.fitter:
-            self.evaluator.fitter.fit(self.node)
-        return replace(self)
+            self.evaluator.fitter.fit(x.node)
+        return replace(x)
 
     def of_node(self, node: Node) -> TracedArray:
         """Return a node that this array was computed from, as reals."""
@@ -190,7 +201,52 @@ class TracedArray(Array):
         (node, positions), (its_node, its_positions) = self.origin(), other.origin()
         return node is its_node and np.array_equal(positions, its_positions)
 
+    def with_windows(self, windows: Windows) -> TracedArray:
+        """Its node is right, but has one range for all elements, and no operation will read it."""
+        node = Node.of(Op.TAKE, [windows.of], windows.positions, running_line())
+        node.bounds = windows.of.bounds and hull_of(windows.of.bounds)
+        self.evaluator.nodes.append(node)
+        windows = windows._replace(write_out=functools.cache(windows.write_out))
+        return replace(self, node=node, is_in_c_order=False, base=None, windows=windows)
+
+    def written_out(self) -> TracedArray:
+        if not self.windows:
+            return self
+        x = self.windows.write_out()
+        assert isinstance(x, TracedArray)
+        x = x.written_out()
+        return replace(x, dtype=self.dtype, has_plain_operand=self.has_plain_operand)
+
+    def select(self, selection: Selection) -> Array:
+        return self._of_windows(Array.select, selection)
+
+    def rearrange(self, selection: Selection) -> Array:
+        return self._of_windows(Array.rearrange, selection)
+
+    def _of_windows(self, take: Callable[[Array, Selection], Array], selection: Selection) -> Array:
+        if not self.windows:
+            return take(self, selection)
+        positions = np.asarray(selection(self.windows.positions))
+        return self.with_windows(
+            Windows(self.windows.of, positions, lambda: take(self.written_out(), selection))
+        )
+
+    def convolve(self, weights: Exact, dtype: DType, name: str) -> Array:
+        """Return ``self @ weights`` for a stack of matrices, each with its share of the windows."""
+        assert self.windows
+        windows = self.windows.positions.reshape(len(weights), -1, self.shape[-1])
+        source, kernel = find_kernel(self.windows.of, windows, weights.copy())
+        tracer, (groups, _, channels) = self.evaluator, kernel.shape
+        rows = tracer.add(Op.VIEW, [source], np.arange(source.size).reshape(-1, kernel.inputs))
+        node = tracer.add(Op.CONVOLUTION, [rows], kernel)
+        y = TracedArray(tracer, node, dtype, self.depth, self.has_plain_operand)
+        tracer.check_range(y.dtype, name)
+        by_group = y.places.reshape(-1, *kernel.shape).swapaxes(0, 1)
+        return y.view(by_group.reshape(groups, -1, channels))
+
     def view(self, places: Any) -> TracedArray:
+        if self.windows:
+            return self.written_out().view(places)
         places = np.asarray(places)
         node, positions = self.origin()
         positions = np.asarray(positions.flat[places])
@@ -202,12 +258,13 @@ class TracedArray(Array):
         return replace(self, node=view, is_in_c_order=in_order, base=(node, positions))
 
     def take(self, places: Integers) -> TracedArray:
-        node = self.evaluator.add(Op.TAKE, [self.node], places)
-        return replace(self, node=node, is_in_c_order=False, base=None)
+        node = self.evaluator.add(Op.TAKE, [self.written_out().node], places)
+        return replace(self, node=node, is_in_c_order=False, base=None, windows=None)
 
     def perform(
         self, op: Op, operands: Sequence[TracedArray], argument: Any, dtype: DType, name: str
     ) -> TracedArray:
+        operands = [x.written_out() for x in operands]
         nodes, in_order = [x.node for x in operands], all(x.is_in_c_order for x in operands)
         if self.evaluator.compiles and len(operands) == 2 and self.is_same_as(operands[1]):
             nodes[1] = nodes[0]  # so that x * x is known to be a square
@@ -269,7 +326,8 @@ class TracedArray(Array):
         return self.perform(op, [self.with_plain_operand(False)], argument, dtype, op.value)
 
     def origin(self) -> tuple[Node, Integers]:
-        return self.base or (self.node, self.places)
+        x = self.written_out()
+        return x.base or (x.node, x.places)
 
 
 class Traced(NamedTuple):
@@ -309,7 +367,7 @@ def trace(
     for x in returned:
         tracer.joined_with(x.evaluator)
         assert isinstance(x, TracedArray)
-        results.append(x)
+        results.append(x.written_out())
     graph = Graph(tuple(tracer.nodes), tuple(x.node for x in results), inputs[0].modulus)
     samples = samples if samples and graph.without_dead_nodes().is_real else None
     return Traced(graph, results, structure, tracer, samples)

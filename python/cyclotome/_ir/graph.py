@@ -46,6 +46,7 @@ class Op(enum.Enum):
     SUM = "sum of rows"  # a matrix
     MATMUL_PLAIN = "plain matrix product"  # a matrix; a plain one
     MATMUL = "matrix product"  # a and b, for a @ b.T
+    CONVOLUTION = "convolution"  # a matrix; the `Kernel` for each of its rows. Only in a program.
     POLYNOMIAL = "polyval"  # x; pairs of a degree and its coefficient, which is not 0
     LOOKUP = "table"  # x; a `Table` that has every value of x
     # Only a graph that is traced for a program has these. `representation` rewrites them.
@@ -67,6 +68,7 @@ class Op(enum.Enum):
 
 
 PLAIN_ARITHMETIC = (Op.ADD_PLAIN, Op.SUBTRACT_PLAIN, Op.MULTIPLY_PLAIN)
+PLAIN_MAPS = (Op.MATMUL_PLAIN, Op.CONVOLUTION)
 
 
 class Restart(NamedTuple):
@@ -96,6 +98,15 @@ class Node:
     @property
     def size(self) -> int:
         return math.prod(self.shape)
+
+    @property
+    def constants(self) -> Any:
+        """Its argument or, of a convolution, the weights in that."""
+        return self.argument.weights if self.op is Op.CONVOLUTION else self.argument
+
+    @constants.setter
+    def constants(self, values: Any) -> None:
+        self.argument = self.argument.with_weights(values) if self.op is Op.CONVOLUTION else values
 
     @property
     def is_real(self) -> bool:
@@ -139,6 +150,8 @@ def result_shape(op: Op, shapes: Sequence[Shape], argument: Any) -> Shape:
         shape = shapes[0][:1]
     elif op in (Op.MATMUL_PLAIN, Op.MATMUL):
         shape = (shapes[0][0], shapes[1][0] if op is Op.MATMUL else argument.shape[1])
+    elif op is Op.CONVOLUTION:
+        shape = (shapes[0][0], argument.outputs)
     else:
         shape = np.broadcast_shapes(*dict.fromkeys(shapes))
     return shape

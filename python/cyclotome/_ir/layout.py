@@ -81,6 +81,20 @@ class Layout:
         return cls(places, n, period)
 
     @classmethod
+    def covering(cls, places: Integers, n: int) -> Layout:
+        """Give places the shortest period, and leave out the blocks that they skip."""
+        return cls(places, n, shortest_period(int((places % n).max()) + 1, n)).trimmed()[0]
+
+    @staticmethod
+    def offsets_between(places: Integers, count: int) -> Integers:
+        """Return the least numbers that share no bit with a place, and so fit copies between."""
+        taken = int(np.bitwise_or.reduce(places, axis=None))
+        offsets, bit = np.zeros(1, dtype=np.int64), 1
+        while len(offsets) < count:
+            offsets, bit = offsets if taken & bit else np.append(offsets, offsets + bit), 2 * bit
+        return offsets[:count]
+
+    @classmethod
     def of_input(cls, shape: Shape, n: int, way: Tiling | Placement) -> Layout:
         if isinstance(way, Tiling):
             return cls.tiled(shape, n, *way)

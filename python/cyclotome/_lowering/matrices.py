@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from .._base.errors import EncodingError
 from .._base.memory import usable_bytes
 from .._base.values import Shape
-from .._circuits.linear_maps import linear_map
+from .._circuits.linear_maps import folded_map, linear_map
 from .._engine.hypercube import Hypercube
 from .._ir import costs
 from .._ir.builder import Algorithm, Builder, Unsuitable
@@ -22,9 +22,7 @@ from .._ir.layout import (
     Layout,
     Packed,
     concatenate,
-    concatenate_in_order,
     dense_count,
-    equal_labels,
     power_of_two,
     shortest_period,
 )
@@ -33,6 +31,7 @@ from .cannon import cannons_for
 from .elementwise import add, padding_of
 from .moves import in_common_layout
 from .skewed import skews
+from .slabs import by_slabs, has_columns_apart
 from .sums import row_sums, sum_terms
 from .unaligned import has_unaligned_rows, unaligned_times_plain
 
@@ -42,11 +41,7 @@ _MAX_BROADCAST_SIDE = 32  # beyond which packed tiles win, and a broadcast is sl
 
 
 def times_plain(builder: Builder, x: Wired, weights: Vector) -> Wired:
-    """Return ``x @ weights``, for a matrix x and the flat weights of a plain one.
-
-    The rows are split into slabs: groups that share blocks. Slabs with equal layouts, as most have,
-    share one program and its plaintexts.
-    """
+    """Return ``x @ weights``, for a matrix x and the flat weights of a plain one."""
     matrix = weights.expand(weights.period).reshape(x.shape[1], -1)
     algorithm = functools.partial(_slab_times_plain, weights=matrix)
     if has_unaligned_rows(builder, x, matrix.shape[1]):
@@ -54,21 +49,14 @@ def times_plain(builder: Builder, x: Wired, weights: Vector) -> Wired:
         ways = [functools.partial(unaligned_times_plain, weights=matrix, product=algorithm)]
         # On more blocks the general way is far dearer, and slow even to write out.
         return builder.cheapest([*ways, algorithm] if x.layout.count <= 2 else ways, x)
-    if (labels := x.layout.row_groups()) is None:
-        labels = x.layout.blocks.min(axis=1) // 16  # a block may then be in two slabs
-    slabs = equal_labels(labels)
-    if len(slabs) == 1:
-        return algorithm(builder, x)
-    parts = builder.call_on_each(algorithm, (x.view(x.places[rows]) for rows in slabs))
-    return concatenate_in_order(parts, slabs)
+    return by_slabs(builder, x, algorithm)
 
 
 def _slab_times_plain(builder: Builder, x: Wired, weights: NDArray[Any]) -> Wired:
     (rows, inner), outer = x.shape, weights.shape[1]
-    blocks, slots = x.layout.blocks, x.layout.slots
     # Scalars give a block for each output, which is too many unless the inputs have as many.
     worth_blocks = outer <= 2 * inner or 2 * rows >= builder.n
-    if worth_blocks and (blocks == blocks[:1]).all() and (slots == slots[:, :1]).all():
+    if worth_blocks and has_columns_apart(x.layout):
         return _columns_times_plain(builder, x, weights)
     if 16 * rows * inner * outer > usable_bytes():
         raise EncodingError(
@@ -112,7 +100,25 @@ def _slab_times_plain(builder: Builder, x: Wired, weights: NDArray[Any]) -> Wire
     ways = [folded(width) for width in dict.fromkeys([narrowest, inner])]
     if dense_count(outer, inner * repeats) > 2 * dense_count(rows * outer, builder.n):
         ways.append(dense)
+    if builder.setting.compiled and builder.cube.has_rows:
+        gathering = functools.partial(_gathering, weights=weights)
+        ways = [*ways, gathering] if _has_even_columns(x) else [gathering, *ways]
     return builder.cheapest(ways, x)
+
+
+def _has_even_columns(x: Wired) -> bool:
+    return len(np.unique(np.diff(x.places[0]))) <= 1
+
+
+def _gathering(builder: Builder, x: Wired, weights: NDArray[Any]) -> Wired:
+    """Put each row's outputs side by side. That takes as few diagonals where x has gaps."""
+    starts = x.places[:, :1] - x.places[:, 0].min()
+    places = starts + Layout.offsets_between(starts, weights.shape[1])
+    target = Layout.covering(places, builder.n)
+    unused = ~int(np.bitwise_or.reduce(places, axis=None)) & target.period - 1
+    bits = unused & int(np.bitwise_or.reduce(x.layout.slots, axis=None))
+    terms = (target.places[:, :, None], x.places[:, None], weights.T)
+    return folded_map(builder, x, target, terms, bits)
 
 
 def _is_wide(shape: Shape, outer: int, cube: Hypercube) -> bool:

@@ -158,10 +158,14 @@ class Array(Value):
     # Views, which touch no ciphertext.
 
     def reshape(self, *shape: Any) -> Array:
-        return self.view(self.places.reshape(*shape))
+        return self.rearrange(lambda places: places.reshape(*shape))
 
     def transpose(self, *axes: Any) -> Array:
-        return self.view(self.places.transpose(*axes))
+        return self.rearrange(lambda places: places.transpose(*axes))
+
+    def rearrange(self, selection: Selection) -> Array:
+        """Do as `select` does, for a selection that is known to repeat no element."""
+        return self.view(selection(self.places))
 
     def __getitem__(self, index: Any) -> Array:
         return self.select(operator.itemgetter(index))

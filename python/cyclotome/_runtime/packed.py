@@ -26,7 +26,15 @@ from .._ir.builder import Algorithm
 from .._ir.graph import Op
 from .._ir.layout import Layout, Packed
 from .._ir.program import Vector
-from .._lowering import approximations, elementwise, matrices, moves, polynomials, sums
+from .._lowering import (
+    approximations,
+    convolutions,
+    elementwise,
+    matrices,
+    moves,
+    polynomials,
+    sums,
+)
 from .array import Array, evaluator_of
 from .evaluator import BlockEvaluator
 from .executor import Block
@@ -213,6 +221,8 @@ class PackedArray(Array):
             case Op.MATMUL_PLAIN:
                 weights = Vector.of(argument.size, argument.ravel())
                 return run(name, matrices.times_plain, operands, dtype, weights=weights)
+            case Op.CONVOLUTION:
+                return run(name, convolutions.convolve, operands, dtype, kernel=argument)
             case Op.MATMUL:
                 distinct = operands[:1] if self.is_same_as(operands[1]) else operands
                 return run(name, matrices.row_products, distinct, dtype)

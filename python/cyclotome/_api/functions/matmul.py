@@ -4,18 +4,24 @@ from __future__ import annotations
 
 import functools
 import math
+import operator
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..._base import intervals, ranges
 from ..._base.dtypes import DType, real_result, result_dtype
 from ..._base.trace import traced
+from ..._base.values import Shape
+from ..._compiler.tracing import TracedArray
 from ..._ir.graph import Op
 from ..._runtime.array import Array, compute, evaluator_of
 from .operands import Operand, are_bools, read_operands, stacked
 from .reductions import sum_
 from .registry import LINEAR
+
+_SWAP = operator.methodcaller("swapaxes", -1, -2)
 
 
 @LINEAR.answers(np.matmul, cost="a matrix product")
@@ -41,7 +47,9 @@ def matmul(left: object, right: object) -> Array:
 
     if 0 in (inner, *shape):
         return encrypted[0].zeros(shape)
-    if not batch_y:
+    if (convolved := _of_windows(x, y, batch)) is not None:
+        result = convolved
+    elif not batch_y:
         result = _of_matrices(x.reshape(-1, inner), y)
     elif not batch_x:
         swap = (*range(y.ndim - 2), y.ndim - 1, y.ndim - 2)
@@ -80,20 +88,38 @@ def _pick(x: Operand, index: tuple[int, ...]) -> Operand:
     return x[tuple(i % length for i, length in own)]
 
 
+def _dtype_of_product(a: Array, weights: NDArray[Any], name: str) -> DType:
+    if weights.dtype.kind == "f":
+        rule = functools.partial(intervals.of_plain_product, weights=weights)
+        return real_result(name, rule, a.dtype)
+    return result_dtype(name, functools.partial(ranges.of_plain_product, weights=weights), a.dtype)
+
+
+def _of_windows(x: Operand, y: Operand, batch: Shape) -> Array | None:
+    """Return the product as a convolution, if it is one of sliding windows and plain matrices."""
+    if isinstance(x, np.ndarray) and isinstance(y, TracedArray) and y.windows:
+        transposed = _of_windows(y.rearrange(_SWAP), _SWAP(x), batch)
+        assert transposed is not None
+        return transposed.reshape(*batch, y.shape[-1], x.shape[-2]).rearrange(_SWAP)
+    if not (isinstance(x, TracedArray) and x.windows and isinstance(y, np.ndarray)):
+        return None
+    if y.ndim > 2:
+        x = x.select(lambda places: np.broadcast_to(places, batch + places.shape[-2:]))
+        y = np.broadcast_to(y, batch + y.shape[-2:])
+    assert isinstance(x, TracedArray)
+    weights, name = y.reshape(-1, *y.shape[-2:]), "convolution"
+    dtype = _dtype_of_product(x, np.concatenate(weights, axis=1), name)
+    return x.convolve(weights, dtype, name).with_plain_operand()
+
+
 def _of_matrices(a: Operand, b: Any) -> Array:
     name = "matrix product"
     if not isinstance(a, Array):
         return _of_matrices(b.transpose(), a.transpose()).transpose()
     if not isinstance(b, Array):
-        if b.dtype.kind == "f":
-            rule = functools.partial(intervals.of_plain_product, weights=b)
-            dtype: DType = real_result(name, rule, a.dtype)
-            b = a.evaluator.disguise(b)
-        else:
-            dtype = result_dtype(
-                name, functools.partial(ranges.of_plain_product, weights=b), a.dtype
-            )
-        return compute(Op.MATMUL_PLAIN, [a], b, dtype, name).with_plain_operand()
+        dtype = _dtype_of_product(a, b, name)
+        weights = a.evaluator.disguise(b) if b.dtype.kind == "f" else b
+        return compute(Op.MATMUL_PLAIN, [a], weights, dtype, name).with_plain_operand()
     b = b.transpose()
     rows, inner = a.shape
 

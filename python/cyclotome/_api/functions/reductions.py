@@ -13,6 +13,7 @@ from ..._base import ranges
 from ..._base.dtypes import result_dtype
 from ..._base.trace import traced
 from ..._base.values import Shape
+from ..._compiler.tracing import TracedArray
 from ..._engine.value import multiply_then_drop
 from ..._ir.graph import Op
 from ..._runtime.array import Array, compute
@@ -20,6 +21,8 @@ from .operands import as_number, read_array
 from .registry import ARITHMETIC
 
 Axes = SupportsIndex | tuple[SupportsIndex, ...] | None
+
+_MAX_POOL = 2**10  # terms of a window, beyond which rotating and adding is likely to be quicker
 
 
 @ARITHMETIC.answers(np.sum, cost="log2(L) rotations")
@@ -29,6 +32,9 @@ def sum_(a: object, axis: Axes = None, *, keepdims: bool = False) -> Array:
     if not rows.size:
         return rows.zeros(shape)
     dtype = result_dtype("sum", functools.partial(ranges.times, rows.shape[1]), rows.dtype)
+    if isinstance(rows, TracedArray) and rows.windows and rows.shape[1] <= _MAX_POOL:
+        ones = np.ones((1, rows.shape[1], 1), dtype=np.int64)
+        return rows.convolve(ones, dtype, "sum").reshape(shape)
     return compute(Op.SUM, [rows], None, dtype, "sum").reshape(shape)
 
 
@@ -69,9 +75,11 @@ def as_rows(x: Array, axis: Axes, keepdims: bool) -> tuple[Array, Shape]:
         axes = () if not x.ndim and operator.index(axes) in (0, -1) else (axes,)
     if x.ndim and len({operator.index(i) % x.ndim for i in axes}) < len(axes):
         np.zeros((1,) * x.ndim).sum(axes)  # which names the fault
-    moved = np.moveaxis(x.places, axes, range(-len(axes), 0))
-    shape = moved.shape[: x.ndim - len(axes)]
-    rows = x.view(moved.reshape(math.prod(shape), math.prod(moved.shape[len(shape) :])))
+    move = functools.partial(np.moveaxis, source=axes, destination=range(-len(axes), 0))
+    moved = move(np.empty(x.shape, dtype=[])).shape
+    shape = moved[: x.ndim - len(axes)]
+    matrix = math.prod(shape), math.prod(moved[len(shape) :])
+    rows = x.rearrange(lambda places: move(places).reshape(matrix))
     if keepdims:
         gone = {operator.index(i) % x.ndim for i in axes}
         shape = tuple(1 if i in gone else length for i, length in enumerate(x.shape))

@@ -135,4 +135,4 @@ def _matmul(a: Floats, b: Floats) -> tuple[Floats, Floats]:
     is_exact = np.all(gross < EXACT_FLOATS) and all(
         np.array_equal(x, np.rint(x)) for x in sorted((a, b), key=np.size)
     )
-    return a @ b, gross * (0 if is_exact else len(b) * EPSILON)
+    return a @ b, gross * (0 if is_exact else a.shape[-1] * EPSILON)

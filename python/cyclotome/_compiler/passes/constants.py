@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from ..._base import intervals
-from ..._ir.graph import Graph, Node, Op
+from ..._ir.graph import PLAIN_MAPS, Graph, Node, Op
 from .arithmetic import Numbers
 from .rewriting import Rewriter, is_rearrangement, rewrite
 
@@ -57,11 +57,13 @@ def _zero(rewriter: Rewriter, node: Node) -> Node | None:
     """Zeros depend on nothing, so what they were made from may be dead."""
     if node.op is Op.ZEROS:
         return None if node.operands[0] is rewriter.nodes[0] else rewriter.zeros(node.shape)
-    by_plain = node.op in (Op.MULTIPLY_PLAIN, Op.MATMUL_PLAIN)
+    by_plain = node.op in (Op.MULTIPLY_PLAIN, *PLAIN_MAPS)
     is_linear = by_plain or node.op in (Op.VIEW, Op.TAKE, Op.SUM, Op.MATMUL, Op.PRODUCT)
     has_zero = is_linear and any(x.op is Op.ZEROS for x in node.operands)
     return (
-        rewriter.zeros(node.shape) if has_zero or (by_plain and not np.any(node.argument)) else None
+        rewriter.zeros(node.shape)
+        if has_zero or (by_plain and not np.any(node.constants))
+        else None
     )
 
 
@@ -77,7 +79,7 @@ def _join_constants(rewriter: Rewriter, node: Node) -> Node | None:
         join = arithmetic.add if node.op is Op.ADD_PLAIN else arithmetic.multiply
         return rewriter.with_plain(node.op, x, join(inner.argument, node.argument))
     below = x.operands[0] if is_rearrangement(x) else x
-    scales = below.op in (Op.MULTIPLY_PLAIN, Op.MATMUL_PLAIN) and rewriter.may_absorb(x)
+    scales = below.op in (Op.MULTIPLY_PLAIN, *PLAIN_MAPS) and rewriter.may_absorb(x)
     if node.op is Op.MULTIPLY_PLAIN and (scales or x.op is Op.ZEROS or _keeps_offset(inner)):
         scaled = rewriter.with_plain(Op.MULTIPLY_PLAIN, x, node.argument)
         term = arithmetic.multiply(inner.argument, node.argument)

@@ -6,7 +6,8 @@ import numpy as np
 
 from ..._base import exact
 from ..._ir.graph import Graph, Node, Op
-from .rewriting import Rewriter, is_rearrangement, rewrite
+from .convolutions import CONVOLUTION_RULES
+from .rewriting import Rewriter, rewrite, scaled_through_view
 
 _MAX_GROWTH = 8  # of the weights, for which a level is saved. Two narrow matrices stay apart.
 
@@ -40,19 +41,13 @@ def _absorb_operand(rewriter: Rewriter, node: Node) -> Node | None:
 
 def _absorb_scale(rewriter: Rewriter, node: Node) -> Node | None:
     """``(x @ W) * scale`` scales the columns of W, even through a view."""
-    if node.op is not Op.MULTIPLY_PLAIN or (inner := node.operands[0]).shape != node.shape:
+    if not (found := scaled_through_view(rewriter, node, Op.MATMUL_PLAIN)):
         return None
-    product = inner.operands[0] if is_rearrangement(inner) else inner
-    if product.op is not Op.MATMUL_PLAIN or not all(map(rewriter.is_used_once, (inner, product))):
-        return None
-    scale = np.empty(product.shape, dtype=node.argument.dtype)
-    positions = np.arange(node.size) if inner is product else inner.argument.ravel()
-    scale.flat[positions] = np.broadcast_to(node.argument, node.shape).ravel()
+    product, scale, view = found
     if len(scale := exact.without_repeats(scale)) > 1:
         return None
     weights = rewriter.arithmetic.multiply(product.argument, scale)
-    scaled = rewriter.with_plain(Op.MATMUL_PLAIN, product.operands[0], weights)
-    return scaled if inner is product else rewriter.make(Op.VIEW, [scaled], inner.argument)
+    return view(rewriter.with_plain(Op.MATMUL_PLAIN, product.operands[0], weights))
 
 
-MATRIX_RULES = (_absorb_operand, _absorb_scale)
+MATRIX_RULES = (_absorb_operand, _absorb_scale, *CONVOLUTION_RULES)

@@ -47,6 +47,12 @@ def narrow(node: Node, bounds: Bounds | Range | Interval) -> None:
     node.bounds = exact.without_repeats(low), exact.without_repeats(high)
 
 
+def hull_of(bounds: Bounds) -> Bounds:
+    """Return the same bounds for every element."""
+    low, high = bounds
+    return np.asarray(low.min(), dtype=low.dtype), np.asarray(high.max(), dtype=high.dtype)
+
+
 def moved(node: Node, values: Sequence[Numbers]) -> Numbers:
     """Do one of the `MOVES` on plain arrays, which broadcast to the shapes of its operands."""
     whole = [np.broadcast_to(x, y.shape) for x, y in zip(values, node.operands, strict=True)]
@@ -102,7 +108,7 @@ def _has_floats(node: Node) -> bool:
         return bool(node.argument.is_real)
     if node.op is Op.POLYNOMIAL:
         return any(isinstance(coefficient, float) for _, coefficient in node.argument)
-    return isinstance(node.argument, np.ndarray) and node.argument.dtype.kind == "f"
+    return isinstance(node.constants, np.ndarray) and node.constants.dtype.kind == "f"
 
 
 class Rules(NamedTuple):
@@ -142,7 +148,9 @@ class Rules(NamedTuple):
             case Op.SUM:
                 return self._sum_last_axis(first, xs[0].shape[1])
             case Op.MATMUL_PLAIN:
-                return self._times_plain(first, self.up.array(argument))
+                return self._times_plain(first, self.up.array(argument), _matrix_product)
+            case Op.CONVOLUTION:
+                return self._times_plain(first, self.up.array(argument.weights), argument.apply)
             case Op.MATMUL:
                 return self._row_products(first, others[0], xs[0].shape[1])
             case Op.POLYNOMIAL:
@@ -219,12 +227,12 @@ class Rules(NamedTuple):
 
         return total(self.down, a[0]), total(self.up, a[1])
 
-    def _times_plain(self, a: Bounds, weights: Numbers) -> Bounds:
-        low, high = (np.broadcast_to(end, (len(end), len(weights))) for end in a)
+    def _times_plain(self, a: Bounds, weights: Numbers, apply: Callable[..., Numbers]) -> Bounds:
+        (low, high), down, up = a, self.down.matmul, self.up.matmul
         above, below = np.maximum(weights, 0), np.minimum(weights, 0)
         return self._add(
-            (self.down.matmul(low, above), self.up.matmul(high, above)),
-            (self.down.matmul(high, below), self.up.matmul(low, below)),
+            (apply(low, above, down), apply(high, above, up)),
+            (apply(high, below, down), apply(low, below, up)),
         )
 
     def _row_products(self, a: Bounds, b: Bounds, inner: int) -> Bounds:
@@ -241,6 +249,10 @@ class Rules(NamedTuple):
         images = {ends: rule(ends) for ends in distinct}
         lows, highs = self.read(tuple(zip(*map(images.__getitem__, own), strict=True)))
         return lows.reshape(low.shape), highs.reshape(low.shape)
+
+
+def _matrix_product(x: Numbers, weights: Numbers, matmul: Callable[..., Numbers]) -> Numbers:
+    return matmul(np.broadcast_to(x, (len(x), len(weights))), weights)
 
 
 def _of_real_polynomial(terms: dict[int, float], ends: Interval) -> Interval:

@@ -11,6 +11,7 @@ import numpy as np
 
 from ..._base import exact
 from ..._ir.graph import Graph, Node, Op
+from ..._ir.kernel import Kernel
 from .arithmetic import BALLS, Arithmetic, Numbers
 
 # Returns a node with the same elements, or None to leave this one as it is.
@@ -42,11 +43,13 @@ class Rewriter:
 
     def with_plain(self, op: Op, x: Node, values: Numbers) -> Node:
         """Return a sum, a product or a matrix product with plain values, kept small."""
-        if t := self.graph.modulus:
-            values = exact.array((values.astype(object) + t // 2) % t - t // 2)
+        values = self._reduced(values)
         if op is not Op.MATMUL_PLAIN and np.broadcast_shapes(x.shape, values.shape) == x.shape:
             values = exact.without_repeats(values)
         return self.make(op, [x], values)
+
+    def convolution(self, x: Node, kernel: Kernel) -> Node:
+        return self.make(Op.CONVOLUTION, [x], kernel.with_weights(self._reduced(kernel.weights)))
 
     def zeros(self, shape: tuple[int, ...]) -> Node:
         return self.make(Op.ZEROS, self.nodes[:1], shape)
@@ -63,6 +66,10 @@ class Rewriter:
         """
         is_cheap = node.op is Op.MULTIPLY_PLAIN or (node.op is Op.ADD_PLAIN and _is_of_input(node))
         return self.is_used_once(node) or (self.is_real and is_cheap)
+
+    def _reduced(self, values: Numbers) -> Numbers:
+        t = self.graph.modulus
+        return exact.array((values.astype(object) + t // 2) % t - t // 2) if t else values
 
     def _offer(self, node: Node) -> Node:
         for rule in self._rules:
@@ -81,6 +88,24 @@ def rewrite(graph: Graph, *rules: Rule) -> Graph:
         new[node] = rewriter.copy(node, tuple(new[x] for x in node.operands), uses[node])
     results = tuple(new[node] for node in graph.results)
     return Graph(tuple(rewriter.nodes), results, graph.modulus).without_dead_nodes()
+
+
+def scaled_through_view(
+    rewriter: Rewriter, node: Node, op: Op
+) -> tuple[Node, Numbers, Callable[[Node], Node]] | None:
+    """Take ``view(y) * scale`` apart, where only that reads y, which is this operation.
+
+    Return y, the scale of each of its elements, and what takes that view of another node.
+    """
+    if node.op is not Op.MULTIPLY_PLAIN or (inner := node.operands[0]).shape != node.shape:
+        return None
+    y = inner.operands[0] if is_rearrangement(inner) else inner
+    if y.op is not op or not all(map(rewriter.is_used_once, (inner, y))):
+        return None
+    scale = np.empty(y.shape, dtype=node.argument.dtype)
+    positions = np.arange(node.size) if inner is y else inner.argument.ravel()
+    scale.flat[positions] = np.broadcast_to(node.argument, node.shape).ravel()
+    return y, scale, lambda x: x if inner is y else rewriter.make(Op.VIEW, [x], inner.argument)
 
 
 def _is_of_input(node: Node) -> bool:

@@ -65,11 +65,13 @@ def float64_rounding(node: Node, sizes: Sequence[Floats]) -> Any:
             roundings = len(sizes) - 1
         case Op.SUM | Op.MATMUL | Op.MATMUL_PLAIN:
             roundings = node.operands[0].shape[1]
+        case Op.CONVOLUTION:
+            roundings = node.argument.window
         case Op.POLYNOMIAL:
             roundings = 2 * max((degree for degree, _ in node.argument), default=0)
         case _:
             return 0.0
-    return roundings * UNIT_ROUNDOFF * gross(node, sizes, node.argument)
+    return roundings * UNIT_ROUNDOFF * gross(node, sizes, node.constants)
 
 
 def gross(node: Node, sizes: Sequence[Floats], argument: Any) -> Any:
@@ -87,6 +89,8 @@ def gross(node: Node, sizes: Sequence[Floats], argument: Any) -> Any:
             return _whole_rows(sizes[0], node) @ _whole_rows(sizes[1], node).T
         case Op.MATMUL_PLAIN:
             return _whole_rows(sizes[0], node) @ abs(REALS.up.array(argument))
+        case Op.CONVOLUTION:
+            return node.argument.apply(sizes[0], abs(REALS.up.array(argument)))
         case Op.POLYNOMIAL:
             return sum(abs(float(c)) * sizes[0] ** degree for degree, c in argument)
     raise AssertionError(node.op)
@@ -120,7 +124,7 @@ def passed_on(node: Node, sizes: Sequence[Floats], errors: Sequence[Floats]) -> 
             firsts, seconds = list(sizes), list(sizes)
             firsts[::2], seconds[1::2] = errors[::2], errors[1::2]
             return gross(node, firsts, None) + gross(node, seconds, None)
-    return gross(node, errors, node.argument)
+    return gross(node, errors, node.constants)
 
 
 def _passed_on_in_float64(node: Node, sizes: Sequence[Floats], errors: Sequence[Floats]) -> Any:

@@ -16,6 +16,7 @@ from ..._ir.graph import Graph, Node, Op
 from ..._ir.program import is_fractional
 from ..passes.arithmetic import BALLS, Numbers
 from ..passes.constants import CONSTANT_RULES
+from ..passes.convolutions import scale_of_weights
 from ..passes.matrices import MATRIX_RULES
 from ..passes.products import commute_safely
 from ..passes.ranges import moved, with_all_axes
@@ -52,6 +53,8 @@ def _depth_after(node: Node, depths: Sequence[int]) -> int:
     match node.op:
         case Op.MULTIPLY_PLAIN:
             return deepest + (node.argument.size > 1 or is_fractional(node.argument.real))
+        case Op.CONVOLUTION:
+            return deepest + (not node.argument.is_sum)
         case Op.PRODUCT:
             return (sum(1 << depth for depth in depths) - 1).bit_length()
         case Op.APPROXIMATION:
@@ -210,6 +213,9 @@ class _Rising:
         if node.op is Op.MATMUL_PLAIN:
             by_columns = len(with_all_axes(exact.without_repeats(factor), node)) == 1
             return by_columns and rewriter.is_used_once(node)
+        if node.op is Op.CONVOLUTION and not node.argument.is_sum:
+            by_channels = scale_of_weights(node.argument, with_all_axes(factor, node))
+            return by_channels is not None and rewriter.is_used_once(node)
         return bool(self._shares(rewriter, node, factor, reach))
 
     def _factors_by_depth(self, node: Node) -> list[list[tuple[int, int]]]:

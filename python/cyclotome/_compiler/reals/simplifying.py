@@ -14,7 +14,7 @@ from ..._base.normalization import Normalization
 from ..._base.progress import advance
 from ..._base.reals import Floats
 from ..._base.source import REPLY, Source
-from ..._ir.graph import PLAIN_ARITHMETIC, Graph, Node, Op
+from ..._ir.graph import PLAIN_ARITHMETIC, PLAIN_MAPS, Graph, Node, Op
 from ..passes.arithmetic import BALLS
 from ..passes.cancellation import cancel_terms
 from ..passes.common import share_common_values
@@ -67,8 +67,8 @@ def fold(graph: Graph, passes: Sequence[GraphPass] = GRAPH_PASSES) -> tuple[Grap
         advance()
     radii = {}
     for node in graph.nodes:
-        if isinstance(node.argument, np.ndarray) and np.iscomplexobj(node.argument):
-            radii[node], node.argument = node.argument.imag, node.argument.real.copy()
+        if isinstance(node.constants, np.ndarray) and np.iscomplexobj(node.constants):
+            radii[node], node.constants = node.constants.imag, node.constants.real.copy()
 
     def own_error(node: Node, sizes: Sequence[Floats]) -> Any:
         if node not in radii:
@@ -116,8 +116,8 @@ def _on_reals(graph: Graph, inputs: Sequence[Input], choice: Sequence[Normalizat
         if old.op is Op.INPUT:
             nodes += _restored(node, inputs[old.argument], choice[old.argument], lines.get(old))
         else:
-            if old.op in (*PLAIN_ARITHMETIC, Op.MATMUL_PLAIN):
-                node.argument = BALLS.array(old.argument)
+            if old.op in (*PLAIN_ARITHMETIC, *PLAIN_MAPS):
+                node.constants = BALLS.array(old.constants)
             nodes.append(node)
         new[old] = nodes[-1]
         new[old].bounds = REALS.read(old.bounds)

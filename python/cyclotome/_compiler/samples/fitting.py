@@ -19,7 +19,7 @@ from ..._base.intervals import Interval
 from ..._base.reals import Floats
 from ..._circuits.approximations.functions import Estimate, RealFunction, show
 from ..._circuits.range_check import Check
-from ..._ir.graph import PLAIN_ARITHMETIC, Bounds, Graph, Node, Op, place_of
+from ..._ir.graph import PLAIN_ARITHMETIC, PLAIN_MAPS, Bounds, Graph, Node, Op, place_of
 from ..passes.chains import Chain, chains_to, is_by_scalar, tighten
 from ..passes.ranges import MOVES, infer, infer_ranges, magnitudes, narrow
 from ..passes.rewriting import is_rearrangement
@@ -178,7 +178,7 @@ def nonlinear_ahead(graph: Graph) -> dict[Node, int]:
 
 def _levels(node: Node) -> int:
     """That is a guess."""
-    return _CHECK_LEVELS if node.op is Op.FUNCTION else node.op in (*NONLINEAR, Op.MATMUL_PLAIN)
+    return _CHECK_LEVELS if node.op is Op.FUNCTION else node.op in (*NONLINEAR, *PLAIN_MAPS)
 
 
 def _ahead(graph: Graph, length: Callable[[Node], int]) -> dict[Node, int]:

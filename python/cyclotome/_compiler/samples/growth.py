@@ -22,7 +22,7 @@ import numpy as np
 from ..._base import intervals
 from ..._base.progress import advance
 from ..._base.reals import Floats
-from ..._ir.graph import Graph, Node, Op
+from ..._ir.graph import PLAIN_MAPS, Graph, Node, Op
 from ..passes.ranges import infer_ranges
 from .fitting import NONLINEAR, nonlinear_ahead, path_from_origin
 from .values import Values, change
@@ -57,7 +57,7 @@ def with_restarts(graph: Graph) -> Graph:
             cuts.update(_before_checks(x) for x in operands if x.size)
         elif node.op is Op.CHECK:
             cuts.add(_before_checks(node))
-        own = math.inf if node.op in NONLINEAR else node.op is Op.MATMUL_PLAIN
+        own = math.inf if node.op in NONLINEAR else node.op in PLAIN_MAPS
         steps[node] = own + max((steps[x] for x in node.operands), default=0)
     nodes: list[Node] = []
     new: dict[Node, Node] = {}

@@ -68,6 +68,8 @@ def evaluate(node: Node, xs: Sequence[Floats]) -> Floats:
             return np.asarray(xs[0].sum(axis=-1))
         case Op.MATMUL_PLAIN:
             return np.asarray(np.tensordot(xs[0], argument.astype(np.float64), 1))
+        case Op.CONVOLUTION:
+            return np.asarray(argument.apply(xs[0], argument.weights.astype(np.float64)))
         case Op.MATMUL:
             return xs[0] @ xs[1].swapaxes(-1, -2)
         case Op.STEPS:

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
+from ...._compiler.tracing import TracedArray, Windows
 from ...._runtime.array import Array
 from ..reductions import read_axis
 from ..registry import SHAPE, ReadOnlyView, View
@@ -82,13 +83,27 @@ def broadcast_to(array: object, shape: Any) -> ReadOnlyView:
 @SHAPE.answers(sliding_window_view, cost="free, and then a rotation for each place in the window")
 def sliding_windows(x: object, window_shape: Any, axis: Any = None) -> ReadOnlyView:
     selection = functools.partial(sliding_window_view, window_shape=window_shape, axis=axis)
-    return ReadOnlyView(x, selection, lambda x: windows(x, selection(x.places)))
+
+    def derive(x: Array) -> Array:
+        places = selection(x.places)
+        if not (isinstance(x, TracedArray) and x.evaluator.compiles and places.size):
+            return windows(x, places)
+        _check_room(x := x.written_out(), places)
+        return x.with_windows(Windows(x.node, places, lambda: windows(x, places)))
+
+    return ReadOnlyView(x, selection, derive)
+
+
+def _check_room(x: Array, places: Any) -> tuple[int, int]:
+    """Return the number of windows, and their size."""
+    count, size = (int(np.prod(shape)) for shape in np.split(places.shape, [x.ndim]))
+    x.evaluator.check_room(min(count, size) * x.block_count, "These windows")
+    return count, size
 
 
 def windows(x: Array, places: Any) -> Array:
     """Return sliding windows, from a view of x for each window, or for each place within one."""
-    count, size = (int(np.prod(shape)) for shape in np.split(places.shape, [x.ndim]))
-    x.evaluator.check_room(min(count, size) * x.block_count, "These windows")
+    count, size = _check_room(x, places)
     if not places.size:
         return x.view(places)
     matrix = places.reshape(count, size)
