@@ -9,8 +9,8 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
+from ..records import Row, Table, Unavailable, run
 from . import workloads
-from .records import Row, Table, Unavailable, run
 
 
 def measure(python: str, name: str) -> tuple[float, float | None, float]:

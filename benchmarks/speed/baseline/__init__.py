@@ -1,0 +1,1 @@
+"""Whole jobs, timed under this version of the package and under another."""
