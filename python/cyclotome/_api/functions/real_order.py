@@ -5,19 +5,23 @@ All but a choice work only within a compiled function. Integers that come of rea
 
 from __future__ import annotations
 
+import functools
 from typing import Any
 
 import numpy as np
 
-from ..._base import ranges
+from ..._base import exact, intervals, ranges
 from ..._base.dtypes import Bool, Integer, real_result
 from ..._base.reals import Floats
 from ..._circuits.approximations.functions import Kink, Threshold
 from ..._compiler.tracing import TracedArray
+from ..._ir.graph import PLAIN_ARITHMETIC, Node, Op
 from ..._runtime.array import Array
 from .operands import Operand, read_array, read_operands
 from .reals import apply, as_reals, bounds_of, compiled, is_compiled
 from .tables import dtype_of
+
+_MIN_EVENING, _MAX_EVENING = 2**4, 2**30  # the largest factor of `_evened_out`
 
 
 def _operands(name: str, *given: object) -> list[Any]:
@@ -61,7 +65,30 @@ def is_positive(difference: Array, gap: float) -> Array:
 
 def less(a: object, b: object) -> Array:
     x, y = _operands("comparison", a, b)
-    return is_positive(difference := _minus(y, x), gap_of(difference))
+    difference = _minus(y, x)
+    return is_positive(_evened_out(difference, x, y), gap_of(difference))
+
+
+def _evened_out(difference: TracedArray, *operands: Operand) -> Array:
+    """Scale up the small columns of an input, which narrows their ties at no cost.
+
+    The circuit is sized for the widest element anyway. A computed value is left as it is, since
+    its error would be scaled up too.
+    """
+    if _is_whole(difference) or not difference.size or not _is_of_one_input(difference.node):
+        return difference
+    ends = (np.abs(end) for x in (difference, *operands) for end in bounds_of(x))
+    sizes = exact.without_repeats(functools.reduce(np.maximum, ends))
+    widest = intervals.magnitude(difference.node.interval)
+    ratios = np.divide(widest, sizes, out=np.ones(sizes.shape), where=sizes > 0)
+    factors = np.exp2(np.floor(np.log2(np.clip(ratios, 1, _MAX_EVENING))))
+    return difference * factors if factors.max() >= _MIN_EVENING else difference
+
+
+def _is_of_one_input(node: Node) -> bool:
+    while node.op in (Op.VIEW, Op.TAKE, *PLAIN_ARITHMETIC):
+        (node,) = node.operands
+    return node.op is Op.INPUT
 
 
 def sign(a: object) -> Array:

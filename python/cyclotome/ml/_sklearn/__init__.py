@@ -6,7 +6,7 @@ import reprlib
 from collections.abc import Callable
 from typing import Any
 
-from . import composites, linear, networks, preprocessing  # noqa: F401
+from . import composites, linear, networks, preprocessing, trees  # noqa: F401
 from .reader import METHODS, translate
 from .tables import on_tables
 

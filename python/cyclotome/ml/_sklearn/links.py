@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 import numpy as np
 
-from .reader import Array, Function, identity
+from .reader import Array, Estimator, Function, identity, unsupported_option
 
 
 def chain(*functions: Function) -> Function:
@@ -64,3 +66,21 @@ MULTILABEL: dict[str, Function] = {
     "predict_proba": sigmoid,
     "decision_function": identity,
 }
+_INVERSE_LINKS: dict[str, Function] = {"IdentityLink": identity, "LogLink": np.exp}
+
+
+def inverse_link(name: str, model: Estimator) -> Function:
+    if name not in _INVERSE_LINKS:
+        raise unsupported_option("link", name)
+    return _INVERSE_LINKS[name]
+
+
+def columns(functions: Sequence[Function]) -> Function:
+    return lambda x: np.stack([function(x) for function in functions], axis=1)
+
+
+def outputs(functions: Sequence[Function], method: str) -> Function:
+    """Join the functions for several outputs. Their probabilities stay a list."""
+    if method == "predict_proba":
+        return lambda x: [function(x) for function in functions]
+    return columns(functions)
