@@ -73,6 +73,7 @@ FUNCTIONS = {
     "tower": lambda x: np.exp(np.exp(x)),
     "high power": lambda x: x**9,
     "log-sum-exp": lambda x: np.log(np.exp(x).sum()),
+    "log-softmax": lambda x: x - x.max() - np.log(np.exp(x - x.max()).sum()),
     "softmax": lambda x: np.exp(x) / np.exp(x).sum(),
     "logistic map": iterated(lambda x: 3.2 * x * (1 - x), 8),
     # The range that the first term's check gives makes the comparison a constant.
@@ -224,6 +225,23 @@ def test_the_last_steps_are_proved_for_factors_unlike_the_samples():
 
     program = compiled(function, reals(8, 50), reals(8, 1), samples=(POINTS, POINTS / 100))
     assert outcomes(program, function, [(POINTS, POINTS)]) == [True]
+
+
+def test_a_factor_that_is_zero_in_all_samples_hides_no_error():
+    def function(x, gate):
+        return iterated(lambda y: np.tanh(y @ WEIGHTS[0] * 2), 3)(np.tanh(x @ WEIGHTS[1]) * gate)
+
+    program = compiled(function, reals(8, 3), reals(8, 1), samples=(POINTS, np.zeros(8)))
+    assert outcomes(program, function, [(POINTS, POINTS)]) == [True]
+
+
+def test_a_restart_has_room_for_the_roundings_of_a_wide_range():
+    def function(x):
+        return np.log(np.exp(x) @ np.ones(10))
+
+    x = np.random.default_rng(3).uniform(-5, 5, (20, 10))
+    program = compiled(function, reals(x.shape, 10), samples=x)
+    assert program.simulate(x) == pytest.approx(function(x), abs=TOLERANCE)
 
 
 def test_a_loop_with_bootstraps():

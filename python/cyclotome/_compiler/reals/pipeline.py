@@ -22,9 +22,9 @@ from ..counts import count_operations
 from ..passes.chains import has_loose_chain
 from ..request import MAX_WORK_FOR_THEM, SPARE_SUMMANDS, Options, Signature, within_key_limit
 from ..rings import DEGREES
-from ..samples.fillers import find_fillers
 from ..samples.fitting import check_factors
 from ..samples.growth import Growth, measure, with_restarts
+from ..samples.made_up import find_fillers, with_strays
 from ..search import StepPass
 from ..steps.common import share_common_steps
 from ..steps.sums import merge_sums
@@ -114,7 +114,8 @@ def _approximated(
         samples = traced.samples.encoded(signature.arguments).stacked(signature.inputs)
         graph = check_factors(graph, samples)
         fillers = find_fillers(graph, signature.inputs, samples)
-        growth = measure(graph := with_restarts(graph), samples)
+        graph = with_restarts(graph)
+        growth = measure(graph, with_strays(graph, signature.inputs, samples))
     return *approximate_functions(graph, allowed, growth), fillers
 
 

@@ -16,10 +16,11 @@ from ...passes.common import share_common_values
 from ...passes.ranges import infer, infer_ranges
 from ...passes.views import simplify_views
 from ...samples.growth import Growth
-from ..deviations import deviations
+from ..deviations import deviations, float64_rounding
 from .shares import Shares
 
-# Of a restart's limit, for each of float64, folded constants and the client's centring.
+# Of a restart's limit, for each of float64, folded constants and the client's centring. They get
+# more if they need it.
 _ROUNDINGS_SHARE = 1 / 48
 
 
@@ -60,10 +61,12 @@ def approximate_functions(graph: Graph, allowed: Floats, growth: Growth) -> tupl
 def _settle_deviations(graph: Graph) -> Floats:
     """Return the results' deviations, and leave each restart what its own does not use up."""
     errors = deviations(graph, _approximation_error)
+    in_float64 = deviations(graph, float64_rounding)
     for node in graph.nodes:
         if node.op is Op.RESTART:
-            limit, used = node.argument.noise, float(errors[node.operands[0]].max())
-            roundings = _ROUNDINGS_SHARE * limit
+            (x,), limit = node.operands, node.argument.noise
+            used, needed = float(errors[x].max()), 2 * float(in_float64[x].max())
+            roundings = max(_ROUNDINGS_SHARE * limit, min((limit - used) / 4, needed))
             node.argument = Restart(roundings, max(limit - used - 3 * roundings, 0))
     return np.nan_to_num([errors[x].max(initial=0) for x in graph.results], nan=np.inf)
 
