@@ -9,7 +9,6 @@ from __future__ import annotations
 
 import contextlib
 import functools
-import operator
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
@@ -24,6 +23,7 @@ from ..._base.reals import Floats
 from ..._circuits.approximations.functions import RealFunction
 from ..._circuits.approximations.series import MAX_DEGREE
 from ..._ir.graph import PLAIN_ARITHMETIC, Graph, Node, Op
+from .evaluation import elementwise
 from .ranges import REALS, infer_ranges, narrow
 
 _NONLINEAR = (Op.FUNCTION, Op.PRODUCT, Op.PRODUCTS, Op.POLYNOMIAL)
@@ -64,7 +64,9 @@ class Chain(NamedTuple):
     def evaluate(self, x: Floats) -> Floats:
         values = {self.variable: x}
         for node in self.nodes:
-            values[node] = _evaluate(node, [values[y] for y in node.operands])
+            values[node] = elementwise(
+                node.op, _argument_of(node), [values[y] for y in node.operands]
+            )
         return values[self.nodes[-1]]
 
     def enclosures(self, count: int = _CELLS) -> list[tuple[Floats, Floats]]:
@@ -86,27 +88,9 @@ class Chain(NamedTuple):
         return found
 
 
-def _evaluate(node: Node, xs: Sequence[Floats]) -> Any:
-    match node.op:
-        case Op.FUNCTION:
-            return node.argument(xs[0])
-        case Op.ADD:
-            return xs[0] + xs[1]
-        case Op.SUBTRACT:
-            return xs[0] - xs[1]
-        case Op.ADD_PLAIN:
-            return xs[0] + float(node.argument.flat[0])
-        case Op.SUBTRACT_PLAIN:
-            return xs[0] - float(node.argument.flat[0])
-        case Op.MULTIPLY_PLAIN:
-            return xs[0] * float(node.argument.flat[0])
-        case Op.PRODUCT:
-            return functools.reduce(operator.mul, xs)
-        case Op.PRODUCTS:
-            return sum(map(operator.mul, xs[::2], xs[1::2]))
-        case Op.POLYNOMIAL:
-            return sum(float(c) * xs[0] ** degree for degree, c in node.argument)
-    raise AssertionError(node.op)
+def _argument_of(link: Node) -> Any:
+    """A plain operand is one number, whatever its shape."""
+    return np.asarray(link.argument.flat[0]) if link.op in PLAIN_ARITHMETIC else link.argument
 
 
 def is_by_scalar(node: Node) -> bool:

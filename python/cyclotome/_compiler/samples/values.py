@@ -7,7 +7,6 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
@@ -15,6 +14,7 @@ from ..._base import intervals
 from ..._base.intervals import Interval
 from ..._base.reals import Floats
 from ..._ir.graph import Node, Op
+from ..passes.evaluation import elementwise
 
 _MAX_BYTES = 2**28  # of the values that are kept. The oldest make way, and are computed again.
 _SECANT = 2.0**-20  # of an argument's size
@@ -79,48 +79,7 @@ def evaluate(node: Node, xs: Sequence[Floats]) -> Floats:
             rows = argument.take(np.rint(xs[0]).astype(np.int64), axis=0, mode="clip")
             return np.asarray(rows, dtype=np.float64)
     aligned = [_aligned(x, operand, node) for x, operand in zip(xs, node.operands, strict=True)]
-    return np.broadcast_to(_elementwise(node, aligned), leading + node.shape)
-
-
-def _elementwise(node: Node, xs: Sequence[Floats]) -> Any:
-    x, argument = xs[0], node.argument
-    match node.op:
-        case Op.ADD:
-            return x + xs[1]
-        case Op.SUBTRACT:
-            return x - xs[1]
-        case Op.ADD_PLAIN:
-            return x + argument.astype(np.float64)
-        case Op.SUBTRACT_PLAIN:
-            return x - argument.astype(np.float64)
-        case Op.MULTIPLY_PLAIN:
-            return x * argument.astype(np.float64)
-        case Op.PRODUCT:
-            return functools.reduce(np.multiply, xs)
-        case Op.PRODUCTS:
-            return sum(map(np.multiply, xs[::2], xs[1::2]))
-        case Op.POLYNOMIAL:
-            return sum(float(c) * x**degree for degree, c in argument) + 0 * x
-        case Op.FUNCTION:
-            return argument(x)
-        case Op.LESS:
-            return 1.0 * (x < 0)
-        case Op.EQUAL:
-            return 1.0 * (x == 0)
-        case Op.SELECT:
-            return x * (xs[1] - xs[2]) + xs[2]
-        case Op.XOR:
-            return (x - xs[1]) ** 2
-        case Op.QUOTIENT:
-            return np.rint(x) // np.rint(xs[1])
-        case Op.REMAINDER:
-            return np.rint(x) % np.rint(xs[1])
-        case Op.LOOKUP:
-            positions = np.rint(x - argument.first).astype(np.int64)
-            return np.array(argument.values, dtype=np.float64).take(positions, mode="clip")
-        case Op.CHECK | Op.RESTART:
-            return x
-    raise TypeError(f"samples cannot be taken through a {node.op.value}.")
+    return np.broadcast_to(elementwise(node.op, argument, aligned), leading + node.shape)
 
 
 @np.errstate(all="ignore")
