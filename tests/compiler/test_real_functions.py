@@ -226,11 +226,73 @@ def test_a_short_last_batch_stays_within_the_domain():
 
 
 def test_a_log_sum_exp_keeps_its_sum_away_from_0():
-    def log_sum_exp(x):
+    def function(x):
         return np.log(np.exp(x - x.max()).sum()) + x.max()
 
-    program, x = compiled(log_sum_exp, reals(2, -400, 400), tolerance=0.1), np.array([399.0, 400])
-    assert program.simulate(x) == pytest.approx(log_sum_exp(x), abs=0.1)
+    program, x = compiled(function, reals(2, -400, 400), tolerance=0.1), np.array([399.0, 400])
+    assert program.simulate(x) == pytest.approx(function(x), abs=0.1)
+
+
+def log_sum_exp(x, axis=-1):
+    top = x.max(axis=axis, keepdims=True)
+    return np.log(np.exp(x - top).sum(axis=axis)) + top.squeeze(axis)
+
+
+def log_softmax(x):
+    z = x - x.max(axis=-1, keepdims=True)
+    return z - np.log(np.exp(z).sum(axis=-1, keepdims=True))
+
+
+@pytest.mark.parametrize(
+    "function",
+    [lambda x: np.log(np.exp(x).sum(axis=0)), lambda x: log_sum_exp(x, 0), log_softmax],
+    ids=["plain", "shifted", "log-softmax"],
+)
+def test_a_log_sum_exp_takes_no_true_maximum(function):
+    program, x = compiled(function, reals((2, 3), -20, 20)), spread((2, 3), -20, 20)
+    assert run(program, x) == pytest.approx(function(x), abs=1e-2)
+    assert "TimesSign" not in program.graph
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        lambda x, top, logs: logs,
+        lambda x, top, logs: logs - top,
+        lambda x, top, logs: logs + top[::-1],
+        lambda x, top, logs: (x - top) + logs,
+        lambda x, top, logs: (x - top) - logs.T,
+        lambda x, top, logs: (x[0, 0] - top) + top,
+        lambda x, top, logs: np.log2(np.exp(0.5 * (x - top)).sum(axis=1)),
+    ],
+)
+def test_maxima_that_do_not_cancel_are_kept(function):
+    def whole(x):
+        top = x.max(axis=1, keepdims=True)
+        return function(x, top, np.log(np.exp(x - top).sum(axis=1, keepdims=True)))
+
+    x = np.array([[-2, 1], [2, 0.5]])
+    program = compiled(whole, reals(x.shape, -2, 2), tolerance=0.1)
+    assert program.simulate(x) == pytest.approx(whole(x), abs=0.1)
+
+
+def test_logaddexp():
+    def function(x):
+        return np.stack([np.logaddexp(0, x), np.logaddexp(x, x[::-1])])
+
+    check(function, reals(16, -30, 30), spread(16, -30, 30), 1e-3)
+
+
+def test_a_mean_of_the_rows_that_pass_a_filter():
+    def mean(age, salary):
+        chosen = age > 40
+        return (salary * chosen).sum() / np.maximum(chosen.sum(), 1)
+
+    program = compiled(mean, cy.Input(1000, 0, 120), cy.Input(1000, 0, 100_000))
+    salary = np.linspace(100_000, 0, 1000).astype(int)
+    for count in (0, 1, 2, 1000):
+        age = 40 + (np.arange(1000) < count)
+        assert program.simulate(age, salary) == pytest.approx(mean(age, salary), abs=0.01)
 
 
 def test_a_quotient_by_another_rows_sum_is_no_softmax():

@@ -18,6 +18,7 @@ from .._base.intervals import Interval
 from .._base.ranges import Range
 from .._base.values import Shape, is_operand
 from .._compiler.tracing import TracedArray
+from .._engine.value import unwrap
 from .._runtime.array import Array, Selection
 from .._runtime.packed import PackedArray
 from .encrypted import Encrypted
@@ -26,6 +27,7 @@ from .functions.operands import is_bool, read_array
 from .functions.reals import has_reals, power
 from .functions.registry import ReadOnlyView, View
 from .functions.shapes.conversions import as_assigned, as_assigned_where, astype
+from .functions.softmax import without_maxima
 from .html import encrypted_html
 from .memory.overwrites import Overwrites
 from .memory.read_only import ReadOnly
@@ -125,6 +127,16 @@ def _operators(
 ) -> tuple[Callable[[EncryptedArray, object], EncryptedArray], ...]:
     """Make an operator and its reflection."""
     return _operator(ufunc, refusal), _operator(ufunc, refusal, is_reflected=True)
+
+
+def _cancelling(arithmetic: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
+    """In a log-sum-exp, the maxima that were subtracted come back, and so are never needed."""
+
+    def apply(self: EncryptedArray, other: object) -> Any:
+        total = unwrap(result := arithmetic(self, other))
+        return wrap(without_maxima(total)) if isinstance(total, TracedArray) else result
+
+    return apply
 
 
 def _no_minus(*_: object) -> NoReturn:
@@ -284,9 +296,9 @@ class EncryptedArray(ArrayMethods, of=(PackedArray, TracedArray), made_by="ctx.e
     def __invert__(self) -> EncryptedArray:
         return self._call(np.invert)
 
-    __add__ = __radd__ = _unless_bools(Encrypted.__add__, np.logical_or)
+    __add__ = __radd__ = _unless_bools(_cancelling(Encrypted.__add__), np.logical_or)
     __mul__ = __rmul__ = _unless_bools(Encrypted.__mul__, np.logical_and)
-    __sub__ = _unless_bools(Encrypted.__sub__, _no_minus)
+    __sub__ = _unless_bools(_cancelling(Encrypted.__sub__), _no_minus)
     __rsub__ = _unless_bools(Encrypted.__rsub__, _no_minus)
     __lt__ = _operator(np.less, Encrypted.__lt__)
     __le__ = _operator(np.less_equal, Encrypted.__le__)

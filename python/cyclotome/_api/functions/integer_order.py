@@ -106,6 +106,7 @@ def select(condition: Operand, x: Operand, y: Operand) -> Array:
 def extreme(pick: np.ufunc, x: Any, y: Any) -> Array:
     """Return ``pick(x, y)``, which is np.maximum or np.minimum."""
     name, choose = pick.__name__, max if pick is np.maximum else min
+    step = choose(-1, 1)
 
     def ends(a: Range, b: Range) -> Range:
         return choose(a[0], b[0]), choose(a[1], b[1])
@@ -120,6 +121,9 @@ def extreme(pick: np.ufunc, x: Any, y: Any) -> Array:
         if _takes_table(difference):
             excess = tabulate(name, difference, domain, lambda z: choose(z, 0))
             result: Array = excess.modular() + _modular(b)
+        elif choose(*ranges.combine(operator.sub, range_of(b, name), range_of(a, name))) == step:
+            # As in np.maximum(count, 1), b is chosen only where it is one step from a.
+            result = a.modular() + less(*(a, b)[::step]).modular() * step
         else:
             result = select(less(a, b), *((b, a) if pick is np.maximum else (a, b)))
         if isinstance(result, TracedArray) and result.evaluator.compiles:

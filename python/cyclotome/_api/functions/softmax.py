@@ -1,4 +1,4 @@
-"""A softmax, however it was written.
+"""A softmax and a log-sum-exp, however they were written.
 
 Without its maximum, a row's sum spans too many orders of magnitude to divide by. With it, the
 maximum would take most of the levels. But any shift of a row gives the same result, so a rough
@@ -14,46 +14,103 @@ import numpy as np
 
 from ..._base.errors import ParameterError
 from ..._circuits.approximations.fitting import fit
-from ..._circuits.approximations.functions import EXP, Estimate, show
-from ..._compiler.passes.maxima import Elements, softmax_rows
+from ..._circuits.approximations.functions import EXP, Estimate, RealFunction, show
+from ..._compiler.passes.maxima import Elements, exponentials_summed, softmax_rows
 from ..._compiler.tracing import TracedArray
+from ..._ir.graph import Op
 from ..._runtime.array import Array
+from .operands import read_arrays
 from .order import by_halves
-from .reals import apply, bounds_of, compiled, reciprocal
+from .reals import apply, as_reals, bounds_of, compiled, is_compiled, logarithm, reciprocal
 from .reductions import sum_
+from .registry import COMPILER, SMOOTH
 
-_MAX_SPREAD = 8  # of a row's range, up to which a plain shift is enough
+# Of a row's range, up to which a plain shift is cheaper.
+_MAX_SPREAD, _MAX_SPREAD_FOR_LOG = 8, 20
 _SLACK = 1  # of the maximum
 _FIT_SHARE = 15 / 16  # of that. The rest is for the deviations of the row.
+
+_LOG_TWICE_COSH = RealFunction("logaddexp", lambda x: np.logaddexp(x, -x))
 
 
 def as_softmax(dividend: TracedArray, divisor: TracedArray) -> Array | None:
     """Return a quotient, if it is a softmax."""
     if not (matrix := softmax_rows(dividend.node, divisor.node)):
         return None
-    shifted = dividend.evaluator.maxima.shifted_exponents(matrix)
-    x: Array = dividend.of_node(shifted.x if shifted else matrix.base.operands[0])
-    rows = x.view(matrix.positions) * (shifted.factor if shifted else 1.0)
+    rows = _exponents(dividend, matrix)
     places = np.empty(matrix.base.size, dtype=np.int64)
     places[matrix.positions] = rows.places
     wanted = places[Elements.of(dividend.node).positions]
-    return _softmax(compiled(rows, "softmax").fitted()).select(lambda own: own.reshape(-1)[wanted])
+    return _softmax(rows).select(lambda own: own.reshape(-1)[wanted])
+
+
+def as_log_sum_exp(x: Array) -> Array | None:
+    """Return the logarithm of an array, if that holds sums of exponentials."""
+    if not (isinstance(x, TracedArray) and is_compiled(x) and x.size):
+        return None
+    sums = Elements.of(x.node)
+    if not (matrix := exponentials_summed(sums.base)):
+        return None
+    shifted = x.evaluator.maxima.shifted_exponents(matrix)
+    result = _log_sum_exp(_exponents(x, matrix))
+    if shifted:
+        maxima = x.of_node(shifted.maxima).view(shifted.rows.flat[matrix.positions[:, 0]])
+        result = result - (maxima if shifted.factor == 1 else maxima * shifted.factor)
+        result = compiled(result, "log").within(0, math.log(shifted.length))
+    return result.select(lambda own: own[sums.positions])
+
+
+@SMOOTH.answers(np.logaddexp, cost="as a log-sum-exp of two", needs=COMPILER)
+def logaddexp(a: object, b: object) -> Array:
+    x, y = (as_reals(compiled(z, "logaddexp")) for z in read_arrays((a, b)))
+    result = compiled((x + y) * 0.5 + apply(_LOG_TWICE_COSH, (x - y) * 0.5), "logaddexp")
+    return result.within(*map(np.logaddexp, bounds_of(x), bounds_of(y)))
+
+
+def without_maxima(total: TracedArray) -> TracedArray:
+    """Take a sum or a difference anew, if the maxima in its two terms cancel."""
+    node, tracer = total.node, total.evaluator
+    if node.op not in (Op.ADD, Op.SUBTRACT) or not (rests := tracer.maxima.cancelled(node)):
+        return total
+    x, y = (total.of_node(z.base).select(z.chosen_from) if z else 0.0 for z in rests)
+    result = x + y if node.op is Op.ADD else x - y
+    assert isinstance(result, TracedArray)
+    # With samples, the old bounds may rest on checks that are now dropped.
+    return result if tracer.fitter else result.within(*bounds_of(total))
+
+
+def _exponents(like: TracedArray, matrix: Elements) -> TracedArray:
+    """Return the rows of which a matrix is the exp, with any maxima put back."""
+    shifted = like.evaluator.maxima.shifted_exponents(matrix)
+    x = like.of_node(shifted.x if shifted else matrix.base.operands[0])
+    rows = x.view(matrix.positions) * (shifted.factor if shifted else 1.0)
+    return compiled(rows, "softmax").fitted()
 
 
 def _softmax(rows: TracedArray) -> Array:
-    (low, high), length = rows.node.interval, rows.shape[1]
-    if length == 1:
+    if rows.shape[1] == 1:
         return rows.constant(np.ones(rows.shape))
-    if high - low <= _MAX_SPREAD:
-        terms, least_sum = apply(EXP, rows - high), 0.0
-    else:
-        slack = _SLACK / (length - 1).bit_length()
-        shift = by_halves(rows, functools.partial(_rough_maximum, slack))
-        exponents = compiled(rows - shift, "softmax").within(-math.inf, _SLACK)
-        terms, least_sum = apply(EXP, exponents), math.exp(-_SLACK)
+    _, terms, sums = _shifted_exp(rows, _MAX_SPREAD)
+    return compiled(terms * reciprocal(sums), "softmax").within(0, 1)
+
+
+def _log_sum_exp(rows: TracedArray) -> Array:
+    shift, _, sums = _shifted_exp(rows, _MAX_SPREAD_FOR_LOG)
+    ends = (np.logaddexp.reduce(np.broadcast_to(end, rows.shape), 1) for end in bounds_of(rows))
+    return compiled((logarithm(sums) + shift)[:, 0], "log").within(*ends)
+
+
+def _shifted_exp(rows: TracedArray, max_spread: float) -> tuple[Array | float, Array, Array]:
+    """Return a shift for each row, the exp of the shifted rows, and their sums."""
+    (low, high), length = rows.node.interval, rows.shape[1]
+    if high - low <= max_spread:
+        terms = apply(EXP, rows - high)
+        return high, terms, sum_(terms, 1, keepdims=True)
+    slack = _SLACK / max((length - 1).bit_length(), 1)
+    shift = by_halves(rows, functools.partial(_rough_maximum, slack))
+    terms = apply(EXP, compiled(rows - shift, "softmax").within(-math.inf, _SLACK))
     sums = compiled(sum_(terms, 1, keepdims=True), "softmax")
-    quotients = terms * reciprocal(sums.within(least_sum, math.inf))
-    return compiled(quotients, "softmax").within(0, 1)
+    return shift, terms, sums.within(math.exp(-_SLACK), math.inf)
 
 
 def _rough_maximum(slack: float, x: Array, y: Array) -> Array:

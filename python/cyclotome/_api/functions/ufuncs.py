@@ -12,6 +12,7 @@ from ..._runtime.array import Array
 from .operands import read_array
 from .reals import apply, as_reals, compiled, is_compiled, logarithm, real_power
 from .registry import REALS, SMOOTH
+from .softmax import as_log_sum_exp
 
 # Near a root's vertical tangent, a series gains accuracy only in proportion to its degree. So it
 # must have both to spare.
@@ -46,6 +47,11 @@ def _has_short_series(function: RealFunction, x: Array) -> bool:
     return bool(function.as_series(domain, _SHARE_OF_TOLERANCE * tolerance, _MAX_DEGREE))
 
 
+def _log(x: Array) -> Array:
+    found = as_log_sum_exp(x)
+    return logarithm(x) if found is None else found
+
+
 def _arcsin(x: Any) -> Array:
     """Take the sine of half the angle, which stays away from ±1."""
     half = real_power(1 + x, 0.5, "arcsin") - real_power(1 - x, 0.5, "arcsin")
@@ -66,9 +72,9 @@ def _cbrt(x: Array) -> Array:
 
 _OWN_METHODS: dict[np.ufunc, Callable[[Array], Array]] = {
     np.exp: lambda x: apply(EXP, x),
-    np.log: logarithm,
-    np.log2: lambda x: logarithm(x) * (1 / np.log(2)),
-    np.log10: lambda x: logarithm(x) * (1 / np.log(10)),
+    np.log: _log,
+    np.log2: lambda x: _log(x) * (1 / np.log(2)),
+    np.log10: lambda x: _log(x) * (1 / np.log(10)),
     np.log1p: lambda x: apply(LOG1P, x),
     np.sqrt: lambda x: real_power(x, 0.5, "sqrt"),
     np.conjugate: lambda x: x,

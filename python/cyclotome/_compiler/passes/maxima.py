@@ -1,7 +1,8 @@
 """What is known of rows from which their maxima were subtracted, and intervals do not see.
 
 No element of ``x - x.max(axis)`` is above 0, and one in each row is 0. So the sum of a row's
-exponentials is at least 1. This also finds a softmax, for which a rough maximum is enough.
+exponentials is at least 1. This also finds a softmax or a log-sum-exp, for which a rough maximum is
+enough.
 """
 
 from __future__ import annotations
@@ -11,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..._base.values import Integers
+from ..._base.values import Integers, Shape
 from ..._circuits.approximations.functions import EXP
 from ..._ir.graph import Node, Op
 from .common import are_equal
@@ -31,6 +32,15 @@ class Elements(NamedTuple):
             node, positions = node.operands[0], np.asarray(node.argument.flat[positions])
         return cls(node, positions)
 
+    def chosen_from(self, places: Integers) -> Integers:
+        return np.asarray(places.reshape(-1)[self.positions])
+
+    def at(self, shape: Shape, positions: Integers) -> Elements:
+        """Broadcast them, and then take some."""
+        return Elements(
+            self.base, np.asarray(np.broadcast_to(self.positions, shape).flat[positions])
+        )
+
     def rows_in(self, matrix: Elements) -> Integers:
         """Return the row of a matrix that holds each of these elements, or -1."""
         rows = np.full(self.base.size, -1)
@@ -44,8 +54,17 @@ class Shifted(NamedTuple):
 
     x: Node
     factor: float
+    maxima: Node
     rows: Integers  # of each element
     length: int  # of a row
+
+
+class _Term(NamedTuple):
+    """rest + sign * maxima"""
+
+    rest: Elements | None
+    sign: int
+    maxima: Elements
 
 
 class Maxima:
@@ -74,6 +93,28 @@ class Maxima:
         is_whole = rows.shape[1] == found.length and (ordered[:, 1:] > ordered[:, :-1]).all()
         return found if is_whole and (rows == rows[:, :1]).all() else None
 
+    def cancelled(self, node: Node) -> tuple[Elements | None, Elements | None] | None:
+        """If the maxima in a sum or a difference cancel, return the rest of each operand."""
+        if not (self._matrices and node.size):
+            return None
+        a, b = map(self._term, node.operands)
+        if not (a and b and (a.rest or b.rest)) or (a.sign == b.sign) == (node.op is Op.ADD):
+            return None
+        are_same = are_equal(a.maxima.base, b.maxima.base)
+        if not (are_same and np.all(a.maxima.positions == b.maxima.positions)):
+            return None
+        shapes = (x.rest.positions.shape for x in (a, b) if x.rest)
+        return (a.rest, b.rest) if np.broadcast_shapes(*shapes) == node.shape else None
+
+    def _term(self, node: Node) -> _Term | None:
+        base, positions = own = Elements.of(node)
+        if base in self._matrices:
+            return _Term(None, 1, own)
+        if base.op is not Op.SUBTRACT:
+            return None
+        rest, maxima = (Elements.of(x).at(base.shape, positions) for x in base.operands)
+        return _Term(rest, -1, maxima) if maxima.base in self._matrices else None
+
     def _shifted(self, node: Node) -> Shifted | None:
         factor = 1.0
         while node.op is Op.MULTIPLY_PLAIN and node.argument.shape == () and node.argument > 0:
@@ -85,20 +126,29 @@ class Maxima:
             return None
         rows = own.rows_in(matrix := Elements.of(self._matrices[maxima.base]))
         is_own_row = (rows == maxima.positions).all()
-        return Shifted(x, factor, rows, matrix.positions.shape[1]) if is_own_row else None
+        return (
+            Shifted(x, factor, maxima.base, rows, matrix.positions.shape[1]) if is_own_row else None
+        )
 
 
 def is_exp(node: Node) -> bool:
     return node.op is Op.FUNCTION and node.argument is EXP
 
 
+def exponentials_summed(node: Node) -> Elements | None:
+    """If a node sums the rows of an exp, and has no element twice, return those rows."""
+    if node.op is not Op.SUM or not node.operands[0].size:
+        return None
+    matrix = Elements.of(node.operands[0])
+    is_view = is_exp(matrix.base) and len(np.unique(matrix.positions)) == matrix.positions.size
+    return matrix if is_view else None
+
+
 def softmax_rows(dividend: Node, divisor: Node) -> Elements | None:
     """If each element is an exp that is divided by the sum of its row, return those rows."""
     terms, sums = Elements.of(dividend), Elements.of(divisor)
-    if not is_exp(terms.base) or sums.base.op is not Op.SUM or not dividend.size:
+    if not (dividend.size and (matrix := exponentials_summed(sums.base))):
         return None
     if np.broadcast_shapes(dividend.shape, divisor.shape) != dividend.shape:
         return None
-    matrix = Elements.of(sums.base.operands[0])
-    is_view = len(np.unique(matrix.positions)) == matrix.positions.size
-    return matrix if is_view and (terms.rows_in(matrix) == sums.positions).all() else None
+    return matrix if (terms.rows_in(matrix) == sums.positions).all() else None
