@@ -8,7 +8,7 @@ endif()
 find_package(Threads REQUIRED)
 
 # Each layer is one translation unit, but for the kernels, whose files keep their own flags and code.
-set(layers base arith kernels random ring rlwe model scheme exact ckks io)
+set(layers base arith kernels random ring rlwe model scheme exact ckks io multiparty)
 add_library(cyclotome STATIC)
 set_target_properties(cyclotome PROPERTIES UNITY_BUILD_MODE GROUP)
 foreach(layer IN LISTS layers)

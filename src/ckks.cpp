@@ -36,6 +36,8 @@ Options read_options(const py::kwargs& arguments) {
   read("p_bits", options.moduli.p_bits);
   read("digits", options.keys.digits);
   read("packed_levels", options.packed_levels);
+  read("parties", options.sharing.parties);
+  read("threshold", options.sharing.threshold);
 
   std::optional<std::vector<std::pair<double, std::optional<double>>>> levels;
   ChainRequest chain;
@@ -105,6 +107,8 @@ void bind_parameters(py::module_& module) {
       .def_readonly("depth", &Parameters::depth)
       .def_property_readonly("tolerance", [](In x) { return x.options.tolerance; })
       .def_property_readonly("flood_bits", [](In x) { return x.options.flood_bits; })
+      .def_property_readonly("noise_weight",
+                             [](In x) { return FloodBounds(x.options, x.ring).noise_weight; })
       .def_property_readonly("plain_scales", [](In x) { return free_scales(x.levels).plain; })
       .def_property_readonly("last_scale", [](In x) { return free_scales(x.levels).last; })
       .def_property_readonly("special_counts", special_counts);

@@ -40,6 +40,8 @@ Options read_options(const py::kwargs& given) {
   read("packed_levels", options.bgv.packed_levels);
   read("noise_model", options.noise.norm);
   read("guard", options.noise.guard);
+  read("parties", options.sharing.parties);
+  read("threshold", options.sharing.threshold);
   return options;
 }
 
@@ -92,6 +94,10 @@ void bind_parameters(py::module_& module) {
   module.def("choose_parameters",
              [](const py::kwargs& given) { return choose_parameters(read_options(given)); });
   module.def("load_parameters", load_parameters);
+  module.def("flood_room", [](u64 m, i64 parties) {
+    check_sharing({parties, 1});
+    return flood_room(ring_shape(m), parties);
+  });
   module.def("hypercube", axes_and_degree);
   module.def("batching_prime", batching_prime);
 }

@@ -6,11 +6,6 @@
 namespace cyclotome::bindings {
 namespace {
 
-std::span<std::uint8_t> contents(const py::bytes& bytes) {
-  return {reinterpret_cast<std::uint8_t*>(PyBytes_AS_STRING(bytes.ptr())),
-          static_cast<size_t>(PyBytes_GET_SIZE(bytes.ptr()))};
-}
-
 // Calls Write(values..., sink) without the GIL. Records go out a row at a time, while it is in the
 // cache.
 template <auto Write, class... Values>

@@ -1,6 +1,7 @@
 #include "model/cost.hpp"
 #include "model/ladder.hpp"
 #include "model/norm.hpp"
+#include "model/options.hpp"
 #include "model/prime_supply.hpp"
 #include "model/security.hpp"
 #include "support/bindings.hpp"
@@ -10,8 +11,12 @@ void cyclotome::bindings::bind_model(py::module_& module) {
   module.def("modulus_limit", modulus_limit);
   bind_enum<NormKind>(module, "Norm",
                       {{"CANONICAL", NormKind::kCanonical}, {"EXPANSION", NormKind::kExpansion}});
-  module.def("rounding_bound",
-             [](u64 m) { return make_norm(NormKind::kCanonical, ring_shape(m))->rounding(2); });
+  module.def("validate_sharing",
+             [](i64 parties, i64 threshold) { check_sharing({parties, threshold}); });
+  module.def("rounding_bound", [](u64 m, i64 parties) {
+    check_sharing({parties, 1});
+    return make_norm(NormKind::kCanonical, ring_shape(m), parties)->rounding(2);
+  });
   module.def("packed_ladder", [](const std::vector<u64>& q) {
     require(q.size() <= kMaxPrimes && !std::ranges::count(q, 0), "a ladder is made of primes");
     const Ladder ladder(q, true);

@@ -15,5 +15,6 @@ PYBIND11_MODULE(_core, module) {
   bind_ckks_codec(module);
   bind_ckks_bootstrap(module);
   bind_io(module);
+  bind_multiparty(module);
   prepare_for_lack_of_memory();
 }

@@ -62,6 +62,16 @@ void ByteReader::unpack(std::span<u64> words, size_t bits) {
   bytes_ = bytes_.subspan(size);
 
   const u64 mask = ~u64{0} >> (64 - bits);
+  // Eight words take `bits` whole bytes, and one load holds any of them.
+  while (bits <= 56 && words.size() >= 8 && in.size() >= bits + sizeof(u64)) {
+    for (size_t i = 0; i < 8; ++i) {
+      u64 word = 0;
+      std::memcpy(&word, &in[i * bits / 8], sizeof word);
+      words[i] = (little_endian(word) >> (i * bits % 8)) & mask;
+    }
+    words = words.subspan(8);
+    in = in.subspan(bits);
+  }
   u64 pending = 0;
   size_t held = 0;
   for (u64& word : words) {

@@ -136,9 +136,10 @@ template <class Backend>
 auto BasicEvaluator<Backend>::with_bounds(const Value& x, double magnitude, double error,
                                           bool is_real) const -> Value {
   require(magnitude >= 0 && error >= 0, "a bound is a number from 0");
-  const State& old = state_of(&x);
-  const State state{old.stage, old.parts, is_real, std::min(magnitude, kMaxBound),
-                    std::min(error, kMaxBound)};
+  State state = state_of(&x);
+  state.is_real = is_real;
+  state.magnitude = std::min(magnitude, kMaxBound);
+  state.error = std::min(error, kMaxBound);
   return Backend::with_state(x, admit(state, "result"));
 }
 

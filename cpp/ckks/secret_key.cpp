@@ -61,22 +61,10 @@ Ciphertext SecretKey::encrypt(const Plaintext& message) const {
   return x;
 }
 
-// No coefficient is larger than the largest slot.
-Base SecretKey::needed_primes(const Ciphertext& x) const {
-  check_key_id(x, *tables_->key_id());
-  const State& state = x.state;
-  double range = 2.001 * (state.magnitude + state.error) * tables_->model().scale(state.stage).high;
-  size_t count = 0;
-  while (count < x.base().size() && (count == 0 || range >= 1)) {
-    range /= static_cast<double>(x.base()[count++].value());
-  }
-  return x.base().slice(0, count);
-}
-
 // The PRF takes every argument of the decoding. If two decryptions that differ in any of them
 // shared their noise, that could be subtracted.
 Row SecretKey::decrypt(const Ciphertext& x) const {
-  const Base base = needed_primes(x);
+  const Base base = tables_->needed_primes(x);
   const DoubleDouble scale = tables_->model().scale(x.state.stage);
   const DecryptionBounds bounds = tables_->model().decryption(x.state);
 
@@ -95,7 +83,7 @@ Row SecretKey::decrypt(const Ciphertext& x) const {
 }
 
 Row SecretKey::raw_slots(const Ciphertext& x) const {
-  const Base base = needed_primes(x);
+  const Base base = tables_->needed_primes(x);
   return decode_raw({secret_.phase(x.parts), base}, tables_->model().scale(x.state.stage));
 }
 

@@ -34,9 +34,6 @@ class SecretKey {
  private:
   explicit SecretKey(const std::shared_ptr<const Tables>& tables);
 
-  // The first primes of x, as many as its public bounds need to hold c(s).
-  Base needed_primes(const Ciphertext& x) const;
-
   std::shared_ptr<const Tables> tables_;
   rlwe::Secret secret_;
   Prf prf_;  // for the noise of a decryption

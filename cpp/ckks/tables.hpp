@@ -20,6 +20,8 @@ class Tables : public RlweTables {
   Base public_base() const { return q() | p().slice(0, 1); }
   Base base(const PrimeSet& primes) const { return subset(primes); }
   Base base(const State& state) const { return subset(model_.primes(state)); }
+  // The first primes of x, as many as its public bounds need to hold c(s). It checks x's key pair.
+  Base needed_primes(const Ciphertext& x) const;
   // At the scale 1 this is X^(n/2), which is i in every slot.
   const Plaintext& imaginary_unit() const { return *imaginary_unit_; }
   u64 transforms_run() const { return transforms_of_keys(); }

@@ -10,7 +10,8 @@ namespace {
 auto identity(const KeyId& key_id) {
   const Options& options = key_id.parameters.options;
   return std::tie(key_id.fingerprint, options.scheme, options.t, options.noise.norm,
-                  options.bgv.dynamic, key_id.parameters.ring.m, key_id.parameters.chain);
+                  options.bgv.dynamic, options.sharing.parties, key_id.parameters.ring.m,
+                  key_id.parameters.chain);
 }
 
 }  // namespace

@@ -9,7 +9,12 @@ namespace cyclotome::ckks {
 namespace {
 
 constexpr size_t kStateBytes = 20;  // after the fingerprint
-enum Flag : std::uint8_t { kReal = 1, kSeeded = 4, kAllFlags = kReal | kSeeded };
+enum Flag : std::uint8_t {
+  kReal = 1,
+  kSeeded = 4,
+  kHasFloods = 8,
+  kAllFlags = kReal | kSeeded | kHasFloods
+};
 
 State validate_loaded(const State& x, const NoiseModel& model) {
   if (!model.is_possible(x)) throw FormatError("its stage, parts or bounds are impossible");
@@ -30,7 +35,9 @@ void write_ciphertext(const Context& context, const Ciphertext& given, const Sin
   record.add(std::bit_cast<u64>(state.error));
   record.add(state.stage, 16);
   record.add(state.parts, 8);
-  record.add((state.is_real ? kReal : 0) | (x.seed ? kSeeded : 0), 8);
+  record.add(
+      (state.is_real ? kReal : 0) | (x.seed ? kSeeded : 0) | (state.has_floods ? kHasFloods : 0),
+      8);
   sink(record);
   write_parts(x.parts, x.seed, sink);
 }
@@ -46,6 +53,7 @@ Ciphertext read_ciphertext(const Context& context, const Source& source) {
   state.parts = in.word(8);
   const u64 flags = in.word(8);
   state.is_real = (flags & kReal) != 0;
+  state.has_floods = (flags & kHasFloods) != 0;
   const bool seeded = (flags & kSeeded) != 0;
   if ((flags | kAllFlags) != kAllFlags || (seeded && state.parts != 2)) {
     throw FormatError("its flags are unknown");
@@ -55,7 +63,9 @@ Ciphertext read_ciphertext(const Context& context, const Source& source) {
   return {std::move(parts), state, tables.key_id(), seed};
 }
 
-void write_context(const Context& context, const Sink& sink) { write_keys(*context.keys, sink); }
+void write_context(const Context& context, const Sink& sink) {
+  write_keys(*context.keys, context.tables->key_id()->parameters.options.sharing, sink);
+}
 
 Context read_context(const Parameters& parameters, const rlwe::Fingerprint& fingerprint,
                      const rlwe::Exponents& automorphisms, const Source& source,

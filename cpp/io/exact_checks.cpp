@@ -60,6 +60,7 @@ State validate_loaded(State x, const PrimeSet& primes, const NoiseModel& model) 
   expect(bgv ? x.factor < x.t && std::gcd(x.factor, x.t) == 1
              : x.factor == model.factor_at(model.fresh(), x.rung),
          "its factor is impossible");
+  expect(!x.has_floods || options.sharing.is_joint(), "its flags are unknown");
   expect(x.bound >= 0 &&
              (options.noise.guard ? model.budget(x) > 0 : x.bound <= 2 * NoiseModel::kMaxBound),
          "its noise bound is impossible");

@@ -11,7 +11,13 @@
 namespace cyclotome::exact {
 namespace {
 
-enum Flag : std::uint8_t { kMultiplied = 1, kOffSchedule = 2, kSeeded = 4, kAllFlags = 7 };
+enum Flag : std::uint8_t {
+  kMultiplied = 1,
+  kOffSchedule = 2,
+  kSeeded = 4,
+  kHasFloods = 8,
+  kAllFlags = 15
+};
 
 }  // namespace
 
@@ -27,7 +33,7 @@ void write_ciphertext(const Context& context, const Ciphertext& given, const Sin
   record.add(state.level, 16);
   record.add(state.parts, 8);
   record.add((state.multiplied ? kMultiplied : 0) | (state.off_schedule ? kOffSchedule : 0) |
-                 (x.seed ? kSeeded : 0),
+                 (x.seed ? kSeeded : 0) | (state.has_floods ? kHasFloods : 0),
              8);
   Row present(tables.q().size());
   for (size_t i = 0; i < present.size(); ++i) present[i] = tables.model().primes(state)[i] ? 1 : 0;
@@ -49,6 +55,7 @@ Ciphertext read_ciphertext(const Context& context, const Source& source) {
   const u64 flags = in.word(8);
   state.multiplied = (flags & kMultiplied) != 0;
   state.off_schedule = (flags & kOffSchedule) != 0;
+  state.has_floods = (flags & kHasFloods) != 0;
   const bool seeded = (flags & kSeeded) != 0;
   if (flags > kAllFlags || (seeded && state.parts != 2)) throw FormatError("its flags are unknown");
 
@@ -62,7 +69,9 @@ Ciphertext read_ciphertext(const Context& context, const Source& source) {
   return {std::move(parts), state, tables.key_id(), seed};
 }
 
-void write_context(const Context& context, const Sink& sink) { write_keys(context.keys, sink); }
+void write_context(const Context& context, const Sink& sink) {
+  write_keys(context.keys, context.tables->key_id()->parameters.options.sharing, sink);
+}
 
 Context read_context(const Parameters& parameters, const Fingerprint& fingerprint,
                      const rlwe::Exponents& automorphisms, const Source& source,

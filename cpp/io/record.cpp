@@ -11,12 +11,6 @@ namespace {
 constexpr size_t kSecretBits = 2;
 constexpr size_t kMaxStateBytes = 60 + packed_size(kMaxPrimes, 1);  // those of BFV and BGV
 
-size_t poly_size(size_t n, std::span<const u64> primes) {
-  size_t size = 0;
-  for (const u64 prime : primes) size += packed_size(n, std::bit_width(prime));
-  return size;
-}
-
 size_t seeded_size(size_t n, std::span<const u64> primes) {
   return sizeof(Seed) + poly_size(n, primes);
 }
@@ -27,17 +21,23 @@ Seed read_seed(ByteReader& in) {
   return seed;
 }
 
-Poly read_poly(ByteReader& in, const Base& base) {
+}  // namespace
+
+size_t poly_size(size_t n, std::span<const u64> primes) {
+  size_t size = 0;
+  for (const u64 prime : primes) size += packed_size(n, std::bit_width(prime));
+  return size;
+}
+
+Poly read_poly(ByteReader& in, const Base& base, Secrecy secrecy) {
   std::vector<SharedRow> rows;
   for (const u64 prime : base.values()) {
-    Row row(base.n());
+    Row row(base.n(), secrecy);
     in.read(row.words(), std::bit_width(prime), prime);
     rows.push_back(share(std::move(row)));
   }
   return {base, std::move(rows)};
 }
-
-}  // namespace
 
 ByteReader open_record(const Source& source, size_t size) {
   const ByteReader in(source(size));
@@ -124,9 +124,22 @@ rlwe::KeyDeferral key_deferrer(const Deferral& defer) {
   };
 }
 
-void write_keys(const rlwe::KeyStore& keys, const Sink& sink) {
+void write_keys(const rlwe::KeyStore& keys, const Sharing& sharing, const Sink& sink) {
+  const rlwe::KeyVisitor unseeded = [&](const rlwe::Gadget& gadget, const rlwe::SwitchingKey& key) {
+    for (size_t j = 0; j < gadget.digit_count(); ++j)
+      write_parts(gadget.digit_parts(key, j), std::nullopt, sink);
+  };
   write_seeded(keys.public_key().seeded(), sink);
-  keys.for_each_key(key_writer(sink));
+  keys.for_each_key(sharing.is_joint() ? unseeded : key_writer(sink), key_writer(sink));
+}
+
+rlwe::KeySource evaluation_key_reader(const Source& source, const Sharing& sharing) {
+  if (!sharing.is_joint()) return key_reader(source);
+  return [&](const rlwe::Gadget& gadget, const Permutation* sources, rlwe::Uniform uniform) {
+    if (sources != nullptr) return key_reader(source)(gadget, sources, uniform);
+    return gadget.assemble_parts(
+        [&] { return read_parts(source, gadget.key_base(), 2, false).parts; });
+  };
 }
 
 void write_secret(const rlwe::Secret& secret, const Sink& sink) {

@@ -7,6 +7,7 @@
 #include <string>
 
 #include "base/bytes.hpp"
+#include "model/options.hpp"
 #include "rlwe/ciphertext.hpp"
 #include "rlwe/key_store.hpp"
 
@@ -36,6 +37,10 @@ using Source = std::function<Bytes(size_t max_size)>;
 // Passes over the next record, which has this size, and returns what reads it at any later time.
 using Deferral = std::function<std::function<std::string()>(size_t size)>;
 
+// The bytes of a polynomial, whose residues take as many bits as their prime has.
+size_t poly_size(size_t n, std::span<const u64> primes);
+Poly read_poly(ByteReader& in, const Base& base, Secrecy secrecy = Secrecy::kPublic);
+
 // The next record, which must have exactly this size.
 ByteReader open_record(const Source& source, size_t size);
 
@@ -61,8 +66,10 @@ rlwe::KeyVisitor key_writer(const Sink& sink);
 rlwe::KeySource key_reader(const Source& source);
 rlwe::KeyDeferral key_deferrer(const Deferral& defer);
 
-// The public key, and then each evaluation key.
-void write_keys(const rlwe::KeyStore& keys, const Sink& sink);
+// The public key, and then each evaluation key. A joint relinearization key has no seeds, so under
+// parameters for several parties each digit of such a key is a record of two parts.
+void write_keys(const rlwe::KeyStore& keys, const Sharing& sharing, const Sink& sink);
+rlwe::KeySource evaluation_key_reader(const Source& source, const Sharing& sharing);
 
 // Those keys, with a scheme's tables for them. The tables are built only once the data has shown
 // that the ring is as large as it claims.
@@ -74,7 +81,8 @@ std::pair<std::shared_ptr<const Tables>, rlwe::KeyStore> read_keys(
   const auto tables = std::make_shared<const Tables>(parameters, std::nullopt, fingerprint);
   rlwe::PublicKey public_key(read_seeded(in, tables->public_base()));
   return {tables, rlwe::KeyStore(std::move(public_key), tables->gadgets(), automorphisms,
-                                 key_reader(source), key_deferrer(defer))};
+                                 evaluation_key_reader(source, parameters.options.sharing),
+                                 key_deferrer(defer))};
 }
 
 void write_secret(const rlwe::Secret& secret, const Sink& sink);

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numbers>
 
+#include "base/errors.hpp"
 #include "random/samplers.hpp"
 
 namespace cyclotome {
@@ -16,16 +17,25 @@ double log_norm(std::span<const double> logs, double power) {
   return sum / power;
 }
 
+// The failure probability of one tail bound. An operation relies on at most eight: 2^-40 in all.
+constexpr double kFailure = 0x1p-43;
+
+// The deviations within which a Gaussian stays at all roots.
+double gaussian_tail(const RingShape& ring) {
+  return std::sqrt(std::log(static_cast<double>(ring.n) / 2 / kFailure));
+}
+
 class CanonicalNorm final : public Norm {
  public:
-  explicit CanonicalNorm(const RingShape& ring)
+  CanonicalNorm(const RingShape& ring, double parties)
       : error_(ring.error_deviation),
-        secret_(std::sqrt(2 * ring.root_variance / 3)),
+        secret_(std::sqrt(2 * parties * ring.root_variance / 3)),
         uniform_(std::sqrt(ring.root_variance / 12)),
-        tail_(std::sqrt(std::log(static_cast<double>(ring.n) / 2 / kFailure))),
+        tail_(gaussian_tail(ring)),
         product_tail_(product_tail(static_cast<double>(ring.n))),
         all_ones_(ring.largest_norm),
-        unit_(std::log2(ring.coefficient_ratio)) {}
+        unit_(std::log2(ring.coefficient_ratio)),
+        key_error_(parties == 1 ? error_ : joint_key_error(parties)) {}
 
   // The third part is (r2 * s) * s.
   double rounding(size_t parts) const override {
@@ -51,7 +61,7 @@ class CanonicalNorm final : public Norm {
 
   // The digits' variances add.
   double digit_errors(std::span<const double> log_digits) const override {
-    return unit_ + std::log2(product_tail_ * uniform_ * error_) + log_norm(log_digits, 2);
+    return unit_ + std::log2(product_tail_ * uniform_ * key_error_) + log_norm(log_digits, 2);
   }
 
   double of_plaintext(const Ring& ring, std::span<const i64> coefficients) const override {
@@ -59,8 +69,11 @@ class CanonicalNorm final : public Norm {
   }
 
  private:
-  // The failure probability of one tail bound. An operation relies on at most eight: 2^-40 in all.
-  static constexpr double kFailure = 0x1p-43;
+  // A joint relinearization key is a sum of one public-key encryption from each party. Its error is
+  // itself a sum of products, so the digits that multiply it take a tail bound of their own.
+  double joint_key_error(double parties) const {
+    return tail_ * error_ * std::sqrt(parties * (1 + (2 * secret_ * secret_)));
+  }
 
   // Solves n * x * K1(2x) = kFailure from above, by K1(z) <= sqrt(pi / 2z) * e^-z * (1 + 3 / 8z).
   static double product_tail(double n) {
@@ -79,7 +92,8 @@ class CanonicalNorm final : public Norm {
   double tail_;
   double product_tail_;
   double all_ones_;
-  double unit_;  // log2 of the coefficient ratio, which every bound includes
+  double unit_;       // log2 of the coefficient ratio, which every bound includes
+  double key_error_;  // stands for the deviation of a switching key's error
 };
 
 // KPZ, sections 2.2 and 3.1 and Appendix B.1.3, with B_key = 1 and B_err = 6 sigma.
@@ -125,9 +139,16 @@ double expansion_factor(const RingShape& ring) {
   return 2 * std::sqrt(static_cast<double>(ring.n * ring.spread));
 }
 
-std::unique_ptr<const Norm> make_norm(NormKind kind, const RingShape& ring) {
-  if (kind == NormKind::kCanonical) return std::make_unique<CanonicalNorm>(ring);
+std::unique_ptr<const Norm> make_norm(NormKind kind, const RingShape& ring, i64 parties) {
+  if (kind == NormKind::kCanonical)
+    return std::make_unique<CanonicalNorm>(ring, static_cast<double>(parties));
+  require(parties == 1, "the expansion norm is for one party");
   return std::make_unique<ExpansionNorm>(ring);
+}
+
+double sum_of_floods(const RingShape& ring, i64 parties) {
+  const double deviation = std::sqrt(static_cast<double>(parties) * ring.root_variance / 3);
+  return std::log2(ring.coefficient_ratio * gaussian_tail(ring) * deviation);
 }
 
 }  // namespace cyclotome

@@ -51,6 +51,11 @@ class Norm {
   }
 };
 
-std::unique_ptr<const Norm> make_norm(NormKind kind, const RingShape& ring);
+// For a secret and keys that are sums over so many parties. Several need the canonical norm.
+std::unique_ptr<const Norm> make_norm(NormKind kind, const RingShape& ring, i64 parties = 1);
+
+// log2 of a bound on the canonical norm of a sum of one flood from each party, whose coefficients
+// are uniform in [-1, 1].
+double sum_of_floods(const RingShape& ring, i64 parties);
 
 }  // namespace cyclotome

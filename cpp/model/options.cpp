@@ -13,6 +13,14 @@ void check_range(const char* name, std::optional<i64> value, i64 min, i64 max) {
   }
 }
 
+void check_sharing(const Sharing& sharing) {
+  check_range("parties", sharing.parties, 1, kMaxParties);
+  if (sharing.threshold < 1 || sharing.threshold > sharing.parties) {
+    throw ParameterError(text("threshold=", sharing.threshold, " is out of range: give a value ",
+                              "from 1 to parties=", sharing.parties, "."));
+  }
+}
+
 void check_sizes(const char* name, const std::vector<i64>& sizes) {
   if (sizes.empty() || sizes.size() > kMaxPrimes) {
     throw ParameterError(

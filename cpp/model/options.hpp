@@ -9,6 +9,17 @@
 namespace cyclotome {
 
 constexpr i64 kMaxAdditions = i64{1} << 60;
+constexpr i64 kMaxParties = 100;
+// A decryption share's flood reaches at least this many bits above the cap on the noise.
+constexpr int kShareFloodBits = 40;
+
+// The secret is the sum of one from each party, and any `threshold` of them can decrypt.
+struct Sharing {
+  i64 parties = 1;
+  i64 threshold = 1;
+
+  bool is_joint() const { return parties > 1; }
+};
 
 struct ModulusOptions {
   std::optional<i64> security = 128;
@@ -30,6 +41,7 @@ void check_range(const char* name, std::optional<i64> value, i64 min, i64 max);
 // The degree n of X^n + 1.
 void check_degree(i64 n, size_t min, const char* advice = "");
 void check_security(const ModulusOptions& moduli);
+void check_sharing(const Sharing& sharing);
 void check_sizes(const char* name, const std::vector<i64>& sizes);
 void check_key_switching(const KeyOptions& keys, const ModulusOptions& moduli);
 

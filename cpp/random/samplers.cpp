@@ -52,30 +52,39 @@ Row sample_sparse(Stream& stream, size_t count, size_t weight) {
   return samples;
 }
 
+// Most primes are just below a power of two, so that whole batches are kept. The batches of a round
+// are drawn straight into `out`, and all but the last are used up.
+void sample_uniform(Stream& stream, u64 modulus, std::span<u64> out) {
+  constexpr size_t kMaxRound = 8 * Stream::kBatchWords;
+  const u64 mask = std::bit_ceil(modulus) - 1;
+  // Moves the words that are kept to the front, and counts them.
+  const auto keep = [=](std::span<u64> words) {
+    u64 rejected = 0;
+    for (u64& word : words) {
+      word &= mask;
+      rejected |= modulus - 1 - word;
+    }
+    if (rejected >> 63 == 0) return words.size();
+    return words.size() - std::ranges::remove_if(words, [=](u64 x) { return x >= modulus; }).size();
+  };
+  while (out.size() >= Stream::kBatchWords) {
+    const auto round =
+        out.first(std::min(out.size() - (out.size() % Stream::kBatchWords), kMaxRound));
+    stream.fill(round);
+    out = out.subspan(keep(round));
+  }
+  while (!out.empty()) {
+    Row batch(Stream::kBatchWords, Secrecy::kSecret);
+    stream.fill(batch.words());
+    const size_t count = std::min(keep(batch.words()), out.size());
+    std::copy_n(batch.data(), count, out.data());
+    out = out.subspan(count);
+  }
+}
+
 void sample_uniform(const Seed& seed, u64 modulus, std::span<u64> out) {
   Stream stream(seed, modulus);
-  const u64 mask = std::bit_ceil(modulus) - 1;
-  std::array<u64, Stream::kBatchWords> batch{};
-  for (size_t kept = 0; kept < out.size();) {
-    stream.fill(batch);
-    // Most primes are just below a power of two, so that a whole batch is kept.
-    if (kept + batch.size() <= out.size()) {
-      u64* const to = &out[kept];
-      u64 rejected = 0;
-      for (size_t i = 0; i < batch.size(); ++i) {
-        to[i] = batch[i] & mask;
-        rejected |= modulus - 1 - to[i];
-      }
-      if (rejected >> 63 == 0) {
-        kept += batch.size();
-        continue;
-      }
-    }
-    for (size_t i = 0; i < batch.size() && kept < out.size(); ++i) {
-      out[kept] = batch[i] & mask;
-      kept += static_cast<size_t>(out[kept] < modulus);
-    }
-  }
+  sample_uniform(stream, modulus, out);
 }
 
 }  // namespace cyclotome

@@ -22,7 +22,11 @@ Row sample_ternary(Stream& stream, size_t count);
 // The same, but exactly `weight` of them are not 0, at uniform places.
 Row sample_sparse(Stream& stream, size_t count, size_t weight);
 
-// Uniform public residues, by rejection sampling from Stream(seed, modulus). Each modulus has its
+// Uniform residues, by rejection sampling. The time shows which words were rejected, and so nothing
+// of those that are kept.
+void sample_uniform(Stream& stream, u64 modulus, std::span<u64> out);
+
+// Uniform public residues, from Stream(seed, modulus). Each modulus has its
 // own stream, so any row can be expanded alone.
 void sample_uniform(const Seed& seed, u64 modulus, std::span<u64> out);
 

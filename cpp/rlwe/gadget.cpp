@@ -122,34 +122,37 @@ LazyParts Gadget::times_at_q(LazyParts parts, const Ratio& weight) const {
   };
 }
 
+LazyParts Gadget::payload(size_t j, RowAt old_secret) const {
+  const Group& group = *std::ranges::find_if(
+      groups_, [j](const Group& each) { return j < each.first_digit + each.pieces; });
+  const Ratio place = folding() * Ratio(special_.values(), {}) *
+                      (i64{1} << ((j - group.first_digit) * shape_.base_bits));
+  return [&group, place, old_secret = std::move(old_secret)](const Prime& prime) {
+    if (!group.primes.find(prime)) return LazyRows{};
+    return LazyRows{place * LazyRow(prime, old_secret(prime))};
+  };
+}
+
+LazyParts Gadget::folded(LazyParts parts) const { return times_at_q(std::move(parts), folding()); }
+
 // A folded key is multiplied by 1/P modulo Q. Its part a is uniform either way, so only the error
 // and the payload are scaled.
 SwitchingKey Gadget::make_key(const RowAt& old_secret, const Poly& secret, const PublicSeeds& seeds,
                               Stream& stream, Uniform uniform, const Tick& tick) const {
-  const Ratio p(special_.values(), {});
-  const Ratio folding = shape_.folded ? Ratio({}, special_.values()) : 1;
   SwitchingKey key;
-  for (const Group& group : groups_) {
-    for (size_t piece = 0; piece < group.pieces; ++piece) {
-      const Ratio place = folding * p * (i64{1} << (piece * shape_.base_bits));
-      const auto payload = [&](const Prime& prime) {
-        if (!group.primes.find(prime)) return LazyRows{};
-        return LazyRows{place * LazyRow(prime, old_secret(prime))};
-      };
-      const LazyParts error = times_at_q(sample_error(q_.ring(), stream), folding);
-      const Seed seed = seeds(group.first_digit + piece);
-      std::vector<Poly> parts =
-          compute(encrypt_seeded(add(error, payload), secret, seed), key_base());
-      if (!holds(uniform)) parts.pop_back();
-      append(key, parts, seed);
-      if (tick) tick();
-    }
+  for (size_t j = 0; j < digit_count(); ++j) {
+    const LazyParts error = folded(sample_error(q_.ring(), stream));
+    const Seed& seed = key.seeds.emplace_back(seeds(j));
+    std::vector<Poly> parts =
+        compute(encrypt_seeded(add(error, payload(j, old_secret)), secret, seed), key_base());
+    if (!holds(uniform)) parts.pop_back();
+    append(key, parts);
+    if (tick) tick();
   }
   return key;
 }
 
-void Gadget::append(SwitchingKey& key, const std::vector<Poly>& parts, const Seed& seed) const {
-  key.seeds.push_back(seed);
+void Gadget::append(SwitchingKey& key, const std::vector<Poly>& parts) const {
   std::vector<Poly>& held = key.digits.emplace_back();
   if (key_groups_.empty()) held = parts;
   for (const Base& group : key_groups_) {
@@ -158,15 +161,24 @@ void Gadget::append(SwitchingKey& key, const std::vector<Poly>& parts, const See
   }
 }
 
-SeededPair Gadget::digit(const SwitchingKey& key, size_t j) const {
-  if (key_groups_.empty()) return {key.digits[j][0], key.seeds[j]};
+Poly Gadget::stored_part(const SwitchingKey& key, size_t j, size_t part) const {
+  if (key_groups_.empty()) return key.digits[j][part];
   std::vector<SharedRow> rows;
   for (size_t g = 0; g < key_groups_.size(); ++g) {
     const Base& group = key_groups_[g];
-    const Poly body = compute(extend(lazy({key.digits[j][2 * g]}), exact_, group), group)[0];
-    for (size_t i = 0; i < group.size(); ++i) rows.push_back(body.row(group[i]));
+    const Poly own =
+        compute(extend(lazy({key.digits[j][(2 * g) + part]}), exact_, group), group)[0];
+    for (size_t i = 0; i < group.size(); ++i) rows.push_back(own.row(group[i]));
   }
-  return {{key_base(), std::move(rows)}, key.seeds[j]};
+  return {key_base(), std::move(rows)};
+}
+
+SeededPair Gadget::digit(const SwitchingKey& key, size_t j) const {
+  return {stored_part(key, j, 0), key.seeds.at(j)};
+}
+
+std::vector<Poly> Gadget::digit_parts(const SwitchingKey& key, size_t j) const {
+  return {stored_part(key, j, 0), stored_part(key, j, 1)};
 }
 
 SwitchingKey Gadget::assemble(const std::function<SeededPair()>& next_digit,
@@ -174,8 +186,15 @@ SwitchingKey Gadget::assemble(const std::function<SeededPair()>& next_digit,
   SwitchingKey key;
   while (key.digits.size() < digit_count()) {
     const SeededPair pair = next_digit();
-    append(key, holds(uniform) ? pair.parts() : std::vector{pair.body}, pair.seed);
+    key.seeds.push_back(pair.seed);
+    append(key, holds(uniform) ? pair.parts() : std::vector{pair.body});
   }
+  return key;
+}
+
+SwitchingKey Gadget::assemble_parts(const std::function<std::vector<Poly>()>& next_digit) const {
+  SwitchingKey key;
+  while (key.digits.size() < digit_count()) append(key, next_digit());
   return key;
 }
 

@@ -22,7 +22,7 @@ namespace cyclotome::rlwe {
 // auxiliary modulus E.
 struct SwitchingKey {
   std::vector<std::vector<Poly>> digits;
-  std::vector<Seed> seeds;  // of each digit's uniform part a
+  std::vector<Seed> seeds;  // of each digit's uniform part a, unless it was assembled from parts
 
   // Part i of a digit, at one prime. A part a that is not held is expanded from its seed.
   SharedRow row(size_t digit, size_t i, const Prime& prime) const;
@@ -75,11 +75,19 @@ class Gadget {
                         Stream& stream, Uniform uniform = Uniform::kHeld,
                         const Tick& tick = {}) const;
 
+  // What digit j of a key from `old_secret` encrypts, as one part, and the factor by which a key
+  // holds all else. Both are for keys that are made in another way.
+  LazyParts payload(size_t j, RowAt old_secret) const;
+  LazyParts folded(LazyParts parts) const;
+
   // A key as it is stored: an encryption for each digit, modulo QP even if the key is decomposed.
   Base key_base() const { return q_ | special_; }
   size_t digit_count() const { return groups_.back().first_digit + groups_.back().pieces; }
   SeededPair digit(const SwitchingKey& key, size_t j) const;
   SwitchingKey assemble(const std::function<SeededPair()>& next_digit, Uniform uniform) const;
+  // The same for a key whose parts a have no seeds, with both parts of each digit.
+  std::vector<Poly> digit_parts(const SwitchingKey& key, size_t j) const;
+  SwitchingKey assemble_parts(const std::function<std::vector<Poly>()>& next_digit) const;
 
   // For one polynomial c, `given` modulo any subset of Q, in either form.
   Decomposition decompose(const LazyParts& given, const Base& base) const;
@@ -105,7 +113,9 @@ class Gadget {
   // The primes at which the digits are multiplied by the key.
   Base working(const Base& base) const { return key_groups_.empty() ? base | special_ : exact_; }
   bool holds(Uniform uniform) const { return uniform == Uniform::kHeld || !key_groups_.empty(); }
-  void append(SwitchingKey& key, const std::vector<Poly>& parts, const Seed& seed) const;
+  Ratio folding() const { return shape_.folded ? Ratio({}, special_.values()) : 1; }
+  void append(SwitchingKey& key, const std::vector<Poly>& parts) const;
+  Poly stored_part(const SwitchingKey& key, size_t j, size_t part) const;
   LazyParts recompose(Decomposition decomposition, const SwitchingKey& key) const;
   LazyParts times_at_q(LazyParts parts, const Ratio& weight) const;
 

@@ -42,11 +42,11 @@ const KeySet& KeyStore::key_set(size_t index) const {
       "whole context, as in cy.loads(data, ctx).");
 }
 
-void KeyStore::for_each_key(const KeyVisitor& visit) const {
+void KeyStore::for_each_key(const KeyVisitor& relinearization,
+                            const KeyVisitor& automorphism) const {
   for (const KeySet& keys : sets_) {
-    visit(*keys.gadget, keys.relinearization);
-    for (const auto& [_, automorphism] : keys.automorphisms)
-      visit(*keys.gadget, automorphism.get().key);
+    relinearization(*keys.gadget, keys.relinearization);
+    for (const auto& [_, each] : keys.automorphisms) automorphism(*keys.gadget, each.get().key);
   }
 }
 

@@ -64,7 +64,7 @@ class KeyStore {
   bool has_evaluation_keys() const { return !sets_.empty(); }
   // The keys of gadgets[index], or a MissingKeyError.
   const KeySet& key_set(size_t index) const;
-  void for_each_key(const KeyVisitor& visit) const;
+  void for_each_key(const KeyVisitor& relinearization, const KeyVisitor& automorphism) const;
 
  private:
   PublicKey public_key_;

@@ -21,6 +21,11 @@ using WithoutGil = py::call_guard<GilRelease>;
 
 inline Integers to_array(const Row& row) { return copy_to_array(row.integers()); }
 
+inline std::span<std::uint8_t> contents(const py::bytes& bytes) {
+  return {reinterpret_cast<std::uint8_t*>(PyBytes_AS_STRING(bytes.ptr())),
+          static_cast<size_t>(PyBytes_GET_SIZE(bytes.ptr()))};
+}
+
 inline size_t sample_count(size_t count) {
   require(count <= size_t{1} << 24, "at most 2^24 samples at a time");
   return count;
@@ -106,5 +111,6 @@ void bind_ckks(py::module_& module);
 void bind_ckks_codec(py::module_& module);
 void bind_ckks_bootstrap(py::module_& module);
 void bind_io(py::module_& module);
+void bind_multiparty(py::module_& module);
 
 }  // namespace cyclotome::bindings

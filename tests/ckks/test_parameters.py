@@ -127,7 +127,7 @@ def test_a_spelled_out_chain_has_at_least_its_scales(levels, last, magnitude, pa
         (rotated,) = simulator.automorphisms(simulator.state(stage, 1, 0), [5], None)
         assert math.log2(rotated.error) + params.levels[
             stage // 2
-        ].log_scale <= _core.rounding_bound(2 * n) + math.log2(3)
+        ].log_scale <= _core.rounding_bound(2 * n, 1) + math.log2(3)
     assert [x.scale for x in load(stored(params)).levels] == [x.scale for x in params.levels]
 
 

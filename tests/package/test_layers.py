@@ -13,7 +13,8 @@ import pytest
 ROOT = Path(__file__).parents[2]
 PACKAGE = ROOT / "python" / "cyclotome"
 SCHEMES = ["exact", "ckks"]
-LAYERS = ["base", "arith", "kernels", "random", "ring", "rlwe", "model", "scheme", *SCHEMES, "io"]
+LAYERS = ["base", "arith", "kernels", "random", "ring", "rlwe", "model", "scheme", *SCHEMES]
+LAYERS += ["io", "multiparty"]
 
 
 def includes(folder, pattern=r'"(\w+)/'):

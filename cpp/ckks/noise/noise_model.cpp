@@ -75,8 +75,9 @@ void check_fits(const Plaintext& plaintext, const Parameters& parameters) {
 
 NoiseModel::NoiseModel(Parameters parameters)
     : parameters_(std::move(parameters)),
-      norm_(make_norm(NormKind::kCanonical, parameters_.ring)),
-      rounding_(std::exp2(norm_->rounding(2))) {
+      norm_(make_norm(NormKind::kCanonical, parameters_.ring, parameters_.options.sharing.parties)),
+      flood_bounds_(parameters_.options, parameters_.ring),
+      rounding_(weighted(norm_->rounding(2))) {
   for (const Level& each : parameters_.levels) {
     const double log_q = log2_product(members(parameters_.chain.q, each.primes));
     stages_.push_back({each.scale, log_q, {}});
@@ -95,7 +96,7 @@ NoiseModel::KeySwitch NoiseModel::plan_key_switch(size_t stage, const GadgetDigi
   constexpr double kNegligible = 1.0 / 16;
   const double log_errors = norm_->digit_errors(digits.log_digits(level(stage).primes));
   const auto errors = [&](size_t count) {
-    return std::exp2(log_errors - log2_product(std::span(parameters_.p()).first(count)));
+    return weighted(log_errors - log2_product(std::span(parameters_.p()).first(count)));
   };
   const double allowed = kNegligible * rounding(stage + (stage % 2));
   size_t count = parameters_.p().size();
@@ -106,11 +107,13 @@ NoiseModel::KeySwitch NoiseModel::plan_key_switch(size_t stage, const GadgetDigi
 bool NoiseModel::is_possible(const State& x) const {
   const auto is_bound = [](double value) { return value >= 0 && value <= kMaxBound; };
   return x.stage < stage_count() && (x.parts == 2 || (x.parts == 3 && !x.is_rescaled())) &&
-         is_bound(x.magnitude) && is_bound(x.error);
+         is_bound(x.magnitude) && is_bound(x.error) &&
+         (!x.has_floods || parameters_.options.sharing.is_joint());
 }
 
 DecryptionBounds NoiseModel::decryption(const State& x) const {
-  return {parameters_.ring.n, x.magnitude, x.error, rounding(x.stage),
+  return {parameters_.ring.n, x.magnitude, x.error + floods_to_come(x),
+          rounding(x.stage) / flood_bounds_.noise_weight,
           static_cast<size_t>(parameters_.options.flood_bits)};
 }
 
@@ -119,14 +122,17 @@ State NoiseModel::completed(State x) const {
   return x;
 }
 
+// The floods' part of the bound does not grow.
 double NoiseModel::budget(const State& x) const {
-  return std::log2(parameters_.options.tolerance / x.error_bound);
+  const double tolerance = parameters_.options.tolerance;
+  const double fixed = tolerance * floods_to_come(x) / flood_bounds_.max_error;
+  return std::log2((tolerance - fixed) / std::max(x.error_bound - fixed, 0.0));
 }
 
 // A coefficient is a mean of the slots times roots of unity, so it is within their bound. The
 // margin is for rounding in doubles.
 double NoiseModel::room(const State& x) const {
-  const double largest = std::max(scale(x.stage).high * (x.magnitude + x.error), 1.0);
+  const double largest = std::max(scale(x.stage).high * reach(x), 1.0);
   return stages_[x.stage].log_q - 1 - std::log2(largest) - 0x1p-20;
 }
 
@@ -141,7 +147,7 @@ State NoiseModel::fresh_public(double magnitude, bool is_real) const {
 
 State NoiseModel::fresh_secret(double magnitude, bool is_real) const {
   State x = message(magnitude, is_real);
-  x.error += over_scale(std::exp2(norm_->error()), x.stage);
+  x.error += over_scale(weighted(norm_->error()), x.stage);
   return x;
 }
 
@@ -215,7 +221,7 @@ size_t NoiseModel::flood_width(const State& x, size_t flood_bits) const {
 
 // The encryption of zero is scaled down by the first special prime.
 State NoiseModel::rerandomize(State x, size_t flood_width) const {
-  const double errors = std::exp2(norm_->public_errors() - log2_of(parameters_.p()[0]));
+  const double errors = weighted(norm_->public_errors() - log2_of(parameters_.p()[0]));
   x.error += over_scale(errors + rounding_, x.stage);
   if (flood_width > 0) {
     x.error += over_scale(std::exp2(norm_->message() + static_cast<double>(flood_width)), x.stage);

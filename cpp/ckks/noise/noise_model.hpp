@@ -3,6 +3,7 @@
 #include <complex>
 
 #include "ckks/encoding/plaintext.hpp"
+#include "ckks/noise/flood_bounds.hpp"
 #include "ckks/noise/state.hpp"
 #include "ckks/parameters/parameters.hpp"
 
@@ -43,6 +44,7 @@ class NoiseModel {
   explicit NoiseModel(Parameters parameters);
 
   const Parameters& parameters() const { return parameters_; }
+  const FloodBounds& flood_bounds() const { return flood_bounds_; }
   size_t stage_count() const { return stages_.size(); }
   const Level& level(size_t stage) const { return parameters_.levels[stage / 2]; }
   const PrimeSet& primes(const State& x) const { return level(x.stage).primes; }
@@ -55,10 +57,12 @@ class NoiseModel {
   // Whether a ciphertext of these parameters can have this stage, these parts and these bounds.
   bool is_possible(const State& x) const;
   DecryptionBounds decryption(const State& x) const;
-  // x with its error_bound.
+  // x with its error_bound. For several parties that counts the floods of their shares.
   State completed(State x) const;
   // For a completed state: the bits by which its error_bound may grow within the tolerance.
   double budget(const State& x) const;
+  // A bound on its slots as they are decrypted.
+  double reach(const State& x) const { return x.magnitude + x.error + floods_to_come(x); }
   // The bits by which its values may grow before they could overflow the modulus.
   double room(const State& x) const;
   bool is_safe(const State& x) const { return budget(completed(x)) >= 0 && room(x) > 0; }
@@ -101,12 +105,18 @@ class NoiseModel {
   };
 
   double over_scale(double noise, size_t stage) const { return noise / scale(stage).high; }
+  // From log2 of a bound on noise to what an error counts for it.
+  double weighted(double log_noise) const {
+    return flood_bounds_.noise_weight * std::exp2(log_noise);
+  }
+  double floods_to_come(const State& x) const { return x.has_floods ? 0 : flood_bounds_.floods; }
   KeySwitch plan_key_switch(size_t stage, const GadgetDigits& digits) const;
   // The encoding of a message, with no noise yet.
   State message(double magnitude, bool is_real) const;
 
   Parameters parameters_;
   std::shared_ptr<const Norm> norm_;
+  FloodBounds flood_bounds_;
   double rounding_;
   std::vector<Stage> stages_;
 };

@@ -16,6 +16,8 @@ struct State {
   double error;      // and on |e|
   // A bound on the error of what decryption gives. NoiseModel::completed works it out.
   double error_bound = 0;
+  // Whether it was made of decryption shares. `error` then counts their floods, and no more follow.
+  bool has_floods = false;
 
   size_t level() const { return stage / 2; }
   bool is_rescaled() const { return stage % 2 == 0; }

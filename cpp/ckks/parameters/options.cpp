@@ -16,15 +16,15 @@ void check_bits(const char* name, double bits, int min, int max) {
                             max, ". Raise the tolerance, or narrow the ranges."));
 }
 
-void check_chain(const ChainRequest& chain, i64 depth) {
+void check_chain(const ChainRequest& chain, i64 depth, int max_scale_bits) {
   const i64 levels = std::ssize(chain.levels);
   check_range("levels", levels, 0, kMaxLevels);
   check_range("depth", depth, 0, levels);
   for (const auto& [scale_bits, plain_scale_bits] : chain.levels) {
-    check_bits("A scale", scale_bits, 1, kMaxScaleBits);
-    check_bits("A plaintext's scale", plain_scale_bits.value_or(0), 0, kMaxScaleBits);
+    check_bits("A scale", scale_bits, 1, max_scale_bits);
+    check_bits("A plaintext's scale", plain_scale_bits.value_or(0), 0, max_scale_bits);
   }
-  check_bits("The last scale", chain.last_scale_bits, 1, kMaxScaleBits);
+  check_bits("The last scale", chain.last_scale_bits, 1, max_scale_bits);
   check_bits("The values", chain.magnitude_bits, -kMaxScaleBits, kMaxMagnitudeBits);
 }
 
@@ -55,9 +55,16 @@ void validate(const Options& options) {
   check_range("spare_bits", options.spare_bits, 0, kMaxScaleBits);
   check_range("flood_bits", options.flood_bits, 0, kMaxFloodBits);
   check_security(options.moduli);
+  check_sharing(options.sharing);
+  if (options.sharing.is_joint() && options.moduli.q_bits) {
+    throw ParameterError(
+        "q_bits gives each level one prime of at most 60 bits, and the floods of several parties "
+        "need larger scales. Give depth and tolerance instead.");
+  }
   if (options.n) check_degree(*options.n, kMinRingDegree);
   if (options.moduli.q_bits) check_given_primes(options, *options.moduli.q_bits);
-  if (options.chain) check_chain(*options.chain, options.depth.value_or(0));
+  if (options.chain)
+    check_chain(*options.chain, options.depth.value_or(0), options.max_scale_bits());
 
   const KeyOptions& keys = options.keys;
   require(!keys.bv && !keys.key_digits && !keys.second_key, "CKKS has hybrid key switching alone");

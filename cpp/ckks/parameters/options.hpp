@@ -8,8 +8,10 @@ namespace cyclotome::ckks {
 constexpr size_t kMinRingDegree = 8;
 constexpr double kMinTolerance = 1e-30;
 constexpr double kMaxTolerance = 1e30;
-constexpr int kMaxScaleBits =
-    100;  // of a scale that is asked for; the primes may give a little more
+// Of a scale that is asked for; the primes may give a little more. Several parties need more bits
+// for the same tolerance, as their noise must stay far below it.
+constexpr int kMaxScaleBits = 100;
+constexpr int kMaxJointScaleBits = 150;
 
 // The least sizes of a level's scales, in bits.
 struct LevelRequest {
@@ -39,6 +41,9 @@ struct Options {
   ModulusOptions moduli;
   KeyOptions keys;  // of which CKKS takes only `digits`
   std::optional<bool> packed_levels;
+  Sharing sharing;
+
+  int max_scale_bits() const { return sharing.is_joint() ? kMaxJointScaleBits : kMaxScaleBits; }
 };
 
 // Throws a ParameterError for the first option that is out of range.

@@ -35,7 +35,7 @@ RingSearch::RingSearch(const Options& options, const RingShape& ring, int limit)
     : options_(options),
       ring_(ring),
       limit_(limit),
-      norm_(make_norm(NormKind::kCanonical, ring)),
+      norm_(make_norm(NormKind::kCanonical, ring, options.sharing.parties)),
       supply_(ring.prime_step) {}
 
 double RingSearch::allowed_shortfall() const {

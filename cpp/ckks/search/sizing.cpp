@@ -4,6 +4,7 @@
 
 #include "base/errors.hpp"
 #include "ckks/encoding/precision.hpp"
+#include "ckks/noise/flood_bounds.hpp"
 #include "model/norm.hpp"
 
 namespace cyclotome::ckks {
@@ -15,7 +16,10 @@ class WorstCircuit {
   WorstCircuit(const Options& options, const RingShape& ring, double key_switch)
       : options_(options),
         ring_(ring),
-        rounding_(std::exp2(make_norm(NormKind::kCanonical, ring)->rounding(2))),
+        flood_bounds_(options, ring),
+        rounding_(
+            flood_bounds_.noise_weight *
+            std::exp2(make_norm(NormKind::kCanonical, ring, options.sharing.parties)->rounding(2))),
         key_switch_(key_switch) {}
 
   // The error of a mask, which is 0 or 1 in each slot, or of a message.
@@ -41,17 +45,18 @@ class WorstCircuit {
     return sum(error) + (3 * rounding / spare);
   }
 
-  // Whether a result with this error decrypts within a share of the tolerance.
+  // Whether a result with this error decrypts within a share of the tolerance, with any floods.
   bool holds(double error, double share) const {
     const auto flood_bits = static_cast<size_t>(options_.flood_bits);
     return error <= options_.tolerance &&
-           DecryptionBounds(ring_.n, 1, error, error, flood_bits).error_bound <=
-               share * options_.tolerance;
+           DecryptionBounds(ring_.n, 1, error + flood_bounds_.floods, error, flood_bits)
+                   .error_bound <= share * options_.tolerance;
   }
 
  private:
   const Options& options_;
   RingShape ring_;
+  FloodBounds flood_bounds_;
   double rounding_;
   double key_switch_;
 };
@@ -63,8 +68,8 @@ constexpr double kMaskedShare = 0.9375;
 
 // The fewest whole bits of a scale that `suffices`.
 template <class Predicate>
-std::optional<double> least_bits(const Predicate& suffices) {
-  for (int bits = 1; bits <= kMaxScaleBits; ++bits) {
+std::optional<double> least_bits(const Options& options, const Predicate& suffices) {
+  for (int bits = 1; bits <= options.max_scale_bits(); ++bits) {
     if (suffices(bits)) return bits;
   }
   return std::nullopt;
@@ -76,20 +81,20 @@ std::optional<double> least_bits(const Predicate& suffices) {
                               " is finer than float64 can hold values within 1. Give at least "
                               "1e-15, or scale the values up."));
   }
-  throw ParameterError(
-      text("depth=", options.depth.value_or(0), " with tolerance=", brief(options.tolerance),
-           ", additions=", options.additions, ", spare_bits=", options.spare_bits,
-           " and flood_bits=", options.flood_bits, " needs a scale of more than ", kMaxScaleBits,
-           " bits. Raise the tolerance, lower one of the others, or let cy.compile fit the "
-           "parameters."));
+  throw ParameterError(text(
+      "depth=", options.depth.value_or(0), " with tolerance=", brief(options.tolerance),
+      ", additions=", options.additions, ", spare_bits=", options.spare_bits, " and flood_bits=",
+      options.flood_bits, " needs a scale of more than ", options.max_scale_bits(),
+      " bits. Raise the tolerance, lower one of the others, or let cy.compile fit the "
+      "parameters."));
 }
 
 }  // namespace
 
 ChainRequest size_chain(const Options& options, const RingShape& ring, double key_switch) {
   const WorstCircuit circuit(options, ring, key_switch);
-  const auto scale_bits =
-      least_bits([&](double bits) { return circuit.holds(circuit.error(bits), kCircuitShare); });
+  const auto scale_bits = least_bits(
+      options, [&](double bits) { return circuit.holds(circuit.error(bits), kCircuitShare); });
   if (!scale_bits) refuse_scale(options, circuit);
 
   // The last sum may be as large as its terms together. Half a bit is for complex values.
@@ -97,14 +102,14 @@ ChainRequest size_chain(const Options& options, const RingShape& ring, double ke
   const double largest =
       (terms * std::exp2(static_cast<double>(options.spare_bits) + 0.5)) + options.tolerance;
   const double error = circuit.error(*scale_bits);
-  const auto mask_bits = least_bits([&](double bits) {
+  const auto mask_bits = least_bits(options, [&](double bits) {
     return circuit.holds(error + (largest * circuit.encoding(bits)), kMaskedShare);
   });
 
   ChainRequest chain{
       .levels = {}, .last_scale_bits = *scale_bits, .magnitude_bits = std::log2(largest)};
   chain.levels.assign(options.depth.value_or(0), {*scale_bits, std::nullopt});
-  chain.levels.push_back({*scale_bits, mask_bits.value_or(kMaxScaleBits)});
+  chain.levels.push_back({*scale_bits, mask_bits.value_or(options.max_scale_bits())});
   return chain;
 }
 
@@ -116,7 +121,8 @@ double last_scale_for(const Options& options, const RingShape& ring, std::span<c
   Options tight = options;
   tight.spare_bits = 0;
   const WorstCircuit circuit(tight, ring, 1);
-  const auto least = least_bits([&](double bits) { return circuit.holds(circuit.error(bits), 1); });
+  const auto least =
+      least_bits(options, [&](double bits) { return circuit.holds(circuit.error(bits), 1); });
   return std::min(std::sqrt(largest * std::exp2(least.value_or(kMaxScaleBits))), largest);
 }
 

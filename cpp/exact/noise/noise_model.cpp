@@ -134,12 +134,16 @@ State NoiseModel::switch_to(const State& x, size_t rung, u64 factor) const {
   return to;
 }
 
+State NoiseModel::leave_levels(const State& x, size_t rung) const {
+  State to = switch_to(x, rung);
+  to.level = levels().size();
+  to.off_schedule = false;
+  return to;
+}
+
 State NoiseModel::compact(const State& x) const {
   for (size_t rung = 1; rung < x.rung; ++rung) {
-    State lowest = switch_to(x, rung);
-    lowest.level = levels().size();
-    lowest.off_schedule = false;
-    if (budget(lowest) > 0) return lowest;
+    if (const State lowest = leave_levels(x, rung); budget(lowest) > 0) return lowest;
   }
   return x;
 }
@@ -148,6 +152,7 @@ Step NoiseModel::add_at(const State& a, const State& b, const State& target) con
   Step step{switch_to(a, target.rung, target.factor), switch_to(b, target.rung, target.factor),
             target};
   step.result.parts = std::max(a.parts, b.parts);
+  step.result.has_floods = a.has_floods || b.has_floods;
   step.result.bound = log_sum(step.left.bound, step.right.bound);
   return step;
 }

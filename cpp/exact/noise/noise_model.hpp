@@ -64,7 +64,10 @@ class NoiseModel {
   const KeySwitch& key_switch(const State& x) const { return switches_[x.rung]; }
 
   // x decrypts if its bound is below the limit, that is, if its noise budget is positive.
-  double limit(const State& x) const { return Bounds::limit(ladder_.log_q(x.rung), x.t); }
+  double limit(const State& x) const {
+    const double log_q = ladder_.log_q(x.rung);
+    return x.has_floods ? Bounds::decryption_limit(log_q, x.t) : bounds_.limit(log_q, x.t);
+  }
   double budget(const State& x) const { return limit(x) - x.bound; }
   // The budget after one rotation. Key switches add the same noise at any modulus, so this, unlike
   // the budget itself, shows what a modulus switch costs later operations.
@@ -86,7 +89,9 @@ class NoiseModel {
   // A modulus switch, with a correction to the given factor or with none.
   State switch_to(const State& x, size_t rung, u64 factor) const;
   State switch_to(const State& x, size_t to) const { return switch_to(x, to, factor_at(x, to)); }
-  // A modulus switch to the lowest rung that still decrypts. No operation is meant to follow.
+  // A modulus switch after which no operation is meant to follow: to a given rung, and to the
+  // lowest at which x keeps within the limit.
+  State leave_levels(const State& x, size_t rung) const;
   State compact(const State& x) const;
 
   // a + b, both switched to the primes and the factor of `target`.

@@ -23,6 +23,8 @@ struct State {
   // left that level's primes and factor. If so, it has the noise budget to return to them.
   size_t level;
   bool off_schedule;
+  // Whether it was made of decryption shares. Its bound then counts their floods, and has no cap.
+  bool has_floods = false;
 
   // Ciphertexts with equal stages can be added with no modulus switch or correction.
   auto stage() const { return std::tuple(rung, !multiplied, factor, parts, level, off_schedule); }

@@ -46,8 +46,17 @@ struct ExpansionGrowth final : ProductGrowth {
 
 }  // namespace
 
+// The switch to the shares' modulus may add a bit to the noise, a flood's width is rounded up to
+// whole bits, and the floods take half of the limit.
+double flood_room(const RingShape& ring, i64 parties) {
+  return parties == 1 ? 0 : kShareFloodBits + 3 + sum_of_floods(ring, parties);
+}
+
 Bounds::Bounds(const RingShape& ring, const Options& options)
-    : t_(options.t), bfv_(options.bfv), norm_(make_norm(options.noise.norm, ring)) {
+    : t_(options.t),
+      bfv_(options.bfv),
+      flood_room_(flood_room(ring, options.sharing.parties)),
+      norm_(make_norm(options.noise.norm, ring, options.sharing.parties)) {
   if (options.noise.norm == NormKind::kCanonical) {
     growth_ = std::make_shared<CanonicalGrowth>(*norm_);
   } else {

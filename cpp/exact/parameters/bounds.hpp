@@ -12,6 +12,9 @@ constexpr double kAuxiliarySlack = 1.0 / 64;
 constexpr double kProductDropTolerance = 1.0 / 16;
 constexpr double kKeySwitchDropTolerance = 1.0 / 64;
 
+// The bits between the cap on the noise and the limit of decryption, and 0 for one party.
+double flood_room(const RingShape& ring, i64 parties);
+
 struct ProductGrowth;
 
 // The formulas for the noise of BFV and BGV, as docs/internals/noise.md derives them. A "bound" is
@@ -40,11 +43,14 @@ class Bounds {
   double correction() const { return log2_of(t_ / 2); }
   // A ciphertext decrypts if its bound is below log2(Q / 2t), less a margin for rounding in
   // doubles.
-  static double limit(double log_q, u64 t) { return log_q - 1 - log2_of(t) - 0x1p-20; }
+  static double decryption_limit(double log_q, u64 t) { return log_q - 1 - log2_of(t) - 0x1p-20; }
+  // What the guard keeps to. For several parties it is the cap, which leaves room for their floods.
+  double limit(double log_q, u64 t) const { return decryption_limit(log_q, t) - flood_room_; }
 
  private:
   u64 t_;
   BfvOptions bfv_;
+  double flood_room_;
   std::shared_ptr<const Norm> norm_;
   std::shared_ptr<const ProductGrowth> growth_;
 };

@@ -54,6 +54,12 @@ void validate(const Options& options) {
   check_range("spare_bits", options.circuit.spare_bits, 0, kMaxSpareBits);
   check_range("The reserve", options.circuit.reserve_bits, 0, kMaxSpareBits);
   check_security(options.moduli);
+  check_sharing(options.sharing);
+  if (options.sharing.is_joint() && options.noise.norm == NormKind::kExpansion) {
+    throw ParameterError(
+        "noise_model='expansion' only estimates the noise, and the shares of several parties need "
+        "a bound on it. Leave noise_model out.");
+  }
   check_ring(options);
   require(options.scheme == Scheme::kBfv ||
               (options.bfv.switches_operand() && options.bfv.encoding == Encoding::kRounded),

@@ -64,6 +64,7 @@ struct Options {
   BfvOptions bfv;
   BgvOptions bgv;
   NoiseOptions noise;
+  Sharing sharing;
 };
 
 // Throws a ParameterError for the first option that is out of range.

@@ -11,6 +11,7 @@ namespace {
 
 // With P this many bits above the digits, a key switch adds little more than its rounding error.
 constexpr int kSpecialMargin = 4;
+constexpr int kJointSpecialMargin = 16;  // the keys of several parties are noisier
 constexpr int kMaxRounds = 12;
 // More digits are slower, so only the first few counts that fit are compared.
 constexpr size_t kMaxFits = 4;
@@ -110,7 +111,7 @@ void RingSearch::try_bv(ChainShape shape) {
   for (const int bits : kRadixBits) {
     std::optional<Candidate> candidate = fit({kMaxPrimes, false, bits}, shape);
     if (candidate && !options_.circuit.depth && bits != kRadixBits.back()) {
-      const double limit = Bounds::limit(log2_product(candidate->parameters.chain.q), options_.t);
+      const double limit = bounds_.limit(log2_product(candidate->parameters.chain.q), options_.t);
       if (4 * candidate->key_switch > (3 * bounds_.worst_fresh(0)) + limit) continue;
     }
     consider(std::move(candidate));
@@ -191,7 +192,7 @@ void RingSearch::check_given_primes(Candidate& candidate, ChainShape shape) cons
   const double fresh = bounds_.worst_fresh(log2_product(std::span(p).first(p.empty() ? 0 : 1)));
   candidate.suffices = options_.circuit.depth
                            ? candidate.held_depth >= *options_.circuit.depth
-                           : fresh < Bounds::limit(log2_product(chain.q), options_.t);
+                           : fresh < bounds_.limit(log2_product(chain.q), options_.t);
 }
 
 std::optional<Chain> RingSearch::make_chain(const NoiseAssumptions& assumed, ChainShape shape) {
@@ -217,9 +218,9 @@ std::vector<u64> RingSearch::special_primes(std::span<const u64> q, double log_d
   }
   const int digit = static_cast<int>(std::ceil(log_digit));
   const int count = 1 + (std::max(std::min(digit, room) - 1, 0) / kMaxFastPrimeBits);
+  const int margin = options_.sharing.is_joint() ? kJointSpecialMargin : kSpecialMargin;
   // 50-bit primes have slower kernels than 49-bit ones, so the margin never forces that size.
-  const int wanted =
-      std::max(digit, std::min(digit + kSpecialMargin, count * (kMaxFastPrimeBits - 1)));
+  const int wanted = std::max(digit, std::min(digit + margin, count * (kMaxFastPrimeBits - 1)));
   return supply_.take_evenly(std::min({wanted, count * kMaxFastPrimeBits, room}), count);
 }
 

@@ -179,7 +179,7 @@ Parameters choose_parameters(const Options& options) {
       rungs.resize(Ladder(parameters.chain).top());
       std::iota(rungs.begin(), rungs.end(), 1);
     }
-    const auto norm = make_norm(options.noise.norm, parameters.ring);
+    const auto norm = make_norm(options.noise.norm, parameters.ring, options.sharing.parties);
     if (auto plan = plan_second_keys(parameters, rungs, *norm)) parameters.keys.push_back(*plan);
   }
   return parameters;

@@ -83,7 +83,7 @@ double WorstCircuit::next_sum(double operand) const {
 std::vector<u64> WorstCircuit::last_primes(double bits, size_t extra, PrimeSupply& supply) const {
   constexpr double kMaxReplyBits = 40;
   const size_t count = fast_prime_count(bits) + extra;
-  const double reply = bounds_->rounding() + 1 - Bounds::limit(0, t_);
+  const double reply = bounds_->rounding() + 1 - bounds_->limit(0, t_);
   if (!sizes_for_compact_ || count == 1 || bits >= reply * static_cast<double>(count) ||
       reply > kMaxReplyBits) {
     return supply.cover(bits, extra);
@@ -142,7 +142,7 @@ Chain WorstCircuit::group(std::vector<u64> q, bool packed) const {
       std::max(bounds_->bgv_tensor(rounding, rounding, t_), assumed_.key_switch) - rounding;
   double needed = std::max(min_level, 2 * (fresh_sum() - rounding));
   const double min_rest =
-      bounds_->bgv_tensor(rounding + 1, rounding + 1, t_) - Bounds::limit(0, t_);
+      bounds_->bgv_tensor(rounding + 1, rounding + 1, t_) - bounds_->limit(0, t_);
   std::vector<size_t> levels = {q.size()};
   for (size_t count = q.size() - 1; bgv_ && log_of_first(q, count) >= min_rest; --count) {
     if (log_of_first(q, levels.back()) - log_of_first(q, count) >= needed) {

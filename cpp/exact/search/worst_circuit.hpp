@@ -48,7 +48,7 @@ class WorstCircuit {
   double level_sum(double term) const;
   double fresh_sum() const;
   double next_sum(double operand) const;
-  double bits_to_hold(double bound) const { return bound - Bounds::limit(0, t_) + spare_bits_; }
+  double bits_to_hold(double bound) const { return bound - bounds_->limit(0, t_) + spare_bits_; }
   std::vector<u64> last_primes(double bits, size_t extra, PrimeSupply& supply) const;
   std::optional<Chain> plain_chain(size_t depth, size_t extra, double max_bits,
                                    PrimeSupply& supply) const;

@@ -40,6 +40,8 @@ def params_html(params: BaseParameters) -> str:
         facts.append(f"{options['modulus_switching']} modulus switching")
     if kind := options.get("bootstrap"):
         facts.append("bootstrap" if kind is True else f"{kind} bootstrap")
+    if params.parties > 1:
+        facts.append(f"{params.threshold} of {params.parties} parties decrypt")
     if options.get("flood_bits"):
         facts.append(f"{options['flood_bits']} flood bits")
     if options.get("second_key"):

@@ -56,6 +56,11 @@ class Params(
         ``q_bits`` must be given.
     security : {128, 192, 256, None}, default 128
         ``None`` lifts the limit on the modulus, for experiments.
+    parties : int, default 1
+        Up to 100, who share the secret key by `cyclotome.multiparty`. The modulus then has room
+        for their noise, and for the floods that make their decryption shares safe.
+    threshold : int, optional
+        How many of the parties it takes to decrypt. The default is all.
     additions : int, default 8
         Each level has room for a sum of ``additions + 1`` terms, each possibly rotated. A factor
         ``c`` counts as ``abs(c)`` terms.
@@ -151,7 +156,7 @@ class Params(
         q_bits : list of int, optional
             A fresh ciphertext holds primes of these sizes, and each product drops the last.
         key_switching : Hybrid or GHS, optional
-        security, n, p_bits, guard
+        security, parties, threshold, n, p_bits, guard
             As in `Params`. There are ``n / 2`` slots.
 
         Examples
@@ -197,6 +202,16 @@ class Params(
         """The bits of security, or ``None`` if the modulus is unchecked."""
         security: int | None = self._data.options["security"]
         return security
+
+    @property
+    def parties(self) -> int:
+        """The number of parties that may share the secret key."""
+        return self._data.parties
+
+    @property
+    def threshold(self) -> int:
+        """How many of the parties it takes to decrypt."""
+        return self._data.threshold
 
     @property
     def additions(self) -> int:
@@ -327,6 +342,7 @@ class Params(
             f"n={self.n}",
             *([f"m={self.m}"] if self.m.bit_count() > 1 else []),
             *([f"slots={self.slots}"] if 0 < self.slots < self.n else []),
+            *([f"parties={self.parties} threshold={self.threshold}"] if self.parties > 1 else []),
             *([f"flood_bits={self.flood_bits}"] if self.flood_bits else []),
             *([f"field=GF({self.t}^{len(self.field) - 1})"] if self.field else []),
             *([f"bootstrap={self.bootstrap}"] if self.bootstrap else []),

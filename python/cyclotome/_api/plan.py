@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Callable
+from typing import SupportsIndex
 
 from .._base.errors import ParameterError
 from .._base.facade import Facade, wrap_shared
 from .._base.inputs import Input, dtype_of
 from .._compiler.pipeline import find_plan
 from .._compiler.request import Options
+from .._engine.options import Sharing
 from .._engine.plan import PlanData
 from .._engine.sizes import stored_ciphertext_bytes, stored_key_bytes
 from .._runtime.keygen import generate_planned_keys
@@ -92,6 +94,8 @@ def plan(
     *inputs: Input,
     tolerance: float | None = None,
     security: int | None = 128,
+    parties: SupportsIndex = 1,
+    threshold: SupportsIndex | None = None,
 ) -> Plan:
     """Choose the scheme, the moduli, the ring, the layouts and the keys for a function.
 
@@ -109,6 +113,8 @@ def plan(
     tolerance : float, optional
         As for `compile`.
     security : {128, 192, 256, None}, default 128
+    parties, threshold : int, optional
+        As for `compile`.
 
     Raises
     ------
@@ -134,5 +140,9 @@ def plan(
         raise ParameterError(
             "A batched input needs a program. Use cy.compile, or leave batched out."
         )
-    options = Options(read_security(security), read_optional_tolerance(tolerance))
+    options = Options(
+        read_security(security),
+        read_optional_tolerance(tolerance),
+        sharing=Sharing.read(parties, threshold),
+    )
     return Plan(find_plan(on_arrays("plan", function), signature, options))

@@ -16,6 +16,7 @@ from .._compiler.cost import Compiled, Cost
 from .._compiler.pipeline import compile_function
 from .._compiler.request import Options
 from .._compiler.samples.reading import read_samples
+from .._engine.options import Sharing
 from .._engine.plan import PlanData
 from .._runtime.packed import PackedArray
 from .._runtime.real_executable import RealExecutable
@@ -152,6 +153,8 @@ def compile(
     tolerance: float | None = None,
     samples: object = None,
     security: int | None = 128,
+    parties: SupportsIndex = 1,
+    threshold: SupportsIndex | None = None,
     max_key_bytes: SupportsIndex | None = None,
     flood_bits: SupportsIndex = 0,
     summands: SupportsIndex = 1,
@@ -176,6 +179,11 @@ def compile(
         checked under encryption: decryption raises `RangeError` if a value left one. The growth of
         errors is measured on them, and not proved.
     security : {128, 192, 256, None}, default 128
+    parties : int, default 1
+        Up to 100, who share the secret key by `cyclotome.multiparty`. Such a program has no
+        bootstraps, and a larger modulus.
+    threshold : int, optional
+        How many of the parties it takes to decrypt. The default is all.
     max_key_bytes : int, optional
         A limit on the stored context, for which the program may be slower.
     flood_bits : int, default 0
@@ -217,6 +225,7 @@ def compile(
         limit,
         read_flood_bits(flood_bits),
         _positive("summands", summands),
+        Sharing.read(parties, threshold),
     )
     examples = None if samples is None else read_samples(samples, signature)
     return Program(compile_function(on_arrays("compile", function), signature, options, examples))

@@ -9,6 +9,7 @@ from typing import NamedTuple, TypeVar
 from .._base.errors import ParameterError
 from .._base.forms.arguments import Argument
 from .._base.inputs import Input
+from .._engine.options import Sharing
 from .._engine.plan import PlanData
 from .cost import key_bytes
 from .rotation_keys import THRIFTS
@@ -33,6 +34,7 @@ class Options(NamedTuple):
     max_key_bytes: float = math.inf
     flood_bits: int = 0
     summands: int = 1
+    sharing: Sharing = Sharing()
 
     @property
     def max_key_residue_bytes(self) -> float:

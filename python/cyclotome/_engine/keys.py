@@ -71,7 +71,7 @@ class BaseKeys(ABC):
 
     @property
     def fingerprint(self) -> str:
-        return struct.pack("<4Q", *self.native.fingerprint).hex()
+        return fingerprint_text(self.native.fingerprint)
 
     @property
     def is_repeatable(self) -> bool:
@@ -139,6 +139,10 @@ class Keys(BaseKeys):
     @cached_property
     def encoder(self) -> Encoder:
         return encoder_of(self.params)
+
+
+def fingerprint_text(words: Iterable[int]) -> str:
+    return struct.pack("<4Q", *words).hex()
 
 
 def under_plan(plan: PlanData, components: Iterable[K]) -> K:

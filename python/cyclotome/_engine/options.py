@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import reprlib
 from collections.abc import Callable, Iterable
-from typing import Any, Literal, TypedDict
+from typing import Any, Literal, NamedTuple, TypedDict
 
 from .._base.arguments import flag, integer_option, listed, read_tolerance
 from .._base.errors import ParameterError
@@ -12,9 +12,49 @@ from . import native
 from .field import read_field
 from .key_switching import GHS, Hybrid, KeySwitching, method_options
 
+NO_JOINT_BOOTSTRAPS = (
+    "Keys that several parties share have no bootstraps: those need a sparse secret, which a sum "
+    "of the parties' secrets is not."
+)
+
+
+class Sharing(NamedTuple):
+    """The parties whose secrets add up to the key, and how many of them it takes to decrypt."""
+
+    parties: int = 1
+    threshold: int | None = None  # None for all
+
+    @classmethod
+    def read(cls, parties: object, threshold: object) -> Sharing:
+        count = integer_option("parties", parties)
+        least = None if threshold is None else integer_option("threshold", threshold)
+        native.validate_sharing(*cls(count, least).fields.values())
+        return cls(count, least) if count > 1 else cls()
+
+    @classmethod
+    def of(cls, options: dict[str, Any]) -> Sharing:
+        return cls(**{name: options[name] for name in cls._fields if name in options})
+
+    @property
+    def is_joint(self) -> bool:
+        return self.parties > 1
+
+    @property
+    def options(self) -> dict[str, Any]:
+        """The options of `Params`. One party has none, so its stored parameters name neither."""
+        return self._asdict() if self.is_joint else {}
+
+    @property
+    def fields(self) -> dict[str, int]:
+        """Those of the engine's Options."""
+        threshold = self.parties if self.threshold is None else self.threshold
+        return {"parties": self.parties, "threshold": threshold}
+
 
 class _Options(TypedDict, total=False):
     security: int | None
+    parties: int
+    threshold: int | None
     additions: int
     spare_bits: int
     n: int | None
@@ -77,6 +117,7 @@ _EXACT_DEFAULTS: dict[str, object] = {
     "key_switching": None,
     "second_key": False,
     "guard": True,
+    **Sharing()._asdict(),
     "noise_model": "canonical",
     "_montgomery": True,  # False leaves the reduction out of BEHZ's product, for an experiment
 }
@@ -95,6 +136,7 @@ _DEFAULTS: dict[str, dict[str, object]] = {
         "p_bits": None,
         "key_switching": None,
         "guard": True,
+        **Sharing()._asdict(),
         "bootstrap": False,
     },
 }
@@ -134,7 +176,11 @@ def complete(scheme: str, given: dict[str, Any]) -> dict[str, Any]:
             options[name] = _REQUIRED[name](name, value)
         elif name in _OPTIONAL and value is not None:
             options[name] = _OPTIONAL[name](name, value)
-    return _complete_ckks(options) if scheme == "ckks" else _complete_exact(options)
+    sharing = Sharing.read(options.pop("parties"), options.pop("threshold"))
+    options = _complete_ckks(options) if scheme == "ckks" else _complete_exact(options)
+    if sharing.is_joint and options["bootstrap"]:
+        raise ParameterError(f"{NO_JOINT_BOOTSTRAPS} Leave bootstrap out, and raise depth instead.")
+    return options | sharing.options
 
 
 def _with_defaults(scheme: str, given: dict[str, Any]) -> dict[str, Any]:
@@ -190,4 +236,4 @@ def engine_options(scheme: str, options: dict[str, Any]) -> dict[str, Any]:
     fields["montgomery"] = bool(fields.pop("_montgomery"))
     fields["field_degree"] = (field := fields.pop("field")) and len(field) - 1
     method = method_options(fields.pop("key_switching"))
-    return fields | method | {"reserve_bits": 0}
+    return fields | method | Sharing.of(options).fields | {"reserve_bits": 0}

@@ -12,13 +12,14 @@ from .._base.lazy import cached_property
 from . import native
 from .hypercube import Hypercube
 from .key_switching import GHS, KeySwitching, method_of
-from .options import complete, engine_options
+from .options import Sharing, complete, engine_options
 
 Scheme = Literal["bfv", "bgv"]  # the exact ones
 AnyScheme = Scheme | Literal["ckks"]
 
 # The options that the engine may choose. Parameters are compared by the outcome instead.
 _CHOSEN = {"depth", "n", "m", "slots", "q_bits", "p_bits", "key_switching", "packed_levels"}
+_CHOSEN |= {"threshold"}
 
 
 class BootstrapParameters(NamedTuple):
@@ -112,13 +113,17 @@ class BaseParameters(ABC):
         return self.options.get("field")
 
     @property
+    def sharing(self) -> Sharing:
+        return Sharing.of(self.options)
+
+    @property
     def parties(self) -> int:
-        return int(self.options.get("parties", 1))
+        return self.sharing.parties
 
     @property
     def threshold(self) -> int:
         """How many of the parties it takes to decrypt."""
-        return int(self.options.get("threshold", 1))
+        return self.sharing.fields["threshold"]
 
     @property
     def slots(self) -> int:
@@ -149,7 +154,8 @@ class BaseParameters(ABC):
 
     def _in_effect(self) -> tuple[object, ...]:
         given = tuple(value for name, value in self.options.items() if name not in _CHOSEN)
-        return self.scheme, self.m, self.q, self.p, self.key_switching, given, self._outcome
+        chosen = self.m, self.q, self.p, self.key_switching, self.threshold
+        return self.scheme, chosen, given, self._outcome
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, BaseParameters) and self._in_effect() == other._in_effect()

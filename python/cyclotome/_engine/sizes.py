@@ -24,7 +24,11 @@ def stored_ciphertext_bytes(params: BaseParameters) -> int:
 
 
 def stored_key_bytes(params: BaseParameters, count: int) -> int:
-    """Return the stored size of the public key and of so many evaluation keys, in one set."""
+    """Return the stored size of the public key and of so many evaluation keys, in one set.
+
+    For several parties, the relinearization key has no seeds, and so takes twice as much.
+    """
+    count += bool(count) and params.sharing.is_joint
     evaluation = count * params.native.digit_count * _bits(params.q + params.p)
     return (_bits(params.q + params.p[:1]) + evaluation) * params.n // 8
 

@@ -24,10 +24,22 @@ class Family(NamedTuple):
     make_secret_key: Callable[..., Any]
     make_context: Callable[..., Any]
     make_sparse_keys: Callable[..., Any]
+    make_joint_setup: Callable[..., native.JointSetup | native.CkksJointSetup]
+    combine_shares: Callable[..., Any]
+    make_zero_key: Callable[..., Any]
 
 
 _EXACT = Family(
-    Keys, Secret, Ptxt, Ctxt, native.make_secret_key, native.make_context, native.make_sparse_keys
+    Keys,
+    Secret,
+    Ptxt,
+    Ctxt,
+    native.make_secret_key,
+    native.make_context,
+    native.make_sparse_keys,
+    native.make_joint_setup,
+    native.combine_shares,
+    native.make_zero_key,
 )
 _REAL = Family(
     RealKeys,
@@ -37,6 +49,9 @@ _REAL = Family(
     native.make_ckks_secret_key,
     native.make_ckks_context,
     native.make_ckks_sparse_keys,
+    native.make_ckks_joint_setup,
+    native.combine_ckks_shares,
+    native.make_ckks_zero_key,
 )
 _FAMILIES = {"bfv": _EXACT, "bgv": _EXACT, "ckks": _REAL}
 

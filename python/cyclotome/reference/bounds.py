@@ -15,17 +15,13 @@ ERROR_DEVIATION = 3.19
 AUXILIARY_SLACK = 1 / 64
 DROP_TOLERANCE = 1 / 16
 TRIM_TOLERANCE = 1 / 64
+SHARE_FLOOD_BITS = 40
 _FAILURE = 2.0**-43
 
 
 def log_sum(*terms: float) -> float:
     """Return log2 of the sum of 2**term."""
     return reduce(lambda a, b: max(a, b) + math.log2(1 + 2 ** -abs(a - b)), terms)
-
-
-def limit(log_q: float, t: int) -> float:
-    """Return the bound below which a ciphertext decrypts."""
-    return log_q - 1 - math.log2(t) - 2.0**-20
 
 
 def split_evenly(primes: Sequence[int], digits: int) -> list[Sequence[int]]:
@@ -40,10 +36,10 @@ class Canonical:
 
     drop_margin = 0.0
 
-    def __init__(self, ring: Ring) -> None:
+    def __init__(self, ring: Ring, parties: int = 1) -> None:
         self._ring, n = ring, ring.n
         self._error = ERROR_DEVIATION * math.sqrt(ring.directions)
-        self._secret = math.sqrt(2 * ring.root_variance / 3)
+        self._secret = math.sqrt(2 * parties * ring.root_variance / 3)
         self._uniform = math.sqrt(ring.root_variance / 12)
         self.one = math.log2(ring.coefficient_ratio)
         self.tail = math.sqrt(math.log(n / 2 / _FAILURE))
@@ -55,6 +51,12 @@ class Canonical:
         self.error = self.one + math.log2(self.tail * self._error)
         masked = x * self._error * math.sqrt(1 + 2 * self._secret**2)
         self.public_errors = self.one + math.log2(masked)
+        # Each party's part of a joint relinearization key is a public-key encryption.
+        joint_error = self.tail * math.sqrt(parties) * masked / x
+        self._key_error = joint_error if parties > 1 else self._error
+        # The bits above a cap on the noise that hold the parties' floods of 2**40 times it.
+        floods = self.one + math.log2(self.tail * math.sqrt(parties * ring.root_variance / 3))
+        self.flood_room = SHARE_FLOOD_BITS + 3 + floods if parties > 1 else 0.0
 
     def rounding(self, parts: int = 2) -> float:
         """Bound r0 + r1 * s, and r2 * s**2 if there are three parts."""
@@ -70,7 +72,7 @@ class Canonical:
     def digit_errors(self, log_digits: Sequence[float]) -> float:
         """Bound the sum of digit * e."""
         log_digit = log_sum(*(2 * digit for digit in log_digits)) / 2
-        return self.one + math.log2(self.product_tail * self._uniform * self._error) + log_digit
+        return self.one + math.log2(self.product_tail * self._uniform * self._key_error) + log_digit
 
     def bfv_growth(self, log_t: float, phase: float) -> float:
         """Bound what a BFV product multiplies an operand's noise by."""
@@ -93,7 +95,7 @@ class Expansion:
 
     drop_margin = 30.0
     message = -1.0
-    one = 0.0
+    one = flood_room = 0.0
 
     def __init__(self, ring: Ring) -> None:
         self._spread = ring.spread
@@ -125,7 +127,8 @@ class Bounds:
 
     def __init__(self, ring: Ring, params: Any) -> None:
         self.ring = ring
-        self.norm = Canonical(ring) if params.noise_model == "canonical" else Expansion(ring)
+        is_canonical = params.noise_model == "canonical"
+        self.norm = Canonical(ring, params.parties) if is_canonical else Expansion(ring)
         self.rounding = self.norm.rounding
         self.rotation_switches = ring.longest_route
         self.switches_operand = params.multiplication not in ("hps", "behz")
@@ -134,6 +137,10 @@ class Bounds:
         self._floor = params.encoding == "floor"
         self._behz = params.multiplication == "behz"
         self._montgomery = params.details.montgomery
+
+    def limit(self, log_q: float) -> float:
+        """Return the bound below which a ciphertext decrypts, with any floods of its shares."""
+        return log_q - 1 - self._log_t - 2.0**-20 - self.norm.flood_room
 
     def fresh_secret(self, log_weight: float) -> float:
         """Bound an encryption under the secret key."""

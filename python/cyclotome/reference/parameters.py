@@ -65,6 +65,8 @@ class Parameters:
     modulus_switching: str | None
     packed_levels: bool | None
     additions: int
+    parties: int
+    threshold: int
     details: Details
 
 
@@ -74,6 +76,8 @@ class _Request:
     t: int
     depth: int | None
     security: int | None = 128
+    parties: int = 1
+    threshold: int | None = None
     additions: int = 8
     spare_bits: int = 20
     n: int | None = None
@@ -108,6 +112,11 @@ class _Request:
             "depth or q_bits is given": self.depth is not None or self.q_bits is not None,
             "depth lies from 0 to 1000": 0 <= (self.depth or 0) <= 1000,
             "security is 128, 192, 256 or None": self.security in (None, *_SECURITY_TABLE),
+            "parties lie from 1 to 100": 1 <= self.parties <= 100,
+            "threshold lies from 1 to parties": self.threshold is None
+            or 1 <= self.threshold <= self.parties,
+            "several parties take the canonical model": self.parties == 1
+            or self.noise_model == "canonical",
             "additions and spare_bits are not negative": min(self.additions, self.spare_bits) >= 0,
             "n is a power of two from 4 to 2^17": self.m is not None
             or self.n in (None, *(2**k for k in range(2, 18))),
@@ -261,6 +270,8 @@ def _describe(request: _Request, found: Found) -> Parameters:
         modulus_switching=None if bfv else request.modulus_switching,
         packed_levels=None if bfv else chain.packed,
         additions=request.additions,
+        parties=request.parties,
+        threshold=request.threshold or request.parties,
         details=request.details._replace(
             levels=chain.levels,
             drops_first=chain.drops_first,

@@ -8,7 +8,7 @@ from dataclasses import replace
 from itertools import islice, pairwise
 from typing import Any, NamedTuple
 
-from .bounds import Bounds, limit
+from .bounds import Bounds
 from .keys import Keys, digit_counts, drop_cost, product_cost
 from .ladder import MAX_SWAPPED, ladder
 from .primes import MAX_FAST_BITS, PrimeSupply, log_product
@@ -89,7 +89,7 @@ class RingSearch:
                 found = self._fit(shape, MAX_PRIMES, False, bits)
                 # With no depth to go by, a key switch may take a quarter of the budget.
                 if found and request.depth is None and bits > 1:
-                    most = limit(log_product(found.chain.q), request.t)
+                    most = self._bounds.limit(log_product(found.chain.q))
                     if 4 * found.keys.noise(self._bounds) > 3 * self._bounds.worst_fresh(0) + most:
                         continue
                 yield found
@@ -129,7 +129,8 @@ class RingSearch:
             return tuple(self._supply.take(bits) for bits in self._request.p_bits)
         digit = math.ceil(log_digit)
         count = max(1, math.ceil(min(digit, room) / MAX_FAST_BITS))
-        roomy = max(digit, min(digit + 4, count * (MAX_FAST_BITS - 1)))
+        margin = 16 if self._request.parties > 1 else 4
+        roomy = max(digit, min(digit + margin, count * (MAX_FAST_BITS - 1)))
         bits = max(0, min(roomy, count * MAX_FAST_BITS, room))
         return tuple(self._supply.take_at_least((bits + i) // count) for i in range(count))
 
@@ -171,5 +172,5 @@ class RingSearch:
         held = circuit.depth(chain)
         if request.depth is not None:
             return Found(self._ring, chain, keys, request.depth) if held >= request.depth else None
-        fits = bounds.worst_fresh(log_product(keys.p[:1])) < limit(log_product(keys.q), request.t)
+        fits = bounds.worst_fresh(log_product(keys.p[:1])) < bounds.limit(log_product(keys.q))
         return Found(self._ring, chain, keys, max(held, 0)) if fits else None

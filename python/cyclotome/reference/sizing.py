@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import count
 from typing import Any, NamedTuple
 
-from .bounds import DROP_TOLERANCE, Bounds, limit, log_sum
+from .bounds import DROP_TOLERANCE, Bounds, log_sum
 from .ladder import Rung, ladder
 from .primes import FAST_PRIME_LOG2, MIN_PRIME_BITS, PrimeSupply, log_product
 
@@ -96,7 +96,7 @@ class WorstCircuit:
     def _last_primes(self, bits: float, extra: int, supply: PrimeSupply) -> list[int]:
         """Return the primes never dropped: of equal size, unless `compact` needs a larger first."""
         count = math.ceil(bits / FAST_PRIME_LOG2) + extra
-        reply = self.bounds.rounding() + 1 - limit(0, self.request.t)
+        reply = self.bounds.rounding() + 1 - self.bounds.limit(0)
         if self.request.noise_model == "canonical" and count > 1 and bits / count < reply <= 40:
             first = supply.cover(reply)
             rest = max(bits - log_product(first), 1)
@@ -151,7 +151,7 @@ class WorstCircuit:
         rounding = self.bounds.rounding()
         least_level = max(self.bounds.bgv_tensor(rounding, rounding), self.key_switch) - rounding
         least = max(least_level, 2 * (self._fresh_sum() - rounding))
-        least_rest = self.bounds.bgv_tensor(rounding + 1, rounding + 1) - limit(0, self.request.t)
+        least_rest = self.bounds.bgv_tensor(rounding + 1, rounding + 1) - self.bounds.limit(0)
         levels = [len(q)]
         for size in range(len(q) - 1, 0, -1):
             rest = log_product(q[:size])
@@ -199,7 +199,7 @@ class WorstCircuit:
 
     def _needs(self, bound: float) -> float:
         """Return the log2(Q) at which this bound decrypts with ``spare_bits`` left."""
-        return bound - limit(0, self.request.t) + int(self.request.spare_bits)
+        return bound - self.bounds.limit(0) + int(self.request.spare_bits)
 
 
 def _packed_primes(bits: float, small: int, supply: PrimeSupply) -> tuple[int, ...]:

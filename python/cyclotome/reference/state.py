@@ -6,7 +6,7 @@ import math
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
-from .bounds import Bounds, limit, log_sum
+from .bounds import Bounds, log_sum
 from .keys import cheapest, key_sets
 from .ladder import ladder
 from .primes import log_product
@@ -97,7 +97,7 @@ class Steps:
         return self._numbers[x.moduli]
 
     def limit(self, x: Bound) -> float:
-        return limit(log_product(x.moduli), self.t)
+        return self.bounds.limit(log_product(x.moduli))
 
     def centre(self, value: int) -> int:
         value %= self.t

@@ -23,7 +23,8 @@ _MAX_LEVELS = 48
 def with_bootstraps(task: ExactTask) -> Candidate | None:
     """Take the first ring that can bootstrap, and as many levels in a row as it has room for."""
     slots = slots_wanted(task.graph)
-    if not (t := task.demands.modulus or _modulus_for(task.demands, slots)):
+    t = task.demands.modulus or _modulus_for(task.demands, slots)
+    if not t or task.demands.sharing.is_joint:
         return None
     task = replace(task, demands=task.demands._replace(modulus=t))
     given = {"t": t, "security": task.demands.security, "bootstrap": "thin"}

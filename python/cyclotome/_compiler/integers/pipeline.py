@@ -10,6 +10,7 @@ from ..._base.dtypes import Bool, DType, Integer, Modular
 from ..._base.errors import ParameterError
 from ..._base.progress import advance
 from ..._base.source import REPLY
+from ..._engine.options import NO_JOINT_BOOTSTRAPS
 from ..._engine.plan import PlanData
 from ..._ir.graph import Graph, Node, Op
 from ..._ir.layout import power_of_two
@@ -56,7 +57,7 @@ _FAST_PRIME_BITS = 48
 
 def find_plan(task: Task, traced: Traced, signature: Signature, options: Options) -> PlanData:
     # The moduli are public, so they tell the sizes of the constants only to a power of two.
-    demands = _demands(task.graph, ranges.round_outward(traced.tracer.checked), options.security)
+    demands = _demands(task.graph, ranges.round_outward(traced.tracer.checked), options)
     demands = demands._replace(with_storage=traced.tracer.has_plain_operand)
     search = ExactSearch(ExactTask(**vars(task), demands=demands))
     if not (found := _completed(search.cheapest())):
@@ -92,7 +93,7 @@ def _task(graph: Graph, have_plain_operands: Sequence[bool], options: Options) -
     """Only inputs and results must fit the moduli. What lies between may wrap around them."""
     results = [ranges.times(options.summands, x.range or (0, 0)) for x in graph.results]
     held = ranges.hull(*results, *(x.range or (0, 0) for x in graph.inputs))
-    demands = _demands(graph, ranges.round_outward(held), options.security)
+    demands = _demands(graph, ranges.round_outward(held), options)
     return ExactTask(
         graph=graph,
         have_plain_operands=have_plain_operands,
@@ -104,10 +105,12 @@ def _task(graph: Graph, have_plain_operands: Sequence[bool], options: Options) -
     )
 
 
-def _demands(graph: Graph, held: ranges.Range, security: int | None) -> Demands:
+def _demands(graph: Graph, held: ranges.Range, options: Options) -> Demands:
     points = max((len(x.argument.values) for x in graph.nodes if x.op is Op.LOOKUP), default=2)
     least = max(ranges.least_modulus(held), 2)
-    return Demands(security, graph.modulus, least, power_of_two(points - 1) + 1)
+    return Demands(
+        options.security, graph.modulus, least, power_of_two(points - 1) + 1, options.sharing
+    )
 
 
 def _search(task: ExactTask, options: Options) -> Candidate:
@@ -181,9 +184,14 @@ def _too_deep(draft: Draft, demands: Demands, verb: str, flood_bits: int = 0) ->
     culprit = next(beyond, None) or max(products, key=depth, default=None)
     place = f"product in {culprit.source}" if culprit and culprit.source else "end"
     flood = f", and then a flood of {flood_bits} bits" * bool(flood_bits)
+    bootstraps = (
+        f"Anything deeper needs bootstraps. {NO_JOINT_BOOTSTRAPS}"
+        if demands.sharing.is_joint
+        else "cy.compile places bootstraps where the inputs have a modulus, or they and the "
+        "results lie within ±32767."
+    )
     return ParameterError(
         f"The function is too deep to {verb}: the noise passes what any secure parameters hold at "
         f"the {place}. It takes {draft.depth} multiplications in sequence{flood}. Shorten that "
-        "chain, or narrow the ranges. cy.compile places bootstraps where the inputs have a "
-        "modulus, or they and the results lie within ±32767."
+        f"chain, or narrow the ranges. {bootstraps}"
     )

@@ -62,4 +62,4 @@ def _power_of_two(n: int, demands: Demands) -> Hypercube:
 
 def _other_ring(demands: Demands, depth: int, slots: int) -> Hypercube:
     options = {"t": demands.modulus, "depth": depth, "slots": slots, "security": demands.security}
-    return Parameters.choose("bgv", options).cube
+    return Parameters.choose("bgv", options | demands.sharing.options).cube

@@ -12,6 +12,7 @@ from ..._engine import native
 from ..._engine.automorphisms import Automorphisms
 from ..._engine.encoder import least_batching_prime
 from ..._engine.hypercube import Hypercube
+from ..._engine.options import Sharing
 from ..._engine.parameters import Parameters
 from ..._engine.sizes import stored_key_bytes
 from ..._ir.program import Program
@@ -32,6 +33,7 @@ class Demands(NamedTuple):
     modulus: int | None  # the plaintext modulus, or else:
     min_product: int  # of the plaintext moduli
     min_modulus: int
+    sharing: Sharing = Sharing()
     max_key_bytes: float = math.inf  # of the residues alone
     thrift: int = 0  # see `rotation_keys`
     with_storage: bool = False  # see `NoiseSummary.replay`
@@ -98,8 +100,9 @@ def may_fit(demands: Demands, m: int, depth: int) -> bool:
     """Rule out a ring at no cost. No level takes fewer bits than t and a rounding error have."""
     n = native.ring_shape(m).n
     level = math.log2(demands.modulus or max(2 * n, demands.min_modulus))
-    level += native.rounding_bound(m) - 3
-    return (depth + 1) * level <= modulus_limit(m, demands.security)
+    level += native.rounding_bound(m, demands.sharing.parties) - 3
+    bits = (depth + 1) * level + native.flood_room(m, demands.sharing.parties)
+    return bits <= modulus_limit(m, demands.security)
 
 
 def size_parameters(workload: Workload) -> Sized | None:
@@ -155,7 +158,7 @@ def _fit(workload: Workload, summary: NoiseSummary, t: int, moduli: int) -> Fit 
     if not may_fit(demands._replace(modulus=t), m, workload.depth):
         return None
     options: dict[str, Any] = {"n": m // 2} if m.bit_count() == 1 else {"m": m}
-    options |= {"t": t, "security": demands.security}
+    options |= {"t": t, "security": demands.security} | demands.sharing.options
     program, lowest = workload.program, workload.depth
     rotates_last = any(x.name == "drop_to_level" and x.argument == lowest for x in program.steps)
     fits = []

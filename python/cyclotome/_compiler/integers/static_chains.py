@@ -8,7 +8,7 @@ from typing import Any
 
 from ..._engine import native
 from ..._engine.key_switching import BV, Hybrid, KeySwitching
-from ..._engine.options import complete, engine_options
+from ..._engine.options import Sharing, complete, engine_options
 from ..._engine.parameters import Parameters, Scheme
 from ..fitting import Chain, Circuit, Sizes, Trial
 from ..primes import PRIME_BITS, SHORTFALL, Primes, lengths_of, log_of, special_bits
@@ -18,6 +18,7 @@ _RADIX_BITS = (None, 17, 10, 5)
 _LARGEST_PRIME_BITS = 60
 _MAX_LEAN_LEVELS = 16
 _SLACK_MARGIN = 4  # bits
+_JOINT_KEY_BITS = 12  # about those by which the keys of several parties are noisier
 _SMALL_SHORTFALL = 4  # bits, which the lowest level makes up
 # A level scales its products' noise down to a little below the rounding error (KPZ, Appendix C.1).
 # The operands of the next are then up to twice as noisy as after a far larger drop.
@@ -36,10 +37,14 @@ class StaticChain(Chain):
         super().__init__(options)
         self._scheme, self._depth, self._levels = scheme, depth, levels
         self._primes = Primes(self.m, options["t"])
-        self._log_t, self._rounding = math.log2(options["t"]), native.rounding_bound(self.m)
+        sharing, self._log_t = Sharing.of(options), math.log2(options["t"])
+        self._rounding = native.rounding_bound(self.m, sharing.parties)
+        self._flood_room = native.flood_room(self.m, sharing.parties)
+        self._key_bits = _JOINT_KEY_BITS * sharing.is_joint
         # A product is t times a rounding error noisier than its operands. So if keys only
         # relinearize, P may fall short of a digit by nearly as much.
-        self._special_slack = 0 if rotates else int(self._log_t + self._rounding) - _SLACK_MARGIN
+        slack = int(self._log_t + self._rounding) - _SLACK_MARGIN - self._key_bits
+        self._special_slack = 0 if rotates else slack
 
     def estimate(self, circuit: Circuit) -> Sizes:
         level = 2 * self._log_t + self._rounding + 30
@@ -48,6 +53,7 @@ class StaticChain(Chain):
         else:
             most = _LARGEST_PRIME_BITS * ((native.MAX_PRIMES - 8) // self._levels)
             ample = [min(level, most)] * (self._levels - 1) + [level + 2 * _LARGEST_PRIME_BITS]
+        ample[-1] += self._flood_room
         trial, needed = self._probe(ample, circuit)
         dropped = [self._needed(x) + _OPERAND_GROWTH for x in trial.dropped_bounds[:-1]]
         return self._lean((*dropped, needed), ample[-1], circuit)
@@ -86,7 +92,7 @@ class StaticChain(Chain):
             # A smaller P makes every key switch noisier, which is a last resort.
             if least > room and method.digits < len(q):
                 return None
-            bits = min(bits, math.ceil(least / PRIME_BITS) * PRIME_BITS)
+            bits = min(bits + self._key_bits, math.ceil(least / PRIME_BITS) * PRIME_BITS)
             special = self._primes.special(int(max(min(bits, room), 1)))
         if sum(lengths_of(special)) > room or len(q) > native.MAX_PRIMES:
             return None
@@ -113,7 +119,8 @@ class StaticChain(Chain):
     def _chain(self, sizes: Sizes) -> tuple[list[int], list[list[int]]]:
         """Return the primes, and those of each level. The first holds a reply, if one can."""
         *dropped, last = sizes
-        reply, count = self._log_t + self._rounding + 3, math.ceil(last / PRIME_BITS)
+        reply = self._log_t + self._rounding + self._flood_room + 3
+        count = math.ceil(last / PRIME_BITS)
         lowest = self._primes.cover(reply) if last / count < reply <= PRIME_BITS < last else []
         lowest += self._primes.cover(last - log_of(lowest))
         return _joined([lowest, *map(self._primes.cover, reversed(dropped))])

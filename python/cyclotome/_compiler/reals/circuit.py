@@ -102,6 +102,8 @@ class Circuit:
         terms = self.terms._replace(reply_flood_bits=0, summands=1)
 
         def tolerance(scale: float) -> float:
+            if terms.sharing.is_joint:  # the floods follow the tolerance of the slots
+                return terms.tolerance
             own = terms.tolerance / scale
             is_cheap = scale <= _MAX_PRECISE_SCALE and own * terms.share >= _FINEST_INPUT_ERROR
             return own if is_cheap else terms.tolerance

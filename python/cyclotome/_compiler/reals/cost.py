@@ -50,5 +50,11 @@ def _circuit(executable: RealExecutable, summands: int = 1) -> Circuit:
         arguments_of(plan.inputs, forms, plan.layouts, params.slots),
         executable.results,
         executable.deviations,
-        Terms(params.tolerance, params.native.flood_bits, executable.flood_bits, summands),
+        Terms(
+            params.tolerance,
+            params.native.flood_bits,
+            executable.flood_bits,
+            summands,
+            params.sharing,
+        ),
     )

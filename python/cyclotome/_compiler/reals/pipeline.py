@@ -14,6 +14,7 @@ import numpy as np
 from ..._base.dtypes import DType, Integer, Real
 from ..._base.errors import ParameterError
 from ..._base.reals import Floats
+from ..._engine.options import NO_JOINT_BOOTSTRAPS
 from ..._engine.plan import PlanData
 from ..._ir.graph import Graph, Node, Op
 from ..._runtime.real_executable import Deviation, RealExecutable
@@ -33,7 +34,7 @@ from .cost import with_outcome
 from .deep import with_bootstraps
 from .functions.approximating import approximate_functions, simplify_functions
 from .refusals import check_domains, check_graph, float64_deviations, imprecise, too_deep
-from .replies import INTEGER_TOLERANCE, Target, Terms, tolerance_for
+from .replies import INTEGER_TOLERANCE, Target, Terms, tolerance_for, tolerance_of_parameters
 from .scales import Imprecise, Scales
 from .search import Candidate, ProgramSearch, RealTask
 from .simplifying import simplified_forms
@@ -127,11 +128,18 @@ def is_on_integers(traced: Traced, signature: Signature) -> bool:
 
 def _terms(traced: Traced, signature: Signature, options: Options) -> Terms:
     """A function from integers to integers has the same terms as under BFV and BGV."""
-    reply_flood_bits, summands = traced.tracer.flood_bits, options.summands
+    reply_flood_bits, summands, sharing = (
+        traced.tracer.flood_bits,
+        options.summands,
+        options.sharing,
+    )
     if is_on_integers(traced, signature):
-        return Terms(INTEGER_TOLERANCE, 0, max(reply_flood_bits, options.flood_bits), summands)
+        return Terms(
+            INTEGER_TOLERANCE, 0, max(reply_flood_bits, options.flood_bits), summands, sharing
+        )
     assert options.tolerance is not None
-    return Terms(options.tolerance, options.flood_bits, reply_flood_bits, summands)
+    tolerance = tolerance_of_parameters(traced, options.tolerance, sharing)
+    return Terms(tolerance, options.flood_bits, reply_flood_bits, summands, sharing)
 
 
 def _for_approximations(traced: Traced, terms: Terms) -> Floats:
@@ -166,7 +174,14 @@ def _first_found(tasks: Iterable[RealTask]) -> tuple[RealTask, Candidate]:
 def _search(task: RealTask) -> Candidate:
     search = ProgramSearch(task)
     found = search.cheapest()
-    if not found or _is_huge(found):
+    if task.terms.sharing.is_joint:
+        if not found:
+            raise too_deep(
+                "compile",
+                search.usual,
+                f"It needs bootstraps. {NO_JOINT_BOOTSTRAPS} Shorten that chain, or raise the tolerance.",
+            )
+    elif not found or _is_huge(found):
         try:
             found = min(filter(None, [found, with_bootstraps(search)]), key=lambda x: x.cost)
         except Imprecise:

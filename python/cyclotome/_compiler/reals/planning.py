@@ -23,6 +23,7 @@ from ..._engine import native
 from ..._engine.automorphisms import Automorphisms
 from ..._engine.ckks.parameters import Chain, RealParameters
 from ..._engine.ckks.plaintext import encoder_for
+from ..._engine.options import NO_JOINT_BOOTSTRAPS
 from ..._engine.plan import PlanData
 from ..._engine.sizes import stored_key_bytes
 from ..._ir.graph import Graph, Node
@@ -43,7 +44,7 @@ from ..tracing import Traced
 from .circuit import bits_for
 from .proof import encoder_of
 from .refusals import check_graph, float64_deviations, imprecise, too_deep
-from .replies import MAX_SCALE_BITS, tolerance_for
+from .replies import Terms, max_scale_bits, tolerance_for, tolerance_of_parameters
 from .rings import RealSearch
 from .scales import MIN_SCALE_BITS, Imprecise
 
@@ -103,6 +104,8 @@ class _Replay(RealMachine["State"]):
         super().__init__(params, self.simulator, keys, encoder_of(params.n))
         self._encoder, self._limit = encoder_for(params.n), limit
         self._of_zero: float = self.simulator.rerandomize(self.simulator.state(0, 0, 0), 0).error
+        # The part of every bound that the parties' floods take, which no scale lessens.
+        self._floods = self.simulator.state(0, 0, 0).error_bound * params.sharing.is_joint
         self.needs = _Needs(-math.inf, np.zeros(len(params.native.levels)))
         self.states: list[State] = []  # by wire
 
@@ -155,7 +158,11 @@ class _Replay(RealMachine["State"]):
     def _noted(self, x: State) -> State:
         precision, magnitudes = self.needs
         magnitudes[x.level] = max(magnitudes[x.level], bits_for(x.magnitude + self._limit))
-        self.needs = _Needs(max(precision, x.bound - math.log2(self._limit)), magnitudes)
+        if x.error_bound > self._floods:
+            lacking = math.log2(x.error_bound - self._floods) - math.log2(
+                self._limit - self._floods
+            )
+            self.needs = _Needs(max(precision, lacking), magnitudes)
         return x
 
 
@@ -185,17 +192,20 @@ class _Sizer:
 
     def fit(self) -> _Planned | None:
         """Return None if the ring has no room for the modulus."""
-        trial = self._choose(None, _TRIAL_BITS, np.zeros(1))
+        terms = Terms(self._limit, sharing=self._options.sharing)
+        trial_bits = _TRIAL_BITS + terms.noise_weight_bits(self._draft.cube.m // 2)
+        max_bits = max_scale_bits(terms.sharing)
+        trial = self._choose(None, trial_bits, np.zeros(1))
         replay = self._replay(trial)
         precision, magnitudes = replay.needs.with_hop(self._replay(trial, replay.states).needs)
         # Noise halves with each bit of the scale, but the errors of float64 do not.
-        finest = self._replay(self._choose(None, MAX_SCALE_BITS, np.zeros(1))).needs.precision
+        finest = self._replay(self._choose(None, max_bits, np.zeros(1))).needs.precision
         if not finest <= 0:
             raise Imprecise("step by step, no scale is precise enough")
         spare = min(precision - replay.needs.precision, max(-finest - 1, 0))
-        scale = max(_TRIAL_BITS + replay.needs.precision + spare, MIN_SCALE_BITS)
+        scale = max(trial_bits + replay.needs.precision + spare, MIN_SCALE_BITS)
         for attempt in itertools.count():
-            scale = min(math.ceil(scale), MAX_SCALE_BITS)
+            scale = min(math.ceil(scale), max_bits)
             try:
                 params = self._choose(self._options.security, scale, magnitudes)
             except ParameterError:
@@ -203,7 +213,7 @@ class _Sizer:
             replay = self._replay(params)
             if (lacking := replay.needs.precision + spare) <= 0:
                 return self._planned(params, replay)
-            if scale == MAX_SCALE_BITS:
+            if scale == max_bits:
                 break
             scale += lacking + attempt
         return None
@@ -214,7 +224,8 @@ class _Sizer:
         room = max(float((magnitudes - scale * below).max()), 0) + 1
         chain = Chain([(scale, None)] * (self._depth + 1), scale, room, self._depth)
         given = {"n": self._draft.cube.m // 2, "tolerance": self._options.tolerance}
-        return RealParameters.choose(given | {"security": security}, chain)
+        given |= {"security": security} | self._options.sharing.options
+        return RealParameters.choose(given, chain)
 
     def _replay(self, params: RealParameters, unstored: Sequence[State] = ()) -> _Replay:
         replay = _Replay(params, self._keys, self._limit)
@@ -258,15 +269,19 @@ def find_plan(task: Task, traced: Traced, signature: Signature, options: Options
     check_graph(task.graph, signature.inputs)
     float64_deviations(task.graph, tolerance)  # which the results' spare bits then hold
     limit = min(tolerance_for(x.dtype, tolerance) for x in traced.results)
+    options = options._replace(
+        tolerance=tolerance_of_parameters(traced, tolerance, options.sharing)
+    )
     search = _PlanSearch(task, options, limit)
     try:
         found = search.cheapest()
     except Imprecise as reason:
         raise imprecise(tolerance, reason) from None
     if not found:
-        raise too_deep(
-            "plan", search.usual, "Shorten that chain, or use cy.compile, which places bootstraps."
-        )
+        advice = "Shorten that chain, or use cy.compile, which places bootstraps."
+        if options.sharing.is_joint:
+            advice = f"It needs bootstraps. {NO_JOINT_BOOTSTRAPS} Shorten that chain."
+        raise too_deep("plan", search.usual, advice)
     return PlanData(
         components=(found.params,),
         inputs=signature.inputs,

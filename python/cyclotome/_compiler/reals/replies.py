@@ -12,12 +12,14 @@ from ..._base import intervals
 from ..._base.dtypes import DType, Integer, as_real
 from ..._engine import native
 from ..._engine.ckks.parameters import Chain, RealParameters
+from ..._engine.options import Sharing
 from ..._ir.program import Program, Writer
 from ..._runtime.executable import Result
 from ..._runtime.real_executable import Deviation, Proved, write_masks
 from ..steps.common import share_common_steps
+from ..tracing import Traced
 
-MAX_SCALE_BITS = 100
+_MAX_SCALE_BITS, _MAX_JOINT_SCALE_BITS = 100, 150
 
 INTEGER_TOLERANCE = 0.49  # within which decryption rounds to the right integer
 
@@ -28,6 +30,10 @@ _MAX_HALVINGS = 140
 _FLOOD_NORM_BITS = 18  # by which a flood's bound may pass its width
 
 
+def max_scale_bits(sharing: Sharing) -> int:
+    return _MAX_JOINT_SCALE_BITS if sharing.is_joint else _MAX_SCALE_BITS
+
+
 class Terms(NamedTuple):
     """What holds for all results of a program."""
 
@@ -35,6 +41,7 @@ class Terms(NamedTuple):
     decryption_flood_bits: int = 0
     reply_flood_bits: int = 0
     summands: int = 1  # the number of results that may be added up before they are sent
+    sharing: Sharing = Sharing()
 
     def target(self, result: Result, deviation: Deviation) -> Target:
         magnitude = intervals.magnitude(as_real(result.dtype).bounds) + deviation.of_program
@@ -43,13 +50,20 @@ class Terms(NamedTuple):
     def options(self, n: int) -> dict[str, Any]:
         """Return those of parameters with no limit on their modulus."""
         tolerance, flood_bits, *_ = self
-        return {"n": n, "security": None, "tolerance": tolerance, "flood_bits": flood_bits}
+        own = {"n": n, "security": None, "tolerance": tolerance, "flood_bits": flood_bits}
+        return own | self.sharing.options
 
     def noiseless_simulator(self, n: int, room_bits: int) -> native.CkksSimulator:
         """Return one that tells what a reply and its decryption do to an error."""
-        chain = Chain([], MAX_SCALE_BITS, room_bits, depth=0)
+        chain = Chain([], max_scale_bits(self.sharing), room_bits, depth=0)
         params = RealParameters.choose(self.options(n), chain)
         return native.make_ckks_simulator(params.native).unguarded()
+
+    def noise_weight_bits(self, n: int) -> int:
+        """Return the bits that a scale needs more, for the noise to stay below the parties' cap."""
+        if not self.sharing.is_joint:
+            return 0
+        return round(math.log2(self.noiseless_simulator(n, 1).parameters.noise_weight))
 
     @property
     def share(self) -> float:
@@ -116,6 +130,13 @@ class Target(NamedTuple):
 
 def tolerance_for(dtype: DType, tolerance: float) -> float:
     return min(tolerance, INTEGER_TOLERANCE) if isinstance(dtype, Integer) else tolerance
+
+
+def tolerance_of_parameters(traced: Traced, tolerance: float, sharing: Sharing) -> float:
+    """The floods of several parties follow it, and must leave any integers exact."""
+    if not sharing.is_joint:
+        return tolerance
+    return min(tolerance_for(x.dtype, tolerance) for x in traced.results)
 
 
 def with_masks(program: Program, results: Sequence[Result]) -> Program:

@@ -21,7 +21,7 @@ from ..real_bootstrap_parameters import MAX_RANGE_BITS, choose_for_chain
 from .circuit import Circuit, Outcome, bits_for
 from .levels import level_of, levels_with_products, stages_of
 from .proof import TRIAL_BITS, Sources
-from .replies import MAX_SCALE_BITS
+from .replies import max_scale_bits
 
 MIN_SCALE_BITS = 16
 
@@ -45,6 +45,7 @@ class Scales:
 
     def __init__(self, circuit: Circuit) -> None:
         self._circuit = circuit
+        self._max_bits = max_scale_bits(circuit.terms.sharing)
         self.depth = level_of(max(stages_of(circuit.whole)))
         self._products = levels_with_products(circuit.whole)
         # The stage that stands for each scale, and for each stage the number of its scale.
@@ -61,15 +62,16 @@ class Scales:
         circuit = self._circuit
         if min(*circuit.allowed_noise, *circuit.allowed_fresh_noise) <= 0:
             raise Imprecise("float64 is too coarse for values of this size")
-        chain = self._chain(np.full(len(self._stages), TRIAL_BITS))
+        holds_noise = np.array(self._stages) % 2 == 0
+        chain = self._chain(TRIAL_BITS + holds_noise * circuit.terms.noise_weight_bits(circuit.n))
         return self._weigh(RealParameters.choose(circuit.options, chain), _LINEAR)
 
     @cached_property
     def estimate(self) -> Floats:
         """The bits that each needs, by the trial."""
         bits = self._needed(self.trial, _LINEAR)
-        if not bits.max() <= MAX_SCALE_BITS + math.log2(len(bits)):
-            raise Imprecise(f"it would take a scale of over {MAX_SCALE_BITS} bits")
+        if not bits.max() <= self._max_bits + math.log2(len(bits)):
+            raise Imprecise(f"it would take a scale of over {self._max_bits} bits")
         return bits
 
     @property
@@ -111,7 +113,7 @@ class Scales:
         ]
 
     def _chain(self, bits: Floats) -> Chain:
-        by_stage = np.minimum(bits, MAX_SCALE_BITS)[self._numbers].tolist()
+        by_stage = np.minimum(bits, self._max_bits)[self._numbers].tolist()
         levels = [
             (by_stage[2 * level], None if level in self._products else by_stage[2 * level + 1])
             for level in range(self.depth)

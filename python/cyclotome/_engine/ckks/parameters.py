@@ -12,7 +12,7 @@ from ..._base.lazy import cached_property
 from .. import native
 from ..hypercube import Hypercube
 from ..key_switching import method_options
-from ..options import complete
+from ..options import Sharing, complete
 from ..parameters import BaseParameters
 
 
@@ -123,5 +123,5 @@ class RealParameters(BaseParameters):
 
 def engine_options(options: dict[str, Any]) -> dict[str, Any]:
     """Return complete options as the fields of the engine's Options."""
-    fields = dict(options)
+    fields: dict[str, Any] = options | Sharing.of(options).fields
     return {"digits": method_options(fields.pop("key_switching"))["digits"], **fields}

@@ -58,6 +58,11 @@ def decrypted_error(x: Operand, least_error: float, n: int, flood_bits: int) -> 
     return (noisy + 2**-53 * (x.magnitude + noisy)) * _UPWARDS
 
 
+def flood_error(tolerance: float, flood_bits: int) -> float:
+    """Bound what the floods of several parties add: a quarter of what decryption leaves."""
+    return tolerance / (1 + _NOISE_TAIL * 2.0**flood_bits / 8) / 4
+
+
 def _fft_error(magnitude: float, size: int, other_layers: tuple[int, int], allowed: float) -> float:
     """The FFT runs on doubles if their error is within what is allowed."""
     first, second = (

@@ -18,6 +18,7 @@ from .formulas import (
     encoded_scalar,
     encoded_vector,
     encoding_error,
+    flood_error,
     scalar_factor,
     vector_factor,
 )
@@ -80,15 +81,17 @@ class RealNoiseModel:
         if params.scheme != "ckks":
             raise TypeError(f"these parameters are for {params.scheme}: use reference.NoiseModel")
         self._params, self._stages = params, Stages(params)
+        self._floods = flood_error(params.tolerance, params.flood_bits) * (params.parties > 1)
 
     def moduli(self, x: RealBound) -> tuple[int, ...]:
         """Return the primes that x has."""
         return self._stages.primes(x.stage)
 
     def error_bound(self, x: RealBound) -> float:
-        """Bound the error of what decryption gives, with the noise that it adds."""
-        rounding = self._stages.rounding(x.stage)
-        return decrypted_error(x.operand, rounding, self._params.n, self._params.flood_bits)
+        """Bound the error of what decryption gives, with the noise that it adds and any floods."""
+        rounding = self._stages.rounding(x.stage) / self._stages.noise_weight
+        flooded = x.plus_noise(self._floods).operand
+        return decrypted_error(flooded, rounding, self._params.n, self._params.flood_bits)
 
     def budget(self, x: RealBound) -> float:
         """Return the bits left below the tolerance. The guard refuses a negative number."""
@@ -96,7 +99,7 @@ class RealNoiseModel:
 
     def room(self, x: RealBound) -> float:
         """Return the bits by which the values may grow before they could overflow the modulus."""
-        largest = max(self._stages.scale(x.stage) * (x.magnitude + x.error), 1)
+        largest = max(self._stages.scale(x.stage) * (x.magnitude + x.error + self._floods), 1)
         return math.log2(math.prod(self.moduli(x))) - math.log2(2 * largest) - 2**-20
 
     def fresh(self, magnitude: float = 1, secret: bool = False) -> RealBound:

@@ -16,12 +16,13 @@ from ..rings import Ring
 
 
 class Stages:
-    """Errors are in the units of the slots."""
+    """Errors are in the units of the slots. For several parties they count noise many times."""
 
     def __init__(self, params: Any) -> None:
         self._levels = params.details.levels
         self._keys = Keys(params.q, params.p, getattr(params.key_switching, "digits", 1))
-        self._norm = Canonical(Ring(params.m))
+        self._norm = Canonical(Ring(params.m), params.parties)
+        self.noise_weight = math.pow(2, self._norm.flood_room)
 
     def primes(self, stage: int) -> tuple[int, ...]:
         return tuple(self._levels[stage // 2].primes)
@@ -72,4 +73,4 @@ class Stages:
         return kept, nearest if abs(scale - nearest) <= nearest / 2**96 else scale
 
     def _over_scale(self, bits: float, stage: int) -> float:
-        return math.pow(2, bits) / self.scale(stage)
+        return self.noise_weight * math.pow(2, bits) / self.scale(stage)
