@@ -588,7 +588,7 @@ def read_ckks_context(
 ) -> CkksContext: ...
 def read_ckks_secret_key(context: CkksContext, read: _Read, /) -> CkksSecretKey: ...
 
-# Joint keys. docs/internals/multiparty.md has the terms. Seeds, pair keys and requests are 32 bytes.
+# Joint keys. docs/internals/multiparty.md has the terms. Seeds, keys and requests are 32 bytes.
 
 _Context = TypeVar("_Context")
 _Holder = TypeVar("_Holder")
