@@ -7,6 +7,7 @@ import math
 import numpy as np
 
 from cyclotome._base.facade import data_of, wrap, wrap_shared
+from cyclotome._base.lazy import cached_property
 from cyclotome._engine.automorphisms import Automorphisms
 from cyclotome._runtime.joint import JointSetup, Target, combine, open_secret
 
@@ -54,7 +55,7 @@ class Group:
     def decrypt(self, x, quorum=None):
         return self.open(x, self.shares(x, quorum))
 
-    @functools.cached_property
+    @cached_property
     def secret(self):
         """Its coefficients, if the threshold is all parties: their key shares then add up to it."""
         q, n = self.params.q[0], self.params.n

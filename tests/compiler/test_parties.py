@@ -88,7 +88,7 @@ def test_a_function_that_needs_bootstraps_is_refused(verb, given, step, toleranc
             x = step(x)
         return x
 
-    with pytest.raises(cy.ParameterError, match="needs bootstraps. Keys that several parties"):
+    with pytest.raises(cy.ParameterError, match=r"needs bootstraps\. Keys that several parties"):
         verb(deep, given, tolerance=tolerance, parties=3)
 
 

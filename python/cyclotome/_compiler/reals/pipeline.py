@@ -176,10 +176,9 @@ def _search(task: RealTask) -> Candidate:
     found = search.cheapest()
     if task.terms.sharing.is_joint:
         if not found:
+            advice = "Shorten that chain, or raise the tolerance."
             raise too_deep(
-                "compile",
-                search.usual,
-                f"It needs bootstraps. {NO_JOINT_BOOTSTRAPS} Shorten that chain, or raise the tolerance.",
+                "compile", search.usual, f"It needs bootstraps. {NO_JOINT_BOOTSTRAPS} {advice}"
             )
     elif not found or _is_huge(found):
         try:
