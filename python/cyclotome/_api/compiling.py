@@ -9,10 +9,11 @@ from .._base.arguments import read_tolerance
 from .._base.containers import Structure, take_apart
 from .._base.errors import ParameterError
 from .._base.facade import data_of
-from .._base.inputs import Input
+from .._base.inputs import Input, positions_of, show_names
 from .._base.values import is_operand
 from .._compiler.request import Signature
-from .._compiler.tracing import Function
+from .._compiler.tracing import Function, TracedArray
+from .._ir.graph import Op
 from .._runtime.array import Array
 from .array import EncryptedArray
 from .params import Params
@@ -41,6 +42,25 @@ def read_security(security: int | None) -> int | None:
 
 def read_optional_tolerance(tolerance: float | None) -> float | None:
     return None if tolerance is None else read_tolerance(tolerance)
+
+
+def with_columns(x: EncryptedArray, names: tuple[str, ...] | None) -> EncryptedArray:
+    """Pick the named columns of a traced function's argument. One with no names takes these."""
+    data = data_of(x)
+    if not (names and isinstance(data, TracedArray) and data.node.op is Op.INPUT):
+        return x
+    tracer, position = data.evaluator, data.node.argument
+    if x.shape[-1:] == (len(names),):
+        tracer.columns.setdefault(position, names)
+    if (own := tracer.columns.get(position, names)) == names:
+        return x
+    positions = positions_of(names, own)
+    if not tracer.compiles:  # the planned run would not know the names
+        raise ParameterError(
+            f"The input has the columns {show_names(own)}, and the model takes "
+            f"{show_names(names)}. Put them in that order, or use cy.compile."
+        )
+    return x[..., positions]
 
 
 def on_arrays(verb: str, function: Callable[..., object]) -> Function:

@@ -7,7 +7,8 @@ import math
 import numbers
 import reprlib
 import sys
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import KW_ONLY, dataclass
 from fractions import Fraction
 from typing import Any
@@ -24,6 +25,7 @@ from .values import FOR_REALS, Exact, Shape, read_exact
 
 _MAX_MODULUS = 2**60
 _MAX_BOUNDS = 2**20
+_NAMES_SHOWN = 30
 _KINDS = {"f": float, "b": bool}
 
 
@@ -44,6 +46,9 @@ class Input:
         Lets a program take any number of rows, ``shape[0]`` at a time.
     modulus : int, optional
         In place of bounds: arithmetic is modulo this prime or power of one.
+    columns : sequence of str, optional
+        Names along the last axis. A DataFrame is then taken by those, in any order. An input that
+        has none takes those of the imported model that it goes into.
 
     Examples
     --------
@@ -63,6 +68,7 @@ class Input:
     dtype: Any = int
     batched: bool = False
     modulus: int | None = None
+    columns: tuple[str, ...] | None = None
 
     def __post_init__(self) -> None:
         shape, batched = _read_shape(self.shape), flag("batched", self.batched)
@@ -70,6 +76,7 @@ class Input:
         if batched and not (shape and shape[0]):
             raise ParameterError(f"A batched input needs a row or more, not the shape {shape}.")
         vars(self).update(shape=shape, dtype=_KINDS.get(dtype.kind, int), batched=batched)
+        vars(self).update(columns=_read_columns(self.columns, shape))
         if self.dtype is bool:
             _check_bools(self.low, self.high, self.modulus)
             vars(self).update(low=0, high=1)
@@ -89,7 +96,8 @@ class Input:
     def like(cls, samples: object, rows: int | None = None, margin: float = 0.25) -> Input:
         """Describe a table by the range of each of its columns. It is of reals if it has a float.
 
-        Those ranges become public, so they tell the smallest and largest value of each column.
+        Those ranges become public, so they tell the smallest and largest value of each column. So
+        do the names of a DataFrame's columns.
 
         Parameters
         ----------
@@ -112,14 +120,17 @@ class Input:
         if not isinstance(margin, numbers.Real) or not 0 <= margin < math.inf:
             raise ParameterError(f"margin={reprlib.repr(margin)} is impossible: give 0 or more.")
         shape = len(values) if rows is None else integer_option("rows", rows), *values.shape[1:]
+        is_batched, columns = rows is not None, column_names(samples)
         if _are_bools(samples):
-            return cls(shape, dtype=bool, batched=rows is not None)
+            return cls(shape, dtype=bool, batched=is_batched, columns=columns)
         low, high = (np.asarray(ends, dtype=object) for ends in (values.min(0), values.max(0)))
         dtype = float if values.dtype.kind == "f" else int
         with np.errstate(all="ignore"):  # an end that overflows is refused as infinite
             slack = (high - low) * Fraction(str(float(margin)))
             slack = slack if dtype is float else -(-slack // 1)
-            return cls(shape, low - slack, high + slack, dtype=dtype, batched=rows is not None)
+            return cls(
+                shape, low - slack, high + slack, dtype=dtype, batched=is_batched, columns=columns
+            )
 
     def __eq__(self, other: object) -> bool:
         return _identity(self) == _identity(other) if isinstance(other, Input) else NotImplemented
@@ -132,7 +143,9 @@ class Input:
         values = f"modulus={self.modulus}" if self.modulus else f"low={low}, high={high}"
         values = "dtype=bool" if self.dtype is bool else values
         values += ", dtype=float" * (self.dtype is float)
-        return f"Input(shape={self.shape}, {values}{', batched=True' * self.batched})"
+        values += ", batched=True" * self.batched
+        values += f", columns={reprlib.repr(self.columns)}" * bool(self.columns)
+        return f"Input(shape={self.shape}, {values})"
 
 
 def bounds_of(given: Input) -> tuple[Exact, Exact]:
@@ -156,9 +169,58 @@ def dtype_of(given: Input) -> DType:
     return Modular() if given.modulus else Integer(range_of(given))
 
 
+def column_names(table: object) -> tuple[str, ...] | None:
+    """Return those of a DataFrame, if they are distinct strings."""
+    labels = list(getattr(table, "columns", ()))
+    are_names = all(isinstance(x, str) for x in labels) and len(set(labels)) == len(labels)
+    return tuple(map(str, labels)) if labels and are_names else None
+
+
+def positions_of(names: Sequence[str], labels: Sequence[str]) -> list[int]:
+    """Find each wanted column among those of a table."""
+    counts, positions = Counter(labels), {label: i for i, label in enumerate(labels)}
+    if missing := [name for name in names if name not in counts]:
+        others = [label for label in labels if label not in set(names)]
+        raise EncodingError(
+            f"The table lacks the columns {show_names(missing)}"
+            + f", and has {show_names(others)}" * bool(others)
+            + ". Columns go by their names; those of a NumPy array go by position."
+        )
+    if doubled := [name for name in names if counts[name] > 1]:
+        raise EncodingError(f"The table has the columns {show_names(doubled)} more than once.")
+    return [positions[name] for name in names]
+
+
+def by_column_names(values: Any, names: Sequence[str] | None) -> Any:
+    """Pick these columns of a DataFrame, or of one of its rows. Others' go by position."""
+    is_row = hasattr(values, "iloc") and values.ndim == 1
+    labels = list(values.index if is_row else getattr(values, "columns", ()))
+    texts = list(map(str, labels))
+    if not names or not (any(isinstance(x, str) for x in labels) or set(names) <= set(texts)):
+        return values
+    return values[[labels[i] for i in positions_of(names, texts)]]
+
+
+def show_names(names: Sequence[str]) -> str:
+    rest = len(names) - _NAMES_SHOWN
+    return ", ".join(map(repr, names[:_NAMES_SHOWN])) + f" and {rest} more" * (rest > 0)
+
+
+def _read_columns(given: Any, shape: Shape) -> tuple[str, ...] | None:
+    if given is None:
+        return None
+    names = list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [None]
+    if all(isinstance(x, str) for x in names) and shape[-1:] == (len(names),) == (len({*names}),):
+        return tuple(map(str, names)) or None
+    raise ParameterError(
+        f"columns={reprlib.repr(given)} is impossible: give a distinct string for each position on "
+        f"the last axis of the shape {shape}."
+    )
+
+
 def _identity(given: Input) -> tuple[object, ...]:
     ends = [(np.shape(end), *np.ravel(end).tolist()) for end in (given.low, given.high)]
-    return given.shape, *ends, given.dtype, given.batched, given.modulus
+    return given.shape, *ends, given.dtype, given.batched, given.modulus, given.columns
 
 
 def _read_dtype(given: Any) -> np.dtype[Any]:

@@ -46,7 +46,7 @@ def find_plan(function: Function, signature: Signature, options: Options) -> Pla
             retrace=functools.cache(retrace) if tracer.depends_on_ring else None,
         )
         find = real_planning.find_plan if tracer.met_reals else integers.find_plan
-        return find(task, traced, signature, options)
+        return find(task, traced, signature.with_columns(tracer.columns), options)
 
 
 def compile_function(
@@ -54,6 +54,9 @@ def compile_function(
 ) -> Compiled:
     with sole_progress("Compiling"):
         traced = _trace(function, signature, options, compiles=True, samples=samples)
+        signature = signature.with_columns(traced.tracer.columns)
+        if samples:
+            samples.check_columns(signature.inputs)
         are_batched = batched_results(function, signature.inputs, traced)
         return compile_in_best_family(traced.with_checks(), are_batched, signature, options)
 

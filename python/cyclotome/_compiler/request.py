@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from dataclasses import replace
 from typing import NamedTuple, TypeVar
 
 from .._base.errors import ParameterError
@@ -26,6 +27,11 @@ class Signature(NamedTuple):
     inputs: tuple[Input, ...]
     names: tuple[str | None, ...]
     arguments: tuple[Argument, ...] = ()  # as in `PlanData`
+
+    def with_columns(self, columns: Mapping[int, tuple[str, ...]]) -> Signature:
+        """Name the columns of some inputs."""
+        named = (replace(x, columns=columns.get(i)) for i, x in enumerate(self.inputs))
+        return self._replace(inputs=tuple(named))
 
 
 class Options(NamedTuple):

@@ -58,6 +58,7 @@ class Tracer(Evaluator):
         self.flood_bits = 0
         self.depends_on_ring = self.has_plain_operand = self.met_reals = False
         self.maxima = Maxima()
+        self.columns: dict[int, tuple[str, ...]] = {}  # by input: its own, or else a model's
         self.fitter: Fitter | None = None  # if there are samples
 
     def disguise(self, values: NDArray[Any]) -> NDArray[Any]:
@@ -361,6 +362,8 @@ def trace(
         bounds = bounds_of(given) if (compiles or tracer.has_reals) and not given.modulus else None
         tracer.nodes.append(node := Node(Op.INPUT, (), position, given.shape, bounds=bounds))
         arguments.append(TracedArray(tracer, node, dtype))
+        if given.columns:
+            tracer.columns[position] = given.columns
     with untraced(), naming_the_line():
         returned, structure = function(arguments)
     results = []

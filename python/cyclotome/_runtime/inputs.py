@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from .._base.dtypes import Integer, Real
 from .._base.errors import EncodingError, RangeError
-from .._base.inputs import Input, bounds_of
+from .._base.inputs import Input, bounds_of, by_column_names
 from .._base.reals import read_reals
 from .._base.values import Exact, Shape, check_each_within, read_exact, read_message, whole_number
 from .._engine.plan import PlanData
@@ -48,6 +48,7 @@ def layout_for(plan: PlanData, position: int, shape: Shape) -> Layout:
 def read_input(plan: PlanData, position: int, values: object, most: int, limit: str) -> Exact:
     """Read at most so many plain values, which must have the input's shape and bounds."""
     given = plan.declared[position]
+    values = by_column_names(values, given.columns)
     if given.modulus:
         array: Exact = read_message(values, given.modulus, most, limit)
         _check_shape(plan, position, array.shape)

@@ -39,6 +39,7 @@ _DECLARED = {
     "batched?": bool,
     "real?": bool,
     "bool?": bool,
+    "columns?": [str],
 }
 _INPUT = _DECLARED | {
     "order": (None, [int]),
@@ -87,6 +88,8 @@ def _describe_declared(given: Input, between: Mapping[str, Any] = {}) -> dict[st
             {"shape": end.shape, "values": list(map(describe, end.ravel().tolist()))}
             for end in bounds_of(given)
         ]
+    if given.columns:
+        header["columns"] = given.columns
     flags = {"batched": given.batched, "real": given.dtype is float, "bool": given.dtype is bool}
     return header | {name: True for name, is_set in flags.items() if is_set}
 
@@ -195,7 +198,7 @@ def _read_input_to_reals(header: dict[str, Any]) -> Input:
     try:
         low, high = map(_read_real_end, header["bounds"]) if "bounds" in header else ends
         shape, batched = headers.read_shape(header), header.get("batched", False)
-        given = Input(shape, low, high, dtype=float, batched=batched)
+        given = Input(shape, low, high, dtype=float, batched=batched, columns=header.get("columns"))
     except (ParameterError, ValueError, OverflowError):
         raise FormatError("one of its inputs is impossible") from None
     if dtype_of(given).public_range != ends:
@@ -209,13 +212,15 @@ def _read_real_end(header: dict[str, Any]) -> Floats:
 
 def _read_input(header: dict[str, Any], moduli: list[int]) -> Input:
     shape, batched = headers.read_shape(header), header.get("batched", False)
+    columns = header.get("columns")
     is_modular = header["range"] is None and len(moduli) == 1
     ends = (0, 0) if is_modular else headers.read_range(header["range"] or [], math.prod(moduli))
     try:
         if is_modular:
-            return Input(shape, modulus=moduli[0], batched=batched)
+            return Input(shape, modulus=moduli[0], batched=batched, columns=columns)
         low, high = map(_read_end, header["bounds"]) if "bounds" in header else ends
-        given = Input(shape, low, high, dtype=bool if header.get("bool") else int, batched=batched)
+        dtype = bool if header.get("bool") else int
+        given = Input(shape, low, high, dtype=dtype, batched=batched, columns=columns)
     except (ParameterError, ValueError):
         raise FormatError("one of its inputs is impossible") from None
     if range_of(given) != ends:

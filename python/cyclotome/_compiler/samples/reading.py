@@ -10,7 +10,7 @@ import numpy as np
 
 from ..._base.errors import EncodingError, ParameterError
 from ..._base.forms.arguments import Argument, in_order_of_parts
-from ..._base.inputs import Input, bounds_of
+from ..._base.inputs import Input, bounds_of, by_column_names, column_names, show_names
 from ..._base.reals import Floats, read_reals
 from ..._base.values import Exact, check_each_within, read_exact
 from ..request import Signature
@@ -22,6 +22,17 @@ class Samples(NamedTuple):
     """Some calls of a function, each with an array for each input."""
 
     calls: Sequence[Sequence[Exact]]  # of floats, for real inputs
+    # The columns of each frame that was taken by position, with the number of its input.
+    frames: Sequence[tuple[int, tuple[str, ...]]] = ()
+
+    def check_columns(self, inputs: Sequence[Input]) -> None:
+        """An input may have got its names from a model, after the samples were read."""
+        for position, names in self.frames:
+            if (wanted := inputs[position].columns or names) != names:
+                raise ParameterError(
+                    f"The samples have the columns {show_names(names)}, and the model takes "
+                    f"{show_names(wanted)}. Put them in that order, or give cy.Input its columns."
+                )
 
     def encoded(self, arguments: Sequence[Argument]) -> Samples:
         """Return the parts that a client encrypts, if some input has forms."""
@@ -53,17 +64,26 @@ def read_samples(given: object, signature: Signature) -> Samples:
         isinstance(x, tuple) and _lists_inputs(x, inputs) for x in given
     )
     calls = given if is_list and isinstance(given, list) else [given]
-    return Samples(
-        [
-            _read_call(call, signature, f"samples[{i}]" if is_list else "samples")
-            for i, call in enumerate(calls)
-        ]
-    )
+    values = [
+        _read_call(call, signature, f"samples[{i}]" if is_list else "samples")
+        for i, call in enumerate(calls)
+    ]
+    frames = [
+        (i, names)
+        for call in calls
+        for i, x in enumerate(_arrays_of(call, inputs))
+        if (names := column_names(x)) and not inputs[i].columns
+    ]
+    return Samples(values, frames)
+
+
+def _arrays_of(call: object, inputs: Sequence[Input]) -> Sequence[object]:
+    return call if _lists_inputs(call, inputs) and isinstance(call, tuple | list) else [call]
 
 
 def _read_call(call: object, signature: Signature, name: str) -> list[Exact]:
     inputs = signature.inputs
-    arrays = call if _lists_inputs(call, inputs) and isinstance(call, tuple | list) else [call]
+    arrays = _arrays_of(call, inputs)
     if len(arrays) != len(inputs):
         raise ParameterError(
             f"{name} has {len(arrays)} array{'s' * (len(arrays) != 1)}, and the function has "
@@ -97,7 +117,7 @@ def _axes(values: object) -> int:
 def _read_array(values: object, given: Input, subject: str) -> Exact:
     read = read_reals if given.dtype is float else read_exact
     try:
-        array = read(values, sys.maxsize, "no array has so many")
+        array = read(by_column_names(values, given.columns), sys.maxsize, "no array has so many")
         if given.batched and not (array.shape[1:] == given.shape[1:] and array.shape[:1] > (0,)):
             raise ParameterError(
                 f"{subject} has the shape {array.shape}, and needs one or more rows of the shape "

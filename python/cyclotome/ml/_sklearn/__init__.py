@@ -6,7 +6,7 @@ import reprlib
 from collections.abc import Callable
 from typing import Any
 
-from . import composites, linear, networks, preprocessing, trees  # noqa: F401
+from . import boosters, composites, linear, networks, preprocessing, trees, unsupervised  # noqa: F401
 from .reader import METHODS, translate
 from .tables import on_tables
 
@@ -40,4 +40,4 @@ def from_sklearn(estimator: object, method: str = "predict") -> Callable[[Any], 
     if not isinstance(method, str) or method not in METHODS:
         choices = ", ".join(map(repr, METHODS))
         raise ValueError(f"method={reprlib.repr(method)} is unknown: give one of {choices}.")
-    return on_tables(translate(estimator, method), estimator)
+    return on_tables(*translate(estimator, method))

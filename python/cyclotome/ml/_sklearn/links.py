@@ -1,12 +1,24 @@
-"""From scores to predictions, in the forms that the compiler knows best."""
+"""What translators build with: affine maps, links from scores to predictions, and their joining.
+
+Each is written in the form that the compiler knows best.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
-from .reader import Array, Estimator, Function, identity, unsupported_option
+from .reader import Array, Estimator, Function, floats, identity, unsupported_option
+
+
+class Affine:
+    def __init__(self, weights: Any, bias: Any) -> None:
+        self.weights, self.bias = floats(weights), floats(bias)
+
+    def __call__(self, x: Array) -> Array:
+        return x @ self.weights + self.bias
 
 
 def chain(*functions: Function) -> Function:
@@ -18,6 +30,27 @@ def chain(*functions: Function) -> Function:
     return run
 
 
+def columns(functions: Sequence[Function]) -> Function:
+    """Make a column of each function's vector. Affine ones share one matrix product."""
+    maps = [x for x in functions if isinstance(x, Affine)]
+    if len(maps) == len(functions):
+        weights = np.column_stack([x.weights for x in maps])
+        return Affine(weights, np.hstack([x.bias for x in maps]))
+    return lambda x: np.column_stack([function(x) for function in functions])
+
+
+def outputs(functions: Sequence[Function], method: str) -> Function:
+    """Join the functions for several outputs. Their probabilities stay a list."""
+    if method == "predict_proba":
+        return lambda x: [function(x) for function in functions]
+    return columns(functions)
+
+
+def flattened(x: Array) -> Array:
+    """Make a single column a vector."""
+    return x[:, 0] if x.shape[1:] == (1,) else x
+
+
 def sigmoid(x: Array) -> Array:
     return 1 / (1 + np.exp(-x))
 
@@ -27,13 +60,11 @@ def softmax(x: Array) -> Array:
     return powers / powers.sum(axis=1, keepdims=True)
 
 
-def normalized(x: Array) -> Array:
-    return x / x.sum(axis=1, keepdims=True)
-
-
-def flattened(x: Array) -> Array:
-    """Make a single column a vector."""
-    return x[:, 0] if x.shape[1:] == (1,) else x
+def divided(x: Array, sizes: Array, if_zero: float = 0) -> Array:
+    """Divide each row by its size. A program refuses a size near 0, so it needs no such case."""
+    if isinstance(x, np.ndarray):
+        return np.divide(x, sizes, out=np.full(x.shape, float(if_zero)), where=sizes != 0)
+    return x / sizes
 
 
 def with_complement(p: Array) -> Array:
@@ -46,6 +77,13 @@ def probabilities(scores: Array) -> Array:
     return with_complement(sigmoid(scores)) if scores.shape[1] == 1 else softmax(scores)
 
 
+def probabilities_against_the_rest(scores: Array) -> Array:
+    """Scale the sigmoids to a sum of 1. As a softmax, that has no divisor near 0."""
+    from scipy.special import log_expit
+
+    return probabilities(scores if scores.shape[1] == 1 else log_expit(scores))
+
+
 def indicators(scores: Array) -> Array:
     return (scores > 0).astype(np.int64)
 
@@ -53,6 +91,14 @@ def indicators(scores: Array) -> Array:
 def best_class(scores: Array) -> Array:
     """One column is the score of the second class against the first."""
     return indicators(scores[:, 0]) if scores.shape[1] == 1 else scores.argmax(axis=1)
+
+
+def inverse_link(loss: Estimator) -> Function:
+    """Return that of a regressor's loss."""
+    inverses: dict[str, Function] = {"IdentityLink": identity, "LogLink": np.exp}
+    if (name := type(loss.link).__name__) not in inverses:
+        raise unsupported_option("link", name)
+    return inverses[name]
 
 
 # The end of each method of a classifier, whose scores are a matrix. No label needs a probability.
@@ -66,21 +112,3 @@ MULTILABEL: dict[str, Function] = {
     "predict_proba": sigmoid,
     "decision_function": identity,
 }
-_INVERSE_LINKS: dict[str, Function] = {"IdentityLink": identity, "LogLink": np.exp}
-
-
-def inverse_link(name: str, model: Estimator) -> Function:
-    if name not in _INVERSE_LINKS:
-        raise unsupported_option("link", name)
-    return _INVERSE_LINKS[name]
-
-
-def columns(functions: Sequence[Function]) -> Function:
-    return lambda x: np.stack([function(x) for function in functions], axis=1)
-
-
-def outputs(functions: Sequence[Function], method: str) -> Function:
-    """Join the functions for several outputs. Their probabilities stay a list."""
-    if method == "predict_proba":
-        return lambda x: [function(x) for function in functions]
-    return columns(functions)

@@ -5,7 +5,6 @@ from __future__ import annotations
 import numpy as np
 
 from . import links
-from .linear import affine
 from .reader import Estimator, Function, Step, identity, translates, unsupported_option
 
 _ACTIVATIONS: dict[str, Function] = {
@@ -25,7 +24,7 @@ def _activation(name: str) -> Function:
 
 def _scores(model: Estimator) -> Function:
     """Return the network without its last activation."""
-    *hidden, last = map(affine, model.coefs_, model.intercepts_)
+    *hidden, last = map(links.Affine, model.coefs_, model.intercepts_)
     activation = _activation(model.activation)
     return links.chain(*(links.chain(layer, activation) for layer in hidden), last)
 

@@ -21,6 +21,7 @@ Translator: TypeAlias = Callable[[Estimator, "Step"], Function]
 
 METHODS = ("predict", "predict_proba", "decision_function", "transform")
 _LIBRARIES = ("sklearn", "xgboost")
+_NEVER_FITTED = ("Binarizer", "FeatureUnion", "Normalizer", "Pipeline")  # or their steps answer
 # What a subclass may override, as no prediction depends on it.
 _HARMLESS = re.compile(
     r"__\w+__|_?(partial_)?fit(_\w+)?|score|[gs]et_params|set_\w+_request|_more_tags|_repr_\w+"
@@ -33,9 +34,11 @@ class Unsupported(Exception):
     """Says what is wrong with a step, as a predicate: "is not fitted"."""
 
 
-def translates(*class_names: str) -> Callable[[Translator], Translator]:
+def translates(class_names: str) -> Callable[[Translator], Translator]:
+    """Register a translator for some classes, whose names are set apart by spaces."""
+
     def register(translator: Translator) -> Translator:
-        _translators.update(dict.fromkeys(class_names, translator))
+        _translators.update(dict.fromkeys(class_names.split(), translator))
         return translator
 
     return register
@@ -47,7 +50,9 @@ class Step:
 
     method: str
     path: tuple[str, ...] = ()
-    faults: list[str] = field(default_factory=list)  # shared by all steps
+    # All steps share these.
+    faults: list[str] = field(default_factory=list)
+    models: list[Estimator] = field(default_factory=list)  # in the order of their reading
 
     def part(self, name: str, model: Estimator, method: str | None = None) -> Function:
         """Translate an estimator within this one."""
@@ -55,6 +60,7 @@ class Step:
 
     def read(self, model: Estimator) -> Function:
         """Translate an estimator. If that fails, note why, and let the other steps be read."""
+        self.models.append(model)
         try:
             return _translator_of(model, self.method)(model, self)
         except Unsupported as fault:
@@ -63,7 +69,8 @@ class Step:
             return identity
 
 
-def translate(model: Estimator, method: str) -> Function:
+def translate(model: Estimator, method: str) -> tuple[Function, list[Estimator]]:
+    """Return the function, and the estimators that it comes of."""
     if isinstance(model, type):
         raise TypeError(f"from_sklearn takes a fitted estimator, not the class {model.__name__}.")
     function = (step := Step(method)).read(model)
@@ -73,7 +80,7 @@ def translate(model: Estimator, method: str) -> Function:
             f"from_sklearn cannot take this {type(model).__name__}:{faults}\n"
             "docs/guide/models.md lists what it takes. Any other step can be written in NumPy."
         )
-    return function
+    return function, step.models
 
 
 def identity(x: Array) -> Array:
@@ -92,7 +99,7 @@ def unsupported_option(name: str, value: object) -> Unsupported:
     return Unsupported(f"has {name}={value!r}, which is not supported")
 
 
-def require_fitted(model: Estimator) -> None:
+def _require_fitted(model: Estimator) -> None:
     if hasattr(model, "__sklearn_is_fitted__"):
         is_fitted = model.__sklearn_is_fitted__()
     else:
@@ -114,11 +121,13 @@ def _translator_of(model: Estimator, method: str) -> Translator:
         raise Unsupported("is not supported" if hasattr(model, "fit") else "is no estimator")
     if overridden := _overridden(model, base):
         raise Unsupported(f"overrides {', '.join(overridden)} of {base.__name__}")
-    if base.__name__ != "Pipeline":  # whose steps answer for themselves
-        require_fitted(model)
-        if not hasattr(model, method):
-            others = " and ".join(name for name in METHODS if hasattr(model, name))
-            raise Unsupported(f"has no {method}" + f", only {others}" * bool(others))
+    if base.__name__ not in _NEVER_FITTED:
+        _require_fitted(model)
+    if getattr(model, "refit", True) is False and hasattr(model, "cv_results_"):
+        raise unsupported_option("refit", False)
+    if base.__name__ != "Pipeline" and not hasattr(model, method):
+        others = " and ".join(name for name in METHODS if hasattr(model, name))
+        raise Unsupported(f"has no {method}" + f", only {others}" * bool(others))
     return _translators[base.__name__]
 
 

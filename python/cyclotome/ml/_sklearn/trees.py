@@ -12,7 +12,7 @@ from . import links
 from .forests import Forest, Tree, last_that_rounds_to
 from .reader import Array, Estimator, Function, Step, floats, translates, unsupported_option
 
-_SINGLE_CLASSIFIERS = ("DecisionTreeClassifier", "ExtraTreeClassifier")
+_LOG_EPSILON = np.log(np.finfo(np.float64).eps)  # at which initial probabilities are clipped
 
 
 def _tree(model: Estimator, values: NDArray[Any], first_output: int = 0) -> Tree:
@@ -29,16 +29,16 @@ def _members(model: Estimator) -> Sequence[Estimator]:
     return list(getattr(model, "estimators_", [model]))
 
 
-@translates(
-    "DecisionTreeRegressor", "ExtraTreeRegressor", "RandomForestRegressor", "ExtraTreesRegressor"
-)
+@translates("DecisionTreeRegressor ExtraTreeRegressor RandomForestRegressor ExtraTreesRegressor")
 def regressor(model: Estimator, step: Step) -> Function:
     members = _members(model)
     trees = [_tree(x, floats(x.tree_.value[:, :, 0]) / len(members)) for x in members]
     return links.chain(Forest(trees), links.flattened)
 
 
-@translates(*_SINGLE_CLASSIFIERS, "RandomForestClassifier", "ExtraTreesClassifier")
+@translates(
+    "DecisionTreeClassifier ExtraTreeClassifier RandomForestClassifier ExtraTreesClassifier"
+)
 def classifier(model: Estimator, step: Step) -> Function:
     members = _members(model)
     functions = [
@@ -53,7 +53,9 @@ def _vote(members: Sequence[Estimator], shares: Sequence[NDArray[Any]], method: 
     count, is_binary = len(members), shares[0].shape[1] == 2
 
     def total(values: Sequence[NDArray[Any]]) -> Forest:
-        return Forest([_tree(x, y[:, int(is_binary) :]) for x, y in zip(members, values, strict=True)])
+        return Forest(
+            [_tree(x, y[:, int(is_binary) :]) for x, y in zip(members, values, strict=True)]
+        )
 
     mean = total([x / count for x in shares])
     if method == "predict_proba":
@@ -72,15 +74,14 @@ def _vote(members: Sequence[Estimator], shares: Sequence[NDArray[Any]], method: 
 
 def _boosted(model: Estimator, scores: Function, method: str) -> Function:
     """Finish by the link of the loss."""
-    link = type(model._loss.link).__name__  # noqa: SLF001
     if not hasattr(model, "classes_"):
-        return links.chain(scores, links.inverse_link(link, model), links.flattened)
-    if method == "predict_proba" and link == "HalfLogitLink":
+        return links.chain(scores, links.inverse_link(model._loss), links.flattened)
+    if method == "predict_proba" and type(model._loss.link).__name__ == "HalfLogitLink":
         scores = links.chain(scores, lambda x: 2 * x)
     return links.chain(scores, links.CLASSIFIER[method])
 
 
-@translates("GradientBoostingRegressor", "GradientBoostingClassifier")
+@translates("GradientBoostingRegressor GradientBoostingClassifier")
 def gradient_boosting(model: Estimator, step: Step) -> Function:
     start = _initial_scores(model, step)
     forest = Forest(
@@ -103,25 +104,33 @@ def _initial_scores(model: Estimator, step: Step) -> Function:
     if isinstance(first, str) or type(first).__module__ == "sklearn.dummy":
         if getattr(first, "strategy", None) == "stratified":  # which predicts at random
             raise unsupported_option("init", first)
-        scores = floats(model._raw_predict_init(np.zeros((1, model.n_features_in_))))  # noqa: SLF001
+        scores = floats(model._raw_predict_init(np.zeros((1, model.n_features_in_))))
         return lambda x: scores
     if not hasattr(model, "classes_"):
         return links.chain(step.part("init", first, "predict"), lambda y: y.reshape(-1, 1))
-    # The log-odds of a logistic regression are its scores. Others may be infinite.
+    # The log-odds of a logistic regression are its scores. Others' jump where a probability is 0.
     if type(first).__name__ not in ("LogisticRegression", "LogisticRegressionCV"):
         raise unsupported_option("init", first)
     log_odds = step.part("init", first, "decision_function")
     if len(model.classes_) > 2:
-        return links.chain(log_odds, lambda y: y - y.mean(axis=1, keepdims=True))
+        return links.chain(log_odds, _centred_logarithms)
     factor = 0.5 if model.loss == "exponential" else 1.0
-    return lambda x: factor * log_odds(x)[:, None]
+    return lambda x: factor * np.clip(log_odds(x), _LOG_EPSILON, -_LOG_EPSILON)[:, None]
 
 
-@translates("HistGradientBoostingRegressor", "HistGradientBoostingClassifier")
+def _centred_logarithms(scores: Array) -> Array:
+    """Return the logarithms of a softmax, less their mean."""
+    shifted = scores - scores.max(axis=1, keepdims=True)
+    logarithms = shifted - np.log(np.exp(shifted).sum(axis=1, keepdims=True))
+    logarithms = np.maximum(logarithms, _LOG_EPSILON)
+    return logarithms - logarithms.mean(axis=1, keepdims=True)
+
+
+@translates("HistGradientBoostingRegressor HistGradientBoostingClassifier")
 def histogram_boosting(model: Estimator, step: Step) -> Function:
     if model.is_categorical_ is not None and model.is_categorical_.any():
         raise unsupported_option("categorical_features", model.categorical_features)
-    rounds, start = model._predictors, floats(model._baseline_prediction)  # noqa: SLF001
+    rounds, start = model._predictors, floats(model._baseline_prediction)
     forest = Forest([_binned_tree(x.nodes, k) for trees in rounds for k, x in enumerate(trees)])
     return _boosted(model, lambda x: forest(x) + start, step.method)
 
