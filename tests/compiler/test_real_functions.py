@@ -304,6 +304,28 @@ def test_a_quotient_by_another_rows_sum_is_no_softmax():
     assert program.simulate(x) == pytest.approx(crossed(x), abs=1e-2)
 
 
+def test_the_argmax_of_a_softmax_is_that_of_its_logits():
+    given, x = reals((2, 2), -1, 1), [[0, -1], [0.5, 1]]
+    program = compiled(lambda x: softmax(x).argmax(1), given, tolerance=0.1)
+    assert program.graph.count("approximation(") == 1
+    assert program.simulate(x).tolist() == [0, 1]
+
+
+def test_an_argmax_across_the_rows_of_a_softmax_is_not_that_of_its_logits():
+    program = compiled(lambda x: softmax(x).argmax(0), reals((2, 2), -1, 1), tolerance=0.1)
+    assert program.simulate([[0, -1], [0.5, 1]]).tolist() == [0, 1]
+
+
+@pytest.mark.parametrize("by_own_row", [True, False])
+def test_a_layer_norm_lies_within_the_root_of_its_length(by_own_row):
+    def normalized(x):
+        return x / np.sqrt((x**2).mean(axis=1, keepdims=by_own_row) + 0.1)
+
+    program, x = compiled(normalized, reals((4, 4), -3, 3)), np.diag([3, 0, 0, 0.1])[::-1]
+    assert ("(4, 4) in (-2, 2)" in program.graph) == by_own_row
+    assert program.simulate(x) == pytest.approx(normalized(x), abs=1e-2)
+
+
 UNARY = (
     np.tanh,
     np.sin,

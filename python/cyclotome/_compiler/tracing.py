@@ -29,6 +29,7 @@ from .._ir.layout import dense_count, max_elements
 from .._runtime.array import Array, Selection, compute
 from .._runtime.evaluator import Evaluator
 from .passes.maxima import Maxima
+from .passes.normalized import narrow_normalized
 from .passes.ranges import hull_of, infer, narrow
 from .passes.windows import find_kernel
 from .samples.fitting import Fitter
@@ -78,6 +79,7 @@ class Tracer(Evaluator):
                 self.fitter.prepare(node)
             infer(node)
             self.maxima.narrow(node)
+            narrow_normalized(node)
         advance()
         return node
 

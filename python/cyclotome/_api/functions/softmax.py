@@ -44,6 +44,13 @@ def as_softmax(dividend: TracedArray, divisor: TracedArray) -> Array | None:
     return _softmax(rows).select(lambda own: own.reshape(-1)[wanted])
 
 
+def in_same_order(rows: Array) -> Array:
+    """Return the logits in place of rows of a softmax. They differ by at least as much."""
+    matrix = compiled(rows, "index")
+    logits = matrix.evaluator.maxima.logits_of(matrix.node)
+    return matrix.of_node(logits.base).select(logits.chosen_from) if logits else rows
+
+
 def as_log_sum_exp(x: Array) -> Array | None:
     """Return the logarithm of an array, if that holds sums of exponentials."""
     if not (isinstance(x, TracedArray) and is_compiled(x) and x.size):
@@ -91,7 +98,9 @@ def _softmax(rows: TracedArray) -> Array:
     if rows.shape[1] == 1:
         return rows.constant(np.ones(rows.shape))
     _, terms, sums = _shifted_exp(rows, _MAX_SPREAD)
-    return compiled(terms * reciprocal(sums), "softmax").within(0, 1)
+    quotients = compiled(terms * reciprocal(sums), "softmax")
+    rows.evaluator.maxima.note_softmax(quotients.node, rows.node)
+    return quotients.within(0, 1)
 
 
 def _log_sum_exp(rows: TracedArray) -> Array:

@@ -72,10 +72,23 @@ class Maxima:
 
     def __init__(self) -> None:
         self._matrices: dict[Node, Node] = {}
+        self._logits: dict[Node, Node] = {}
 
     def note(self, maxima: Node, matrix: Node) -> None:
         """Note a node, which is no view, whose elements are the maxima of a matrix's rows."""
         self._matrices[maxima] = matrix
+
+    def note_softmax(self, softmax: Node, logits: Node) -> None:
+        """Note a matrix, which is no view, that is the softmax of another's rows."""
+        self._logits[softmax] = logits
+
+    def logits_of(self, matrix: Node) -> Elements | None:
+        """If each row of a matrix is taken from one row of a softmax, return their logits."""
+        own = Elements.of(matrix)
+        if not (logits := self._logits.get(own.base)):
+            return None
+        rows = own.positions // logits.shape[1]
+        return Elements(logits, own.positions) if (rows == rows[:, :1]).all() else None
 
     def narrow(self, node: Node) -> None:
         if not self._matrices or not node.size:

@@ -17,6 +17,7 @@ from .. import order
 from ..real_order import gap_of, is_positive
 from ..reals import as_reals, compiled
 from ..reductions import prod, sum_
+from ..softmax import in_same_order
 from .common import differences
 from .integers import MAX_GROUP
 
@@ -30,7 +31,7 @@ def extreme(rows: Array, sign: int) -> Array:
 
 
 def index_of_extreme(rows: Array, sign: int) -> Array:
-    is_short = rows.shape[1] <= MAX_GROUP
+    rows, is_short = in_same_order(rows), rows.shape[1] <= MAX_GROUP
     gaps = differences(rows) if is_short else (extreme(rows, sign) - rows)[:, None]
     is_beaten = is_positive(-gaps if sign > 0 else gaps, gap_of(rows))
     return prod(1 - is_beaten, 1).with_dtype(Indices((0, 1)))
