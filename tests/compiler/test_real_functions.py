@@ -252,6 +252,7 @@ def test_a_log_sum_exp_takes_no_true_maximum(function):
     program, x = compiled(function, reals((2, 3), -20, 20)), spread((2, 3), -20, 20)
     assert run(program, x) == pytest.approx(function(x), abs=1e-2)
     assert "TimesSign" not in program.graph
+    assert "TimesSign" in compiled(np.max, reals(2, -1, 1)).graph
 
 
 @pytest.mark.parametrize(

@@ -196,3 +196,6 @@ class Application(NamedTuple):
         error, slope, reach = self.approximation.bound
         size, radius = abs(self.factor), self.approximation.window.radius
         return Bound(size * error, size * slope * radius, reach / radius)
+
+    def __repr__(self) -> str:
+        return repr(self.approximation)
