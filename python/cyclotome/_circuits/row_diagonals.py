@@ -8,10 +8,12 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .._base.values import Integers
+from .._ir import costs
 from .._ir.builder import Builder, Setting
-from .._ir.program import Wire
+from .._ir.program import Vector, Wire
 from .baby_giant import Split, split_steps
 
 # The terms of one block, by whether they swap rows and by giant step: (source, baby step, weight).
@@ -92,6 +94,34 @@ class RowDiagonals:
         for block, swap, giant, *term in zip(*(x.tolist() for x in columns), factors, strict=True):
             sums[block][swap, giant].append(tuple(term))
         return dict(zip(sums, _add_up(builder, wires, list(sums.values()), scalar), strict=True))
+
+
+def repeated_map(
+    builder: Builder, sources: Sequence[Wire], weights: NDArray[Any], width: int
+) -> tuple[Wire, ...]:
+    """Multiply each run of `width` slots, joined across the sources, by one matrix.
+
+    Its row k reads the slot k % width of the source k // width, and its columns go to the result's
+    blocks in the same way.
+    """
+    tiles = np.pad(weights, [(0, -length % width) for length in weights.shape])
+    tiles = tiles.reshape(len(sources), width, -1, width).transpose(2, 0, 1, 3)
+    origin, to = np.indices((width, width))
+    diagonals = np.zeros((*tiles.shape[:2], 2 * width - 1, width), dtype=weights.dtype)
+    diagonals[:, :, origin - to + width - 1, to] = tiles
+    is_used = diagonals.any(axis=-1)
+    is_used[:, 0, width - 1] = True  # so that a block of zeros has a term
+    blocks, origins, numbers = np.nonzero(is_used)
+    steps = numbers[:, None] - (width - 1)
+    split = split_steps(_candidate_splits(steps, builder.setting.default_keys), origins, blocks)
+    builder.check_cost(len(steps) * costs.STEPS["plain_sum"].per_input, levels=1)
+    before_giants = (np.arange(width) - split.giants) % width
+    rows = np.take_along_axis(diagonals[is_used], before_giants, axis=1)
+    sums: list[_Giants] = [defaultdict(list) for _ in tiles]
+    columns = (blocks, split.giants[:, 0], origins, split.babies[:, 0])
+    for block, giant, source, baby, row in zip(*(x.tolist() for x in columns), rows, strict=True):
+        sums[block][0, giant].append((source, baby, Vector.of(width, row)))
+    return _add_up(builder, sources, sums, scalar=False)
 
 
 def _candidate_splits(steps: Integers, centred: bool) -> Iterator[Split]:

@@ -20,11 +20,12 @@ from .._ir.layout import Layout, dense_count
 from .._lowering.cannon import Cannon, cannons
 from .._lowering.matrices import layout_in_pieces
 from .._lowering.skewed import Skew, skews
+from .._lowering.strips import layout_in_strips
 from .passes.rewriting import is_rearrangement
 from .recording import Lowered
 
 MAX_PLACED_ELEMENTS = 2**24
-_MAX_PLACEMENT_BYTES = 2**19  # which a plan's header holds
+_MAX_PLACEMENT_BYTES = 2**22  # a few of which a plan's header holds
 _LARGE_PRODUCT = 2**17  # terms, beyond which other layouts than a skew are slow even to write out
 _LARGE_BATCH = 64  # slots for each image, up to which a block for each pixel is tried
 _ARITHMETIC = (Op.ADD, Op.SUBTRACT, Op.PRODUCT, Op.PRODUCTS)
@@ -180,8 +181,9 @@ def _wishes(node: Node, cube: Hypercube) -> Iterator[tuple[int, Layout]]:
     if node.op is Op.MATMUL:
         yield from _skewed_inputs(node, cube)
     elif node.op is Op.MATMUL_PLAIN:
-        (x,) = node.operands
-        if layout := layout_in_pieces(x.shape, node.shape[1], cube):
+        (x,), outer = node.operands, node.shape[1]
+        layout = layout_in_pieces(x.shape, outer, cube) or layout_in_strips(x.shape, outer, cube)
+        if layout:
             yield from _inputs_for(x, layout)
 
 

@@ -32,6 +32,7 @@ from .elementwise import add, padding_of
 from .moves import in_common_layout
 from .skewed import skews
 from .slabs import by_slabs, has_columns_apart
+from .strips import strips_times_plain
 from .sums import row_sums, sum_terms
 from .unaligned import has_unaligned_rows, unaligned_times_plain
 
@@ -43,6 +44,8 @@ _MAX_BROADCAST_SIDE = 32  # beyond which packed tiles win, and a broadcast is sl
 def times_plain(builder: Builder, x: Wired, weights: Vector) -> Wired:
     """Return ``x @ weights``, for a matrix x and the flat weights of a plain one."""
     matrix = weights.expand(weights.period).reshape(x.shape[1], -1)
+    if product := strips_times_plain(builder, x, matrix):
+        return product
     algorithm = functools.partial(_slab_times_plain, weights=matrix)
     if has_unaligned_rows(builder, x, matrix.shape[1]):
         builder.has_shortcut = True  # as it leaves the result in more blocks

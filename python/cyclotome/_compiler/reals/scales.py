@@ -17,6 +17,8 @@ from ..._base.lazy import cached_property
 from ..._base.reals import Floats
 from ..._engine.ckks.parameters import Chain, RealParameters
 from ..._engine.options import complete
+from ..._ir.program import Step
+from ..._runtime.proofs.slots import MIN_TERMS_FOR_HULL
 from ..real_bootstrap_parameters import MAX_RANGE_BITS, choose_for_chain
 from .circuit import Circuit, Outcome, bits_for
 from .levels import level_of, levels_with_products, stages_of
@@ -126,8 +128,14 @@ class Scales:
     @property
     def _affordable_rows(self) -> int:
         circuit = self._circuit
-        terms = sum(len(x.inputs) + len(x.outputs) for x in circuit.whole.steps) + 1
-        rows = _MAX_WEIGHED_SLOTS // (terms * max(circuit.periods))
+        longest = max(circuit.periods)
+
+        def slots(step: Step) -> int:
+            is_hull = step.name == "plain_sum" and len(step.inputs) >= MIN_TERMS_FOR_HULL
+            period = max(x.period for x in step.argument) if is_hull else longest
+            return (len(step.inputs) + len(step.outputs)) * period
+
+        rows = _MAX_WEIGHED_SLOTS // (sum(map(slots, circuit.whole.steps)) + longest)
         return min(max(rows, 4), len(self._stages))
 
 

@@ -15,6 +15,9 @@ from ..._circuits.approximations.series import Series
 from ..._circuits.range_check import Check
 from ..._ir.program import Matrix, Vector
 
+# A sum of so many plain products is proved on one period of its weights, for all their repeats.
+MIN_TERMS_FOR_HULL = 16
+
 
 @dataclass(frozen=True)
 class Slots:
@@ -70,6 +73,16 @@ class Slots:
         lows, highs = (end.reshape(-1, period) for end in (self.low, self.high))
         return Slots.between(lows.min(axis=0), highs.max(axis=0), error)
 
+    def hull(self, period: int) -> Slots:
+        """Return bounds that hold in all repeats of this period. Many sums may ask for them."""
+        if period not in self._hulls:
+            self._hulls[period] = self.folded(period)
+        return self._hulls[period]
+
+    @cached_property
+    def _hulls(self) -> dict[int, Slots]:
+        return {}
+
 
 class Prover:
     """A machine on `Slots`. A step that holds only for a small error says so with `require`."""
@@ -96,6 +109,9 @@ class Prover:
         return list(map(Slots, centres, radii, errors))
 
     def plain_sum(self, xs: Sequence[Slots], vectors: Sequence[Vector]) -> list[Slots]:
+        if len(vectors) >= MIN_TERMS_FOR_HULL:
+            period = max(x.period for x in vectors)
+            xs = [x.hull(period) for x in xs]
         period = max(*(len(x.centre) for x in xs), *(x.period for x in vectors))
         return [
             _dot(xs, (x.expand(period).astype(np.float64, copy=False) for x in vectors), period)
