@@ -109,7 +109,7 @@ def repeated_map(
     origin, to = np.indices((width, width))
     diagonals = np.zeros((*tiles.shape[:2], 2 * width - 1, width), dtype=weights.dtype)
     diagonals[:, :, origin - to + width - 1, to] = tiles
-    is_used = diagonals.any(axis=-1)
+    is_used = np.count_nonzero(diagonals, axis=-1) > 0
     is_used[:, 0, width - 1] = True  # so that a block of zeros has a term
     blocks, origins, numbers = np.nonzero(is_used)
     steps = numbers[:, None] - (width - 1)

@@ -182,7 +182,9 @@ def _wishes(node: Node, cube: Hypercube) -> Iterator[tuple[int, Layout]]:
         yield from _skewed_inputs(node, cube)
     elif node.op is Op.MATMUL_PLAIN:
         (x,), outer = node.operands, node.shape[1]
-        layout = layout_in_pieces(x.shape, outer, cube) or layout_in_strips(x.shape, outer, cube)
+        layout = layout_in_pieces(x.shape, outer, cube)
+        if not layout and x.size <= MAX_PLACED_ELEMENTS:
+            layout = layout_in_strips(x.shape, outer, cube)
         if layout:
             yield from _inputs_for(x, layout)
 

@@ -2,7 +2,7 @@
 
 A row has the same `width` neighbouring slots in every strip. So each diagonal repeats from row to
 row: it is written out once, and under CKKS it is a plaintext with short rows. No rotation wraps
-within a row, so two strips are joined by up to 2 * width - 1 diagonals, whatever the number of rows.
+within a row, so two strips are joined by up to 2 * width - 1 diagonals, for any number of rows.
 """
 
 from __future__ import annotations
@@ -30,7 +30,8 @@ def layout_in_strips(shape: Shape, outer: int, cube: Hypercube) -> Layout | None
     The strips are as wide as a block allows, unless a block for each column is cheaper.
     """
     (rows, inner), widest = shape, max(cube.size // power_of_two(shape[0]), 1)
-    if not (cube.is_complex and rows * inner * outer >= _MIN_TERMS and _suits(widest, inner, outer)):
+    is_large = rows * inner * outer >= _MIN_TERMS
+    if not (cube.is_complex and is_large and _suits(widest, inner, outer)):
         return None
     return _strips(shape, cube.size, min(1, widest, key=lambda x: _rough_cost(x, inner, outer)))
 

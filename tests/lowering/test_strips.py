@@ -1,0 +1,69 @@
+"""Batches of rows in strips of columns, times plain matrices."""
+
+import numpy as np
+import pytest
+
+import cyclotome as cy
+from cyclotome._engine.hypercube import Hypercube
+from cyclotome._ir.builder import Setting, build
+from cyclotome._ir.layout import Layout, Packed
+from cyclotome._ir.program import vectors_of
+from cyclotome._lowering.strips import layout_in_strips, strips_times_plain
+from cyclotome._runtime.clear import ClearRealMachine
+from cyclotome._runtime.executor import Executor
+
+CUBE = Hypercube.of_complex_slots(128)
+
+
+def in_strips(shape, width):
+    row, column = np.indices(shape)
+    return Layout(column // width * CUBE.size + row * width + column % width, CUBE.size, CUBE.size)
+
+
+@pytest.mark.parametrize("padding", [0, None])
+@pytest.mark.parametrize(
+    ("rows", "width", "inner", "outer"),
+    [(8, 8, 24, 16), (5, 8, 9, 3), (3, 16, 50, 37), (32, 2, 7, 5), (2, 32, 33, 8)],
+)
+def test_a_product_in_the_clear(rows, width, inner, outer, padding):
+    random = np.random.default_rng(rows)
+    values, weights = random.normal(size=(rows, inner)), random.normal(size=(inner, outer))
+    weights[:, width : 2 * width] = 0
+    layout = in_strips(values.shape, width)
+    blocks = layout.scatter(values)
+    if padding is None:
+        blocks += random.normal(size=blocks.shape) * (1 - layout.scatter(np.ones(())))
+    program = build(
+        lambda builder, x: strips_times_plain(builder, x, weights),
+        [Packed(tuple(blocks), layout, padding)],
+        Setting(CUBE, planned=True, compiled=True),
+    )
+    outputs = Executor([ClearRealMachine(CUBE)]).run(program, [(x,) for x in blocks], lambda: None)
+    result, slots = program.result, [x for (x,) in outputs]
+    assert np.allclose(result.layout.collect(slots), values @ weights)
+    assert result.padding is None or np.allclose(slots, result.layout.scatter(values @ weights))
+    assert result.padding == 0 or padding is None
+    assert {x.period for step in program.steps for x in vectors_of(step)} == {width}
+
+
+def test_only_a_large_ring_has_several_columns_in_a_block():
+    def blocks(n):
+        return layout_in_strips((1000, 784), 128, Hypercube.of_complex_slots(n)).count
+
+    assert (blocks(8192), blocks(65536)) == (784, 25)
+
+
+def test_two_layers_on_more_rows_than_a_batch():
+    random = np.random.default_rng(0)
+    first, second = random.normal(size=(200, 110)) / 100, random.normal(size=(110, 40))
+    values = random.uniform(0, 1, (130, 200))
+
+    def network(x):
+        return (x @ first + 0.5) ** 2 @ second
+
+    given = cy.Input((100, 200), 0, 1, dtype=float, batched=True)
+    program = cy.compile(network, given, tolerance=1e-3, security=None)
+    stored = cy.loads(cy.dumps(program), allow_insecure=True)
+    ctx, sk = program.plan.keygen(insecure_seed=0)
+    reply = stored(ctx.encrypt(values))
+    assert np.abs(sk.decrypt(reply) - network(values)).max() <= reply.error_bound <= 1e-3
