@@ -24,13 +24,15 @@ OwnError = Callable[[Node, Sequence[Floats]], Any]
 
 UNIT_ROUNDOFF = EPSILON / 2
 # An approximation's argument may deviate only so far. Four sources are bounded apart and share
-# that: other approximations, float64, folded constants, and the client's centring.
-REACH_PER_SOURCE = 1 / 4
+# that: other approximations, and the roundings of float64, of folded constants and of the client.
+APPROXIMATIONS_REACH, _ROUNDINGS_REACH = 3 / 4, 1 / 12
 _MARGIN = 1 + 2.0**-20  # for the roundings of these bounds themselves
 
 
 @np.errstate(all="ignore")
-def deviations(graph: Graph, own_error: OwnError) -> dict[Node, Floats]:
+def deviations(
+    graph: Graph, own_error: OwnError, reach_share: float = _ROUNDINGS_REACH
+) -> dict[Node, Floats]:
     """Bound the error of each element of each node, which must have its bounds."""
     passing = _passed_on_in_float64 if own_error is float64_rounding else passed_on
     errors: dict[Node, Floats] = {}
@@ -40,6 +42,9 @@ def deviations(graph: Graph, own_error: OwnError) -> dict[Node, Floats]:
         error = own_error(node, sizes) if node.size else 0.0
         if node.size and any(map(np.any, inherited)):
             error = error + passing(node, sizes, inherited)
+            if node.op is Op.APPROXIMATION:
+                is_in_reach = inherited[0] <= reach_share * node.argument.bound.reach
+                error = np.where(is_in_reach, error, np.inf)
         errors[node] = with_all_axes(np.asarray(error * _MARGIN), node)
     return errors
 
@@ -110,8 +115,7 @@ def passed_on(node: Node, sizes: Sequence[Floats], errors: Sequence[Floats]) -> 
         case Op.RESTART:
             return np.where(errors[0] <= node.argument.deviation, 0, np.inf)
         case Op.APPROXIMATION:
-            _, steepness, reach = node.argument.bound
-            return np.where(errors[0] <= REACH_PER_SOURCE * reach, steepness * errors[0], np.inf)
+            return node.argument.bound.slope * errors[0]
         case Op.POLYNOMIAL:
             slope = [(degree - 1, degree * c) for degree, c in node.argument if degree]
             return gross(node, sizes, slope) * errors[0]

@@ -91,7 +91,7 @@ def measure(graph: Graph, inputs: Sequence[Floats]) -> Growth:
     # A value's error is shared among the groups by the roots of its sensitivities to them.
     totals = {x: sum(math.sqrt(largest.get(x, 0)) for largest in found) for x in targets}
     factors = {
-        cut: {x: SAFETY * totals[x] * math.sqrt(size) / sizes[cut] for x, size in largest.items()}
+        cut: {x: totals[x] * math.sqrt(size) / sizes[cut] for x, size in largest.items()}
         for group, largest in zip(groups, found, strict=True)
         for cut in group
     }
@@ -103,20 +103,28 @@ def measure(graph: Graph, inputs: Sequence[Floats]) -> Growth:
 def _sensitivities(
     graph: Graph, values: Values, sources: Mapping[Node, float], targets: Collection[Node]
 ) -> dict[Node, float]:
-    """Return the largest change of each target, if each source changes by up to its size."""
+    """Return the largest change of each target, if each source changes by up to its size.
+
+    One that is estimated has a margin. That of a source itself needs neither.
+    """
     advance()
     random, uses, found = np.random.default_rng(0), graph.uses(), {}
     changes: dict[Node, Floats] = {}
+    exact: dict[Node, float] = {}  # the changes of the sources that no other one reaches
     for node in itertools.dropwhile(lambda x: x not in sources, graph.nodes):
         given = [changes.get(x) for x in node.operands]
         if node.size and any(x is not None for x in given):
             changes[node] = change(node, [values[x] for x in node.operands], given)
         if node in sources:
+            if node not in changes:
+                exact[node] = sources[node]
             own = sources[node] * random.standard_cauchy((_PROBES, *values[node].shape))
             changes[node] = changes.get(node, 0) + own
-        if node in targets and node in changes:
+        if node in targets and (cut := _before_checks(node)) in exact:
+            found[node] = exact[cut]
+        elif node in targets and node in changes:
             size = np.exp(np.log(abs(changes[node])).mean(axis=0).max())
-            found[node] = float(np.nan_to_num(size, nan=np.inf))
+            found[node] = SAFETY * float(np.nan_to_num(size, nan=np.inf))
         uses.subtract(node.operands)
         for x in node.operands:
             if not uses[x]:

@@ -78,6 +78,24 @@ def differences(x: Array) -> Array:
     return matmul(x, matrix).reshape(*x.shape, length)
 
 
+def leads_of_others(x: Array) -> Array:
+    """Return ``x[:, j] - x[:, i]`` at [:, :, i], for every j that is not i, and perhaps for i too.
+
+    A product over j halves runs of 2**k factors. So in a matrix product each run gets neighbouring
+    columns, where rotations alone bring its factors together.
+    """
+    length = x.shape[1]
+    if length > _FEW_SCORES or not _comes_of_a_matrix(x):
+        return differences(x)
+    steps, i = np.indices((length - 1, length))
+    runs = np.frexp(steps ^ length - 1)[1]  # the bit of the count that a step's run stands for
+    order = np.lexsort((steps.ravel(), i.ravel(), -runs.ravel()))
+    units = np.eye(length, dtype=np.int64)
+    matrix = units[:, (i + steps + 1) % length] - units[:, i]
+    columns = np.argsort(order).reshape(steps.shape)
+    return matmul(x, matrix.reshape(length, -1)[:, order]).select(lambda own: own[:, columns])
+
+
 def _comes_of_a_matrix(x: Array) -> bool:
     if not (isinstance(x, TracedArray) and x.evaluator.compiles):
         return False

@@ -18,7 +18,7 @@ from ..real_order import gap_of, is_positive
 from ..reals import as_reals, compiled
 from ..reductions import prod, sum_
 from ..softmax import in_same_order
-from .common import differences
+from .common import differences, leads_of_others
 from .integers import MAX_GROUP
 
 
@@ -32,7 +32,7 @@ def extreme(rows: Array, sign: int) -> Array:
 
 def index_of_extreme(rows: Array, sign: int) -> Array:
     rows, is_short = in_same_order(rows), rows.shape[1] <= MAX_GROUP
-    gaps = differences(rows) if is_short else (extreme(rows, sign) - rows)[:, None]
+    gaps = leads_of_others(rows) if is_short else (extreme(rows, sign) - rows)[:, None]
     is_beaten = is_positive(-gaps if sign > 0 else gaps, gap_of(rows))
     return prod(1 - is_beaten, 1).with_dtype(Indices((0, 1)))
 
