@@ -54,6 +54,22 @@ def test_a_bootstrap_has_the_range_and_the_precision_that_are_needed():
     )
 
 
+def test_many_inputs_are_sent_at_a_late_level():
+    def function(*xs):
+        return loop(60)(sum(xs) / 200)
+
+    program, values = compiled(function, *[UNIT] * 200), [VALUES] * 200
+    plan = cy.loads(cy.dumps(program.plan), allow_insecure=True)
+    ctx, sk = plan.keygen(insecure_seed=0)
+    sent = [cy.dumps(ctx.encrypt(x, input=i)) for i, x in enumerate(values)]
+    assert 0.9 < sum(map(len, sent)) / program.cost.input_bytes < 1.1
+    assert len(sent[0]) < 0.7 * len(cy.dumps(ctx.encrypt_slots(VALUES)))
+    query = [cy.loads(x, ctx) for x in sent]
+    assert np.allclose(sk.decrypt(query[0]), VALUES, atol=1e-3)
+    reply = cy.loads(cy.dumps(program), allow_insecure=True)(*query)
+    assert np.abs(sk.decrypt(reply) - function(*values)).max() <= reply.error_bound <= 1e-3
+
+
 @pytest.mark.slow
 def test_a_padded_result_is_masked_after_bootstraps():
     assert_within_bound(compiled(lambda x: loop(55)(x)[1:], UNIT), [VALUES], loop(55)(VALUES)[1:])

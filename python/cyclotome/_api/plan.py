@@ -48,10 +48,11 @@ class Plan(Facade[PlanData], of=PlanData, made_by="cy.plan(function, *inputs)"):
         data = self._data
         keys = len(data.automorphisms.exponents)
         key_bytes = sum(stored_key_bytes(params, keys + 1) for params in data.components)
-        input_bytes = data.input_blocks * sum(map(stored_ciphertext_bytes, data.components))
+        block_bytes = sum(stored_ciphertext_bytes(x, data.input_level) for x in data.components)
+        saving = "" if data.input_level else " (half under the secret key)"
         return plan_facts(data) | {
             "bytes to send": (
-                f"inputs {megabytes(input_bytes)} (half under the secret key), "
+                f"inputs {megabytes(data.input_blocks * block_bytes)}{saving}, "
                 f"compact results {megabytes(data.reply_bytes)}, "
                 f"keys {megabytes(key_bytes)} (once, with {keys} for rotations)"
             ),

@@ -78,9 +78,10 @@ class Usage(NamedTuple):
 
 def with_cost(executable: Executable, usage: Usage, graph: Graph | None) -> Compiled:
     plan = executable.plan
+    block_bytes = sum(stored_ciphertext_bytes(x, plan.input_level) for x in plan.components)
     cost = Cost(
         key_bytes=key_bytes(plan),
-        input_bytes=executable.program.inputs * sum(map(stored_ciphertext_bytes, plan.components))
+        input_bytes=executable.program.inputs * block_bytes
         + sum(_frame_bytes(x, plan) for x in executable.layouts),
         reply_bytes=usage.reply_bytes
         + sum(_frame_bytes(x.layout, plan) for x in executable.results),
@@ -92,9 +93,11 @@ def with_cost(executable: Executable, usage: Usage, graph: Graph | None) -> Comp
     return Compiled(replace(executable, plan=plan), cost, usage.work, graph)
 
 
-def sending_cost(params: BaseParameters, inputs: int, reply_bytes: int, key_bytes: int) -> float:
+def sending_cost(
+    params: BaseParameters, inputs: int, reply_bytes: int, key_bytes: int, input_level: int = 0
+) -> float:
     """Return the cost of so many fresh blocks, a reply and keys, in units of work."""
-    sent = inputs * stored_ciphertext_bytes(params) + reply_bytes
+    sent = inputs * stored_ciphertext_bytes(params, input_level) + reply_bytes
     return costs.CIPHERTEXT_BYTE * sent + costs.KEY_BYTE * key_bytes
 
 

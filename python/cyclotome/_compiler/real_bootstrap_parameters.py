@@ -53,7 +53,7 @@ def choose(options: dict[str, Any]) -> RealParameters:
         largest = min(largest, max(error * 2**MAX_RANGE_BITS, usual))
         *scales, last = (level.log_scale for level in alone.levels[: depth + 1])
         levels: Levels = [(min(scale, last), None) for scale in scales]
-        return Request(n, levels, last, n // 2, error, largest, False, usual)
+        return Request(n, levels, last, n // 2, error, largest, False, usual, has_spare_bits=True)
 
     return _choose(options, request, 1)
 
@@ -66,16 +66,20 @@ def choose_for_chain(
     error: float,
     period: int,
     room_bits: float = 0,
+    usual_magnitude: float | None = None,
 ) -> RealParameters:
     """Choose parameters whose bootstrap restores these levels, for real slots of this period.
 
     ``magnitude`` bounds its inputs, with their errors, and ``error`` what it adds to those. The
-    last of these levels has at least ``room_bits`` above its scale.
+    last of these levels has at least ``room_bits`` above its scale. If values of the
+    ``usual_magnitude`` can do with fewer passes than the largest, the passes are sized for them.
     """
 
     def request(n: int) -> Request:
         needs = period, error, magnitude, True, magnitude, room_bits
-        return Request(n, list(levels), last_scale_bits, *needs)
+        largest = Request(n, list(levels), last_scale_bits, *needs)
+        usual = largest._replace(usual_magnitude=usual_magnitude or magnitude)
+        return min(largest, usual, key=lambda x: passes_for(x.usual_bits, _MAX_PRECISION))
 
     return _choose(options | {"bootstrap": True, "depth": len(levels)}, request, period)
 
@@ -158,6 +162,6 @@ def _precisions(request: Request, tight_share: float) -> Iterator[tuple[float, f
     def for_each_pass(bits: float) -> float:
         return min(max((bits - 1) / passes + 1, _MIN_PRECISION), _MAX_PRECISION)
 
-    if request.magnitude > request.usual_magnitude:
+    if request.has_spare_bits and request.magnitude > request.usual_magnitude:
         yield for_each_pass(request.most_bits), _AMPLE_MODULUS
     yield for_each_pass(request.usual_bits), tight_share

@@ -46,6 +46,7 @@ class Request(NamedTuple):
     is_real: bool
     usual_magnitude: float  # of real values, up to which it takes the fewest passes
     room_bits: float = 0  # the least above the scale of the last ordinary level
+    has_spare_bits: bool = False  # whether the magnitude's excess over the usual may buy precision
 
     @property
     def usual_bits(self) -> float:

@@ -45,6 +45,7 @@ class PlanData:
     normalizations: tuple[Normalization, ...] = ()  # of each input, for a program on reals
     # The function's own inputs, if some are encrypted in other forms. `inputs` then has the parts.
     arguments: tuple[Argument, ...] = ()
+    input_level: int = 0  # to which the client drops real inputs, if a bootstrap comes soon after
 
     @property
     def declared(self) -> tuple[Input, ...]:

@@ -18,9 +18,17 @@ def switching_key_bytes(params: BaseParameters) -> int:
     return sum(work.key_rows for work in params.native.switch_work) * 8 * params.n
 
 
-def stored_ciphertext_bytes(params: BaseParameters) -> int:
-    """Return the size of a fresh ciphertext's residues, as they are stored."""
-    return _bits(params.q) * params.n // 4
+def stored_ciphertext_bytes(params: BaseParameters, level: int = 0) -> int:
+    """Return the size of an input's residues, as they are stored."""
+    return _bits(input_primes(params, level)) * params.n // 4
+
+
+def input_primes(params: BaseParameters, level: int) -> tuple[int, ...]:
+    """Only under CKKS is an input dropped to a later level."""
+    if not level:
+        return params.q
+    assert isinstance(params.native, native.CkksParameters)
+    return tuple(params.native.levels[level].primes)
 
 
 def stored_key_bytes(params: BaseParameters, count: int) -> int:

@@ -31,7 +31,8 @@ def encrypt_real_input(
     evaluator = RealEvaluator(key.public if isinstance(key, RealSecret) else key)
     form, given = plan.normalization(position), plan.inputs[position]
     slots, layout = form.apply(given, array), layout_for(plan, position, array.shape)
-    return _encrypt(key, evaluator, slots, layout, dtype_of(given), form.magnitude(given))
+    dtype, magnitude = dtype_of(given), form.magnitude(given)
+    return _encrypt(key, evaluator, slots, layout, dtype, magnitude, plan.input_level)
 
 
 def encrypt_reals(key: RealKeys | RealSecret, values: object, ends: object) -> PackedArray:
@@ -55,13 +56,15 @@ def _encrypt(
     layout: Layout,
     dtype: DType,
     magnitude: float,
+    level: int = 0,
 ) -> PackedArray:
     keys = evaluator.keys
 
     def encrypt(row: Floats) -> Block:
         x = key.native.encrypt(keys.encoder.encode(row, magnitude))
         # A plan counts on the larger bound of the public key, under either key.
-        return (keys.native.with_worst_case_bound(x) if keys.plan else x,)
+        x = keys.native.with_worst_case_bound(x) if keys.plan else x
+        return (keys.engine.drop_to_level(x, level),)
 
     try:
         return PackedArray.of_rows(evaluator, encrypt, array, layout, dtype)

@@ -171,7 +171,7 @@ class RealExecutable(Executable):
         simulator = native.make_ckks_simulator(keys.params.native)
         for position, x in enumerate(arguments):
             magnitude = self.plan.normalization(position).magnitude(self.plan.inputs[position])
-            fresh = fresh_state(simulator, keys.encoder, magnitude)
+            fresh = fresh_state(simulator, keys.encoder, magnitude, self.plan.input_level)
             if any(y.stage != fresh.stage or y.error > fresh.error for (y,) in x.packed.blocks):
                 label = self.plan.label(position)
                 raise NoiseBudgetError(
@@ -182,6 +182,6 @@ class RealExecutable(Executable):
 
 
 def fresh_state(
-    simulator: native.CkksSimulator, encoder: native.CkksEncoder, magnitude: float
+    simulator: native.CkksSimulator, encoder: native.CkksEncoder, magnitude: float, level: int = 0
 ) -> native.CkksState:
-    return simulator.encrypt(encoder.encode(np.zeros(1), magnitude))
+    return simulator.drop_to_level(simulator.encrypt(encoder.encode(np.zeros(1), magnitude)), level)

@@ -57,11 +57,16 @@ PLAN = {
     "counts": dict,
     "input_blocks": int,
     "reply_bytes": int,
+    "input_level?": int,
     "arguments?": [(None, _DECLARED | {"forms": [forms.FORM]})],
 }
 
 
 def describe_plan(plan: PlanData) -> dict[str, Any]:
+    optional = {
+        "arguments": list(map(_describe_argument, plan.arguments)),
+        "input_level": plan.input_level,
+    }
     return {
         "lanes": list(map(headers.describe_params, plan.components)),
         "inputs": [_describe_input(plan, i) for i in range(len(plan.inputs))],
@@ -70,7 +75,7 @@ def describe_plan(plan: PlanData) -> dict[str, Any]:
         "counts": plan.counts,
         "input_blocks": plan.input_blocks,
         "reply_bytes": plan.reply_bytes,
-    } | ({"arguments": list(map(_describe_argument, plan.arguments))} if plan.arguments else {})
+    } | {name: x for name, x in optional.items() if x}
 
 
 def _describe_argument(x: Argument) -> dict[str, Any] | None:
@@ -121,7 +126,7 @@ def read_plan(header: dict[str, Any]) -> PlanData:
         Normalization(x.get("centred", False), x.get("scaled", False)) for x in header["inputs"]
     )
     is_normalized = any(map(any, normalizations))
-    if len(components) == 1 and isinstance(params := components[0], RealParameters):
+    if isinstance(params := components[0], RealParameters) and len(components) == 1:
         if not params.options["guard"]:
             raise FormatError("its parameters are not those of a plan")
         inputs = tuple(map(_read_input_to_reals, header["inputs"]))
@@ -143,6 +148,9 @@ def read_plan(header: dict[str, Any]) -> PlanData:
         raise FormatError("its counts are not those of operations")
     keys = headers.read_automorphisms(header, components[0])
     assert keys is not None
+    level, last = header.get("input_level", 0), 0 if params.t else params.native.depth
+    if not 0 <= level <= last:
+        raise FormatError(f"its inputs have the level {level}, and its last level is {last}")
     sizes = header["input_blocks"], header["reply_bytes"]
     return PlanData(
         components,
@@ -154,6 +162,7 @@ def read_plan(header: dict[str, Any]) -> PlanData:
         *sizes,
         normalizations=normalizations * is_normalized,
         arguments=arguments,
+        input_level=level,
     )
 
 

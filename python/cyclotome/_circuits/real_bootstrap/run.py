@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import itertools
+import math
 from collections.abc import Callable, Sequence
 
 from ..._base.errors import MissingKeyError, NoiseBudgetError
@@ -75,10 +76,13 @@ def simulate_refresh(
     return [refreshed(x, errors[i]) for i, x in enumerate(xs)]
 
 
-def refresh_cost(params: RealParameters, count: int, period: int) -> int:
-    """Return the cost model's count for so many real values, of the largest magnitude."""
+def refresh_cost(
+    params: RealParameters, count: int, period: int, magnitude: float = math.inf
+) -> int:
+    """Return the cost model's count for so many real values, by default of the largest size."""
     assert params.bootstrap
-    plan = planner_for(params).plan(params.bootstrap.magnitude, period, is_real=True)
+    magnitude = min(magnitude, params.bootstrap.magnitude)
+    plan = planner_for(params).plan(magnitude, period, is_real=True)
     _, shared_cost, sine_cost = analyze(params.bootstrap, plan.period)
     return len(plan.passes) * ((count + 1) // 2 * shared_cost + count * sine_cost)
 

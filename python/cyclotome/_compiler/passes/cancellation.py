@@ -71,7 +71,5 @@ def _write(rewriter: Rewriter, form: _Form, shape: tuple[int, ...]) -> Node:
         lambda x, y: rewriter.make(Op.ADD, [x, y]), terms or [rewriter.zeros(shape)]
     )
     return (
-        rewriter.with_plain(Op.ADD_PLAIN, total, array(form.constant))
-        if form.constant
-        else total
+        rewriter.with_plain(Op.ADD_PLAIN, total, array(form.constant)) if form.constant else total
     )

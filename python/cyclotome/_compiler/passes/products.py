@@ -43,11 +43,7 @@ def balance_products(graph: Graph) -> Graph:
         if rewriter.is_real and not commute_safely([*sizes, abs(scalar.item())]):
             return None
         product = rewriter.make(Op.PRODUCT, factors)
-        return (
-            product
-            if scalar == 1
-            else rewriter.with_plain(Op.MULTIPLY_PLAIN, product, scalar)
-        )
+        return product if scalar == 1 else rewriter.with_plain(Op.MULTIPLY_PLAIN, product, scalar)
 
     return rewrite(graph, flatten)
 

@@ -19,12 +19,13 @@ from ..._ir.layout import power_of_two
 from ..._ir.program import Program, Step, Vector, Wire, depth_after
 from ..steps.bootstraps import cheapest_cuts, spare_levels, stages_of_steps
 from ..steps.rewriting import Rewriter
-from .levels import levels_for_each
+from .levels import MANY_INPUTS, levels_for_each
 from .periods import periods_of
 
 PACKING_LEVELS = 2
 
 _SHARED_PART = 0.55  # of one bootstrap's work: the linear maps, which two values share
+_SENDING_A_PRIME = 1 / 250  # of one block, in the same unit
 
 
 class Schedule(NamedTuple):
@@ -45,7 +46,12 @@ def place_bootstraps(
     periods, levels = periods_of(program, input_periods), schedule.levels
     levels -= PACKING_LEVELS * schedule.packs
     per_ciphertext = slots // max(periods) if schedule.packs else 1
-    cuts = cheapest_cuts(program, levels, lambda count: relative_cost(-(-count // per_ciphertext)))
+
+    def price(count: int) -> float:
+        return relative_cost(-(-count // per_ciphertext))
+
+    early_level = _SENDING_A_PRIME * program.inputs * (program.inputs >= MANY_INPUTS)
+    cuts = cheapest_cuts(program, levels, price, early_level)
     stretches = defaultdict[int, list[Step]](list)
     for step, stage in zip(program.steps, stages_of_steps(program), strict=True):
         stretches[bisect.bisect_left(cuts, stage)].append(step)

@@ -51,6 +51,7 @@ class Circuit:
     results: Sequence[Result]
     deviations: Sequence[Deviation]  # for each result
     terms: Terms
+    input_level: int
 
     @property
     def n(self) -> int:
@@ -122,7 +123,7 @@ class Circuit:
         prover, inputs = proof.prover, list[Slots]()
         may_be_filled = bool(self.program.checks) and any(x.is_batched for x in self.results)
         for argument, allowed in zip(self.arguments, self.allowed_fresh_noise, strict=True):
-            inputs += proof.encrypt(argument, may_be_filled)
+            inputs += proof.encrypt(argument, self.input_level, may_be_filled)
             prover.require(inputs[-1].error, allowed)
         outputs, proved = iter(proof.run(self.whole, inputs)), []
         last = proof.states[self.whole.outputs[0]].stage

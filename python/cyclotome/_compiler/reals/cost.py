@@ -29,6 +29,10 @@ def with_outcome(
 ) -> Compiled:
     proof = outcome.proof
     primes = [len(proof.simulator.moduli(state)) for state in proof.states]
+    for step in circuit.program.steps:  # the client has dropped the inputs already
+        is_drop = step.name == "drop_to_level" and step.argument == circuit.input_level
+        if is_drop and step.inputs[0] < circuit.program.inputs:
+            primes[step.outputs[0]] = 0
     usage = Usage(proof.work, primes, reply_bytes(circuit, outcome), len(circuit.bootstraps))
     program = with_bootstrap_arguments(executable.program, proof.refreshes)
     return with_cost(replace(executable, program=program, proved=outcome.proved), usage, graph)
@@ -57,4 +61,5 @@ def _circuit(executable: RealExecutable, summands: int = 1) -> Circuit:
             summands,
             params.sharing,
         ),
+        plan.input_level,
     )

@@ -24,7 +24,7 @@ from .circuit import Circuit
 from .levels import levels_for_each
 from .scales import BootstrapScales, Imprecise, scales_for
 from .search import Candidate, ProgramSearch, circuit_of
-from .sizing import key_cost, size_parameters
+from .sizing import size_parameters, upload_cost
 
 _MIN_LEVELS, _USUAL_LEVELS, _MAX_LEVELS = 3, 10, 40
 _MAX_TOY_DEGREE = 2**13
@@ -97,7 +97,8 @@ def _options(search: ProgramSearch, draft: Draft) -> Iterator[_Option]:
         for circuit in _circuits(search, draft, levels, least):
             # The work of a step grows faster than the number of its primes.
             work = scales.trial.proof.work.total() * ((levels + 2) / (scales.depth + 2)) ** 1.5
-            cost = work + _refresh_cost(circuit, params) + key_cost(circuit, params)
+            work += _refresh_cost(circuit, params, scales.usual_magnitude)
+            cost = work + upload_cost(circuit, params)
             own = min(own, cost)
             yield _Option(cost, circuit)
         # Until two of the longest steps fit, more levels may save nothing.
@@ -120,7 +121,10 @@ def _circuits(search: ProgramSearch, draft: Draft, levels: int, least: int) -> I
             yield circuit_of(search.task, draft, Schedule(levels, packs=True))
 
 
-def _refresh_cost(circuit: Circuit, params: RealParameters) -> int:
+def _refresh_cost(circuit: Circuit, params: RealParameters, magnitude: float) -> int:
     assert params.bootstrap
     longest, counts = params.bootstrap.period, Counter(circuit.bootstraps).items()
-    return sum(k * refresh_cost(params, x.ciphertexts, min(x.period, longest)) for x, k in counts)
+    return sum(
+        k * refresh_cost(params, x.ciphertexts, min(x.period, longest), magnitude)
+        for x, k in counts
+    )

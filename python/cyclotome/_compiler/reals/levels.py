@@ -14,6 +14,8 @@ from ..._ir.program import LINEAR_STEPS, Program, Step, Wire, depth_after, is_fr
 from ..steps.bootstraps import spare_levels
 from ..steps.rewriting import Rewriter
 
+MANY_INPUTS = 16  # blocks, from which their level counts beside the keys of a bootstrap
+
 _LEVELS_WORTH_A_DROP = 2  # of both operands of a product
 
 
@@ -61,9 +63,25 @@ def levels_with_products(program: Program) -> set[int]:
     return levels
 
 
-def place_rescalings(program: Program, output_levels: Sequence[int], last: int) -> Program:
-    """Bring each output to its level. A bootstrap takes its operands at the ``last`` one."""
+def input_level(program: Program, output_levels: Sequence[int], last: int) -> int:
+    """Return the level to which the client drops the inputs.
+
+    That forfeits the seed that halves a secret-key encryption, so it must save as much.
+    """
+    latest = _latest_levels(program, output_levels, last)
+    level = min(latest.get(wire, last) for wire in range(program.inputs))
+    return level if program.inputs >= MANY_INPUTS and 2 * level > last else 0
+
+
+def place_rescalings(
+    program: Program, first: int, output_levels: Sequence[int], last: int
+) -> Program:
+    """Bring each output to its level.
+
+    The inputs come at the ``first`` level, and a bootstrap takes its operands at the ``last``.
+    """
     placer = _Placer(program, _latest_levels(program, output_levels, last), last)
+    placer.start_at(first)
     for step in program.steps:
         placer.take(step)
     return placer.finish(output_levels)
@@ -108,6 +126,11 @@ class _Placer:
         self._stages = dict.fromkeys(range(program.inputs), 0)  # by new wire, as all that follows
         self._dropped: dict[Wire, dict[int, Wire]] = {}
         self._unfinished: set[Wire] = set()  # products in three parts
+
+    def start_at(self, level: int) -> None:
+        """These drops do nothing in a run. They tell the later passes each wire's stage."""
+        for wire in range(self._program.inputs):
+            self._rewriter.new[wire] = self._at_level(wire, level, None)
 
     def take(self, step: Step) -> None:
         xs = self._rewriter.inputs_of(step)

@@ -43,6 +43,7 @@ from .sizing import size_parameters
 STEP_PASSES: Sequence[StepPass] = (share_common_steps, merge_sums, share_common_steps)
 
 _USUAL_BOOTSTRAP_DEGREE, _MANY_LEVELS = 2**16, 40
+_MANY_BOOTSTRAPS_COST = 3e11  # about ten of them, in units of work
 _MAX_COST_FOR_THEM = 1.15  # with the bytes, for spare summands
 # Noise gets the rest. Halving it takes a bit of each scale, and halving an approximation's error
 # may take a level.
@@ -194,7 +195,9 @@ def _search(task: RealTask) -> Candidate:
 
 def _is_huge(found: Candidate) -> bool:
     """Tell whether bootstraps may be cheaper."""
-    return found.params.n > _USUAL_BOOTSTRAP_DEGREE or found.params.native.depth > _MANY_LEVELS
+    depth = found.params.native.depth
+    is_dear = found.cost > _MANY_BOOTSTRAPS_COST and 2 * depth > _MANY_LEVELS
+    return found.params.n > _USUAL_BOOTSTRAP_DEGREE or depth > _MANY_LEVELS or is_dear
 
 
 def _with_spare_summands(found: Candidate, task: RealTask) -> Candidate:
@@ -224,4 +227,5 @@ def _plan_of(found: Candidate, task: RealTask, signature: Signature) -> PlanData
         input_blocks=circuit.program.inputs,
         reply_bytes=0,  # which comes with the cost
         normalizations=tuple(task.normalizations) if any(map(any, task.normalizations)) else (),
+        input_level=circuit.input_level,
     )

@@ -76,15 +76,17 @@ class Proof:
         self.work: Counter[Source | None] = Counter()
         self.refreshes: list[Refresh] = []  # the argument of each bootstrap, as it is proved
 
-    def encrypt(self, argument: Argument, may_be_filled: bool) -> list[Slots]:
+    def encrypt(self, argument: Argument, level: int, may_be_filled: bool) -> list[Slots]:
         """A run may add plain values to an input, in the rows that its batch lacks."""
         layout, low, high, magnitude, _ = argument
-        fresh = fresh_state(self.simulator, self._encoder, magnitude)
+        fresh = fresh_state(self.simulator, self._encoder, magnitude, level)
         if may_be_filled:
             rows = self._encoder.encode(np.zeros(layout.period), magnitude)
             fresh = self.simulator.add_plain(fresh, rows, False)
         self.states += [fresh] * layout.count
-        error = np.broadcast_to(self.noise(0, fresh.error), (self._sources.height, layout.period))
+        top = fresh_state(self.simulator, self._encoder, magnitude).error if level else fresh.error
+        noise = self.noise(0, top) + self.noise(fresh.stage, max(fresh.error - top, 0))
+        error = np.broadcast_to(noise, (self._sources.height, layout.period))
         blocks = zip(layout.scatter(low), layout.scatter(high), strict=True)
         return [Slots.between(lows, highs, error) for lows, highs in blocks]
 
@@ -123,7 +125,7 @@ class Proof:
                 self.simulator.with_bounds(self.states[x], size, 0, True) for x, size in pairs
             ]
             states = simulate_refresh(params, self.simulator, operands, period)
-            self.work[step.source] += refresh_cost(params, len(xs), period)
+            self.work[step.source] += refresh_cost(params, len(xs), period, max(refresh.magnitudes))
         self.states += states
         noise = np.zeros((self._sources.height, 1))
         noise[self._sources.bootstrap_row] = max(x.error for x in states) * self._sources.factor

@@ -32,6 +32,7 @@ _LINEAR = 2.0**-300  # see `Sources.factor`
 _CHEAP_SCALE = 0.1
 _MAX_WEIGHED_SLOTS = 2**28  # in all rows, beyond which neighbouring scales share one
 _MAX_CORRECTION_BITS = 12  # in one pass, since errors that are too large also multiply each other
+_ROOM_FOR_ERRORS = 1.05  # in the magnitudes of the values that are bootstrapped
 _MIN_BOOTSTRAP_BITS = 6  # of its relative precision
 
 
@@ -163,7 +164,11 @@ class BootstrapScales(Scales):
         period = max((x.period for x in self._circuit.bootstraps), default=1)
         needs = 2.0**self._magnitude_bits, float(2**-bits), period, self._circuit.witness_bits
         return choose_for_chain(
-            complete("ckks", options), chain.levels, chain.last_scale_bits, *needs
+            complete("ckks", options),
+            chain.levels,
+            chain.last_scale_bits,
+            *needs,
+            self.usual_magnitude,
         )
 
     def corrected(self, bits: Floats, failure: Outcome) -> Floats:
@@ -176,7 +181,13 @@ class BootstrapScales(Scales):
         """Of all values that are bootstrapped, with room for their errors."""
         if not math.isfinite(largest := self.trial.proof.largest_refreshed):
             raise Imprecise("its values grow too large to bootstrap")
-        return _in_eighths(math.log2(max(1.05 * largest, 1)))
+        return _in_eighths(math.log2(max(_ROOM_FOR_ERRORS * largest, 1)))
+
+    @cached_property
+    def usual_magnitude(self) -> float:
+        """That which most bootstraps keep within, with the same room."""
+        sizes = sorted(max(x.magnitudes) for x in self.trial.proof.refreshes)
+        return max(_ROOM_FOR_ERRORS * sizes[len(sizes) // 2], 1)
 
     def _rounded_up(self, bits: Floats) -> Floats:
         least = _MIN_BOOTSTRAP_BITS - self._magnitude_bits

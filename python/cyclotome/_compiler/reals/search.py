@@ -24,7 +24,7 @@ from ..search import Draft, Task
 from ..steps.bootstraps import spare_levels
 from .bootstraps import Schedule, place_bootstraps
 from .circuit import Circuit, input_periods
-from .levels import place_rescalings
+from .levels import input_level, place_rescalings
 from .masks import merge_masks
 from .proof import Argument
 from .replies import Terms, with_masks, without_masks
@@ -97,7 +97,9 @@ def circuit_of(task: RealTask, draft: Draft, schedule: Schedule | None = None) -
     ends = (program.depths[wire] + mask for wire, mask in zip(program.outputs, masks, strict=True))
     peaks = (program.depths[step.outputs[0]] + spare_levels(step) for step in program.steps)
     last = max(itertools.chain(ends, peaks))
-    program = with_witness(place_rescalings(program, [last - mask for mask in masks], last), last)
+    output_levels = [last - mask for mask in masks]
+    first = input_level(program, output_levels, last) if schedule else 0
+    program = with_witness(place_rescalings(program, first, output_levels, last), last)
     keys = rotation_keys(draft.cube, program.shifts, task.thrift)
     conjugation = {draft.cube.m - 1 for step in program.steps if step.name == "real_part"}
     return Circuit(
@@ -107,6 +109,7 @@ def circuit_of(task: RealTask, draft: Draft, schedule: Schedule | None = None) -
         results,
         task.deviations,
         task.terms,
+        first,
     )
 
 

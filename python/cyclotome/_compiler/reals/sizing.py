@@ -11,7 +11,6 @@ from ..._circuits.bootstrap_keys import key_sets
 from ..._engine.ckks.parameters import RealParameters
 from ..._engine.key_switching import Hybrid
 from ..._engine.sizes import stored_key_bytes
-from ..._ir import costs
 from ..cost import EXCESS_KEY_BYTE, sending_cost
 from ..request import Options
 from .circuit import Circuit, Outcome
@@ -57,9 +56,10 @@ def reply_bytes(circuit: Circuit, outcome: Outcome) -> int:
     return total * circuit.n // 4
 
 
-def key_cost(circuit: Circuit, params: RealParameters) -> int:
-    """Return that of sending the keys, in units of work."""
-    return costs.KEY_BYTE * _key_bytes(circuit, params)
+def upload_cost(circuit: Circuit, params: RealParameters) -> float:
+    """Return that of sending the inputs and the keys, in units of work."""
+    key_bytes = _key_bytes(circuit, params)
+    return sending_cost(params, circuit.program.inputs, 0, key_bytes, circuit.input_level)
 
 
 def _engine_options(circuit: Circuit, options: Options) -> Iterator[dict[str, Any]]:
@@ -91,7 +91,8 @@ def _key_bytes(circuit: Circuit, params: RealParameters) -> int:
 
 def _cost(circuit: Circuit, params: RealParameters, outcome: Outcome, options: Options) -> float:
     key_bytes = _key_bytes(circuit, params)
-    cost = sending_cost(params, circuit.program.inputs, reply_bytes(circuit, outcome), key_bytes)
+    sent = circuit.program.inputs, reply_bytes(circuit, outcome), key_bytes
+    cost = sending_cost(params, *sent, circuit.input_level)
     cost += outcome.proof.work.total()
     excess = max(key_bytes - options.max_key_residue_bytes, 0)
     return cost + EXCESS_KEY_BYTE * excess

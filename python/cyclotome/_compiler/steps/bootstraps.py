@@ -17,6 +17,7 @@ from ..._ir.program import MULTIPLICATIONS, Program, Step, Wire, depth_after
 from .rewriting import Rewriter
 
 _FAVOUR = 1 / 8  # of a bootstrap
+_ABSORBING = ("restart", "real_part")  # the steps that allow an error, and pass none on
 
 
 def place_bootstraps(program: Program, levels: int) -> Program:
@@ -38,12 +39,12 @@ def place_bootstraps(program: Program, levels: int) -> Program:
 
 
 def stages_of_steps(program: Program) -> list[int]:
-    """A check or a restart waits for the next level's products, so a cut can come before it."""
+    """A check or an absorbing step waits for the next products, so a cut can come before it."""
     stages, made = [], [0] * program.inputs
     for step in program.steps:
         depth = program.depths[step.outputs[0]]
         stage = 2 * depth - (depth > max(program.depths[wire] for wire in step.inputs))
-        stage = 2 * depth + 1 if step.name in ("check", "restart") else stage
+        stage = 2 * depth + 1 if step.name in ("check", *_ABSORBING) else stage
         stages.append(max(stage, *(made[wire] for wire in step.inputs)))
         made += stages[-1:] * len(step.outputs)
     return stages
@@ -59,9 +60,12 @@ def _level(stage: int) -> int:
 
 
 def cheapest_cuts(
-    program: Program, levels: int, price: Callable[[int], float] = float
+    program: Program, levels: int, price: Callable[[int], float] = float, early_level: float = 0
 ) -> list[int]:
-    """Return the stages after which to cut, and then the last. A cut's price goes by its values."""
+    """Return the stages after which to cut, and then the last.
+
+    A cut's price goes by its values. Each level before the first cut adds ``early_level``.
+    """
     stages = stages_of_steps(program)
     last = 2 * _level(max(stages, default=0))
     # The level at which the steps after each cut start. One of several levels may reach back.
@@ -83,15 +87,17 @@ def cheapest_cuts(
             changes[needed[wire]] -= 1
     crossing = list(itertools.accumulate(changes))
 
-    # A bootstrap's error counts least just before a restart, and after the sums that lead there.
-    favoured = {at - 1 for x, at in zip(program.steps, stages, strict=True) if x.name == "restart"}
+    # A bootstrap's error counts least just before an absorbing step, and after any sums.
+    favoured = {at - 1 for x, at in zip(program.steps, stages, strict=True) if x.name in _ABSORBING}
     best = [(0.0, 0)]  # for each stage: the least price with a cut after it, and the cut before
     for stage in range(1, last + 1):
         earlier = range(max(2 * (_level(stage) - levels) - 1, 0), stage)
         near = [cut for cut in earlier if max(peaks[cut + 1 : stage + 1]) - starts[cut] <= levels]
-        before = min(near[:: -1 if favoured else 1], key=lambda cut: best[cut][0], default=0)
+        as_first = early_level * max(peaks[: stage + 1])
+        totals = {cut: best[cut][0] if cut else as_first for cut in near[:: -1 if favoured else 1]}
+        before = min(totals, key=totals.__getitem__, default=0)
         own = price(crossing[stage]) - _FAVOUR * (stage in favoured)
-        best.append((best[before][0] + own if near else math.inf, before))
+        best.append((totals.get(before, math.inf) + own, before))
     if best[last][0] == math.inf:
         raise Unsuitable
     cuts = [last]
