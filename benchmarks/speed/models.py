@@ -9,7 +9,6 @@ from ..harness import in_fresh_process
 from ..models import dense
 from ..models.workload import Workload, measure
 from .records import Row, Table, run
-from .training import unit_on_the_cpu
 
 WORKLOADS = {
     **dense.WORKLOADS,
@@ -17,6 +16,8 @@ WORKLOADS = {
 
 
 def rows(workloads: Mapping[str, Callable[[], Workload]], rounds: int) -> Iterator[Row]:
+    from .training import unit_on_the_cpu  # here, as the tests read WORKLOADS without seal-python
+
     for name, make in workloads.items():
         yield {"Work": name, **in_fresh_process(measure, make, rounds, unit_on_the_cpu())}
 
