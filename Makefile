@@ -21,7 +21,7 @@ endif
   benchmark-long benchmark-kernels clean
 
 demo: $(VENV)/.package $(VENV)/.extra-demo
-	$(VENV)/bin/python examples/digits.py
+	$(VENV)/bin/python examples/diagnosis.py
 
 test: $(VENV)/.probe $(VENV)/.extra-test
 	$(VENV)/bin/pytest -n 2
