@@ -169,7 +169,7 @@ class TestInput:
             ({"low": [0, np.nan], "high": 1, "dtype": float}, "position 1 is NaN"),
             ({"low": 0.5, "high": 0.25, "dtype": float}, "above"),
             ({"modulus": 17, "dtype": float}, "no modulus"),
-            ({"low": 0, "high": 1, "dtype": complex}, "int or float"),
+            ({"low": 0, "high": 1, "dtype": complex}, "int, float or bool"),
             ({"low": 0, "high": 0.5}, "dtype=float"),
         ],
     )

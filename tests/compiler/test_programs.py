@@ -263,7 +263,7 @@ class TestRefusals:
             (lambda x: x / 2, TypeError),
             (lambda x: x + 0.5, cy.EncodingError),
             (lambda x: x**1000, cy.RangeError),
-            (lambda x: cy.less(x * 1000, x), cy.RangeError),
+            (lambda x: cy.less(x**9, x), cy.RangeError),
             (lambda x: x + np.ones(7, dtype=int), ValueError),
             (lambda x: x.tolist(), AttributeError),
         ],
