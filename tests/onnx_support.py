@@ -69,3 +69,8 @@ def assert_agree(found, wanted, tolerance=1e-5):
     for x, y in zip(found if isinstance(found, tuple) else [found], wanted, strict=True):
         assert (x.shape, x.dtype.kind) == (y.shape, y.dtype.kind)
         np.testing.assert_allclose(x, y, rtol=1e-5, atol=tolerance)
+
+
+def run(program, *arrays):
+    ctx, sk = program.plan.keygen()
+    return sk.decrypt(program(*(ctx.encrypt(x, input=i) for i, x in enumerate(arrays))))

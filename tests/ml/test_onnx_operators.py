@@ -9,7 +9,7 @@ from onnx import TensorProto, numpy_helper
 import cyclotome as cy
 from cyclotome import ml
 from cyclotome.ml._onnx.operators import registry
-from onnx_support import assert_agree, build, examples, expected, node, one_node, weights
+from onnx_support import assert_agree, build, examples, expected, node, one_node, run, weights
 
 ROWS, CUBE, LINE, IMAGE, VOLUME = (2, 3), (2, 3, 2), (1, 2, 5), (1, 2, 4, 5), (1, 1, 3, 3, 3)
 POSITIVE = weights(2, low=0.5)
@@ -38,6 +38,7 @@ SMOOTH = "Atan Cos Erf Exp Mish Neg Sigmoid Sin Softplus Tanh Identity Dropout"
 KINKED = "Abs Celu Elu HardSigmoid HardSwish LeakyRelu Relu Selu Sign Softsign ThresholdedRelu"
 BINARY = "Add Sub Mul Max Min Sum Mean Less LessOrEqual Greater GreaterOrEqual Equal"
 REDUCTIONS = "L1 L2 LogSumExp Max Mean Min Prod SumSquare"
+COMMON = {"Gemm", "Conv", "AveragePool", "MaxPool", "Relu", "Sigmoid", "Softmax", "ArgMax", "Pad"}
 SEVENS = numpy_helper.from_array(np.array([7]))
 
 MODELS = [
@@ -121,6 +122,7 @@ MODELS = [
     one_node("ReduceSum", CUBE, axes=[1], opset=12),
     one_node("ReduceSum", CUBE, keepdims=0),
     one_node("ReduceSum", CUBE, np.zeros(0, int), noop_with_empty_axes=1),
+    one_node("CumSum", CUBE, -2),
     one_node("ArgMax", ROWS, axis=1, keepdims=0),
     one_node("ArgMax", ROWS, axis=-1, select_last_index=1),
     one_node("ArgMin", ROWS),
@@ -187,14 +189,20 @@ def test_in_the_clear(model):
     assert_agree(ml.from_onnx(model)(*arrays), expected(model, *arrays))
 
 
-@pytest.mark.parametrize("model", MODELS, ids=name_of)
+def slow_unless_common(model):
+    """The default run has the first model of each of the operators that most networks use."""
+    is_first = next(x for x in MODELS if name_of(x) == name_of(model)) is model
+    return pytest.param(
+        model, marks=() if is_first and name_of(model) in COMMON else pytest.mark.slow
+    )
+
+
+@pytest.mark.parametrize("model", [slow_unless_common(x) for x in MODELS], ids=name_of)
 def test_encrypted(model):
     arrays = examples(model)
     inputs = [cy.Input(x.shape, -2, 2, dtype=float) for x in arrays]
     program = cy.compile(ml.from_onnx(model), *inputs, tolerance=0.02, security=None)
-    ctx, sk = program.plan.keygen()
-    reply = program(*(ctx.encrypt(x, input=i) for i, x in enumerate(arrays)))
-    assert_agree(sk.decrypt(reply), expected(model, *arrays), 0.02)
+    assert_agree(run(program, *arrays), expected(model, *arrays), 0.02)
 
 
 @st.composite

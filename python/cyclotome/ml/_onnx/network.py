@@ -34,9 +34,9 @@ class Port:
         if self.shape is None or _fits(shape, self.shape):
             return
         advice = ""
-        if _fits(shape, self.shape[1:]):
+        if _fits((1, *shape), self.shape):
             advice = " Add the batch axis, as in x[None]."
-        elif _fits(shape, ("batch", *self.shape[1:])):
+        elif self.shape and _fits(shape, ("batch", *self.shape[1:])):
             advice = " For other numbers of rows, export the model with a dynamic batch axis."
         wanted = str(self.shape).replace("'", "")
         raise ValueError(
@@ -67,7 +67,7 @@ class Call:
         inputs = {parameter: values[name] for parameter, name in self.inputs.items()}
         try:
             result = self.function(*(values[name] for name in self.operands), **inputs)
-        except (Error, TypeError, ValueError, IndexError) as error:
+        except (Error, TypeError, ValueError, IndexError, ArithmeticError) as error:
             shapes = ", ".join(str(values[name].shape) for name in self.reads)
             message = f"{error}\nThat is in {self.label}, whose inputs have the shapes {shapes}."
             kinds = (type(error),) if isinstance(error, Error) else (TypeError, ValueError)
@@ -76,44 +76,67 @@ class Call:
         return dict(zip(self.outputs, results, strict=False))
 
 
-class Network:
-    """A NumPy function, with a parameter for each input of the graph."""
+class Graph:
+    """Computes its outputs from the values that it `reads`: inputs, or those of an outer graph."""
 
     def __init__(
-        self,
-        ports: Sequence[Port],
-        constants: Mapping[str, Tensor],
-        calls: Sequence[Call],
-        outputs: Sequence[str],
+        self, constants: Mapping[str, Tensor], calls: Sequence[Call], outputs: Sequence[str]
     ) -> None:
-        self._ports, self._constants, self._outputs = ports, constants, outputs
+        self.outputs, needed = outputs, set(outputs)
         # Each call that an output needs, and the values that nothing reads after it.
         self._schedule: list[tuple[Call, set[str]]] = []
-        needed = set(outputs)
         for call in reversed(calls):
             if not needed.isdisjoint(call.outputs):
                 self._schedule.append((call, set(call.reads) - needed))
                 needed.update(call.reads)
         self._schedule.reverse()
+        self._constants = {name: constants[name] for name in needed if name in constants}
+        self.reads = needed.difference(constants, *(call.outputs for call in calls))
+
+    def run(self, given: Mapping[str, Tensor]) -> list[Tensor]:
+        values = {**self._constants, **given}
+        for call, finished in self._schedule:
+            values.update(call.run(values))
+            for name in finished:
+                del values[name]
+        return [values[name] for name in self.outputs]
+
+
+@dataclass(frozen=True)
+class Branches:
+    """The function of an If. Its operands are a plain condition, and then all that it `reads`."""
+
+    if_true: Graph
+    if_false: Graph
+
+    @property
+    def reads(self) -> list[str]:
+        return sorted(self.if_true.reads | self.if_false.reads)
+
+    def __call__(self, condition: Tensor, *values: Tensor) -> list[Tensor]:
+        branch = self.if_true if condition else self.if_false
+        return branch.run(dict(zip(self.reads, values, strict=True)))
+
+
+class Network:
+    """A NumPy function, with a parameter for each input of a graph."""
+
+    def __init__(self, ports: Sequence[Port], graph: Graph) -> None:
+        self._ports, self._graph = ports, graph
         kind, names = inspect.Parameter.POSITIONAL_OR_KEYWORD, _identifiers(x.name for x in ports)
         self.__signature__ = inspect.Signature([inspect.Parameter(x, kind) for x in names])
 
     def __repr__(self) -> str:
-        return f"<ONNX model {self.__signature__} -> {', '.join(self._outputs)}>"
+        return f"<ONNX model {self.__signature__} -> {', '.join(self._graph.outputs)}>"
 
     def __call__(self, /, *arrays: Any, **named: Any) -> Any:
         try:
             arrays = self.__signature__.bind(*arrays, **named).args
         except TypeError as error:
             raise TypeError(f"The model has the inputs {self.__signature__}: {error}.") from None
-        values = dict(self._constants)
-        values.update({x.name: x.read(array) for x, array in zip(self._ports, arrays, strict=True)})
-        for call, finished in self._schedule:
-            values.update(call.run(values))
-            for name in finished:
-                del values[name]
-        results = [values[name] for name in self._outputs]
-        results = [np.array(x) if is_plain(x) else x for x in results]  # never a view of a weight
+        inputs = {x.name: x.read(array) for x, array in zip(self._ports, arrays, strict=True)}
+        # A plain result is copied, as it may be a view of a weight.
+        results = [np.array(x) if is_plain(x) else x for x in self._graph.run(inputs)]
         return results[0] if len(results) == 1 else tuple(results)
 
 

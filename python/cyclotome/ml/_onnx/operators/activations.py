@@ -40,9 +40,7 @@ def elu(x: Tensor, *, alpha: float = 1.0) -> Tensor:
 
 
 @operator("Selu")
-def selu(
-    x: Tensor, *, alpha: float = 1.67326319217681885, gamma: float = 1.05070102214813232
-) -> Tensor:
+def selu(x: Tensor, *, alpha: float = 1.6732632, gamma: float = 1.050701) -> Tensor:
     return elu(x, alpha=alpha) * gamma
 
 

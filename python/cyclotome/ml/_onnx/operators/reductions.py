@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Callable
+from typing import Literal
 
 import numpy as np
 
 from .arithmetic import cast
-from .registry import Flag, Integers, Tensor, integers, is_plain, is_real, operator
+from .registry import Flag, Integers, Tensor, integers, is_plain, is_real, operator, plain
 
 
 def _reduce(
@@ -77,6 +78,13 @@ def _index(
 
 operator("ArgMax")(functools.partial(_index, np.argmax))
 operator("ArgMin")(functools.partial(_index, np.argmin))
+
+
+@operator("CumSum")
+def cumulative_sum(
+    x: Tensor, axis: Tensor, *, exclusive: Literal[0] = 0, reverse: Literal[0] = 0
+) -> Tensor:
+    return np.cumsum(x, plain(axis, "axis").item())
 
 
 @operator("GlobalAveragePool")

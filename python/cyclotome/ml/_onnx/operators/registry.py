@@ -22,7 +22,7 @@ Integers: TypeAlias = Sequence[int] | Tensor  # an attribute, or an input that m
 Flag = Literal[0, 1]
 F = TypeVar("F", bound=Callable[..., Any])
 
-# By the numbers of TensorProto.DataType. Of those that are missing, most are quantized.
+# By the numbers of TensorProto.DataType: floats of 16 bits or more, integers, and bool.
 DTYPES: dict[int, np.dtype[Any]] = {
     **dict.fromkeys((1, 10, 11, 16), np.dtype(np.float64)),
     **dict.fromkeys((2, 3, 4, 5, 6, 7, 12), np.dtype(np.int64)),

@@ -7,7 +7,18 @@ from typing import Any, Literal
 
 import numpy as np
 
-from .registry import Flag, Integers, Tensor, axis_of, check_size, integers, operator, plain
+from ...._api.functions.lookup import lookup
+from .registry import (
+    Flag,
+    Integers,
+    Tensor,
+    axis_of,
+    check_size,
+    integers,
+    is_plain,
+    operator,
+    plain,
+)
 
 
 @operator("Constant")
@@ -130,6 +141,9 @@ def slice_(
 
 @operator("Gather")
 def gather(x: Tensor, indices: Tensor, *, axis: int = 0) -> Tensor:
+    """An embedding is a plain table, at indices that may be encrypted."""
+    if is_plain(x) and not is_plain(indices) and axis == 0:
+        return lookup(x, indices)
     return np.take(x, plain(indices, "indices"), axis)
 
 
