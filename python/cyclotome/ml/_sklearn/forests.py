@@ -11,6 +11,7 @@ Arrays have the samples on their last axis, so that a copy of a bit is one rotat
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -53,7 +54,8 @@ class _Leaf(NamedTuple):
     value: NDArray[Any]
 
 
-class Forest(NamedTuple):
+@dataclass(frozen=True)
+class Forest:
     """Adds up its trees' values. A split tests ``compare(x[feature], bound)``."""
 
     trees: Sequence[Tree]
