@@ -77,9 +77,13 @@ def sign_for_absolute(accuracy: float, noise: float) -> Sign | None:
     if accuracy < MIN_ERROR:
         return None
     gaps = [min(factor * accuracy, 0.5) for factor in _GAPS_PER_ERROR]
-    candidates = (_compose(gap, depths) for depths in _splits(gaps[0]) for gap in gaps)
-    close = (x for x in candidates if x.error <= accuracy)
-    return next((x for x in close if x.error_of_absolute(noise) <= accuracy), None)
+    for depths in _splits(gaps[0]):
+        for gap in gaps:
+            if (found := _compose(gap, depths)).error > accuracy:
+                break  # a narrower gap would only add to that
+            if found.error_of_absolute(noise) <= accuracy:
+                return found
+    return None
 
 
 def _splits(gap: float) -> Iterator[tuple[int, ...]]:

@@ -47,8 +47,14 @@ class Growth(NamedTuple):
 
 
 def with_restarts(graph: Graph) -> Graph:
-    """Cut a graph before its functions, its checks, and all but its last products."""
+    """Cut a graph before its functions, its checks, and all but its last products.
+
+    Between two layers of a network, the cut comes after the first one's function instead. The
+    proved growth through the plain map would only add to the measured one.
+    """
     ahead, cuts = nonlinear_ahead(graph), set[Node]()
+    mapped = (path_from_origin(x.operands[0])[0] for x in graph.nodes if x.op in PLAIN_MAPS)
+    activations = {x for x in mapped if x.op is Op.FUNCTION and ahead[x] > 1}
     steps: dict[Node, float] = {}  # the plain matrix products in sequence, while all is linear
     for node in graph.nodes:
         if node.op is Op.FUNCTION or (node.op in NONLINEAR and ahead[node] > _LAST_STEPS):
@@ -58,12 +64,13 @@ def with_restarts(graph: Graph) -> Graph:
         elif node.op is Op.CHECK:
             cuts.add(_before_checks(node))
         own = math.inf if node.op in NONLINEAR else node.op in PLAIN_MAPS
-        steps[node] = own + max((steps[x] for x in node.operands), default=0)
+        before = max((steps[x] for x in node.operands), default=0)
+        steps[node] = _FIRST_STEPS - 1 if node in activations else own + before
     nodes: list[Node] = []
     new: dict[Node, Node] = {}
     for old in graph.nodes:
         nodes.append(replace(old, operands=tuple(new[x] for x in old.operands)))
-        if old in cuts and steps[old] > _FIRST_STEPS:
+        if old in activations or (old in cuts and steps[old] > _FIRST_STEPS):
             nodes.append(Node.of(Op.RESTART, nodes[-1:], None, old.source))
         new[old] = nodes[-1]
     return infer_ranges(Graph(tuple(nodes), tuple(new[x] for x in graph.results)))
