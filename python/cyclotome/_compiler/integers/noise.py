@@ -18,6 +18,7 @@ from ..._ir.program import Program, Scalar, Step, single_sums
 from ..._runtime.machine import Machine
 
 _SMALL_TABLE = 256
+_MAX_BOUND = 1e6  # in bits. The simulator's bounds stop there, once the noise has outgrown q.
 # As the simulator counts them, for each residue: a term of a sum, and an entry of a matrix.
 _TERM_COST, _ENTRY_COST = 8, 1
 
@@ -166,19 +167,21 @@ class _NoiseMachine(Machine[native.State, None]):
     ) -> list[native.State]:
         sizes = [weight.at(self._t) for weight in weights]
         raised = [
-            self.engine.raise_bound(x, x.bound + math.log2(size)) if size > 1 else x
-            for x, size in zip(xs, sizes, strict=True)
+            self._times(x, size) if size > 1 else x for x, size in zip(xs, sizes, strict=True)
         ]
         return super().weighted_sum(raised, [min(size, 1) for size in sizes])
 
     def add_up(self, xs: Sequence[native.State], count: int) -> list[native.State]:
         """Add so many values of equal noise. A scalar would be reduced modulo t."""
-        return [self.engine.raise_bound(xs[0], xs[0].bound + math.log2(count))]
+        return [self._times(xs[0], count)]
+
+    def _times(self, x: native.State, factor: int) -> native.State:
+        return self.engine.raise_bound(x, min(x.bound + math.log2(factor), _MAX_BOUND))
 
     def products(self, xs: Sequence[native.State], then_drop: bool) -> list[native.State]:
         if self._with_storage:
             stored = (self.engine.rerandomize(x, 0) for x in xs)
-            xs = [self.engine.raise_bound(x, x.bound + 1) for x in stored]
+            xs = [self._times(x, 2) for x in stored]
         return super().products(xs, then_drop)
 
     def compact(self, xs: Sequence[native.State], _: None) -> list[native.State]:
