@@ -145,8 +145,11 @@ def test_a_long_plain_kernel(length, size, mode):
     assert np.array_equal(found, np.convolve(kernel, signal, mode))
 
 
-def test_a_long_convolution_of_two_encrypted_vectors():
-    signal, kernel = values(4, 2100), values(5, 3)
+@pytest.mark.parametrize(
+    ("length", "size"), [(2100, 3), (2100, 37), pytest.param(1000, 1000, marks=pytest.mark.slow)]
+)
+def test_a_long_convolution_of_two_encrypted_vectors(length, size):
+    signal, kernel = values(4, length), values(5, size)
     program = compile_for(lambda x, y: np.correlate(x, y, "same"), signal, kernel)
     assert np.array_equal(program.simulate(signal, kernel), np.correlate(signal, kernel, "same"))
 

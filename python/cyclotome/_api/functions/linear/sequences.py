@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import operator
 from typing import Any
 
@@ -21,9 +22,9 @@ from ..registry import LINEAR
 from ..shapes.fills import pad
 from ..shapes.views import windows
 
-_CONVOLUTION = "by the product of the lengths. 1 or 2 levels, or 3 if both are encrypted"
-_MAX_WINDOW = 32  # of a plain kernel, beyond which baby and giant steps pay
-_MAX_ROW, _MAX_PRODUCTS = 2**11, 2**18  # up to which `_by_products` is the quicker way
+_CONVOLUTION = "by the product of the lengths. 1 or 2 levels, or 3 to 5 if both are encrypted"
+_MAX_WINDOW = 32  # of a kernel, beyond which baby and giant steps pay
+_MAX_ROW, _MAX_PRODUCTS = 2**11, 2**18  # up to which all products are best made at once
 _MAX_RUN = 128  # of the elements that one triangular matrix sums
 
 
@@ -117,7 +118,9 @@ def _convolve(x: Any, y: Any, mode: object) -> Array:
     if not isinstance(kernel, Array) and size > _MAX_WINDOW:
         return _by_overlap_add(signal, kernel)[wanted]
     if isinstance(kernel, Array) and row <= _MAX_ROW and row * size <= _MAX_PRODUCTS:
-        return _by_products(signal, kernel, row)[wanted]
+        return _sum_of_shifted(kernel[:, None] * pad(signal, (0, row - signal.size)), 1)[wanted]
+    if isinstance(kernel, Array) and size > _MAX_WINDOW:
+        return _by_giant_steps(signal, kernel)[wanted]
     padded = pad(signal, (before, after))
     return matmul(windows(padded, sliding_window_view(padded.places, size)), kernel[::-1])
 
@@ -131,11 +134,22 @@ def _by_overlap_add(signal: Array, kernel: Any) -> Array:
     return (pad(heads, ((0, 1), (0, 0))) + pad(tails, ((1, 0), (0, 0)))).reshape(-1)
 
 
-def _by_products(signal: Array, kernel: Array, row: int) -> Array:
-    """Pack all the products into rows of this length, and so into few ciphertexts.
+def _by_giant_steps(signal: Array, kernel: Array) -> Array:
+    """Convolve with each run of the kernel by one matrix product, and add up the shifted results.
 
-    Read as rows that are one shorter, each is shifted by one more than the last.
+    For a kernel of k elements, the signal and the results are each shifted about sqrt(k) times.
     """
-    products = kernel[:, None] * pad(signal, (0, row - signal.size))
-    shifted = products.reshape(-1)[: kernel.size * (row - 1)].reshape(kernel.size, row - 1)
-    return sum_(shifted[:, : signal.size + kernel.size - 1], 0)
+    step = power_of_two(math.isqrt(kernel.size))
+    runs, padded = pad(kernel, (0, -kernel.size % step)).reshape(-1, step), pad(signal, step - 1)
+    copies = windows(padded, sliding_window_view(padded.places, step))[:, ::-1].transpose()
+    spare = power_of_two(signal.size + runs.size + step) - copies.shape[1]
+    return _sum_of_shifted(pad(matmul(runs, copies), ((0, 0), (0, spare))), step)
+
+
+def _sum_of_shifted(rows: Array, step: int) -> Array:
+    """Add up rows that end in enough zeros, each shifted by a step more than the last.
+
+    Reading them as rows that are a step shorter does that, and keeps them in few ciphertexts.
+    """
+    count, length = rows.shape[0], rows.shape[1] - step
+    return sum_(rows.reshape(-1)[: count * length].reshape(count, length), 0)
