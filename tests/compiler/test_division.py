@@ -186,6 +186,14 @@ def test_a_small_remainder_of_sums_and_products_needs_no_wide_comparison(functio
         assert_equal([program.simulate(whole(x))], [function(whole(x))])
 
 
+def test_a_digit_is_an_index_among_reals():
+    def function(x):
+        return cy.lookup(np.arange(10) ** 2 % 7, x // 10 % 10) / 2
+
+    program, x = compiled(function, cy.Input(4, 0, 199), tolerance=0.1), np.array([0, 39, 90, 199])
+    np.testing.assert_allclose(program.simulate(x), function(x), atol=0.1)
+
+
 def test_each_element_has_a_divisor_of_its_own_sign():
     given_y, y = cy.Input(2, [1, -9], [9, -1]), np.array([4, -4])
     program = compiled(divmod, cy.Input((3, 1), -9, 9), given_y)

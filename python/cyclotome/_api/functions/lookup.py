@@ -14,6 +14,7 @@ from ..._base.facade import wrap
 from ..._base.values import Exact, read_exact
 from ..._circuits.tables import MAX_POINTS
 from ..._compiler.representation.one_hot import can_retrieve
+from ..._compiler.representation.tables import FEW_POINTS
 from ..._compiler.tracing import TracedArray
 from ..._engine.value import Value, unwrap
 from ..._ir.graph import Op
@@ -26,7 +27,6 @@ from .tables import range_of, recorded, tabulate
 
 MAX_ROWS = 2**24
 _FEW_COLUMNS = 4  # of reals, beyond which all columns share one comparison with each row
-_FEW_ENTRIES = 32  # up to which one polynomial costs less than sending digits does
 
 
 def lookup(table: Any, x: Any) -> Any:
@@ -97,7 +97,7 @@ def rows_at(rows: Exact, index: Array, first: int) -> Array:
 def _compiled(matrix: Exact, index: TracedArray, first: int) -> Array:
     dtype, position = plain_dtype(matrix), index - first
     assert isinstance(position, TracedArray)
-    is_short = matrix.size <= _FEW_ENTRIES and not index.evaluator.has_reals
+    is_short = matrix.size <= FEW_POINTS and not index.evaluator.has_reals
     is_retrieved = not is_short and can_retrieve(position.node, len(matrix))
     if len(matrix) > (most := MAX_ROWS if is_retrieved else MAX_POINTS):
         kind = "" if is_retrieved else f" for a computed index, and {MAX_ROWS} for an input"

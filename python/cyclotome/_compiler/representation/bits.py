@@ -15,10 +15,10 @@ from ..._base.values import Exact
 from ..._ir.graph import Node
 from ..._ir.layout import power_of_two
 from ..._runtime.array import Array
+from .arrays import range_of, sum_along
 from .linear import linear_form
 from .origins import span_of_elements
 from .pairs import Tabulate
-from .signs import range_of, sum_along
 from .writer import Writer
 
 _MAX_TERMS = 4

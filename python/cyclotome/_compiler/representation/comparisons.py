@@ -2,34 +2,29 @@
 
 from __future__ import annotations
 
-import numpy as np
-
 from ..._base.forms.encodings import LIMB
 from ..._circuits.tables import MAX_POINTS
 from ..._ir.graph import Node, Op
 from ..._runtime.array import Array
+from .arrays import broadcast, range_of
 from .differences import RELATIONS, in_digits
 from .linear import linear_form
 from .one_hot import by_indicators
-from .signs import NeedsCkks, is_positive, range_of
-from .tables import SHORT_SERIES_POINTS, tabulate
+from .signs import NeedsCkks, is_positive
+from .tables import FEW_POINTS, SHORT_SERIES_POINTS, tabulate
 from .writer import Writer
-
-_FEW_POINTS = 32  # up to which a table costs less than sending digits does
 
 
 def compare(writer: Writer, node: Node) -> Array:
     (difference,) = node.operands
-    assert node.bounds
-    if np.all(node.bounds[0] == node.bounds[1]):
-        return writer.constant(np.broadcast_to(node.bounds[0], node.shape))
+    if (known := writer.if_known(node)) is not None:
+        return known
     if (indicators := by_indicators(writer, node)) is not None:
         return indicators
     if not writer.is_real and takes_table(difference, node.op):
         return _by_table(writer, node)
     if method := in_digits(linear_form(difference), node.op, writer.is_real):
-        result = method.write(writer, node.op, node.shape)
-        return result if result.shape == node.shape else result + np.zeros(node.shape, np.int64)
+        return broadcast(method.write(writer, node.op, node.shape), node.shape)
     return _by_sign(writer, node)
 
 
@@ -39,7 +34,7 @@ def takes_table(difference: Node, op: Op = Op.LESS) -> bool:
     form = linear_form(difference)
     # A table reads its terms' values, and the plaintext moduli must hold an input that is read.
     ends = (end for x in (form.terms if form else ()) for end in x.node.range or ())
-    if high - low < _FEW_POINTS and max(map(abs, ends), default=0) <= LIMB:
+    if high - low < FEW_POINTS and max(map(abs, ends), default=0) <= LIMB:
         return True
     return high - low < MAX_POINTS and not in_digits(form, op, under_ckks=False)
 

@@ -9,9 +9,9 @@ from ..._base.dtypes import Integer, Modular
 from ..._ir.graph import PLAIN_ARITHMETIC, Node, Op
 from ..._runtime.array import Array, compute
 from ..passes.ranges import MOVES
+from .arrays import range_of, width_of
 from .bits import BitSum
 from .pairs import Tabulate
-from .signs import range_of
 from .writer import Writer
 
 _WITH_CONSTANT = (*PLAIN_ARITHMETIC, Op.MATMUL_PLAIN)
@@ -53,8 +53,3 @@ class Congruences:
         if not self._modulus <= width_of(x) < _MAX_TABLE:
             return x
         return self._tabulate(x, range_of(x), lambda z: z % self._modulus)
-
-
-def width_of(x: Array) -> int:
-    low, high = range_of(x)
-    return high - low

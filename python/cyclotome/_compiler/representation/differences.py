@@ -14,9 +14,10 @@ from ..._base.values import Exact, Shape
 from ..._ir.graph import Op
 from ..._runtime.array import Array
 from . import digits
+from .arrays import blend
 from .linear import Linear, Term, expanded
 from .origins import Span, span_of_elements
-from .writer import Writer, blend
+from .writer import Writer
 
 RELATIONS = {Op.LESS: operator.lt, Op.EQUAL: operator.eq}
 

@@ -1,6 +1,6 @@
 """Which values the client can give in digits: those whose elements are elements of the inputs.
 
-Views, negation, concatenation and selection keep that property, and constants have it too.
+Views, negation, concatenation, `Op.SELECT` and `Op.PICK` keep that property. Constants have it too.
 """
 
 from __future__ import annotations
@@ -71,4 +71,5 @@ def span_of_elements(term: Term) -> Span | None:
 
 def sources_of(node: Node) -> list[Node]:
     """Return the operands that a selection or a concatenation takes its elements from."""
-    return [x for x in node.operands[node.op is not Op.CONCATENATE :] if x.size]
+    sources = node.operands if node.op is Op.CONCATENATE else node.operands[1:]
+    return [x for x in sources if x.size]

@@ -8,12 +8,13 @@ from ..._ir.graph import Node, Op
 from ..._runtime.array import Array
 from ..request import Options, Signature
 from ..tracing import Traced
+from .arrays import blend, pick
 from .comparisons import compare
 from .one_hot import retrieve, steps
 from .parities import parity
 from .quotients import divide
 from .tables import look_up
-from .writer import Rule, Writer, blend, pick
+from .writer import Rule, Writer
 
 
 def _select(writer: Writer, node: Node) -> Array:

@@ -17,16 +17,16 @@ from ..._ir.graph import Bounds, Node, Op
 from ..._ir.layout import power_of_two
 from ..._runtime.array import Array
 from ..passes.ranges import quotient_bounds, whole_bounds
+from .arrays import broadcast, node_of, range_of, sum_along, width_of
 from .bits import BitSum, quotient_by_carries
-from .congruences import Congruences, width_of
+from .congruences import Congruences
 from .pairs import Cases, tabulate_pairs
-from .signs import NeedsCkks, is_positive, node_of, range_of, sum_along
-from .tables import SHORT_SERIES_POINTS, tabulate
+from .signs import NeedsCkks, is_positive
+from .tables import FEW_POINTS, SHORT_SERIES_POINTS, tabulate
 from .writer import Writer
 
 Operand = Array | Exact
 
-_FEW_CASES = 32  # up to which a table costs less than sending bits does
 _CASES_WORTH_CARRIES = 2**13
 _CASES_WORTH_COMPARISONS = 4 * SHORT_SERIES_POINTS
 _MIN_NARROWING = 16
@@ -46,11 +46,8 @@ FUNCTIONS = {Op.QUOTIENT: floor_divide, Op.REMAINDER: remainder}
 
 
 def divide(writer: Writer, node: Node) -> Array:
-    assert node.bounds
-    if np.all(node.bounds[0] == node.bounds[1]):
-        return writer.constant(np.broadcast_to(whole_bounds(node.bounds)[0], node.shape))
-    result = _Division(writer, node).result()
-    return result if result.shape == node.shape else result + np.zeros(node.shape, dtype=np.int64)
+    known = writer.if_known(node)
+    return broadcast(_Division(writer, node).result(), node.shape) if known is None else known
 
 
 class _Division:
@@ -64,7 +61,7 @@ class _Division:
         x, y = map(self._operand, self._node.operands)
         signs = exact.without_repeats(np.where(_bounds(y)[0] > 0, 1, -1))
         in_bits = None
-        if not isinstance(y, Array) and _count(x, y) > _FEW_CASES and not self._node.is_real:
+        if not isinstance(y, Array) and _count(x, y) > FEW_POINTS and not self._node.is_real:
             in_bits = BitSum.of(self._writer, self._node.operands[0])
             if not in_bits and self._node.op is Op.REMAINDER and y.size == 1:
                 x = self._congruent(x, abs(y.item()))

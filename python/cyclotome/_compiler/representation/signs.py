@@ -7,11 +7,10 @@ import numpy as np
 from ..._base import ranges
 from ..._base.dtypes import Integer
 from ..._base.errors import RangeError
-from ..._base.ranges import Range
 from ..._circuits.approximations.functions import Threshold
 from ..._ir.graph import Node, Op, place_of
 from ..._runtime.array import Array, compute
-from ..tracing import TracedArray
+from .arrays import range_of
 
 MAX_BITS = 38  # of x, beside its sign. The polynomials' coefficients are float64.
 
@@ -23,15 +22,6 @@ class NeedsCkks(Exception):
 
     def __init__(self, node: Node) -> None:
         self.node = node
-
-
-def node_of(x: Array) -> Node:
-    assert isinstance(x, TracedArray)
-    return x.node
-
-
-def range_of(x: Array) -> Range:
-    return node_of(x).range or (0, 0)
 
 
 def is_positive(x: Array, purpose: Node) -> Array:
@@ -47,10 +37,3 @@ def is_positive(x: Array, purpose: Node) -> Array:
             f"compared, and divided by plain numbers.{place_of(purpose)}"
         )
     return compute(Op.FUNCTION, [x], _IS_POSITIVE, Integer((0, 1)))
-
-
-def sum_along(x: Array, axis: int) -> Array:
-    places = np.moveaxis(x.places, axis, -1)
-    rows = x.view(places.reshape(-1, x.shape[axis]))
-    dtype = Integer(ranges.times(x.shape[axis], range_of(x)))
-    return compute(Op.SUM, [rows], None, dtype).reshape(places.shape[:-1])

@@ -13,9 +13,11 @@ from ..._circuits.approximations.tables import MAX_SERIES_POINTS, Tabulated
 from ..._circuits.tables import Table
 from ..._ir.graph import Node, Op, place_of
 from ..._runtime.array import Array, compute
-from .signs import is_positive, node_of, range_of, sum_along
+from .arrays import node_of, range_of, sum_along
+from .signs import is_positive
 from .writer import Writer
 
+FEW_POINTS = 32  # up to which a table costs less than sending digits does
 SHORT_SERIES_POINTS = 300  # up to which a series costs less than a comparison does
 
 _FEW_PIECES, _MAX_PIECES = 3, 256
@@ -30,8 +32,9 @@ class Piece(NamedTuple):
 
 
 def look_up(writer: Writer, node: Node) -> Array:
-    x = writer.array(node.operands[0])
-    return tabulate(writer, node, x, range_of(x), node.argument.at)
+    table = node.argument
+    x = writer.array(node.operands[0]).within(table.first, table.first + len(table.values) - 1)
+    return tabulate(writer, node, x, range_of(x), table.at)
 
 
 def tabulate(

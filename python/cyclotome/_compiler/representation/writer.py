@@ -17,14 +17,14 @@ from ..._base.lazy import cached_property
 from ..._base.values import Exact, Integers, Shape
 from ..._ir.graph import Graph, Node, Op
 from ..._runtime.array import Array, compute
-from ..passes.ranges import infer, narrow
+from ..passes.ranges import infer, narrow, whole_bounds
 from ..reals.replies import INTEGER_TOLERANCE
 from ..request import Options
 from ..tracing import USUAL_RING, TracedArray, Tracer
+from .arrays import blend, pick
 from .linear import Term, linear_form
 from .origins import sources_of, span_of
 from .parts import Parts
-from .signs import sum_along
 
 # Takes a node of the old graph, and returns its elements. None is for one that nothing will read.
 Rule = Callable[["Writer", Node], Array | None]
@@ -82,6 +82,12 @@ class Writer:
     def constant(self, values: Exact) -> Array:
         like = self.array(self.graph.nodes[0])
         return compute(Op.ZEROS, [like], values.shape, Integer((0, 0))) + values
+
+    def if_known(self, old: Node) -> Array | None:
+        """Return the elements of an old node as a constant, if its bounds leave no choice."""
+        assert old.bounds
+        low, high = whole_bounds(old.bounds)
+        return self.constant(np.broadcast_to(low, old.shape)) if np.all(low == high) else None
 
     def encoded(self, old: Node, encoding: Positional) -> list[Array] | None:
         """Return the parts of a value, if it has a `span_of` that the encoding holds."""
@@ -144,17 +150,6 @@ class Writer:
     def _traced(self, node: Node) -> TracedArray:
         dtype = Real(node.interval) if node.is_real else Integer(node.range or (0, 0))
         return TracedArray(self.tracer, node, dtype)
-
-
-def blend(condition: Array, x: Array, y: Array) -> Array:
-    """Return x where a condition is 1, and y where it is 0."""
-    return (x - y) * condition + y
-
-
-def pick(weights: Array, x: Array) -> Array:
-    """Return x where one-hot weights have their 1, along their last axis. x may have more."""
-    tail = (1,) * (x.ndim - weights.ndim)
-    return sum_along(weights.reshape(weights.shape + tail) * x, weights.ndim - 1)
 
 
 def _gather(part: Array, whole: Node | Window, positions: Integers) -> Array:

@@ -16,6 +16,7 @@ from ...._base.dtypes import Integer, Real
 from ...._base.errors import EncodingError, RangeError
 from ...._base.ranges import MAX_BITS
 from ...._base.trace import traced
+from ...._base.values import Exact
 from ...._circuits.tables import MAX_POINTS
 from ...._compiler.passes.ranges import whole_bounds
 from ...._compiler.representation.origins import span_of
@@ -32,7 +33,7 @@ from ..registry import INTEGERS
 from ..tables import dtype_of, range_of, recorded, tabulate
 
 _COST = "a table, or long division"
-_FEW_DIVISORS = 32  # up to which a wide input is divided by each that an encrypted one may be
+_FEW_DIVISORS = 32  # up to which an input is divided by each value that an encrypted one may have
 
 
 @INTEGERS.answers(np.floor_divide, cost=_COST)
@@ -128,25 +129,35 @@ def _on_digits(op: Op, x: Operand, y: Operand) -> Array | None:
     if not isinstance(x, TracedArray):
         return None
     if isinstance(y, Array):
-        rows, columns = Cases.of(x), Cases.of(y)
-        is_worth_it = columns.number <= _FEW_DIVISORS and rows.number * columns.number > MAX_POINTS
-        if not (is_worth_it and is_exact(y) and span_of(x.node)):
-            return None
-        divisors = exact.array([value for value in columns.values if value])
-        each = _divide(op, x[..., None], divisors)
-        return sum_(each * equal(y[..., None], divisors), -1).with_dtype(each.dtype)
-    if x.node.op is not Op.QUOTIENT or (y < 0).any():
-        return None
+        return _by_each_divisor(op, x, y) if _has_few_divisors(x, y) else None
+    return _of_quotient(op, x, y) if x.node.op is Op.QUOTIENT else None
+
+
+def _of_quotient(op: Op, x: TracedArray, y: Exact) -> Array | None:
+    """For a plain a and a positive y, (z // a) // y is z // (a * y)."""
     dividend, divisor = x.node.operands
     assert divisor.bounds
-    if not (span_of(dividend) and np.all(np.equal(*divisor.bounds))):
+    if (y < 0).any() or not (span_of(dividend) and np.all(np.equal(*divisor.bounds))):
         return None
-    # (z // a) // y is z // (a * y), as y is positive.
     z = TracedArray(x.evaluator, dividend, Integer(dividend.range or (0, 0)))
     quotient = _divide(Op.QUOTIENT, z, exact.multiply(whole_bounds(divisor.bounds)[0], y))
     if op is Op.QUOTIENT:
         return quotient
     return (x - quotient * y).with_dtype(Integer((0, int(y.max()) - 1)))
+
+
+def _has_few_divisors(x: TracedArray, y: Array) -> bool:
+    """Tell whether `_by_each_divisor` can serve, where one table cannot."""
+    dividends, divisors = Cases.of(x).number, Cases.of(y).number
+    is_worth_it = divisors <= _FEW_DIVISORS and dividends * divisors > MAX_POINTS
+    return is_worth_it and is_exact(y) and span_of(x.node) is not None
+
+
+def _by_each_divisor(op: Op, x: Array, y: Array) -> Array:
+    """Divide by each value that y may have, and pick the result for the one that it has."""
+    divisors = exact.array([value for value in Cases.of(y).values if value])
+    each = _divide(op, x[..., None], divisors)
+    return sum_(each * equal(y[..., None], divisors), -1).with_dtype(each.dtype)
 
 
 def _by_table(op: Op, x: Operand, y: Operand) -> Array:

@@ -41,9 +41,8 @@ def indices_of_sorted(rows: Array) -> Array:
     """Equal elements are set apart by their indices, all within half a tie's width."""
     indices = np.arange(rows.shape[1])
     step = gap_of(rows) / (2 * len(indices))
-    return _may_have_rank(as_reals(rows) + step * indices, indices, step).with_dtype(
-        Indices((0, 1))
-    )
+    weights = _may_have_rank(as_reals(rows) + step * indices, indices, step)
+    return weights.with_dtype(Indices((0, 1)))
 
 
 def values_at(rows: Array, places: Integers) -> Array:
@@ -51,10 +50,8 @@ def values_at(rows: Array, places: Integers) -> Array:
 
     So the result is an average of elements that are tied with the right one.
     """
-    weights, (low, high) = (
-        _may_have_rank(rows, places, gap_of(rows)),
-        compiled(rows, "sort").node.interval,
-    )
+    weights = _may_have_rank(rows, places, gap_of(rows))
+    low, high = compiled(rows, "sort").node.interval
     centre = (low + high) / 2
     share = Real(intervals.round_outward((low - centre, high - centre)))
     total, left = weights * (as_reals(rows) - centre)[:, None, :], 1 - weights
