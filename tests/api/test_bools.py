@@ -58,6 +58,7 @@ def test_order(keys, values, function, plain):
         lambda x: np.where(x, x, 7),
         lambda x: x.astype(bool),
         lambda x: ~x,
+        lambda x: np.stack([x & 6, -3 | x, x ^ 1, x & 0, (x > 0) & 3]),
         lambda x: np.square(x > 0).astype(np.int64) + np.ones_like(x, dtype=bool),
         lambda x: np.stack([x < 0.5, x <= -2.5, x == 0.5, x != 4.0, x < 1e300]),
     ],

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import operator
 from collections.abc import Callable
 from typing import Any
 
@@ -12,12 +13,15 @@ from ..._base.dtypes import Bool, Integer
 from ..._compiler.representation.parities import exclusive_or, parity_of_rows
 from ..._ir.graph import Op
 from ..._runtime.array import Array, compute
+from .division.floors import remainder
+from .integer_order import is_exact
 from .operands import as_number, is_bool, read_array, read_operands
 from .order import as_bool, is_indicator, truth
 from .reductions import Axes, as_rows, prod, sum_
 from .registry import LOGIC
 
 _HALVING = "log2(L) levels"
+_BITWISE = "1 level for bits. Integers with a plain number: `%` at each end of a run of its 1s"
 
 
 def _truths(a: object, b: object) -> list[Any]:
@@ -95,11 +99,37 @@ def _bitwise(logical: Callable[..., Array]) -> Callable[..., Array]:
     return apply
 
 
+def _with_masks(on_bits: Callable[..., Array], combine: Callable[[Any, Any], Any]) -> Any:
+    """Let a function of bits also take any integers and a plain number, as in ``x & 0xFF``."""
+
+    def apply(a: object, b: object) -> Array:
+        x, mask = sorted(read_operands(a, b), key=lambda z: not isinstance(z, Array))
+        is_mask = not isinstance(mask, Array) and not mask.ndim and is_exact(mask)
+        if not (is_mask and isinstance(x.dtype, Integer)) or all(map(is_indicator, (x, mask))):
+            return on_bits(a, b)
+        whole, number = as_number(read_array(x)), int(np.asarray(mask))
+        result: Array = combine(whole + number, _masked(whole, number))
+        return result
+
+    return apply
+
+
+def _masked(x: Array, mask: int) -> Array:
+    """Return ``x & mask``. A run of 1s, from bit i up to bit j, keeps x % 2**j - x % 2**i."""
+    if mask < 0:
+        return x - _masked(x, ~mask)
+    edges = mask ^ (mask << 1)
+    places = [i for i in range(edges.bit_length()) if edges >> i & 1]
+    rests = [remainder(x, 1 << i) for i in places]
+    runs = map(operator.sub, rests[1::2], rests[::2])
+    return sum(runs, x.zeros(x.shape)).with_dtype(Integer((0, mask)))
+
+
 def _not_bits() -> TypeError:
     return TypeError(
-        "On encrypted arrays, &, | and ^ take only bools, or integers that are 0 or 1, and ~ takes "
-        "bools or exact integers. Put each comparison in brackets, as in (x > 0) & (x < 1). For "
-        "the bits of an integer, use >> and %."
+        "On encrypted arrays, &, | and ^ take bools, integers that are 0 or 1, or integers and one "
+        "plain number, and ~ takes bools or exact integers. Put each comparison in brackets, as in "
+        "(x > 0) & (x < 1). For the bits of an integer, use >> and %."
     )
 
 
@@ -108,11 +138,12 @@ def _as_method(reduction: Callable[..., Array]) -> Callable[..., Array]:
     return functools.partial(reduction, axis=0)
 
 
-for logical, bitwise, function, reduction in (
-    (np.logical_and, np.bitwise_and, logical_and, all_),
-    (np.logical_or, np.bitwise_or, logical_or, any_),
-    (np.logical_xor, np.bitwise_xor, logical_xor, parity),
+# The last of each row gives the result from x + y and x & y.
+for logical, bitwise, function, reduction, combine in (
+    (np.logical_and, np.bitwise_and, logical_and, all_, lambda _, both: both),
+    (np.logical_or, np.bitwise_or, logical_or, any_, operator.sub),
+    (np.logical_xor, np.bitwise_xor, logical_xor, parity, lambda total, both: total - both * 2),
 ):
-    LOGIC.answers(bitwise, cost="1 level")(_bitwise(function))
+    LOGIC.answers(bitwise, cost=_BITWISE)(_with_masks(_bitwise(function), combine))
     LOGIC.answers(logical.reduce, cost=_HALVING)(_as_method(reduction))
     LOGIC.answers(bitwise.reduce, cost=_HALVING)(_as_method(_bitwise(reduction)))
