@@ -55,5 +55,6 @@ inline Row tainted_copy(const rlwe::Secret& secret) {
 
 bool exact_schemes_pass();
 bool ckks_passes();
+bool several_parties_pass();
 
 }  // namespace cyclotome::testing

@@ -1,6 +1,9 @@
 #include "checks.hpp"
 
 int main() {
-  const bool exact = cyclotome::testing::exact_schemes_pass();
-  return cyclotome::testing::ckks_passes() && exact ? 0 : 1;
+  using namespace cyclotome::testing;
+  bool passed = exact_schemes_pass();
+  passed &= ckks_passes();
+  passed &= several_parties_pass();
+  return passed ? 0 : 1;
 }
