@@ -10,7 +10,7 @@ import cyclotome as cy
 from cyclotome._base.caches import SizedCache
 from cyclotome._base.facade import data_of, wrap
 from cyclotome._compiler.counts import count_operations
-from cyclotome._compiler.recording import Recorder
+from cyclotome._compiler.recording import Limits, Recorder
 from cyclotome._compiler.steps.inlining import inline_calls
 from cyclotome._compiler.tracing import trace
 from cyclotome._engine.hypercube import Hypercube
@@ -26,7 +26,9 @@ def dry_run(function, *shapes):
     inputs = [cy.Input(shape, 0, 1) for shape in shapes]
     layouts = [Layout.dense(x.shape, N) for x in inputs]
     traced = trace(lambda xs: ([data_of(function(*map(wrap, xs)))], None), inputs, False, N)
-    recorder = Recorder(Setting(Hypercube.of_two_rows(N), True), SizedCache(2**28, 256), False)
+    recorder = Recorder(
+        Setting(Hypercube.of_two_rows(N), True), SizedCache(2**28, 256), False, Limits()
+    )
     lowered = recorder.record(traced.graph, layouts, [False])
     counts = collections.Counter(count_operations(inline_calls(lowered.program), 1))
     return types.SimpleNamespace(depth=lowered.depth, counts=counts)

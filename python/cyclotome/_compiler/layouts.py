@@ -22,12 +22,13 @@ from .._lowering.matrices import layout_in_pieces
 from .._lowering.skewed import Skew, skews
 from .._lowering.strips import layout_in_strips
 from .passes.rewriting import is_rearrangement
-from .recording import Lowered
+from .recording import Limits, Lowered
 
 MAX_PLACED_ELEMENTS = 2**24
 _MAX_PLACEMENT_BYTES = 2**22  # a few of which a plan's header holds
 _LARGE_PRODUCT = 2**17  # terms, beyond which other layouts than a skew are slow even to write out
 _LARGE_BATCH = 64  # slots for each image, up to which a block for each pixel is tried
+_MAX_EXCESS = 16  # of a cost over the best, which no saving of levels would make up for
 _ARITHMETIC = (Op.ADD, Op.SUBTRACT, Op.PRODUCT, Op.PRODUCTS)
 _ELEMENTWISE = (*_ARITHMETIC, Op.POLYNOMIAL, Op.LOOKUP, Op.CHECK, Op.RESTART)
 
@@ -58,13 +59,13 @@ def layouts_of(graph: Graph, ways: Sequence[Tiling | Placement], n: int) -> list
 def choose_layouts(
     graph: Graph,
     cube: Hypercube,
-    lower: Callable[[list[Layout], float], Lowered],
+    lower: Callable[[list[Layout], Limits], Lowered],
     may_skew: bool,
     key_weight: float,
 ) -> tuple[Choice, Lowered]:
     """Try each kind of layout for all inputs at once, and then for one input at a time.
 
-    ``lower`` takes a limit on each operation's score. A key costs ``key_weight`` rotations.
+    A key costs ``key_weight`` rotations.
     """
     images = _convolved_inputs(graph)
     options = [
@@ -92,14 +93,16 @@ def choose_layouts(
             return
         layouts = layouts_of(graph, choice.in_ring(cube), cube.size)
         if not tried:
-            tried[choice] = lower(layouts, math.inf)
+            tried[choice] = lower(layouts, Limits())
             return
         tried[choice], (_, rival) = None, best()
         sending = costs.SEND_BLOCK * sum(layout.count for layout in layouts)
         if scaled_by_depth(sending, 0) < scaled_by_depth(cost(rival), rival.depth):
             with contextlib.suppress(Unsuitable, EncodingError):  # too dear, or too large
                 limit = cost(rival) * costs.LEVEL_FACTOR_IN_PLAN ** min(rival.depth + 1, 100)
-                tried[choice] = lower(layouts, limit)
+                is_spread = cube.is_complex and sending > costs.SEND_BLOCK * rival.program.inputs
+                total = _MAX_EXCESS * cost(rival) if is_spread else math.inf
+                tried[choice] = lower(layouts, Limits(limit, total))
 
     def attempt_beside_partners(choice: Choice) -> None:
         """A loop that moves an input to a computed array, or back, would do so each time."""

@@ -12,7 +12,7 @@ from .._base.dtypes import DType, Integer, Modular
 from .._base.progress import advance
 from .._base.source import REPLY, Source
 from .._base.trace import untraced
-from .._ir.builder import Setting
+from .._ir.builder import Setting, Unsuitable
 from .._ir.costs import MAX_SPARE_LEVELS
 from .._ir.graph import Graph, Node, Op
 from .._ir.layout import Layout, Packed, max_elements
@@ -31,13 +31,21 @@ class Lowered(NamedTuple):
     partners: dict[int, Layout]  # for an input: that of the first computed array that it meets
 
 
+class Limits(NamedTuple):
+    """Beyond these, a layout is `Unsuitable`."""
+
+    score: float = math.inf  # of each operation
+    cost: float = math.inf  # of all
+
+
 class Recorder(BlockEvaluator):
     """Writes the program of a graph, in one ring and for given layouts of its inputs."""
 
     def __init__(
-        self, setting: Setting, cache: SizedCache[Any], gathers: bool, limit: float = math.inf
+        self, setting: Setting, cache: SizedCache[Any], gathers: bool, limits: Limits
     ) -> None:
-        self.cache, self.gathers_replies, self.limit = cache, gathers, limit
+        self.cache, self.gathers_replies = cache, gathers
+        self.limit, self._max_cost = limits
         self._setting = setting._replace(spare_levels=MAX_SPARE_LEVELS * setting.compiled)
         self.n = setting.cube.size
         self.max_blocks = max_elements() // self.n
@@ -106,6 +114,8 @@ class Recorder(BlockEvaluator):
     def _execute(self, program: ArrayProgram, inputs: list[Wire], name: str) -> list[Wire]:
         advance()
         self._cost += program.cost
+        if self._cost > self._max_cost:
+            raise Unsuitable
         outputs = self._writer.emit("call", inputs, program, len(program.outputs), self._source)
         if name == "compact":
             self._compacted.update(outputs)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import functools
-import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -18,7 +17,7 @@ from .._ir.graph import Graph
 from .._ir.layout import Layout
 from .._ir.program import Program, Wired
 from .layouts import Choice, choose_layouts, layouts_of
-from .recording import Lowered, Recorder
+from .recording import Limits, Lowered, Recorder
 from .rings import MAX_DEPTH
 from .steps.inlining import inline_calls
 
@@ -134,7 +133,7 @@ class Search(ABC, Generic[F]):
             return self.usual
         ways = self._choice.in_ring(cube)
         layouts = layouts_of(self._task.graph, ways, cube.size)
-        return self._simplified(cube, ways, self._lower(cube, layouts, gathers=gathers))
+        return self._simplified(cube, ways, self._lower(cube, layouts, Limits(), gathers))
 
     def _simplified(
         self, cube: Hypercube, ways: tuple[Tiling | Placement, ...], lowered: Lowered
@@ -145,11 +144,11 @@ class Search(ABC, Generic[F]):
         return Draft(cube, ways, program, lowered.results)
 
     def _lower(
-        self, cube: Hypercube, layouts: list[Layout], limit: float = math.inf, gathers: bool = False
+        self, cube: Hypercube, layouts: list[Layout], limits: Limits, gathers: bool = False
     ) -> Lowered:
         task = self._task
         graph = task.retrace(cube.size) if task.retrace else task.graph
-        recorder = self.recorder(Setting(cube, True, task.compiles), self._cache, gathers, limit)
+        recorder = self.recorder(Setting(cube, True, task.compiles), self._cache, gathers, limits)
         return recorder.record(graph, layouts, task.have_plain_operands)
 
 
