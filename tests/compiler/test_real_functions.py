@@ -277,6 +277,12 @@ def test_maxima_that_do_not_cancel_are_kept(function):
     assert program.simulate(x) == pytest.approx(whole(x), abs=0.1)
 
 
+@pytest.mark.parametrize("function", [softmax, log_sum_exp])
+def test_narrow_rows_that_lie_far_apart(function):
+    low = np.array([[-9], [100]])
+    check(function, reals((2, 2), low, low + 1), low + np.array([0.0, 1]), 1e-2)
+
+
 def test_logaddexp():
     def function(x):
         return np.stack([np.logaddexp(0, x), np.logaddexp(x, x[::-1])])

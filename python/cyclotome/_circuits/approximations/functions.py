@@ -315,7 +315,8 @@ class Estimate(RealFunction):
     def of(cls, name: str, series: Series, radius: float, slack: float) -> Estimate:
         """Take a series on ±radius."""
         circuit = Squarings.of(Window(0, radius), series, 0)
-        bound = Bound(0, 0, min(circuit.bound.reach, slack / circuit.bound.slope))
+        _, slope, reach = circuit.bound
+        bound = Bound(0, 0, min(reach, slack / slope) if slope else reach)
         return cls(name, lambda x: series(x / radius), replace(circuit, bound=bound))
 
     def _candidates(self, domain: Interval, accuracy: float) -> Iterator[Approximation | None]:
