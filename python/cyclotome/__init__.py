@@ -10,6 +10,7 @@ array([-4, -1,  4])
 # NumPy would else import this in the middle of work, under a lock that a fork can inherit.
 from numpy import ma as _ma  # noqa: F401
 
+from . import multiparty as multiparty  # so that `loads` knows its classes
 from ._api import pandas as _pandas
 from ._api.array import EncryptedArray
 from ._api.ciphertext import Ciphertext, Plaintext
@@ -31,6 +32,7 @@ from ._base.errors import (
     MissingKeyError,
     NoiseBudgetError,
     ParameterError,
+    ProtocolError,
     RangeError,
 )
 from ._base.inputs import Input
@@ -57,6 +59,7 @@ __all__ = [
     "Plaintext",
     "Plan",
     "Program",
+    "ProtocolError",
     "RangeError",
     "SecretKey",
     "batching_prime",

@@ -49,6 +49,12 @@ class KeyMismatchError(Error):
     __module__ = "cyclotome"
 
 
+class ProtocolError(Error, ValueError):
+    """A party's message or share is missing, doubled, damaged or meant for something else."""
+
+    __module__ = "cyclotome"
+
+
 class UnsupportedAttribute(AttributeError, TypeError):
     """A TypeError for attributes that encrypted arrays lack, with which ``hasattr`` still works."""
 

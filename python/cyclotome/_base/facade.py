@@ -35,6 +35,10 @@ class Facade(Generic[T_co]):
             raise TypeError(f"A {type(self).__name__} is made by {self._made_by}.")
         self._data = data
 
+    @classmethod
+    def _around(cls, data: Any) -> Self:
+        return cls(data)
+
     def _read(self) -> T_co:
         return self._data
 
@@ -51,6 +55,18 @@ class Facade(Generic[T_co]):
         return self.__copy__()
 
 
+class Constructed(Facade[T_co]):
+    """A public object that users construct themselves, so its ``__init__`` does not take data."""
+
+    __slots__ = ()
+
+    @classmethod
+    def _around(cls, data: Any) -> Self:
+        public = cls.__new__(cls)
+        Facade.__init__(public, data)
+        return public
+
+
 def data_of(public: Facade[T]) -> T:
     """Return the data behind a public object."""
     return public._read()  # noqa: SLF001
@@ -59,7 +75,7 @@ def data_of(public: Facade[T]) -> T:
 def wrap(data: object) -> Any:
     """Return a new public object for some data. Anything else is returned as it is."""
     kind = _CLASSES.get(type(data))
-    return data if kind is None else kind(data)
+    return data if kind is None else kind._around(data)  # noqa: SLF001
 
 
 def wrap_shared(data: object) -> Any:

@@ -1,4 +1,4 @@
-"""Attributes that are computed at their first use."""
+"""Attributes that are computed at their first use, or set once."""
 
 from __future__ import annotations
 
@@ -24,3 +24,18 @@ class cached_property(Generic[T]):
             return self  # type: ignore[return-value]
         value: T = vars(instance).setdefault(self._compute.__name__, self._compute(instance))
         return value
+
+
+class Once(Generic[T]):
+    """A value that is set once, with no lock. If threads race, all get the first."""
+
+    def __init__(self, value: T | None = None) -> None:
+        self._held = {} if value is None else {"value": value}
+
+    @property
+    def value(self) -> T | None:
+        return self._held.get("value")
+
+    def settle(self, value: T) -> T:
+        """Set the value unless there is one, and return the one that holds."""
+        return self._held.setdefault("value", value)

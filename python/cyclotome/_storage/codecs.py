@@ -16,8 +16,9 @@ from .._engine.ckks.parameters import RealParameters
 from .._engine.keys import BaseKeys, Keys, Secret
 from .._engine.parameters import Parameters
 from .._engine.plan import PlanData
+from .._runtime.joint.members import CommitteeData, PartyData
 from .._runtime.packed import PackedArray
-from . import headers, keys, plans, programs, values
+from . import headers, keys, members, plans, programs, values
 from .frames import Reader, Writer
 from .structures import describe_structure, read_structure
 
@@ -33,6 +34,8 @@ class Kind(enum.IntEnum):
     PLAN = 6
     PROGRAM = 7
     CONTAINER = 8
+    COMMITTEE = 9
+    PARTY = 10
 
 
 _VALUES = (Kind.CIPHERTEXT, Kind.ARRAY)
@@ -64,6 +67,14 @@ _CODECS = {
     Kind.ARRAY: _Codec((PackedArray,), values.write_array, values.read_array),
     Kind.PROGRAM: _Codec(
         (Compiled,), programs.write_program, lambda reader, _: programs.read_program(reader)
+    ),
+    Kind.COMMITTEE: _Codec(
+        (CommitteeData,),
+        lambda committee, start: start(members.describe_committee(committee)),
+        lambda reader, _: members.read_committee(headers.conform(reader.header, members.COMMITTEE)),
+    ),
+    Kind.PARTY: _Codec(
+        (PartyData,), members.write_party, lambda reader, _: members.read_party(reader)
     ),
 }
 KINDS = {of: kind for kind, codec in _CODECS.items() for of in codec.of}

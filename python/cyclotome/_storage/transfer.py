@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import errno
 import io
 import os
@@ -17,26 +18,30 @@ from .._api.program import Program
 from .._base.arguments import flag
 from .._base.containers import is_container, map_values
 from .._base.errors import FormatError, ParameterError
-from .._base.facade import data_of, wrap, wrap_shared
+from .._base.facade import Facade, data_of, wrap, wrap_shared
 from .._base.progress import Progress
 from .._compiler.cost import Compiled
-from .._engine.keys import BaseKeys
+from .._engine.keys import BaseKeys, BaseSecret
 from .._engine.parameters import BaseParameters
 from .._engine.plan import PlanData
 from .._runtime.encryption import encryptors
-from .codecs import ENCRYPTED_KINDS, Kind, decode, encode
+from .._runtime.joint.members import CommitteeData, PartyData
+from .codecs import ENCRYPTED_KINDS, KINDS, Kind, decode, encode
 from .files import replacing
 from .frames import MAGIC, Reader, kind_of
+from .members import supersedes
 
 Container = tuple[Any, ...] | list[Any] | Mapping[Any, Any]
-Storable = Params | Plan | Program | Context | SecretKey | Ciphertext | EncryptedArray | Container
+Joint = Facade[CommitteeData] | Facade[PartyData]  # those of `multiparty`, a layer above
+Encrypted = Ciphertext | EncryptedArray | Container
+Storable = Params | Plan | Program | Context | SecretKey | Encrypted | Joint
 Path = str | bytes | os.PathLike[str] | os.PathLike[bytes]
 
 
 def dumps(obj: Storable) -> bytes:
     """Return parameters, a plan, a program, a context, a secret key or encrypted values as bytes.
 
-    Several encrypted values go in tuples, lists and dicts.
+    It also takes a committee or a party. Several encrypted values go in tuples, lists and dicts.
     An encrypted value is stored without its context. One under the secret key takes half the space,
     as long as nothing has been computed on it, and `compact` makes a result smaller. If a plain
     operand went into it, it is rerandomized, and its range and noise bound are rounded outward to
@@ -71,8 +76,8 @@ def loads(
         The key pair of an encrypted value. A secret key needs none, but its encryptions can be
         multiplied and rotated only if it is given its whole context.
     allow_insecure : bool, default False
-        Takes parameters, plans, programs and contexts with ``security=None``, ``insecure_seed``,
-        ``guard=False`` or the expansion model.
+        Takes parameters, plans, programs, contexts and committees with ``security=None``,
+        ``insecure_seed``, ``guard=False`` or the expansion model.
 
     Raises
     ------
@@ -96,13 +101,14 @@ def loads(
 def save(obj: Storable, path: Path, *, overwrite: bool = False) -> None:
     """Write what `dumps` gives to a file, a piece at a time.
 
-    The file is replaced only once the new one is whole and on the disk. A secret key gets the mode
-    0600.
+    The file is replaced only once the new one is whole and on the disk. A secret key or a party
+    gets the mode 0600.
 
     Raises
     ------
     FileExistsError
-        If the file holds a secret key other than ``obj``, unless ``overwrite`` is True.
+        If the file holds a secret key or a party other than ``obj``, or that party at a later step,
+        unless ``overwrite`` is True.
     PermissionError
         If the file is read-only.
     """
@@ -110,14 +116,14 @@ def save(obj: Storable, path: Path, *, overwrite: bool = False) -> None:
     name, may_lose_key = os.fsdecode(path), flag("overwrite", overwrite)
 
     def check() -> None:
-        if not may_lose_key and _holds_another_key(name, obj):
+        if not may_lose_key and (secret := _secret_lost(name, data)):
             reason = (
-                "This file holds another secret key, and what was encrypted under that would be "
-                "lost. Load it, choose another path, or give overwrite=True"
+                f"This file holds {secret}, and what was encrypted under that would be lost. Load "
+                "it, choose another path, or give overwrite=True"
             )
             raise FileExistsError(errno.EEXIST, reason, name)
 
-    with replacing(name, isinstance(obj, SecretKey), check) as file:
+    with replacing(name, isinstance(data, BaseSecret | PartyData), check) as file:
         _write(data, file.write)
 
 
@@ -150,10 +156,10 @@ def _storable(obj: object) -> object:
     """Return the data of an object, or of the encrypted values in containers."""
     if is_container(obj) or isinstance(obj, Ciphertext | EncryptedArray):
         return map_values(encrypted_data, obj)
-    if not isinstance(obj, Params | Plan | Program | Context | SecretKey):
+    if not isinstance(obj, Facade) or type(data_of(obj)) not in KINDS:
         raise TypeError(
-            "Only a Params, Plan, Program, Context, SecretKey, Ciphertext or EncryptedArray can be "
-            f"stored, not {type(obj).__name__}."
+            "Only a Params, Plan, Program, Context, SecretKey, Ciphertext, EncryptedArray, "
+            f"Committee or Party can be stored, not {type(obj).__name__}."
         )
     return data_of(obj)
 
@@ -198,26 +204,32 @@ def _read(
 
 
 def _insecure_settings(data: object) -> list[str]:
-    """List the insecure settings that loading would impose. A secret key's are its owner's."""
+    """List the insecure settings that loading would impose. A secret's are its owner's."""
     if isinstance(data, BaseKeys):
         return _insecure_settings(data.params) + ["keys from insecure_seed"] * data.from_seed
     if isinstance(data, Compiled):
         return _insecure_settings(data.executable.plan)
-    if isinstance(data, PlanData):
+    if isinstance(data, PlanData | CommitteeData):
         return _insecure_settings(data.components[0])
     if isinstance(data, BaseParameters):
         return ["security=None"] * (data.options["security"] is None) + data.unsafe_options
     return []
 
 
-def _holds_another_key(path: str, obj: Storable) -> bool:
-    """Whether the file holds a secret key other than obj. A damaged or newer one counts."""
+def _secret_lost(path: str, data: object) -> str | None:
+    """Name any secret that is lost if the data replaces the file. A damaged or newer one counts."""
     with open(path, "rb") as file:
-        if kind_of(file) != Kind.SECRET_KEY:
-            return False
+        if (kind := kind_of(file)) not in (Kind.SECRET_KEY, Kind.PARTY):
+            return None
         file.seek(0)
-        try:
-            fingerprint = Reader(file, lambda _: None).header["fingerprint"]
-        except (FormatError, KeyError, TypeError):
-            return True
-    return not isinstance(obj, SecretKey) or fingerprint != data_of(obj).public.fingerprint
+        with contextlib.suppress(FormatError, KeyError, TypeError):
+            if kind == KINDS.get(type(data)) and _keeps(data, Reader(file, lambda _: None).header):
+                return None
+    return "another party or a later state of it" if kind == Kind.PARTY else "another secret key"
+
+
+def _keeps(data: Any, header: Any) -> bool:
+    """Whether a secret key or a party has all of the stored one with this header."""
+    if isinstance(data, PartyData):
+        return supersedes(data, header)
+    return bool(header["fingerprint"] == data.public.fingerprint)

@@ -6,6 +6,7 @@ import math
 import reprlib
 import zlib
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 from .._base import ranges
@@ -53,9 +54,19 @@ def _read_record(reader: Reader, keys: BaseKeys, holds: Any) -> AnyCtxt:
     return family_of(params).ciphertext(keys, data, holds)
 
 
-def write_array(given: PackedArray, start: Callable[[object], Writer]) -> None:
+def stored_form(given: PackedArray) -> PackedArray:
+    """Return the array with the ciphertexts that are stored. Its loaded copies give the same."""
     # Whoever loads it may count on its levels, and has no recipe to bring them back.
-    x, plan = given.restored().outgoing(), given.keys.plan
+    x = given.restored().outgoing()
+    if x.witnesses is None:
+        return x
+    assert isinstance(x.keys, RealKeys)
+    rounded = (y._replace(bound=math.ceil(y.bound)) for y in added_up(x.keys, x.witnesses))
+    return replace(x, witnesses=tuple(sorted(rounded, key=lambda y: y.bound)))
+
+
+def write_array(given: PackedArray, start: Callable[[object], Writer]) -> None:
+    x, plan = stored_form(given), given.keys.plan
     layout, dtype, widest = x.packed.layout, x.dtype, x.evaluator.widest
     if isinstance(dtype, Integer | Real) and dtype.from_constants:
         dtype = dtype.rounded(widest)
@@ -82,18 +93,15 @@ def write_array(given: PackedArray, start: Callable[[object], Writer]) -> None:
         header["input"] = given.normalized_as
     if given.encoded_as is not None:
         header |= {"input": given.encoded_as, "parts": True}
-    witnesses = x.witnesses
-    if witnesses is not None:
-        assert isinstance(x.keys, RealKeys)
-        witnesses = added_up(x.keys, witnesses)
-        header["witnesses"] = [math.ceil(y.bound) for y in witnesses]
+    if x.witnesses is not None:
+        header["witnesses"] = [y.bound for y in x.witnesses]
     writer = start(header)
     for block in x.packed.blocks:
         for keys, part in zip(x.keys.components, block, strict=True):
             records_of(keys.params).write_ciphertext(keys.native, part, writer)
     if not dense:
         writer.record(layout.compressed())
-    for witness in witnesses or ():
+    for witness in x.witnesses or ():
         records_of(x.keys.params).write_ciphertext(x.keys.native, witness.ciphertext, writer)
 
 
