@@ -8,6 +8,7 @@ import zlib
 from pathlib import Path
 
 import cyclotome as cy
+from cyclotome import multiparty
 from cyclotome._base.facade import data_of
 
 STORED = Path(__file__).parent / "released"
@@ -57,6 +58,24 @@ def with_bytes(data, index, offset, patch):
     return frame(kind, records)
 
 
+def take_part(obj):
+    """Generate keys with a small committee, or with a party's and that party, and give a share."""
+    committee = getattr(obj, "committee", obj)
+    data = data_of(committee)
+    if data.components[0].n > 64 or committee.parties > 8:
+        return
+    parties, messages = [multiparty.Party(committee, i) for i in range(committee.parties)], []
+    if obj is not committee:
+        parties[obj.index] = obj
+    for _ in range(committee.rounds):
+        messages += [party.step(messages) for party in parties]
+    for party in parties:
+        party.finish(messages)
+    ctx = committee.context(messages)
+    y = (ctx.encrypt_coefficients if ctx.params.t else ctx.encrypt_slots)([1])
+    multiparty.combine(y, [party.share(y) for party in parties])
+
+
 def load_and_use(data, sk):
     """Load anything, and work with it. Only the library's own errors may come of that."""
 
@@ -72,6 +91,8 @@ def load_and_use(data, sk):
     attempt(lambda: cy.loads(cy.dumps(obj), sk, allow_insecure=True))
     if isinstance(obj, cy.Params) and obj.n <= 64:
         obj, sk = attempt(lambda: cy.keygen(obj, rotations=[1])) or (None, sk)
+    if isinstance(obj, multiparty.Committee | multiparty.Party):
+        attempt(lambda: take_part(obj))
     if isinstance(obj, cy.Context | cy.SecretKey):
         encrypt = obj.encrypt_coefficients if obj.params.t else obj.encrypt_slots
         obj = attempt(lambda: encrypt([1, 1]))

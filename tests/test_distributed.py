@@ -13,6 +13,7 @@ from distributed import Client, LocalCluster
 import cyclotome as cy
 from cyclotome._base.facade import data_of
 from cyclotome.distributed import map_reduce
+from multiparty_support import toy_run
 from support import assert_close, context_of, real_keys
 
 WORKER_BYTES = 300_000_000
@@ -48,6 +49,15 @@ def test_arrays_and_paths_are_combined_in_order(client, tmp_path, count):
     assert SK.decrypt(joined).tolist() == list(range(count))
     listed = map_reduce(client, CTX, lambda x: {"y": x * x}, paths, combine=None)
     assert [SK.decrypt(each["y"])[0] for each in listed] == [k * k for k in range(count)]
+
+
+def test_a_joint_context_is_an_ordinary_one_and_a_party_stays_home(client):
+    run = toy_run("bgv", additions=4)
+    xs = [run.ctx.encrypt([k, 1], modular=True) for k in range(4)]
+    total = map_reduce(client, run.ctx, lambda x: {"y": x @ x + 1}, xs)
+    assert run.decrypt(total, [0, 2]) == {"y": 22}
+    with pytest.raises(TypeError, match="never pickled"):
+        map_reduce(client, run.ctx, run.parties[0].share, xs, combine=None)
 
 
 def test_reals_are_added_up_with_no_level_to_spare(client):

@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 
 import cyclotome as cy
-from cyclotome import aes, distributed, ml, plot, reference, testing
+from cyclotome import aes, distributed, ml, multiparty, plot, reference, testing
 from support import toy_keys
 
 PAGE = Path(__file__).parents[2] / "docs" / "reference" / "api.md"
@@ -21,6 +21,7 @@ MODULES = {
     "aes": aes,
     "distributed": distributed,
     "ml": ml,
+    "multiparty": multiparty,
     "plot": plot,
     "reference": reference,
     "testing": testing,
@@ -32,6 +33,7 @@ def owners():
     """What each prefix on the page stands for. Instances show the attributes that classes lack."""
     ctx, sk = toy_keys("bgv", 257, 1, n=16)
     array, ct, given = ctx.encrypt([1]), ctx.encrypt_slots([1]), cy.Input(1, 0, 1)
+    committee = multiparty.Committee(cy.Params.bgv(257, 0, n=16, security=None, parties=2))
     return {prefix: [module] for prefix, module in MODULES.items()} | {
         "params": [ctx.params],
         "method": [cy.Hybrid(1), cy.GHS(), cy.BV(), cy.DoubleDecomposition(2, 2)],
@@ -44,6 +46,8 @@ def owners():
         "input": [given],
         "plan": [cy.plan(operator.neg, given, security=None)],
         "program": [cy.compile(operator.neg, given, security=None)],
+        "committee": [committee],
+        "party": [multiparty.Party(committee, 0)],
         "circuit": [aes.Circuit(m=255, security=None)],
         "model": [reference.NoiseModel(ctx.params)],
         "scheme": [reference.Scheme("bgv", 17, 8, [8191])],

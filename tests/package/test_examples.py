@@ -65,6 +65,13 @@ def test_private_counts(parties):
     assert re.search(r"aggregator sent the sum: \d+ kB", output)
 
 
+def test_averaging_updates_while_one_party_drops_out():
+    output = output_of("federated.py")
+    assert "of parties [0, 1, 2], only [0, 2] answered" in output
+    assert float(re.search(r"all 650 averages are within (\S+) of NumPy's", output)[1]) <= 1e-4
+    assert int(re.search(r"gets right: (\d+) of 297", output)[1]) >= 255
+
+
 @pytest.mark.parametrize(
     ("size", "options"),
     [(0, ["--toy"]), (150, ["--toy"]), pytest.param(2000, [], marks=pytest.mark.slow)],
