@@ -64,7 +64,7 @@ format: $(VENV)/.extra-lint
 
 # The modules of benchmarks/speed. `make benchmark ONLY="peers aes"` runs only those.
 BENCHMARKS := peers reals real_programs models compiler ranking arrays scaling inner_product \
-  choices storage bootstrap aes kernels baseline
+  choices storage multiparty bootstrap aes kernels baseline
 ONLY := $(BENCHMARKS)
 # The commit that `baseline` compares with: the last release.
 BASELINE := a8dbef4

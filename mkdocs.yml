@@ -25,6 +25,7 @@ nav:
       - guide/models.md
       - guide/ranking.md
       - guide/storage.md
+      - guide/multiparty.md
       - guide/noise.md
       - guide/bootstrapping.md
       - guide/aes.md

@@ -44,9 +44,8 @@ def test_a_party_keeps_its_secrets_to_itself():
     with pytest.raises(TypeError, match=r"cy\.save"):
         pickle.dumps(party)
     identity = json.loads(split(STORED["committee"])[1][0])["identity"]
-    assert repr(party) == (
-        f"<Party 1 finished parties=3 threshold=2 BFV t=65537 n=16 committee={identity[:8]} INSECURE>"
-    )
+    facts = f"parties=3 threshold=2 BFV t=65537 n=16 committee={identity[:8]}"
+    assert repr(party) == f"<Party 1 finished {facts} INSECURE>"
     _, (header, *secrets) = split(STORED["party"])
     public = b"".join([header, *RUN.messages, *RUN.shares(RUN.ctx.encrypt([1]))])
     assert len(secrets) == 2
