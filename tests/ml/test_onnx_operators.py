@@ -175,6 +175,10 @@ MODELS = [
 ]
 
 
+def test_a_crop_may_reach_into_the_padding():
+    assert ml.from_onnx(one_node("Pad", (3,), [-4, 2], 7.0))([1, 2, 3]).tolist() == [7]
+
+
 def name_of(model):
     return "-".join(x.op_type for x in model.graph.node)
 

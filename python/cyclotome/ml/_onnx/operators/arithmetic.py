@@ -126,10 +126,11 @@ def gemm(
     transA: Flag = 0,
     transB: Flag = 0,
 ) -> Tensor:
-    if a.ndim != 2 or b.ndim != 2:
-        raise ValueError("Gemm multiplies two matrices.")
-    product = (a.T if transA else a) @ _scaled(b.T if transB else b, alpha)
-    return product if c is None else product + _scaled(c, beta)
+    if b.ndim != 2:
+        raise ValueError("The second factor must be a matrix.")
+    a = a.swapaxes(-1, -2) if transA and a.ndim > 1 else a
+    product = a @ _scaled(b.T if transB else b, alpha)
+    return product if c is None or not beta else product + _scaled(c, beta)
 
 
 def _scaled(x: Tensor, factor: float) -> Tensor:

@@ -161,13 +161,20 @@ def pad(
     *,
     mode: Literal["constant", "reflect", "edge", "wrap"] = "constant",
 ) -> Tensor:
-    """A negative width crops."""
+    """A negative width crops. A border that copies elements takes only those that are left."""
     widths = np.zeros((x.ndim, 2), dtype=np.int64)
     padded_axes = list(integers(axes, "axes") or range(x.ndim))
     widths[padded_axes] = np.reshape(integers(pads, "pads"), (2, len(padded_axes))).T
-    crops = zip(x.shape, np.maximum(-widths, 0), strict=True)
-    x = x[tuple(slice(before, max(length - after, 0)) for length, (before, after) in crops)]
-    return padded(x, np.maximum(widths, 0).tolist(), mode, plain(value, "value").item())
+    borders, crops = np.maximum(widths, 0).tolist(), np.maximum(-widths, 0)
+    if mode == "constant":
+        return _cropped(padded(x, borders, mode, plain(value, "value").item()), crops)
+    return padded(_cropped(x, crops), borders, mode)
+
+
+def _cropped(x: Tensor, crops: Tensor) -> Tensor:
+    if (crops.sum(axis=1) > x.shape).any():
+        raise ValueError(f"The shape {x.shape} is too small to crop {crops.tolist()} from it.")
+    return x[tuple(map(slice, crops[:, 0], x.shape - crops[:, 1]))]
 
 
 def padded(
