@@ -48,3 +48,4 @@ nav:
       - internals/samples.md
       - internals/bootstrapping.md
       - internals/real-bootstrapping.md
+      - internals/multiparty.md

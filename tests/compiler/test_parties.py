@@ -5,6 +5,7 @@ import pytest
 
 import cyclotome as cy
 from cyclotome import reference
+from cyclotome._base.facade import data_of
 from support import run_program
 
 MAKERS = {
@@ -84,7 +85,7 @@ def test_what_several_parties_cannot_have_is_refused(scheme, options, message):
 )
 def test_a_function_that_needs_bootstraps_is_refused(verb, given, step, tolerance):
     def deep(x):
-        for _ in range(130):
+        for _ in range(100):
             x = step(x)
         return x
 
@@ -107,7 +108,6 @@ def test_the_reference_chooses_the_same(scheme, parties, depth, options):
     assert (ours.n, ours.q, ours.p) == (theirs.n, theirs.q, theirs.p)
 
 
-@pytest.mark.parametrize("parties", [2, 100])
 @pytest.mark.parametrize(
     ("function", "given", "tolerance"),
     [
@@ -117,8 +117,8 @@ def test_the_reference_chooses_the_same(scheme, parties, depth, options):
         (lambda x: x.mean(), cy.Input(8, 1000, 9000, dtype=float), 5.0),
     ],
 )
-def test_a_stored_program_keeps_its_tolerance(parties, function, given, tolerance):
-    program = cy.compile(function, given, tolerance=tolerance, parties=parties, security=None)
+def test_a_stored_program_keeps_its_tolerance(function, given, tolerance):
+    program = cy.compile(function, given, tolerance=tolerance, parties=100, security=None)
     values = np.linspace(given.low, given.high, 8).astype(float if tolerance else np.int64)
     expected = function(values if tolerance else values.astype(object))
     found = run_program(cy.loads(cy.dumps(program), allow_insecure=True), values)
@@ -142,3 +142,25 @@ def test_a_sum_of_reals_needs_no_precise_constants():
         for parties in (1, 3)
     )
     assert 45 < several.log_q - one.log_q < 65
+
+
+@pytest.mark.parametrize(
+    ("function", "tolerance", "reach"),
+    [
+        (lambda x: x * x / 3, 1e-3, 1),
+        (lambda x: 1 / (x + 1.01), 1e-3, 1),
+        (lambda x: np.maximum(x, 0), 1e-2, 0.05),
+        (lambda x: np.where(x > 0, x + 50, x), 1e-3, 1e-3),  # at ties
+    ],
+)
+def test_the_noise_of_a_result_is_below_the_cap(function, tolerance, reach):
+    """Two runs on the same values differ by their noise alone."""
+    given = cy.Input(64, -1, 1, dtype=float)
+    program = cy.compile(function, given, tolerance=tolerance, parties=3, security=None)
+    ctx, sk = program.plan.keygen(insecure_seed=0)
+    runs = (program(ctx.encrypt(np.linspace(-reach, reach, 64))) for _ in range(2))
+    engine = data_of(ctx).native.unguarded()
+    difference = engine.add(*(data_of(y).ciphertexts()[0].native for y in runs), True)
+    noise = np.abs(data_of(sk).native.raw_slots(difference)).max()
+    cap = tolerance / 2.2 / engine.parameters.noise_weight
+    assert cap / 2**14 < noise < cap

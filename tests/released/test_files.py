@@ -1,5 +1,6 @@
 """What a release stored still opens and works. No file in 1/ may ever change."""
 
+import hashlib
 import json
 import pickle
 import zlib
@@ -14,6 +15,7 @@ from cyclotome._circuits.bootstrap.circuit import circuit_for
 from cyclotome._circuits.bootstrap_keys import key_sets
 from cyclotome._compiler.bootstrap_parameters import trials_of
 from frames import STORED, load
+from joint_support import Group
 from support import assert_close
 
 PAIRS = sorted(path.parent for path in STORED.glob("*/b[fg]v*/params"))
@@ -207,3 +209,18 @@ def test_stored_keys_still_bootstrap_reals(pair):
     ctx, sk = load(pair / "context"), load(pair / "secret-key")
     z = load(pair / "ciphertext", ctx)
     assert_close(sk, (z * 0.5).bootstrap() * 0.5, (np.arange(8) / 8 - 0.25j) / 4)
+
+
+@pytest.mark.parametrize(
+    ("name", "digest"), [("bgv", "4f64f7b480d1d126"), ("ckks", "4eed44224de09db3")]
+)
+def test_joint_keys_open_and_their_seeds_give_the_same_shares(name, digest):
+    """A stored party holds only seeds, so all that comes of those is part of the format."""
+    folder = STORED / "1" / f"joint-{name}"
+    group, ctx = Group(load(folder / "params"), [1]), load(folder / "joint-context")
+    assert cy.dumps(group.ctx) == cy.dumps(ctx)
+    x = load(folder / "joint-ciphertext", ctx)
+    assert hashlib.sha256(group.shares(x, [0, 2])[2]).hexdigest().startswith(digest)
+    assert group.decrypt((x * x).rotate(1), [1, 2])[:4].round().tolist() == [1, 0, 1, 1]
+    switched = load(folder / "switched", load(folder / "context"))
+    assert load(folder / "secret-key").decrypt(switched)[:4].round().tolist() == [1, -1, 0, 1]

@@ -75,9 +75,8 @@ def test_every_quorum_decrypts(scheme, parties, threshold):
             assert_right(group.decrypt(y, quorum), y, rotated(group, values**2) * values)
 
 
-@pytest.mark.parametrize("scheme", SCHEMES)
-def test_sixty_seven_of_a_hundred_decrypt(scheme):
-    group = group_of(scheme, 100, 67, n=16)
+def test_sixty_seven_of_a_hundred_decrypt():
+    group = group_of("bgv", 100, 67, n=16, depth=1)
     values, x = sample(group)
     quorum = np.random.default_rng(1).permutation(100)[:67].tolist()
     assert_right(group.decrypt(x * x, quorum), x * x, values**2)

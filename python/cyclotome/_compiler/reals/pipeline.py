@@ -34,7 +34,14 @@ from .cost import with_outcome
 from .deep import with_bootstraps
 from .functions.approximating import approximate_functions, simplify_functions
 from .refusals import check_domains, check_graph, float64_deviations, imprecise, too_deep
-from .replies import INTEGER_TOLERANCE, Target, Terms, tolerance_for, tolerance_of_parameters
+from .replies import (
+    INTEGER_TOLERANCE,
+    Target,
+    Terms,
+    tie_bits,
+    tolerance_for,
+    tolerance_of_parameters,
+)
 from .scales import Imprecise, Scales
 from .search import Candidate, ProgramSearch, RealTask
 from .simplifying import simplified_forms
@@ -140,7 +147,8 @@ def _terms(traced: Traced, signature: Signature, options: Options) -> Terms:
         )
     assert options.tolerance is not None
     tolerance = tolerance_of_parameters(traced, options.tolerance, sharing)
-    return Terms(tolerance, options.flood_bits, reply_flood_bits, summands, sharing)
+    ties = tie_bits(traced.graph.without_dead_nodes(), tolerance, sharing)
+    return Terms(tolerance, options.flood_bits, reply_flood_bits, summands, sharing, ties)
 
 
 def _for_approximations(traced: Traced, terms: Terms) -> Floats:

@@ -13,6 +13,7 @@ from ..._base.dtypes import DType, Integer, as_real
 from ..._engine import native
 from ..._engine.ckks.parameters import Chain, RealParameters
 from ..._engine.options import Sharing
+from ..._ir.graph import Graph, Op
 from ..._ir.program import Program, Writer
 from ..._runtime.executable import Result
 from ..._runtime.real_executable import Deviation, Proved, write_masks
@@ -42,6 +43,7 @@ class Terms(NamedTuple):
     reply_flood_bits: int = 0
     summands: int = 1  # the number of results that may be added up before they are sent
     sharing: Sharing = Sharing()
+    tie_bits: int = 0  # see `tie_bits`
 
     def target(self, result: Result, deviation: Deviation) -> Target:
         magnitude = intervals.magnitude(as_real(result.dtype).bounds) + deviation.of_program
@@ -137,6 +139,19 @@ def tolerance_of_parameters(traced: Traced, tolerance: float, sharing: Sharing) 
     if not sharing.is_joint:
         return tolerance
     return min(tolerance_for(x.dtype, tolerance) for x in traced.results)
+
+
+def tie_bits(graph: Graph, tolerance: float, sharing: Sharing) -> int:
+    """Return the bits by which the scales grow, to keep the noise of a tie below the parties' cap.
+
+    There a comparison is anything from 0 to 1. So the noise that the proof allows may move a result
+    over its whole range, and not just by the tolerance.
+    """
+    jumps = any(x.op is Op.FUNCTION and not x.argument.is_continuous for x in graph.nodes)
+    if not (sharing.is_joint and jumps):
+        return 0
+    span = max([tolerance, *(x.interval[1] - x.interval[0] for x in graph.results if x.size)])
+    return math.ceil(min(math.log2(span / tolerance), _MAX_JOINT_SCALE_BITS))
 
 
 def with_masks(program: Program, results: Sequence[Result]) -> Program:

@@ -55,6 +55,7 @@ class Scales:
         every = range(2 * self.depth + 1)
         self._stages = [x for x in every if x % 2 == 0 or x // 2 not in self._products]
         self._numbers = np.searchsorted(self._stages, every, side="right") - 1
+        self._divide_noise = np.array(self._stages) % 2 == 0  # the others are plain scales
         in_modulus = [(x % 2 or x // 2 in self._products) + (x == 0) for x in self._stages]
         self._prices = np.maximum(in_modulus, _CHEAP_SCALE)
         self._rows = np.arange(len(self._stages)) * self._affordable_rows // len(self._stages)
@@ -65,15 +66,16 @@ class Scales:
         circuit = self._circuit
         if min(*circuit.allowed_noise, *circuit.allowed_fresh_noise) <= 0:
             raise Imprecise("float64 is too coarse for values of this size")
-        holds_noise = np.array(self._stages) % 2 == 0
-        chain = self._chain(TRIAL_BITS + holds_noise * circuit.terms.noise_weight_bits(circuit.n))
+        extra = self._divide_noise * circuit.terms.noise_weight_bits(circuit.n)
+        chain = self._chain(TRIAL_BITS + extra)
         return self._weigh(RealParameters.choose(circuit.options, chain), _LINEAR)
 
     @cached_property
     def estimate(self) -> Floats:
         """The bits that each needs, by the trial."""
         bits = self._needed(self.trial, _LINEAR)
-        if not bits.max() <= self._max_bits + math.log2(len(bits)):
+        ties = self._circuit.terms.tie_bits
+        if not bits.max() <= self._max_bits + (-ties if ties else math.log2(len(bits))):
             raise Imprecise(f"it would take a scale of over {self._max_bits} bits")
         return bits
 
@@ -82,7 +84,7 @@ class Scales:
         return float(self.estimate @ np.floor(self._prices)) + self._circuit.magnitude_bits
 
     def parameters(self, options: dict[str, Any], bits: Floats) -> RealParameters:
-        chain = self._chain(bits)
+        chain = self._chain(bits + self._divide_noise * self._circuit.terms.tie_bits)
         if (lacking := self._circuit.witness_bits - chain.magnitude_bits) > 0:
             # A reserved level has the witness's room, so that the results can leave it behind.
             reserved = chain.last_scale_bits, max(lacking, MIN_SCALE_BITS)
