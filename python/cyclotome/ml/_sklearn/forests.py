@@ -118,7 +118,7 @@ class Forest:
         Bit d of a node's place is the outcome at depth d, so siblings are half a level apart.
         """
         count = len(self.trees)
-        splits = [np.zeros((2**d, count), np.intp) for d in range(depth)]
+        splits = [_any_of(bits, 2**d * count).reshape(-1, count) for d in range(depth)]
         values: Array = np.zeros((2**depth, count, 1), leaves[0].value.dtype)
         for tree, path, value in leaves:
             place = 0
@@ -133,7 +133,8 @@ class Forest:
 
     def _add_leaves(self, bits: Array, leaves: Sequence[_Leaf], depth: int) -> Array:
         """Weigh each leaf by the product of a bit, or its complement, for each split above it."""
-        numbers, signs = np.zeros((2, depth, len(leaves)), np.int64)
+        numbers = np.tile(_any_of(bits, len(leaves)), (depth, 1))
+        signs = np.zeros_like(numbers)
         values = np.zeros((len(leaves), self.outputs), leaves[0].value.dtype)
         for i, (tree, path, value) in enumerate(leaves):
             for d, (number, outcome) in enumerate(path):
@@ -143,6 +144,11 @@ class Forest:
         for number, sign in zip(numbers, signs[..., None], strict=True):
             is_reached = is_reached * (bits[number] * sign + (sign <= 0))
         return np.transpose(is_reached) @ values
+
+
+def _any_of(bits: Array, count: int) -> Indices:
+    """Number bits for places where they do not matter. A run of them is copied by one rotation."""
+    return np.arange(count) % len(bits)
 
 
 def last_that_rounds_to(values: NDArray[np.float32]) -> Floats:
