@@ -28,7 +28,7 @@ if __name__ == "__main__":
     corpus = Path(sys.argv[1])
     corpus.mkdir(parents=True, exist_ok=True)
     for number, pair in enumerate(PAIRS):
-        for path in set(pair.iterdir()) - set(pair.glob("*.pickle")):
+        for path in set(filter(Path.is_file, pair.iterdir())) - set(pair.glob("*.pickle")):
             kind, records = split(path.read_bytes())
             seed = bytes([number, kind]) + SEPARATOR.join(records)
             (corpus / f"{pair.name}-{path.name}").write_bytes(seed)

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import copy
+import math
+import time
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -91,28 +93,25 @@ def averaging(parties: int, rounds: int) -> Row:
     program = cy.compile(lambda x: x / parties, given, tolerance=TOLERANCE, **options)
     keys = Run.of(multiparty.Committee(program.plan))
     ctx, update = keys.ctx, np.random.default_rng(0).uniform(-1, 1, REALS)
-    upload = cy.dumps(ctx.encrypt(update))
+    encrypting = math.inf
+    for _ in range(1 + rounds):  # the last upload is checked, through the average
+        start = time.perf_counter()
+        upload = cy.dumps(ctx.encrypt(update))
+        encrypting = min(encrypting, time.perf_counter() - start)
     term = program(cy.loads(upload, ctx))
     y = cy.loads(cy.dumps(sum([term] * (parties - 1), term)), ctx)
     others = keys.shares_of_others(y)
-
-    def read_upload(data: bytes) -> np.ndarray:
-        x = cy.loads(data, ctx)[:100]
-        return multiparty.combine(x, [keys.share(party, x) for party in keys.quorum])
-
-    encrypt = Contender(lambda: cy.dumps(ctx.encrypt(update)), read_upload)
     share = Contender(
         lambda: keys.share(keys.quorum[0], y), lambda own: multiparty.combine(y, [own, *others])
     )
-    (encrypting,) = race_by([encrypt], within(TOLERANCE, update[:100]), rounds, runs=1)
     (sharing,) = race_by([share], within(TOLERANCE, update), rounds, runs=1)
     return {
         "Parties": parties,
         "Threshold": len(keys.quorum),
         "n": ctx.params.n,
-        "Encrypt and store, ms": 1e3 * encrypting.best,
+        "Encrypt and store, ms": 1e3 * encrypting,
         "Share, ms": 1e3 * sharing.best,
-        "Both, units": (encrypting.best + sharing.best) / time_unit(),
+        "Both, units": (encrypting + sharing.best) / time_unit(),
         "Upload, MB": len(upload) / 1e6,
         "Share's size, MB": len(others[-1]) / 1e6,
     }

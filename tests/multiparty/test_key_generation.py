@@ -53,6 +53,18 @@ def test_a_hundred_parties():
         run.committee.context([])
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("scheme", ALL_SCHEMES)
+def test_fifty_parties_at_full_size(scheme):
+    first = () if scheme == "ckks" else (65537,)
+    params = getattr(cy.Params, scheme)(*first, depth=1, parties=50, threshold=26)
+    run = generate(multiparty.Committee(params, rotations=[1]))
+    x = run.ctx.encrypt_slots([1, -1, -1])
+    y = x * x.rotate(1)
+    for quorum in (range(26), range(24, 50)):
+        assert run.decrypt(y, quorum)[:3] == pytest.approx([-1, 1, 0], abs=y.error_bound)
+
+
 def test_only_the_listed_rotations_get_keys():
     run = generate(multiparty.Committee(toy_params("bgv"), rotations=[2], automorphisms=[-1]))
     x = run.ctx.encrypt_slots(range(16))
