@@ -1,5 +1,7 @@
 """Each operator against onnxruntime, in the clear and encrypted."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 from hypothesis import assume, given, settings
@@ -183,7 +185,9 @@ def name_of(model):
     return "-".join(x.op_type for x in model.graph.node)
 
 
-def test_every_operator_has_a_model():
+def test_every_operator_has_a_model_and_is_in_the_manual():
+    page = (Path(__file__).parents[2] / "docs/guide/models.md").read_text()
+    assert [name for name in registry._OPERATORS if f"`{name}`" not in page] == []
     assert {x.op_type for model in MODELS for x in model.graph.node} == set(registry._OPERATORS)
 
 

@@ -90,8 +90,9 @@ def float64_deviations(graph: Graph, tolerance: float) -> Floats:
 def imprecise(tolerance: float, reason: object) -> ParameterError:
     return BeyondPrecision(
         f"The function cannot meet tolerance={tolerance:g}: {reason}. Give a larger tolerance, "
-        "narrow the ranges, or keep the values from growing large on their way. If a divisor or a "
-        "root's argument stays well away from 0 in truth, give samples=."
+        "narrow the ranges, or keep the values from growing large on their way. If they are in "
+        "truth far smaller, as in a deep network, or if a divisor or a root's argument stays well "
+        "away from 0, give samples=."
     )
 
 
