@@ -1,6 +1,7 @@
 #include "ring/poly.hpp"
 
 #include <algorithm>
+#include <iterator>
 #include <map>
 #include <utility>
 
@@ -178,6 +179,16 @@ LazyRows product_sums(const Prime& prime, const std::vector<Products>& sums) {
   results.reserve(totals.size());
   for (Row& total : totals) results.emplace_back(prime, share(std::move(total)));
   return results;
+}
+
+void add_up(const Prime& prime, std::vector<Products>& sums) {
+  std::vector<Products> pending;
+  std::ranges::copy_if(sums, std::back_inserter(pending), [](auto& x) { return !x.a.empty(); });
+  const LazyRows totals = product_sums(prime, pending);
+  auto total = totals.begin();
+  for (Products& sum : sums) {
+    if (!sum.a.empty()) sum = {{}, {}, (total++)->compute()};
+  }
 }
 
 LazyRow product(const Prime& prime, const SharedRow& a, const SharedRow& b) {

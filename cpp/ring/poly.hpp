@@ -65,6 +65,8 @@ struct Products {
 
 // Computes several such sums in one pass over their shared factors.
 LazyRows product_sums(const Prime& prime, const std::vector<Products>& sums);
+// Turns the terms of each sum into its addend, in one pass.
+void add_up(const Prime& prime, std::vector<Products>& sums);
 LazyRow product(const Prime& prime, const SharedRow& a, const SharedRow& b);
 
 // The evaluations of a(X^k), from the ring's permutation for k.

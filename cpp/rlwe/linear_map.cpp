@@ -1,24 +1,9 @@
 #include "rlwe/linear_map.hpp"
 
 #include <algorithm>
-#include <iterator>
 #include <optional>
 
 namespace cyclotome::rlwe {
-namespace {
-
-// Turns the terms of each sum into its addend, in one pass.
-void add_up(const Prime& prime, std::vector<Products>& sums) {
-  std::vector<Products> pending;
-  std::ranges::copy_if(sums, std::back_inserter(pending), [](auto& x) { return !x.a.empty(); });
-  const LazyRows totals = product_sums(prime, pending);
-  auto total = totals.begin();
-  for (Products& sum : sums) {
-    if (!sum.a.empty()) sum = {{}, {}, (total++)->compute()};
-  }
-}
-
-}  // namespace
 
 LinearMaps::LinearMaps(const Gadget& gadget, const Terms& inputs, std::span<const BabyStep> babies,
                        bool reused, const Tick& tick)

@@ -7,6 +7,13 @@
 #include "base/errors.hpp"
 
 namespace cyclotome::rlwe {
+namespace {
+
+// Of a long sum of products. Memory delivers a dozen rows side by side at full speed, and twice as
+// many at under half of that.
+constexpr size_t kTermsInPass = 4;
+
+}  // namespace
 
 LazyParts weighted_sum(Terms xs, Weights weights) {
   return [xs = std::move(xs), weights = std::move(weights)](const Prime& prime) {
@@ -24,6 +31,7 @@ LazyParts sum_of_products(Terms xs, std::vector<RowAt> multipliers) {
   return [xs = std::move(xs), multipliers = std::move(multipliers)](const Prime& prime) {
     std::vector<Products> sums(xs[0].size());
     for (size_t i = 0; i < xs.size(); ++i) {
+      if (i > 0 && i % kTermsInPass == 0 && i + 1 < xs.size()) add_up(prime, sums);
       const SharedRow multiplier = multipliers[i](prime);
       for (size_t j = 0; j < sums.size(); ++j) {
         sums[j].a.push_back(xs[i][j].row(prime));
@@ -58,13 +66,12 @@ LazyParts tensor(LazyParts a, LazyParts b, std::vector<Poly> sum) {
 }
 
 LazyParts tensor_sum(const Terms& a, const Terms& b, const Tick& tick) {
-  constexpr size_t kPairsInPass = 16;
   LazyParts sum;
-  for (size_t first = 0; first < a.size(); first += kPairsInPass) {
+  for (size_t first = 0; first < a.size(); first += kTermsInPass) {
     std::vector<Poly> earlier;
     if (sum) earlier = compute(std::exchange(sum, nullptr), a[0][0].base());
     std::vector<std::pair<std::span<const Poly>, std::span<const Poly>>> pairs;
-    for (size_t i = first; i < std::min(first + kPairsInPass, a.size()); ++i) {
+    for (size_t i = first; i < std::min(first + kTermsInPass, a.size()); ++i) {
       pairs.emplace_back(a[i], b[i]);
       if (tick) tick();
     }
