@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -171,9 +171,9 @@ def check_factors(graph: Graph, inputs: Sequence[Floats]) -> Graph:
     return fitter.with_checks(graph)
 
 
-def nonlinear_ahead(graph: Graph) -> dict[Node, int]:
+def nonlinear_ahead(graph: Graph, ignored: Collection[Node] = ()) -> dict[Node, int]:
     """Count the nonlinear steps in sequence from each node's operands to the results."""
-    return _ahead(graph, lambda node: node.op in NONLINEAR)
+    return _ahead(graph, lambda node: node.op in NONLINEAR and node not in ignored)
 
 
 def _levels(node: Node) -> int:

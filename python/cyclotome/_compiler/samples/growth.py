@@ -22,8 +22,9 @@ import numpy as np
 from ..._base import intervals
 from ..._base.progress import advance
 from ..._base.reals import Floats
-from ..._ir.graph import PLAIN_MAPS, Graph, Node, Op
-from ..passes.ranges import infer_ranges
+from ..._circuits.approximations.functions import Threshold
+from ..._ir.graph import PLAIN_ARITHMETIC, PLAIN_MAPS, Graph, Node, Op
+from ..passes.ranges import MOVES, infer_ranges
 from .fitting import NONLINEAR, nonlinear_ahead, path_from_origin
 from .values import Values, change
 
@@ -52,12 +53,14 @@ def with_restarts(graph: Graph) -> Graph:
     Between two layers of a network, the cut comes after the first one's function instead. The
     proved growth through the plain map would only add to the measured one.
     """
-    ahead, cuts = nonlinear_ahead(graph), set[Node]()
+    ahead, conditions, cuts = nonlinear_ahead(graph), _conditions(graph), set[Node]()
+    layers_ahead = nonlinear_ahead(graph, ignored=conditions)  # a comparison passes no error on
     mapped = (path_from_origin(x.operands[0])[0] for x in graph.nodes if x.op in PLAIN_MAPS)
-    activations = {x for x in mapped if x.op is Op.FUNCTION and ahead[x] > 1}
+    activations = {x for x in mapped if x.op is Op.FUNCTION and layers_ahead[x] > 1}
     steps: dict[Node, float] = {}  # the plain matrix products in sequence, while all is linear
     for node in graph.nodes:
-        if node.op is Op.FUNCTION or (node.op in NONLINEAR and ahead[node] > _LAST_STEPS):
+        is_early = node.op in NONLINEAR and ahead[node] > _LAST_STEPS and node not in conditions
+        if node.op is Op.FUNCTION or is_early:
             origins = (path_from_origin(x)[0] for x in node.operands)
             operands = node.operands if node.op is Op.FUNCTION else origins
             cuts.update(_before_checks(x) for x in operands if x.size)
@@ -74,6 +77,18 @@ def with_restarts(graph: Graph) -> Graph:
             nodes.append(Node.of(Op.RESTART, nodes[-1:], None, old.source))
         new[old] = nodes[-1]
     return infer_ranges(Graph(tuple(nodes), tuple(new[x] for x in graph.results)))
+
+
+def _conditions(graph: Graph) -> set[Node]:
+    """Return the comparisons and their products, whose errors only add up and so need no cut."""
+    found = set[Node]()
+    for node in graph.nodes:
+        combines = node.op in (*MOVES, *PLAIN_ARITHMETIC, Op.PRODUCT, Op.PRODUCTS)
+        is_combined = combines and found.issuperset(node.operands)
+        is_small = node.size and intervals.magnitude(node.interval) <= 1
+        if is_small and (is_combined or isinstance(node.argument, Threshold)):
+            found.add(node)
+    return found
 
 
 def _before_checks(x: Node) -> Node:
