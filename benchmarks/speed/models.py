@@ -6,12 +6,13 @@ from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 
 from ..harness import in_fresh_process
-from ..models import dense
+from ..models import dense, trees
 from ..models.workload import Workload, measure
 from .records import Row, Table, run
 
 WORKLOADS = {
     **dense.WORKLOADS,
+    **trees.WORKLOADS,
 }
 
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .._base.errors import EncodingError
-from .._base.values import Shape
+from .._base.values import Integers, Shape
 from .._engine.hypercube import Hypercube
 from .._engine.plan import Placement, Tiling
 from .._ir import costs
@@ -72,6 +72,8 @@ def choose_layouts(
         list(x.tilings) or (_tilings_of_images if x in images else _tilings_to_try)(x.shape, cube)
         for x in graph.inputs
     ]
+    for x, own in zip(graph.inputs, options, strict=True):
+        own += [way for way in _tilings_as_taken(graph, x) if cube.has_rows and way not in own]
     products = [x for x in graph.nodes if may_skew and any(_wishes(x, cube))]
     products.sort(key=lambda x: -_terms(x))
     large = tuple(x for x in products if _terms(x) > _LARGE_PRODUCT)
@@ -160,6 +162,19 @@ def _tilings_of_images(shape: Shape, cube: Hypercube) -> list[Tiling]:
     axes = tuple(range(len(shape)))
     by_pixels = Tiling((*axes[1:], 0), apart=len(shape) - 1)
     return [by_pixels, Tiling(axes)] if _LARGE_BATCH * shape[0] >= cube.size else [Tiling(axes)]
+
+
+def _tilings_as_taken(graph: Graph, x: Node) -> list[Tiling]:
+    """Order an input's axes as its first TAKE has them, so that whole runs of it move together."""
+    take = next((y for y in graph.nodes if y.op is Op.TAKE and y.operands[0] is x), None)
+    if not take or len(x.shape) < 3 or not take.size:  # a matrix has both its orders anyway
+        return []
+
+    def last_axis_along_which_it_varies(index: Integers) -> int:
+        return max((k for k in range(index.ndim) if np.diff(index, axis=k).any()), default=-1)
+
+    keys = list(map(last_axis_along_which_it_varies, np.unravel_index(take.argument, x.shape)))
+    return [Tiling(tuple(sorted(range(len(keys)), key=keys.__getitem__)))]
 
 
 def scaled_by_depth(cost: float, depth: int) -> float:

@@ -87,7 +87,7 @@ class Forest:
         bits = self.compare(x.T[features], bounds[:, None])
         depth = max(len(leaf.path) for leaf in leaves)
         leaves_that_count = [leaf for leaf in leaves if leaf.value.any()] or leaves
-        copies = sum(len(leaf.path) for leaf in leaves_that_count)
+        copies = len(leaves_that_count) * depth
         if self.trees[0].values.shape[1] == 1 and len(self.trees) * (2**depth - 1) <= copies:
             return self._select(bits, leaves, depth)
         return self._add_leaves(bits, leaves_that_count, depth)

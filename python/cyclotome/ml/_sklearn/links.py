@@ -69,12 +69,12 @@ def divided(x: Array, sizes: Array, if_zero: float = 0) -> Array:
 
 def with_complement(p: Array) -> Array:
     """Return both classes' probabilities, from a column with the second's."""
-    return np.concatenate([1 - p, p], axis=1)
+    return p @ np.array([[-1.0, 1.0]]) + [1, 0]
 
 
 def probabilities(scores: Array) -> Array:
     """Of two classes from one column of log-odds, and of more from a column for each."""
-    return with_complement(sigmoid(scores)) if scores.shape[1] == 1 else softmax(scores)
+    return sigmoid(scores @ np.array([[-1.0, 1.0]])) if scores.shape[1] == 1 else softmax(scores)
 
 
 def probabilities_against_the_rest(scores: Array) -> Array:
