@@ -35,6 +35,7 @@ from ..._runtime.real_executable import fresh_state
 from ..._runtime.real_machine import RealMachine
 from ..cost import sending_cost
 from ..counts import count_operations
+from ..fitting import modulus_limit
 from ..layouts import layouts_of
 from ..recording import Recorder
 from ..request import Options, Signature
@@ -192,9 +193,11 @@ class _Sizer:
 
     def fit(self) -> _Planned | None:
         """Return None if the ring has no room for the modulus."""
-        terms = Terms(self._limit, sharing=self._options.sharing)
-        trial_bits = _TRIAL_BITS + terms.noise_weight_bits(self._draft.cube.m // 2)
-        max_bits = max_scale_bits(terms.sharing)
+        m, terms = self._draft.cube.m, Terms(self._limit, sharing=self._options.sharing)
+        weight_bits = terms.noise_weight_bits(m // 2)
+        if weight_bits * self._depth > modulus_limit(m, self._options.security):
+            return None
+        trial_bits, max_bits = _TRIAL_BITS + weight_bits, max_scale_bits(terms.sharing)
         trial = self._choose(None, trial_bits, np.zeros(1))
         replay = self._replay(trial)
         precision, magnitudes = replay.needs.with_hop(self._replay(trial, replay.states).needs)
