@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import secrets
-from collections.abc import Iterable
+from collections.abc import Iterable, Sized
 from typing import Any
 
 from .._api.keys import Context
@@ -42,17 +42,17 @@ class Committee(Constructed[CommitteeData], of=CommitteeData):
         rotations: Iterable[int] | None = None,
         automorphisms: Iterable[int] = (),
     ) -> None:
-        identity = secrets.token_bytes(SEED_BYTES)
         if not isinstance(plan, Plan | Params):
             advice = " Give program.plan." * isinstance(plan, Program)
             raise TypeError(
                 f"Committee takes a Plan or a Params, but got {type(plan).__name__}.{advice}"
             )
+        identity = secrets.token_bytes(SEED_BYTES)
         if isinstance(plan, Params):
             params = data_of(plan)
             keys = Automorphisms.asked_for(params.cube, rotations, automorphisms)
             data = CommitteeData(identity, (params,), keys, None)
-        elif rotations is not None or any(True for _ in automorphisms):
+        elif rotations is not None or not isinstance(automorphisms, Sized) or len(automorphisms):
             raise ParameterError("A plan lists its keys. Leave rotations and automorphisms out.")
         else:
             planned = data_of(plan)

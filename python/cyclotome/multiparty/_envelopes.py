@@ -24,6 +24,7 @@ SHARE = 0  # in the place of a message's round
 _MAGIC = b"\x89CYPTY\r\n"
 _VERSION = 1
 _HEADER = struct.Struct("<8sHHHH32s")  # magic, version, round, sender, records, scope
+_GMAC = Cipher(algorithms.AES(bytes(16)), modes.GCM(bytes(12)))
 _CHECKSUM_BYTES = 16
 _MAX_PIECE = 2**30  # OpenSSL counts bytes in an int
 _MAX_NAMED = 8
@@ -113,7 +114,7 @@ def _open(data: memoryview, position: int) -> Envelope | Damaged:
 
 
 def _checksum(pieces: Iterable[Data]) -> bytes:
-    gmac = Cipher(algorithms.AES(bytes(16)), modes.GCM(bytes(12))).encryptor()
+    gmac = _GMAC.encryptor()
     for piece in pieces:
         for start in range(0, len(piece), _MAX_PIECE):
             gmac.authenticate_additional_data(memoryview(piece)[start : start + _MAX_PIECE])

@@ -117,7 +117,8 @@ def _read_quorum(party: PartyData, quorum: Iterable[int] | None) -> bytes:
 
 
 def _fault_of_quorum(members: Sequence[int], sender: int, params: BaseParameters) -> str | None:
-    if strangers := [x for x in members if x not in range(params.parties)]:
+    everyone = range(params.parties)
+    if strangers := [x for x in members if x not in everyone]:
         return f"has {named(strangers)}, which the committee has not"
     if doubled := [x for x, count in collections.Counter(members).items() if count > 1]:
         return f"has {named(doubled)} twice"
@@ -166,8 +167,8 @@ def _read_shares(subject: Subject, shares: Iterable[Buffer]) -> dict[int, _Share
         raise damaged[0].error("share", missing, params.parties)
     if missing:
         raise ProtocolError(
-            f"The share of {named(missing)} is missing. If a party has dropped out, ask "
-            f"{params.threshold} or more of the others again, with those as the quorum."
+            f"A share is missing: none has come from {named(missing, 'or')}. If a party has "
+            f"dropped out, ask any {params.threshold} that are left, with those as the quorum."
         )
     return given
 

@@ -45,8 +45,8 @@ class Transcript:
             raise damaged[0].error("message", missing, committee.parties)
         if missing:
             raise ProtocolError(
-                f"The message of round {round_} from {named(missing)} is missing. Give every "
-                "party's messages of all rounds so far, this one's included."
+                f"A message of round {round_} is missing: none has come from "
+                f"{named(missing, 'or')}. Give all messages so far, a party's own included."
             )
         keys = tuple(map(bytes, self._column(1, 0))) if self.rounds else ()
         self.roster = Roster(committee, keys)

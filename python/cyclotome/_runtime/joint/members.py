@@ -46,7 +46,7 @@ class CommitteeData:
                 "Give parties= to cy.compile or to Params."
             )
 
-    @property
+    @cached_property
     def parties(self) -> int:
         return self.components[0].parties
 
