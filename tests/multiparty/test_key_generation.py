@@ -46,11 +46,10 @@ def test_the_joint_context_multiplies_and_rotates(scheme, parties, threshold):
     assert run.decrypt(y)[:8] == pytest.approx(a * np.roll(a, -3), abs=y.error_bound)
 
 
+@pytest.mark.slow
 def test_a_hundred_parties():
     run = generate(multiparty.Committee(toy_params("bgv", 100, 97, depth=0, n=4), rotations=[]))
     assert run.decrypt(run.ctx.encrypt([11, -4]), range(2, 99)).tolist() == [11, -4]
-    with pytest.raises(cy.ProtocolError, match="party 7 or 92 more"):
-        run.committee.context([])
 
 
 @pytest.mark.slow
@@ -174,8 +173,10 @@ def test_calls_out_of_turn(committee):
     with pytest.raises(cy.ProtocolError, match="Give them to finish"):
         parties[0].step(messages)
     for call in (parties[0].finish, committee.context):
-        with pytest.raises(cy.ProtocolError, match="round 3 .* party 0, party 1 or party 2"):
+        with pytest.raises(cy.ProtocolError, match=r"round 3 .* party 0, party 1 or party 2"):
             call(messages[:6])
+    with pytest.raises(cy.ProtocolError, match="party 7 or 92 more"):
+        multiparty.Committee(toy_params("bgv", 100)).context([])
     with pytest.raises(cy.ProtocolError, match="round 1 is missing"):
         parties[0].step(messages[3:6])
     with pytest.raises(cy.ProtocolError, match="Call finish"):
