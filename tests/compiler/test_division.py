@@ -186,10 +186,14 @@ def test_a_small_remainder_of_sums_and_products_needs_no_wide_comparison(functio
         assert_equal([program.simulate(whole(x))], [function(whole(x))])
 
 
-def test_a_digit_is_an_index_among_reals():
-    def function(x):
-        return cy.lookup(np.arange(10) ** 2 % 7, x // 10 % 10) / 2
-
+@pytest.mark.parametrize(
+    "function",
+    [
+        lambda x: cy.lookup(np.arange(10) ** 2 % 7, x // 10 % 10) / 2,
+        lambda x: np.searchsorted([10, 50], x) * (x * x > 9) % 2 / 2,
+    ],
+)
+def test_a_remainder_among_reals(function):
     program, x = compiled(function, cy.Input(4, 0, 199), tolerance=0.1), np.array([0, 39, 90, 199])
     np.testing.assert_allclose(program.simulate(x), function(x), atol=0.1)
 

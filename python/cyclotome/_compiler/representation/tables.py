@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..._base.dtypes import Integer
 from ..._base.errors import RangeError
 from ..._base.ranges import Range
 from ..._circuits.approximations.tables import MAX_SERIES_POINTS, Tabulated
@@ -61,7 +62,8 @@ def tabulate(
             f"compares wide integers, and then this one may have {most}. Narrow its operand's "
             f"range, or compile the two parts apart.{place_of(node)}"
         )
-    return _by_pieces(node, x - low, pieces).with_dtype(dtype)
+    position = (x - low).with_dtype(Integer((0, high - low)))
+    return _by_pieces(node, position, pieces).with_dtype(dtype)
 
 
 def _steps(values: Sequence[int]) -> Iterator[Piece]:
