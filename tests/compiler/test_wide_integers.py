@@ -134,6 +134,23 @@ def test_a_table_among_reals(table):
         assert abs(result - expected).max() <= 1e-2
 
 
+@pytest.mark.parametrize(
+    ("function", "length"),
+    [
+        (np.max, 20),
+        (lambda x: (x > 50000).all(), 200),
+        (lambda x: (x >= x.max()).sum(), 3),
+        (lambda x: (np.clip(x, 1000, 90000) < x[::-1]).sum(), 4),
+    ],
+)
+def test_many_comparisons_are_multiplied_beside_a_mean(function, length):
+    x = np.random.default_rng(0).integers(50001, 10**6, length)
+    program = compiled(lambda x: (function(x), x.mean()), cy.Input(length, 0, 10**6), tolerance=0.1)
+    found, mean = run_program(program, x)
+    assert found == function(x)
+    assert mean == pytest.approx(x.mean(), abs=0.1)
+
+
 def test_integers_and_reals_mix():
     def function(k, x):
         early = np.where(cy.equal(k * k, 4), x, 0.5) + cy.less(k * k, 3) + k % 3

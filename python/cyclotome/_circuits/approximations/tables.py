@@ -48,7 +48,9 @@ class Tabulated(RealFunction):
         """The error that counts is that at the table's points."""
         values = np.array(self.table.values, float)
         points = np.linspace(-1, 1, len(values))
-        if found := fit(_through(values), accuracy / 2):
+        if self.table.values == (0, 1):  # whose line has no error at all
+            yield Squarings.of(_window(self.table), Series.of(np.array([0.5, 0.5])), 0.0)
+        elif found := fit(_through(values), accuracy / 2):
             error = found.error + float(np.abs(found.series(points) - values).max())
             approximation = Squarings.of(_window(self.table), found.series, error)
             yield approximation if error <= accuracy else None

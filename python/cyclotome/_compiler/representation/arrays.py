@@ -8,6 +8,8 @@ from ..._base import ranges
 from ..._base.dtypes import Integer
 from ..._base.ranges import Range
 from ..._base.values import Shape
+from ..._circuits.approximations.tables import Tabulated
+from ..._circuits.tables import Table
 from ..._ir.graph import Node, Op
 from ..._runtime.array import Array, compute
 from ..tracing import TracedArray
@@ -37,6 +39,12 @@ def sum_along(x: Array, axis: int) -> Array:
     rows = x.view(places.reshape(-1, x.shape[axis]))
     dtype = Integer(ranges.times(x.shape[axis], range_of(x)))
     return compute(Op.SUM, [rows], None, dtype).reshape(places.shape[:-1])
+
+
+def as_bit(x: Array) -> Array:
+    """Pass 0s and 1s through a table that keeps them, so that CKKS's proof learns their range."""
+    assert isinstance(x, TracedArray)
+    return compute(Op.FUNCTION, [x.within(0, 1)], Tabulated.of(Table(0, (0, 1))), Integer((0, 1)))
 
 
 def blend(condition: Array, x: Array, y: Array) -> Array:

@@ -6,7 +6,7 @@ from ..._base.forms.encodings import LIMB
 from ..._circuits.tables import MAX_POINTS
 from ..._ir.graph import Node, Op
 from ..._runtime.array import Array
-from .arrays import broadcast, range_of
+from .arrays import as_bit, broadcast, range_of
 from .differences import RELATIONS, in_digits
 from .linear import linear_form
 from .one_hot import by_indicators
@@ -24,7 +24,10 @@ def compare(writer: Writer, node: Node) -> Array:
     if not writer.is_real and takes_table(difference, node.op):
         return _by_table(writer, node)
     if method := in_digits(linear_form(difference), node.op, writer.is_real):
-        return broadcast(method.write(writer, node.op, node.shape), node.shape)
+        result = method.write(writer, node.op, node.shape)
+        if writer.is_real and node in writer.multiplied:
+            result = as_bit(result)
+        return broadcast(result, node.shape)
     return _by_sign(writer, node)
 
 

@@ -21,7 +21,8 @@ from ..passes.ranges import infer, narrow, whole_bounds
 from ..reals.replies import INTEGER_TOLERANCE
 from ..request import Options
 from ..tracing import USUAL_RING, TracedArray, Tracer
-from .arrays import blend, pick
+from .arrays import as_bit, blend, pick
+from .degrees import factors_of_long_products
 from .linear import Term, linear_form
 from .origins import sources_of, span_of
 from .parts import Parts
@@ -74,6 +75,11 @@ class Writer:
             for x in reader.operands if reader else self.graph.results:
                 readers[x].append(reader)
         return readers
+
+    @cached_property
+    def multiplied(self) -> set[Node]:
+        """The old nodes that go into a long product of comparisons."""
+        return factors_of_long_products(self.graph)
 
     def array(self, old: Node) -> TracedArray:
         """Return the elements of an old node whose turn has passed."""
@@ -141,10 +147,11 @@ class Writer:
             by_op: dict[Op, Callable[..., Array]] = {Op.SELECT: select, Op.PICK: pick_from}
             sources = (self._whole(x, encoding) for x in sources_of(old))
             parts = map(by_op.get(old.op, join), *sources)
-            self._encoded[old, encoding] = [
-                x.with_dtype(Integer(bounds or (0, 0)))
-                for x, (_, bounds) in zip(parts, encoding.parts(), strict=True)
-            ]
+            ends = [bounds or (0, 0) for _, bounds in encoding.parts()]
+            typed = [x.with_dtype(Integer(own)) for x, own in zip(parts, ends, strict=True)]
+            if self.is_real and old.op in by_op:  # whose intervals would be far too wide
+                typed = [as_bit(x) if x.dtype.public_range == (0, 1) else x for x in typed]
+            self._encoded[old, encoding] = typed
         return self._encoded[old, encoding]
 
     def _traced(self, node: Node) -> TracedArray:
