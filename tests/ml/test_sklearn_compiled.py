@@ -110,9 +110,27 @@ def test_a_small_column_beside_a_large_one_has_narrower_ties():
 def test_a_tie_lies_between_its_two_answers():
     model = DecisionTreeRegressor().fit([[0], [1], [2], [3]], [5, -1, 3, 9])
     program = compiled(model, "predict", [[0.0], [3.0]], tolerance=0.01)
-    results = program.simulate(np.linspace(1.5, 1.51, 8)[:, None])
+    results = program.simulate(np.linspace(1.5, 1.5005, 16)[:, None])
     assert np.all(np.abs(results - 1) <= 2.01)
     assert np.any(np.abs(results - 1) < 1.9)
+
+
+def test_a_tolerance_for_large_results_does_not_blur_small_features():
+    model = fitted(DecisionTreeRegressor(max_depth=3), 1000 * X[:, 0] * X[:, 1], X / 100)
+    assert_same(
+        compiled(model, "predict", X / 100, tolerance=1).simulate(X / 100),
+        model.predict(X / 100),
+        1,
+    )
+
+
+def test_decimals_that_lie_at_the_thresholds():
+    tenths = np.arange(1, 40)[:, None] / 10
+    model = DecisionTreeRegressor().fit(tenths[::2], np.arange(20))
+    assert set(np.diff(model.predict(tenths))[::2]) == {0, 1}  # roundings send them both ways
+    assert_same(
+        compiled(model, "predict", tenths).simulate(tenths), model.predict(tenths), TOLERANCE
+    )
 
 
 def test_a_tree_with_no_split():

@@ -63,6 +63,12 @@ def with_columns(x: EncryptedArray, names: tuple[str, ...] | None) -> EncryptedA
     return x[..., positions]
 
 
+def tie_width(x: EncryptedArray) -> float:
+    """Return the distance within which its reals are tied, or 0 outside a traced function."""
+    data = data_of(x)
+    return (data.evaluator.tolerance or 0) if isinstance(data, TracedArray) else 0
+
+
 def on_arrays(verb: str, function: Callable[..., object]) -> Function:
     """Let the compiler call a function. A program encrypts any plain numbers among its results."""
 

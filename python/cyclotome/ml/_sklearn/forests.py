@@ -10,6 +10,7 @@ Arrays have the samples on their last axis, so that a copy of a bit is one rotat
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -17,11 +18,15 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ..._api.compiling import tie_width
 from .reader import Array
 
 Indices = NDArray[np.intp]
 Floats = NDArray[np.float64]
 Path = tuple[tuple[int, bool], ...]  # the splits above a node, each with its outcome
+
+_WIDEST_TIE = 2.0**-12  # of the farthest that a feature can be from its threshold
+_FLOAT32_ROUNDINGS = 2.0**-22
 
 
 class Tree(NamedTuple):
@@ -46,6 +51,14 @@ class Tree(NamedTuple):
             else:
                 waiting.append((self.if_true[node], (*path, (node, True))))
                 waiting.append((self.if_false[node], (*path, (node, False))))
+
+
+class _Test(NamedTuple):
+    """Whether ``sign * (x[feature] - bound) > 0``. Its ties lie just on the side where it holds."""
+
+    feature: int
+    bound: float  # whole for integers, which then have no ties
+    sign: int
 
 
 class _Leaf(NamedTuple):
@@ -83,8 +96,7 @@ class Forest:
         tests, leaves = self._number_comparisons(is_whole=x.dtype.kind != "f")
         if not tests:
             return x[:, :1] * 0 + self._walk(np.zeros((1, x.shape[1])))
-        features, bounds = map(np.array, zip(*tests, strict=True))
-        bits = self.compare(x.T[features], bounds[:, None])
+        bits = _compare(x, tests)
         depth = max(len(leaf.path) for leaf in leaves)
         leaves_that_count = [leaf for leaf in leaves if leaf.value.any()] or leaves
         copies = len(leaves_that_count) * depth
@@ -92,25 +104,36 @@ class Forest:
             return self._select(bits, leaves, depth)
         return self._add_leaves(bits, leaves_that_count, depth)
 
-    def _number_comparisons(self, is_whole: bool) -> tuple[list[tuple[int, float]], list[_Leaf]]:
-        """Return the distinct features and bounds. Integers get whole bounds, and so no ties."""
-
-        def test(tree: Tree, node: int) -> tuple[int, float]:
-            bound = tree.bounds[node]
-            whole = np.floor(bound) if self.compare is np.greater else np.ceil(bound)
-            return tree.features[node], int(whole) if is_whole else bound
+    def _number_comparisons(self, is_whole: bool) -> tuple[list[_Test], list[_Leaf]]:
+        def branch(tree: Tree, node: int, outcome: bool) -> tuple[_Test, bool]:
+            test = self._test(tree.features[node], tree.bounds[node], is_whole)
+            return test, outcome == (test.sign == self._sign)
 
         found = [
-            (i, [(test(tree, node), outcome) for node, outcome in path], tree.values[leaf])
+            (i, [branch(tree, *split) for split in path], tree.values[leaf])
             for i, tree in enumerate(self.trees)
             for leaf, path in tree.leaves()
         ]
-        tests = sorted({key for _, path, _ in found for key, _ in path})
-        numbers = {key: number for number, key in enumerate(tests)}
+        tests = sorted({test for _, path, _ in found for test, _ in path})
+        numbers = {test: number for number, test in enumerate(tests)}
         return tests, [
-            _Leaf(i, tuple((numbers[key], outcome) for key, outcome in path), value)
+            _Leaf(i, tuple((numbers[test], outcome) for test, outcome in path), value)
             for i, path, value in found
         ]
+
+    @property
+    def _sign(self) -> int:
+        return 1 if self.compare is np.greater else -1
+
+    def _test(self, feature: int, bound: float, is_whole: bool) -> _Test:
+        """Return a split's test, or its opposite if that keeps a likely value out of the ties.
+
+        The threshold between 1.6 and 1.8 may be a rounding below 1.7, which the data can hold too.
+        """
+        if is_whole:
+            return _Test(feature, self._sign * math.floor(self._sign * bound), self._sign)
+        is_below_decimal = 0 < float(f"{bound:.5g}") - bound < abs(bound) * _FLOAT32_ROUNDINGS
+        return _Test(feature, bound, -1 if is_below_decimal else self._sign)
 
     def _select(self, bits: Array, leaves: Sequence[_Leaf], depth: int) -> Array:
         """Make the trees complete, and halve their leaves level by level, from the bottom up.
@@ -129,7 +152,9 @@ class Forest:
         for level in reversed(splits):
             values = np.where(bits[level], values[len(level) :], values[: len(level)])
         outputs = np.array([tree.first_output for tree in self.trees])
-        return np.stack([values[0, outputs == k].sum(axis=0) for k in range(self.outputs)], axis=1)
+        if self.outputs == 1:
+            return values.sum(axis=1).T
+        return (np.eye(self.outputs, dtype=np.int64)[:, outputs] @ values[0]).T
 
     def _add_leaves(self, bits: Array, leaves: Sequence[_Leaf], depth: int) -> Array:
         """Weigh each leaf by the product of a bit, or its complement, for each split above it."""
@@ -143,7 +168,17 @@ class Forest:
         is_reached = 1
         for number, sign in zip(numbers, signs[..., None], strict=True):
             is_reached = is_reached * (bits[number] * sign + (sign <= 0))
-        return np.transpose(is_reached) @ values
+        return (values.T @ is_reached).T
+
+
+def _compare(x: Array, tests: Sequence[_Test]) -> Array:
+    """A tolerance is chosen for the results, and may be coarse for the features. So scale those."""
+    features, bounds, signs = map(np.array, zip(*tests, strict=True))
+    if x.dtype.kind != "f":  # all of one sign, and in the form in which inputs go by their digits
+        return (np.greater if signs[0] > 0 else np.less)(x.T[features], bounds[:, None])
+    gaps = (x.T[features] - bounds[:, None]) * signs[:, None]
+    widest = max(map(abs, gaps.range)) or 1
+    return gaps * max(tie_width(x) / (_WIDEST_TIE * widest), 1) > 0
 
 
 def _any_of(bits: Array, count: int) -> Indices:
