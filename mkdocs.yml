@@ -46,6 +46,7 @@ nav:
       - internals/noise.md
       - internals/functions.md
       - internals/samples.md
+      - internals/convolutions.md
       - internals/bootstrapping.md
       - internals/real-bootstrapping.md
       - internals/multiparty.md

@@ -6,14 +6,16 @@ from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 
 from ..harness import in_fresh_process
-from ..models import dense, trees
+from ..models import convolutional, dense, trees
 from ..models.workload import Workload, measure
 from .records import Row, Table, run
 
 WORKLOADS = {
+    **convolutional.WORKLOADS,
     **dense.WORKLOADS,
     **trees.WORKLOADS,
 }
+LONG_WORKLOADS = convolutional.LONG_WORKLOADS
 
 
 def rows(workloads: Mapping[str, Callable[[], Workload]], rounds: int) -> Iterator[Row]:
@@ -25,6 +27,7 @@ def rows(workloads: Mapping[str, Callable[[], Workload]], rounds: int) -> Iterat
 
 TABLES = {
     "inference": Table(partial(rows, WORKLOADS), rounds=2, peers=["scikit-learn", "seal-python"]),
+    "resnet": Table(partial(rows, LONG_WORKLOADS), rounds=1, peers=["seal-python"], long=True),
 }
 
 if __name__ == "__main__":

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
@@ -23,6 +24,7 @@ TOY_DEGREE = 2**8
 _AMPLE_MODULUS, _TIGHT_MODULUS = 0.77, 0.87
 
 _MIN_PRECISION, _MAX_PRECISION = 8, 22  # of a pass, in bits. The raise's prime of 49 limits it.
+_NOISE_BITS = 30  # about what a pass's scales have beyond its precision. Its work goes by them.
 MAX_RANGE_BITS = 48  # of a magnitude over its error, beyond which doubles are too coarse
 
 # Shares of the tolerance. The engine's levels use three quarters of what they are sized for.
@@ -66,20 +68,27 @@ def choose_for_chain(
     error: float,
     period: int,
     room_bits: float = 0,
-    usual_magnitude: float | None = None,
+    uses: Sequence[tuple[float, float]] = (),
 ) -> RealParameters:
     """Choose parameters whose bootstrap restores these levels, for real slots of this period.
 
     ``magnitude`` bounds its inputs, with their errors, and ``error`` what it adds to those. The
-    last of these levels has at least ``room_bits`` above its scale. If values of the
-    ``usual_magnitude`` can do with fewer passes than the largest, the passes are sized for them.
+    last of these levels has at least ``room_bits`` above its scale. The passes are sized for the
+    least work in all ``uses``, each of which has a magnitude and a leeway of its own.
     """
 
     def request(n: int) -> Request:
         needs = period, error, magnitude, True, magnitude, room_bits
         largest = Request(n, list(levels), last_scale_bits, *needs)
-        usual = largest._replace(usual_magnitude=usual_magnitude or magnitude)
-        return min(largest, usual, key=lambda x: passes_for(x.usual_bits, _MAX_PRECISION))
+        each = [largest._replace(usual_magnitude=x, usual_leeway=y) for x, y in uses] or [largest]
+        counts = Counter(x.usual_bits for x in each)
+
+        def work(usual: Request) -> float:
+            precision = _precision_of_pass(usual, usual.usual_bits)
+            passes = sum(count * passes_for(bits, precision) for bits, count in counts.items())
+            return passes * (precision + _NOISE_BITS)
+
+        return min(each, key=work)
 
     return _choose(options | {"bootstrap": True, "depth": len(levels)}, request, period)
 
@@ -157,11 +166,12 @@ def _precisions(request: Request, tight_share: float) -> Iterator[tuple[float, f
             f"A bootstrap would need {request.usual_bits:.0f} bits of precision, and has up to "
             f"{MAX_RANGE_BITS}. Raise the tolerance, or lower the depth."
         )
-    passes = passes_for(request.usual_bits, _MAX_PRECISION)
-
-    def for_each_pass(bits: float) -> float:
-        return min(max((bits - 1) / passes + 1, _MIN_PRECISION), _MAX_PRECISION)
-
     if request.has_spare_bits and request.magnitude > request.usual_magnitude:
-        yield for_each_pass(request.most_bits), _AMPLE_MODULUS
-    yield for_each_pass(request.usual_bits), tight_share
+        yield _precision_of_pass(request, request.most_bits), _AMPLE_MODULUS
+    yield _precision_of_pass(request, request.usual_bits), tight_share
+
+
+def _precision_of_pass(request: Request, bits: float) -> float:
+    """Share out so many bits among the fewest passes that the usual magnitude can take."""
+    passes = passes_for(request.usual_bits, _MAX_PRECISION)
+    return min(max((bits - 1) / passes + 1, _MIN_PRECISION), _MAX_PRECISION)

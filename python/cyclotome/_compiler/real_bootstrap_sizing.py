@@ -47,11 +47,12 @@ class Request(NamedTuple):
     usual_magnitude: float  # of real values, up to which it takes the fewest passes
     room_bits: float = 0  # the least above the scale of the last ordinary level
     has_spare_bits: bool = False  # whether the magnitude's excess over the usual may buy precision
+    usual_leeway: float = 0  # the error that it may add to the usual magnitude, if that is more
 
     @property
     def usual_bits(self) -> float:
         """The relative precision that all passes over the usual magnitude need together."""
-        return self._bits(self.usual_magnitude)
+        return self._bits(self.usual_magnitude * self.error / max(self.error, self.usual_leeway))
 
     @property
     def most_bits(self) -> float:
@@ -105,7 +106,7 @@ class BootstrapSizing:
         request, planner = self._request, planner_for(params)
         if bounds.analyze(further, self._period).relative_error >= 2 * self._error:
             return False
-        usual = planner.plan(request.usual_magnitude, self._period, is_real=True)
+        usual = planner.plan(request.usual_magnitude, self._period, True, request.usual_leeway)
         largest = planner.plan(request.magnitude, self._period, request.is_real)
         error = largest.error + planner.drop_error(request.magnitude)
         return len(usual.passes) <= self._passes and error <= request.error

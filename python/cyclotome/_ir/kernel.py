@@ -16,7 +16,7 @@ from .program import Vector
 
 PADDING = -1  # the tap that reads a zero
 
-_MAX_GATHERED = 2**20  # elements of windows at a time, unless one row has more
+_MAX_GATHERED = 2**16  # elements of windows at a time, which stay in the cache
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -57,15 +57,14 @@ class Kernel:
     ) -> NDArray[Any]:
         """Map plain rows along the last axis, which may broadcast, with any such weights."""
         leading = x.shape[:-1]
-        rows = np.broadcast_to(x, (*leading, self.inputs)).reshape(-1, self.inputs)
-        filters, count = weights.swapaxes(1, 2)[:, None], max(_MAX_GATHERED // self.taps.size, 1)
-        parts = []
-        for start in range(0, len(rows), count):
-            # As columns, each tap copies a run of memory.
-            columns = rows[start : start + count].T
-            padded = np.concatenate([columns, np.zeros_like(columns[:1])])
-            parts.append(matmul(filters, padded.take(self.taps, axis=0)).reshape(self.outputs, -1))
-        return np.concatenate(parts, axis=1).T.reshape(*leading, self.outputs)
+        # As columns, each tap copies a run of memory. The last is the padding.
+        columns = np.zeros((self.inputs + 1, math.prod(leading)), dtype=x.dtype)
+        columns[:-1] = x.reshape(-1, x.shape[-1]).T
+        filters = np.ascontiguousarray(weights.swapaxes(1, 2)[:, None])
+        count = min(self.taps.size * columns.shape[1] // _MAX_GATHERED + 1, self.shape[1])
+        runs = np.array_split(self.taps, count, axis=1)
+        y = np.concatenate([matmul(filters, columns.take(taps, axis=0)) for taps in runs], axis=1)
+        return y.reshape(self.outputs, -1).T.reshape(*leading, self.outputs)
 
     def __repr__(self) -> str:
         groups, positions, channels = self.shape

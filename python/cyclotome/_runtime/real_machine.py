@@ -29,6 +29,7 @@ class Refresh(NamedTuple):
 
     period: int
     magnitudes: tuple[float, ...]  # of each operand, with its error
+    leeway: float  # the error that it may add, if that is more than the parameters' own
 
     def is_within(self, params: RealBootstrapParameters) -> bool:
         return self.period <= params.period and all(x <= params.magnitude for x in self.magnitudes)
@@ -122,7 +123,7 @@ class KeyedRealMachine(RealMachine["native.CkksCiphertext"]):
     ) -> list[native.CkksCiphertext]:
         pairs = zip(xs, proved.magnitudes, strict=True)
         bounded = [self._engine.with_bounds(x, magnitude, 0.0, True) for x, magnitude in pairs]
-        return refresh(self._keys, bounded, proved.period)
+        return refresh(self._keys, bounded, proved.period, proved.leeway)
 
 
 def encode_real_vector(encoder: native.CkksEncoder, vector: Vector) -> native.CkksPlaintext:

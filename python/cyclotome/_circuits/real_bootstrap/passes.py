@@ -55,14 +55,15 @@ class Planner:
         own, depth = self._own, self._own.params.native.depth
         return own.added(0, lambda x: own.engine.drop_to_level(x, depth), magnitude)
 
-    def plan(self, magnitude: float, period: int, is_real: bool) -> Passes:
+    def plan(self, magnitude: float, period: int, is_real: bool, leeway: float = 0) -> Passes:
         """Return the cheapest passes that keep to the parameters' error, or else the most precise.
 
-        The magnitude bounds the noisy value. Beyond `max_range`, the result is wrong.
+        The magnitude bounds the noisy value. Beyond `max_range`, the result is wrong. A larger
+        ``leeway`` takes the place of that error.
         """
         magnitude = min(magnitude, self.max_range)
         magnitude += self.drop_error(magnitude)
-        allowed = self._params.error - self.drop_error(magnitude)
+        allowed = max(self._params.error, leeway) - self.drop_error(magnitude)
         if period > self._params.period:
             raise ParameterError(
                 f"These slots repeat after {period}, and the keys bootstrap those that repeat "

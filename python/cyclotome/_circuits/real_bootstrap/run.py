@@ -41,13 +41,16 @@ def bootstrap_reals(xs: Sequence[RealCtxt], period: int) -> list[RealCtxt]:
     return [RealCtxt(keys, x) for x in refresh(keys, natives, period)]
 
 
-def refresh(keys: RealKeys, xs: Sequence[CkksCiphertext], period: int) -> list[CkksCiphertext]:
+def refresh(
+    keys: RealKeys, xs: Sequence[CkksCiphertext], period: int, leeway: float = 0
+) -> list[CkksCiphertext]:
     """Take values from any level up to ``depth`` to level 0, with no guard.
 
-    Their slots repeat with the period, and their bounds are within the parameters' range.
+    Their slots repeat with the period, and their bounds are within the parameters' range. It may
+    add an error of ``leeway``, if that is more than the parameters' own.
     """
     groups = _pair_up(xs)
-    plans = [_plan(keys.params, [xs[i] for i in group], period) for group in groups]
+    plans = [_plan(keys.params, [xs[i] for i in group], period, leeway) for group in groups]
     with Progress("Bootstrapping", sum(len(x.passes) for x in plans), unit="pass") as progress:
         results = parallel_map(
             keys.params.n,
@@ -59,11 +62,15 @@ def refresh(keys: RealKeys, xs: Sequence[CkksCiphertext], period: int) -> list[C
 
 
 def simulate_refresh(
-    params: RealParameters, simulator: CkksSimulator, xs: Sequence[RealState], period: int
+    params: RealParameters,
+    simulator: CkksSimulator,
+    xs: Sequence[RealState],
+    period: int,
+    leeway: float = 0,
 ) -> list[CkksState]:
     """Return the states that `refresh` gives."""
     errors = {
-        i: _plan(params, [xs[i] for i in group], period).error
+        i: _plan(params, [xs[i] for i in group], period, leeway).error
         for group in _pair_up(xs)
         for i in group
     }
@@ -77,12 +84,12 @@ def simulate_refresh(
 
 
 def refresh_cost(
-    params: RealParameters, count: int, period: int, magnitude: float = math.inf
+    params: RealParameters, count: int, period: int, magnitude: float = math.inf, leeway: float = 0
 ) -> int:
     """Return the cost model's count for so many real values, by default of the largest size."""
     assert params.bootstrap
     magnitude = min(magnitude, params.bootstrap.magnitude)
-    plan = planner_for(params).plan(magnitude, period, is_real=True)
+    plan = planner_for(params).plan(magnitude, period, True, leeway)
     _, shared_cost, sine_cost = analyze(params.bootstrap, plan.period)
     return len(plan.passes) * ((count + 1) // 2 * shared_cost + count * sine_cost)
 
@@ -94,9 +101,9 @@ def _pair_up(xs: Sequence[RealState]) -> list[list[int]]:
     return pairs + [[i] for i, x in enumerate(xs) if not x.is_real]
 
 
-def _plan(params: RealParameters, group: Sequence[RealState], period: int) -> Passes:
+def _plan(params: RealParameters, group: Sequence[RealState], period: int, leeway: float) -> Passes:
     magnitude = max(x.magnitude + x.error for x in group)
-    return planner_for(params).plan(magnitude, period, group[0].is_real)
+    return planner_for(params).plan(magnitude, period, group[0].is_real, leeway)
 
 
 def _check(params: RealParameters, xs: Sequence[CkksCiphertext], period: int) -> None:

@@ -21,10 +21,12 @@ from ..._ir.program import Program
 from ..._runtime.executable import Result
 from ..._runtime.proofs.slots import Slots
 from ..._runtime.real_executable import Deviation, Proved
+from ..steps.bootstraps import error_limits
 from .periods import periods_of
 from .proof import Argument, Proof, Sources
 from .replies import Target, Terms, with_masks
 
+_LEEWAY = 1 / 2  # of the limit of an absorbing step, for a bootstrap just before it
 _MARGIN = 1 + 2.0**-20  # for the roundings of the proof itself
 # An input keeps the tolerance in its own units if it is divided by at most so much, and its slots
 # need be no more precise than this. Beyond that, it would cost far more than the results do.
@@ -41,6 +43,7 @@ class Outcome(NamedTuple):
 class Bootstrap(NamedTuple):
     ciphertexts: int
     period: int
+    leeway: float  # the error that the steps which read it have room for
 
 
 @dataclass(frozen=True)
@@ -67,9 +70,8 @@ class Circuit:
 
     @cached_property
     def whole(self) -> Program:
-        """With the masks, and with each bootstrap's period as its argument."""
-        periods = (x.period for x in self.bootstraps)
-        return with_masks(with_bootstrap_arguments(self.program, periods), self.results)
+        """With the masks, and with a `Bootstrap` as the argument of each."""
+        return with_masks(with_bootstrap_arguments(self.program, self.bootstraps), self.results)
 
     @cached_property
     def periods(self) -> list[int]:
@@ -77,8 +79,16 @@ class Circuit:
 
     @cached_property
     def bootstraps(self) -> list[Bootstrap]:
-        steps = (x for x in self.program.steps if x.name == "bootstrap")
-        return [Bootstrap(len(x.inputs), max(self.periods[y] for y in x.inputs)) for x in steps]
+        limits = error_limits(self.program)
+        return [
+            Bootstrap(
+                len(step.inputs),
+                max(self.periods[wire] for wire in step.inputs),
+                _LEEWAY * min(limits.get(wire, 0) for wire in step.outputs),
+            )
+            for step in self.program.steps
+            if step.name == "bootstrap"
+        ]
 
     @cached_property
     def magnitude_bits(self) -> int:

@@ -125,6 +125,6 @@ def _refresh_cost(circuit: Circuit, params: RealParameters, magnitude: float) ->
     assert params.bootstrap
     longest, counts = params.bootstrap.period, Counter(circuit.bootstraps).items()
     return sum(
-        k * refresh_cost(params, x.ciphertexts, min(x.period, longest), magnitude)
+        k * refresh_cost(params, x.ciphertexts, min(x.period, longest), magnitude, x.leeway)
         for x, k in counts
     )

@@ -116,16 +116,18 @@ class Proof:
 
     def _bootstrap(self, step: Step, xs: list[Slots]) -> list[Slots]:
         """Each slot keeps its own error, but for an average over the repeats of the period."""
-        params, period = self.params, step.argument
-        self.refreshes.append(refresh := Refresh(period, tuple(x.largest for x in xs)))
+        params, (_, period, leeway) = self.params, step.argument
+        self.refreshes.append(refresh := Refresh(period, tuple(x.largest for x in xs), leeway))
         states = [self.simulator.state(0, 0, 2.0**-TRIAL_BITS)] * len(xs)
         if (made := params.bootstrap) and refresh.is_within(made):
             pairs = zip(step.inputs, refresh.magnitudes, strict=True)
             operands = [
                 self.simulator.with_bounds(self.states[x], size, 0, True) for x, size in pairs
             ]
-            states = simulate_refresh(params, self.simulator, operands, period)
-            self.work[step.source] += refresh_cost(params, len(xs), period, max(refresh.magnitudes))
+            states = simulate_refresh(params, self.simulator, operands, period, leeway)
+            self.work[step.source] += refresh_cost(
+                params, len(xs), period, max(refresh.magnitudes), leeway
+            )
         self.states += states
         noise = np.zeros((self._sources.height, 1))
         noise[self._sources.bootstrap_row] = max(x.error for x in states) * self._sources.factor

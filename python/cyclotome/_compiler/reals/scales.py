@@ -8,6 +8,7 @@ proof with a row for each scale gives the weights.
 from __future__ import annotations
 
 import math
+import statistics
 from typing import Any
 
 import numpy as np
@@ -19,6 +20,7 @@ from ..._engine.ckks.parameters import Chain, RealParameters
 from ..._engine.options import complete
 from ..._ir.program import Step
 from ..._runtime.proofs.slots import MIN_TERMS_FOR_HULL
+from ..._runtime.real_machine import Refresh
 from ..real_bootstrap_parameters import MAX_RANGE_BITS, choose_for_chain
 from .circuit import Circuit, Outcome, bits_for
 from .levels import level_of, levels_with_products, stages_of
@@ -170,7 +172,7 @@ class BootstrapScales(Scales):
             chain.levels,
             chain.last_scale_bits,
             *needs,
-            self.usual_magnitude,
+            [(_size_of(x), x.leeway) for x in self.trial.proof.refreshes],
         )
 
     def corrected(self, bits: Floats, failure: Outcome) -> Floats:
@@ -188,8 +190,7 @@ class BootstrapScales(Scales):
     @cached_property
     def usual_magnitude(self) -> float:
         """That which most bootstraps keep within, with the same room."""
-        sizes = sorted(max(x.magnitudes) for x in self.trial.proof.refreshes)
-        return max(_ROOM_FOR_ERRORS * sizes[len(sizes) // 2], 1)
+        return statistics.median_high(map(_size_of, self.trial.proof.refreshes))
 
     def _rounded_up(self, bits: Floats) -> Floats:
         least = _MIN_BOOTSTRAP_BITS - self._magnitude_bits
@@ -198,6 +199,10 @@ class BootstrapScales(Scales):
     def _sizes_in(self, params: RealParameters) -> list[float]:
         own = -math.log2(params.bootstrap.error) if params.bootstrap else TRIAL_BITS
         return [*super()._sizes_in(params), own]
+
+
+def _size_of(refresh: Refresh) -> float:
+    return max(_ROOM_FOR_ERRORS * max(refresh.magnitudes), 1)
 
 
 def _in_eighths(bits: float) -> float:

@@ -33,7 +33,8 @@ SAFETY = 2  # by which inputs may be more sensitive than the samples
 _FIRST_STEPS = 2  # the linear ones after the inputs, which need no restart
 _LAST_STEPS = 2  # the nonlinear ones before the results, through which errors are proved too
 _PROBES = 24  # whose geometric mean has a deviation of pi / 2 / sqrt(24), or 32%
-_MAX_GROUPS = 64  # of cuts, beyond which neighbours are measured together
+_MIN_GROUPS, _MAX_GROUPS = 3, 64  # of cuts, beyond which neighbours are measured together
+_MAX_WORK = 2**28  # elements of all nodes, samples and groups, beyond which the groups get fewer
 _MAX_ELEMENTS = 2**20  # of all nodes, for the samples that are taken at once
 
 
@@ -97,13 +98,15 @@ def _before_checks(x: Node) -> Node:
 
 def measure(graph: Graph, inputs: Sequence[Floats]) -> Growth:
     cuts = [x for x in graph.nodes if x.op is Op.RESTART]
-    length = -(-len(cuts) // _MAX_GROUPS)
+    elements = sum(x.size for x in graph.nodes)
+    affordable = _MAX_WORK // max(elements * len(inputs[0]), 1)
+    length = -(-len(cuts) // min(max(affordable, _MIN_GROUPS), _MAX_GROUPS))
     groups = [cuts[i : i + length] for i in range(0, len(cuts), length or 1)]
     readers = (x for x in graph.nodes if x.op in (Op.FUNCTION, Op.CHECK))
     targets = {*graph.results, *(x.operands[0] for x in readers)}
     sizes = {x: intervals.magnitude(x.interval) or 1.0 for x in cuts}
     found = [defaultdict[Node, float](float) for _ in groups]
-    count = max(_MAX_ELEMENTS // sum(x.size for x in graph.nodes), 1) if cuts else len(inputs[0])
+    count = max(_MAX_ELEMENTS // elements, 1) if cuts else len(inputs[0])
     for first in range(0, len(inputs[0]), count):
         values = Values([x[first : first + count] for x in inputs])
         for group, largest in zip(groups, found, strict=True):

@@ -55,6 +55,16 @@ def spare_levels(step: Step) -> int:
     return int(step.argument.depth) if step.name == "check" else 0
 
 
+def error_limits(program: Program) -> dict[Wire, float]:
+    """Return the error that each wire may have if only absorbing steps read it, and else 0."""
+    limits = dict.fromkeys(program.outputs, 0.0)
+    for name, inputs, argument, outputs, _ in reversed(program.steps):
+        own = limits.get(outputs[0], 0.0) if name == "drop_to_level" else 0.0
+        for wire in inputs:
+            limits[wire] = min(limits.get(wire, math.inf), argument if name in _ABSORBING else own)
+    return limits
+
+
 def _level(stage: int) -> int:
     return (stage + 1) // 2
 
