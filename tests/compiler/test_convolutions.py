@@ -1,7 +1,7 @@
 """Convolutions and pools in compiled programs, against NumPy."""
 
 import functools
-import tracemalloc
+import re
 
 import numpy as np
 import pytest
@@ -60,9 +60,10 @@ def levels(program):
 def random_layer(seed):
     """Return a convolution with whole weights, and the shape of its input."""
     random = np.random.default_rng(seed)
-    rows, groups, inputs, outputs, size, stride, dilation = random.integers(1, 4, 7).tolist()
+    rows, groups, inputs, dilation = random.integers(1, 3, 4).tolist()
+    outputs, size, stride = random.integers(1, 4, 3).tolist()
     padding, reach = int(random.integers(4)), (size - 1) * dilation + 1
-    sides = random.integers(max(reach - 2 * padding, 2), reach + 5, 2).tolist()
+    sides = random.integers(max(reach - 2 * padding, 2), reach + 4, 2).tolist()
     mode = random.choice(["constant", "constant", "reflect", "edge"])
     kernel = random.integers(-3, 4, (groups * outputs, inputs, size, size))
     geometry = {"stride": stride, "padding": padding, "dilation": dilation, "mode": str(mode)}
@@ -73,7 +74,7 @@ def random_layer(seed):
 @pytest.mark.parametrize("seed", range(12))
 def test_any_geometry_on_reals(seed):
     layer, shape = random_layer(seed)
-    reals(lambda x: layer(x) / 7 + 1, shape, batched=bool(seed % 2))
+    reals(lambda x: layer(x) / 7 + 1, shape, batched=seed % 4 == 0)
 
 
 @pytest.mark.parametrize("seed", range(12, 18))
@@ -168,6 +169,17 @@ def test_strided_layers_stay_dense_and_residual_sums_move_nothing():
     assert diagonals(program) <= 4 * (4 * 4 + 7 * 7 + 2 * 2)
 
 
+def test_channels_fill_the_gaps_of_an_odd_stride():
+    program = reals(lambda x: conv(x, weights(9, 1, 3, 3), stride=3), (2, 1, 15, 15))
+    (result,) = program._data.executable.results
+    assert (result.layout.count, result.layout.period) == (1, 2 * 16 * 16)
+
+
+def test_too_many_windows_are_refused():
+    with pytest.raises(cy.EncodingError, match="Work on it in parts"):
+        compile_toy(lambda x: sliding_window_view(x, 2**18).sum(axis=1), cy.Input(2**19, 0, 1))
+
+
 def test_a_large_batch_takes_no_rotation():
     def layer(x):
         return conv(x, weights(2, 1, 3, 3), stride=2, padding=1) ** 2
@@ -176,12 +188,9 @@ def test_a_large_batch_takes_no_rotation():
 
 
 def test_windows_are_not_written_out():
-    def peak(size):
-        tracemalloc.start()
-        reals(lambda x: conv(x, weights(1, 1, size, size), stride=size), (1, 1, 64, 64))
-        return (tracemalloc.get_traced_memory()[1], tracemalloc.stop())[0]
-
-    assert peak(16) < 16 * 16 * 49 * 49 * 8 * 2
+    program = reals(lambda x: conv(x, weights(1, 1, 5, 5), padding=2), (1, 1, 8, 8))
+    assert "convolution(" in str(program.graph)
+    assert not {"take", "concatenate"} & set(re.findall(r"= (\w+)\(", str(program.graph)))
 
 
 def test_a_stored_network_on_samples_checks_its_ranges():

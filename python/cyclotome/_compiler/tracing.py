@@ -224,6 +224,8 @@ class TracedArray(Array):
         return self._of_windows(Array.select, selection)
 
     def rearrange(self, selection: Selection) -> Array:
+        if self.windows:  # whose positions a reshape copies
+            self.evaluator.check_room_for(self.shape)
         return self._of_windows(Array.rearrange, selection)
 
     def _of_windows(self, take: Callable[[Array, Selection], Array], selection: Selection) -> Array:
@@ -237,6 +239,7 @@ class TracedArray(Array):
     def convolve(self, weights: Exact, dtype: DType, name: str) -> Array:
         """Return ``self @ weights`` for a stack of matrices, each with its share of the windows."""
         assert self.windows
+        self.evaluator.check_room_for(self.shape)
         windows = self.windows.positions.reshape(len(weights), -1, self.shape[-1])
         source, kernel = find_kernel(self.windows.of, windows, weights.copy())
         tracer, (groups, _, channels) = self.evaluator, kernel.shape

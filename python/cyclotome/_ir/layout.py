@@ -85,15 +85,6 @@ class Layout:
         """Give places the shortest period, and leave out the blocks that they skip."""
         return cls(places, n, shortest_period(int((places % n).max()) + 1, n)).trimmed()[0]
 
-    @staticmethod
-    def offsets_between(places: Integers, count: int) -> Integers:
-        """Return the least numbers that share no bit with a place, and so fit copies between."""
-        taken = int(np.bitwise_or.reduce(places, axis=None))
-        offsets, bit = np.zeros(1, dtype=np.int64), 1
-        while len(offsets) < count:
-            offsets, bit = offsets if taken & bit else np.append(offsets, offsets + bit), 2 * bit
-        return offsets[:count]
-
     @classmethod
     def of_input(cls, shape: Shape, n: int, way: Tiling | Placement) -> Layout:
         if isinstance(way, Tiling):
@@ -291,6 +282,24 @@ def concatenate(parts: Sequence[Packed[B]], axis: int = 0) -> Packed[B]:
     layout = Layout(np.concatenate(places, axis), n, period)
     padding = paddings.pop() if len(paddings) == 1 else None
     return Packed(tuple(blocks) or parts[0].blocks, layout, padding)
+
+
+def offsets_between(places: Integers, count: int) -> Integers:
+    """Return offsets by which copies of some places fit between each other, the nearest first.
+
+    Copies fill the narrowest gaps. Then the places on both sides of those count as one run, whose
+    copies fill the next gaps. They are a power of two apart, so that their rotations wrap alike.
+    """
+    starts, length, offsets = np.unique(places), 1, np.zeros(1, dtype=np.int64)
+    while len(offsets) < count:
+        gaps, step, copies = np.diff(starts), power_of_two(length), -(-count // len(offsets))
+        if len(gaps):
+            copies = min(copies, max(int(gaps.min()) // step, 1))
+            is_far = gaps >= 2 * gaps.min()
+            ends, starts = starts[np.r_[is_far, True]], starts[np.r_[True, is_far]]
+            length += int((ends - starts).max()) + (copies - 1) * step
+        offsets = (step * np.arange(copies)[:, None] + offsets).ravel()
+    return offsets[:count]
 
 
 def equal_labels(labels: Integers) -> list[Integers]:

@@ -1,8 +1,8 @@
 """Convolutions and pools, as sparse matrices from any layout (Ebel et al., Orion, ASPLOS 2025).
 
 An output lies where one tap of its window does, moved by an offset for its channel. Each rotation
-then serves all positions. The offsets take the bits of a slot's number that the positions leave
-free, so channels fill the gaps of a stride (multiplexed packing: Lee et al., ePrint 2021/1688).
+then serves all positions. The channels fill the gaps that a stride leaves between those, before
+they take further slots (multiplexed packing: Lee et al., ePrint 2021/1688).
 """
 
 from __future__ import annotations
@@ -17,7 +17,7 @@ from .._base.values import Integers
 from .._circuits.linear_maps import folded_map, linear_map
 from .._ir.builder import Builder
 from .._ir.kernel import PADDING, Kernel
-from .._ir.layout import Layout, Packed, dense_count
+from .._ir.layout import Layout, Packed, dense_count, offsets_between
 from .._ir.program import Wire, Wired
 from .slabs import by_slabs, has_columns_apart
 
@@ -74,7 +74,7 @@ def _target(builder: Builder, source: Layout, origins: Integers, kernel: Kernel)
         target = Layout.covering(anchors - anchors.min() * (not kernel.is_sum), n)
     else:
         first = anchors[:, :1] - anchors[:, :1].min()
-        offsets = Layout.offsets_between(first, groups * channels)
+        offsets = offsets_between(first, groups * channels)
         target = Layout.covering(first + offsets.reshape(groups, 1, channels), n)
     most = _MAX_SPARSITY * max(dense.count, source.count * dense_count(dense.size, source.size))
     return target if target.count <= most else dense

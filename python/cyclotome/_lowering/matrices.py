@@ -23,6 +23,7 @@ from .._ir.layout import (
     Packed,
     concatenate,
     dense_count,
+    offsets_between,
     power_of_two,
     shortest_period,
 )
@@ -116,7 +117,7 @@ def _has_even_columns(x: Wired) -> bool:
 def _gathering(builder: Builder, x: Wired, weights: NDArray[Any]) -> Wired:
     """Put each row's outputs side by side. That takes as few diagonals where x has gaps."""
     starts = x.places[:, :1] - x.places[:, 0].min()
-    places = starts + Layout.offsets_between(starts, weights.shape[1])
+    places = starts + offsets_between(starts, weights.shape[1])
     target = Layout.covering(places, builder.n)
     unused = ~int(np.bitwise_or.reduce(places, axis=None)) & target.period - 1
     bits = unused & int(np.bitwise_or.reduce(x.layout.slots, axis=None))

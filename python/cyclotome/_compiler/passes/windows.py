@@ -24,9 +24,8 @@ def find_kernel(x: Node, windows: Integers, weights: NDArray[Any]) -> tuple[Node
     if positions % rows == 0 and source.size % rows == 0:
         by_row, length = taps.reshape(groups, rows, -1, window), source.size // rows
         first = by_row[:, 0].copy()
-        step = length * (first != PADDING)
-        are_alike = (np.array_equal(by_row[:, i], first + i * step) for i in range(1, rows))
-        if first.max() < length and all(are_alike):
+        steps = length * (first != PADDING)
+        if first.max() < length and (np.diff(by_row, axis=1) == steps[:, None]).all():
             return source, Kernel(first, weights, length)
     return source, Kernel(taps, weights, source.size)
 

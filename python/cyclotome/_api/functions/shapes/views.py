@@ -17,6 +17,8 @@ from ..reductions import read_axis
 from ..registry import SHAPE, ReadOnlyView, View
 from .joining import concatenate
 
+_MAX_SKIPPED = 64  # windows for each that a stride may yet keep, as far as memory is reckoned
+
 SHAPE.answers(np.shape, cost="free")(lambda a: a.shape)
 SHAPE.answers(np.ndim, cost="free")(lambda a: a.ndim)
 SHAPE.answers(np.size, cost="free")(lambda a, axis=None: np.size(np.broadcast_to(0, a.shape), axis))
@@ -88,22 +90,17 @@ def sliding_windows(x: object, window_shape: Any, axis: Any = None) -> ReadOnlyV
         places = selection(x.places)
         if not (isinstance(x, TracedArray) and x.evaluator.compiles and places.size):
             return windows(x, places)
-        _check_room(x := x.written_out(), places)
+        x = x.written_out()
+        x.evaluator.check_room(places.size // (_MAX_SKIPPED * x.evaluator.n), "These windows")
         return x.with_windows(Windows(x.node, places, lambda: windows(x, places)))
 
     return ReadOnlyView(x, selection, derive)
 
 
-def _check_room(x: Array, places: Any) -> tuple[int, int]:
-    """Return the number of windows, and their size."""
-    count, size = (int(np.prod(shape)) for shape in np.split(places.shape, [x.ndim]))
-    x.evaluator.check_room(min(count, size) * x.block_count, "These windows")
-    return count, size
-
-
 def windows(x: Array, places: Any) -> Array:
     """Return sliding windows, from a view of x for each window, or for each place within one."""
-    count, size = _check_room(x, places)
+    count, size = (int(np.prod(shape)) for shape in np.split(places.shape, [x.ndim]))
+    x.evaluator.check_room(min(count, size) * x.block_count, "These windows")
     if not places.size:
         return x.view(places)
     matrix = places.reshape(count, size)
