@@ -87,10 +87,15 @@ u64 smallest_root(const Modulus& prime, u64 order) {
     root = prime.pow(base, (prime.value() - 1) / order);
   }
 
+  // If 4 divides the order, primitive roots are odd powers, and come in pairs x and -x.
+  const bool has_pairs = order % 4 == 0;
+  const u64 step = has_pairs ? prime.multiply(root, root) : root;
   u64 smallest = root;
   u64 power = root;
-  for (u64 exponent = 1; exponent < order; ++exponent, power = prime.multiply(power, root)) {
-    if (power < smallest && is_primitive(power)) smallest = power;
+  for (u64 left = has_pairs ? order / 4 : order; left > 0; --left) {
+    const u64 candidate = has_pairs ? std::min(power, prime.value() - power) : power;
+    if (candidate < smallest && is_primitive(candidate)) smallest = candidate;
+    power = prime.multiply(power, step);
   }
   return smallest;
 }

@@ -42,6 +42,19 @@ u64 shift_right(u64 word, size_t count) { return word >> (count - 1) >> 1; }
 
 void pack_bits(std::span<const u64> words, size_t bits, std::span<std::uint8_t> out) {
   require(out.size() == packed_size(words.size(), bits), "packed words fill their bytes");
+  // Eight words take `bits` whole bytes. Each store also holds the bits left over from the last.
+  while (bits <= 56 && words.size() >= 8 && out.size() >= bits + sizeof(u64)) {
+    u64 last = 0;
+    for (size_t i = 0; i < 8; ++i) {
+      const size_t held = i * bits % 8;
+      last |= words[i] << held;
+      const u64 stored = little_endian(last);
+      std::memcpy(&out[i * bits / 8], &stored, sizeof stored);
+      last >>= (held + bits) / 8 * 8;
+    }
+    words = words.subspan(8);
+    out = out.subspan(bits);
+  }
   u64 pending = 0;
   size_t held = 0;
   for (const u64 word : words) {

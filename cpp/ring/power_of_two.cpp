@@ -28,11 +28,16 @@ class NegacyclicTransform final : public Transform {
                                                 : &kernels::select(q.value(), n)),
         values_(n),
         quotients_(n) {
-    u64 power = 1;
-    for (size_t i = 0; i < n; ++i, power = q.multiply(power, root)) {
-      const auto [value, quotient] = multiplier(power);
-      values_[bit_reversed(i, n)] = value;
-      quotients_[bit_reversed(i, n)] = quotient;
+    // In bit-reversed order, each half of the powers is the one before times a constant.
+    values_[0] = 1;
+    for (size_t half = 1; half < n; half *= 2) {
+      const u64 step = q.pow(root, n / (2 * half));
+      for (size_t i = 0; i < half; ++i) values_[half + i] = q.multiply(values_[i], step);
+    }
+    for (size_t i = 0; i < n; ++i) {
+      const auto [value, quotient] = multiplier(values_[i]);
+      values_[i] = value;
+      quotients_[i] = quotient;
     }
   }
 
