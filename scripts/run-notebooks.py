@@ -13,6 +13,15 @@ from nbclient import NotebookClient
 ROOT = Path(__file__).resolve().parent.parent
 NOTEBOOKS = ROOT / "notebooks"
 FIGURE_TAG, FIGURE = "readme-figure", ROOT / "docs" / "noise-growth.png"
+WIDGET = "application/vnd.jupyter.widget-view+json"
+
+
+def drop_progress_bars(notebook: nbformat.NotebookNode) -> None:
+    """Remove the widgets, which a viewer would show as stuck, or as an error."""
+    notebook.metadata.pop("widgets", None)
+    for cell in notebook.cells:
+        if cell.cell_type == "code":
+            cell.outputs = [x for x in cell.outputs if WIDGET not in x.get("data", {})]
 
 
 def run(path: Path, write: bool) -> None:
@@ -31,6 +40,7 @@ def run(path: Path, write: bool) -> None:
         outputs = (output for cell in notebook.cells for output in cell.get("outputs", []))
         if warnings := [output.text for output in outputs if output.get("name") == "stderr"]:
             raise RuntimeError(f"it is not stored, as it warns: {''.join(warnings)}")
+        drop_progress_bars(notebook)
         nbformat.write(notebook, path)
         for cell in notebook.cells:
             if FIGURE_TAG in cell.metadata.get("tags", []):

@@ -2,11 +2,10 @@
 
 from xml.etree import ElementTree
 
+import numpy as np
 import pytest
 
 import cyclotome as cy
-from cyclotome._api.html import encrypted_html
-from cyclotome._base.facade import data_of
 from support import real_keys
 
 
@@ -51,9 +50,21 @@ def test_an_exhausted_budget(make_keys):
     assert "width:0.0%" in html
 
 
-def test_text_is_escaped(ctx):
-    text, _ = read(encrypted_html("", data_of(ctx.encrypt([1])).ciphertexts(), ["<b> & c"]))
-    assert "<b> & c" in text
+def program_from(path):
+    """Compile a function as if that file held it."""
+    function = eval(compile("lambda x: x * x", path, "eval"))
+    return cy.compile(function, cy.Input(1, 0, 3), security=None)
+
+
+def test_the_users_text_is_neither_markup_nor_math():
+    html = program_from("<b> & $c$.py")._repr_html_()
+    assert "<lambda> (<b> & $c$.py, line 1)" in read(html)[0]
+    assert "mathjax_ignore" in ElementTree.fromstring(html).get("class").split()
+
+
+def test_a_cell_is_not_named_by_its_hash():
+    text, _ = read(program_from("/tmp/ipykernel_71/4191386585.py")._repr_html_())
+    assert "<lambda> (its cell, line 1)" in text
 
 
 @pytest.mark.parametrize(
@@ -72,3 +83,21 @@ def test_real_values_show_their_error_bound_and_the_depth_left():
         text, _ = read(x._repr_html_())
         assert f"error bound {x.error_bound:.2g}" in text
         assert "depth left: 2 of 3" in text
+
+
+def test_a_scaled_input_shows_its_own_error_bound():
+    given = cy.Input(2, -1e4, 1e4, dtype=float)
+    program = cy.compile(lambda x: x / 1e4, given, tolerance=1e-3, security=None)
+    x = program.plan.keygen()[0].encrypt([1, 2])
+    text, _ = read(x._repr_html_())
+    assert f"error bound {x.error_bound:.2g}" in text
+    assert f"{x.noise_budget:.1f} bits left" in text
+
+
+def test_samples_give_no_error_bound_and_their_checks_have_a_line():
+    given = cy.Input(2, -100, 100, dtype=float)
+    program = cy.compile(lambda x: np.exp(x), given, tolerance=1e-2, samples=[-1, 1], security=None)
+    text, _ = read(program(program.plan.keygen()[0].encrypt([0, 1]))._repr_html_())
+    assert "error bound" not in text
+    assert "measured on samples" in text
+    assert "?" not in read(program._repr_html_())[0]

@@ -356,7 +356,7 @@ class EncryptedArray(ArrayMethods, of=(PackedArray, TracedArray), made_by="ctx.e
     def _repr_html_(self) -> str:
         xs, label = self._data.ciphertexts(), " ".join(self._data.dtype.label)
         facts = [f"shape {self.shape}", f"{len(xs)} ciphertext{'s' * (len(xs) != 1)}", label]
-        return encrypted_html("EncryptedArray", xs, filter(None, facts))
+        return encrypted_html(self, xs, filter(None, facts))
 
     def _read(self) -> Array:
         return self._memory.read(self._data)

@@ -257,7 +257,7 @@ class Ciphertext(
 
     def _repr_html_(self) -> str:
         x = self._data
-        return encrypted_html("Ciphertext", [x], [self._contents, f"{x.native.parts} parts"])
+        return encrypted_html(self, [x], [self._contents, f"{x.native.parts} parts"])
 
     @property
     def _contents(self) -> str:

@@ -1,4 +1,4 @@
-"""What Jupyter shows for parameters and encrypted values.
+"""What Jupyter shows for parameters, encrypted values, plans and programs.
 
 Text keeps the page's colour, and every fill is translucent, so light and dark themes both work.
 """
@@ -8,6 +8,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from html import escape
+from typing import Protocol
 
 from .._engine.base_ciphertext import AnyCtxt
 from .._engine.ciphertext import noisiest
@@ -20,13 +21,24 @@ _GREY = "rgba(128,128,128,.45)"
 _TILE = "display:inline-block;margin:1px;padding:0 .4em;border-radius:3px"
 _SCROLL = "max-height:14em;overflow:auto"
 _WARNING = "background:#b3261e;color:#fff;font-weight:bold;padding:0 .4em;border-radius:3px"
+_NO_MATH = "mathjax_ignore tex2jax_ignore"  # or MathJax, 3 or 2, typesets what is between two $
+
+
+class Bounded(Protocol):
+    """An encrypted value's own bounds, which may differ from those of its ciphertexts."""
+
+    @property
+    def error_bound(self) -> float | None: ...
+
+    @property
+    def noise_budget(self) -> float: ...
 
 
 def params_html(params: BaseParameters) -> str:
     """Show the options, the security and the modulus chain."""
     options, depth = params.options, params.native.depth
     space = "{} = {}".format(*params.plaintext_space)
-    facts = [space, f"n = {params.n}", f"depth {depth}", f"{params.slots} slots"]
+    facts = [space, f"n = {params.n}", f"depth {depth}", f"{params.slots or 'no'} slots"]
     if params.m.bit_count() > 1:
         facts.insert(2, f"m = {params.m}")
     if params.field:
@@ -52,7 +64,7 @@ def params_html(params: BaseParameters) -> str:
 
     q, p = params.q, params.p
     if params.native.packed:
-        chain = [_group("swapped", q[:4], _BLUE), *([_group("", q[4:], _BLUE)] if q[4:] else [])]
+        chain = [_group("swapped in and out", q[:4], _BLUE), _group("", q[4:], _BLUE)]
     elif counts := sorted(params.level_sizes):
         spans = enumerate(zip([0, *counts], counts, strict=False))
         chain = [_group(f"level {level}", q[low:high], _BLUE) for level, (low, high) in spans]
@@ -70,15 +82,17 @@ def params_html(params: BaseParameters) -> str:
     )
 
 
-def encrypted_html(title: str, xs: Sequence[AnyCtxt], details: Iterable[str]) -> str:
+def encrypted_html(value: Bounded, xs: Sequence[AnyCtxt], details: Iterable[str]) -> str:
     """Show the noise budget and the primes of the ciphertext that has the least budget."""
     keys, worst = xs[0].keys, noisiest(xs)
-    params, moduli, budget = keys.params, worst.native.moduli, worst.noise_budget
+    params, moduli, budget = keys.params, worst.native.moduli, value.noise_budget
     verdict = f"{budget:.1f} bits left" if budget > 0 else f"exhausted by {abs(budget):.1f} bits"
-    noise, left = _error_and_levels(xs) if params.scheme == "ckks" else _noise_and_limit(worst)
+    noise, left = (
+        _error_and_levels(value, xs) if params.scheme == "ckks" else _noise_and_limit(worst)
+    )
     space, key = "{} = {}".format(*params.plaintext_space), f"key {keys.fingerprint[:8]}"
     return _card(
-        title,
+        type(value).__name__,
         keys.warnings,
         _facts([*details, params.scheme.upper(), space, f"n = {params.n}", key]),
         _facts([f"Noise budget: {verdict}", *noise]),
@@ -97,16 +111,20 @@ def _noise_and_limit(x: AnyCtxt) -> tuple[list[str], float]:
     return [f"bound {x.native.bound:.1f}", f"limit {x.limit:.1f}"], left
 
 
-def _error_and_levels(xs: Sequence[AnyCtxt]) -> tuple[list[str], float]:
+def _error_and_levels(value: Bounded, xs: Sequence[AnyCtxt]) -> tuple[list[str], float]:
     """Return facts, and the share of the depth that is left."""
-    depth, error = xs[0].keys.params.native.depth, max(x.error_bound for x in xs)
+    if value.error_bound is None:
+        error = "error measured on samples"
+    else:
+        error = f"error bound {value.error_bound:.2g}" if value.error_bound else "exact"
+    depth = xs[0].keys.params.native.depth
     levels = max(min(x.headroom for x in xs), 0)
-    return [f"error bound {error:.2g}", f"depth left: {levels} of {depth}"], levels / max(depth, 1)
+    return [error, f"depth left: {levels} of {depth}"], levels / max(depth, 1)
 
 
 def plan_html(facts: Mapping[str, str], warnings: Iterable[str]) -> str:
     """Show a plan's facts, a line for each."""
-    return _card("Plan", warnings, *(_line(f"{name}: {fact}") for name, fact in facts.items()))
+    return _card("Plan", warnings, _named_facts(facts))
 
 
 def program_html(
@@ -120,8 +138,7 @@ def program_html(
             f"margin-top:2px;padding:0 .4em;background:{fill}", _text(f"{share:.0%} {line}")
         )
 
-    lines = (_line(f"{name}: {fact}") for name, fact in facts.items())
-    return _card("Program", warnings, *lines, *(bar(*share) for share in shares))
+    return _card("Program", warnings, _named_facts(facts), *(bar(*share) for share in shares))
 
 
 def _modulus(primes: Sequence[int]) -> str:
@@ -144,7 +161,17 @@ def _line(text: str) -> str:
 
 
 def _facts(facts: Iterable[str]) -> str:
-    return _line(" \N{MIDDLE DOT} ".join(facts))
+    """Set short facts in a line, which wraps only between them."""
+    spans = (_text(fact, "display:inline-block") for fact in facts)
+    return _box("margin-top:.2em", "\N{MIDDLE DOT} ".join(spans))
+
+
+def _named_facts(facts: Mapping[str, str]) -> str:
+    """Give each fact a line, with a hanging indent."""
+    style = "margin-top:.2em;padding-left:1.5em;text-indent:-1.5em"
+    return "".join(
+        _box(style, _text(f"{name}:", "opacity:.7"), _text(fact)) for name, fact in facts.items()
+    )
 
 
 def _group(label: str, primes: Sequence[int], colour: str) -> str:
@@ -160,4 +187,5 @@ def _group(label: str, primes: Sequence[int], colour: str) -> str:
 def _card(title: str, warnings: Iterable[str], *children: str) -> str:
     heading = _text(title, "font-weight:bold") + "".join(_text(x, _WARNING) for x in warnings)
     style = f"max-width:46em;padding:.6em .8em;border:1px solid {_GREY};border-radius:6px"
-    return _box(f"{style};line-height:1.5", _box("", heading), *children)
+    card = _box(f"{style};line-height:1.5", _box("", heading), *children)
+    return f'<div class="{_NO_MATH}">{card}</div>'

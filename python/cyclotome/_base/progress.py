@@ -27,6 +27,8 @@ def _open_bar(**options: Any) -> Any:
 
     # By default it starts a thread, and takes a lock that fixes multiprocessing's start method.
     bar = type("Bar", (tqdm,), {"monitor_interval": 0, "_lock": threading.RLock()})
+    if options["total"] is None:  # a notebook's bar would say that no time is left
+        options["bar_format"] = "{desc}: {n_fmt}{unit} [{elapsed}, {rate_fmt}]"
     nowhere = sys.stderr is None or sys.stderr.closed
     return None if nowhere else bar(disable=None, leave=False, **options)
 

@@ -24,8 +24,12 @@ class Source(NamedTuple):
     function: str
 
     def __str__(self) -> str:
-        place = f" ({os.path.basename(self.path)}, line {self.line})" if self.line else ""
-        return self.function + place
+        if not self.line:
+            return self.function
+        folder, file = os.path.split(self.path)
+        # Jupyter names a cell's code by a hash, in a folder of the kernel's.
+        is_cell = os.path.basename(folder).startswith("ipykernel_")
+        return f"{self.function} ({'its cell' if is_cell else file}, line {self.line})"
 
 
 REPLY = Source("", 0, "the reply")  # the work of making results ready to send

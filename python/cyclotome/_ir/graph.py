@@ -177,6 +177,9 @@ class Graph:
         """Count how often each node is an operand or a result."""
         return Counter([*self.results, *(x for node in self.nodes for x in node.operands)])
 
+    def lines_of_first_use(self) -> dict[Node, Source | None]:
+        return {x: node.source for node in reversed(self.nodes) for x in node.operands}
+
     def without_dead_nodes(self) -> Graph:
         """Keep the inputs, and what the results and the checks depend on."""
         live = {*self.results, *(x for x in self.nodes if x.op in (Op.INPUT, Op.CHECK))}

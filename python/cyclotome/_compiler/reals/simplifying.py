@@ -107,9 +107,7 @@ def _on_reals(graph: Graph, inputs: Sequence[Input], choice: Sequence[Normalizat
     """Copy a graph with floats for all its numbers, and with each input restored from its form."""
     nodes: list[Node] = []
     new: dict[Node, Node] = {}
-    lines = {
-        x: node.source for node in reversed(graph.nodes) for x in node.operands
-    }  # of first use
+    lines = graph.lines_of_first_use()
     for old in graph.nodes:
         assert old.bounds
         node = replace(old, operands=tuple(new[x] for x in old.operands))

@@ -80,11 +80,12 @@ class Fitter:
         """Return a graph without its dead nodes, and with a node for each check."""
         nodes: list[Node] = []
         new: dict[Node, Node] = {}
+        lines = graph.lines_of_first_use()  # since an input has no line of its own
         for old in graph.without_dead_nodes().nodes:
             bounds = self._proved.get(old, old.bounds)
             nodes.append(replace(old, operands=tuple(new[x] for x in old.operands), bounds=bounds))
             for check in self._checks.get(old, ()):
-                nodes.append(Node.of(Op.CHECK, nodes[-1:], check, old.source))
+                nodes.append(Node.of(Op.CHECK, nodes[-1:], check, old.source or lines.get(old)))
             new[old] = nodes[-1]
         nodes.sort(key=lambda node: node.op is not Op.INPUT)
         return infer_ranges(Graph(tuple(nodes), tuple(new[x] for x in graph.results)))
