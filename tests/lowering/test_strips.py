@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import cyclotome as cy
+from cyclotome._base.facade import data_of
 from cyclotome._engine.hypercube import Hypercube
 from cyclotome._ir.builder import Setting, build
 from cyclotome._ir.layout import Layout, Packed
@@ -46,6 +47,15 @@ def test_a_product_in_the_clear(rows, width, inner, outer, padding):
     assert {x.period for step in program.steps for x in vectors_of(step)} == {width}
 
 
+@pytest.mark.parametrize(("pick", "classes"), [(np.argmax, 2), (np.argmin, 7), (np.argmax, 10)])
+def test_the_best_of_a_layer_s_scores(pick, classes):
+    random = np.random.default_rng(classes)
+    weights, values = random.integers(-3, 4, (4, classes)) / 2, random.integers(-2, 3, (16, 4))
+    given = cy.Input(values.shape, -2, 2, dtype=float)
+    program = cy.compile(lambda x: pick(x @ weights, axis=1), given, tolerance=0.4, security=None)
+    assert np.array_equal(program.simulate(values), pick(values @ weights, axis=1))
+
+
 def test_only_a_large_ring_has_several_columns_in_a_block():
     def blocks(n):
         return layout_in_strips((1000, 784), 128, Hypercube.of_complex_slots(n)).count
@@ -63,6 +73,8 @@ def test_two_layers_on_more_rows_than_a_batch():
 
     given = cy.Input((100, 200), 0, 1, dtype=float, batched=True)
     program = cy.compile(network, given, tolerance=1e-3, security=None)
+    steps = data_of(program).executable.program.steps
+    assert max(x.period for step in steps if step.name == "plain_sum" for x in step.argument) < 100
     stored = cy.loads(cy.dumps(program), allow_insecure=True)
     ctx, sk = program.plan.keygen(insecure_seed=0)
     reply = stored(ctx.encrypt(values))

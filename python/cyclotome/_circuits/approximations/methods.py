@@ -52,6 +52,9 @@ class Approximation(ABC):
     bound: Bound
 
     keeps_zero = False  # whether t = 0 gives exactly 0
+    # Four sources of deviation are bounded apart, and share the reach. This part is for earlier
+    # approximations, and the rest for float64, folded constants and the client's centring.
+    reach_share = 1 / 4
 
     @abstractmethod
     def write(self, builder: Builder, t: Wire, factor: float) -> Wire:
@@ -132,6 +135,8 @@ class _BySign(Approximation):
 
 class Jump(_BySign):
     """(1 + sign(t)) / 2."""
+
+    reach_share = 3 / 4  # as its gap is far above float64's roundings
 
     @classmethod
     def between(cls, ends: Interval, domain: Interval, accuracy: float) -> Jump | None:

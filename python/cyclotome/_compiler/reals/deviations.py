@@ -23,18 +23,14 @@ from ..passes.ranges import MOVES, REALS, magnitudes, moved, with_all_axes
 OwnError = Callable[[Node, Sequence[Floats]], Any]
 
 UNIT_ROUNDOFF = EPSILON / 2
-# An approximation's argument may deviate only so far. Four sources are bounded apart and share
-# that: other approximations, and the roundings of float64, of folded constants and of the client.
-APPROXIMATIONS_REACH, _ROUNDINGS_REACH = 3 / 4, 1 / 12
 _MARGIN = 1 + 2.0**-20  # for the roundings of these bounds themselves
 
 
 @np.errstate(all="ignore")
-def deviations(
-    graph: Graph, own_error: OwnError, reach_share: float = _ROUNDINGS_REACH
-) -> dict[Node, Floats]:
+def deviations(graph: Graph, own_error: OwnError, are_roundings: bool = True) -> dict[Node, Floats]:
     """Bound the error of each element of each node, which must have its bounds."""
-    passing = _passed_on_in_float64 if own_error is float64_rounding else passed_on
+    usual = functools.partial(passed_on, are_roundings=are_roundings)
+    passing = _passed_on_in_float64 if own_error is float64_rounding else usual
     errors: dict[Node, Floats] = {}
     for node in graph.nodes:
         inherited = [errors[x] for x in node.operands]
@@ -42,9 +38,6 @@ def deviations(
         error = own_error(node, sizes) if node.size else 0.0
         if node.size and any(map(np.any, inherited)):
             error = error + passing(node, sizes, inherited)
-            if node.op is Op.APPROXIMATION:
-                is_in_reach = inherited[0] <= reach_share * node.argument.bound.reach
-                error = np.where(is_in_reach, error, np.inf)
         errors[node] = with_all_axes(np.asarray(error * _MARGIN), node)
     return errors
 
@@ -101,7 +94,9 @@ def gross(node: Node, sizes: Sequence[Floats], argument: Any) -> Any:
     raise AssertionError(node.op)
 
 
-def passed_on(node: Node, sizes: Sequence[Floats], errors: Sequence[Floats]) -> Any:
+def passed_on(
+    node: Node, sizes: Sequence[Floats], errors: Sequence[Floats], are_roundings: bool = True
+) -> Any:
     """Return what becomes of the operands' errors. Their sizes include those."""
     if node.op in MOVES:
         return moved(node, errors)
@@ -115,7 +110,9 @@ def passed_on(node: Node, sizes: Sequence[Floats], errors: Sequence[Floats]) -> 
         case Op.RESTART:
             return np.where(errors[0] <= node.argument.deviation, 0, np.inf)
         case Op.APPROXIMATION:
-            return node.argument.bound.slope * errors[0]
+            (_, slope, reach), share = node.argument.bound, node.argument.approximation.reach_share
+            limit = reach * ((1 - share) / 3 if are_roundings else share)
+            return np.where(errors[0] <= limit, slope * errors[0], np.inf)
         case Op.POLYNOMIAL:
             slope = [(degree - 1, degree * c) for degree, c in node.argument if degree]
             return gross(node, sizes, slope) * errors[0]

@@ -16,7 +16,7 @@ from ...passes.common import share_common_values
 from ...passes.ranges import infer, infer_ranges
 from ...passes.views import simplify_views
 from ...samples.growth import Growth
-from ..deviations import APPROXIMATIONS_REACH, deviations, float64_rounding
+from ..deviations import deviations, float64_rounding
 from .shares import Shares
 
 # Of a restart's limit, for each of float64, folded constants and the client's centring. They get
@@ -60,7 +60,7 @@ def approximate_functions(graph: Graph, allowed: Floats, growth: Growth) -> tupl
 
 def _settle_deviations(graph: Graph) -> Floats:
     """Return the results' deviations, and leave each restart what its own does not use up."""
-    errors = deviations(graph, _approximation_error, APPROXIMATIONS_REACH)
+    errors = deviations(graph, _approximation_error, are_roundings=False)
     in_float64 = deviations(graph, float64_rounding)
     for node in graph.nodes:
         if node.op is Op.RESTART:

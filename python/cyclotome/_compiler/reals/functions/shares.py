@@ -26,7 +26,7 @@ from ...._ir.graph import Graph, Node, Op, place_of
 from ...passes.chains import is_by_scalar
 from ...passes.ranges import MOVES, magnitudes, with_all_axes
 from ...samples.growth import Growth
-from ..deviations import APPROXIMATIONS_REACH, passed_on
+from ..deviations import passed_on
 from ..refusals import BeyondPrecision
 
 _ROOM = 1.1  # for the products of errors, which weights leave out
@@ -73,7 +73,7 @@ class Shares:
                 weight = min(weight, self._weight_by_elements(node))
             self.approximations[node] = found = _approximation_of(node, self._count * weight)
             _, slope, reach = found.bound
-            for_reach = _ROOM / (APPROXIMATIONS_REACH * reach) if self._functions.get(first) else 0
+            for_reach = _ROOM / (found.reach_share * reach) if self._functions.get(first) else 0
             self._add_directly(first, max(weight * slope, for_reach))
             self._allow(first, _measured_reach(found, first))
         elif node.op is Op.RESTART:
@@ -136,7 +136,7 @@ def _measured_reach(found: Approximation, x: Node) -> float:
     reach = found.bound.reach
     if isinstance(found, Squarings) and x.op is Op.CHECK and x.interval == x.argument.ensured:
         return math.sqrt(reach * found.window.radius / 8)
-    return APPROXIMATIONS_REACH * reach
+    return found.reach_share * reach
 
 
 @np.errstate(all="ignore")
