@@ -169,6 +169,18 @@ def test_strided_layers_stay_dense_and_residual_sums_move_nothing():
     assert diagonals(program) <= 4 * (4 * 4 + 7 * 7 + 2 * 2)
 
 
+@pytest.mark.parametrize("sign", [1, -1])
+def test_a_shortcut_that_is_padded_with_channels_joins_the_other_term(sign):
+    def block(x):
+        shortcut = np.pad(x[:, :, ::2, ::2], ((0, 0), (2, 2), (0, 0), (0, 0)))
+        terms = [shortcut, conv(x, weights(8, 4, 3, 3), stride=2, padding=1)][::sign]
+        return (terms[0] + terms[1]) ** 2
+
+    program = reals(block, (1, 4, 8, 8))
+    assert program._data.executable.results[0].layout.is_full
+    assert levels(program) == 2
+
+
 def test_channels_fill_the_gaps_of_an_odd_stride():
     program = reals(lambda x: conv(x, weights(9, 1, 3, 3), stride=3), (2, 1, 15, 15))
     (result,) = program._data.executable.results

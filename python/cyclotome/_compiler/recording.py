@@ -7,6 +7,9 @@ import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
+
 from .._base.caches import SizedCache
 from .._base.dtypes import DType, Integer, Modular
 from .._base.progress import advance
@@ -82,9 +85,7 @@ class Recorder(BlockEvaluator):
                 for x, y in itertools.permutations(node.operands[:2] * (node.op in _PAIRWISE), 2):
                     if x.op is Op.INPUT and y.op is not Op.INPUT and x.shape == y.shape:
                         partners.setdefault(x.argument, arrays[y].packed.layout)
-                arrays[node] = xs[0].perform(
-                    node.op, xs, node.argument, self._dtype(node), node.op.value
-                )
+                arrays[node] = self._perform(node, xs)
                 uses.subtract(node.operands)
                 for x in {x for x in node.operands if not uses[x]}:
                     del arrays[x]
@@ -93,6 +94,14 @@ class Recorder(BlockEvaluator):
         program = self._writer.finish(wire for x in results for wire in x.packed.blocks)
         depth = max(x.depth + (bool(sent) and x.packed.has_unknown_padding) for x in results)
         return Lowered(program, [x.packed for x in results], self._cost, depth, partners)
+
+    def _perform(self, node: Node, xs: list[Any]) -> Any:
+        argument = node.argument
+        if node.op is Op.ADD and self.setting.compiled and xs[0].shape == xs[1].shape:
+            first, second = map(_unless_zero, node.operands)
+            if (first is None) != (second is None):  # as where a shortcut is padded with channels
+                xs, argument = (xs, second) if first is None else (xs[::-1], first)
+        return xs[0].perform(node.op, xs, argument, self._dtype(node), node.op.value)
 
     def _dtype(self, node: Node) -> DType:
         """The ranges have been checked already."""
@@ -122,6 +131,13 @@ class Recorder(BlockEvaluator):
         # Blocks that are the same ciphertext in a real run are the same wire here.
         wires = dict(zip(program.outputs, outputs, strict=True)) | dict(enumerate(inputs))
         return [wires[wire] for wire in program.outputs]
+
+
+def _unless_zero(node: Node) -> NDArray[np.bool_] | None:
+    """Tell the elements that are not known to be 0, unless that is all of them."""
+    if not node.bounds or (is_own := (node.bounds[0] != 0) | (node.bounds[1] != 0)).all():
+        return None
+    return np.broadcast_to(is_own, node.shape)
 
 
 def _sent_as_they_are(graph: Graph) -> set[Node]:

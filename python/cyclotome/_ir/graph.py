@@ -36,7 +36,7 @@ class Op(enum.Enum):
     VIEW = "view"  # x; an array of positions in x.flat, each at most once
     TAKE = "index"  # the same, with repeats
     CONCATENATE = "concatenation"  # the parts; the axis
-    ADD = "sum"  # x and y, which broadcast, as in all arithmetic
+    ADD = "sum"  # x and y, which broadcast, as in all arithmetic; any mask outside which y is 0
     SUBTRACT = "difference"
     ADD_PLAIN = "sum with a constant"  # x; a plain array
     SUBTRACT_PLAIN = "difference from a constant"

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from .._circuits.linear_maps import folded_map
 from .._ir.builder import Algorithm, Builder
 from .._ir.layout import Packed
 from .._ir.program import Vector, Wired, is_fractional
@@ -36,6 +37,16 @@ def add(builder: Builder, a: Wired, b: Wired, operation: Operation = operator.ad
         return Packed(blocks, a.layout, padding_of(operation, a.padding, b.padding))
 
     return in_common_layout(builder, [a, b], np.broadcast_shapes(a.shape, b.shape), finish)
+
+
+def add_padded(builder: Builder, a: Wired, b: Wired, is_own: NDArray[np.bool_]) -> Wired:
+    """Return the sum, where b is 0 but for some elements. Only those need to move to a's layout."""
+
+    def by_moving(builder: Builder, a: Wired, b: Wired) -> Wired:
+        terms = (a.places[is_own], b.places[is_own], np.ones((), dtype=np.int64))
+        return add(builder, a, folded_map(builder, b, a.layout, terms))
+
+    return builder.cheapest([add] if a.layout == b.layout else [add, by_moving], a, b)
 
 
 def products(builder: Builder, *factors: Wired, then_drop: bool = False) -> Wired:

@@ -208,6 +208,9 @@ class PackedArray(Array):
                 evaluator_of(operands).check_room(sum(x.block_count for x in operands))
                 whole = layout.concatenate([x.packed for x in operands], argument)
                 return _result_of(operands, whole, dtype)
+            case Op.ADD if argument is not None:
+                padded = elementwise.add_padded
+                return run(name, padded, operands, dtype, cache=False, is_own=argument)
             case Op.ADD | Op.SUBTRACT:
                 return run(name, elementwise.add, operands, dtype, operation=_OPERATIONS[op])
             case Op.ADD_PLAIN | Op.SUBTRACT_PLAIN | Op.MULTIPLY_PLAIN:
