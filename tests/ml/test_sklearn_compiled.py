@@ -38,14 +38,14 @@ WHOLE = (4 * X).astype(int)
 
 QUICK = [
     (LOGISTIC, "binary", "predict_proba"),
-    (LinearSVC(), "classes", "predict"),
-    (make_pipeline(PolynomialFeatures(), Ridge()), "reals", "predict"),
     (make_pipeline(COLUMNS, PCA(2, whiten=True)), "real", "transform"),
     (MLPRegressor(hidden_layer_sizes=3, activation="tanh", max_iter=5), "real", "predict"),
     (BOOSTED, "binary", "predict_proba"),
     (RandomForestRegressor(**FEW), "reals", "predict"),
 ]
 OTHERS = [
+    (make_pipeline(PolynomialFeatures(), Ridge()), "reals", "predict"),
+    (LinearSVC(), "classes", "predict"),
     (LOGISTIC, "classes", "predict_proba"),
     (PoissonRegressor(), "positive", "predict"),
     (OneVsRestClassifier(LogisticRegression()), "classes", "predict_proba"),
@@ -86,7 +86,9 @@ def test_a_program_gives_the_models_own_result(model, target, method, samples):
     assert_same(sk.decrypt(program(sk.encrypt(X[:5]))), expected(model, method, X[:5]), TOLERANCE)
 
 
-@pytest.mark.parametrize("model", [LOGISTIC, BOOSTED], ids=name)
+@pytest.mark.parametrize(
+    "model", [LOGISTIC, pytest.param(BOOSTED, marks=pytest.mark.slow)], ids=name
+)
 def test_integer_features_have_no_ties(model):
     model = fitted(model, "binary", WHOLE)
     program = compiled(model, "predict_proba", WHOLE, samples=WHOLE)

@@ -83,10 +83,9 @@ def cases():
     yield ensemble.RandomForestClassifier(4), "binary classes outputs"
     yield ensemble.ExtraTreesClassifier(**FEW), BOTH
     yield ensemble.RandomForestRegressor(**FEW), "real reals"
-    for start in (None, "zero", logistic, dummy.DummyClassifier(strategy="uniform")):
+    for start in (None, "zero", dummy.DummyClassifier(strategy="uniform")):
         yield ensemble.GradientBoostingClassifier(init=start, **FEW), BOTH
-    for start in (None, logistic):
-        yield ensemble.GradientBoostingClassifier(loss="exponential", init=start, **FEW), "binary"
+    yield ensemble.GradientBoostingClassifier(loss="exponential", **FEW), "binary"
     for loss in ("squared_error", "huber", "quantile"):
         yield ensemble.GradientBoostingRegressor(loss=loss, learning_rate=0.3, **FEW), "real"
     yield ensemble.GradientBoostingRegressor(init=linear_model.Ridge(), **FEW), "real"
@@ -176,6 +175,17 @@ def test_each_method_of_an_estimator(model, target):
 def test_a_label_is_an_index_into_the_classes():
     model = fitted(logistic, np.array(["c", "a", "b"])[TARGETS["classes"]])
     assert np.array_equal(model.classes_[ml.from_sklearn(model)(ROWS)], model.predict(ROWS))
+
+
+@pytest.mark.parametrize(
+    ("loss", "target"), [("log_loss", "binary"), ("log_loss", "classes"), ("exponential", "binary")]
+)
+def test_boosting_that_starts_from_a_logistic_regression(loss, target):
+    model = fitted(ensemble.GradientBoostingClassifier(loss=loss, init=logistic, **FEW), target)
+    for method in ("predict", "predict_proba"):
+        assert_same(ml.from_sklearn(model, method)(ROWS), expected(model, method, ROWS), 1e-5)
+    with pytest.raises(TypeError, match="init=LogisticRegression"):
+        ml.from_sklearn(model, "decision_function")
 
 
 def test_sparse_coefficients():

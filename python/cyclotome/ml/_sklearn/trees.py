@@ -10,9 +10,16 @@ from numpy.typing import NDArray
 
 from . import links
 from .forests import Forest, Tree, last_that_rounds_to
-from .reader import Array, Estimator, Function, Step, floats, translates, unsupported_option
-
-_LOG_EPSILON = np.log(np.finfo(np.float64).eps)  # at which initial probabilities are clipped
+from .reader import (
+    Array,
+    Estimator,
+    Function,
+    Step,
+    Unsupported,
+    floats,
+    translates,
+    unsupported_option,
+)
 
 
 def _tree(model: Estimator, values: NDArray[Any], first_output: int = 0) -> Tree:
@@ -108,22 +115,14 @@ def _initial_scores(model: Estimator, step: Step) -> Function:
         return lambda x: scores
     if not hasattr(model, "classes_"):
         return links.chain(step.part("init", first, "predict"), lambda y: y.reshape(-1, 1))
-    # The log-odds of a logistic regression are its scores. Others' jump where a probability is 0.
+    # The log-odds of a logistic regression are its scores, but for a shift of each row.
     if type(first).__name__ not in ("LogisticRegression", "LogisticRegressionCV"):
         raise unsupported_option("init", first)
+    if step.method == "decision_function":
+        raise Unsupported(f"has init={first!r}, with which its scores saturate in float32")
     log_odds = step.part("init", first, "decision_function")
-    if len(model.classes_) > 2:
-        return links.chain(log_odds, _centred_logarithms)
     factor = 0.5 if model.loss == "exponential" else 1.0
-    return lambda x: factor * np.clip(log_odds(x), _LOG_EPSILON, -_LOG_EPSILON)[:, None]
-
-
-def _centred_logarithms(scores: Array) -> Array:
-    """Return the logarithms of a softmax, less their mean."""
-    shifted = scores - scores.max(axis=1, keepdims=True)
-    logarithms = shifted - np.log(np.exp(shifted).sum(axis=1, keepdims=True))
-    logarithms = np.maximum(logarithms, _LOG_EPSILON)
-    return logarithms - logarithms.mean(axis=1, keepdims=True)
+    return lambda x: factor * log_odds(x).reshape(len(x), -1)
 
 
 @translates("HistGradientBoostingRegressor HistGradientBoostingClassifier")
