@@ -74,6 +74,7 @@ def search() -> Workload:
     vectors[1:101] = vectors[0] + random.uniform(0, 1.5, (100, 1)) * vectors[1:101]
     vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
     query, table = vectors[0], vectors[1:]
+    table[abs(table @ query - 0.8) <= 0.02] *= -1  # a tie may count as any share of a match
     return Workload(
         function=lambda table, query: (table @ query > 0.8).sum(),
         inputs=[cy.Input(x.shape, -1, 1, dtype=float) for x in (table, query)],
