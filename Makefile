@@ -63,8 +63,8 @@ format: $(VENV)/.extra-lint
 	$(VENV)/bin/clang-format -i $(ALL_CXX_FILES)
 
 # The modules of benchmarks/speed. `make benchmark ONLY="peers aes"` runs only those.
-BENCHMARKS := peers reals real_programs models compiler ranking arrays scaling inner_product \
-  choices storage multiparty bootstrap aes kernels baseline
+BENCHMARKS := peers reals real_programs training models compiler ranking arrays scaling \
+  inner_product choices storage multiparty bootstrap aes kernels baseline
 ONLY := $(BENCHMARKS)
 # The commit that `baseline` compares with: the last release.
 BASELINE := a8dbef4

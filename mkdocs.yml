@@ -44,6 +44,8 @@ nav:
       - internals/architecture.md
       - internals/representation.md
       - internals/noise.md
+      - internals/ckks.md
+      - internals/compiling-reals.md
       - internals/functions.md
       - internals/samples.md
       - internals/convolutions.md

@@ -14,7 +14,7 @@ cd "$work"
 install_and_run() {
   rm -rf venv
   "$python" -m venv venv
-  venv/bin/pip --disable-pip-version-check --quiet install "$1"
+  venv/bin/pip --disable-pip-version-check --quiet install "$1" scikit-learn # for the example
   venv/bin/python -m doctest -o ELLIPSIS README.md
   echo "$(venv/bin/python --version): the README's example runs from ${1##*/}"
 }
