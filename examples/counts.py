@@ -2,6 +2,7 @@
 
 An analyst holds the secret key and publishes a small context. Each party encrypts its own counts
 with that, and the analyst gets only their sum. Here the parties run in the analyst's process.
+The analyst could read any histogram that reached it. In federated.py no one holds the key alone.
 """
 
 from __future__ import annotations

@@ -9,6 +9,7 @@ from __future__ import annotations
 import time
 from typing import Any
 
+import numpy as np
 from sklearn.datasets import load_diabetes
 
 import cyclotome as cy
@@ -17,15 +18,15 @@ LIMIT = 50
 
 
 def query(age: Any, progression: Any, limit: Any) -> tuple[Any, Any]:
-    younger = cy.less(age, limit)
-    return younger.sum(), cy.where(younger, progression, 0).sum()
+    younger = age < limit
+    return younger.sum(), np.where(younger, progression, 0).sum()
 
 
 def main() -> None:
     data = load_diabetes(scaled=False)
     arguments = data.data[:, data.feature_names.index("age")], data.target, LIMIT
 
-    # A comparison's cost follows its ranges: these two differ by one of 127 values.
+    # The ranges are public. The narrower they are, the faster the comparison is.
     ages, progressions = cy.Input(len(data.data), 18, 81), cy.Input(len(data.data), 0, 1000)
     program = cy.compile(query, ages, progressions, cy.Input((), 18, 81))
     print(program)

@@ -3,8 +3,6 @@
 The client sends its keys once, with the AES key encrypted under BGV. Any file after that costs its
 length and a counter. The server runs AES under encryption to take the key stream off, and holds
 the file under BGV. Here it returns the XOR of all the bytes, and the file for the client to check.
-
-The client's AES is that of the `cryptography` package: `pip install cryptography`.
 """
 
 from __future__ import annotations
