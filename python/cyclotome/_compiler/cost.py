@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import json
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -136,7 +137,8 @@ def _input_header_bytes(given: Input, way: Tiling | Placement) -> int:
     widths = (_FLOAT_BYTES if given.dtype is float else _hex_bytes(end) for end in ends)
     bounds = sum((end.size + 1) * width for end, width in zip(ends, widths, strict=True))
     places = len(way.places) * 4 // 3 if isinstance(way, Placement) else 0
-    return 2 * _HEADER_BYTES + bounds + places
+    names = len(json.dumps(given.columns)) if given.columns else 0
+    return 2 * _HEADER_BYTES + bounds + places + names
 
 
 def _hex_bytes(values: Exact) -> int:
