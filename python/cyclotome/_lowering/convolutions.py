@@ -65,8 +65,11 @@ def _convolve_columns(builder: Builder, x: Wired, kernel: Kernel) -> Wired:
 
 def _target(builder: Builder, source: Layout, origins: Integers, kernel: Kernel) -> Layout:
     """Lay out the results by row, group, position and channel, given the places of the taps."""
-    n, (groups, _, channels) = builder.n, kernel.shape
-    dense = Layout.dense((len(origins), *kernel.shape), n)
+    n, (groups, positions, channels) = builder.n, kernel.shape
+    rows = Layout.tiled(
+        (len(origins), kernel.outputs), n, (0, 1) if builder.cube.has_rows else None
+    )
+    dense = rows.with_places(rows.places.reshape(-1, groups, channels, positions).swapaxes(2, 3))
     if not builder.cube.has_rows or (tap := _anchoring_tap(origins, kernel)) is None:
         return dense
     anchors = origins[..., tap, None]

@@ -120,3 +120,13 @@ def test_short_periods_and_pairs_cost_less():
     one, two = (run.refresh_cost(params, count, 512) for count in (1, 2))
     assert run.refresh_cost(params, 1, 8) < one < two < 2 * one
     assert run.refresh_cost(for_chain(8), 1, 8) < one
+
+
+def test_a_leeway_saves_passes_and_holds():
+    params, leeway = for_chain(8, 2**-30, n=256), 2**-6
+    assert 2 * run.refresh_cost(params, 1, 8, leeway=leeway) <= run.refresh_cost(params, 1, 8)
+    ctx, sk = cy.keygen(wrap_shared(params), rotations=[])
+    values = np.tile(np.linspace(-7, 7, 8), 16)
+    x = data_of(ctx.encrypt_slots(values, range=(-7, 7))).native
+    (y,) = run.refresh(data_of(ctx), [x], 8, leeway)
+    assert np.abs(data_of(sk).native.raw_slots(y) - values).max() <= y.error <= x.error + leeway

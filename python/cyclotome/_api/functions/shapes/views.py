@@ -82,7 +82,10 @@ def broadcast_to(array: object, shape: Any) -> ReadOnlyView:
     return ReadOnlyView(array, selection, lambda x: x.broadcast_to(selection(x.places).shape))
 
 
-@SHAPE.answers(sliding_window_view, cost="free, and then a rotation for each place in the window")
+@SHAPE.answers(
+    sliding_window_view,
+    cost="free, and then a rotation for each place in the window, or fewer in a compiled convolution",
+)
 def sliding_windows(x: object, window_shape: Any, axis: Any = None) -> ReadOnlyView:
     selection = functools.partial(sliding_window_view, window_shape=window_shape, axis=axis)
 
