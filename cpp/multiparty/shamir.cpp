@@ -23,7 +23,7 @@ std::vector<size_t> following(const Committee& committee, size_t party, size_t f
 SharedRow drawn_value(const Cascade& pair, const Prime& prime, size_t n) {
   Row row(n, Secrecy::kSecret);
   Stream stream = pair.stream(prime.value());
-  sample_uniform(stream, prime.value(), row.words());
+  sample_uniform_densely(stream, prime.value(), row.words());
   return share(std::move(row));
 }
 

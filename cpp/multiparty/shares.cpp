@@ -54,7 +54,7 @@ LazyParts KeyHolder::masks(std::span<const Peer> peers, size_t position, const B
     std::ranges::fill(sum.words(), 0);
     for (const auto& [adds, key] : peers) {
       Stream stream = key.stream((position * kMaxPrimes) + base.index(prime));
-      sample_uniform(stream, q, mask.words());
+      sample_uniform_densely(stream, q, mask.words());
       (adds ? table.add : table.subtract)(sum.data(), sum.data(), mask.data(), n, q);
     }
     return LazyRows{{prime, share(std::move(sum))}};

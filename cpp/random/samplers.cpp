@@ -6,6 +6,21 @@
 #include "kernels/dispatch.hpp"
 
 namespace cyclotome {
+namespace {
+
+// Cuts uniform words to the modulus's length, moves those below it to the front, and counts them.
+size_t keep_below(u64 modulus, std::span<u64> words) {
+  const u64 mask = std::bit_ceil(modulus) - 1;
+  u64 rejected = 0;
+  for (u64& word : words) {
+    word &= mask;
+    rejected |= modulus - 1 - word;
+  }
+  if (rejected >> 63 == 0) return words.size();
+  return words.size() - std::ranges::remove_if(words, [=](u64 x) { return x >= modulus; }).size();
+}
+
+}  // namespace
 
 // round(2^63 * P(|x| <= k)) for k = 0, 1, ..., as long as that is below 2^63.
 const std::array<u64, kMaxError> kGaussianThresholds = {
@@ -56,30 +71,38 @@ Row sample_sparse(Stream& stream, size_t count, size_t weight) {
 // are drawn straight into `out`, and all but the last are used up.
 void sample_uniform(Stream& stream, u64 modulus, std::span<u64> out) {
   constexpr size_t kMaxRound = 8 * Stream::kBatchWords;
-  const u64 mask = std::bit_ceil(modulus) - 1;
-  // Moves the words that are kept to the front, and counts them.
-  const auto keep = [=](std::span<u64> words) {
-    u64 rejected = 0;
-    for (u64& word : words) {
-      word &= mask;
-      rejected |= modulus - 1 - word;
-    }
-    if (rejected >> 63 == 0) return words.size();
-    return words.size() - std::ranges::remove_if(words, [=](u64 x) { return x >= modulus; }).size();
-  };
   while (out.size() >= Stream::kBatchWords) {
     const auto round =
         out.first(std::min(out.size() - (out.size() % Stream::kBatchWords), kMaxRound));
     stream.fill(round);
-    out = out.subspan(keep(round));
+    out = out.subspan(keep_below(modulus, round));
   }
   while (!out.empty()) {
     Row batch(Stream::kBatchWords, Secrecy::kSecret);
     stream.fill(batch.words());
-    const size_t count = std::min(keep(batch.words()), out.size());
+    const size_t count = std::min(keep_below(modulus, batch.words()), out.size());
     std::copy_n(batch.data(), count, out.data());
     out = out.subspan(count);
   }
+}
+
+// The high bits of a few batches, which their own residues leave unused, make one more batch.
+void sample_uniform_densely(Stream& stream, u64 modulus, std::span<u64> out) {
+  constexpr size_t kBatch = Stream::kBatchWords;
+  const auto bits = static_cast<size_t>(std::bit_width(modulus));
+  const size_t spare = 64 - bits;
+  const size_t batches = (bits + spare - 1) / spare;
+  while (out.size() >= (batches + 1) * kBatch) {
+    stream.fill(out.first(batches * kBatch));
+    u64* const extra = &out[batches * kBatch];
+    for (size_t i = 0; i < kBatch; ++i) extra[i] = out[i] >> bits;
+    for (size_t batch = 1; batch < batches; ++batch) {
+      const u64* const words = &out[batch * kBatch];
+      for (size_t i = 0; i < kBatch; ++i) extra[i] = (extra[i] << spare) | (words[i] >> bits);
+    }
+    out = out.subspan(keep_below(modulus, out.first((batches + 1) * kBatch)));
+  }
+  sample_uniform(stream, modulus, out);
 }
 
 void sample_uniform(const Seed& seed, u64 modulus, std::span<u64> out) {

@@ -25,6 +25,8 @@ Row sample_sparse(Stream& stream, size_t count, size_t weight);
 // Uniform residues, by rejection sampling. The time shows which words were rejected, and so nothing
 // of those that are kept.
 void sample_uniform(Stream& stream, u64 modulus, std::span<u64> out);
+// Other such residues, from fewer words of the stream: four for every five, modulo 50 bits.
+void sample_uniform_densely(Stream& stream, u64 modulus, std::span<u64> out);
 
 // Uniform public residues, from Stream(seed, modulus). Each modulus has its
 // own stream, so any row can be expanded alone.

@@ -224,3 +224,10 @@ def test_joint_keys_open_and_their_seeds_give_the_same_shares(name, digest):
     assert group.decrypt((x * x).rotate(1), [1, 2])[:4].round().tolist() == [1, 0, 1, 1]
     switched = load(folder / "switched", load(folder / "context"))
     assert load(folder / "secret-key").decrypt(switched)[:4].round().tolist() == [1, -1, 0, 1]
+
+
+def test_long_rows_of_a_key_share_follow_from_the_same_seeds():
+    """Those of the stored committees are too short for all of the sampler."""
+    options = {"n": 1024, "q_bits": [49] * 3, "p_bits": [50], "security": None}
+    group = Group(cy.Params.bfv(65537, parties=3, threshold=2, **options))
+    assert hashlib.sha256(group.key_shares[0]).hexdigest().startswith("928a4b086d84e453")

@@ -10,6 +10,7 @@ import pytest
 import cyclotome as cy
 from cyclotome import _core, reference
 from cyclotome._base.facade import data_of
+from cyclotome._runtime.joint import JointSetup
 from joint_support import (
     Group,
     at_roots,
@@ -271,6 +272,26 @@ def test_no_share_and_no_partial_sum_is_small():
     for size in (1, 2, 3):
         for some in itertools.combinations(rests, size):
             assert (abs(centred(sum(some), modulus)).max() < 2 ** (width + 1)) == (size == 3)
+
+
+@pytest.mark.parametrize("bits", [30, 49, 57])
+def test_every_bit_of_a_long_drawn_row_is_balanced(bits):
+    """Such rows take some residues from the unused bits of others, as masks do."""
+    group = Group(choose("bfv", None, n=2048, q_bits=[bits] * 3, parties=3, threshold=2))
+    _, x = sample(group)
+    assert_right(group.decrypt(x, [0, 2]), x, sample(group)[0])
+    # Party 0's line has its secret at 0, the drawn row at 2, and what it sends party 2 at 3.
+    q = group.params.q[0]
+    alone = JointSetup(
+        [data_of(group.params.replace(threshold=3))], group.keys.automorphisms, None, seed("common")
+    )
+    secret, sent = (
+        unpack(x, [q], 2048)[0] for x in (alone.key_share(*group.party(0), {}), group.dealt[0][2])
+    )
+    drawn = ((secret + 2 * sent) * pow(3, -1, q) % q).astype(np.int64)
+    assert len(set(drawn)) > 2040
+    ones = (drawn.reshape(16, 128, 1) >> np.arange(bits)) & 1
+    assert np.abs(ones.mean(axis=1) - 0.5).max() < 0.25
 
 
 def test_fewer_key_shares_than_the_threshold_are_not_the_secret():
