@@ -6,7 +6,6 @@ import contextlib
 import math
 import numbers
 import reprlib
-import sys
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import KW_ONLY, dataclass
@@ -21,7 +20,7 @@ from .dtypes import Bool, DType, Integer, Modular, Real
 from .errors import EncodingError, ParameterError
 from .ranges import Range
 from .reals import float_types, read_reals
-from .values import FOR_REALS, Exact, Shape, read_exact
+from .values import FOR_REALS, NO_LIMIT, Exact, Shape, read_exact
 
 _MAX_MODULUS = 2**60
 _MAX_BOUNDS = 2**20
@@ -247,15 +246,14 @@ def _are_bools(samples: object) -> bool:
 
 def _read_samples(samples: Any) -> Exact:
     """Return integers exactly, unless a float or a fraction is among the samples."""
-    limit = sys.maxsize, "no array has so many"
     with contextlib.suppress(EncodingError):
-        integers = read_exact(samples, *limit)
+        integers = read_exact(samples, *NO_LIMIT)
         if isinstance(samples, list | tuple) or not float_types(samples):
             is_typed = isinstance(samples, np.ndarray) and samples.dtype != object
             items = () if is_typed else np.asarray(samples, dtype=object).flat
             if not any(isinstance(item, float | np.floating) for item in items):
                 return integers
-    return read_reals(samples, *limit)
+    return read_reals(samples, *NO_LIMIT)
 
 
 def _read_shape(shape: Any) -> Shape:

@@ -35,6 +35,10 @@ def show(bounds: Range) -> str:
     return f"({show_value(bounds[0])}, {show_value(bounds[1])})"
 
 
+def magnitude(bounds: Range) -> int:
+    return max(abs(bounds[0]), abs(bounds[1]))
+
+
 def widest(t: int) -> Range:
     """Return the integers that decrypt to themselves modulo t."""
     return -((t - 1) // 2), t // 2
@@ -67,7 +71,7 @@ def combine(operation: Callable[[int, int], int], a: Range, b: Range) -> Range:
 
 def product(a: Range, b: Range, is_square: bool) -> Range:
     if is_square:
-        least, most = max(a[0], -a[1], 0), max(-a[0], a[1])
+        least, most = max(a[0], -a[1], 0), magnitude(a)
         return least * least, most * most
     return combine(operator.mul, a, b)
 

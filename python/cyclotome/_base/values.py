@@ -12,6 +12,7 @@ import math
 import numbers
 import operator
 import reprlib
+import sys
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence, Set
 from decimal import Decimal
@@ -28,6 +29,7 @@ Exact = NDArray[Any]  # int64, or Python integers
 Shape = tuple[int, ...]
 Indices = tuple[int, ...]
 
+NO_LIMIT = sys.maxsize, "no array has so many"  # as `most` and `limit`, for a reader
 FOR_REALS = "For real numbers, use cy.Params.ckks, or give cy.compile a tolerance=."
 
 _MAX_DIMENSIONS = 32

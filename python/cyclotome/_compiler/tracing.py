@@ -95,7 +95,7 @@ class Tracer(Evaluator):
 
 
 def _bits(bounds: Range) -> int:
-    return max(-bounds[0], bounds[1]).bit_length()
+    return ranges.magnitude(bounds).bit_length()
 
 
 def keeps_order(places: Integers) -> bool:

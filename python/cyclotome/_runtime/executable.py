@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import itertools
-import sys
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -21,7 +20,7 @@ from .._base.forms.arguments import Argument, in_order_of_parts
 from .._base.lazy import cached_property
 from .._base.progress import sole_progress
 from .._base.trace import untraced
-from .._base.values import Exact
+from .._base.values import NO_LIMIT, Exact
 from .._engine.keys import BaseKeys, Keys
 from .._engine.plan import PlanData
 from .._ir.layout import Layout, Packed, concatenate
@@ -120,7 +119,7 @@ class Executable(ABC):
     def simulate(self, values: Sequence[object]) -> list[NDArray[Any]]:
         """Take the same steps on plain values."""
         arrays: Iterator[NDArray[Any]] = (
-            read_input(self.plan, i, x, sys.maxsize, "too many") for i, x in enumerate(values)
+            read_input(self.plan, i, x, *NO_LIMIT) for i, x in enumerate(values)
         )
         if arguments := self.plan.arguments:
             arrays = iter(in_order_of_parts(list(map(Argument.encode, arguments, arrays))))

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..._base import intervals
+from ..._base import intervals, ranges
 from ..._base.errors import ParameterError, RangeError
 from ..._base.inputs import Input, range_of
 from ..._base.reals import Floats
@@ -32,7 +32,7 @@ class BeyondPrecision(ParameterError):
 
 def check_graph(graph: Graph, inputs: Sequence[Input]) -> None:
     """Refuse values that CKKS cannot hold, and operations that need exact integers."""
-    if any(x.dtype is int and max(map(abs, range_of(x))) > EXACT_FLOATS for x in inputs):
+    if any(x.dtype is int and ranges.magnitude(range_of(x)) > EXACT_FLOATS for x in inputs):
         raise RangeError(
             "An integer input has more than 53 bits, and the function computes on reals, which "
             "would round it. Narrow its range, or give it dtype=float."

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from ..._base import ranges
 from ..._base.forms.arguments import Argument, Form, in_order_of_parts, range_within
 from ..._base.forms.encodings import LIMB, Limbs, Steps, Thermometer, Value
 from ..._base.forms.windows import Window
@@ -83,7 +84,7 @@ def _part(given: Input, form: Form) -> Node:
 
 
 def _is_wide(given: Input) -> bool:
-    return given.dtype is int and max(map(abs, range_of(given))) > LIMB
+    return given.dtype is int and ranges.magnitude(range_of(given)) > LIMB
 
 
 def _completed(argument: Argument) -> Argument:

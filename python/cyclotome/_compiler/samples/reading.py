@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import sys
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -12,7 +11,7 @@ from ..._base.errors import EncodingError, ParameterError
 from ..._base.forms.arguments import Argument, in_order_of_parts
 from ..._base.inputs import Input, bounds_of, by_column_names, column_names, show_names
 from ..._base.reals import Floats, read_reals
-from ..._base.values import Exact, check_each_within, read_exact
+from ..._base.values import NO_LIMIT, Exact, check_each_within, read_exact
 from ..request import Signature
 
 _FORMS = "Give an array for each input, in a tuple if there are several, or a list of such tuples."
@@ -117,7 +116,7 @@ def _axes(values: object) -> int:
 def _read_array(values: object, given: Input, subject: str) -> Exact:
     read = read_reals if given.dtype is float else read_exact
     try:
-        array = read(by_column_names(values, given.columns), sys.maxsize, "no array has so many")
+        array = read(by_column_names(values, given.columns), *NO_LIMIT)
         if given.batched and not (array.shape[1:] == given.shape[1:] and array.shape[:1] > (0,)):
             raise ParameterError(
                 f"{subject} has the shape {array.shape}, and needs one or more rows of the shape "
