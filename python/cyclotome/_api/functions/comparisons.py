@@ -13,9 +13,7 @@ from ..._base.trace import record
 from ..._engine.value import Value, unwrap
 from ..._runtime.array import Array
 from . import order
-from .integer_order import is_exact
-from .operands import as_number, read_operands, read_plain
-from .tables import range_of
+from .operands import as_number, is_exact, range_of, read_operands, read_plain
 
 
 def equal(x: Any, y: Any) -> Any:

@@ -14,8 +14,7 @@ from ..._compiler.representation.parities import exclusive_or, parity_of_rows
 from ..._ir.graph import Op
 from ..._runtime.array import Array, compute
 from .division.floors import remainder
-from .integer_order import is_exact
-from .operands import as_number, is_bool, read_array, read_operands
+from .operands import as_number, is_bool, is_exact, read_array, read_operands
 from .order import as_bool, is_indicator, truth
 from .reductions import Axes, as_rows, prod, sum_
 from .registry import LOGIC

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import sys
 from typing import Any
 
 import numpy as np
@@ -11,7 +10,7 @@ from ..._base import ranges
 from ..._base.dtypes import Integer, plain_dtype
 from ..._base.errors import RangeError
 from ..._base.facade import wrap
-from ..._base.values import Exact, read_exact
+from ..._base.values import NO_LIMIT, Exact, read_exact
 from ..._circuits.tables import MAX_POINTS
 from ..._compiler.representation.one_hot import can_retrieve
 from ..._compiler.representation.tables import FEW_POINTS
@@ -21,9 +20,9 @@ from ..._ir.graph import Op
 from ..._runtime.array import Array, compute
 from . import order
 from .matmul import matmul
-from .operands import read_operands, read_plain
+from .operands import range_of, read_operands, read_plain
 from .shapes import stack
-from .tables import range_of, recorded, tabulate
+from .tables import recorded, tabulate
 
 MAX_ROWS = 2**24
 _FEW_COLUMNS = 4  # of reals, beyond which all columns share one comparison with each row
@@ -54,7 +53,7 @@ def lookup(table: Any, x: Any) -> Any:
     """
     if not isinstance(unwrap(x), Value):
         rows = table if isinstance(unwrap(table), Array) else read_plain(table)
-        indices = read_exact(x, sys.maxsize, "no array has so many")
+        indices = read_exact(x, *NO_LIMIT)
         return rows[_positions(table, indices) if _has_labels(table) else indices]
     if isinstance(unwrap(table), Value):
         raise TypeError("lookup takes a plain table for encrypted indices.")

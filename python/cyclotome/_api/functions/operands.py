@@ -2,21 +2,32 @@
 
 from __future__ import annotations
 
-import sys
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple, TypeVar, cast
 
 import numpy as np
 
 from ..._base import exact, ranges
-from ..._base.dtypes import Bool, Integer, check_computable, result_dtype
+from ..._base.dtypes import (
+    Bool,
+    DType,
+    Integer,
+    Real,
+    check_computable,
+    declared_range,
+    plain_dtype,
+    result_dtype,
+)
 from ..._base.errors import EncodingError
 from ..._base.facade import Facade
-from ..._base.values import Exact, is_keyed, read_exact
+from ..._base.ranges import Range
+from ..._base.values import NO_LIMIT, Exact, is_keyed, read_exact
+from ..._compiler.tracing import TracedArray
 from ..._engine.base_ciphertext import BaseCtxt
 from ..._engine.value import Value, unwrap
 from ..._ir.graph import Op
 from ..._runtime.array import Array, compute
+from ..._runtime.real_evaluator import RealEvaluator
 
 Operand = Array | Exact
 AnyOperand = TypeVar("AnyOperand", bound=Operand)
@@ -114,7 +125,7 @@ def as_number(x: AnyOperand) -> AnyOperand:
 def read_plain(values: object) -> Any:
     """Return integers exactly, whatever their dtype, and anything else as NumPy reads it."""
     try:
-        return read_exact(values, sys.maxsize, "no array has so many")
+        return read_exact(values, *NO_LIMIT)
     except EncodingError:
         if is_keyed(type(values)):
             raise
@@ -131,7 +142,24 @@ def plain_arithmetic(given: Iterable[object]) -> tuple[list[Any], Arithmetic]:
     operands = list(map(read_plain, given))
     for x in operands:
         if x.dtype.kind not in "biufc":
-            read_exact(x, sys.maxsize, "no array has so many")  # which refuses all but integers
+            read_exact(x, *NO_LIMIT)  # which refuses all but integers
     if any(x.dtype.kind in "fc" for x in operands):
         return operands, Arithmetic(np.add, np.multiply)
     return operands, Arithmetic(exact.add, exact.multiply)
+
+
+def is_exact(x: Operand) -> bool:
+    """Tell an encrypted operand that no real went into, or a plain one that has no floats."""
+    if not isinstance(x, Array):
+        return x.dtype.kind != "f"
+    is_real = isinstance(x.dtype, Real) or (isinstance(x, TracedArray) and x.node.is_real)
+    return not is_real and not isinstance(x.evaluator, RealEvaluator)
+
+
+def dtype_of(x: Operand) -> DType:
+    return x.dtype if isinstance(x, Array) else plain_dtype(x)
+
+
+def range_of(x: Operand, name: str) -> Range:
+    """Return the public range of an operand of the operation with this name."""
+    return declared_range(dtype_of(x), name)

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from ..._base import ranges
-from ..._base.dtypes import DType, Integer, declared_range, plain_dtype, sender_must_declare
+from ..._base.dtypes import Integer, sender_must_declare
 from ..._base.errors import NoiseBudgetError, RangeError
 from ..._base.ranges import Range
 from ..._base.trace import record
@@ -15,18 +15,8 @@ from ..._engine.value import unwrap
 from ..._ir.graph import Op
 from ..._runtime.array import Array, compute
 from ..._runtime.headroom import QUICK_DEGREE, checking_depth
-from .operands import Operand
 
 T = TypeVar("T")
-
-
-def dtype_of(x: Operand) -> DType:
-    return x.dtype if isinstance(x, Array) else plain_dtype(x)
-
-
-def range_of(x: Operand, name: str) -> Range:
-    """Return the public range of an operand of the operation with this name."""
-    return declared_range(dtype_of(x), name)
 
 
 def recorded(name: str, work: Callable[[], T], *compared: object) -> T:

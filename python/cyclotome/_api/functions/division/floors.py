@@ -25,12 +25,11 @@ from ...._compiler.representation.quotients import FUNCTIONS
 from ...._compiler.tracing import TracedArray
 from ...._ir.graph import Op
 from ...._runtime.array import Array, compute
-from ..integer_order import is_exact
-from ..operands import Operand, as_number, read_operands
+from ..operands import Operand, as_number, dtype_of, is_exact, range_of, read_operands
 from ..order import equal
 from ..reductions import sum_
 from ..registry import INTEGERS
-from ..tables import dtype_of, range_of, recorded, tabulate
+from ..tables import recorded, tabulate
 
 _COST = "a table, or long division"
 _FEW_DIVISORS = 32  # up to which an input is divided by each value that an encrypted one may have
@@ -106,7 +105,7 @@ def _divide(op: Op, x: Operand, y: Operand) -> Array:
     assert isinstance(like, Array)
     name, shape = op.value, np.broadcast_shapes(x.shape, y.shape)
     _check_divisor(name, y)
-    reach = max(map(abs, range_of(x if op is Op.QUOTIENT else y, name)))
+    reach = ranges.magnitude(range_of(x if op is Op.QUOTIENT else y, name))
     dtype = Integer((-reach, reach))
 
     def divided() -> Array:

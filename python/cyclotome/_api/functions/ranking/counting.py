@@ -16,14 +16,12 @@ from ...._engine.value import unwrap
 from ...._runtime.array import Array
 from .. import order
 from ..division import divide
-from ..integer_order import is_exact
 from ..matmul import matmul
-from ..operands import Operand, as_number, read_array, read_operands
-from ..real_order import gap_of, is_positive
+from ..operands import Operand, as_number, dtype_of, is_exact, read_array, read_operands
+from ..order.reals import gap_of, is_positive
 from ..reductions import sum_
 from ..registry import STATISTICS
 from ..shapes import concatenate
-from ..tables import dtype_of
 from .common import (
     SLOTS_OF_A_COMPARISON,
     range_of,

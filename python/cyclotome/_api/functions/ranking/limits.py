@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import sys
 from typing import Any
 
 import numpy as np
@@ -11,11 +10,11 @@ from numpy.typing import NDArray
 
 from ...._base.errors import EncodingError
 from ...._base.reals import Floats
-from ...._base.values import read_exact
+from ...._base.values import NO_LIMIT, read_exact
 from ...._engine.value import Value, unwrap
 from ...._runtime.array import Array
 from ..operands import read_array, read_plain
-from ..real_order import gap_of
+from ..order.reals import gap_of
 from ..reals import compiled
 from .common import range_of
 
@@ -28,7 +27,7 @@ def read_either(given: object) -> Any:
 def read_limits(given: object) -> NDArray[Any]:
     values: NDArray[Any] = read_plain(given)
     if values.dtype.kind != "f":
-        return read_exact(values, sys.maxsize, "no array has so many")
+        return read_exact(values, *NO_LIMIT)
     if np.isnan(values).any():
         raise EncodingError("NaN has no place in the order of encrypted values. Leave it out.")
     return values

@@ -6,7 +6,7 @@ from typing import Protocol
 
 from ...._base.values import Integers
 from ...._runtime.array import Array
-from ..integer_order import is_exact
+from ..operands import is_exact
 from . import integers, reals
 
 

@@ -14,7 +14,7 @@ from ...._base.dtypes import Indices, Real
 from ...._base.values import Integers
 from ...._runtime.array import Array
 from .. import order
-from ..real_order import gap_of, is_positive
+from ..order.reals import gap_of, is_positive
 from ..reals import as_reals, compiled
 from ..reductions import prod, sum_
 from ..softmax import in_same_order

@@ -12,9 +12,8 @@ from ...._base.dtypes import Integer
 from ...._circuits.tables import MAX_POINTS
 from ...._runtime.array import Array
 from .. import logic, order
-from ..integer_order import is_exact
 from ..lookup import rows_at
-from ..operands import read_array
+from ..operands import is_exact, read_array
 from ..reductions import sum_
 from ..registry import ORDER
 from .common import range_of, recorded_as, span_in_digits, values_in_range

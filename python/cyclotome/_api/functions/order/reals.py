@@ -10,16 +10,15 @@ from typing import Any
 
 import numpy as np
 
-from ..._base import exact, intervals, ranges
-from ..._base.dtypes import Bool, Integer, real_result
-from ..._base.reals import Floats
-from ..._circuits.approximations.functions import Kink, Threshold
-from ..._compiler.tracing import TracedArray
-from ..._ir.graph import PLAIN_ARITHMETIC, Node, Op
-from ..._runtime.array import Array
-from .operands import Operand, read_array, read_operands
-from .reals import apply, as_reals, bounds_of, compiled, is_compiled
-from .tables import dtype_of
+from ...._base import exact, intervals, ranges
+from ...._base.dtypes import Bool, Integer, real_result
+from ...._base.reals import Floats
+from ...._circuits.approximations.functions import Kink, Threshold
+from ...._compiler.tracing import TracedArray
+from ...._ir.graph import PLAIN_ARITHMETIC, Node, Op
+from ...._runtime.array import Array
+from ..operands import Operand, dtype_of, read_array, read_operands
+from ..reals import apply, as_reals, bounds_of, compiled, is_compiled
 
 _MIN_EVENING, _MAX_EVENING = 2**4, 2**30  # the largest factor of `_evened_out`
 

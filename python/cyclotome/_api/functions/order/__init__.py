@@ -1,6 +1,6 @@
 """NumPy's functions that hang on an order: comparisons, choices, absolute values and maxima.
 
-Each reads its operands, and leaves the work to `integer_order` or to `real_order`.
+Each reads its operands, and leaves the work to `integers` or to `reals`.
 """
 
 from __future__ import annotations
@@ -10,18 +10,25 @@ from typing import Any
 
 import numpy as np
 
-from ..._base import ranges
-from ..._base.dtypes import Bool, Integer, Real
-from ..._base.errors import EncodingError, RangeError
-from ..._base.reals import read_reals
-from ..._engine.value import unwrap
-from ..._runtime.array import Array
-from . import integer_order, real_order
-from .integer_order import is_exact
-from .operands import Operand, as_number, is_bool, read_array, read_operands
-from .reals import as_reals, bounds_of, compiled
-from .registry import ORDER, REALS
-from .tables import dtype_of, range_of
+from ...._base import ranges
+from ...._base.dtypes import Bool, Integer, Real
+from ...._base.errors import EncodingError, RangeError
+from ...._base.reals import read_reals
+from ...._engine.value import unwrap
+from ...._runtime.array import Array
+from ..operands import (
+    Operand,
+    as_number,
+    dtype_of,
+    is_bool,
+    is_exact,
+    range_of,
+    read_array,
+    read_operands,
+)
+from ..reals import as_reals, bounds_of, compiled
+from ..registry import ORDER, REALS
+from . import integers, reals
 
 _COMPARISON = "a comparison"
 
@@ -73,7 +80,7 @@ def _like(result: Array, *given: object) -> Array:
 @ORDER.answers(np.less, cost=_COMPARISON)
 def less(a: object, b: object) -> Array:
     x, y = _compared(a, b)
-    return as_bool(integer_order.less(x, y) if _are_exact(x, y) else real_order.less(x, y))
+    return as_bool(integers.less(x, y) if _are_exact(x, y) else reals.less(x, y))
 
 
 @ORDER.answers(np.greater, cost=_COMPARISON)
@@ -97,8 +104,8 @@ def equal(a: object, b: object) -> Array:
     if is_bool(x) and is_bool(y):  # both encrypted, as plain ones have been read as integers
         return as_bool(1 - (x - y) ** 2)
     if _are_exact(x, y):
-        return as_bool(integer_order.equal(x, y))
-    return as_bool(1 - (real_order.less(y, x) + real_order.less(x, y)))
+        return as_bool(integers.equal(x, y))
+    return as_bool(1 - (reals.less(y, x) + reals.less(x, y)))
 
 
 @ORDER.answers(np.not_equal, cost=_COMPARISON)
@@ -122,7 +129,7 @@ def truth(x: Operand) -> Any:
     check_ranges(x)
     if is_indicator(x):
         return as_bool(x)
-    return as_bool(integer_order.nonzero(x) if is_exact(x) else 1 - equal(x, 0))
+    return as_bool(integers.nonzero(x) if is_exact(x) else 1 - equal(x, 0))
 
 
 @ORDER.answers(np.sign, cost=_COMPARISON)
@@ -130,7 +137,7 @@ def sign(a: object) -> Array:
     (x,) = _ordered(a)
     if is_bool(x):
         raise TypeError("Bools have no sign. Give x.astype(int).")
-    return integer_order.sign(x) if is_exact(x) else real_order.sign(x)
+    return integers.sign(x) if is_exact(x) else reals.sign(x)
 
 
 # Choices
@@ -149,8 +156,8 @@ def where(condition: object, x: object = None, y: object = None) -> Array:
     else:
         c = truth(c)
     if any(isinstance(dtype_of(z), Real) for z in (c, a, b)):
-        return real_order.select(c, a, b)
-    return _like(integer_order.select(c, a, b), x, y)
+        return reals.select(c, a, b)
+    return _like(integers.select(c, a, b), x, y)
 
 
 def _check_real_condition(dtype: Real) -> None:
@@ -165,7 +172,7 @@ def _check_real_condition(dtype: Real) -> None:
 @ORDER.answers(np.absolute, cost=_COMPARISON)
 def absolute(a: object) -> Array:
     (x,) = _ordered(a)
-    return integer_order.absolute(x) if is_exact(x) else real_order.absolute(x)
+    return integers.absolute(x) if is_exact(x) else reals.absolute(x)
 
 
 ORDER.answers(np.fabs, cost=_COMPARISON, needs=REALS)(lambda x: as_reals(absolute(x)))
@@ -184,9 +191,9 @@ def minimum(a: object, b: object) -> Array:
 def _extreme(pick: np.ufunc, a: object, b: object) -> Array:
     x, y = _ordered(a, b)
     if is_exact(x) and is_exact(y):
-        return _like(integer_order.extreme(pick, x, y), a, b)
+        return _like(integers.extreme(pick, x, y), a, b)
     if not _are_exact(x, y):
-        return real_order.extreme(pick, x, y)
+        return reals.extreme(pick, x, y)
     result = where(less(x, y), *((y, x) if pick is np.maximum else (x, y)))
     return compiled(result, pick.__name__).within(*map(pick, bounds_of(x), bounds_of(y)))
 
@@ -199,9 +206,9 @@ def clip(
     if not any(end is None or isinstance(unwrap(end), Array) for end in (lower, upper)):
         x, floor, ceiling = _ordered(a, lower, upper)
         if not is_exact(x):
-            return real_order.clip(x, floor, ceiling)
+            return reals.clip(x, floor, ceiling)
         if is_exact(floor) and is_exact(ceiling):
-            return _like(integer_order.clip(x, floor, ceiling), a, lower, upper)
+            return _like(integers.clip(x, floor, ceiling), a, lower, upper)
         result = where(less(ceiling, x), ceiling, maximum(x, np.minimum(floor, ceiling)))
         return compiled(result, "clip").within(*(np.clip(z, floor, ceiling) for z in bounds_of(x)))
     for end, pick in ((lower, np.maximum), (upper, np.minimum)):
@@ -215,7 +222,7 @@ def clip(
 
 
 def by_halves(rows: Array, combine: Callable[[Array, Array], Array]) -> Array:
-    """Reduce each row to one column, by an operation to which a repeated element is no matter."""
+    """Reduce each row to one column, by an idempotent operation: an element may go in twice."""
     while (length := rows.shape[1]) > 1:
         rows = combine(rows[:, : (length + 1) // 2], rows[:, length // 2 :])
     return rows

@@ -13,26 +13,17 @@ from typing import Any
 
 import numpy as np
 
-from ..._base import exact, ranges
-from ..._base.dtypes import Integer, Real, result_dtype
-from ..._base.ranges import Range
-from ..._base.values import Exact
-from ..._compiler.representation.comparisons import takes_table
-from ..._compiler.representation.differences import RELATIONS
-from ..._compiler.tracing import TracedArray
-from ..._ir.graph import Bounds, Op
-from ..._runtime.array import Array, compute
-from ..._runtime.real_evaluator import RealEvaluator
-from .operands import Operand
-from .tables import dtype_of, range_of, recorded, tabulate
-
-
-def is_exact(x: Operand) -> bool:
-    """Tell an encrypted operand that no real went into, or a plain one that has no floats."""
-    if not isinstance(x, Array):
-        return x.dtype.kind != "f"
-    is_real = isinstance(x.dtype, Real) or (isinstance(x, TracedArray) and x.node.is_real)
-    return not is_real and not isinstance(x.evaluator, RealEvaluator)
+from ...._base import exact, ranges
+from ...._base.dtypes import Integer, result_dtype
+from ...._base.ranges import Range
+from ...._base.values import Exact
+from ...._compiler.representation.comparisons import takes_table
+from ...._compiler.representation.differences import RELATIONS
+from ...._compiler.tracing import TracedArray
+from ...._ir.graph import Bounds, Op
+from ...._runtime.array import Array, compute
+from ..operands import Operand, dtype_of, is_exact, range_of
+from ..tables import recorded, tabulate
 
 
 def less(x: Operand, y: Operand) -> Array:
