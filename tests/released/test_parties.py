@@ -57,3 +57,10 @@ def test_stored_parties_of_a_plan_on_several_moduli():
     x = committee.context(messages).encrypt([10**10, 2])
     y = x * x - 5
     assert multiparty.combine(y, [parties[1].share(y, [1])]).tolist() == [10**20 - 5, -1]
+
+
+def test_stored_parties_in_a_ring_with_long_rows():
+    """Shamir shares and masks are sampled in another way there."""
+    folder = STORED / "1" / "parties-bgv"
+    parties = [load(folder / f"long-party-{i}") for i in range(3)]
+    assert [hashlib.sha256(b"".join(exchange(parties, 3))).digest()] == sent(folder, "long")
