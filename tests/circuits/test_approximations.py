@@ -16,7 +16,7 @@ from cyclotome._circuits.approximations.functions import (
     Threshold,
 )
 from cyclotome._engine.hypercube import Hypercube
-from cyclotome._runtime.clear import ClearRealMachine
+from cyclotome._runtime.machines.clear import ClearRealMachine
 
 
 class NoisyMachine(ClearRealMachine):

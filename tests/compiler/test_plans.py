@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 import cyclotome as cy
 from cyclotome._base.facade import data_of
-from cyclotome._runtime import machine
+from cyclotome._runtime.machines import base
 from cyclotome.testing import assert_matches
 from frames import split, with_header
 from programs import integers, programs
@@ -73,14 +73,14 @@ def test_a_plan_counts_the_steps_and_has_the_keys_that_the_run_takes(monkeypatch
 
     plan = toy_plan(function, ((20, 64), 0, 16))
     ctx, _ = plan.keygen()
-    counts, used, follow = Counter(), set(), machine.follow
+    counts, used, follow = Counter(), set(), base.follow
 
     def spy(engine, x, routes, progress):
         counts["rotations"] += len(routes)
         used.update(*routes)
         return follow(engine, x, routes, progress)
 
-    monkeypatch.setattr(machine, "follow", spy)
+    monkeypatch.setattr(base, "follow", spy)
     y = function(ctx.encrypt(np.ones((20, 64))))
     assert f"rotations {counts['rotations']}" in repr(plan)
     assert used == data_of(ctx).automorphisms.exponents

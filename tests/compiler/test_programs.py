@@ -12,7 +12,7 @@ import pytest
 
 import cyclotome as cy
 from cyclotome._base.facade import data_of
-from cyclotome._runtime.executable import Executable
+from cyclotome._runtime.executables.base import Executable
 from support import run_program
 
 WEIGHTS = np.arange(12).reshape(4, 3) - 5

@@ -9,8 +9,8 @@ from cyclotome._compiler.reals.bootstraps import Schedule, place_bootstraps
 from cyclotome._compiler.reals.periods import periods_of
 from cyclotome._engine.hypercube import Hypercube
 from cyclotome._ir.program import Writer
-from cyclotome._runtime.clear import ClearRealMachine
 from cyclotome._runtime.executor import Executor
+from cyclotome._runtime.machines.clear import ClearRealMachine
 
 UNIT = cy.Input(4, -1, 1, dtype=float)
 VALUES = np.array([1, -1, 0.3, 0])

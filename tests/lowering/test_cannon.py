@@ -11,8 +11,8 @@ from cyclotome._engine.hypercube import Hypercube
 from cyclotome._ir.builder import Setting, build
 from cyclotome._ir.layout import Layout, Packed
 from cyclotome._lowering.cannon import cannons
-from cyclotome._runtime.clear import ClearMachine
 from cyclotome._runtime.executor import Executor
+from cyclotome._runtime.machines.clear import ClearMachine
 from programs import integers
 from support import run_program
 

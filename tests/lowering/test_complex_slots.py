@@ -16,8 +16,8 @@ from cyclotome._ir.program import Matrix, Vector
 from cyclotome._lowering import elementwise, matrices, moves, polynomials, sums
 from cyclotome._lowering.cannon import cannons
 from cyclotome._lowering.skewed import skews
-from cyclotome._runtime.clear import ClearRealMachine
 from cyclotome._runtime.executor import Executor
+from cyclotome._runtime.machines.clear import ClearRealMachine
 
 EAGER = {"planned": False, "default_keys": True}
 SHORTCUTS = {**EAGER, "spare_levels": 2}

@@ -10,8 +10,8 @@ from cyclotome._ir.builder import Setting, build
 from cyclotome._ir.layout import Layout, Packed
 from cyclotome._ir.program import vectors_of
 from cyclotome._lowering.strips import layout_in_strips, strips_times_plain
-from cyclotome._runtime.clear import ClearRealMachine
 from cyclotome._runtime.executor import Executor
+from cyclotome._runtime.machines.clear import ClearRealMachine
 
 CUBE = Hypercube.of_complex_slots(128)
 

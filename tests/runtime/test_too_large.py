@@ -14,7 +14,7 @@ RANDOM = np.random.default_rng(0)
 
 
 def test_a_lookup_with_too_many_columns(monkeypatch):
-    monkeypatch.setattr("cyclotome._runtime.keyed.usable_bytes", lambda: 2**32)
+    monkeypatch.setattr("cyclotome._runtime.evaluators.keyed.usable_bytes", lambda: 2**32)
     table, x = RANDOM.integers(9, size=(4, 10**5)), CTX.encrypt([1], range=(0, 3))
     tracemalloc.start()
     with pytest.raises(cy.EncodingError, match="lookup, of 100000 columns"):

@@ -19,7 +19,8 @@ from .._engine.ckks.keys import RealKeys, RealSecret
 from .._engine.keys import BaseKeys, BaseSecret, Keys, Secret
 from .._engine.plaintext import Contents
 from .._engine.value import unwrap
-from .._runtime.encryption import decrypt_array, encrypt_array, encryptors
+from .._runtime.encryption.arrays import decrypt_array, encrypt_array
+from .._runtime.encryption.exact import encryptors
 from .._runtime.families import family_of
 from .._runtime.keygen import generate_keys
 from .._runtime.packed import PackedArray

@@ -18,8 +18,8 @@ from .._engine.ciphertext import Ctxt
 from .._engine.ckks.ciphertext import RealCtxt
 from .._ir.layout import Layout, Packed
 from .._runtime.array import Array
+from .._runtime.evaluators.reals import RealEvaluator
 from .._runtime.packed import PackedArray
-from .._runtime.real_evaluator import RealEvaluator
 from .encrypted import Encrypted
 from .functions.linear.terms import of_array, read_coefficients, read_terms, within_depth
 from .functions.operands import plain_arithmetic

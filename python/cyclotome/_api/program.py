@@ -18,8 +18,8 @@ from .._compiler.request import Options
 from .._compiler.samples.reading import read_samples
 from .._engine.options import Sharing
 from .._engine.plan import PlanData
+from .._runtime.executables.reals import RealExecutable
 from .._runtime.packed import PackedArray
-from .._runtime.real_executable import RealExecutable
 from .array import EncryptedArray
 from .compiling import on_arrays, read_optional_tolerance, read_security, read_signature
 from .encrypted import read_flood_bits

@@ -28,7 +28,7 @@ from .._ir.graph import Graph
 from .._ir.layout import Layout
 from .._ir.program import vectors_of
 from .._ir.schedule import schedule
-from .._runtime.executable import Executable
+from .._runtime.executables.base import Executable
 from .._runtime.keygen import bytes_of_keys
 
 EXCESS_KEY_BYTE = 1e12  # so that keys beyond a limit are dearer than all else

@@ -18,8 +18,9 @@ from .._base.errors import ParameterError
 from .._base.progress import sole_progress
 from .._engine.plan import PlanData
 from .._ir.graph import Graph
-from .._runtime.executable import ExactExecutable, Executable
-from .._runtime.real_executable import RealExecutable
+from .._runtime.executables.base import Executable
+from .._runtime.executables.exact import ExactExecutable
+from .._runtime.executables.reals import RealExecutable
 from .batches import batched_results
 from .cost import Compiled
 from .families import compile_in_best_family

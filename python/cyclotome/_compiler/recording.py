@@ -20,7 +20,7 @@ from .._ir.costs import MAX_SPARE_LEVELS
 from .._ir.graph import Graph, Node, Op
 from .._ir.layout import Layout, Packed, max_elements
 from .._ir.program import ArrayProgram, Program, Wire, Wired, Writer
-from .._runtime.evaluator import BlockEvaluator
+from .._runtime.evaluators.base import BlockEvaluator
 from .._runtime.packed import PackedArray
 
 _PAIRWISE = (Op.ADD, Op.SUBTRACT, Op.PRODUCTS)

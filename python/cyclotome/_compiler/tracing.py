@@ -27,7 +27,7 @@ from .._engine.ckks.privacy import disguised
 from .._ir.graph import Graph, Node, Op
 from .._ir.layout import dense_count, max_elements
 from .._runtime.array import Array, Selection, compute
-from .._runtime.evaluator import Evaluator
+from .._runtime.evaluators.base import Evaluator
 from .passes.maxima import Maxima
 from .passes.normalized import narrow_normalized
 from .passes.ranges import hull_of, infer, narrow

@@ -24,7 +24,7 @@ from .._engine.ckks.privacy import has_integer_type
 from .._engine.keys import BaseKeys, Keys
 from .._engine.value import Operation, Value, multiply_then_drop
 from .._ir.graph import Op
-from .evaluator import Evaluator
+from .evaluators.base import Evaluator
 
 Selection = Callable[[NDArray[Any]], Any]  # an index, a reshape or a transposition
 

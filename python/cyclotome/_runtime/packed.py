@@ -36,7 +36,7 @@ from .._lowering import (
     sums,
 )
 from .array import Array, evaluator_of
-from .evaluator import BlockEvaluator
+from .evaluators.base import BlockEvaluator
 from .executor import Block
 from .proofs.witness import Witnesses, joined
 from .shortcuts import Recipe, with_shortcuts

@@ -22,9 +22,10 @@ from .._engine.ckks.parameters import RealParameters
 from .._engine.plan import PlanData
 from .._ir.layout import Layout, dense_count, max_elements
 from .._ir.program import Matrix, vectors_of
-from .._runtime.executable import ExactExecutable, Executable, Result
+from .._runtime.executables.base import Executable, Result
+from .._runtime.executables.exact import ExactExecutable
+from .._runtime.executables.reals import Deviation, RealExecutable
 from .._runtime.inputs import input_layout
-from .._runtime.real_executable import Deviation, RealExecutable
 from . import headers, plans
 from .constants import (
     matrix_bytes,

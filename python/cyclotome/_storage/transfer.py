@@ -24,7 +24,7 @@ from .._compiler.cost import Compiled
 from .._engine.keys import BaseKeys, BaseSecret
 from .._engine.parameters import BaseParameters
 from .._engine.plan import PlanData
-from .._runtime.encryption import encryptors
+from .._runtime.encryption.exact import encryptors
 from .._runtime.joint.members import CommitteeData, PartyData
 from .codecs import ENCRYPTED_KINDS, KINDS, Kind, decode, encode
 from .files import replacing

@@ -20,15 +20,15 @@ from .._engine.ckks.keys import RealKeys
 from .._engine.keys import BaseKeys, Keys
 from .._engine.sizes import ciphertext_bytes
 from .._ir.layout import Layout, Packed, dense_count, shortest_period
-from .._runtime.encryption import evaluator_for
-from .._runtime.evaluator import Evaluator
+from .._runtime.encryption.arrays import evaluator_for
+from .._runtime.evaluators.base import Evaluator
+from .._runtime.evaluators.reals import RealEvaluator
 from .._runtime.executor import Block
 from .._runtime.families import family_of
 from .._runtime.forms.parts import join_parts, part_layouts
 from .._runtime.inputs import as_input, has_shape
 from .._runtime.packed import PackedArray
 from .._runtime.proofs.witness import Witness, Witnesses, added_up
-from .._runtime.real_evaluator import RealEvaluator
 from . import headers
 from .frames import Reader, Writer
 from .headers import conform

@@ -27,7 +27,7 @@ from .._engine.keys import Keys
 from .._engine.parameters import BaseParameters
 from .._ir.layout import Layout, Packed
 from .._lowering import moves
-from .._runtime.encryption import encrypt_in_layout
+from .._runtime.encryption.exact import encrypt_in_layout
 from .._runtime.keygen import generate_keys
 from .._runtime.packed import PackedArray, block_evaluator_of, run
 from . import _inputs

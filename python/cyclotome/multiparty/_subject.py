@@ -13,7 +13,7 @@ from .._base.containers import put_together, take_apart
 from .._base.facade import wrap
 from .._engine.base_ciphertext import AnyCtxt
 from .._engine.keys import BaseKeys
-from .._runtime.encryption import evaluator_for
+from .._runtime.encryption.arrays import evaluator_for
 from .._runtime.families import family_of
 from .._runtime.joint import Target
 from .._runtime.packed import PackedArray

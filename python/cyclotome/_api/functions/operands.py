@@ -27,7 +27,7 @@ from ..._engine.base_ciphertext import BaseCtxt
 from ..._engine.value import Value, unwrap
 from ..._ir.graph import Op
 from ..._runtime.array import Array, compute
-from ..._runtime.real_evaluator import RealEvaluator
+from ..._runtime.evaluators.reals import RealEvaluator
 
 Operand = Array | Exact
 AnyOperand = TypeVar("AnyOperand", bound=Operand)

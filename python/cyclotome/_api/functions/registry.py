@@ -13,7 +13,7 @@ from typing import Any, NamedTuple, TypeVar
 from ..._base.values import FOR_REALS
 from ..._engine.value import unwrap
 from ..._runtime.array import Array, Selection
-from ..._runtime.evaluator import Evaluator
+from ..._runtime.evaluators.base import Evaluator
 
 F = TypeVar("F", bound=Callable[..., Any])
 

@@ -14,7 +14,7 @@ from ..._engine.parameters import Parameters
 from ..._engine.plan import PlanData
 from ..._ir.graph import Graph
 from ..._ir.program import Program
-from ..._runtime.executable import ExactExecutable
+from ..._runtime.executables.exact import ExactExecutable
 from .. import bootstrap_parameters
 from ..cost import Compiled, Usage, with_cost
 from .noise import NoiseSummary, Replay

@@ -15,7 +15,7 @@ from ..._engine import native
 from ..._engine.automorphisms import Automorphisms
 from ..._engine.parameters import Parameters
 from ..._ir.program import Program, Scalar, Step, single_sums
-from ..._runtime.machine import Machine
+from ..._runtime.machines.exact import Machine
 
 _SMALL_TABLE = 256
 _MAX_BOUND = 1e6  # in bits. The simulator's bounds stop there, once the noise has outgrown q.

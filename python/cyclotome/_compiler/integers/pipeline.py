@@ -15,7 +15,8 @@ from ..._engine.plan import PlanData
 from ..._ir.graph import Graph, Node, Op
 from ..._ir.layout import power_of_two
 from ..._ir.program import MULTIPLICATIONS, Step
-from ..._runtime.executable import ExactExecutable, Result
+from ..._runtime.executables.base import Result
+from ..._runtime.executables.exact import ExactExecutable
 from ..cost import Compiled
 from ..counts import count_operations
 from ..passes.cancellation import cancel_terms

@@ -18,9 +18,9 @@ from ..._engine.automorphisms import Automorphisms
 from ..._engine.ckks.parameters import RealParameters
 from ..._engine.ckks.plaintext import encoder_for
 from ..._ir.program import Program
-from ..._runtime.executable import Result
+from ..._runtime.executables.base import Result
+from ..._runtime.executables.reals import Deviation, Proved
 from ..._runtime.proofs.slots import Slots
-from ..._runtime.real_executable import Deviation, Proved
 from ..steps.bootstraps import error_limits
 from .periods import periods_of
 from .proof import Argument, Proof, Sources

@@ -7,7 +7,7 @@ from dataclasses import replace
 from ..._base.errors import NoiseBudgetError
 from ..._engine import native
 from ..._ir.graph import Graph
-from ..._runtime.real_executable import RealExecutable
+from ..._runtime.executables.reals import RealExecutable
 from ..cost import Compiled, Usage, with_cost
 from .circuit import Circuit, Outcome, with_bootstrap_arguments
 from .replies import Terms

@@ -17,7 +17,7 @@ from ..._base.reals import Floats
 from ..._engine.options import NO_JOINT_BOOTSTRAPS
 from ..._engine.plan import PlanData
 from ..._ir.graph import Graph, Node, Op
-from ..._runtime.real_executable import Deviation, RealExecutable
+from ..._runtime.executables.reals import Deviation, RealExecutable
 from ..cost import Compiled
 from ..counts import count_operations
 from ..passes.chains import has_loose_chain

@@ -29,10 +29,10 @@ from ..._engine.sizes import stored_key_bytes
 from ..._ir.graph import Graph, Node
 from ..._ir.layout import Packed
 from ..._ir.program import ArrayProgram, Program, Wire, depth_after
+from ..._runtime.evaluators.reals import magnitude_by_range
+from ..._runtime.executables.reals import fresh_state
 from ..._runtime.executor import REPLY_STEPS
-from ..._runtime.real_evaluator import magnitude_by_range
-from ..._runtime.real_executable import fresh_state
-from ..._runtime.real_machine import RealMachine
+from ..._runtime.machines.reals import RealMachine
 from ..cost import sending_cost
 from ..counts import count_operations
 from ..fitting import modulus_limit

@@ -26,9 +26,9 @@ from ..._engine.ckks.plaintext import encoder_for
 from ..._ir.layout import Layout
 from ..._ir.program import Program, Step, Vector
 from ..._ir.schedule import schedule
+from ..._runtime.executables.reals import fresh_state
+from ..._runtime.machines.reals import RealMachine, Refresh, encode_real_vector
 from ..._runtime.proofs.slots import Prover, Slots
-from ..._runtime.real_executable import fresh_state
-from ..._runtime.real_machine import RealMachine, Refresh, encode_real_vector
 from .levels import level_of
 
 TRIAL_BITS = 44  # of every scale in a trial, and of the precision of its bootstraps

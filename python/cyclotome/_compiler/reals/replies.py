@@ -15,8 +15,8 @@ from ..._engine.ckks.parameters import Chain, RealParameters
 from ..._engine.options import Sharing
 from ..._ir.graph import Graph, Op
 from ..._ir.program import Program, Writer
-from ..._runtime.executable import Result
-from ..._runtime.real_executable import Deviation, Proved, write_masks
+from ..._runtime.executables.base import Result
+from ..._runtime.executables.reals import Deviation, Proved, write_masks
 from ..steps.common import share_common_steps
 from ..tracing import Traced
 

@@ -14,8 +14,8 @@ from ..._engine.ckks.parameters import RealParameters
 from ..._engine.hypercube import Hypercube
 from ..._engine.plan import Placement, Tiling
 from ..._ir.layout import Layout
-from ..._runtime.executable import Result
-from ..._runtime.real_executable import Deviation
+from ..._runtime.executables.base import Result
+from ..._runtime.executables.reals import Deviation
 from ..fitting import modulus_limit
 from ..request import Options
 from ..rotation_keys import rotation_keys

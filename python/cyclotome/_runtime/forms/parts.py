@@ -13,7 +13,7 @@ from ..._base.inputs import dtype_of
 from ..._base.values import Shape
 from ..._engine.plan import PlanData
 from ..._ir.layout import Layout, Packed
-from ..evaluator import BlockEvaluator
+from ..evaluators.base import BlockEvaluator
 from ..executor import Block
 from ..inputs import as_input, layout_for
 from ..packed import PackedArray

@@ -18,7 +18,7 @@ from ..._engine.ckks.keys import RealKeys
 from ..._ir.layout import Packed
 from ..._ir.program import Program
 from ..executor import Block, Executor
-from ..real_machine import RealMachine, encode_real_vector
+from ..machines.reals import RealMachine, encode_real_vector
 from .slots import Prover, Slots
 
 _SLACK = 1 + 2.0**-30  # for the roundings of the bounds themselves

@@ -10,24 +10,24 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .._base.dtypes import DType
-from .._base.errors import NoiseBudgetError
-from .._base.lazy import cached_property
-from .._base.reals import Floats
-from .._base.source import REPLY
-from .._circuits.range_check import MAX_NOISE
-from .._engine import native
-from .._engine.ckks.keys import RealKeys
-from .._engine.ckks.parameters import RealParameters
-from .._engine.keys import BaseKeys
-from .._ir.layout import Layout, Packed
-from .._ir.program import Program, Vector, Wire, Writer
-from .clear import ClearRealMachine
-from .executable import Executable
-from .executor import Block, Executor, ThreadedExecutor
-from .packed import PackedArray
-from .proofs.witness import Witness, Witnesses, added_up
-from .real_machine import KeyedRealMachine, encode_real_vector
+from ..._base.dtypes import DType
+from ..._base.errors import NoiseBudgetError
+from ..._base.lazy import cached_property
+from ..._base.reals import Floats
+from ..._base.source import REPLY
+from ..._circuits.range_check import MAX_NOISE
+from ..._engine import native
+from ..._engine.ckks.keys import RealKeys
+from ..._engine.ckks.parameters import RealParameters
+from ..._engine.keys import BaseKeys
+from ..._ir.layout import Layout, Packed
+from ..._ir.program import Program, Vector, Wire, Writer
+from ..executor import Block, Executor, ThreadedExecutor
+from ..machines.clear import ClearRealMachine
+from ..machines.reals import KeyedRealMachine, encode_real_vector
+from ..packed import PackedArray
+from ..proofs.witness import Witness, Witnesses, added_up
+from .base import Executable
 
 
 class Deviation(NamedTuple):

@@ -9,21 +9,21 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from .._base import intervals, ranges
-from .._base.dtypes import DType, Integer, Real, as_real
-from .._base.errors import NoiseBudgetError, RangeError
-from .._base.progress import Progress
-from .._base.values import EXACT_FLOATS
-from .._engine import native
-from .._engine.ckks.ciphertext import RealCtxt
-from .._engine.ckks.keys import RealKeys
-from .._engine.ckks.privacy import disguised, error_of_storing
-from .._ir.layout import Packed
-from .._ir.program import ArrayProgram
-from .executor import REPLY_STEPS, Block, ThreadedExecutor
+from ..._base import intervals, ranges
+from ..._base.dtypes import DType, Integer, Real, as_real
+from ..._base.errors import NoiseBudgetError, RangeError
+from ..._base.progress import Progress
+from ..._base.values import EXACT_FLOATS
+from ..._engine import native
+from ..._engine.ckks.ciphertext import RealCtxt
+from ..._engine.ckks.keys import RealKeys
+from ..._engine.ckks.privacy import disguised, error_of_storing
+from ..._ir.layout import Packed
+from ..._ir.program import ArrayProgram
+from ..executor import REPLY_STEPS, Block, ThreadedExecutor
+from ..machines.reals import KeyedRealMachine
+from ..proofs.operations import Bounds, prove
 from .keyed import BEYOND_THE_PLAN, BaseKeyedEvaluator
-from .proofs.operations import Bounds, prove
-from .real_machine import KeyedRealMachine
 
 _COMPILE = "let cy.compile choose the parameters"
 _MAX_LOOSENESS = 8  # of the engine's magnitude over the range's, beyond which a proof is made

@@ -1,4 +1,4 @@
-"""The steps of a program under CKKS: on the engine, or on its simulator."""
+"""The steps of a program under CKKS."""
 
 from __future__ import annotations
 
@@ -10,18 +10,18 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._base.progress import let_signals_in
-from .._circuits.approximations.evaluation import sum_series
-from .._circuits.approximations.series import Series
-from .._circuits.range_check import Check
-from .._circuits.real_bootstrap.run import refresh
-from .._engine import native
-from .._engine.ckks.keys import RealKeys
-from .._engine.ckks.parameters import RealBootstrapParameters
-from .._engine.ckks.protocol import R, RealEngine
-from .._engine.hoisting import follow
-from .._ir.program import Matrix, Vector
-from .machine import BaseMachine, cached_encoder
+from ..._base.progress import let_signals_in
+from ..._circuits.approximations.evaluation import sum_series
+from ..._circuits.approximations.series import Series
+from ..._circuits.range_check import Check
+from ..._circuits.real_bootstrap.run import refresh
+from ..._engine import native
+from ..._engine.ckks.keys import RealKeys
+from ..._engine.ckks.parameters import RealBootstrapParameters
+from ..._engine.ckks.protocol import R, RealEngine
+from ..._engine.hoisting import follow
+from ..._ir.program import Matrix, Vector
+from .base import BaseMachine, cached_encoder
 
 
 class Refresh(NamedTuple):

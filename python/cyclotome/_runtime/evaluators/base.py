@@ -1,4 +1,4 @@
-"""What an array computes with: keys, or else a dry run that only takes notes."""
+"""The interface of an evaluator, and the part of it that works on blocks."""
 
 from __future__ import annotations
 
@@ -10,18 +10,18 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from .._base.caches import SizedCache
-from .._base.dtypes import DType, Integer
-from .._base.errors import EncodingError
-from .._base.ranges import Range
-from .._base.values import Shape
-from .._engine.base_ciphertext import AnyCtxt
-from .._engine.keys import BaseKeys
-from .._ir.builder import Algorithm, Setting, build
-from .._ir.layout import Packed, dense_count
-from .._ir.program import ArrayProgram
-from .._lowering.elementwise import then_rescale
-from .executor import Block
+from ..._base.caches import SizedCache
+from ..._base.dtypes import DType, Integer
+from ..._base.errors import EncodingError
+from ..._base.ranges import Range
+from ..._base.values import Shape
+from ..._engine.base_ciphertext import AnyCtxt
+from ..._engine.keys import BaseKeys
+from ..._ir.builder import Algorithm, Setting, build
+from ..._ir.layout import Packed, dense_count
+from ..._ir.program import ArrayProgram
+from ..._lowering.elementwise import then_rescale
+from ..executor import Block
 
 
 class Evaluator(ABC):

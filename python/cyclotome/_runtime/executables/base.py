@@ -1,4 +1,4 @@
-"""A compiled function, and its runs: on encrypted arrays, or in the clear."""
+"""What every compiled function does: check its arguments, run its batches, and reply."""
 
 from __future__ import annotations
 
@@ -12,29 +12,29 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .._base import caches
-from .._base.containers import Structure
-from .._base.dtypes import DType, Integer, Real
-from .._base.errors import EncodingError, KeyMismatchError, MissingKeyError
-from .._base.forms.arguments import Argument, in_order_of_parts
-from .._base.lazy import cached_property
-from .._base.progress import sole_progress
-from .._base.trace import untraced
-from .._base.values import NO_LIMIT, Exact
-from .._engine.keys import BaseKeys, Keys
-from .._engine.plan import PlanData
-from .._ir.layout import Layout, Packed, concatenate
-from .._ir.program import LINEAR_STEPS, Program, Vector
-from .array import evaluator_of
-from .clear import ClearMachine, ClearRealMachine
-from .encryption import evaluator_for, reconstruct
-from .executor import Block, Executor, ThreadedExecutor
-from .forms.parts import split_into_parts
-from .inputs import check_argument, input_layout, layout_for, read_input
-from .keygen import check_room_for_program
-from .machine import KeyedMachine, P, encode_vector
-from .packed import PackedArray
-from .proofs.witness import Witnesses, joined, verify
+from ..._base import caches
+from ..._base.containers import Structure
+from ..._base.dtypes import DType, Integer, Real
+from ..._base.errors import EncodingError, KeyMismatchError, MissingKeyError
+from ..._base.forms.arguments import Argument, in_order_of_parts
+from ..._base.lazy import cached_property
+from ..._base.progress import sole_progress
+from ..._base.trace import untraced
+from ..._base.values import NO_LIMIT
+from ..._engine.keys import BaseKeys
+from ..._engine.plan import PlanData
+from ..._ir.layout import Layout, Packed, concatenate
+from ..._ir.program import LINEAR_STEPS, Program, Vector
+from ..array import evaluator_of
+from ..encryption.arrays import evaluator_for
+from ..executor import Block, Executor
+from ..forms.parts import split_into_parts
+from ..inputs import check_argument, input_layout, layout_for, read_input
+from ..keygen import check_room_for_program
+from ..machines.base import P
+from ..machines.clear import ClearMachine, ClearRealMachine
+from ..packed import PackedArray
+from ..proofs.witness import Witnesses, joined, verify
 
 MAX_CONSTANT_BYTES = 2**30  # of the plaintexts that a program keeps. It encodes the rest each time.
 
@@ -275,37 +275,3 @@ class Executable(ABC):
             return joined.view(joined.places[:rows])
 
         return list(map(join, self.results, *map(run, range(batches))))
-
-
-class ExactExecutable(Executable):
-    """A program under BFV or BGV."""
-
-    def encoded_bytes(self, vector: Vector, primes: int) -> int:
-        return (primes + len(self.plan.components)) * 8 * self.plan.components[0].n
-
-    def _clear_machines(self) -> list[ClearMachine]:
-        return [ClearMachine(params.cube, params.t) for params in self.plan.exact_components]
-
-    def _slots_of(self, position: int, values: Exact) -> Exact:
-        return values
-
-    def _elements(self, slots: list[Exact], dtype: DType) -> Exact:
-        return dtype.decrypted(reconstruct(slots, [x.t for x in self.plan.exact_components]))
-
-    def _compute(
-        self, keys: BaseKeys, arguments: Sequence[PackedArray], tick: Callable[[], None]
-    ) -> tuple[list[Packed[Block]], None]:
-        assert isinstance(keys, Keys)
-        machines = [
-            KeyedMachine(each, self._constants.encoder(each.params.t, partial(encode_vector, each)))
-            for each in keys.components
-        ]
-
-        def zero() -> Block:
-            """It has a fresh ciphertext's bound, so that the noise grows as it was planned."""
-            parts = zip(keys.components, arguments[0].packed.blocks[0], strict=True)
-            zeros = ((each.engine, each.engine.weighted_sum([x], [0]), x) for each, x in parts)
-            return tuple(engine.raise_bound(x, like.bound) for engine, x, like in zeros)
-
-        executor = ThreadedExecutor(machines, keys)
-        return self._run_batches(executor, [x.packed for x in arguments], zero, tick), None

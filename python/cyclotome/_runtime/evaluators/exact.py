@@ -1,54 +1,27 @@
-"""The evaluator of arrays that have real ciphertexts."""
+"""The evaluator of arrays under BFV or BGV keys, and the check of their ranges."""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from typing import Generic
 
-from .._base import ranges
-from .._base.dtypes import Integer, sender_must_declare
-from .._base.errors import NoiseBudgetError, RangeError
-from .._base.memory import usable_bytes
-from .._base.progress import Progress
-from .._engine import native
-from .._engine.ciphertext import Ctxt, noisiest
-from .._engine.encoder import least_batching_prime
-from .._engine.keys import K, Keys
-from .._ir.builder import Setting
-from .._ir.layout import power_of_two
-from .._ir.program import ArrayProgram
-from .evaluator import BlockEvaluator, Evaluator
-from .executor import Block, ThreadedExecutor
-from .machine import KeyedMachine
-from .shortcuts import current_attempt
-
-BEYOND_THE_PLAN = "It is beyond what was planned: plan for the whole computation."
+from ..._base import ranges
+from ..._base.dtypes import Integer, sender_must_declare
+from ..._base.errors import NoiseBudgetError, RangeError
+from ..._base.progress import Progress
+from ..._engine import native
+from ..._engine.ciphertext import Ctxt, noisiest
+from ..._engine.encoder import least_batching_prime
+from ..._engine.keys import Keys
+from ..._ir.builder import Setting
+from ..._ir.layout import power_of_two
+from ..._ir.program import ArrayProgram
+from ..executor import Block
+from ..machines.exact import KeyedMachine
+from ..shortcuts import current_attempt
+from .keyed import BEYOND_THE_PLAN, BaseKeyedEvaluator
 
 _TERMS_OF_A_LEVEL = 32
-
-
-class BaseKeyedEvaluator(BlockEvaluator, Generic[K]):
-    """Computes with real keys."""
-
-    def __init__(self, keys: K, machines: Sequence[object]) -> None:
-        self._keys, self._executor = keys, ThreadedExecutor(machines, keys)
-        self.cache, self.planned = keys.circuits, keys.plan is not None
-        default_keys = not self.planned and keys.routes.has_default_keys
-        self._setting = Setting(keys.params.cube, self.planned, default_keys=default_keys)
-        self.max_blocks = usable_bytes() // self._executor.block_bytes
-
-    @property
-    def keys(self) -> K:
-        return self._keys
-
-    @property
-    def setting(self) -> Setting:
-        return self._setting
-
-    def joined_with(self, other: Evaluator) -> Evaluator:
-        self._keys.check_same_pair(other.keys)
-        return self if self._keys.automorphisms is not None else other
 
 
 class KeyedEvaluator(BaseKeyedEvaluator[Keys]):

@@ -10,11 +10,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._base.values import Integers
-from .._circuits.approximations.series import Series
-from .._circuits.range_check import Check
-from .._engine.hypercube import Hypercube, Shift
-from .._ir.program import Matrix, Scalar, Vector, nonzero_terms
+from ..._base.values import Integers
+from ..._circuits.approximations.series import Series
+from ..._circuits.range_check import Check
+from ..._engine.hypercube import Hypercube, Shift
+from ..._ir.program import Matrix, Scalar, Vector, nonzero_terms
 
 Slots = NDArray[Any]  # one period of a block's
 

@@ -7,21 +7,21 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from .._base import intervals
-from .._base.dtypes import DType, Integer, Real, as_real
-from .._base.errors import NoiseBudgetError, RangeError
-from .._base.inputs import dtype_of
-from .._base.reals import Floats, float_types, read_reals
-from .._base.values import check_each_within
-from .._engine.ckks.keys import RealKeys, RealSecret
-from .._engine.plan import PlanData
-from .._engine.threads import parallel_map_with_progress
-from .._ir.layout import Layout
-from .executor import Block
-from .inputs import denormalized, layout_for
-from .packed import PackedArray
-from .proofs.witness import verify
-from .real_evaluator import RealEvaluator
+from ..._base import intervals
+from ..._base.dtypes import DType, Integer, Real, as_real
+from ..._base.errors import NoiseBudgetError, RangeError
+from ..._base.inputs import dtype_of
+from ..._base.reals import Floats, float_types, read_reals
+from ..._base.values import check_each_within
+from ..._engine.ckks.keys import RealKeys, RealSecret
+from ..._engine.plan import PlanData
+from ..._engine.threads import parallel_map_with_progress
+from ..._ir.layout import Layout
+from ..evaluators.reals import RealEvaluator
+from ..executor import Block
+from ..inputs import denormalized, layout_for
+from ..packed import PackedArray
+from ..proofs.witness import verify
 
 
 def encrypt_real_input(

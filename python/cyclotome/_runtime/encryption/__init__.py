@@ -1,0 +1,1 @@
+"""Arrays into ciphertexts, and back. `arrays` leaves each scheme to `exact` or `reals`."""

@@ -1,0 +1,1 @@
+"""What an array computes with: keys, or else a dry run that only takes notes."""
