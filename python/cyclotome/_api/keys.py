@@ -16,11 +16,10 @@ from .._compiler.tracing import TracedArray
 from .._engine.automorphisms import Automorphisms
 from .._engine.base_ciphertext import AnyCtxt, BaseCtxt
 from .._engine.ckks.keys import RealKeys, RealSecret
-from .._engine.keys import BaseKeys, BaseSecret, Keys, Secret
+from .._engine.keys import BaseKeys, BaseSecret, Keys, Secret, encryptors, public_keys
 from .._engine.plaintext import Contents
 from .._engine.value import unwrap
 from .._runtime.encryption.arrays import decrypt_array, encrypt_array
-from .._runtime.encryption.exact import encryptors
 from .._runtime.families import family_of
 from .._runtime.keygen import generate_keys
 from .._runtime.packed import PackedArray
@@ -41,7 +40,7 @@ class Encryptor(Facade[Key]):
     @property
     def params(self) -> Params:
         """The parameters."""
-        params: Params = wrap_shared(encryptors(self._data)[0].params)
+        params: Params = wrap_shared(public_keys(self._data).params)
         return params
 
     @traced("encrypt")
@@ -109,7 +108,7 @@ class Encryptor(Facade[Key]):
         return self._encrypt_vector(values, "coefficients")
 
     def _encrypt_vector(self, values: object, holds: Contents, ends: object = None) -> Ciphertext:
-        keys, (engine, *_) = encryptors(self._data)
+        keys, engine = public_keys(self._data), encryptors(self._data)[0]
         family = family_of(keys.params)
         message = family.plaintext.message(keys.params, values, holds, ends)
         return Ciphertext(family.ciphertext(keys, engine.encrypt(message.native), holds))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import struct
 from abc import ABC, abstractmethod
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
@@ -170,3 +170,13 @@ class Secret(BaseSecret):
         """Return the key for this plaintext modulus, or else one that will refuse the value."""
         pairs = zip(self.public.components, self.components, strict=True)
         return next((key for keys, key in pairs if keys.params.t == t), self.components[0])
+
+
+def public_keys(key: BaseKeys | BaseSecret) -> BaseKeys:
+    """Return those of either half of a pair."""
+    return key.public if isinstance(key, BaseSecret) else key
+
+
+def encryptors(key: BaseKeys | BaseSecret) -> Sequence[Any]:
+    """Return what encrypts under each plaintext modulus, for either half of a pair."""
+    return key.components if isinstance(key, BaseSecret) else [x.native for x in key.components]

@@ -21,10 +21,9 @@ from .._base.errors import FormatError, ParameterError
 from .._base.facade import Facade, data_of, wrap, wrap_shared
 from .._base.progress import Progress
 from .._compiler.cost import Compiled
-from .._engine.keys import BaseKeys, BaseSecret
+from .._engine.keys import BaseKeys, BaseSecret, public_keys
 from .._engine.parameters import BaseParameters
 from .._engine.plan import PlanData
-from .._runtime.encryption.exact import encryptors
 from .._runtime.joint.members import CommitteeData, PartyData
 from .codecs import ENCRYPTED_KINDS, KINDS, Kind, decode, encode
 from .files import replacing
@@ -189,7 +188,7 @@ def _read(
             reader = Reader(file, progress, lazy)
             if kinds and reader.kind not in kinds:
                 raise FormatError("it holds no encrypted value")
-            data = decode(reader, None if ctx is None else encryptors(key_data(ctx))[0])
+            data = decode(reader, None if ctx is None else public_keys(key_data(ctx)))
             reader.finish()
     except FormatError as error:
         raise FormatError(f"Cannot load {name}: {error}.") from None

@@ -11,20 +11,14 @@ from ..._base.arguments import flag
 from ..._base.errors import EncodingError
 from ..._base.inputs import dtype_of
 from ..._engine.ckks.keys import RealKeys, RealSecret
-from ..._engine.keys import BaseKeys, BaseSecret, Keys, Secret
+from ..._engine.keys import BaseKeys, BaseSecret, Keys, Secret, public_keys
 from ..._engine.plan import PlanData
 from ..evaluators.exact import KeyedEvaluator
 from ..evaluators.reals import RealEvaluator
 from ..forms.parts import argument_of, join_parts, part_layouts, split_into_parts
 from ..inputs import as_input, layout_for, position_of, read_input
 from ..packed import PackedArray
-from .exact import (
-    as_decrypted,
-    decrypt_integers,
-    encrypt_in_layout,
-    encrypt_integers,
-    encryptors,
-)
+from .exact import as_decrypted, decrypt_integers, encrypt_in_layout, encrypt_integers
 from .reals import decrypt_reals, encrypt_real_input, encrypt_reals
 
 
@@ -39,7 +33,7 @@ def encrypt_array(
     key: BaseKeys | BaseSecret, values: object, ends: object, which: object, modular: object
 ) -> PackedArray:
     """Check the arguments of ``encrypt``, choose the dtype and the layout, and encrypt."""
-    plan, is_modular = encryptors(key)[0].plan, flag("modular", modular)
+    plan, is_modular = public_keys(key).plan, flag("modular", modular)
     if which is not None and not plan:
         raise EncodingError("input= names an input of a plan, and these keys come from none.")
     if is_modular and isinstance(key, RealKeys | RealSecret):
@@ -62,7 +56,7 @@ def encrypt_array(
 def _encrypt_argument(
     key: BaseKeys | BaseSecret, plan: PlanData, position: int, values: object, ends: object
 ) -> PackedArray:
-    evaluator, dtype = evaluator_for(encryptors(key)[0]), dtype_of(plan.declared[position])
+    evaluator, dtype = evaluator_for(public_keys(key)), dtype_of(plan.declared[position])
     read = intervals.read_interval if evaluator.has_reals else ranges.read_range
     if ends is not None and read(ends) != dtype.public_range:
         own = "a modulus" if plan.modulus else f"the {' '.join(dtype.label)}"

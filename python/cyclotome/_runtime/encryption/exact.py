@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
@@ -12,7 +11,7 @@ from ..._base import exact, ranges
 from ..._base.dtypes import DType, Field, Integer, Modular
 from ..._base.errors import RangeError
 from ..._base.values import Exact, Integers, check_within, read_exact
-from ..._engine.keys import BaseKeys, BaseSecret, Keys, Secret
+from ..._engine.keys import BaseKeys, BaseSecret, Keys, Secret, encryptors, public_keys
 from ..._engine.threads import parallel_map_with_progress
 from ..._ir.layout import Layout
 from ..evaluators.exact import KeyedEvaluator
@@ -20,15 +19,8 @@ from ..executor import Block
 from ..packed import PackedArray
 
 
-def encryptors(key: BaseKeys | BaseSecret) -> tuple[BaseKeys, Sequence[Any]]:
-    """Return the public keys of either half of a pair, and what encrypts under each modulus."""
-    if isinstance(key, BaseSecret):
-        return key.public, key.components
-    return key, [keys.native for keys in key.components]
-
-
 def _exact_keys(key: BaseKeys | BaseSecret) -> Keys:
-    keys, _ = encryptors(key)
+    keys = public_keys(key)
     assert isinstance(keys, Keys)
     return keys
 
@@ -54,7 +46,7 @@ def encrypt_in_layout(
     key: BaseKeys | BaseSecret, array: Exact, layout: Layout, dtype: DType
 ) -> PackedArray:
     """Encrypt integers that have been checked, under BFV or BGV."""
-    keys, (_, engines) = _exact_keys(key), encryptors(key)
+    keys, engines = _exact_keys(key), encryptors(key)
     evaluator = KeyedEvaluator(keys)
 
     def encrypt(row: Exact) -> Block:
