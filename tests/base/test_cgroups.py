@@ -5,7 +5,8 @@ import functools
 import pytest
 
 import cyclotome as cy
-from cyclotome._base import cgroups, memory
+from cyclotome._base import memory
+from cyclotome._base.memory import cgroups
 
 V1, V2 = "memory.limit_in_bytes", "memory.max"
 UNLIMITED = 2**63 - 4096  # as v1 writes it

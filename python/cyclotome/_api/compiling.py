@@ -6,10 +6,11 @@ import inspect
 from collections.abc import Callable, Sequence
 
 from .._base.arguments import read_tolerance
+from .._base.columns import positions_of, show_names
 from .._base.containers import Structure, take_apart
 from .._base.errors import ParameterError
 from .._base.facade import data_of
-from .._base.inputs import Input, positions_of, show_names
+from .._base.inputs import Input
 from .._base.values import is_operand
 from .._compiler.request import Signature
 from .._compiler.tracing import Function, TracedArray

@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from .._base.columns import by_column_names
 from .._base.dtypes import Integer, Real
 from .._base.errors import EncodingError, RangeError
-from .._base.inputs import Input, bounds_of, by_column_names
+from .._base.inputs import Input, bounds_of
 from .._base.reals import read_reals
 from .._base.values import Exact, Shape, check_each_within, read_exact, read_message, whole_number
 from .._engine.plan import PlanData

@@ -7,9 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..._base.columns import by_column_names, column_names, show_names
 from ..._base.errors import EncodingError, ParameterError
 from ..._base.forms.arguments import Argument, in_order_of_parts
-from ..._base.inputs import Input, bounds_of, by_column_names, column_names, show_names
+from ..._base.inputs import Input, bounds_of
 from ..._base.reals import Floats, read_reals
 from ..._base.values import NO_LIMIT, Exact, check_each_within, read_exact
 from ..request import Signature

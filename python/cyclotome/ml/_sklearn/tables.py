@@ -9,7 +9,7 @@ import numpy as np
 
 from ..._api.array import EncryptedArray
 from ..._api.compiling import with_columns
-from ..._base.inputs import by_column_names
+from ..._base.columns import by_column_names
 from .reader import Array, Estimator, Function
 
 
