@@ -12,7 +12,7 @@ import atheris
 with atheris.instrument_imports(include=["cyclotome"]):
     import cyclotome  # noqa: F401
 
-from frames import STORED, frame, load, load_and_use, split
+from support.frames import STORED, frame, load, load_and_use, split
 
 SEPARATOR = b"\xff\xfe\xfd\xfc"
 PAIRS = sorted(path.parent for path in STORED.glob("*/*/secret-key"))

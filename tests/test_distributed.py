@@ -13,8 +13,8 @@ from distributed import Client, LocalCluster
 import cyclotome as cy
 from cyclotome._base.facade import data_of
 from cyclotome.distributed import map_reduce
-from multiparty_support import toy_run
 from support import assert_close, context_of, real_keys
+from support.multiparty import toy_run
 
 WORKER_BYTES = 300_000_000
 CTX, SK = cy.keygen(cy.Params.bgv(65537, 1, n=1024, security=None, additions=2**12))

@@ -5,8 +5,8 @@ import pickle
 import pytest
 
 import cyclotome as cy
-from aes_support import CIPHER, PLAIN, ecb, noise, set_up
 from cyclotome import aes
+from support.aes import CIPHER, PLAIN, ecb, noise, set_up
 
 
 class TestBootstrapping:

@@ -7,7 +7,10 @@ import numpy as np
 import pytest
 
 import cyclotome as cy
-from aes_support import (
+from cyclotome import aes
+from cyclotome._engine.ciphertext import Ctxt
+from cyclotome.aes._packed import InLine, OnTorus
+from support.aes import (
     APPENDIX_B,
     APPENDIX_C,
     BIT_SLICED,
@@ -23,9 +26,6 @@ from aes_support import (
     set_up,
     toy,
 )
-from cyclotome import aes
-from cyclotome._engine.ciphertext import Ctxt
-from cyclotome.aes._packed import InLine, OnTorus
 
 
 def check_both_directions(setup, secret, plain):

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import cyclotome as cy
-from aes_support import (
+from support.aes import (
     CIPHER,
     COUNTER,
     PLAIN,

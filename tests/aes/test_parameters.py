@@ -3,8 +3,8 @@
 import pytest
 
 import cyclotome as cy
-from aes_support import toy
 from cyclotome import aes
+from support.aes import toy
 
 
 class TestParameters:

@@ -5,8 +5,8 @@ import pickle
 import pytest
 
 import cyclotome as cy
-from aes_support import CIPHER, PACKED, PLAIN, QUICK, TOYS, field_product, noise, toy
 from cyclotome import aes
+from support.aes import CIPHER, PACKED, PLAIN, QUICK, TOYS, field_product, noise, toy
 
 
 class TestStorage:

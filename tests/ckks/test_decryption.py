@@ -11,8 +11,8 @@ from scipy import stats
 import cyclotome as cy
 from cyclotome import _core
 from cyclotome._base.facade import data_of
-from frames import split, with_bytes
 from support import real_keys
+from support.frames import split, with_bytes
 
 N = 1024
 VALUES = np.random.default_rng(0).uniform(-1, 1, N // 2)

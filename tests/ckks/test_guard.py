@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 import cyclotome as cy
-from ckks_support import SLOTS, Bench, bench_for, side
 from cyclotome import _core
+from support.ckks import SLOTS, Bench, bench_for, side
 
 
 @pytest.fixture(scope="module")

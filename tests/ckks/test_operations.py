@@ -5,8 +5,8 @@ import itertools
 import numpy as np
 import pytest
 
-from ckks_support import CHAINS, CONJUGATION, SLOTS, Bench, bench_for
 from cyclotome import _core
+from support.ckks import CHAINS, CONJUGATION, SLOTS, Bench, bench_for
 
 
 @pytest.fixture(params=CHAINS)

@@ -10,8 +10,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import cyclotome as cy
-from ckks_support import CHAINS, Bench, choose
 from cyclotome import _core
+from support.ckks import CHAINS, Bench, choose
 
 
 def exact(scale):

@@ -13,8 +13,8 @@ import cyclotome as cy
 from cyclotome._base.facade import data_of
 from cyclotome._runtime.machines import base
 from cyclotome.testing import assert_matches
-from frames import split, with_header
-from programs import integers, programs
+from support.frames import split, with_header
+from support.programs import integers, programs
 
 WEIGHTS, BIAS = integers(0, (64, 10), -127, 127), np.arange(10) + 987654321
 

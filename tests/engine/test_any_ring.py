@@ -13,7 +13,6 @@ from cyclotome._base.facade import data_of
 from cyclotome.reference import polynomial as poly
 from cyclotome.reference.rings import degree_of
 from cyclotome.testing import assert_matches
-from programs import integers, programs
 from support import (
     METHODS,
     SCHEMES,
@@ -25,6 +24,7 @@ from support import (
     toy_keys,
     variants,
 )
+from support.programs import integers, programs
 
 # A prime, a prime power, odd and even composites, and Bluestein's transform.
 RINGS = [257, 243, 255, 105, 360, 70, 263]

@@ -13,8 +13,8 @@ from cyclotome._ir.layout import Layout, Packed
 from cyclotome._lowering.cannon import cannons
 from cyclotome._runtime.executor import Executor
 from cyclotome._runtime.machines.clear import ClearMachine
-from programs import integers
 from support import run_program
+from support.programs import integers
 
 T = 65537
 sides = st.integers(8, 21)

@@ -16,8 +16,8 @@ from cyclotome._compiler.tracing import trace
 from cyclotome._engine.hypercube import Hypercube
 from cyclotome._ir.builder import Setting
 from cyclotome._ir.layout import Layout
-from programs import integers
 from support import SCHEMES, ciphertexts, toy_keys, transforms
+from support.programs import integers
 
 N, T = 1024, 65537
 

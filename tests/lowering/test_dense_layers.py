@@ -8,9 +8,9 @@ import pytest
 
 import cyclotome as cy
 from cyclotome._base.facade import data_of
-from frames import frame, split, with_header
-from programs import integers
 from support import SCHEMES, run_program, toy_keys, transforms
+from support.frames import frame, split, with_header
+from support.programs import integers
 
 LARGE_PRIME = 1099511922689
 WEIGHTS = integers(0, (20, 7), -9, 9).astype(np.int64)

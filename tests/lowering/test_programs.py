@@ -6,8 +6,8 @@ from hypothesis import given, reject, settings
 from hypothesis import strategies as st
 
 import cyclotome as cy
-from programs import integers, programs
 from support import SCHEMES, toy_keys
+from support.programs import integers, programs
 
 
 @pytest.mark.parametrize(("n", "t"), [(4, 17), (16, 97), (128, 257)])

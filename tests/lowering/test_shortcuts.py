@@ -14,8 +14,8 @@ from cyclotome._ir import costs
 from cyclotome._ir.builder import Setting, build
 from cyclotome._ir.layout import Layout, Packed
 from cyclotome._runtime import shortcuts
-from programs import integers
 from support import SCHEMES, ciphertexts, toy_keys, transforms
+from support.programs import integers
 
 N, T = 1024, 65537
 RANDOM = np.random.default_rng(0)

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import cyclotome as cy
-from programs import integers
 from support import SCHEMES, toy_keys, transforms
+from support.programs import integers
 
 N, T = 1024, 65537
 VIEWS = [

@@ -9,7 +9,7 @@ from onnx import TensorProto, helper, numpy_helper
 
 import cyclotome as cy
 from cyclotome import ml
-from onnx_support import assert_agree, build, examples, expected, node, one_node, run, weights
+from support.onnx import assert_agree, build, examples, expected, node, one_node, run, weights
 
 
 def constant(name, value):

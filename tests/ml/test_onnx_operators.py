@@ -11,7 +11,7 @@ from onnx import TensorProto, numpy_helper
 import cyclotome as cy
 from cyclotome import ml
 from cyclotome.ml._onnx.operators import registry
-from onnx_support import assert_agree, build, examples, expected, node, one_node, run, weights
+from support.onnx import assert_agree, build, examples, expected, node, one_node, run, weights
 
 ROWS, CUBE, LINE, IMAGE, VOLUME = (2, 3), (2, 3, 2), (1, 2, 5), (1, 2, 4, 5), (1, 1, 3, 3, 3)
 POSITIVE = weights(2, low=0.5)

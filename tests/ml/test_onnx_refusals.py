@@ -10,7 +10,7 @@ from onnx import TensorProto, helper
 
 import cyclotome as cy
 from cyclotome import ml
-from onnx_support import build, node, one_node, weights
+from support.onnx import build, node, one_node, weights
 
 IMAGE = (1, 2, 4, 4)
 

@@ -26,8 +26,8 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 import cyclotome as cy
 from cyclotome import ml
-from sklearn_support import X, assert_same, expected, fitted
 from support import run_program
+from support.sklearn import X, assert_same, expected, fitted
 
 TOLERANCE = 1e-3
 FEW = {"n_estimators": 2, "max_depth": 2}

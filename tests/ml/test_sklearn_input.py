@@ -18,7 +18,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 import cyclotome as cy
 from cyclotome import ml
-from sklearn_support import X, assert_same, fitted
+from support.sklearn import X, assert_same, fitted
 
 FRAME = pd.DataFrame(X, columns=["age", "dose", "mass", "rate"]).assign(age=np.arange(len(X)))
 SHUFFLED = FRAME[["rate", "age", "mass", "dose"]]

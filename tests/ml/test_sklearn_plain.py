@@ -26,7 +26,7 @@ from sklearn import (
 )
 
 from cyclotome import ml
-from sklearn_support import METHODS, TARGETS, UNSEEN, X, assert_same, expected, fitted
+from support.sklearn import METHODS, TARGETS, UNSEEN, X, assert_same, expected, fitted
 
 BOTH = "binary classes"
 FEW = {"n_estimators": 4, "max_depth": 3}

@@ -13,7 +13,7 @@ import pytest
 
 import cyclotome as cy
 from cyclotome import multiparty
-from multiparty_support import (
+from support.multiparty import (
     ALL_SCHEMES,
     Envelope,
     Run,

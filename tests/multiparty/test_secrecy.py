@@ -14,9 +14,9 @@ from scipy import stats
 import cyclotome as cy
 from cyclotome import _core, multiparty
 from cyclotome._base.facade import data_of
-from frames import with_bytes
-from joint_support import centred, coefficients, crt, unpack
-from multiparty_support import (
+from support.frames import with_bytes
+from support.joint import centred, coefficients, crt, unpack
+from support.multiparty import (
     ALL_SCHEMES,
     Envelope,
     exchange,

@@ -11,7 +11,7 @@ import pytest
 import cyclotome as cy
 from cyclotome import multiparty
 from cyclotome.multiparty import combine
-from multiparty_support import (
+from support.multiparty import (
     ALL_SCHEMES,
     flipped,
     forged,

@@ -12,8 +12,8 @@ from hypothesis import strategies as st
 
 import cyclotome as cy
 from cyclotome import multiparty
-from frames import load_and_use, split, with_bytes, with_header
-from multiparty_support import exchange, flipped, generate, new_parties, toy_params, toy_run
+from support.frames import load_and_use, split, with_bytes, with_header
+from support.multiparty import exchange, flipped, generate, new_parties, toy_params, toy_run
 
 RUN = toy_run()
 STORED = {"committee": cy.dumps(RUN.committee), "party": cy.dumps(RUN.parties[1])}

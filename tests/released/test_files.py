@@ -14,9 +14,9 @@ from cyclotome._base.facade import data_of
 from cyclotome._circuits.bootstrap.circuit import circuit_for
 from cyclotome._circuits.bootstrap_keys import key_sets
 from cyclotome._compiler.bootstrap_parameters import trials_of
-from frames import STORED, load
-from joint_support import Group
 from support import assert_close
+from support.frames import STORED, load
+from support.joint import Group
 
 PAIRS = sorted(path.parent for path in STORED.glob("*/b[fg]v*/params"))
 REAL_PAIRS = sorted(STORED.glob("*/ckks-*"))

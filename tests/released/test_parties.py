@@ -11,8 +11,8 @@ import pytest
 
 import cyclotome as cy
 from cyclotome import multiparty
-from frames import STORED, load
-from multiparty_support import exchange
+from support.frames import STORED, load
+from support.multiparty import exchange
 
 FOLDERS = sorted(STORED.glob("*/parties-*"))
 

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import cyclotome as cy
-from frames import STORED, load
+from support.frames import STORED, load
 
 
 def pattern(shape, low, high):

@@ -9,8 +9,8 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import scale
 
 import cyclotome as cy
-from frames import split
 from support import toy_keys
+from support.frames import split
 
 T, LARGE_T = 65537, cy.batching_prime(30)
 CTX, SK = toy_keys("bfv", T, 2)

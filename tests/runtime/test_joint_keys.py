@@ -11,7 +11,8 @@ import cyclotome as cy
 from cyclotome import _core, reference
 from cyclotome._base.facade import data_of
 from cyclotome._runtime.joint import JointSetup
-from joint_support import (
+from support import METHODS
+from support.joint import (
     Group,
     at_roots,
     centred,
@@ -22,7 +23,6 @@ from joint_support import (
     targets,
     unpack,
 )
-from support import METHODS
 
 T, TOLERANCE = 65537, 1e-4
 SCHEMES = ["bfv", "bgv", "ckks"]

@@ -12,8 +12,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import cyclotome as cy
-from frames import frame, load_and_use, split, with_bytes, with_header
 from support import toy_keys
+from support.frames import frame, load_and_use, split, with_bytes, with_header
 
 T = 97
 PARAMS = cy.Params.bgv(T, 2, n=8, security=None, key_switching=cy.Hybrid(2))

@@ -11,8 +11,8 @@ from cryptography.hazmat.primitives.ciphers import Cipher, algorithms
 
 import cyclotome as cy
 from cyclotome.reference.primes import factorize, is_prime
-from frames import STORED, split
 from support import toy_keys
+from support.frames import STORED, split
 
 
 def unpack(data, n, bits):

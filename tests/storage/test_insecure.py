@@ -9,8 +9,8 @@ import numpy as np
 import pytest
 
 import cyclotome as cy
-from frames import STORED
 from support import ciphertexts
+from support.frames import STORED
 
 SETTINGS = {
     "security=None": {"security": None},

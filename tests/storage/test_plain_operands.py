@@ -11,9 +11,9 @@ from hypothesis import given, reject, settings
 from hypothesis import strategies as st
 
 import cyclotome as cy
-from frames import split
-from programs import integers, programs
 from support import SCHEMES, ciphertexts, context_of, make_params
+from support.frames import split
+from support.programs import integers, programs
 
 T, N = 65537, 64
 WEIGHTS = np.arange(N) % 7 + 1

@@ -12,8 +12,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import cyclotome as cy
-from frames import frame, split
 from support import run_program, toy_keys
+from support.frames import frame, split
 
 WEIGHTS = np.arange(12, dtype=object).reshape(4, 3) * 10**19
 X = np.arange(8).reshape(2, 4)

@@ -9,8 +9,8 @@ import numpy as np
 import pytest
 
 import cyclotome as cy
-from frames import split, with_header
 from support import assert_close, ciphertexts, real_keys, toy_keys
+from support.frames import split, with_header
 
 VALUES = np.linspace(-1, 1, 15).reshape(3, 5)
 

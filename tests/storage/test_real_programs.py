@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 import cyclotome as cy
-from frames import frame, split, with_header
 from support import run_program
+from support.frames import frame, split, with_header
 
 X = np.array([[0.5, 2000], [-1, 1000], [0, 1500]])
 

@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 import cyclotome as cy
-from frames import split, with_header
 from support import assert_close, real_keys, toy_keys
+from support.frames import split, with_header
 
 A, B = np.random.default_rng(1).uniform(-1, 1, (2, 32))
 Z = A + 1j * B

@@ -5,7 +5,8 @@ import pytest
 from hypothesis import strategies as st
 
 import cyclotome as cy
-from numpy_support import (
+from support import run_program, toy_keys
+from support.numpy import (
     WAYS,
     axes,
     check_compiled,
@@ -16,7 +17,6 @@ from numpy_support import (
     shapes,
     values,
 )
-from support import run_program, toy_keys
 
 MODES = ["full", "same", "valid"]
 MATRIX = values(1, (3, 4))

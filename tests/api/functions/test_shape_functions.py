@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from numpy.lib.stride_tricks import sliding_window_view
 
 import cyclotome as cy
-from numpy_support import (
+from support.numpy import (
     WAYS,
     axes,
     check_compiled,

@@ -5,7 +5,8 @@ import pytest
 from hypothesis import strategies as st
 
 import cyclotome as cy
-from numpy_support import (
+from support import assert_close, real_keys, run_program
+from support.numpy import (
     HIGH,
     LOW,
     axes,
@@ -18,7 +19,6 @@ from numpy_support import (
     some_axes,
     values,
 )
-from support import assert_close, real_keys, run_program
 
 MATRIX = values(1, (3, 4))
 

@@ -15,8 +15,8 @@ from cyclotome import testing
 from cyclotome._base.facade import data_of
 from cyclotome._circuits.bootstrap.run import min_budget
 from cyclotome.reference.polynomial import multiply
-from frames import with_header
 from support import SCHEMES, key_options, make_params, random_message, seeds, toy_keys, variants
+from support.frames import with_header
 
 KINDS = ["thin", "full"]
 GF16 = (1, 1, 0, 0, 1)

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import cyclotome as cy
-from frames import with_header
+from support.frames import with_header
 
 COARSE = {"depth": 2, "tolerance": 2**-10, "spare_bits": 0}  # which takes one pass
 

@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import cyclotome as cy
-from programs import exact, programs
+from support.programs import exact, programs
 
 SEEDS = st.integers(0, 999)
 

@@ -1,4 +1,4 @@
-"""What several test files share."""
+"""What several test files share. The modules of this folder each serve one subject."""
 
 import functools
 

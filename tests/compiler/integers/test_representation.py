@@ -15,8 +15,8 @@ from hypothesis.extra import numpy as npst
 
 import cyclotome as cy
 from cyclotome import testing
-from frames import split, with_header
 from support import run_program, seeds
+from support.frames import split, with_header
 
 compile_toy = functools.partial(cy.compile, security=None)
 

@@ -11,7 +11,7 @@ import cyclotome as cy
 from cyclotome import multiparty
 from cyclotome._base.facade import data_of
 
-STORED = Path(__file__).parent / "released"
+STORED = Path(__file__).parents[1] / "released"
 MAGIC = bytes.fromhex("894359434c4f0d0a")
 
 # Only toy parameters give files that are small enough to keep.

@@ -12,8 +12,8 @@ from hypothesis import strategies as st
 import cyclotome as cy
 from cyclotome._compiler.integers import pipeline
 from cyclotome._ir.graph import Op
-from graphs import check_graph, evaluate
-from programs import exact, integers, programs
+from support.graphs import check_graph, evaluate
+from support.programs import exact, integers, programs
 
 SEEDS = st.integers(0, 99)
 
