@@ -160,7 +160,7 @@ class Real(DType):
 
     @property
     def label(self) -> tuple[str, ...]:
-        return "range", "({:.6g}, {:.6g})".format(*self.bounds)
+        return "range", intervals.show(self.bounds)
 
     def rounded(self, widest: Range | None) -> DType:
         return Real(intervals.round_outward(self.bounds))

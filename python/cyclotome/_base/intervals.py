@@ -151,3 +151,7 @@ def of_plain_product(bounds: Fractions, weights: Floats) -> Interval:
             slack = (len(weights) + 2) * EPSILON * (np.abs(a) + np.abs(b))
             ends += [a + b - slack, a + b + slack]
     return of_values(every) if np.isfinite(every := np.concatenate(ends)).all() else EVERYTHING
+
+
+def show(bounds: Interval) -> str:
+    return "({:.6g}, {:.6g})".format(*bounds)

@@ -208,7 +208,7 @@ class Graph:
 
 def _shown_range(node: Node) -> str:
     if node.is_real:
-        return " in ({:.6g}, {:.6g})".format(*node.interval)
+        return f" in {intervals.show(node.interval)}"
     return f" in {ranges.show(node.range)}" if node.range else ""
 
 

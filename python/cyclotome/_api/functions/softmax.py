@@ -13,8 +13,9 @@ import math
 import numpy as np
 
 from ..._base.errors import ParameterError
+from ..._base.intervals import show
 from ..._circuits.approximations.fitting import fit
-from ..._circuits.approximations.functions import EXP, Estimate, RealFunction, show
+from ..._circuits.approximations.functions import EXP, Estimate, RealFunction
 from ..._compiler.passes.maxima import Elements, exponentials_summed, softmax_rows
 from ..._compiler.tracing import TracedArray
 from ..._ir.graph import Op

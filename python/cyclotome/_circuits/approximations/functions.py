@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from ..._base.errors import RangeError
-from ..._base.intervals import EPSILON, Interval, magnitude, of_values
+from ..._base.intervals import EPSILON, Interval, magnitude, of_values, show
 from ..._base.lazy import cached_property
 from ..._base.reals import Floats
 from .fitting import fit
@@ -174,10 +174,6 @@ def _finite_values(function: RealFunction, points: Floats, domain: Interval) -> 
             "constant."
         )
     return values
-
-
-def show(domain: Interval) -> str:
-    return "({:.6g}, {:.6g})".format(*domain)
 
 
 class _Elementary(RealFunction):

@@ -15,9 +15,9 @@ import numpy as np
 
 from ..._base import exact, intervals
 from ..._base.errors import RangeError
-from ..._base.intervals import Interval
+from ..._base.intervals import Interval, show
 from ..._base.reals import Floats
-from ..._circuits.approximations.functions import Estimate, RealFunction, show
+from ..._circuits.approximations.functions import Estimate, RealFunction
 from ..._circuits.range_check import Check
 from ..._ir.graph import PLAIN_ARITHMETIC, PLAIN_MAPS, Bounds, Graph, Node, Op, place_of
 from ..passes.chains import Chain, chains_to, is_by_scalar, tighten

@@ -18,9 +18,10 @@ from collections import defaultdict
 import numpy as np
 
 from ...._base import intervals
+from ...._base.intervals import show
 from ...._base.progress import advance
 from ...._base.reals import Floats
-from ...._circuits.approximations.functions import RealFunction, show
+from ...._circuits.approximations.functions import RealFunction
 from ...._circuits.approximations.methods import Approximation, Squarings
 from ...._ir.graph import Graph, Node, Op, place_of
 from ...passes.chains import is_by_scalar
