@@ -10,7 +10,7 @@ import enum
 import math
 import reprlib
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -204,6 +204,18 @@ class Graph:
         return "\n".join(
             [*map(line, self.nodes), f"return {', '.join(listed(self.results))}{modulo}"]
         )
+
+
+def nodes_to_compute(waiting: list[Node], known: Container[Node]) -> Iterator[Node]:
+    """Empty a stack of nodes, and yield each after its unknown operands, with no recursion.
+
+    The caller must make each node known before it takes the next.
+    """
+    while waiting:
+        if unknown := [x for x in waiting[-1].operands if x not in known]:
+            waiting += unknown
+        elif (node := waiting.pop()) not in known:
+            yield node
 
 
 def _shown_range(node: Node) -> str:

@@ -12,7 +12,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..._base import exact, intervals
-from ..._ir.graph import Graph, Node, Op
+from ..._ir.graph import Graph, Node, Op, nodes_to_compute
 from ..._ir.program import is_fractional
 from ..passes.arithmetic import BALLS, Numbers
 from ..passes.constants import CONSTANT_RULES
@@ -35,12 +35,8 @@ class Depths:
         self._known: dict[Node, int] = {}
 
     def __getitem__(self, node: Node) -> int:
-        waiting = [node]
-        while waiting:
-            if unknown := [x for x in waiting[-1].operands if x not in self._known]:
-                waiting += unknown
-            elif (x := waiting.pop()) not in self._known:
-                self._known[x] = _depth_after(x, [self._known[y] for y in x.operands])
+        for x in nodes_to_compute([node], self._known):
+            self._known[x] = _depth_after(x, [self._known[y] for y in x.operands])
         return self._known[node]
 
 

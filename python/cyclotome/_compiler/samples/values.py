@@ -13,7 +13,7 @@ import numpy as np
 from ..._base import intervals
 from ..._base.intervals import Interval
 from ..._base.reals import Floats
-from ..._ir.graph import Node, Op
+from ..._ir.graph import Node, Op, nodes_to_compute
 from ..passes.evaluation import elementwise
 
 _MAX_BYTES = 2**28  # of the values that are kept. The oldest make way, and are computed again.
@@ -29,11 +29,8 @@ class Values:
 
     def __getitem__(self, node: Node) -> Floats:
         waiting = [node]
-        while waiting:
-            if unknown := [x for x in waiting[-1].operands if x not in self._kept]:
-                waiting += unknown
-            elif (x := waiting.pop()) not in self._kept:
-                self._add(x, waiting)
+        for x in nodes_to_compute(waiting, self._kept):
+            self._add(x, waiting)
         return self._kept[node]
 
     def hull(self, node: Node) -> Interval:
