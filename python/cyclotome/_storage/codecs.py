@@ -20,6 +20,7 @@ from .._runtime.joint.members import CommitteeData, PartyData
 from .._runtime.packed import PackedArray
 from . import headers, keys, members, plans, programs, values
 from .frames import Reader, Writer
+from .parameters import describe_params, read_params
 from .structures import describe_structure, read_structure
 
 
@@ -51,8 +52,8 @@ class _Codec(NamedTuple):
 _CODECS = {
     Kind.PARAMS: _Codec(
         (Parameters, RealParameters),
-        lambda params, start: start(headers.describe_params(params)),
-        lambda reader, _: headers.read_params(headers.conform(reader.header, headers.PARAMS)),
+        lambda params, start: start(describe_params(params)),
+        lambda reader, _: read_params(headers.conform(reader.header, headers.PARAMS)),
     ),
     Kind.PLAN: _Codec(
         (PlanData,),

@@ -13,6 +13,7 @@ from .._runtime.families import family_of
 from .._runtime.keygen import check_room_for_keys
 from . import headers, plans
 from .frames import Reader, Writer
+from .parameters import describe_params, read_params
 from .records import records_of
 
 _PLANNED = {"plan": plans.PLAN, "further_fingerprints": [str]}  # the fields that planned keys add
@@ -43,7 +44,7 @@ def write_secret_key(secret: BaseSecret, start: Callable[[object], Writer]) -> N
 
 def _describe_key_pair(keys: BaseKeys) -> dict[str, Any]:
     header = {
-        "params": headers.describe_params(keys.params),
+        "params": describe_params(keys.params),
         "fingerprint": keys.fingerprint,
         "insecure": keys.from_seed,
     }
@@ -59,7 +60,7 @@ def read_context(reader: Reader, schema: dict[str, Any] = headers.CONTEXT) -> Ba
         schema = schema | headers.BOOTSTRAPPING
     header = headers.conform(reader.header, schema | _PLANNED if "plan" in fields else schema)
     plan = plans.read_plan(header["plan"]) if "plan" in header else None
-    components = plan.components if plan else (headers.read_params(header["params"]),)
+    components = plan.components if plan else (read_params(header["params"]),)
     names = [header["fingerprint"], *header.get("further_fingerprints", ())]
     if plan and (header["params"], len(names)) != (header["plan"]["lanes"][0], len(components)):
         raise FormatError("its keys are not those of its plan")

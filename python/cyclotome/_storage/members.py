@@ -12,6 +12,7 @@ from .._engine.sizes import ciphertext_bytes
 from .._runtime.joint.members import SEED_BYTES, CommitteeData, Member, PartyData, Roster
 from . import headers, plans
 from .frames import Reader, Writer
+from .parameters import describe_params, read_params
 
 # It has a plan, or else the other three.
 COMMITTEE = {
@@ -35,7 +36,7 @@ def describe_committee(committee: CommitteeData) -> dict[str, Any]:
     if committee.plan:
         return header | {"plan": plans.describe_plan(committee.plan)}
     return header | {
-        "params": headers.describe_params(committee.components[0]),
+        "params": describe_params(committee.components[0]),
         "automorphisms": sorted(committee.automorphisms.exponents),
         "composes": committee.automorphisms.composes,
     }
@@ -47,7 +48,7 @@ def read_committee(header: dict[str, Any]) -> CommitteeData:
         plan = plans.read_plan(header["plan"])
         components, automorphisms = plan.components, plan.automorphisms
     elif fields == {"params", "automorphisms", "composes"}:
-        plan, components = None, (headers.read_params(header["params"]),)
+        plan, components = None, (read_params(header["params"]),)
         rotations = headers.read_automorphisms(header, components[0])
         assert rotations is not None
         automorphisms = rotations

@@ -28,6 +28,7 @@ from .._engine.plan import Placement, PlanData, Tiling
 from .._ir.layout import Layout
 from . import forms, headers
 from .headers import conform
+from .parameters import describe_params, read_params
 
 _MAX_MODULI = 80  # enough for the widest range, even with the smallest primes
 
@@ -68,7 +69,7 @@ def describe_plan(plan: PlanData) -> dict[str, Any]:
         "input_level": plan.input_level,
     }
     return {
-        "lanes": list(map(headers.describe_params, plan.components)),
+        "lanes": list(map(describe_params, plan.components)),
         "inputs": [_describe_input(plan, i) for i in range(len(plan.inputs))],
         "automorphisms": sorted(plan.automorphisms.exponents),
         "composes": plan.automorphisms.composes,
@@ -121,7 +122,7 @@ def read_plan(header: dict[str, Any]) -> PlanData:
     """Undo `describe_plan`, for a header that conforms."""
     if not 1 <= len(header["lanes"]) <= _MAX_MODULI or not header["inputs"]:
         raise FormatError(f"a plan has inputs, and from 1 to {_MAX_MODULI} plaintext moduli")
-    components = tuple(map(headers.read_params, header["lanes"]))
+    components = tuple(map(read_params, header["lanes"]))
     normalizations = tuple(
         Normalization(x.get("centred", False), x.get("scaled", False)) for x in header["inputs"]
     )
