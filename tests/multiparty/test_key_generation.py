@@ -13,6 +13,7 @@ import pytest
 
 import cyclotome as cy
 from cyclotome import multiparty
+from support import reloaded
 from support.multiparty import (
     ALL_SCHEMES,
     Envelope,
@@ -23,7 +24,6 @@ from support.multiparty import (
     generate,
     new_parties,
     only,
-    reloaded,
     toy_params,
     toy_run,
 )

@@ -11,13 +11,13 @@ import pytest
 import cyclotome as cy
 from cyclotome import multiparty
 from cyclotome.multiparty import combine
+from support import reloaded
 from support.multiparty import (
     ALL_SCHEMES,
     flipped,
     forged,
     generate,
     only,
-    reloaded,
     toy_params,
     toy_run,
 )

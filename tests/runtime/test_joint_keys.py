@@ -11,7 +11,7 @@ import cyclotome as cy
 from cyclotome import _core, reference
 from cyclotome._base.facade import data_of
 from cyclotome._runtime.joint import JointSetup
-from support import METHODS
+from support import METHODS, reloaded
 from support.joint import (
     Group,
     at_roots,
@@ -46,10 +46,6 @@ def sample(group):
     values = random.uniform(-1, 1, params.slots)
     values = values if params.scheme == "ckks" else np.rint(9 * values).astype(int)
     return values, group.ctx.encrypt_slots(values)
-
-
-def reloaded(x, ctx=None):
-    return cy.loads(cy.dumps(x), ctx, allow_insecure=True)
 
 
 def rotated(group, values):

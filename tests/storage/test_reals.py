@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import cyclotome as cy
-from support import assert_close, real_keys, toy_keys
+from support import assert_close, real_keys, reloaded, toy_keys
 from support.frames import split, with_header
 
 A, B = np.random.default_rng(1).uniform(-1, 1, (2, 32))
@@ -18,10 +18,6 @@ Z = A + 1j * B
 @pytest.fixture
 def keys():
     return cy.keygen(real_keys(3)[0].params, rotations=[1], automorphisms=[-1])
-
-
-def hop(obj, ctx=None):
-    return cy.loads(cy.dumps(obj), ctx, allow_insecure=True)
 
 
 @pytest.mark.parametrize(
@@ -41,10 +37,13 @@ def test_parameters_come_back_with_the_same_scales(options):
 
 
 def test_a_client_and_a_server_exchange_only_bytes(ctx, sk):
-    server, client = hop(ctx), hop(sk)
-    sender = hop(ctx.for_encryption())
-    x, z = hop(client.encrypt_slots(A), server), hop(sender.encrypt_slots(Z) * 0.5, server)
-    reply = hop(((x * z).rotate(1).conjugate() + B).compact(), client)
+    server, client = reloaded(ctx), reloaded(sk)
+    sender = reloaded(ctx.for_encryption())
+    x, z = (
+        reloaded(client.encrypt_slots(A), server),
+        reloaded(sender.encrypt_slots(Z) * 0.5, server),
+    )
+    reply = reloaded(((x * z).rotate(1).conjugate() + B).compact(), client)
     assert (x.dtype, reply.dtype) == (np.float64, np.complex128)
     assert_close(client, reply, np.roll(A * Z / 2, -1).conj() + B)
     assert np.array_equal(client.decrypt(reply), sk.decrypt(reply))
@@ -55,7 +54,7 @@ def test_a_client_and_a_server_exchange_only_bytes(ctx, sk):
 def test_a_value_with_no_plain_operand_is_stored_as_it_is(ctx, sk):
     x = ctx.encrypt_slots(A)
     for y in (x, sk.encrypt_slots(Z), x * x, x.tensor(x), -x.rotate(1)):
-        loaded = hop(y, ctx)
+        loaded = reloaded(y, ctx)
         assert np.array_equal(loaded.residues(), y.residues())
         assert (loaded.error_bound, loaded.dtype) == (y.error_bound, y.dtype)
         assert (loaded * x).error_bound == (y * x).error_bound
@@ -81,7 +80,7 @@ def test_pickles(ctx, sk):
 
 
 def test_containers(ctx, sk):
-    loaded = hop({"a": ctx.encrypt_slots(A), "rest": [ctx.encrypt_slots(Z)]}, ctx)
+    loaded = reloaded({"a": ctx.encrypt_slots(A), "rest": [ctx.encrypt_slots(Z)]}, ctx)
     assert_close(sk, loaded["a"] + loaded["rest"][0], A + Z)
 
 
@@ -103,7 +102,7 @@ def test_a_value_needs_the_keys_of_its_own_pair(keys):
         for (ctx, sk), (stranger, _) in [(keys, other), (other, keys)]:
             for obj in (ctx.encrypt_slots([1]), sk):
                 with pytest.raises(cy.KeyMismatchError):
-                    hop(obj, stranger)
+                    reloaded(obj, stranger)
 
 
 WITH_OPERAND = {
@@ -117,7 +116,7 @@ WITH_OPERAND = {
 
 @pytest.mark.parametrize("function", WITH_OPERAND.values(), ids=WITH_OPERAND)
 def test_a_reply_shows_only_the_size_of_a_plain_operand(ctx, sk, function):
-    query = hop(ctx.encrypt_slots(A), ctx)
+    query = reloaded(ctx.encrypt_slots(A), ctx)
     y, guess = function(query, 0.71), function(query, 0.71)
     data = cy.dumps(y)
     reply = cy.loads(data, ctx)
@@ -132,7 +131,7 @@ def test_a_reply_shows_only_the_size_of_a_plain_operand(ctx, sk, function):
 def test_a_trivial_value_is_hidden(ctx):
     x = ctx.encrypt_slots(A)
     assert not (x - x).residues().any()
-    assert hop(x - x, ctx).residues()[1].any()
+    assert reloaded(x - x, ctx).residues()[1].any()
 
 
 @pytest.mark.parametrize(

@@ -79,6 +79,10 @@ def context_of(x):
     return wrap_shared(data_of(x).keys)
 
 
+def reloaded(x, ctx=None):
+    return cy.loads(cy.dumps(x), ctx, allow_insecure=True)
+
+
 def transforms(ctx, work):
     """How many row transforms some work takes."""
     before = data_of(ctx).native.transforms_run

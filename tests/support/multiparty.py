@@ -59,10 +59,6 @@ def toy_run(scheme="bfv", parties=3, threshold=2, **options):
     return generate(multiparty.Committee(toy_params(scheme, parties, threshold, **options)))
 
 
-def reloaded(obj, ctx=None):
-    return cy.loads(cy.dumps(obj), ctx, allow_insecure=True)
-
-
 class Envelope(NamedTuple):
     version: int
     round: int
