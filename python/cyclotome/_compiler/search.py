@@ -19,9 +19,12 @@ from .._ir.program import Program, Wired
 from .layouts import Choice, choose_layouts, layouts_of
 from .recording import Limits, Lowered, Recorder
 from .rings import MAX_DEPTH
+from .steps.common import share_common_steps
 from .steps.inlining import inline_calls
+from .steps.sums import merge_sums
 
 StepPass = Callable[[Program], Program]
+STEP_PASSES: Sequence[StepPass] = (share_common_steps, merge_sums, share_common_steps)
 
 _KEY_WEIGHTS = (0.1, 10.0)  # in rotations: as a rule, and where the keys' size is limited
 

@@ -27,10 +27,8 @@ from ..passes.products import balance_products
 from ..passes.ranges import infer_ranges
 from ..passes.views import simplify_views
 from ..request import MAX_WORK_FOR_THEM, SPARE_SUMMANDS, Options, Signature, within_key_limit
-from ..search import Draft, StepPass, Task
-from ..steps.common import share_common_steps
+from ..search import STEP_PASSES, Draft, Task
 from ..steps.scalars import reduce_scalars
-from ..steps.sums import merge_sums
 from ..tracing import Traced, TracedArray
 from .cost import assess
 from .deep import with_bootstraps
@@ -50,7 +48,6 @@ GRAPH_PASSES: Sequence[Callable[[Graph], Graph]] = (
     share_common_values,
     infer_ranges,
 )
-STEP_PASSES: Sequence[StepPass] = (share_common_steps, merge_sums, share_common_steps)
 
 _LARGEST_RING = 2**18
 _FAST_PRIME_BITS = 48

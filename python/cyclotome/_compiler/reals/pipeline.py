@@ -26,9 +26,7 @@ from ..rings import DEGREES
 from ..samples.fitting import check_factors
 from ..samples.growth import Growth, measure, with_restarts
 from ..samples.made_up import find_fillers, with_strays
-from ..search import StepPass
-from ..steps.common import share_common_steps
-from ..steps.sums import merge_sums
+from ..search import STEP_PASSES
 from ..tracing import Traced
 from .cost import with_outcome
 from .deep import with_bootstraps
@@ -46,8 +44,6 @@ from .scales import Imprecise, Scales
 from .search import Candidate, ProgramSearch, RealTask
 from .simplifying import simplified_forms
 from .sizing import size_parameters
-
-STEP_PASSES: Sequence[StepPass] = (share_common_steps, merge_sums, share_common_steps)
 
 _USUAL_BOOTSTRAP_DEGREE, _MANY_LEVELS = 2**16, 40
 _MANY_BOOTSTRAPS_COST = 3e11  # about ten of them, in units of work
