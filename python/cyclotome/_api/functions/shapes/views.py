@@ -84,7 +84,7 @@ def broadcast_to(array: object, shape: Any) -> ReadOnlyView:
 
 @SHAPE.answers(
     sliding_window_view,
-    cost="free, and then a rotation for each place in the window, or fewer in a compiled convolution",
+    cost="free, and then a rotation for each place in the window, or fewer when compiled",
 )
 def sliding_windows(x: object, window_shape: Any, axis: Any = None) -> ReadOnlyView:
     selection = functools.partial(sliding_window_view, window_shape=window_shape, axis=axis)
