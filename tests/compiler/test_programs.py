@@ -191,8 +191,10 @@ class TestInputs:
 
     def test_like(self):
         frame = pd.DataFrame({"age": [20, 60], "income": [1000, 5000]})
-        assert cy.Input.like(frame) == cy.Input((2, 2), [10, 0], [70, 6000])
-        assert cy.Input.like(frame, 7, 0) == cy.Input((7, 2), [20, 1000], [60, 5000], batched=True)
+        names = ["age", "income"]
+        assert cy.Input.like(frame) == cy.Input((2, 2), [10, 0], [70, 6000], columns=names)
+        batch = cy.Input((7, 2), [20, 1000], [60, 5000], batched=True, columns=names)
+        assert cy.Input.like(frame, 7, 0) == batch
 
     @pytest.mark.parametrize("rows", [0, 1, 63, 64, 200])
     def test_a_batched_input_takes_any_number_of_rows(self, rows):
