@@ -34,6 +34,7 @@ _WITHIN_CHAINS = 16  # where a check keeps the chain from being fused. It holds 
 _FOR_ANY = 2.0**16
 
 _LARGEST_IN_CHAINS = 2.0**240
+_VAST_SAMPLES = 2.0**64  # more than a ciphertext holds to any tolerance
 _VAST_PRODUCT = 2.0**24
 _CHECK_LEVELS = 6  # which a function is taken to have too
 
@@ -121,6 +122,8 @@ class Fitter:
             return
         if chain:
             self._fit_variable(chain)
+            if chain.has_function and intervals.magnitude(self._values.hull(x)) > _VAST_SAMPLES:
+                return  # only fusing can help, and a check would prevent that
         if self._is_running_away(x):
             origin, *links = path_from_origin(x)
             self.fit(origin)
