@@ -135,6 +135,29 @@ def test_decimals_that_lie_at_the_thresholds():
     )
 
 
+@pytest.mark.parametrize(
+    ("scaler", "tree"),
+    [
+        (StandardScaler(), DecisionTreeRegressor()),
+        (MinMaxScaler(), HistGradientBoostingRegressor(max_iter=1, min_samples_leaf=1)),
+    ],
+    ids=name,
+)
+def test_decimals_that_lie_at_the_thresholds_after_a_scaler(scaler, tree):
+    tenths = np.arange(-9, 22)[:, None] / 10
+    model = make_pipeline(scaler, tree).fit(tenths[::2], np.arange(16))
+    assert_same(
+        compiled(model, "predict", tenths).simulate(tenths), model.predict(tenths), TOLERANCE
+    )
+
+
+def test_samples_with_scores_whose_exponentials_are_vast():
+    model = LogisticRegression().fit([[-1], [1]], [0, 1])
+    rows = np.linspace(-200, 50, 20)[:, None] / model.coef_
+    program = compiled(model, "predict_proba", rows, samples=rows)
+    assert_same(program.simulate(rows), model.predict_proba(rows), TOLERANCE)
+
+
 def test_a_tree_with_no_split():
     program = compiled(fitted(DecisionTreeRegressor(), np.full(len(X), 2.5)), "predict", X)
     assert_same(run_program(program, X[:3]), np.full(3, 2.5), TOLERANCE)

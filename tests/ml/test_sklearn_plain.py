@@ -230,6 +230,13 @@ def test_trees_that_were_fitted_with_missing_values(model):
     assert_equals_its_methods(fitted(model, "real", np.where(TARGETS["column"] > 1, np.nan, X)))
 
 
+@pytest.mark.parametrize("name", ["StandardScaler", "MinMaxScaler", "MaxAbsScaler", "RobustScaler"])
+def test_float32_rows_that_a_scaler_puts_on_the_thresholds(name):
+    rows, trees = X.astype(np.float32), xgboost.XGBRegressor(n_estimators=10, n_jobs=1)
+    model = make_pipeline(getattr(preprocessing, name)(), trees).fit(rows, TARGETS["real"])
+    assert_same(ml.from_sklearn(model)(rows), model.predict(rows), 1e-5)
+
+
 def test_the_function_has_its_own_weights():
     model = fitted(linear_model.Ridge())
     function, before = ml.from_sklearn(model), model.predict(X)

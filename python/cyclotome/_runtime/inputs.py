@@ -131,7 +131,8 @@ def _check_shape(plan: PlanData, position: int, shape: Shape) -> None:
     subject = f"The values for the input {plan.label(position)} have the shape {shape}"
     if given.batched:
         rows = f"any number of rows of the shape {given.shape[1:]}"
-        raise EncodingError(f"{subject}, but the plan is for {rows}.")
+        advice = " Give one row as a batch of one, as in x[None]." * (shape == given.shape[1:])
+        raise EncodingError(f"{subject}, but the plan is for {rows}.{advice}")
     raise EncodingError(
         f"{subject}, but the plan is for {given.shape}. Pad them to that shape, or plan for theirs."
     )

@@ -35,13 +35,13 @@ def _link(objective: str) -> Function:
 
 @translates("XGBRanker XGBRegressor XGBRFRegressor")
 def regressor(model: Estimator, step: Step) -> Function:
-    margins, objective = _read(model)
+    margins, objective = _read(model, step)
     return links.chain(margins, _link(objective), links.flattened)
 
 
 @translates("XGBClassifier XGBRFClassifier")
 def classifier(model: Estimator, step: Step) -> Function:
-    margins, objective = _read(model)
+    margins, objective = _read(model, step)
     if objective in ("multi:softprob", "multi:softmax"):
         return links.chain(margins, links.CLASSIFIER[step.method])
     link = _link(objective)
@@ -54,7 +54,7 @@ def classifier(model: Estimator, step: Step) -> Function:
     return links.chain(margins, lambda x: links.indicators(x - threshold), links.flattened)
 
 
-def _read(model: Estimator) -> tuple[Function, str]:
+def _read(model: Estimator, step: Step) -> tuple[Function, str]:
     """Return the function of the margins, and the objective."""
     if model.missing is not None and not np.isnan(model.missing):
         raise unsupported_option("missing", model.missing)
@@ -65,20 +65,21 @@ def _read(model: Estimator) -> tuple[Function, str]:
         weights = np.reshape(booster["model"]["weights"], (model.n_features_in_ + 1, -1))
         terms = links.Affine(weights[:-1], 0)
     else:
-        terms = _forest(booster, getattr(model, "best_iteration", None))
+        terms = Forest(
+            _trees(booster, getattr(model, "best_iteration", None)), step.scaling, np.less
+        )
     # What base_score adds differs by objective and by version, so the model is asked.
     at_zero = model.predict(zeros, output_margin=True, validate_features=False)
     base = floats(at_zero).reshape(1, -1) - terms(zeros)
     return lambda x: terms(x) + base, learner["objective"]["name"]
 
 
-def _forest(booster: Json, best_iteration: int | None) -> Forest:
+def _trees(booster: Json, best_iteration: int | None) -> list[Tree]:
     """DART wraps the trees, and has a weight for each."""
     model = booster.get("gbtree", booster)["model"]
     count = model["iteration_indptr"][-1 if best_iteration is None else best_iteration + 1]
     weights = booster.get("weight_drop") or model.get("weight_drop") or [1] * count
-    trees = map(_tree, model["trees"][:count], weights, model["tree_info"])
-    return Forest(list(trees), np.less)
+    return list(map(_tree, model["trees"][:count], weights, model["tree_info"]))
 
 
 def _tree(tree: Json, weight: float, output: int) -> Tree:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Sequence
 
 import numpy as np
@@ -39,7 +40,12 @@ def pipeline(model: Estimator, step: Step) -> Function:
     functions = [_transformer(step, *named) for named in first]
     if last is None or isinstance(last, str):
         raise Unsupported(f"ends in {last!r}, and so has no {step.method}")
-    return links.chain(*functions, step.part(last_name, last))
+    return links.chain(*functions, step.after(_last_scalers(functions)).part(last_name, last))
+
+
+def _last_scalers(functions: Sequence[Function]) -> Function:
+    backwards = itertools.takewhile(lambda x: isinstance(x, links.Scaler), reversed(functions))
+    return links.chain(*reversed(list(backwards)))
 
 
 def _side_by_side(model: Estimator, parts: Sequence[tuple[str, Function]]) -> Function:

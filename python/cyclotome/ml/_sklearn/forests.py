@@ -10,6 +10,7 @@ Arrays have the samples on their last axis, so that a copy of a bit is one rotat
 
 from __future__ import annotations
 
+import functools
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -19,7 +20,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..._api.compiling import tie_width
-from .reader import Array
+from .reader import Array, Function
 
 Indices = NDArray[np.intp]
 Floats = NDArray[np.float64]
@@ -72,6 +73,7 @@ class Forest:
     """Adds up its trees' values. A split tests ``compare(x[feature], bound)``."""
 
     trees: Sequence[Tree]
+    scaling: Function  # which the table's columns have been through
     compare: np.ufunc = np.greater  # or np.less. Equal reals are no tie under either.
 
     @property
@@ -93,7 +95,7 @@ class Forest:
         return total
 
     def _without_branches(self, x: Array) -> Array:
-        tests, leaves = self._number_comparisons(is_whole=x.dtype.kind != "f")
+        tests, leaves = self._number_comparisons(x)
         if not tests:
             return x[:, :1] * 0 + self._walk(np.zeros((1, x.shape[1])))
         bits = _compare(x, tests)
@@ -104,9 +106,16 @@ class Forest:
             return self._select(bits, leaves, depth)
         return self._add_leaves(bits, leaves_that_count, depth)
 
-    def _number_comparisons(self, is_whole: bool) -> tuple[list[_Test], list[_Leaf]]:
+    def _number_comparisons(self, x: Array) -> tuple[list[_Test], list[_Leaf]]:
+        @functools.cache
+        def test_of(feature: int, bound: float) -> _Test:
+            if x.dtype.kind != "f":
+                return _Test(feature, self._sign * math.floor(self._sign * bound), self._sign)
+            is_opposed = self._is_just_below_a_decimal(feature, bound, x.shape[1])
+            return _Test(feature, bound, -1 if is_opposed else self._sign)
+
         def branch(tree: Tree, node: int, outcome: bool) -> tuple[_Test, bool]:
-            test = self._test(tree.features[node], tree.bounds[node], is_whole)
+            test = test_of(tree.features[node], tree.bounds[node])
             return test, outcome == (test.sign == self._sign)
 
         found = [
@@ -125,15 +134,21 @@ class Forest:
     def _sign(self) -> int:
         return 1 if self.compare is np.greater else -1
 
-    def _test(self, feature: int, bound: float, is_whole: bool) -> _Test:
-        """Return a split's test, or its opposite if that keeps a likely value out of the ties.
+    def _is_just_below_a_decimal(self, feature: int, bound: float, width: int) -> bool:
+        """Then the test is turned round, which keeps that likely value out of the ties.
 
         The threshold between 1.6 and 1.8 may be a rounding below 1.7, which the data can hold too.
         """
-        if is_whole:
-            return _Test(feature, self._sign * math.floor(self._sign * bound), self._sign)
-        is_below_decimal = 0 < float(f"{bound:.5g}") - bound < abs(bound) * _FLOAT32_ROUNDINGS
-        return _Test(feature, bound, -1 if is_below_decimal else self._sign)
+
+        def scaled(value: float) -> float:
+            return float(self.scaling(np.full((1, width), value))[0, feature])
+
+        offset = scaled(0.0)
+        if not (factor := scaled(1.0) - offset):
+            return False
+        is_zero = abs(bound - offset) < abs(bound) * _FLOAT32_ROUNDINGS
+        decimal = 0.0 if is_zero else float(f"{(bound - offset) / factor:.5g}")
+        return 0 < scaled(decimal) - bound < (abs(bound) + abs(offset)) * _FLOAT32_ROUNDINGS
 
     def _select(self, bits: Array, leaves: Sequence[_Leaf], depth: int) -> Array:
         """Make the trees complete, and halve their leaves level by level, from the bottom up.

@@ -21,6 +21,27 @@ class Affine:
         return x @ self.weights + self.bias
 
 
+class Scaler:
+    """Does arithmetic with a number for each column.
+
+    A float32 is rounded after each operation, as it was in training: a tree's threshold may be the
+    very result.
+    """
+
+    def __init__(self, *steps: tuple[np.ufunc, Any], rounds_operands: bool = False) -> None:
+        self._steps = [(operation, floats(operand)) for operation, operand in steps]
+        self._rounds_operands = rounds_operands
+
+    def __call__(self, x: Array) -> Array:
+        for operation, operand in self._steps:
+            if x.dtype == np.float32:
+                numbers = operand.astype(np.float32) if self._rounds_operands else operand
+                x = operation(x, numbers, dtype=np.float64).astype(np.float32)
+            else:
+                x = operation(x, operand)
+        return x
+
+
 def chain(*functions: Function) -> Function:
     def run(x: Array) -> Array:
         for function in functions:

@@ -5,26 +5,20 @@ from __future__ import annotations
 import functools
 import itertools
 import operator
-from typing import Any
 
 import numpy as np
 
 from . import links
+from .links import Scaler
 from .reader import (
     Array,
     Estimator,
     Function,
     Step,
-    floats,
     identity,
     translates,
     unsupported_option,
 )
-
-
-def _standardized(centre: Any, scale: Any) -> Function:
-    offset, divisor = floats(centre), floats(scale)
-    return lambda x: (x - offset) / divisor
 
 
 def _clipped(function: Function, model: Estimator, low: float, high: float) -> Function:
@@ -35,27 +29,30 @@ def _clipped(function: Function, model: Estimator, low: float, high: float) -> F
 
 @translates("StandardScaler")
 def standard_scaler(model: Estimator, step: Step) -> Function:
-    return _standardized(
-        model.mean_ if model.with_mean else 0, model.scale_ if model.with_std else 1
+    return Scaler(
+        (np.subtract, model.mean_ if model.with_mean else 0),
+        (np.divide, model.scale_ if model.with_std else 1),
+        rounds_operands=True,
     )
 
 
 @translates("RobustScaler")
 def robust_scaler(model: Estimator, step: Step) -> Function:
-    return _standardized(
-        model.center_ if model.with_centering else 0, model.scale_ if model.with_scaling else 1
+    return Scaler(
+        (np.subtract, model.center_ if model.with_centering else 0),
+        (np.divide, model.scale_ if model.with_scaling else 1),
     )
 
 
 @translates("MaxAbsScaler")
 def max_abs_scaler(model: Estimator, step: Step) -> Function:
-    return _clipped(_standardized(0, model.scale_), model, -1, 1)
+    return _clipped(Scaler((np.divide, model.scale_)), model, -1, 1)
 
 
 @translates("MinMaxScaler")
 def min_max_scaler(model: Estimator, step: Step) -> Function:
-    factor, offset = floats(model.scale_), floats(model.min_)
-    return _clipped(lambda x: x * factor + offset, model, *model.feature_range)
+    scaler = Scaler((np.multiply, model.scale_), (np.add, model.min_))
+    return _clipped(scaler, model, *model.feature_range)
 
 
 @translates("Normalizer")

@@ -30,6 +30,10 @@ _HARMLESS = re.compile(
 _translators: dict[str, Translator] = {}
 
 
+def identity(x: Array) -> Array:
+    return x
+
+
 class Unsupported(Exception):
     """Says what is wrong with a step, as a predicate: "is not fitted"."""
 
@@ -50,6 +54,7 @@ class Step:
 
     method: str
     path: tuple[str, ...] = ()
+    scaling: Function = identity  # of each column, by the steps just before
     # All steps share these.
     faults: list[str] = field(default_factory=list)
     models: list[Estimator] = field(default_factory=list)  # in the order of their reading
@@ -57,6 +62,9 @@ class Step:
     def part(self, name: str, model: Estimator, method: str | None = None) -> Function:
         """Translate an estimator within this one."""
         return replace(self, method=method or self.method, path=(*self.path, name)).read(model)
+
+    def after(self, scaling: Function) -> Step:
+        return replace(self, scaling=scaling)
 
     def read(self, model: Estimator) -> Function:
         """Translate an estimator. If that fails, note why, and let the other steps be read."""
@@ -81,10 +89,6 @@ def translate(model: Estimator, method: str) -> tuple[Function, list[Estimator]]
             "docs/guide/models.md lists what it takes. Any other step can be written in NumPy."
         )
     return function, step.models
-
-
-def identity(x: Array) -> Array:
-    return x
 
 
 def floats(values: Any) -> NDArray[np.float64]:

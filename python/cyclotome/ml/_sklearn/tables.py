@@ -44,7 +44,7 @@ def _plain(values: Any, names: tuple[str, ...] | None) -> Array:
     if table.dtype.kind == "c":
         raise ValueError("This model takes real numbers, and got complex ones.")
     try:
-        table = table.astype(np.float64)
+        table = table.astype(np.float32 if table.dtype == np.float32 else np.float64)
     except (TypeError, ValueError) as error:
         raise ValueError(f"This model takes numbers only: {error}.") from None
     if len(places := np.argwhere(~np.isfinite(table))):

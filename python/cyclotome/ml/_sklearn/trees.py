@@ -40,7 +40,7 @@ def _members(model: Estimator) -> Sequence[Estimator]:
 def regressor(model: Estimator, step: Step) -> Function:
     members = _members(model)
     trees = [_tree(x, floats(x.tree_.value[:, :, 0]) / len(members)) for x in members]
-    return links.chain(Forest(trees), links.flattened)
+    return links.chain(Forest(trees, step.scaling), links.flattened)
 
 
 @translates(
@@ -49,23 +49,22 @@ def regressor(model: Estimator, step: Step) -> Function:
 def classifier(model: Estimator, step: Step) -> Function:
     members = _members(model)
     functions = [
-        _vote(members, [floats(x.tree_.value[:, i, :count]) for x in members], step.method)
+        _vote(members, [floats(x.tree_.value[:, i, :count]) for x in members], step)
         for i, count in enumerate(np.atleast_1d(model.n_classes_))
     ]
     return functions[0] if model.n_outputs_ == 1 else links.outputs(functions, step.method)
 
 
-def _vote(members: Sequence[Estimator], shares: Sequence[NDArray[Any]], method: str) -> Function:
+def _vote(members: Sequence[Estimator], shares: Sequence[NDArray[Any]], step: Step) -> Function:
     """Take the shares of the classes at each tree's nodes. Of two, only the second is added up."""
     count, is_binary = len(members), shares[0].shape[1] == 2
 
     def total(values: Sequence[NDArray[Any]]) -> Forest:
-        return Forest(
-            [_tree(x, y[:, int(is_binary) :]) for x, y in zip(members, values, strict=True)]
-        )
+        trees = [_tree(x, y[:, int(is_binary) :]) for x, y in zip(members, values, strict=True)]
+        return Forest(trees, step.scaling)
 
     mean = total([x / count for x in shares])
-    if method == "predict_proba":
+    if step.method == "predict_proba":
         return links.chain(mean, links.with_complement) if is_binary else mean
     if count == 1:
         shares = [np.eye(x.shape[1])[x.argmax(axis=1)] for x in shares]
@@ -91,12 +90,11 @@ def _boosted(model: Estimator, scores: Function, method: str) -> Function:
 @translates("GradientBoostingRegressor GradientBoostingClassifier")
 def gradient_boosting(model: Estimator, step: Step) -> Function:
     start = _initial_scores(model, step)
-    forest = Forest(
-        [
-            _tree(x, floats(x.tree_.value[:, 0]) * model.learning_rate, output)
-            for (_, output), x in np.ndenumerate(model.estimators_)
-        ]
-    )
+    trees = [
+        _tree(x, floats(x.tree_.value[:, 0]) * model.learning_rate, output)
+        for (_, output), x in np.ndenumerate(model.estimators_)
+    ]
+    forest = Forest(trees, step.scaling)
 
     def scores(x: Array) -> Array:
         return start(x) + forest(x)
@@ -130,7 +128,8 @@ def histogram_boosting(model: Estimator, step: Step) -> Function:
     if model.is_categorical_ is not None and model.is_categorical_.any():
         raise unsupported_option("categorical_features", model.categorical_features)
     rounds, start = model._predictors, floats(model._baseline_prediction)
-    forest = Forest([_binned_tree(x.nodes, k) for trees in rounds for k, x in enumerate(trees)])
+    trees = [_binned_tree(x.nodes, k) for members in rounds for k, x in enumerate(members)]
+    forest = Forest(trees, step.scaling)
     return _boosted(model, lambda x: forest(x) + start, step.method)
 
 
