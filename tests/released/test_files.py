@@ -13,7 +13,7 @@ from cyclotome import _core, aes
 from cyclotome._base.facade import data_of
 from cyclotome._circuits.bootstrap.circuit import circuit_for
 from cyclotome._circuits.bootstrap_keys import key_sets
-from cyclotome._compiler.bootstrap_parameters import trials_of
+from cyclotome._compiler.bootstrap_parameters.exact import trials_of
 from support import assert_close
 from support.frames import STORED, load
 from support.joint import Group

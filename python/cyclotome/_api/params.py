@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Any, Literal, SupportsIndex
 
 from .._base.arguments import integer_option
 from .._base.facade import Facade, wrap_shared
-from .._compiler import bootstrap_parameters, real_bootstrap_parameters
+from .._compiler.bootstrap_parameters import exact as exact_bootstrap
+from .._compiler.bootstrap_parameters import reals as real_bootstrap
 from .._engine import native
 from .._engine.ckks.parameters import RealParameters
 from .._engine.key_switching import KeySwitching
@@ -23,10 +24,10 @@ def _choose(scheme: AnyScheme, given: dict[str, Any]) -> Params:
     options = complete(scheme, given)
     data: BaseParameters
     if scheme == "ckks":
-        real = real_bootstrap_parameters.choose if options["bootstrap"] else RealParameters.choose
+        real = real_bootstrap.choose if options["bootstrap"] else RealParameters.choose
         data = real(options)
     else:
-        choose = bootstrap_parameters.choose if options["bootstrap"] else Parameters.choose
+        choose = exact_bootstrap.choose if options["bootstrap"] else Parameters.choose
         data = choose(scheme, options)
     params: Params = wrap_shared(data)
     return params

@@ -9,7 +9,8 @@ from typing import Any
 
 from .._base.errors import FormatError, ParameterError
 from .._circuits.bootstrap.raising import FAILURE_BITS, UNSTATED_FAILURE_BITS
-from .._compiler import bootstrap_parameters, real_bootstrap_parameters
+from .._compiler.bootstrap_parameters import exact as exact_bootstrap
+from .._compiler.bootstrap_parameters import reals as real_bootstrap
 from .._engine import native
 from .._engine.ckks import parameters as ckks
 from .._engine.ckks.parameters import RealBootstrapParameters, RealParameters
@@ -92,7 +93,7 @@ def _read_real_params(header: dict[str, Any]) -> RealParameters:
         sets = {name: _read_real_params(stored[name]) for name in ("low", "high")}
         further = RealBootstrapParameters(**stored | sets)
     params = RealParameters("ckks", options, engine, further)
-    if not real_bootstrap_parameters.goes_together(params):
+    if not real_bootstrap.goes_together(params):
         raise FormatError("its parameters do not go with those of its bootstrap")
     return params
 
@@ -114,13 +115,13 @@ def _read_exact_params(header: dict[str, Any]) -> Parameters:
             **engine_options(header["scheme"], options),
         )
         if options["bootstrap"]:
-            bootstrap_parameters.check(options, header["m"], failure_bits)
+            exact_bootstrap.check(options, header["m"], failure_bits)
     further = None
     if stored:
         low = stored["low"] and _read_exact_params(stored["low"])
         further = BootstrapParameters(low, _read_exact_params(stored["high"]), failure_bits)
     params = Parameters(header["scheme"], options, engine, further)
-    if not bootstrap_parameters.goes_together(params):
+    if not exact_bootstrap.goes_together(params):
         raise FormatError("its parameters do not go with those of its bootstrap")
     return params
 

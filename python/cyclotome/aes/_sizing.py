@@ -11,7 +11,7 @@ from typing import NamedTuple
 from .._base.errors import ParameterError
 from .._circuits.bootstrap.circuit import circuit_of
 from .._circuits.bootstrap.raising import FAILURE_BITS
-from .._compiler.bootstrap_parameters import check, in_ring
+from .._compiler.bootstrap_parameters.exact import check, in_ring
 from .._compiler.dynamic_chain import Simulated, fit_parameters
 from .._compiler.fitting import ModulusTooLarge
 from .._engine.ciphertext import Ctxt

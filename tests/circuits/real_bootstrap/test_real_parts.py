@@ -11,8 +11,8 @@ from cyclotome._circuits.real_bootstrap import run
 from cyclotome._circuits.real_bootstrap.circuit import circuit_for
 from cyclotome._circuits.real_bootstrap.sine import INPUT_GAIN, MAX_RATIO
 from cyclotome._circuits.real_bootstrap.stages import cut_into_stages
-from cyclotome._compiler.real_bootstrap_parameters import choose_for_chain
-from cyclotome._compiler.real_bootstrap_sizing import BootstrapSizing, Request
+from cyclotome._compiler.bootstrap_parameters.real_sizing import BootstrapSizing, Request
+from cyclotome._compiler.bootstrap_parameters.reals import choose_for_chain
 from cyclotome._engine import native
 from cyclotome._engine.options import complete
 

@@ -15,7 +15,7 @@ from ..._engine.plan import PlanData
 from ..._ir.graph import Graph
 from ..._ir.program import Program
 from ..._runtime.executables.exact import ExactExecutable
-from .. import bootstrap_parameters
+from ..bootstrap_parameters import exact as exact_bootstrap
 from ..cost import Compiled, Usage, with_cost
 from .noise import NoiseSummary, Replay
 from .replies import Reply, with_replies
@@ -33,7 +33,7 @@ def assess(executable: ExactExecutable, graph: Graph | None = None) -> Compiled:
     work = sum((x.work for x in replays), Counter[Source | None]())
     bootstraps = Counter(x.source for x in program.steps if x.name == "bootstrap")
     for source, count in bootstraps.items():
-        work[source] += count * bootstrap_parameters.work_of(params)
+        work[source] += count * exact_bootstrap.work_of(params)
     residues = sum(reply_bytes(program, summary, x, params.n) for x in replays)
     states = summary.states[: len(executable.program.depths)]
     primes = [sum(len(x.primes[state]) for x in replays) for state in states]
@@ -60,7 +60,7 @@ def _whole(executable: ExactExecutable, summands: int = 1) -> Program:
 
 def _replays(plan: PlanData, summary: NoiseSummary) -> list[Replay]:
     def replay(params: Parameters) -> Replay:
-        reserve = bootstrap_parameters.reserve(params.options, params.m) if params.bootstrap else 0
+        reserve = exact_bootstrap.reserve(params.options, params.m) if params.bootstrap else 0
         return summary.replay(params, replace(plan.automorphisms, cube=params.cube), reserve)
 
     return list(map(replay, plan.exact_components))

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from ..._base.errors import ParameterError
 from ..._engine.options import complete
-from .. import bootstrap_parameters
+from ..bootstrap_parameters import exact as exact_bootstrap
 from ..fitting import ModulusTooLarge
 from ..steps.bootstraps import place_bootstraps
 from .rings import slots_wanted
@@ -31,12 +31,12 @@ def with_bootstraps(task: ExactTask) -> Candidate | None:
     given["slots"] = min(slots, (t - 1) // 2) if t in _MODULI else slots
     for depth in _RING_DEPTHS:
         try:
-            params = bootstrap_parameters.choose("bgv", complete("bgv", given | {"depth": depth}))
+            params = exact_bootstrap.choose("bgv", complete("bgv", given | {"depth": depth}))
         except ParameterError as error:
             raise ParameterError(
                 f"The function is so deep that it needs bootstraps. {error}"
             ) from None
-        reserve = bootstrap_parameters.reserve(params.options, params.m)
+        reserve = exact_bootstrap.reserve(params.options, params.m)
         if found := _longest_stretches(ExactSearch(task, params.cube), reserve):
             return found
     return None
@@ -60,7 +60,7 @@ def _longest_stretches(search: ExactSearch, reserve: int) -> Candidate | None:
         if not (found := size(search.task, placed, reserve)):
             return None
         try:
-            params = bootstrap_parameters.with_bootstrap(found.sized.components[0])
+            params = exact_bootstrap.with_bootstrap(found.sized.components[0])
         except ModulusTooLarge:
             return None
         return found._replace(sized=found.sized._replace(components=(params,)))

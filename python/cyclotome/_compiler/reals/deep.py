@@ -16,7 +16,7 @@ from ..._engine.ckks.parameters import RealParameters
 from ..._engine.hypercube import Hypercube
 from ..._ir.builder import Unsuitable
 from ..._ir.layout import power_of_two
-from ..real_bootstrap_parameters import SECURE_DEGREES, TOY_DEGREE
+from ..bootstrap_parameters.reals import SECURE_DEGREES, TOY_DEGREE
 from ..search import Draft
 from ..steps.bootstraps import spare_levels
 from .bootstraps import PACKING_LEVELS, Schedule

@@ -21,7 +21,7 @@ from ..._engine.options import complete
 from ..._ir.program import Step
 from ..._runtime.machines.reals import Refresh
 from ..._runtime.proofs.slots import MIN_TERMS_FOR_HULL
-from ..real_bootstrap_parameters import MAX_RANGE_BITS, choose_for_chain
+from ..bootstrap_parameters.reals import MAX_RANGE_BITS, choose_for_chain
 from .circuit import Circuit, Outcome, bits_for
 from .levels import level_of, levels_with_products, stages_of
 from .proof import TRIAL_BITS, Sources

@@ -9,16 +9,16 @@ from __future__ import annotations
 import math
 from typing import Any, NamedTuple
 
-from .._base.caches import lru_cache
-from .._base.errors import ParameterError
-from .._circuits.real_bootstrap import bounds
-from .._circuits.real_bootstrap.circuit import inverse_factors
-from .._circuits.real_bootstrap.passes import planner_for
-from .._circuits.real_bootstrap.sine import MAX_RATIO, Sine
-from .._circuits.real_bootstrap.stages import cut_into_stages
-from .._engine import native
-from .._engine.ckks.parameters import Chain, RealBootstrapParameters, RealParameters
-from .fitting import ModulusTooLarge
+from ..._base.caches import lru_cache
+from ..._base.errors import ParameterError
+from ..._circuits.real_bootstrap import bounds
+from ..._circuits.real_bootstrap.circuit import inverse_factors
+from ..._circuits.real_bootstrap.passes import planner_for
+from ..._circuits.real_bootstrap.sine import MAX_RATIO, Sine
+from ..._circuits.real_bootstrap.stages import cut_into_stages
+from ..._engine import native
+from ..._engine.ckks.parameters import Chain, RealBootstrapParameters, RealParameters
+from ..fitting import ModulusTooLarge
 
 Levels = list[tuple[float, float | None]]
 

@@ -7,15 +7,15 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
-from .._base.errors import ParameterError
-from .._circuits.real_bootstrap import bounds
-from .._circuits.real_bootstrap.circuit import circuit_for
-from .._circuits.real_bootstrap.passes import planner_for
-from .._circuits.real_bootstrap.sine import MAX_DEGREE, MAX_DOUBLINGS, MAX_RATIO
-from .._engine import native
-from .._engine.ckks.parameters import RealParameters, engine_options
-from .fitting import ModulusTooLarge, modulus_limit
-from .real_bootstrap_sizing import BootstrapSizing, Levels, Request, passes_for
+from ..._base.errors import ParameterError
+from ..._circuits.real_bootstrap import bounds
+from ..._circuits.real_bootstrap.circuit import circuit_for
+from ..._circuits.real_bootstrap.passes import planner_for
+from ..._circuits.real_bootstrap.sine import MAX_DEGREE, MAX_DOUBLINGS, MAX_RATIO
+from ..._engine import native
+from ..._engine.ckks.parameters import RealParameters, engine_options
+from ..fitting import ModulusTooLarge, modulus_limit
+from .real_sizing import BootstrapSizing, Levels, Request, passes_for
 
 SECURE_DEGREES = (2**15, 2**16, 2**17)  # for the sparse secret
 TOY_DEGREE = 2**8

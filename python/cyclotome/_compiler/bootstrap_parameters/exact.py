@@ -1,4 +1,4 @@
-"""The ring of a bootstrap, and the further parameters that it works under."""
+"""The ring of a BFV or BGV bootstrap, and the further parameters that it works under."""
 
 from __future__ import annotations
 
@@ -8,19 +8,19 @@ from typing import Any
 
 import numpy as np
 
-from .._base.caches import lru_cache
-from .._base.errors import ParameterError
-from .._circuits.bootstrap.circuit import BootstrapCircuit, circuit_for, circuit_of
-from .._circuits.bootstrap.digits import DigitRemoval
-from .._circuits.bootstrap.raising import FAILURE_BITS
-from .._circuits.bootstrap.stages import cut_into_stages
-from .._engine import native
-from .._engine.ciphertext import Ctxt
-from .._engine.hypercube import Hypercube
-from .._engine.options import engine_options
-from .._engine.parameters import BootstrapParameters, Parameters, Scheme
-from .dynamic_chain import Simulated, fit_parameters, simulate
-from .fitting import ModulusTooLarge, Trial, modulus_limit
+from ..._base.caches import lru_cache
+from ..._base.errors import ParameterError
+from ..._circuits.bootstrap.circuit import BootstrapCircuit, circuit_for, circuit_of
+from ..._circuits.bootstrap.digits import DigitRemoval
+from ..._circuits.bootstrap.raising import FAILURE_BITS
+from ..._circuits.bootstrap.stages import cut_into_stages
+from ..._engine import native
+from ..._engine.ciphertext import Ctxt
+from ..._engine.hypercube import Hypercube
+from ..._engine.options import engine_options
+from ..._engine.parameters import BootstrapParameters, Parameters, Scheme
+from ..dynamic_chain import Simulated, fit_parameters, simulate
+from ..fitting import ModulusTooLarge, Trial, modulus_limit
 
 _MIN_SECURE_DEGREE = 2**13  # for the sparse secret
 _MIN_TOY_DEGREE = 2**8
