@@ -9,7 +9,8 @@ import cyclotome as cy
 from cyclotome._base.facade import data_of
 from cyclotome._engine.hypercube import Hypercube
 from cyclotome._ir.builder import Setting, build
-from cyclotome._ir.layout import Layout, Packed
+from cyclotome._ir.layout import Layout
+from cyclotome._ir.packed import Packed
 from cyclotome._lowering.cannon import cannons
 from cyclotome._runtime.executor import Executor
 from cyclotome._runtime.machines.clear import ClearMachine

@@ -11,7 +11,8 @@ from hypothesis import strategies as st
 from cyclotome._compiler.steps.inlining import inline_calls
 from cyclotome._engine.hypercube import Hypercube
 from cyclotome._ir.builder import Setting, build
-from cyclotome._ir.layout import Layout, Packed
+from cyclotome._ir.layout import Layout
+from cyclotome._ir.packed import Packed
 from cyclotome._ir.program import Matrix, Vector
 from cyclotome._lowering import elementwise, matrices, moves, polynomials, sums
 from cyclotome._lowering.cannon import cannons

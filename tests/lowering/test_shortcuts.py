@@ -12,7 +12,8 @@ from cyclotome._circuits.stages import move
 from cyclotome._engine.hypercube import Hypercube
 from cyclotome._ir import costs
 from cyclotome._ir.builder import Setting, build
-from cyclotome._ir.layout import Layout, Packed
+from cyclotome._ir.layout import Layout
+from cyclotome._ir.packed import Packed
 from cyclotome._runtime import shortcuts
 from support import SCHEMES, ciphertexts, toy_keys, transforms
 from support.programs import integers

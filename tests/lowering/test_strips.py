@@ -7,7 +7,8 @@ import cyclotome as cy
 from cyclotome._base.facade import data_of
 from cyclotome._engine.hypercube import Hypercube
 from cyclotome._ir.builder import Setting, build
-from cyclotome._ir.layout import Layout, Packed
+from cyclotome._ir.layout import Layout
+from cyclotome._ir.packed import Packed
 from cyclotome._ir.program import vectors_of
 from cyclotome._lowering.strips import layout_in_strips, strips_times_plain
 from cyclotome._runtime.executor import Executor

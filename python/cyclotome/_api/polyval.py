@@ -16,7 +16,8 @@ from .._base.trace import traced, untraced
 from .._circuits.powers import Powers
 from .._engine.ciphertext import Ctxt
 from .._engine.ckks.ciphertext import RealCtxt
-from .._ir.layout import Layout, Packed
+from .._ir.layout import Layout
+from .._ir.packed import Packed
 from .._runtime.array import Array
 from .._runtime.evaluators.reals import RealEvaluator
 from .._runtime.packed import PackedArray

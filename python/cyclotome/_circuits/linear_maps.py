@@ -13,7 +13,8 @@ from numpy.typing import NDArray
 from .._base.values import Integers
 from .._ir import costs
 from .._ir.builder import Builder
-from .._ir.layout import Layout, Packed
+from .._ir.layout import Layout
+from .._ir.packed import Packed
 from .._ir.program import Vector, Wired, is_fractional
 from .grid_diagonals import GridDiagonals
 from .row_diagonals import RowDiagonals

@@ -18,7 +18,8 @@ from .._base.trace import untraced
 from .._ir.builder import Setting, Unsuitable
 from .._ir.costs import MAX_SPARE_LEVELS
 from .._ir.graph import Graph, Node, Op
-from .._ir.layout import Layout, Packed, max_elements
+from .._ir.layout import Layout, max_elements
+from .._ir.packed import Packed
 from .._ir.program import ArrayProgram, Program, Wire, Wired, Writer
 from .._runtime.evaluators.base import BlockEvaluator
 from .._runtime.packed import PackedArray

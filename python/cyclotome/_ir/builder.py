@@ -12,7 +12,8 @@ from numpy.typing import NDArray
 
 from .._engine.hypercube import Hypercube, Shift
 from . import costs
-from .layout import Layout, Packed
+from .layout import Layout
+from .packed import Packed
 from .program import (
     ArrayProgram,
     Matrix,

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from .._base.lazy import cached_property
 from .._base.source import Source
 from .._base.values import Integers
-from .layout import Packed
+from .packed import Packed
 
 T = TypeVar("T")
 Wire = int  # the number of a block within a program

@@ -9,7 +9,8 @@ import numpy as np
 from .._circuits.approximations.methods import Application
 from .._circuits.range_check import Check
 from .._ir.builder import Algorithm, Builder
-from .._ir.layout import Layout, Packed
+from .._ir.layout import Layout
+from .._ir.packed import Packed
 from .._ir.program import Vector, Wired
 from .elementwise import with_scalar
 from .moves import align

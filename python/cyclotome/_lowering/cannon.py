@@ -27,7 +27,8 @@ from .._circuits.linear_maps import linear_map
 from .._engine.hypercube import Hypercube
 from .._ir import costs
 from .._ir.builder import Builder
-from .._ir.layout import Layout, Packed, dense_count, power_of_two
+from .._ir.layout import Layout, dense_count, power_of_two
+from .._ir.packed import Packed
 from .._ir.program import Wire, Wired
 
 _MIN_SIDE = 8  # below which the operands are better broadcast

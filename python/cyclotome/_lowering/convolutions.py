@@ -17,7 +17,8 @@ from .._base.values import Integers
 from .._circuits.linear_maps import folded_map, linear_map
 from .._ir.builder import Builder
 from .._ir.kernel import PADDING, Kernel
-from .._ir.layout import Layout, Packed, dense_count, offsets_between
+from .._ir.layout import Layout, dense_count, offsets_between
+from .._ir.packed import Packed
 from .._ir.program import Wire, Wired
 from .slabs import by_slabs, has_columns_apart
 

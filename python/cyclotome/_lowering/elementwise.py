@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from .._circuits.linear_maps import folded_map
 from .._ir.builder import Algorithm, Builder
-from .._ir.layout import Packed
+from .._ir.packed import Packed
 from .._ir.program import Vector, Wired, is_fractional
 from .moves import in_common_layout
 

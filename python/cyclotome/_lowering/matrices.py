@@ -18,15 +18,8 @@ from .._circuits.linear_maps import folded_map, linear_map
 from .._engine.hypercube import Hypercube
 from .._ir import costs
 from .._ir.builder import Algorithm, Builder, Unsuitable
-from .._ir.layout import (
-    Layout,
-    Packed,
-    concatenate,
-    dense_count,
-    offsets_between,
-    power_of_two,
-    shortest_period,
-)
+from .._ir.layout import Layout, dense_count, offsets_between, power_of_two, shortest_period
+from .._ir.packed import Packed, concatenate
 from .._ir.program import Vector, Wired
 from .cannon import cannons_for
 from .elementwise import add, padding_of

@@ -15,7 +15,8 @@ from .._circuits.linear_maps import linear_map
 from .._circuits.stages import move
 from .._ir import costs
 from .._ir.builder import Builder, Unsuitable
-from .._ir.layout import Layout, Packed, dense_count, equal_labels, power_of_two, shortest_period
+from .._ir.layout import Layout, dense_count, equal_labels, power_of_two, shortest_period
+from .._ir.packed import Packed
 from .._ir.program import Wired
 
 

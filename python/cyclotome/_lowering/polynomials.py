@@ -8,7 +8,8 @@ from collections.abc import Mapping, Sequence
 from .._base.lazy import cached_property
 from .._circuits.powers import Powers
 from .._ir.builder import Builder
-from .._ir.layout import Layout, Packed
+from .._ir.layout import Layout
+from .._ir.packed import Packed
 from .._ir.program import ArrayProgram, Scalar, Wire, Wired
 from .elementwise import with_scalar
 from .moves import align

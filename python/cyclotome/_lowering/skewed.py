@@ -20,7 +20,8 @@ from .._base.values import Shape
 from .._engine.hypercube import Hypercube
 from .._ir import costs
 from .._ir.builder import Builder, Unsuitable
-from .._ir.layout import Layout, Packed, dense_count, power_of_two
+from .._ir.layout import Layout, dense_count, power_of_two
+from .._ir.packed import Packed
 from .._ir.program import Wire, Wired
 from .elementwise import with_plain, with_scalar
 from .moves import align

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from .._ir.builder import Algorithm, Builder
-from .._ir.layout import Layout, concatenate_in_order, equal_labels
+from .._ir.layout import Layout, equal_labels
+from .._ir.packed import concatenate_in_order
 from .._ir.program import Wired
 
 

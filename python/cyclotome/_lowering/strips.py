@@ -17,7 +17,8 @@ from .._circuits.row_diagonals import repeated_map
 from .._engine.hypercube import Hypercube
 from .._ir import costs
 from .._ir.builder import Builder
-from .._ir.layout import Layout, Packed, dense_count, power_of_two
+from .._ir.layout import Layout, dense_count, power_of_two
+from .._ir.packed import Packed
 from .._ir.program import Wired
 
 _MIN_TERMS = 2**21  # below which the layouts of whole rows are quick to write out and to compare

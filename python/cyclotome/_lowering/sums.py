@@ -11,7 +11,8 @@ import numpy as np
 from .._base.values import Integers
 from .._circuits.linear_maps import linear_map
 from .._ir.builder import Builder, Unsuitable
-from .._ir.layout import Layout, Packed
+from .._ir.layout import Layout
+from .._ir.packed import Packed
 from .._ir.program import Vector, Wire, Wired
 
 # Gives the sum of the blocks with these numbers. Blocks are added before any is rotated, so a sum

@@ -18,7 +18,8 @@ from numpy.typing import NDArray
 from .._base.values import Integers
 from .._circuits.linear_maps import linear_map
 from .._ir.builder import Builder, Unsuitable
-from .._ir.layout import Layout, Packed, concatenate_in_order, equal_labels, power_of_two
+from .._ir.layout import Layout, equal_labels, power_of_two
+from .._ir.packed import Packed, concatenate_in_order
 from .._ir.program import Wired
 from .elementwise import add
 from .sums import row_sums

@@ -21,10 +21,10 @@ from .._circuits.tables import Table
 from .._engine.base_ciphertext import AnyCtxt
 from .._engine.sizes import ciphertext_bytes
 from .._engine.threads import parallel_map_with_progress
-from .._ir import layout
 from .._ir.builder import Algorithm
 from .._ir.graph import Op
-from .._ir.layout import Layout, Packed
+from .._ir.layout import Layout
+from .._ir.packed import Packed, concatenate
 from .._ir.program import Vector
 from .._lowering import (
     approximations,
@@ -206,7 +206,7 @@ class PackedArray(Array):
                 return self._zeros(argument, dtype)
             case Op.CONCATENATE:
                 evaluator_of(operands).check_room(sum(x.block_count for x in operands))
-                whole = layout.concatenate([x.packed for x in operands], argument)
+                whole = concatenate([x.packed for x in operands], argument)
                 return _result_of(operands, whole, dtype)
             case Op.ADD if argument is not None:
                 padded = elementwise.add_padded

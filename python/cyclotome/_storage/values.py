@@ -19,7 +19,8 @@ from .._engine.base_ciphertext import AnyCtxt
 from .._engine.ckks.keys import RealKeys
 from .._engine.keys import BaseKeys, Keys
 from .._engine.sizes import ciphertext_bytes
-from .._ir.layout import Layout, Packed, dense_count, shortest_period
+from .._ir.layout import Layout, dense_count, shortest_period
+from .._ir.packed import Packed
 from .._runtime.encryption.arrays import evaluator_for
 from .._runtime.evaluators.base import Evaluator
 from .._runtime.evaluators.reals import RealEvaluator

@@ -25,7 +25,8 @@ from .._engine.ciphertext import Ctxt, noisiest
 from .._engine.hypercube import Hypercube
 from .._engine.keys import Keys
 from .._engine.parameters import BaseParameters
-from .._ir.layout import Layout, Packed
+from .._ir.layout import Layout
+from .._ir.packed import Packed
 from .._lowering import moves
 from .._runtime.encryption.exact import encrypt_in_layout
 from .._runtime.keygen import generate_keys

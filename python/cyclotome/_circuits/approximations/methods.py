@@ -12,7 +12,8 @@ from ..._base.lazy import cached_property
 from ..._engine.hypercube import Hypercube
 from ..._ir import costs
 from ..._ir.builder import Builder, Setting
-from ..._ir.layout import Layout, Packed
+from ..._ir.layout import Layout
+from ..._ir.packed import Packed
 from ..._ir.program import ArrayProgram, Wire
 from .series import Series
 from .signs import Sign, sign, sign_for_absolute

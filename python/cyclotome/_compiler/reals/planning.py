@@ -27,7 +27,7 @@ from ..._engine.options import NO_JOINT_BOOTSTRAPS
 from ..._engine.plan import PlanData
 from ..._engine.sizes import stored_key_bytes
 from ..._ir.graph import Graph, Node
-from ..._ir.layout import Packed
+from ..._ir.packed import Packed
 from ..._ir.program import ArrayProgram, Program, Wire, depth_after
 from ..._runtime.evaluators.reals import magnitude_by_range
 from ..._runtime.executables.reals import fresh_state

@@ -18,7 +18,8 @@ from ..._base.values import Shape
 from ..._engine.base_ciphertext import AnyCtxt
 from ..._engine.keys import BaseKeys
 from ..._ir.builder import Algorithm, Setting, build
-from ..._ir.layout import Packed, dense_count
+from ..._ir.layout import dense_count
+from ..._ir.packed import Packed
 from ..._ir.program import ArrayProgram
 from ..._lowering.elementwise import then_rescale
 from ..executor import Block

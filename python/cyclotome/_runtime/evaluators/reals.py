@@ -18,7 +18,7 @@ from ..._engine import native
 from ..._engine.ckks.ciphertext import RealCtxt
 from ..._engine.ckks.keys import RealKeys
 from ..._engine.ckks.privacy import disguised, error_of_storing
-from ..._ir.layout import Packed
+from ..._ir.packed import Packed
 from ..._ir.program import ArrayProgram
 from ..executor import REPLY_STEPS, Block, ThreadedExecutor
 from ..machines.reals import KeyedRealMachine

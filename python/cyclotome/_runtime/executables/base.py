@@ -23,7 +23,8 @@ from ..._base.trace import untraced
 from ..._base.values import NO_LIMIT
 from ..._engine.keys import BaseKeys
 from ..._engine.plan import PlanData
-from ..._ir.layout import Layout, Packed, concatenate
+from ..._ir.layout import Layout
+from ..._ir.packed import Packed, concatenate
 from ..._ir.program import LINEAR_STEPS, Program, Vector
 from ..array import evaluator_of
 from ..encryption.arrays import evaluator_for

@@ -8,7 +8,7 @@ from functools import partial
 from ..._base.dtypes import DType
 from ..._base.values import Exact
 from ..._engine.keys import BaseKeys, Keys
-from ..._ir.layout import Packed
+from ..._ir.packed import Packed
 from ..._ir.program import Vector
 from ..encryption.exact import reconstruct
 from ..executor import Block, ThreadedExecutor

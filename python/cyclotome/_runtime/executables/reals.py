@@ -20,7 +20,8 @@ from ..._engine import native
 from ..._engine.ckks.keys import RealKeys
 from ..._engine.ckks.parameters import RealParameters
 from ..._engine.keys import BaseKeys
-from ..._ir.layout import Layout, Packed
+from ..._ir.layout import Layout
+from ..._ir.packed import Packed
 from ..._ir.program import Program, Vector, Wire, Writer
 from ..executor import Block, Executor, ThreadedExecutor
 from ..machines.clear import ClearRealMachine

@@ -12,7 +12,8 @@ from ..._base.forms.arguments import Argument
 from ..._base.inputs import dtype_of
 from ..._base.values import Shape
 from ..._engine.plan import PlanData
-from ..._ir.layout import Layout, Packed
+from ..._ir.layout import Layout
+from ..._ir.packed import Packed
 from ..evaluators.base import BlockEvaluator
 from ..executor import Block
 from ..inputs import as_input, layout_for

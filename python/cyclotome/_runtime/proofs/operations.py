@@ -15,7 +15,7 @@ import numpy as np
 
 from ..._engine import native
 from ..._engine.ckks.keys import RealKeys
-from ..._ir.layout import Packed
+from ..._ir.packed import Packed
 from ..._ir.program import Program
 from ..executor import Block, Executor
 from ..machines.reals import RealMachine, encode_real_vector
