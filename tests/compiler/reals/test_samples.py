@@ -244,6 +244,19 @@ def test_a_restart_has_room_for_the_roundings_of_a_wide_range():
     assert program.simulate(x) == pytest.approx(function(x), abs=TOLERANCE)
 
 
+def test_samples_that_narrow_no_range_add_no_level():
+    def function(x):
+        return np.maximum(x @ ROTATION, 0).reshape(4, 2).max(axis=1)
+
+    rows = np.random.default_rng(0).uniform(-1, 1, (30, 8))
+    proved, fitted = (
+        compiled(function, reals(8, 1), samples=samples, tolerance=0.1)
+        for samples in (None, [(row,) for row in rows])
+    )
+    assert fitted.plan.params.depth == proved.plan.params.depth
+    assert np.abs(fitted.simulate(rows[0]) - function(rows[0])).max() < 0.1
+
+
 def test_a_loop_with_bootstraps():
     """A bootstrap wraps a value that is out of range, but only after its check."""
 

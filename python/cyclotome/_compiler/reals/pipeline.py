@@ -6,13 +6,15 @@ leave of it goes to the noise, for which `sizing` chooses the scales.
 
 from __future__ import annotations
 
+import contextlib
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
 from ..._base.dtypes import DType, Integer, Real
-from ..._base.errors import ParameterError
+from ..._base.errors import ParameterError, RangeError
 from ..._base.reals import Floats
 from ..._engine.options import NO_JOINT_BOOTSTRAPS
 from ..._engine.plan import PlanData
@@ -23,13 +25,14 @@ from ..counts import count_operations
 from ..passes.chains import has_loose_chain
 from ..request import MAX_WORK_FOR_THEM, SPARE_SUMMANDS, Options, Signature, within_key_limit
 from ..rings import DEGREES
-from ..samples.fitting import check_factors
+from ..samples.fitting import check_factors, nonlinear_ahead
 from ..samples.growth import Growth, measure, with_restarts
 from ..samples.made_up import find_fillers, with_strays
 from ..search import STEP_PASSES
 from ..tracing import Traced
 from .cost import with_outcome
 from .deep import with_bootstraps
+from .factors import depth_of
 from .functions.approximating import approximate_functions, simplify_functions
 from .refusals import check_domains, check_graph, float64_deviations, imprecise, too_deep
 from .replies import (
@@ -51,14 +54,36 @@ _MAX_COST_FOR_THEM = 1.15  # with the bytes, for spare summands
 # Noise gets the rest. Halving it takes a bit of each scale, and halving an approximation's error
 # may take a level.
 _APPROXIMATIONS_SHARE = 0.6
+_FEW_NONLINEAR_STEPS = 10  # in sequence, beyond which a proved growth of errors is not tried
+_MAX_PROVED_DEPTH = 0.95  # of that with a measured growth, whose scales are smaller
+
+
+class _Approximated(NamedTuple):
+    graph: Graph  # with no functions
+    errors: Floats  # that this adds to each result
+    fillers: Sequence[Floats] = ()
 
 
 def compile_traced(
     traced: Traced, are_batched: Sequence[bool], signature: Signature, options: Options
 ) -> Compiled:
     terms = _terms(traced, signature, options)
-    tolerance = terms.tolerance
-    graph, approximations, fillers = _approximated(traced, signature, terms)
+    *preferred, usual = _approximated(traced, signature, terms)
+    for form in preferred:
+        with contextlib.suppress(ParameterError, RangeError):
+            return _compile(form, traced, are_batched, signature, options, terms)
+    return _compile(usual, traced, are_batched, signature, options, terms)
+
+
+def _compile(
+    approximated: _Approximated,
+    traced: Traced,
+    are_batched: Sequence[bool],
+    signature: Signature,
+    options: Options,
+    terms: Terms,
+) -> Compiled:
+    (graph, approximations, fillers), tolerance = approximated, terms.tolerance
     check_graph(graph, signature.inputs)
     roundings = float64_deviations(graph, tolerance / options.summands).tolist()
     allowed = terms.share * np.array([tolerance_for(x.dtype, tolerance) for x in traced.results])
@@ -104,24 +129,32 @@ def compile_traced(
     return with_outcome(executable, circuit, outcome, task.graph)
 
 
-def _approximated(
-    traced: Traced, signature: Signature, terms: Terms
-) -> tuple[Graph, Floats, list[Floats]]:
-    """Return a graph with no functions, the error this adds to each result, and any fillers."""
-    graph, fillers, growth = traced.graph.without_dead_nodes(), list[Floats](), Growth({}, ())
+def _approximated(traced: Traced, signature: Signature, terms: Terms) -> list[_Approximated]:
+    """Return the ways to approximate a graph's functions, in the order in which to try them.
+
+    A measured growth of errors has margins, so the proved one may ask less of a few layers.
+    """
+    graph, no_growth = traced.graph.without_dead_nodes(), Growth({}, ())
     has_function = any(node.op is Op.FUNCTION for node in graph.nodes)
     if not (traced.samples or has_function or has_loose_chain(graph)):
-        return graph, np.zeros(len(graph.results)), fillers
+        return [_Approximated(graph, np.zeros(len(graph.results)))]
     allowed = _for_approximations(traced, terms)
     graph = simplify_functions(graph, float(allowed.min()))
     check_domains(graph)
-    if traced.samples:
-        samples = traced.samples.encoded(signature.arguments).stacked(signature.inputs)
-        graph = check_factors(graph, samples)
-        fillers = find_fillers(graph, signature.inputs, samples)
-        graph = with_restarts(graph)
-        growth = measure(graph, with_strays(graph, signature.inputs, samples))
-    return *approximate_functions(graph, allowed, growth), fillers
+    if not traced.samples:
+        return [_Approximated(*approximate_functions(graph, allowed, no_growth))]
+    samples = traced.samples.encoded(signature.arguments).stacked(signature.inputs)
+    graph = check_factors(graph, samples)
+    fillers = find_fillers(graph, signature.inputs, samples)
+    cut = with_restarts(graph)
+    growth = measure(cut, with_strays(cut, signature.inputs, samples))
+    measured = _Approximated(*approximate_functions(cut, allowed, growth), fillers)
+    if growth.factors and max(nonlinear_ahead(graph).values()) <= _FEW_NONLINEAR_STEPS:
+        with contextlib.suppress(ParameterError):
+            proved = _Approximated(*approximate_functions(graph, allowed, no_growth), fillers)
+            if depth_of(proved.graph) <= _MAX_PROVED_DEPTH * depth_of(measured.graph):
+                return [proved, measured]
+    return [measured]
 
 
 def is_on_integers(traced: Traced, signature: Signature) -> bool:
