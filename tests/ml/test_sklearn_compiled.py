@@ -193,3 +193,9 @@ def test_real_data_at_full_security(load, method):
     model = fitted(LOGISTIC, labels, table)
     program = compiled(model, method, table, rows=100, security=128)
     assert_same(run_program(program, table[:100]), expected(model, method, table[:100]), TOLERANCE)
+
+
+def test_one_row_without_its_batch_axis_is_refused_with_the_way_out():
+    ctx, _ = compiled(fitted(Ridge(), "real"), "predict", X).plan.keygen()
+    with pytest.raises(cy.EncodingError, match=r"shape \(4,\).*x\[None\]"):
+        ctx.encrypt(X[0])

@@ -65,9 +65,8 @@ def _read(model: Estimator, step: Step) -> tuple[Function, str]:
         weights = np.reshape(booster["model"]["weights"], (model.n_features_in_ + 1, -1))
         terms = links.Affine(weights[:-1], 0)
     else:
-        terms = Forest(
-            _trees(booster, getattr(model, "best_iteration", None)), step.scaling, np.less
-        )
+        trees = _trees(booster, getattr(model, "best_iteration", None))
+        terms = Forest(trees, step.scaling, np.less)
     # What base_score adds differs by objective and by version, so the model is asked.
     at_zero = model.predict(zeros, output_margin=True, validate_features=False)
     base = floats(at_zero).reshape(1, -1) - terms(zeros)
