@@ -151,6 +151,14 @@ def test_decimals_that_lie_at_the_thresholds_after_a_scaler(scaler, tree):
     )
 
 
+def test_samples_that_lie_at_the_thresholds():
+    steps = np.arange(1, 40)[:, None] / np.pi
+    model = DecisionTreeRegressor().fit(steps[::2], np.arange(20))
+    assert set(np.diff(model.predict(steps))[::2]) == {0, 1}  # roundings send them both ways
+    program = compiled(model, "predict", steps, samples=steps)
+    assert_same(program.simulate(steps), model.predict(steps), TOLERANCE)
+
+
 def test_samples_with_scores_whose_exponentials_are_vast():
     model = LogisticRegression().fit([[-1], [1]], [0, 1])
     rows = np.linspace(-200, 50, 20)[:, None] / model.coef_

@@ -5,12 +5,15 @@ from __future__ import annotations
 import inspect
 from collections.abc import Callable, Sequence
 
+import numpy as np
+
 from .._base.arguments import read_tolerance
 from .._base.columns import positions_of, show_names
 from .._base.containers import Structure, take_apart
 from .._base.errors import ParameterError
 from .._base.facade import data_of
 from .._base.inputs import Input
+from .._base.reals import Floats
 from .._base.values import is_operand
 from .._compiler.request import Signature
 from .._compiler.tracing import Function, TracedArray
@@ -68,6 +71,14 @@ def tie_width(x: EncryptedArray) -> float:
     """Return the distance within which its reals are tied, or 0 outside a traced function."""
     data = data_of(x)
     return (data.evaluator.tolerance or 0) if isinstance(data, TracedArray) else 0
+
+
+def sample_values(x: EncryptedArray) -> Floats:
+    """Return its values on the samples, along a further first axis. There may be none."""
+    data = data_of(x)
+    if isinstance(data, TracedArray) and (fitter := data.evaluator.fitter):
+        return fitter.values_of(data.node)
+    return np.empty((0, *x.shape))
 
 
 def on_arrays(verb: str, function: Callable[..., object]) -> Function:

@@ -67,6 +67,9 @@ class Fitter:
             if _width(x.interval) > looseness * _width(_intersection(x.interval, check.ensured)):
                 self._add(x, check)
 
+    def values_of(self, x: Node) -> Floats:
+        return self._values[x]
+
     def units(self, x: Node, may_be_negative: bool) -> Floats | None:
         """Return what to divide the elements by, so that the samples are positive and alike."""
         values, sizes = self._values[x], magnitudes(x)

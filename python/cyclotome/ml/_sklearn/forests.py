@@ -21,13 +21,13 @@ from numpy.typing import NDArray
 
 from ..._api.compiling import tie_width
 from .reader import Array, Function
+from .ties import LikelyValues
 
 Indices = NDArray[np.intp]
 Floats = NDArray[np.float64]
 Path = tuple[tuple[int, bool], ...]  # the splits above a node, each with its outcome
 
 _WIDEST_TIE = 2.0**-12  # of the farthest that a feature can be from its threshold
-_FLOAT32_ROUNDINGS = 2.0**-22
 
 
 class Tree(NamedTuple):
@@ -107,12 +107,14 @@ class Forest:
         return self._add_leaves(bits, leaves_that_count, depth)
 
     def _number_comparisons(self, x: Array) -> tuple[list[_Test], list[_Leaf]]:
+        likely = LikelyValues(x, self.scaling)
+
         @functools.cache
         def test_of(feature: int, bound: float) -> _Test:
             if x.dtype.kind != "f":
                 return _Test(feature, self._sign * math.floor(self._sign * bound), self._sign)
-            is_opposed = self._is_just_below_a_decimal(feature, bound, x.shape[1])
-            return _Test(feature, bound, -1 if is_opposed else self._sign)
+            needs_ties_below = likely.is_nearest_above(feature, bound)
+            return _Test(feature, bound, -1 if needs_ties_below else self._sign)
 
         def branch(tree: Tree, node: int, outcome: bool) -> tuple[_Test, bool]:
             test = test_of(tree.features[node], tree.bounds[node])
@@ -133,22 +135,6 @@ class Forest:
     @property
     def _sign(self) -> int:
         return 1 if self.compare is np.greater else -1
-
-    def _is_just_below_a_decimal(self, feature: int, bound: float, width: int) -> bool:
-        """Then the test is turned round, which keeps that likely value out of the ties.
-
-        The threshold between 1.6 and 1.8 may be a rounding below 1.7, which the data can hold too.
-        """
-
-        def scaled(value: float) -> float:
-            return float(self.scaling(np.full((1, width), value))[0, feature])
-
-        offset = scaled(0.0)
-        if not (factor := scaled(1.0) - offset):
-            return False
-        is_zero = abs(bound - offset) < abs(bound) * _FLOAT32_ROUNDINGS
-        decimal = 0.0 if is_zero else float(f"{(bound - offset) / factor:.5g}")
-        return 0 < scaled(decimal) - bound < (abs(bound) + abs(offset)) * _FLOAT32_ROUNDINGS
 
     def _select(self, bits: Array, leaves: Sequence[_Leaf], depth: int) -> Array:
         """Make the trees complete, and halve their leaves level by level, from the bottom up.
