@@ -257,6 +257,16 @@ def test_samples_that_narrow_no_range_add_no_level():
     assert np.abs(fitted.simulate(rows[0]) - function(rows[0])).max() < 0.1
 
 
+def test_a_softmax_of_narrow_samples_is_checked_once():
+    def function(x):
+        terms = np.exp((y := x @ ROTATION) - y.max())
+        return terms / terms.sum()
+
+    program = compiled(function, reals(8, 100), samples=POINTS)
+    assert checks(program) == 2  # of the arguments of exp, and of their sum
+    assert outcomes(program, function, [(POINTS,), (100 * POINTS,)]) == [True, False]
+
+
 def test_a_loop_with_bootstraps():
     """A bootstrap wraps a value that is out of range, but only after its check."""
 

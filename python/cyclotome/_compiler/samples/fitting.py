@@ -134,6 +134,9 @@ class Fitter:
                 infer(link)
 
     def _fit_variable(self, chain: Chain) -> None:
+        first = chain.nodes[0]
+        if not chain.has_two_paths and first.op in PLAIN_ARITHMETIC and first in self._checks:
+            return  # that check stands for the variable's
         self.fit(chain.variable)
         for link in chain.nodes:
             infer(link)
