@@ -138,17 +138,34 @@ def test_an_index_among_reals():
     check(run, program(run.ctx.encrypt([0.1, 0.9])), 1)
 
 
-def test_a_witness_is_checked():
-    given = cy.Input(4, -1e3, 1e3, dtype=float)
-    program, run = compiled(np.tanh, given, tolerance=0.01, samples=np.linspace(-2, 2, 4))
-    a = np.array([0, 1, -2, 0.5])
-    check(run, program(run.ctx.encrypt(a)), np.tanh(a), 0.01)
-    void, (ctx, sk) = program(run.ctx.encrypt(a + 3)), program.plan.keygen()
-    with pytest.raises(cy.RangeError, match="fitted to its samples"):
-        run.decrypt(void)
-    switched = combine(void, run.shares(void, to=ctx))
-    with pytest.raises(cy.RangeError, match="fitted to its samples"):
-        sk.decrypt(reloaded(switched, ctx))
+def test_samples_are_refused():
+    given, samples = cy.Input(4, -1e3, 1e3, dtype=float), np.linspace(-2, 2, 4)
+    with pytest.raises(cy.ParameterError, match=r"samples cannot go with parties=3.*the key"):
+        compiled(np.tanh, given, tolerance=0.01, samples=samples)
+
+
+def test_a_value_with_a_witness_gets_no_shares():
+    given, samples = cy.Input(4, -1e3, 1e3, dtype=float), np.linspace(-2, 2, 4)
+    program = cy.compile(np.tanh, given, tolerance=0.01, samples=samples, security=None)
+    y = program(program.plan.keygen()[0].encrypt(samples + 3))
+    for call in (toy_run("ckks").shares, lambda y: combine(y, [])):
+        with pytest.raises(cy.NoiseBudgetError, match="without samples"):
+            call(y)
+
+
+@pytest.mark.parametrize("size", [0.01, 1, 100, 1e6])
+def test_a_scaled_input_is_within_the_tolerance_or_refused(size):
+    given, a = cy.Input(2, -size, size, dtype=float), np.array([size, -size / 3])
+    _, run = compiled(lambda x: (x / size) ** 2, given, tolerance=1e-3)
+    x = run.ctx.encrypt(a)
+    if size <= 1:
+        check(run, x, a, 1e-3)
+        return
+    for y in (x, [reloaded(x, run.ctx)]):
+        with pytest.raises(cy.NoiseBudgetError, match="Have the compiled function return it"):
+            run.shares(y)
+    program, run = compiled(lambda x: ((x / size) ** 2, x), given, tolerance=1e-3)
+    check(run, program(run.ctx.encrypt(a))[1], a, 1e-3)
 
 
 def test_containers_keep_their_structure():

@@ -181,7 +181,7 @@ def compile(
     security : {128, 192, 256, None}, default 128
     parties : int, default 1
         Up to 100, who share the secret key by `cyclotome.multiparty`. Such a program has no
-        bootstraps, and a larger modulus.
+        bootstraps and no ``samples``, and a larger modulus.
     threshold : int, optional
         How many of the parties it takes to decrypt. The default is all.
     max_key_bytes : int, optional
@@ -228,6 +228,12 @@ def compile(
         Sharing.read(parties, threshold),
     )
     examples = None if samples is None else read_samples(samples, signature)
+    if examples is not None and options.sharing.is_joint:
+        raise ParameterError(
+            f"samples cannot go with parties={options.sharing.parties}. A value that leaves the "
+            "range fitted to them has no bound on its noise, and its decryption shares could give "
+            "away the key. Leave samples out, and narrow the inputs' ranges instead."
+        )
     return Program(compile_function(on_arrays("compile", function), signature, options, examples))
 
 

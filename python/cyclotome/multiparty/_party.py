@@ -136,6 +136,9 @@ class Party(Constructed[PartyData], of=PartyData):
             If the quorum is impossible, or `finish` has not been called.
         KeyMismatchError
             If y is under another key, or ``to`` has other parameters.
+        NoiseBudgetError
+            If a share would not hide y's noise, or y is an input that its plan scales down so far
+            that it would come back outside the tolerance.
         """
         return make_share(self._data, y, quorum, to)
 

@@ -10,8 +10,10 @@ from typing import Any
 
 from .._api.keys import encrypted_data
 from .._base.containers import put_together, take_apart
+from .._base.errors import NoiseBudgetError
 from .._base.facade import wrap
 from .._engine.base_ciphertext import AnyCtxt
+from .._engine.ckks.keys import RealKeys
 from .._engine.keys import BaseKeys
 from .._runtime.encryption.arrays import evaluator_for
 from .._runtime.families import family_of
@@ -33,13 +35,16 @@ class Subject:
         for x in values:
             self.keys.check_same_pair(x.keys, "value")
         self._values = list(map(_outgoing, values))
+        for x in self._values:
+            if isinstance(x, PackedArray):
+                _check_bounds(x)
         self.targets = [target for x in self._values for target in _targets(x)]
 
     def digest(self) -> bytes:
         """Hash all that a share depends on, or is a share of."""
         hasher, write = _Hasher(), records_of(self.keys.params).write_ciphertext
-        for component, x, is_witness in self.targets:
-            hasher.append(bytes([component, is_witness]))
+        for component, x in self.targets:
+            hasher.append(component.to_bytes(2, "little"))
             write(self.keys.components[component].native, x, hasher)
         return hasher.digest()
 
@@ -77,11 +82,28 @@ def _outgoing(x: AnyCtxt | PackedArray) -> AnyCtxt | PackedArray:
     return outgoing.relinearize() if outgoing.native.parts == 3 else outgoing
 
 
+def _check_bounds(x: PackedArray) -> None:
+    """Refuse an array whose noise the floods may not hide, or that they would spoil."""
+    if x.witnesses:
+        raise NoiseBudgetError(
+            "This value comes from a program with samples, so its noise may have no bound, and "
+            "shares of it could give away the key. Compile the program without samples."
+        )
+    keys, position = x.keys, x.normalized_as
+    if position is None or not isinstance(keys, RealKeys) or not (plan := keys.plan):
+        return
+    if x.error_bound > (tolerance := keys.params.tolerance):
+        raise NoiseBudgetError(
+            f"This is the input {plan.label(position)}, which its plan scales down, so a "
+            f"joint decryption could be off by {x.error_bound:.2g}, with tolerance={tolerance:g}. "
+            "Have the compiled function return it, and ask for shares of that result."
+        )
+
+
 def _targets(x: AnyCtxt | PackedArray) -> list[Target]:
     if not isinstance(x, PackedArray):
         return [Target(0, x.native)]
-    parts = [Target(*part) for block in x.packed.blocks for part in enumerate(block)]
-    return parts + [Target(0, y.ciphertext, is_witness=True) for y in x.witnesses or ()]
+    return [Target(*part) for block in x.packed.blocks for part in enumerate(block)]
 
 
 def _rebuilt(
@@ -91,6 +113,5 @@ def _rebuilt(
     if not isinstance(x, PackedArray):
         return family_of(keys.params).ciphertext(keys, next(ciphertexts), x.holds)
     blocks = tuple(tuple(itertools.islice(ciphertexts, len(block))) for block in x.packed.blocks)
-    witnesses = x.witnesses and tuple(y._replace(ciphertext=next(ciphertexts)) for y in x.witnesses)
     packed = replace(x.packed, blocks=blocks)
-    return replace(x, evaluator=evaluator_for(keys), packed=packed, witnesses=witnesses)
+    return replace(x, evaluator=evaluator_for(keys), packed=packed)

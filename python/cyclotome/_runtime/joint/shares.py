@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ..._base.errors import KeyMismatchError
-from ..._circuits.range_check import MAX_PASS
 from ..._engine.keys import BaseKeys, BaseSecret
 from ..._engine.parameters import BaseParameters
 from ..families import family_of
@@ -16,17 +15,12 @@ from .messages import Data, join, split
 if TYPE_CHECKING:
     from ..._engine import native
 
-# A witness claims no bounds. Its floods are as large as those of a value with this error, which
-# leaves its verdict as it is.
-_WITNESS_ERROR = MAX_PASS / 8
-
 
 class Target(NamedTuple):
     """One ciphertext to decrypt jointly, in its outgoing form."""
 
     component: int  # the position of its plaintext modulus among the keys' components
     native: native.Ciphertext | native.CkksCiphertext
-    is_witness: bool = False
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -75,8 +69,7 @@ def open_secret(keys: BaseKeys) -> BaseSecret:
 
 
 def _of(targets: Sequence[Target], component: int) -> list[tuple[Any, float | None]]:
-    own = (x for x in targets if x.component == component)
-    return [(x.native, _WITNESS_ERROR if x.is_witness else None) for x in own]
+    return [(x.native, None) for x in targets if x.component == component]
 
 
 def _readers(components: Sequence[BaseParameters], reader: BaseKeys | None) -> list[Any]:
