@@ -97,8 +97,7 @@ struct Bindings {
   using Tables = Family::Tables;
   using Context = Family::Context;
   using Ciphertext = Family::Ciphertext;
-  // Each ciphertext, with the `max_error` of its Use.
-  using Given = std::vector<std::pair<Ciphertext, std::optional<double>>>;
+  using Given = std::vector<Ciphertext>;
   using PairKeyBytes = const std::vector<py::bytes>&;
 
   struct Setup {
@@ -113,8 +112,8 @@ struct Bindings {
 
   struct Plans {
     Plans(const Tables& tables, const Given& given, bool has_reader) {
-      for (const auto& [x, max_error] : given) {
-        targets.push_back(each.emplace_back(plan_share(tables, x, {has_reader, max_error})).target);
+      for (const Ciphertext& x : given) {
+        targets.push_back(each.emplace_back(plan_share(tables, x, has_reader)).target);
       }
     }
 
@@ -220,7 +219,7 @@ struct Bindings {
 
   // The primes of a share, and the width of its flood.
   static auto describe_share(const Context& joint, const Ciphertext& x, bool has_reader) {
-    const Target target = plan_share(*joint.tables, x, {has_reader, {}}).target;
+    const Target target = plan_share(*joint.tables, x, has_reader).target;
     return std::pair(target.base.values(), target.flood_width);
   }
 

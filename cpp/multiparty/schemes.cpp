@@ -54,7 +54,7 @@ Base share_base(const exact::Tables& tables) { return tables.base(at_share_rung(
 Base share_base(const ckks::Tables& tables) { return tables.q(); }
 
 SharePlan<exact::State> plan_share(const exact::Tables& tables, const exact::Ciphertext& x,
-                                   Use /*use*/) {
+                                   bool /*has_reader*/) {
   check_target(tables, x);
   const exact::NoiseModel& model = tables.model();
   if (!(model.budget(x.state) > 0)) {
@@ -74,7 +74,8 @@ SharePlan<exact::State> plan_share(const exact::Tables& tables, const exact::Cip
 }
 
 // Without a reader, shares take only the primes that hold the values, as a decryption does.
-SharePlan<ckks::State> plan_share(const ckks::Tables& tables, const ckks::Ciphertext& x, Use use) {
+SharePlan<ckks::State> plan_share(const ckks::Tables& tables, const ckks::Ciphertext& x,
+                                  bool has_reader) {
   check_target(tables, x);
   const ckks::NoiseModel& model = tables.model();
   if (!model.is_safe(x.state)) {
@@ -83,16 +84,15 @@ SharePlan<ckks::State> plan_share(const ckks::Tables& tables, const ckks::Cipher
         "its noise. Leave the guard on.");
   }
   const ckks::FloodBounds& bounds = model.flood_bounds();
-  const double max_error = use.max_error.value_or(bounds.max_error);
-  require(max_error > 0 && max_error <= ckks::kMaxBound, "the largest error is a positive number");
   // Only a false bound puts a ciphertext at a stage whose rounding is above the cap.
-  const double cap = std::max(max_error, model.rounding(x.state.stage)) / bounds.noise_weight;
+  const double cap =
+      std::max(bounds.max_error, model.rounding(x.state.stage)) / bounds.noise_weight;
   const size_t width = flood_width(std::log2(cap * model.scale(x.state.stage).high));
 
   ckks::State result = x.state;
   result.has_floods = true;
-  if (!use.max_error) result.error += bounds.floods;
-  const Base base = use.has_reader || use.max_error ? x.base() : tables.needed_primes(x);
+  result.error += bounds.floods;
+  const Base base = has_reader ? x.base() : tables.needed_primes(x);
   return {{x.parts, base, base, width}, model.completed(result)};
 }
 

@@ -19,19 +19,12 @@ struct SharePlan {
 Base share_base(const exact::Tables& tables);
 Base share_base(const ckks::Tables& tables);
 
-// What the plan of a CKKS ciphertext depends on. BFV and BGV take neither into account.
-struct Use {
-  bool has_reader;
-  // For a ciphertext whose bounds are kept apart from it: the largest error that it can have, in
-  // place of what the tolerance allows.
-  std::optional<double> max_error;
-};
-
 // These throw a KeyMismatchError for a ciphertext of other keys, and a NoiseBudgetError for one
 // whose noise may be above the cap.
 SharePlan<exact::State> plan_share(const exact::Tables& tables, const exact::Ciphertext& x,
-                                   Use use);
-SharePlan<ckks::State> plan_share(const ckks::Tables& tables, const ckks::Ciphertext& x, Use use);
+                                   bool has_reader);
+SharePlan<ckks::State> plan_share(const ckks::Tables& tables, const ckks::Ciphertext& x,
+                                  bool has_reader);
 
 // A reader has another key pair, with the same parameters. These throw a KeyMismatchError if not.
 const rlwe::PublicKey& reader_key(const exact::Tables& joint, const exact::Context& reader);

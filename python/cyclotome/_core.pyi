@@ -593,14 +593,12 @@ def read_ckks_secret_key(context: CkksContext, read: _Read, /) -> CkksSecretKey:
 _Context = TypeVar("_Context")
 _Holder = TypeVar("_Holder")
 _Messages: TypeAlias = Sequence[tuple[int, bytes | memoryview]]  # each with its party
-# Each ciphertext, with the largest error that it can have if its bounds are kept apart from it.
-_Targets: TypeAlias = Sequence[tuple[_Value, float | None]]
 
 @type_check_only
 class _KeyHolder(_Object, Generic[_Context, _Value]):
     def share(
         self,
-        targets: _Targets[_Value],
+        targets: Sequence[_Value],
         request: bytes,
         quorum: Sequence[int],
         reader: _Context | None,
@@ -649,11 +647,11 @@ def make_ckks_joint_setup(
     parameters: CkksParameters, automorphisms: set[int], seed: bytes, /
 ) -> CkksJointSetup: ...
 def combine_shares(
-    joint: Context, targets: _Targets[Ciphertext], shares: _Messages, reader: Context | None, /
+    joint: Context, targets: Sequence[Ciphertext], shares: _Messages, reader: Context | None, /
 ) -> list[Ciphertext]: ...
 def combine_ckks_shares(
     joint: CkksContext,
-    targets: _Targets[CkksCiphertext],
+    targets: Sequence[CkksCiphertext],
     shares: _Messages,
     reader: CkksContext | None,
     /,

@@ -98,7 +98,7 @@ bool bfv_passes() {
   const exact::SecretKey key(exact::choose_parameters(options), kPublicSeed);
   const exact::Context context = key.make_context();
   const auto message = key.tables()->encoder().encode(std::array<i64, 1>{1}, exact::Domain::kSlots);
-  const Target target = plan_share(*key.tables(), key.encrypt(*message), {}).target;
+  const Target target = plan_share(*key.tables(), key.encrypt(*message), false).target;
   return passes("BFV", committee_of(key.tables()), target, context.keys.public_key());
 }
 
@@ -111,7 +111,7 @@ bool joint_ckks_passes() {
   const ckks::SecretKey key(ckks::choose_parameters(options), kPublicSeed);
   const ckks::Context context = key.make_context(std::nullopt);
   const auto message = ckks::Encoder(kDegree).encode(std::array{0.5}, 1);
-  const Target target = plan_share(*key.tables(), key.encrypt(*message), {}).target;
+  const Target target = plan_share(*key.tables(), key.encrypt(*message), false).target;
   return passes("CKKS", committee_of(key.tables()), target, context.keys->public_key());
 }
 

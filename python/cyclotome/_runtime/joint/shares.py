@@ -68,8 +68,8 @@ def open_secret(keys: BaseKeys) -> BaseSecret:
     return family.secret(keys, tuple(family.make_zero_key(x.native) for x in keys.components))
 
 
-def _of(targets: Sequence[Target], component: int) -> list[tuple[Any, float | None]]:
-    return [(x.native, None) for x in targets if x.component == component]
+def _of(targets: Sequence[Target], component: int) -> list[Any]:
+    return [x.native for x in targets if x.component == component]
 
 
 def _readers(components: Sequence[BaseParameters], reader: BaseKeys | None) -> list[Any]:
