@@ -26,9 +26,9 @@ ScaledInteger::ScaledInteger(double value, DoubleDouble scale) : negative_(value
   // The product of two doubles is exact.
   const bool exact_product = scale.low == 0 && exponent_ == 0 && exact.high >= 1;
   const double rounding = std::ldexp(std::abs((rest - lower).high) / scale.high, exponent_);
-  error_ = std::min(scalar_error(std::abs(value), scale.high),
-                    (rounding * (1 + 0x1p-50)) +
-                        (exact_product ? 0 : kDoubleDoubleError * std::abs(value)));
+  error_ = std::min(
+      scalar_error(std::abs(value), scale.high),
+      (rounding * (1 + 0x1p-50)) + (exact_product ? 0 : kDoubleDoubleError * std::abs(value)));
 }
 
 u64 ScaledInteger::modulo(const Modulus& q) const {
