@@ -24,7 +24,7 @@ demo: $(VENV)/.package $(VENV)/.extra-demo
 	$(VENV)/bin/python examples/diagnosis.py
 
 test: $(VENV)/.probe $(VENV)/.extra-test
-	$(VENV)/bin/pytest -n 2
+	$(VENV)/bin/pytest -n 2 --dist worksteal
 
 test-slow: $(VENV)/.probe $(VENV)/.extra-test
 	$(VENV)/bin/pytest -m slow

@@ -180,8 +180,13 @@ class TestInput:
     def test_like_takes_the_samples_type_and_widens_each_column(self):
         frame = pd.DataFrame({"age": [20, 60], "rate": [0.5, 0.5]})
         expected = cy.Input((9, 2), [10, 0.5], [70, 0.5], dtype=float, batched=True)
-        for samples in (frame, frame.convert_dtypes(), frame.values, frame.values.tolist()):
+        for samples in (frame.values, frame.values.tolist()):
             assert cy.Input.like(samples, rows=9) == expected
+        named = cy.Input(
+            (9, 2), [10, 0.5], [70, 0.5], dtype=float, batched=True, columns=frame.columns
+        )
+        for samples in (frame, frame.convert_dtypes()):
+            assert cy.Input.like(samples, rows=9) == named
         assert cy.Input.like([1.0, 3.0], margin=0) == cy.Input(2, 1, 3, dtype=float)
         assert cy.Input.like(frame[["age"]].convert_dtypes()).dtype is int
         with pytest.raises(cy.EncodingError, match="position 1 is NaN"):

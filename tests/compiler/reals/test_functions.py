@@ -435,7 +435,7 @@ class TestComparisons:
         (lambda x: np.exp(20 * x), cy.ParameterError, "float64 has too few digits"),
         (lambda x: np.exp(-1e12 * (x - 0.3) ** 2), cy.ParameterError, "too wide"),
         (lambda x: np.exp(x + 1e15 - 1e15), cy.ParameterError, "float64"),
-        (lambda x: x & x, TypeError, "only bools"),
+        (lambda x: x & x, TypeError, "take bools"),
         (lambda x: (x > 0) @ (x > 1), TypeError, "astype"),
         (lambda x: x.astype(int), TypeError, "cannot become int64"),
         (lambda x: x ** [1, 2], TypeError, "exponent is one number"),
@@ -444,7 +444,7 @@ class TestComparisons:
     ],
 )
 def test_what_cannot_be_right_is_refused_with_its_line(function, error, message):
-    with pytest.raises(error, match=f"(?s){message}.*test_real_functions.py, line"):
+    with pytest.raises(error, match=f"(?s){message}.*test_functions.py, line"):
         compiled(function, reals(2, -1, 2))
 
 
