@@ -162,7 +162,7 @@ def test_a_scaled_input_is_within_the_tolerance_or_refused(size):
         check(run, x, a, 1e-3)
         return
     for y in (x, [reloaded(x, run.ctx)]):
-        with pytest.raises(cy.NoiseBudgetError, match="Have the compiled function return it"):
+        with pytest.raises(cy.NoiseBudgetError, match="have the compiled function return it"):
             run.shares(y)
     program, run = compiled(lambda x: ((x / size) ** 2, x), given, tolerance=1e-3)
     check(run, program(run.ctx.encrypt(a))[1], a, 1e-3)

@@ -13,9 +13,9 @@ from .._base.containers import put_together, take_apart
 from .._base.errors import NoiseBudgetError
 from .._base.facade import wrap
 from .._engine.base_ciphertext import AnyCtxt
-from .._engine.ckks.keys import RealKeys
 from .._engine.keys import BaseKeys
 from .._runtime.encryption.arrays import evaluator_for
+from .._runtime.encryption.reals import check_scaled_input
 from .._runtime.families import family_of
 from .._runtime.joint import Target
 from .._runtime.packed import PackedArray
@@ -89,15 +89,7 @@ def _check_bounds(x: PackedArray) -> None:
             "This value comes from a program with samples, so its noise may have no bound, and "
             "shares of it could give away the key. Compile the program without samples."
         )
-    keys, position = x.keys, x.normalized_as
-    if position is None or not isinstance(keys, RealKeys) or not (plan := keys.plan):
-        return
-    if x.error_bound > (tolerance := keys.params.tolerance):
-        raise NoiseBudgetError(
-            f"This is the input {plan.label(position)}, which its plan scales down, so a "
-            f"joint decryption could be off by {x.error_bound:.2g}, with tolerance={tolerance:g}. "
-            "Have the compiled function return it, and ask for shares of that result."
-        )
+    check_scaled_input(x)
 
 
 def _targets(x: AnyCtxt | PackedArray) -> list[Target]:

@@ -133,12 +133,25 @@ class TestSizes:
         values = np.where(RANDOM.random((5, 3)) < 0.5, self.LOW, self.HIGH)
         assert_gives(program, [values], rest(self.standardized(values)))
 
-    def test_a_scaled_input_decrypts_and_is_not_computed_on(self):
+    def test_a_scaled_input_decrypts_within_the_tolerance_or_not_at_all(self):
+        def encrypted(function, end):
+            program = compiled(function, real(2, -end, end), tolerance=1e-3)
+            ctx, sk = program.plan.keygen()
+            return program, sk, ctx.encrypt([end, 1])
+
+        _, sk, x = encrypted(lambda x: x / 1e3, 1e3)
+        assert np.abs(sk.decrypt(x) - [1e3, 1]).max() <= x.error_bound <= 1e-3
+        program, sk, x = encrypted(lambda x: x / 1e6, 1e6)
+        with pytest.raises(cy.NoiseBudgetError, match="have the compiled function return it"):
+            sk.decrypt(x)
+        assert np.abs(sk.decrypt(program(x)) - [1, 1e-6]).max() <= 1e-3
+        program, sk, x = encrypted(lambda x: (x / 1e6, x), 1e6)
+        assert np.abs(sk.decrypt(program(x))[1] - [1e6, 1]).max() <= 1e-3
+
+    def test_a_scaled_input_is_not_computed_on(self):
         program = compiled(self.standardized, real(3, self.LOW, self.HIGH))
-        ctx, sk = program.plan.keygen()
+        ctx, _ = program.plan.keygen()
         x = pickle.loads(pickle.dumps(ctx.encrypt(self.HIGH)))
-        assert np.allclose(sk.decrypt(x), self.HIGH, rtol=1e-5, atol=0)
-        assert np.abs(sk.decrypt(x) - self.HIGH).max() <= x.error_bound
         for work in (lambda: x + 1, lambda: x[0], x.sum, lambda: np.stack([x, x])):
             with pytest.raises(cy.EncodingError, match="centred and scaled"):
                 work()

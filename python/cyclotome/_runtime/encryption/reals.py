@@ -76,10 +76,24 @@ def _encrypt(
         ) from None
 
 
+def check_scaled_input(x: PackedArray) -> None:
+    """Refuse to decrypt an input whose error passes the tolerance when its scaling is undone."""
+    keys, position = x.keys, x.normalized_as
+    if position is None or not isinstance(keys, RealKeys) or not (plan := keys.plan):
+        return
+    if x.error_bound > (tolerance := keys.params.tolerance):
+        raise NoiseBudgetError(
+            f"This is the input {plan.label(position)}, which its plan scales down, so its "
+            f"decryption could be off by {x.error_bound:.2g}, with tolerance={tolerance:g}. The "
+            "program takes it as it is. To read it too, have the compiled function return it."
+        )
+
+
 def decrypt_reals(secret: RealSecret, x: PackedArray, signed: bool) -> NDArray[Any]:
     """Return floats, or else exact integers."""
     for witness in x.witnesses or ():
         verify(witness.slots(secret))
+    check_scaled_input(x)
     period, is_integer = x.packed.layout.period, isinstance(x.dtype, Integer)
     if is_integer and (bound := x.with_dtype(as_real(x.dtype)).error_bound) >= 0.5:
         raise NoiseBudgetError(
