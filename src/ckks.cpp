@@ -119,8 +119,8 @@ void bind_parameters(py::module_& module) {
   module.def("load_ckks_parameters", load_parameters);
 }
 
-const State& state_in(const State& x) { return x; }
-const State& state_in(const Ciphertext& x) { return x.state; }
+State state_in(const State& x) { return x; }
+State state_in(const Ciphertext& x) { return x.state; }
 
 // What states and ciphertexts both show.
 template <class Value>
