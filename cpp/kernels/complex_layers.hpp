@@ -128,10 +128,14 @@ class ComplexKernel {
     }(std::make_index_sequence<kLanes>());
   }
 
-  // Lane i is lane pick(i) of a and then b.
+  // Lane i is lane pick(i) of a and then b. Under its sanitizers, GCC 12 miscompiles a subscript of
+  // a conditional vector, so each branch has its own.
   template <class Pick>
   static Reals shuffle(Reals a, Reals b, Pick pick) {
-    return gather([&](size_t i) { return (pick(i) < kLanes ? a : b)[pick(i) % kLanes]; });
+    return gather([&](size_t i) {
+      const size_t lane = pick(i) % kLanes;
+      return pick(i) < kLanes ? a[lane] : b[lane];
+    });
   }
   template <class Pick>
   static Wide shuffle(Wide a, Wide b, Pick pick) {
