@@ -84,6 +84,7 @@ build/baseline-%/.venv/.package:
 
 benchmark-long: $(VENV)/.probe $(VENV)/.extra-benchmark
 	$(VENV)/bin/python -m benchmarks.speed.aes --only long
+	$(VENV)/bin/python -m benchmarks.speed.models --only resnet
 	$(VENV)/bin/python -m benchmarks.speed.page
 
 benchmark-kernels: build/kernels/build.ninja

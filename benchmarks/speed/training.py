@@ -79,7 +79,7 @@ def logistic(rounds: int) -> Iterator[Row]:
         yield {"Training, s": seconds, "Training, units": seconds / unit} | row
 
 
-TABLES = {"logistic": Table(logistic, rounds=1, peers=["seal-python"], long=True)}
+TABLES = {"logistic": Table(logistic, rounds=1, peers=["seal-python"])}
 
 if __name__ == "__main__":
     run("training", __doc__, TABLES)
