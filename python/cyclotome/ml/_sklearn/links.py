@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from .._softmax import softmax
 from .reader import Array, Estimator, Function, floats, identity, unsupported_option
 
 
@@ -76,11 +77,6 @@ def sigmoid(x: Array) -> Array:
     return 1 / (1 + np.exp(-x))
 
 
-def softmax(x: Array) -> Array:
-    powers = np.exp(x - x.max(axis=1, keepdims=True))
-    return powers / powers.sum(axis=1, keepdims=True)
-
-
 def divided(x: Array, sizes: Array, if_zero: float = 0) -> Array:
     """Divide each row by its size. A program refuses a size near 0, so it needs no such case."""
     if isinstance(x, np.ndarray):
@@ -95,7 +91,9 @@ def with_complement(p: Array) -> Array:
 
 def probabilities(scores: Array) -> Array:
     """Of two classes from one column of log-odds, and of more from a column for each."""
-    return sigmoid(scores @ np.array([[-1.0, 1.0]])) if scores.shape[1] == 1 else softmax(scores)
+    if scores.shape[1] == 1:
+        return sigmoid(scores @ np.array([[-1.0, 1.0]]))
+    return softmax(scores, axis=1)
 
 
 def probabilities_against_the_rest(scores: Array) -> Array:

@@ -7,6 +7,7 @@ from typing import Literal
 
 import numpy as np
 
+from ..._softmax import softmax
 from .registry import Tensor, axis_of, operator
 from .shapes import flatten
 
@@ -97,10 +98,7 @@ def gelu(x: Tensor, *, approximate: Literal["none", "tanh"] = "none") -> Tensor:
     return x * (erf(x * math.sqrt(0.5)) + 1) * 0.5
 
 
-@operator("Softmax", since=13)
-def softmax(x: Tensor, *, axis: int = -1) -> Tensor:
-    terms = np.exp(x - x.max(axis, keepdims=True))
-    return terms / terms.sum(axis, keepdims=True)
+operator("Softmax", since=13)(softmax)
 
 
 @operator("LogSoftmax", since=13)
