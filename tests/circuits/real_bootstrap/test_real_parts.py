@@ -76,6 +76,14 @@ def test_a_chain_s_bootstrap_keeps_to_its_simulation(period, error):
         assert np.abs(data_of(sk).native.raw_slots(y) - row).max() <= y.error <= x.error + error
 
 
+@pytest.mark.parametrize("magnitude", [7.9, 7, 4.5])
+def test_uses_just_below_the_largest_magnitude_keep_a_short_period(magnitude):
+    options = complete("ckks", {"n": 1024, "security": None, "tolerance": 1e-2})
+    uses = [(magnitude, 0)] * 19
+    params = choose_for_chain(options, [(30, None)] * 3, 30, 8, 2**-14, 8, uses=uses)
+    assert params.bootstrap.period == 8
+
+
 class Starved(BootstrapSizing):
     """Takes 12 bits from one scale, so that one term of the bound outweighs all others."""
 

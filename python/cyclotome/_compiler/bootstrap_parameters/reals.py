@@ -25,6 +25,7 @@ _AMPLE_MODULUS, _TIGHT_MODULUS = 0.77, 0.87
 
 _MIN_PRECISION, _MAX_PRECISION = 8, 22  # of a pass, in bits. The raise's prime of 49 limits it.
 _NOISE_BITS = 30  # about what a pass's scales have beyond its precision. Its work goes by them.
+_DOUBLING_WORK = 0.035  # by which a pass grows when its period doubles
 MAX_RANGE_BITS = 48  # of a magnitude over its error, beyond which doubles are too coarse
 
 # Shares of the tolerance. The engine's levels use three quarters of what they are sized for.
@@ -86,9 +87,11 @@ def choose_for_chain(
         def work(usual: Request) -> float:
             precision = _precision_of_pass(usual, usual.usual_bits)
             passes = sum(count * passes_for(bits, precision) for bits, count in counts.items())
-            return passes * (precision + _NOISE_BITS)
+            # If the largest takes a second pass, the keys and the moduli are those for all slots.
+            doublings = math.log2(n / 2 / period) * (passes_for(largest.most_bits, precision) > 1)
+            return passes * (precision + _NOISE_BITS) * (1 + _DOUBLING_WORK * doublings)
 
-        return min(each, key=work)
+        return min([*each, largest], key=work)
 
     return _choose(options | {"bootstrap": True, "depth": len(levels)}, request, period)
 
