@@ -126,8 +126,8 @@ struct Bindings {
     const Sharing& sharing = parameters.options.sharing;
     require(sharing.is_joint(), "a committee has several parties");
     const Seed common = Seeds(seed).one();
-    const Seed fingerprint = derive({}, common, Purpose::kFingerprint).stream().seed();
-    const auto tables = std::make_shared<const Tables>(parameters, std::nullopt, fingerprint);
+    const auto tables =
+        std::make_shared<const Tables>(parameters, std::nullopt, joint_fingerprint(common));
     return {tables,
             {tables,
              sharing,

@@ -8,6 +8,12 @@ Cascade derive(const Seed& key, const Seed& common, Purpose purpose) {
   return Cascade(key).add(static_cast<u64>(purpose)).add_all(common);
 }
 
+Seed joint_fingerprint(const Seed& common) {
+  Seed fingerprint = derive({}, common, Purpose::kFingerprint).stream().seed();
+  fingerprint.back() = 0;
+  return fingerprint;
+}
+
 rlwe::Secret Committee::secret(const Seed& own, const Base& base) const {
   Stream stream = derive(own, Purpose::kSecret).stream();
   return {base, stream};

@@ -30,6 +30,11 @@ using PairKeys = std::span<const Seed>;
 // The randomness for one purpose from a key, which is unrelated under each common seed.
 Cascade derive(const Seed& key, const Seed& common, Purpose purpose);
 
+// A joint key's fingerprint ends in a zero word, which tells it from the random one of an ordinary
+// key pair with the same parameters.
+Seed joint_fingerprint(const Seed& common);
+inline bool is_joint(const Seed& fingerprint) { return fingerprint.back() == 0; }
+
 // What all parties know before any message. It is immutable, and does not depend on the scheme.
 struct Committee {
   std::shared_ptr<const RlweTables> tables;

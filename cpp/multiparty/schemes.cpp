@@ -27,10 +27,10 @@ void check_target(const Tables& tables, const Ciphertext& x) {
 
 template <class Ciphertext, class KeyId>
 void check_reader(const KeyId& joint, const KeyId& reader) {
-  if (reader.fingerprint == joint.fingerprint) {
+  if (is_joint(reader.fingerprint)) {
     throw KeyMismatchError(
-        "The reader's context is the joint one. Give that of an ordinary key pair with the same "
-        "parameters.");
+        "to is a committee's context, which no one holds the secret key of. Give that of the "
+        "reader's own key pair, or leave it out.");
   }
   const auto renamed = std::make_shared<const KeyId>(KeyId{reader.fingerprint, joint.parameters});
   check_key_id(Ciphertext{{}, {}, renamed}, reader);

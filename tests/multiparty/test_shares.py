@@ -192,6 +192,7 @@ def test_only_the_reader_can_decrypt_what_was_switched():
 
 def test_bad_requests():
     run, other = toy_run(), toy_run("bgv")
+    twin = generate(multiparty.Committee(run.ctx.params, rotations=[]))
     party, y = run.parties[0], run.ctx.encrypt([1])
     stranger, sk = cy.keygen(toy_params("bfv", 1, None), rotations=[])
     share = functools.partial(party.share, y)
@@ -205,7 +206,8 @@ def test_bad_requests():
         (lambda: share(itertools.count()), cy.ParameterError, "too long"),
         (lambda: share(to=sk), TypeError, "public Context"),
         (lambda: share(to=stranger), cy.KeyMismatchError, "other parameters"),
-        (lambda: share(to=run.ctx), cy.KeyMismatchError, "own context"),
+        (lambda: share(to=run.ctx), cy.KeyMismatchError, "a committee's context"),
+        (lambda: share(to=twin.ctx), cy.KeyMismatchError, "a committee's context"),
         (lambda: party.share(other.ctx.encrypt([1])), cy.KeyMismatchError, "not under the key"),
         (lambda: party.share([y, stranger.encrypt([1])]), cy.KeyMismatchError, "another key"),
         (lambda: party.share([y, 5]), TypeError, "but got int"),

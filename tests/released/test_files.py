@@ -212,7 +212,7 @@ def test_stored_keys_still_bootstrap_reals(pair):
 
 
 @pytest.mark.parametrize(
-    ("name", "digest"), [("bgv", "4f64f7b480d1d126"), ("ckks", "4eed44224de09db3")]
+    ("name", "digest"), [("bgv", "06cccba544bf0cdf"), ("ckks", "b8f7f8ef16ea8e6e")]
 )
 def test_joint_keys_open_and_their_seeds_give_the_same_shares(name, digest):
     """A stored party holds only seeds, so all that comes of those is part of the format."""

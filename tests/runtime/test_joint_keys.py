@@ -127,7 +127,7 @@ def test_a_reader_gets_a_value_that_can_be_stored_and_added_to(scheme):
 def test_a_reader_has_another_key_pair_of_the_same_parameters(scheme):
     group = group_of(scheme, 3, 2)
     _, x = sample(group)
-    with pytest.raises(cy.KeyMismatchError, match="is the joint one"):
+    with pytest.raises(cy.KeyMismatchError, match="a committee's context"):
         group.shares(x, reader=group.ctx)
     with pytest.raises(cy.KeyMismatchError, match="other parameters"):
         group.shares(x, reader=cy.keygen(choose(scheme), rotations=[])[0])

@@ -135,7 +135,7 @@ class Party(Constructed[PartyData], of=PartyData):
         ProtocolError
             If the quorum is impossible, or `finish` has not been called.
         KeyMismatchError
-            If y is under another key, or ``to`` has other parameters.
+            If y is under another key, or ``to`` has other parameters or is a joint context.
         NoiseBudgetError
             If a share would not hide y's noise, or y is an input that its plan scales down so far
             that it would come back outside the tolerance.

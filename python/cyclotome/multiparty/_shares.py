@@ -138,11 +138,6 @@ def _read_reader(to: object, keys: BaseKeys) -> Context:
             "The reader's context has other parameters than the committee. Make its keys with "
             "ctx.plan.keygen() or, if there is no plan, with cy.keygen(ctx.params)."
         )
-    if to.fingerprint == keys.fingerprint:
-        raise KeyMismatchError(
-            "to is the committee's own context, which no one holds the secret key of. Give that "
-            "of the reader's key pair, or leave it out."
-        )
     return to.for_encryption()
 
 
