@@ -61,6 +61,7 @@ template <class Write>
 py::bytes written(size_t size, const Write& write) {
   py::bytes bytes(nullptr, size);
   const Room room = contents(bytes);
+  prefer_huge_pages(room.data(), size);
   without_gil([&] { write(room); });
   return bytes;
 }

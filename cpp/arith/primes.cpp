@@ -90,12 +90,17 @@ u64 smallest_root(const Modulus& prime, u64 order) {
   // If 4 divides the order, primitive roots are odd powers, and come in pairs x and -x.
   const bool has_pairs = order % 4 == 0;
   const u64 step = has_pairs ? prime.multiply(root, root) : root;
+  // Several powers advance side by side, as each product has to wait for the one before it.
+  std::array<u64, 4> powers = {root};
+  for (size_t i = 1; i < powers.size(); ++i) powers[i] = prime.multiply(powers[i - 1], step);
+  const u64 stride = prime.pow(step, powers.size());
   u64 smallest = root;
-  u64 power = root;
-  for (u64 left = has_pairs ? order / 4 : order; left > 0; --left) {
-    const u64 candidate = has_pairs ? std::min(power, prime.value() - power) : power;
-    if (candidate < smallest && is_primitive(candidate)) smallest = candidate;
-    power = prime.multiply(power, step);
+  for (u64 seen = 0; seen < (has_pairs ? order / 4 : order); seen += powers.size()) {
+    for (u64& power : powers) {
+      const u64 candidate = has_pairs ? std::min(power, prime.value() - power) : power;
+      if (candidate < smallest && is_primitive(candidate)) smallest = candidate;
+      power = prime.multiply(power, stride);
+    }
   }
   return smallest;
 }

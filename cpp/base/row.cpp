@@ -42,9 +42,7 @@ struct Slab {
       : row_words(words),
         memory(mmap(nullptr, kSlabBytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANON, -1, 0)) {
     if (memory == MAP_FAILED) throw std::bad_alloc();
-#ifdef MADV_HUGEPAGE
-    madvise(memory, kSlabBytes, MADV_HUGEPAGE);
-#endif
+    prefer_huge_pages(memory, kSlabBytes);
   }
   Slab(const Slab&) = delete;
   Slab& operator=(const Slab&) = delete;
@@ -186,6 +184,15 @@ void release_free_rows() {
   }
 #ifdef __GLIBC__
   malloc_trim(0);
+#endif
+}
+
+void prefer_huge_pages([[maybe_unused]] void* memory, [[maybe_unused]] size_t bytes) {
+#ifdef MADV_HUGEPAGE
+  constexpr size_t kHugePage = size_t{2} << 20;
+  if (std::align(kHugePage, kHugePage, memory, bytes) != nullptr) {
+    madvise(memory, bytes / kHugePage * kHugePage, MADV_HUGEPAGE);
+  }
 #endif
 }
 

@@ -62,6 +62,10 @@ inline SharedRow share(Row row) { return std::make_shared<const Row>(std::move(r
 // Returns the memory of released rows to the system, from the pool and from the heap.
 void release_free_rows();
 
+// Asks for huge pages under fresh memory, where the system has them. Filling it then takes far
+// fewer page faults.
+void prefer_huge_pages(void* memory, size_t bytes);
+
 // Zeroes memory in a way that the compiler cannot drop.
 void wipe(void* memory, size_t bytes);
 

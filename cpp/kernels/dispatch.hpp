@@ -26,6 +26,12 @@ const Table& select(u64 largest_modulus, size_t n);
 
 inline Divisor divisor(const Modulus& q) { return {q.value(), q.reciprocal()}; }
 
+inline Multiplier multiplier(const Table& table, u64 w, u64 q) {
+  Multiplier result{w, 0};
+  table.multipliers(&result.value, &result.quotient, 1, q);
+  return result;
+}
+
 // Kernels for rows of any length: the active set does the whole vectors, and the portable set the
 // tail. Its transforms are those of the active set.
 const Table& ragged();

@@ -19,7 +19,10 @@ u64 lift(u64 a, u64 q) { return a + (q & static_cast<u64>(static_cast<i64>(a) >>
 // [0, 2 * bound) to [0, bound).
 u64 fold(u64 a, u64 bound) { return lift(a - bound, bound); }
 
-Multiplier multiplier(u64 w, u64 q) { return {w, static_cast<u64>((u128{w} << 64) / q)}; }
+// NOLINTNEXTLINE(readability-non-const-parameter): other sets change the values
+void multipliers(u64* values, u64* quotients, size_t n, u64 q) {
+  for (size_t i = 0; i < n; ++i) quotients[i] = static_cast<u64>((u128{values[i]} << 64) / q);
+}
 
 // Any word times w, into [0, 2q).
 u64 multiply_lazily(u64 a, Multiplier w, u64 q) {
@@ -225,7 +228,7 @@ const Table kPortable = {
     .name = "portable",
     .modulus_limit = (u64{1} << 60) + 1,
     .size_divisor = 1,
-    .multiplier = multiplier,
+    .multipliers = multipliers,
     .forward = forward,
     .forward_sum = nullptr,
     .inverse = inverse,

@@ -130,7 +130,9 @@ struct Table {
   u64 modulus_limit;    // every modulus, that of each input too, is below this
   size_t size_divisor;  // n is a multiple of this
 
-  Multiplier (*multiplier)(u64 w, u64 q);
+  // Turns any number n of constants below q into multipliers: their values, in place, and
+  // quotients.
+  void (*multipliers)(u64* values, u64* quotients, size_t n, u64 q);
   // Negacyclic transform for a power of two n: out[i] = in(z^(2 * bitreverse(i) + 1)).
   void (*forward)(u64* out, const u64* in, size_t n, u64 q, Twiddles roots, PrefetchHint hint);
   // The transform of a weighted sum, which its first layer computes. It takes up to kMaxFusedRows

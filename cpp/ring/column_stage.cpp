@@ -153,7 +153,7 @@ std::vector<u32> ColumnStage::add_rader(const Factor& factor, Pass axis) {
 
 void ColumnStage::add_butterflies(Pass axis, int layers, std::span<const u64> twiddles) {
   std::vector<kernels::Multiplier>& kept = twiddles_.emplace_back();
-  for (const u64 w : twiddles) kept.push_back(kernels_->multiplier(w, q_.value()));
+  for (const u64 w : twiddles) kept.push_back(kernels::multiplier(*kernels_, w, q_.value()));
   axis.twiddles = kept.data();
   const ptrdiff_t first = std::ssize(passes_);
   for (; layers > 0; layers -= axis.layers) {
@@ -167,7 +167,7 @@ void ColumnStage::add_butterflies(Pass axis, int layers, std::span<const u64> tw
 
 void ColumnStage::run(u64* out, const u64* in, u64 scale) const {
   Row scratch(kernels::kColumnScratch * reads_.size(), Secrecy::kSecret);
-  const kernels::Multiplier multiplier = kernels_->multiplier(scale, q_.value());
+  const kernels::Multiplier multiplier = kernels::multiplier(*kernels_, scale, q_.value());
   const kernels::Columns job{reads_.size(),  count_,         reads_.data(),
                              writes_.data(), passes_.data(), passes_.size()};
   kernels_->columns(out, in, job, q_.value(), scale == 1 ? nullptr : &multiplier, scratch.data());

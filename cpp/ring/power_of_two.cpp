@@ -34,11 +34,7 @@ class NegacyclicTransform final : public Transform {
       const u64 step = q.pow(root, n / (2 * half));
       for (size_t i = 0; i < half; ++i) values_[half + i] = q.multiply(values_[i], step);
     }
-    for (size_t i = 0; i < n; ++i) {
-      const auto [value, quotient] = multiplier(values_[i]);
-      values_[i] = value;
-      quotients_[i] = quotient;
-    }
+    kernels_->multipliers(values_.data(), quotients_.data(), n, q.value());
   }
 
   void forward(u64* out, const u64* in, kernels::PrefetchHint hint) const override {
@@ -70,7 +66,7 @@ class NegacyclicTransform final : public Transform {
  private:
   kernels::Twiddles twiddles() const { return {values_.data(), quotients_.data()}; }
   kernels::Multiplier multiplier(u64 value) const {
-    return kernels_->multiplier(value, q_.value());
+    return kernels::multiplier(*kernels_, value, q_.value());
   }
 
   Modulus q_;

@@ -98,7 +98,7 @@ class Program {
     Step step{pass(kind, axis, size_t{1} << above), draw(size_t{1} << (above + layers - 1))};
     step.constants[0] = 1;
     std::vector<kernels::Multiplier>& twiddles = twiddles_.emplace_back();
-    for (const u64 w : step.constants) twiddles.push_back(table_->multiplier(w, q_));
+    for (const u64 w : step.constants) twiddles.push_back(kernels::multiplier(*table_, w, q_));
     step.pass.layers = layers;
     step.pass.twiddles = twiddles.data();
     steps_.push_back(std::move(step));
@@ -187,7 +187,7 @@ void check_program(const Table& table, const Program& program, size_t length, si
   const std::vector<Pass> passes = program.passes();
   const kernels::Columns job{length,        count,         reads.data(),
                              writes.data(), passes.data(), passes.size()};
-  const kernels::Multiplier multiplier = table.multiplier(scale, q);
+  const kernels::Multiplier multiplier = kernels::multiplier(table, scale, q);
   Row scratch((kernels::kColumnScratch * length) + 1);
   std::ranges::fill(scratch.words(), kUntouched);
   Words out(expected.size(), kUntouched);

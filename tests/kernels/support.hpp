@@ -50,11 +50,8 @@ class Transforms {
         values_(n),
         quotients_(n) {
     u64 w = 1;
-    for (size_t i = 0; i < n; ++i, w = times(w, root_, q)) {
-      const auto [value, quotient] = table.multiplier(w, q);
-      values_[reversed(i)] = value;
-      quotients_[reversed(i)] = quotient;
-    }
+    for (size_t i = 0; i < n; ++i, w = times(w, root_, q)) values_[reversed(i)] = w;
+    table.multipliers(values_.data(), quotients_.data(), n, q);
   }
 
   // Where position i evaluates.
@@ -72,8 +69,8 @@ class Transforms {
 
   void inverse(u64* out, const u64* in, u64 scale, kernels::PrefetchHint hint = {}) const {
     table_->inverse(out, in, n_, q_, {values_.data(), quotients_.data()},
-                    table_->multiplier(scale, q_),
-                    table_->multiplier(times(scale, root_of_minus_one_, q_), q_), hint);
+                    kernels::multiplier(*table_, scale, q_),
+                    kernels::multiplier(*table_, times(scale, root_of_minus_one_, q_), q_), hint);
   }
 
  private:

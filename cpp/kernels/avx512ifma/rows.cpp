@@ -17,7 +17,13 @@ struct ComplexLanes {
 // The CPU's own prefetching falls behind on many short streams.
 constexpr ptrdiff_t kWordsAhead = 128;
 
-Multiplier multiplier(u64 w, u64 q) { return multiplier_of(w, q); }
+void multipliers(u64* values, u64* quotients, size_t n, u64 q) {
+  for (size_t i = 0; i < n; ++i) {
+    const Multiplier w = multiplier_of(values[i], q);
+    values[i] = w.value;
+    quotients[i] = w.quotient;
+  }
+}
 
 void add(u64* out, const u64* a, const u64* b, size_t n, u64 q) {
   for (size_t i = 0; i < n; i += kLanes) {
@@ -83,7 +89,7 @@ const Table kAvx512Ifma = {
     .name = "avx512ifma",
     .modulus_limit = u64{1} << 50,
     .size_divisor = 128,
-    .multiplier = avx512ifma::multiplier,
+    .multipliers = avx512ifma::multipliers,
     .forward = avx512ifma::forward,
     .forward_sum = avx512ifma::forward_sum,
     .inverse = avx512ifma::inverse,

@@ -30,10 +30,13 @@ Result to_nearest(Arguments... arguments) {
   return kernel(arguments...);
 }
 
-Multiplier multiplier(u64 w, u64 q) {
-  double value = centred(w, q);
-  if (q < kRaisedLimit) value += __builtin_copysign(real(q), value);
-  return {__builtin_bit_cast(u64, value), __builtin_bit_cast(u64, value / real(q))};
+void multipliers(u64* values, u64* quotients, size_t n, u64 q) {
+  for (size_t i = 0; i < n; ++i) {
+    double value = centred(values[i], q);
+    if (q < kRaisedLimit) value += __builtin_copysign(real(q), value);
+    values[i] = __builtin_bit_cast(u64, value);
+    quotients[i] = __builtin_bit_cast(u64, value / real(q));
+  }
 }
 
 // [-q, q) to [0, q).
@@ -101,7 +104,7 @@ constinit const Table kFma = {
     .name = fma::kName,
     .modulus_limit = u64{1} << 50,
     .size_divisor = 128,
-    .multiplier = fma::to_nearest<fma::multiplier>,
+    .multipliers = fma::to_nearest<fma::multipliers>,
     .forward = fma::to_nearest<fma::forward>,
     .forward_sum = nullptr,
     .inverse = fma::to_nearest<fma::inverse>,
