@@ -8,7 +8,7 @@ from typing import Any, SupportsIndex
 
 from .._base.arguments import integer_option
 from .._base.containers import put_together
-from .._base.errors import ParameterError
+from .._base.errors import TRY_SAMPLES, Error, ParameterError
 from .._base.facade import Facade, data_of, wrap_shared
 from .._base.inputs import Input
 from .._base.trace import record
@@ -234,7 +234,13 @@ def compile(
             "range fitted to them has no bound on its noise, and its decryption shares could give "
             "away the key. Leave samples out, and narrow the inputs' ranges instead."
         )
-    return Program(compile_function(on_arrays("compile", function), signature, options, examples))
+    try:
+        compiled = compile_function(on_arrays("compile", function), signature, options, examples)
+    except Error as error:
+        if examples is not None or options.sharing.is_joint:
+            error.args = (str(error).replace(TRY_SAMPLES, ""),)
+        raise
+    return Program(compiled)
 
 
 def _positive(name: str, value: object) -> int:

@@ -1,5 +1,9 @@
 """The library's own errors."""
 
+# The last sentence of a refusal that wide ranges may have caused. `cy.compile` takes it out again
+# if it has samples, or may have none.
+TRY_SAMPLES = " If the values on the way stay in far narrower ranges, give cy.compile samples=."
+
 
 class Error(Exception):
     """The base of all of Cyclotome's errors."""

@@ -152,6 +152,13 @@ def test_a_domain_that_only_the_samples_keep():
     assert outcomes(program, correlations, calls) == [True, True, False, False]
 
 
+@pytest.mark.parametrize("options", [{"samples": [0.0, 1.0]}, {"parties": 2}], ids=str)
+def test_a_refusal_advises_samples_only_where_they_could_be_added(options):
+    with pytest.raises(cy.RangeError, match=r"This log.* adding a constant\.") as refusal:
+        cy.compile(np.log, reals(2, 1), tolerance=TOLERANCE, **options)
+    assert "samples=" not in str(refusal.value)
+
+
 @pytest.mark.parametrize("sizes", [1, [1e-3, 1, 1e4]], ids=["alike", "unlike"])
 def test_corrcoef(sizes):
     table = ROWS[:16, :3] @ WEIGHTS[0, :3, :3] * sizes

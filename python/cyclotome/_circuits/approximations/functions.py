@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from ..._base.errors import RangeError
+from ..._base.errors import TRY_SAMPLES, RangeError
 from ..._base.intervals import EPSILON, Interval, magnitude, of_values, show
 from ..._base.lazy import cached_property
 from ..._base.reals import Floats
@@ -169,9 +169,8 @@ def _finite_values(function: RealFunction, points: Floats, domain: Interval) -> 
         x = faults[np.abs(faults).argmin()]
         raise RangeError(
             f"This {function.name} has an argument in the range {show(domain)}, and at {x:.6g} it "
-            f"is {function(np.array(x))}. Narrow the inputs' ranges, give cy.compile "
-            "samples= that keep the argument away from there, or do so by np.clip or by adding a "
-            "constant."
+            f"is {function(np.array(x))}. Narrow the inputs' ranges, or keep the argument away "
+            f"from there by np.clip or by adding a constant.{TRY_SAMPLES}"
         )
     return values
 

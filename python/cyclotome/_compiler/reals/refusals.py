@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..._base import intervals, ranges
-from ..._base.errors import ParameterError, RangeError
+from ..._base.errors import TRY_SAMPLES, ParameterError, RangeError
 from ..._base.inputs import Input, range_of
 from ..._base.reals import Floats
 from ..._base.values import EXACT_FLOATS
@@ -43,7 +43,7 @@ def check_graph(graph: Graph, inputs: Sequence[Input]) -> None:
         if node.size and not max(abs(end).max() for end in node.bounds or ()) <= _LARGEST:
             raise RangeError(
                 f"This {node.op.value} might pass {_LARGEST:.0e}, by the ranges of the inputs. "
-                f"Narrow those, scale the values down, or give samples=.{place_of(node)}"
+                f"Narrow those, or scale the values down.{TRY_SAMPLES}{place_of(node)}"
             )
 
 
@@ -82,17 +82,15 @@ def float64_deviations(graph: Graph, tolerance: float) -> Floats:
     raise BeyondPrecision(
         f"tolerance={tolerance:g} is more than float64 can meet: its own roundings may move a "
         f"result by {amount}, from values as large as {intervals.magnitude(node.interval):.3g}. "
-        f"{advice} the function, or narrow the ranges. If the values are in truth far smaller, "
-        f"give samples=.{place_of(node)}"
+        f"{advice} the function, or narrow the ranges.{TRY_SAMPLES}{place_of(node)}"
     )
 
 
 def imprecise(tolerance: float, reason: object) -> ParameterError:
     return BeyondPrecision(
         f"The function cannot meet tolerance={tolerance:g}: {reason}. Give a larger tolerance, "
-        "narrow the ranges, or keep the values from growing large on their way. If they are in "
-        "truth far smaller, as in a deep network, or if a divisor or a root's argument stays well "
-        "away from 0, give samples=."
+        "narrow the ranges, or keep the values from growing large, and divisors and the arguments "
+        f"of roots from coming near 0.{TRY_SAMPLES}"
     )
 
 

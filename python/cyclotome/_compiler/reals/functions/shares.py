@@ -18,6 +18,7 @@ from collections import defaultdict
 import numpy as np
 
 from ...._base import intervals
+from ...._base.errors import TRY_SAMPLES
 from ...._base.intervals import show
 from ...._base.progress import advance
 from ...._base.reals import Floats
@@ -163,6 +164,6 @@ def _approximation_of(node: Node, weight: float) -> Approximation:
     raise BeyondPrecision(
         f"This {function.name} has an argument in the range {show(domain)}, and no polynomials "
         f"come within {accuracy:.2g} of it there, as the tolerance and the later steps need. "
-        f"{fault} Narrow the inputs' ranges, give samples= to fit those within the function, or "
-        f"give a larger tolerance.{place_of(node)}"
+        f"{fault} Narrow the inputs' ranges, or give a larger tolerance.{TRY_SAMPLES}"
+        f"{place_of(node)}"
     )
