@@ -183,3 +183,48 @@ def test_columns_that_cannot_be_put_in_order():
 def test_impossible_names(columns):
     with pytest.raises(cy.ParameterError, match="a distinct string for each position"):
         cy.Input((3, 2), 0, 1, columns=columns)
+
+
+@pytest.mark.parametrize(
+    "prepare",
+    [
+        lambda x: x * 0.5 + 1,
+        lambda x: x.clip(-1, 50),
+        lambda x: x[2:5],
+        lambda x: x.mean(axis=0),
+        lambda x: np.vstack([x, x * 2]),
+    ],
+    ids=["arithmetic", "clip", "rows", "mean", "concatenation"],
+)
+def test_columns_that_are_computed_on_before_the_model_keep_their_order(prepare):
+    def function(x):
+        return FUNCTION(prepare(x))
+
+    with pytest.raises(cy.ParameterError, match=r"columns 'rate', 'age'.* takes 'age', 'dose'"):
+        compiled(cy.Input.like(SHUFFLED[:8]), function)
+    program = compiled(cy.Input((8, 4), -100, 100, dtype=float), function)
+    assert_same(program.simulate(SHUFFLED[:8]), function(FRAME[:8].to_numpy()), 1e-3)
+
+
+@pytest.mark.parametrize(
+    ("table", "prepare"),
+    [
+        (SHUFFLED, lambda x: x[:, [1, 3, 2, 0]] * 1.0),
+        (SHUFFLED, lambda x: x @ np.eye(4)[:, [1, 3, 2, 0]]),
+        (FRAME.add_prefix("raw "), lambda x: x + 0.5 - 0.5),
+    ],
+    ids=["index", "matrix", "other names"],
+)
+def test_a_function_may_make_the_model_s_columns_itself(table, prepare):
+    program = compiled(cy.Input.like(table, rows=8), lambda x: FUNCTION(prepare(x)))
+    assert_same(program.simulate(table), WANTED, 1e-3)
+
+
+@pytest.mark.parametrize("verb", [cy.compile, cy.plan])
+def test_inputs_that_meet_have_their_columns_in_one_order(verb):
+    inputs = [cy.Input.like(table[:8]) for table in (FRAME, SHUFFLED)]
+    options = {"tolerance": 1e-3, "security": None}
+    for function in (lambda a, b: (a + b) / 2, lambda a, b: np.vstack([a, b]).sum(axis=0)):
+        with pytest.raises(cy.ParameterError, match=r"columns 'age', 'dose'.* meet 'rate', 'age'"):
+            verb(function, *inputs, **options)
+    verb(lambda a, b: (a + b[:, [1, 3, 2, 0]], np.hstack([a, b])), *inputs, **options)

@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from .._base.arguments import read_tolerance
-from .._base.columns import positions_of, show_names
+from .._base.columns import are_reordered, positions_of, show_names
 from .._base.containers import Structure, take_apart
 from .._base.errors import ParameterError
 from .._base.facade import data_of
@@ -16,7 +16,8 @@ from .._base.inputs import Input
 from .._base.reals import Floats
 from .._base.values import is_operand
 from .._compiler.request import Signature
-from .._compiler.tracing import Function, TracedArray
+from .._compiler.tracing import Function, TracedArray, Tracer
+from .._ir.columns import check_order_of_columns, inputs_behind_columns
 from .._ir.graph import Op
 from .._runtime.array import Array
 from .array import EncryptedArray
@@ -49,22 +50,33 @@ def read_optional_tolerance(tolerance: float | None) -> float | None:
 
 
 def with_columns(x: EncryptedArray, names: tuple[str, ...] | None) -> EncryptedArray:
-    """Pick the named columns of a traced function's argument. One with no names takes these."""
+    """Pick the named columns of a traced function's argument. One with no names takes these.
+
+    A computed array goes by position, so the arguments behind its columns must be in that order.
+    """
     data = data_of(x)
-    if not (names and isinstance(data, TracedArray) and data.node.op is Op.INPUT):
+    if not (names and isinstance(data, TracedArray)):
         return x
-    tracer, position = data.evaluator, data.node.argument
-    if x.shape[-1:] == (len(names),):
-        tracer.columns.setdefault(position, names)
-    if (own := tracer.columns.get(position, names)) == names:
+    tracer = data.evaluator
+    for position in inputs_behind_columns(data.node) if x.shape[-1:] == (len(names),) else ():
+        own = tracer.columns.setdefault(position, names)
+        if data.node.op is not Op.INPUT and are_reordered(own, names):
+            raise _in_another_order(own, names, "or give the model the argument itself")
+    if data.node.op is not Op.INPUT:
+        return x
+    if (own := tracer.columns.get(data.node.argument, names)) == names:
         return x
     positions = positions_of(names, own)
     if not tracer.compiles:  # the planned run would not know the names
-        raise ParameterError(
-            f"The input has the columns {show_names(own)}, and the model takes "
-            f"{show_names(names)}. Put them in that order, or use cy.compile."
-        )
+        raise _in_another_order(own, names, "or use cy.compile")
     return x[..., positions]
+
+
+def _in_another_order(own: Sequence[str], names: Sequence[str], remedy: str) -> ParameterError:
+    return ParameterError(
+        f"The input has the columns {show_names(own)}, and the model takes {show_names(names)}. "
+        f"Put them in that order, {remedy}."
+    )
 
 
 def tie_width(x: EncryptedArray) -> float:
@@ -86,6 +98,9 @@ def on_arrays(verb: str, function: Callable[..., object]) -> Function:
 
     def call(arguments: list[Array]) -> tuple[list[Array], Structure]:
         values, structure = take_apart(function(*map(EncryptedArray, arguments)))
+        tracer = arguments[0].evaluator
+        assert isinstance(tracer, Tracer)
+        check_order_of_columns(tracer.nodes, tracer.columns)
         encrypted = [x for x in values if isinstance(x, EncryptedArray)]
         if not encrypted:
             raise TypeError(f"A function to {verb} returns encrypted arrays, or a tuple of them.")

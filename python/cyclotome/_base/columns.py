@@ -35,6 +35,12 @@ def positions_of(names: Sequence[str], labels: Sequence[str]) -> list[int]:
     return [positions[name] for name in names]
 
 
+def are_reordered(first: Sequence[str], second: Sequence[str]) -> bool:
+    """Tell whether some name of both has another position in each."""
+    positions = {name: i for i, name in enumerate(first)}
+    return any(positions.get(name, i) != i for i, name in enumerate(second))
+
+
 def by_column_names(values: Any, names: Sequence[str] | None) -> Any:
     """Pick these columns of a DataFrame, or of one of its rows. Others' go by position."""
     is_row = hasattr(values, "iloc") and values.ndim == 1
