@@ -254,3 +254,15 @@ def test_a_bad_share_names_its_party():
     for context in (b"", cy.dumps(run.ctx.params), cy.dumps(cy.keygen(run.ctx.params, [])[0])):
         with pytest.raises(cy.ProtocolError, match=only(0)):
             combine(y, [forged(first, 3, lambda _, context=context: context), *rest])
+
+
+@pytest.mark.parametrize("scheme", ["bfv", "ckks"])
+def test_what_only_an_ordinary_key_can_do_names_the_joint_way(scheme):
+    run = toy_run(scheme)
+    y, (_, sk) = run.ctx.encrypt([1]), cy.keygen(run.ctx.params, rotations=[])
+    with pytest.raises(cy.KeyMismatchError, match=r"multiparty\.combine"):
+        sk.decrypt(y)
+    with pytest.raises(cy.MissingKeyError, match="several parties share have no bootstraps"):
+        y.bootstrap()
+    with pytest.raises(cy.FormatError, match="a party's message or share"):
+        cy.loads(run.parties[0].share(y), run.ctx)

@@ -9,10 +9,11 @@ from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from .._base.caches import SizedCache
-from .._base.errors import KeyMismatchError
+from .._base.errors import KeyMismatchError, MissingKeyError
 from .._base.lazy import cached_property
 from .automorphisms import Automorphisms
 from .encoder import Encoder, encoder_of
+from .options import NO_JOINT_BOOTSTRAPS
 from .parameters import BaseParameters, Parameters
 from .plan import PlanData
 from .protocol import BaseEngine, Engine
@@ -118,10 +119,27 @@ class BaseKeys(ABC):
             return [(x.native.fingerprint, x.params.m, x.params.scheme) for x in keys.components]
 
         if other is not self and identity(other) != identity(self):
-            raise KeyMismatchError(
-                f"This {subject} belongs to another key pair. Equal parameters are not enough: use "
-                "the context and the secret key from one call of keygen."
+            advice = (
+                "use the context of one run of key generation. What is under a joint key is "
+                "decrypted by party.share and multiparty.combine"
+                if self.params.sharing.is_joint or other.params.sharing.is_joint
+                else "use the context and the secret key from one call of keygen"
             )
+            raise KeyMismatchError(
+                f"This {subject} belongs to another key pair. Equal parameters are not enough: "
+                f"{advice}."
+            )
+
+    def no_bootstrap(self, remedy: str) -> MissingKeyError:
+        """Say why it cannot bootstrap. The remedy is for parameters that have no room for that."""
+        if self.params.sharing.is_joint:
+            return MissingKeyError(f"{NO_JOINT_BOOTSTRAPS} Raise depth instead.")
+        reason = (
+            "this context is for encryption alone. Load the value with the whole context."
+            if self.params.bootstrap_sets
+            else f"the parameters have no room for one. {remedy}"
+        )
+        return MissingKeyError(f"There are no keys for a bootstrap, as {reason}")
 
 
 @dataclass(frozen=True, eq=False, repr=False)

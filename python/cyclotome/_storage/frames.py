@@ -16,6 +16,7 @@ from typing import Any, BinaryIO, NamedTuple
 from .._base.errors import FormatError
 
 MAGIC = b"\x89CYCLO\r\n"  # its first byte and its line end do not survive handling as text
+ENVELOPE_MAGIC = b"\x89CYPTY\r\n"  # of what parties send, which has a frame of its own
 VERSION = 1
 MAX_HEADER_BYTES = 2**25
 
@@ -110,6 +111,11 @@ class Reader:
         self._file = file
         self._tick = tick
         preamble = file.read(_PREAMBLE.size)
+        if preamble.startswith(ENVELOPE_MAGIC):
+            raise FormatError(
+                "it is a party's message or share. Give those bytes as they are to party.step, "
+                "party.finish, committee.context or multiparty.combine"
+            )
         if not preamble.startswith(MAGIC):
             raise FormatError(
                 "it does not begin as the output of cy.dumps and cy.save does. Move it as bytes, "

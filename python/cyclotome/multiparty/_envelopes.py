@@ -17,11 +17,11 @@ from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
 
 from .._base.errors import FormatError, ProtocolError
 from .._runtime.joint import Data
+from .._storage.frames import ENVELOPE_MAGIC
 
 Buffer = bytes | bytearray | memoryview
 SHARE = 0  # in the place of a message's round
 
-_MAGIC = b"\x89CYPTY\r\n"
 _VERSION = 1
 _HEADER = struct.Struct("<8sHHHH32s")  # magic, version, round, sender, records, scope
 _GMAC = Cipher(algorithms.AES(bytes(16)), modes.GCM(bytes(12)))
@@ -38,7 +38,7 @@ class Envelope(NamedTuple):
 
     def to_bytes(self) -> bytes:
         count = len(self.records)
-        header = _HEADER.pack(_MAGIC, _VERSION, self.round, self.sender, count, self.scope)
+        header = _HEADER.pack(ENVELOPE_MAGIC, _VERSION, self.round, self.sender, count, self.scope)
         pieces = [header, struct.pack(f"<{count}Q", *map(len, self.records)), *self.records]
         return b"".join([*pieces, _checksum(pieces)])
 
@@ -95,7 +95,7 @@ def _view(item: Buffer, noun: str) -> memoryview:
 
 
 def _open(data: memoryview, position: int) -> Envelope | Damaged:
-    if len(data) < _HEADER.size or data[: len(_MAGIC)] != _MAGIC:
+    if len(data) < _HEADER.size or data[: len(ENVELOPE_MAGIC)] != ENVELOPE_MAGIC:
         return Damaged(position, None)
     _, version, round_, sender, count, scope = _HEADER.unpack_from(data)
     body, start = data[:-_CHECKSUM_BYTES], _HEADER.size + 8 * count

@@ -183,7 +183,7 @@ def corrcoef(x: object, y: object = None, rowvar: bool = True) -> Array:
     except RangeError as error:
         raise RangeError(
             "np.corrcoef divides by standard deviations, whose ranges hold 0. Give cy.compile "
-            "samples=, in which each variable varies."
+            "samples=, in which each variable varies, or return np.cov and divide after decrypting."
         ) from error
     result = _within(matrix * (scales[:, None] * scales), *np.array([-1.0, 1.0]))
     return result.view(result.places.squeeze())

@@ -6,7 +6,7 @@ import functools
 import math
 from collections.abc import Sequence
 
-from ..._base.errors import MissingKeyError, NoiseBudgetError, ParameterError
+from ..._base.errors import NoiseBudgetError, ParameterError
 from ..._base.progress import Progress
 from ..._base.trace import traced
 from ..._engine import native
@@ -34,13 +34,9 @@ def bootstrap_all(xs: Sequence[Ctxt]) -> list[Ctxt]:
     """Bootstrap ciphertexts of one key pair, once it is sure that all can be."""
     params, keys = xs[0].keys.params, xs[0].keys.bootstrap
     if not keys:
-        advice = (
-            "this context is for encryption alone. Load the value with the whole context."
-            if params.bootstrap
-            else 'the parameters have no room for one. Give them bootstrap="thin" or "full", or '
-            "give an aes.Circuit bootstrap=True."
+        raise xs[0].keys.no_bootstrap(
+            'Give them bootstrap="thin" or "full", or give an aes.Circuit bootstrap=True.'
         )
-        raise MissingKeyError(f"There are no keys for a bootstrap, as {advice}")
     circuit, xs = circuit_for(params), [x.relinearize() for x in xs]
     for x in xs:
         if x.holds != "slots" and not circuit.full and circuit.cube.degree > 1:

@@ -7,7 +7,7 @@ import itertools
 import math
 from collections.abc import Callable, Sequence
 
-from ..._base.errors import MissingKeyError, NoiseBudgetError
+from ..._base.errors import NoiseBudgetError
 from ..._base.progress import Progress
 from ..._engine.ckks.ciphertext import RealCtxt
 from ..._engine.ckks.keys import RealKeys
@@ -31,12 +31,7 @@ def bootstrap_reals(xs: Sequence[RealCtxt], period: int) -> list[RealCtxt]:
     """Bootstrap ciphertexts of one key pair, once it is sure that all can be."""
     keys, natives = xs[0].keys, [x.native for x in xs]
     if not keys.bootstrap:
-        advice = (
-            "this context is for encryption alone. Load the value with the whole context."
-            if keys.params.bootstrap
-            else "the parameters have no room for one. Give them bootstrap=True."
-        )
-        raise MissingKeyError(f"There are no keys for a bootstrap, as {advice}")
+        raise keys.no_bootstrap("Give them bootstrap=True.")
     _check(keys.params, natives, period)
     return [RealCtxt(keys, x) for x in refresh(keys, natives, period)]
 
