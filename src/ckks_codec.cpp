@@ -3,6 +3,7 @@
 
 #include "ckks/encoding/encoder.hpp"
 #include "ckks/secret_key.hpp"
+#include "scheme/key_generation.hpp"
 #include "support/bindings.hpp"
 
 namespace cyclotome::bindings {
@@ -43,7 +44,7 @@ void bind_ckks_secret_key(py::module_& module) {
   using ckks::Ciphertext;
   using ckks::SecretKey;
   engine_class<SecretKey>(module, "CkksSecretKey")
-      .def("with_parameters", &SecretKey::with_parameters, WithoutGil())
+      .def("with_parameters", &with_parameters<SecretKey, ckks::Parameters>, WithoutGil())
       .def("encrypt", &SecretKey::encrypt, WithoutGil())
       .def("decrypt",
            [](const SecretKey& key, const Ciphertext& x) {

@@ -4,6 +4,7 @@
 #include "exact/search/selection.hpp"
 #include "exact/simulator.hpp"
 #include "io/exact_checks.hpp"
+#include "scheme/key_generation.hpp"
 #include "support/schemes.hpp"
 
 namespace cyclotome::bindings {
@@ -135,7 +136,7 @@ void bind_keys(py::module_& module) {
            [](const SecretKey& key, const Ciphertext& x, bool slots, bool centred) {
              return to_array(without_gil([&] { return key.decrypt(x, domain(slots), centred); }));
            })
-      .def("with_parameters", &SecretKey::with_parameters, WithoutGil())
+      .def("with_parameters", &with_parameters<SecretKey, Parameters>, WithoutGil())
       .def("noise", &SecretKey::noise, WithoutGil())
       .def("coefficients", [](const SecretKey& key) { return to_array(key.secret()); });
   module.def("make_secret_key", [](const Parameters& parameters, std::optional<Seed> seed) {

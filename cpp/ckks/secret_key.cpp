@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <bit>
 
-#include "base/errors.hpp"
 #include "ckks/encoding/decoder.hpp"
 #include "ckks/noise/guard.hpp"
 #include "scheme/key_generation.hpp"
@@ -34,14 +33,6 @@ SecretKey::SecretKey(const std::shared_ptr<const Tables>& tables, Row coefficien
     : tables_(tables),
       secret_(tables->q() | tables->p(), std::move(coefficients)),
       prf_(make_prf(secret_.coefficients())) {}
-
-SecretKey SecretKey::with_parameters(const Parameters& parameters,
-                                     std::optional<Seed> insecure_seed) const {
-  const KeyId& key_id = *tables_->key_id();
-  require(parameters.ring.m == key_id.parameters.ring.m, "a secret stays in its ring");
-  return {std::make_shared<const Tables>(parameters, insecure_seed, key_id.fingerprint),
-          secret_.coefficients().copy()};
-}
 
 Context SecretKey::make_context(const rlwe::Exponents& automorphisms, const Tick& tick) const {
   return {tables_, std::make_shared<const rlwe::KeyStore>(generate_keys(

@@ -1,7 +1,6 @@
 #include "exact/secret_key.hpp"
 
 #include "arith/primes.hpp"
-#include "base/errors.hpp"
 #include "exact/encryptor.hpp"
 #include "scheme/key_generation.hpp"
 
@@ -33,14 +32,6 @@ SecretKey::SecretKey(const std::shared_ptr<const Tables>& tables, Row coefficien
     : tables_(tables),
       secret_(tables->q() | tables->p(), std::move(coefficients)),
       lifter_(decryption_lifter(tables->model().parameters())) {}
-
-SecretKey SecretKey::with_parameters(const Parameters& parameters,
-                                     std::optional<Seed> insecure_seed) const {
-  const KeyId& key_id = *tables_->key_id();
-  require(parameters.ring.m == key_id.parameters.ring.m, "a secret stays in its ring");
-  return {std::make_shared<const Tables>(parameters, insecure_seed, key_id.fingerprint),
-          secret_.coefficients().copy()};
-}
 
 Context SecretKey::make_context(const std::vector<u64>& automorphisms, const Tick& tick) const {
   rlwe::Exponents held(std::in_place);

@@ -14,9 +14,6 @@ class SecretKey {
   // From n signed words in a secret row.
   SecretKey(const std::shared_ptr<const Tables>& tables, Row coefficients);
 
-  // The same secret and fingerprint, under other parameters on the same ring.
-  SecretKey with_parameters(const Parameters& parameters, std::optional<Seed> insecure_seed) const;
-
   const std::shared_ptr<const Tables>& tables() const { return tables_; }
   const rlwe::Secret& secret() const { return secret_; }
 
