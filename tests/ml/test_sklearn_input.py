@@ -228,3 +228,25 @@ def test_inputs_that_meet_have_their_columns_in_one_order(verb):
         with pytest.raises(cy.ParameterError, match=r"columns 'age', 'dose'.* meet 'rate', 'age'"):
             verb(function, *inputs, **options)
     verb(lambda a, b: (a + b[:, [1, 3, 2, 0]], np.hstack([a, b])), *inputs, **options)
+
+
+@pytest.mark.parametrize(
+    "use",
+    [
+        lambda x, table: x - table.mean(),
+        lambda x, table: table.std() * (x + 1),
+        lambda x, table: x + table[:8],
+        lambda x, table: x @ table.mean(),
+        lambda x, table: x @ table[:3].T,
+        lambda x, table: table.mean() @ x.T,
+        lambda x, table: np.dot(x, table.mean()),
+        lambda x, table: x / table.std(),
+        lambda x, table: np.maximum(x, table[:8]),
+    ],
+)
+def test_a_plain_operand_s_labels_are_in_the_input_s_order(use):
+    given = cy.Input.like(FRAME[:8])
+    with pytest.raises(cy.ParameterError, match=r"columns 'age', 'dose'.* labels 'rate', 'age'"):
+        compiled(given, lambda x: use(x, SHUFFLED))
+    program = compiled(given, lambda x: use(x, FRAME))
+    assert_same(program.simulate(FRAME[:8]), np.asarray(use(FRAME[:8], FRAME)), 1e-3)

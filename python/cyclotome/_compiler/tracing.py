@@ -24,6 +24,7 @@ from .._base.source import naming_the_line, running_line
 from .._base.trace import untraced
 from .._base.values import Exact, Integers, Shape
 from .._engine.ckks.privacy import disguised
+from .._ir.columns import check_labels
 from .._ir.graph import Graph, Node, Op
 from .._ir.layout import dense_count, max_elements
 from .._runtime.array import Array, Selection, compute
@@ -177,9 +178,18 @@ class TracedArray(Array):
 
     def read_plain(self, values: object) -> Exact:
         """In a program that has a tolerance, a whole float gives reals too, as in NumPy."""
+        self._check_labels(values)
         read = super().read_plain(values)
         is_float = self.evaluator.has_reals and np.asarray(values).dtype.kind == "f"
         return read.astype(np.float64, copy=False) if is_float and self.evaluator.compiles else read
+
+    def divided_by(self, divisors: object) -> Array:
+        self._check_labels(divisors)
+        return super().divided_by(divisors)
+
+    def _check_labels(self, values: object) -> None:
+        if axes := getattr(values, "axes", None):
+            check_labels(self.node, self.evaluator.columns, axes)
 
     def within(self, low: Any, high: Any) -> TracedArray:
         """Note bounds on its elements that interval arithmetic does not find."""

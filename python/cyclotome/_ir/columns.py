@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import math
 from collections.abc import Iterable, Mapping
 
 import numpy as np
@@ -15,15 +16,17 @@ from .graph import PLAIN_MAPS, Node, Op, place_of
 _WITH_OTHER_AXES = (Op.ZEROS, *PLAIN_MAPS, Op.MATMUL, Op.PICK, Op.STEPS, Op.RETRIEVE)
 
 
-def inputs_behind_columns(node: Node) -> list[int]:
+def inputs_behind_columns(node: Node, axis: int = -1) -> list[int]:
     """Return the inputs whose columns go into those of a node, each into the one in its place.
 
-    That holds through arithmetic, and through picking, joining or adding up rows.
+    That holds through arithmetic, and through picking, joining or adding up rows. The node has
+    its columns along ``axis``.
     """
     if not node.shape:
         return []
-    width, found = node.shape[-1], list[int]()
-    waiting, seen = [(node, 1)], set[tuple[Node, int]]()
+    width, *later = node.shape[axis:]
+    found = list[int]()
+    waiting, seen = [(node, math.prod(later))], set[tuple[Node, int]]()
     while waiting:
         if (step := waiting.pop()) in seen:
             continue
@@ -64,4 +67,19 @@ def check_order_of_columns(nodes: Iterable[Node], columns: Mapping[int, tuple[st
                 f"The columns {show_names(first)} of one input meet {show_names(second)} of "
                 "another, by position. Give each cy.Input the same order: encrypt then takes a "
                 f"DataFrame in any.{place_of(node)}"
+            )
+
+
+def check_labels(
+    node: Node, columns: Mapping[int, tuple[str, ...]], axes: Iterable[Iterable[object]]
+) -> None:
+    """Refuse a plain Series or frame with these axes, if pandas would align it in another order."""
+    behind = (i for axis in range(len(node.shape)) for i in inputs_behind_columns(node, axis))
+    named = (columns[i] for i in behind if i in columns)
+    for names, labels in itertools.product(named, (list(map(str, axis)) for axis in axes)):
+        if are_reordered(names, labels):
+            raise ParameterError(
+                f"The columns {show_names(names)} of an input meet the labels {show_names(labels)} "
+                "of a plain operand, by position. Put those in the input's order or, if that is "
+                "meant, give the operand's .to_numpy()."
             )
