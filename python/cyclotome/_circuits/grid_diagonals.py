@@ -1,4 +1,4 @@
-"""The diagonals of a linear map on any slot hypercube. `RowDiagonals` has the 2 x n/2 case."""
+"""The diagonals of a linear map on any slot hypercube. `RowDiagonals` is for cyclic rows."""
 
 from __future__ import annotations
 
@@ -65,11 +65,7 @@ class GridDiagonals:
 
         def part(terms: list[tuple[int, Shift, Any]]) -> Wire:
             for source in {source for source, _, _ in terms} - images.keys():
-                x = (
-                    wires[source]
-                    if scalar
-                    else builder.emit("drop_before_product", [wires[source]])[0]
-                )
+                x = wires[source] if scalar else builder.drop_before_product(wires[source])
                 images[source] = builder.shifted(x, needed[source])
             weighted = [(images[source][baby], factor) for source, baby, factor in terms]
             return builder.weighted_sum(weighted) if scalar else builder.plain_sum(weighted)

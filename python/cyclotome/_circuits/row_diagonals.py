@@ -154,22 +154,16 @@ def _add_up(
     def image(source: int, baby: int) -> Wire:
         if source not in images:
             # In BGV, switch the modulus once, before the rotations, which it makes cheaper.
-            x = (
-                sources[source]
-                if scalar
-                else builder.emit("drop_before_product", [sources[source]])[0]
-            )
+            x = sources[source] if scalar else builder.drop_before_product(sources[source])
             images[source] = builder.rotations(x, needed[source])
         return images[source][baby]
 
+    def weighted(terms: list[tuple[int, int, Any]]) -> Wire:
+        pairs = [(image(source, baby), weight) for source, baby, weight in terms]
+        return builder.weighted_sum(pairs) if scalar else builder.plain_sum(pairs)
+
     def horner(giants: _Giants, swap: int, steps: list[int]) -> Wire:
-        """Rotate the sum so far by each gap between giant steps, so that few keys serve all."""
-        carried: list[Wire] = []
-        for step, following in zip(steps, [*steps[1:], 0], strict=True):
-            terms = [(image(source, baby), w) for source, baby, w in giants[swap, step]]
-            part = builder.weighted_sum(terms) if scalar else builder.plain_sum(terms)
-            carried = [builder.rotate(builder.add(*carried, part), step - following)]
-        return carried[0]
+        return builder.sum_of_rotations(steps, (weighted(giants[swap, step]) for step in steps))
 
     def block(giants: _Giants) -> Wire:
         parts = []

@@ -127,11 +127,15 @@ class Builder:
     def add_scalar(self, x: Wire, scalar: Scalar) -> Wire:
         return x if scalar == 0 else self.emit("add_scalar", [x], scalar)[0]
 
+    def drop_before_product(self, x: Wire) -> Wire:
+        """Switch the modulus or rescale as a product would, once for all the uses of x."""
+        return self.emit("drop_before_product", [x])[0]
+
     def products(self, pairs: Iterable[tuple[Wire, Wire]], then_drop: bool = False) -> Wire:
         """Return a sum of products, which is relinearized once."""
         factors = [x for pair in pairs for x in sorted(pair)]
         if self.setting.rescales_eagerly:  # once, for all the products that share a factor
-            factors = [self.emit("drop_before_product", [x])[0] for x in factors]
+            factors = [self.drop_before_product(x) for x in factors]
         return self.emit("products", factors, then_drop)[0]
 
     def rotations(self, x: Wire, steps: Iterable[int]) -> dict[int, Wire]:
@@ -152,6 +156,16 @@ class Builder:
 
     def rotate(self, x: Wire, step: int) -> Wire:
         return self.rotations(x, [step])[step]
+
+    def sum_of_rotations(self, steps: Sequence[int], parts: Iterable[Wire]) -> Wire:
+        """Add up the parts, each rotated by its step, by Horner's rule.
+
+        The sum so far is rotated by each gap between two steps, so evenly spaced ones share a key.
+        """
+        carried: list[Wire] = []
+        for step, following, part in zip(steps, [*steps[1:], 0], parts, strict=True):
+            carried = [self.rotate(self.add(*carried, part), step - following)]
+        return carried[0]
 
     def swap_rows(self, x: Wire) -> Wire:
         """Swap two rows of slots, which a "rotate" step writes as a shift by a whole row."""

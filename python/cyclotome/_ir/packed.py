@@ -26,6 +26,11 @@ class Packed(Generic[B]):
     layout: Layout
     padding: int | None
 
+    @classmethod
+    def of_block(cls, block: B, n: int) -> Packed[B]:
+        """Wrap one block of n slots as a scalar, for steps that treat all slots alike."""
+        return cls((block,), Layout.dense((), n), None)
+
     @property
     def places(self) -> Integers:
         return self.layout.places

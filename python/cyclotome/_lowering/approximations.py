@@ -8,12 +8,11 @@ import numpy as np
 
 from .._circuits.approximations.methods import Application
 from .._circuits.range_check import Check
-from .._ir.builder import Algorithm, Builder
-from .._ir.layout import Layout
+from .._ir.builder import Builder
 from .._ir.packed import Packed
 from .._ir.program import Vector, Wired
 from .elementwise import with_scalar
-from .moves import align
+from .moves import on_few_blocks
 
 
 def approximate(builder: Builder, t: Wired, application: Application) -> Wired:
@@ -27,11 +26,11 @@ def approximate(builder: Builder, t: Wired, application: Application) -> Wired:
         return Packed((y,), x.layout, None)
 
     def in_place(builder: Builder, t: Wired) -> Wired:
-        blocks = [Packed((x,), Layout.dense((), builder.n), None) for x in _cleared(builder, t)]
+        blocks = [Packed.of_block(x, builder.n) for x in _cleared(builder, t)]
         results = tuple(y.blocks[0] for y in builder.call_on_each(of_block, blocks))
         return Packed(results, t.layout, 0 if approximation.keeps_zero else None)
 
-    return _on_few_blocks(builder, t, in_place)
+    return on_few_blocks(builder, t, in_place)
 
 
 def check_range(builder: Builder, x: Wired, check: Check) -> Wired:
@@ -44,14 +43,7 @@ def check_range(builder: Builder, x: Wired, check: Check) -> Wired:
         blocks = tuple(builder.emit("check", [block], own)[0] for block in x.blocks)
         return with_scalar(builder, Packed(blocks, x.layout, x.padding), operator.add, shift)
 
-    return _on_few_blocks(builder, x, in_place)
-
-
-def _on_few_blocks(builder: Builder, t: Wired, in_place: Algorithm) -> Wired:
-    def packed_first(builder: Builder, t: Wired) -> Wired:
-        return in_place(builder, align(builder, t, Layout.dense(t.shape, builder.n)))
-
-    return builder.cheapest([in_place, packed_first] if t.layout.is_sparse else [in_place], t)
+    return on_few_blocks(builder, x, in_place)
 
 
 def _cleared(builder: Builder, t: Wired) -> list[int]:

@@ -12,7 +12,6 @@ operand and the result are rotated by only two: about 3 * L^(2/3) rotations in a
 
 from __future__ import annotations
 
-import functools
 import itertools
 import math
 from collections.abc import Iterator
@@ -105,7 +104,7 @@ class Cannon:
         # Repeat each row of A' over two strides, and the rows of B' all the way round.
         copies = 2 * self.stride - self.length, b.layout.period - right.period
         lefts, rights = (
-            [builder.fold(builder.emit("drop_before_product", [x])[0], bits, -1) for x in y.blocks]
+            [builder.fold(builder.drop_before_product(x), bits, -1) for x in y.blocks]
             for y, bits in zip((a, b), copies, strict=True)
         )
         down, chunks, across = self.tiles
@@ -138,9 +137,8 @@ class Cannon:
             return [list(itertools.chain(*parts)) for parts in chunks]
 
         def horner(terms: list[Wire], step: int) -> Wire:
-            return functools.reduce(
-                lambda x, y: builder.add(builder.rotate(x, step), y), terms[::-1]
-            )
+            steps = [i * step for i in range(len(terms))]
+            return builder.sum_of_rotations(steps[::-1], terms[::-1])
 
         by_middle = by_digit(lefts, digits.right, middle * (1 - pitch), high)
         by_low = by_digit(rights, digits.left, pitch - 1, high * pitch)

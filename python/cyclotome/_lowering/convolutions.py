@@ -11,8 +11,6 @@ import functools
 
 import numpy as np
 
-from .._base.errors import EncodingError
-from .._base.memory import usable_bytes
 from .._base.values import Integers
 from .._circuits.linear_maps import folded_map, linear_map
 from .._ir.builder import Builder
@@ -20,7 +18,7 @@ from .._ir.kernel import PADDING, Kernel
 from .._ir.layout import Layout, dense_count, offsets_between
 from .._ir.packed import Packed
 from .._ir.program import Wire, Wired
-from .slabs import by_slabs, has_columns_apart
+from .slabs import by_slabs, check_terms_fit, has_columns_apart, with_columns
 
 _BYTES_PER_TERM = 64  # while a linear map sorts them
 _MAX_SPARSITY = 16  # in blocks, beyond which a result is made dense
@@ -35,11 +33,7 @@ def _convolve_slab(builder: Builder, x: Wired, kernel: Kernel) -> Wired:
     if has_columns_apart(x.layout):
         return _convolve_columns(builder, x, kernel)
     rows = x.shape[0]
-    if (terms := rows * kernel.outputs * kernel.window) > usable_bytes() // _BYTES_PER_TERM:
-        raise EncodingError(
-            f"This convolution has {terms} terms that no two ciphertexts share, and this machine's "
-            f"memory holds {usable_bytes() // _BYTES_PER_TERM}. Work on it in parts."
-        )
+    check_terms_fit("convolution", rows * kernel.outputs * kernel.window, _BYTES_PER_TERM)
     is_read = kernel.taps != PADDING
     origins = x.places[:, kernel.taps]
     target = _target(builder, x.layout, origins, kernel)
@@ -60,8 +54,7 @@ def _convolve_columns(builder: Builder, x: Wired, kernel: Kernel) -> Wired:
         for taps in windows:
             filters = weights.T * (taps != PADDING)
             sums += builder.weighted_sums(blocks[taps].tolist(), filters)
-    layout = x.layout.with_places(x.layout.slots[:, :1] + builder.n * np.arange(kernel.outputs))
-    return Packed(tuple(sums), layout, 0 if x.padding == 0 else None)
+    return with_columns(x, sums)
 
 
 def _target(builder: Builder, source: Layout, origins: Integers, kernel: Kernel) -> Layout:

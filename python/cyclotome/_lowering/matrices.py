@@ -11,26 +11,25 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._base.errors import EncodingError
-from .._base.memory import usable_bytes
 from .._base.values import Shape
 from .._circuits.linear_maps import folded_map, linear_map
 from .._engine.hypercube import Hypercube
 from .._ir import costs
 from .._ir.builder import Algorithm, Builder, Unsuitable
 from .._ir.layout import Layout, dense_count, offsets_between, power_of_two, shortest_period
-from .._ir.packed import Packed, concatenate
+from .._ir.packed import concatenate
 from .._ir.program import Vector, Wired
 from .cannon import cannons_for
 from .elementwise import add, padding_of
 from .moves import in_common_layout
 from .skewed import skews
-from .slabs import by_slabs, has_columns_apart
+from .slabs import by_slabs, check_terms_fit, has_columns_apart, with_columns
 from .strips import strips_times_plain
 from .sums import row_sums, sum_terms
 from .unaligned import has_unaligned_rows, unaligned_times_plain
 
 MAX_TERMS = 2**23  # of one linear map, which sorts them
+_BYTES_PER_TERM = 16  # that a product needs at the least
 _MAX_BLOCKS = 64  # of a broadcast operand, at a time
 _MAX_BROADCAST_SIDE = 32  # beyond which packed tiles win, and a broadcast is slow to write out
 
@@ -55,11 +54,7 @@ def _slab_times_plain(builder: Builder, x: Wired, weights: NDArray[Any]) -> Wire
     worth_blocks = outer <= 2 * inner or 2 * rows >= builder.n
     if worth_blocks and has_columns_apart(x.layout):
         return _columns_times_plain(builder, x, weights)
-    if 16 * rows * inner * outer > usable_bytes():
-        raise EncodingError(
-            f"This matrix product has {rows * inner * outer} terms that no two ciphertexts share, "
-            f"and this machine's memory holds {usable_bytes() // 16}. Work on it in parts."
-        )
+    check_terms_fit("matrix product", rows * inner * outer, _BYTES_PER_TERM)
     if outer > 1 and rows * inner * outer > MAX_TERMS:
         halves = np.split(weights, [power_of_two(outer) // 2], axis=1)
         return concatenate([_slab_times_plain(builder, x, half) for half in halves], axis=1)
@@ -127,7 +122,7 @@ def _is_wide(shape: Shape, outer: int, cube: Hypercube) -> bool:
 
 
 def _is_wide_view(builder: Builder, x: Wired, outer: int) -> bool:
-    """The same for much of a longer row, as a lookup has. Partial sums would skip its gaps."""
+    """Do as `_is_wide` does, for a view of much of a longer row, such as a lookup takes."""
     (rows, inner), is_view = x.shape, builder.setting.compiled and x.has_unknown_padding
     return is_view and rows == 1 and 4 * inner > x.layout.period and 2 * outer >= builder.n
 
@@ -153,8 +148,7 @@ def layout_in_pieces(shape: Shape, outer: int, cube: Hypercube) -> Layout | None
 def _columns_times_plain(builder: Builder, x: Wired, weights: NDArray[Any]) -> Wired:
     """Where each column of x is a block, each result column is a sum of scalar multiples."""
     sums = builder.weighted_sums([x.blocks[i] for i in x.layout.blocks[0]], weights.T)
-    layout = x.layout.with_places(x.layout.slots[:, :1] + builder.n * np.arange(weights.shape[1]))
-    return Packed(tuple(sums), layout, 0 if x.padding == 0 else None)
+    return with_columns(x, sums)
 
 
 def row_products(builder: Builder, a: Wired, b: Wired | None = None) -> Wired:

@@ -14,7 +14,7 @@ from .._base.values import Shape
 from .._circuits.linear_maps import linear_map
 from .._circuits.stages import move
 from .._ir import costs
-from .._ir.builder import Builder, Unsuitable
+from .._ir.builder import Algorithm, Builder, Unsuitable
 from .._ir.layout import Layout, dense_count, equal_labels, power_of_two, shortest_period
 from .._ir.packed import Packed
 from .._ir.program import Wired
@@ -165,3 +165,12 @@ def _nested(layout: Layout, length: int) -> Layout:
         taken += np.roll(used, step, axis=1)
         places[own] = target * n + rows[own] * length + (columns[own] + step) % length
     return Layout(places.reshape(layout.shape), n, n)
+
+
+def on_few_blocks(builder: Builder, x: Wired, algorithm: Algorithm) -> Wired:
+    """Apply an algorithm that is costly for each block, to a dense copy of x if that is cheaper."""
+
+    def packed_first(builder: Builder, x: Wired) -> Wired:
+        return algorithm(builder, align(builder, x, Layout.dense(x.shape, builder.n)))
+
+    return builder.cheapest([algorithm, packed_first] if x.layout.is_sparse else [algorithm], x)

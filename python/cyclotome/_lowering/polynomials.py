@@ -8,11 +8,10 @@ from collections.abc import Mapping, Sequence
 from .._base.lazy import cached_property
 from .._circuits.powers import Powers
 from .._ir.builder import Builder
-from .._ir.layout import Layout
 from .._ir.packed import Packed
 from .._ir.program import ArrayProgram, Scalar, Wire, Wired
 from .elementwise import with_scalar
-from .moves import align
+from .moves import on_few_blocks
 
 
 class _Sum:
@@ -61,7 +60,7 @@ class Polynomial:
         return Polynomial({degree: value for degree, value in self._terms.items() if degree})
 
     def of_block(self, builder: Builder, block: Wire) -> Wire:
-        x = Packed((block,), Layout.dense((), builder.n), None)
+        x = Packed.of_block(block, builder.n)
         self._program = self._program or builder.subprogram(self._write, x)
         return builder.call(self._program, x).blocks[0]
 
@@ -78,11 +77,9 @@ def evaluate(builder: Builder, x: Wired, polynomial: Polynomial, padding: int | 
         rest = evaluate(builder, x, polynomial.without_constant, x.padding)
         return with_scalar(builder, rest, operator.add, polynomial.constant)
 
-    def in_place(builder: Builder, x: Wired, padding: int | None = padding) -> Wired:
-        blocks = tuple(polynomial.of_block(builder, block) for block in x.blocks)
-        return Packed(blocks, x.layout, padding)
+    def in_place(builder: Builder, y: Wired) -> Wired:
+        blocks = tuple(polynomial.of_block(builder, block) for block in y.blocks)
+        was_moved = y.layout is not x.layout
+        return Packed(blocks, y.layout, None if was_moved else padding)
 
-    def packed_first(builder: Builder, x: Wired) -> Wired:
-        return in_place(builder, align(builder, x, Layout.dense(x.shape, builder.n)), None)
-
-    return builder.cheapest([in_place, packed_first] if x.layout.is_sparse else [in_place], x)
+    return on_few_blocks(builder, x, in_place)

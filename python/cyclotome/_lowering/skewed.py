@@ -147,15 +147,15 @@ class Skew:
             giant, baby = divmod(self.diagonals[index], self.babies)
             terms[group][giant * self.babies * self.spread].append((wire, baby * self.spread))
         babies = {baby for group in terms for pairs in group.values() for _, baby in pairs}
-        images = builder.rotations(builder.emit("drop_before_product", [block])[0], babies)
+        images = builder.rotations(builder.drop_before_product(block), babies)
 
         def add_up(by_giant: dict[int, list[tuple[Wire, int]]]) -> Wire:
-            """Rotate the sum so far by each gap between giant steps, so that one key serves."""
-            giants, carried = sorted(by_giant, reverse=True), list[Wire]()
-            for giant, following in zip(giants, [*giants[1:], 0], strict=True):
-                part = builder.products((wire, images[baby]) for wire, baby in by_giant[giant])
-                carried = [builder.rotate(builder.add(*carried, part), giant - following)]
-            return builder.fold(carried[0], self.spread - 1, 1)
+            giants = sorted(by_giant, reverse=True)
+            parts = (
+                builder.products((wire, images[baby]) for wire, baby in by_giant[giant])
+                for giant in giants
+            )
+            return builder.fold(builder.sum_of_rotations(giants, parts), self.spread - 1, 1)
 
         return list(map(add_up, terms))
 

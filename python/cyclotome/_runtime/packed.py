@@ -246,7 +246,7 @@ class PackedArray(Array):
 
     def _zeros(self, shape: Shape, dtype: DType) -> PackedArray:
         n = self.evaluator.n
-        any_block = Packed(self.packed.blocks[:1], Layout.dense((), n), None)
+        any_block = Packed.of_block(self.packed.blocks[0], n)
         zero = replace(self, dtype=dtype.modular(), packed=any_block) * 0
         dense = Layout.dense(shape, n)
         return _result_of([self], Packed(zero.packed.blocks * dense.count, dense, 0), dtype)

@@ -12,7 +12,6 @@ from ..._base.lazy import cached_property
 from ..._engine.hypercube import Hypercube
 from ..._ir import costs
 from ..._ir.builder import Builder, Setting
-from ..._ir.layout import Layout
 from ..._ir.packed import Packed
 from ..._ir.program import ArrayProgram, Wire
 from .series import Series
@@ -66,7 +65,7 @@ class Approximation(ABC):
         """Its steps on one block, by which it is costed."""
         builder = Builder(Setting(Hypercube.of_complex_slots(16), planned=True), [0])
         block = self.write(builder, 0, 1.0)
-        return builder.finish(Packed((block,), Layout.dense((), builder.n), None))
+        return builder.finish(Packed.of_block(block, builder.n))
 
     @property
     def cost(self) -> float:
