@@ -14,7 +14,15 @@ from cyclotome._ir.builder import Setting, build
 from cyclotome._ir.layout import Layout
 from cyclotome._ir.packed import Packed
 from cyclotome._ir.program import Matrix, Vector
-from cyclotome._lowering import elementwise, matrices, moves, polynomials, sums
+from cyclotome._lowering import (
+    elementwise,
+    encrypted_matrices,
+    matrices,
+    moves,
+    polynomials,
+    replies,
+    sums,
+)
 from cyclotome._lowering.cannon import cannons
 from cyclotome._lowering.skewed import skews
 from cyclotome._runtime.executor import Executor
@@ -117,7 +125,7 @@ def test_arithmetic_that_broadcasts(slots, rows, columns, operation, data):
 def test_sums_and_moves(slots, rows, columns, data):
     a, x = slots.matrix(data, rows, columns)
     slots.check(a.sum(axis=1), sums.row_sums, x)
-    slots.check(a, moves.gather, x)
+    slots.check(a, replies.gather, x)
     index = slots.random.integers(0, a.size, 2 * rows)
     slots.check(a.flat[index], moves.take, x, places=x.layout.with_places(x.places.flat[index]))
 
@@ -138,7 +146,7 @@ def test_a_reply_nests_its_blocks():
     slots, random = Slots(256, COMPILED), np.random.default_rng(0)
     starts = np.arange(12)[:, None] * 256 + random.integers(0, 200, (12, 1))
     x = slots.pack(a := slots.reals(12, 3), Layout(starts + np.arange(0, 30, 10), 256, 256), False)
-    assert slots.check(a, moves.gather, x).result.layout.count == 1
+    assert slots.check(a, replies.gather, x).result.layout.count == 1
 
 
 @settings(max_examples=60)
@@ -182,8 +190,8 @@ def test_only_fractions_take_a_level(weights, levels, repeats):
 @given(any_slots, sides, sides, sides, st.data())
 def test_encrypted_matrices(slots, rows, inner, columns, data):
     (a, x), (b, y) = slots.matrix(data, rows, inner), slots.matrix(data, columns, inner)
-    slots.check(a @ b.T, matrices.row_products, x, y)
-    slots.check(a @ a.T, matrices.row_products, x)
+    slots.check(a @ b.T, encrypted_matrices.row_products, x, y)
+    slots.check(a @ a.T, encrypted_matrices.row_products, x)
 
 
 @settings(max_examples=60)

@@ -123,33 +123,3 @@ def each_block(builder: Builder, x: Wired, step: str, argument: object) -> Wired
 def then_rescale(builder: Builder, *operands: Wired, algorithm: Algorithm) -> Wired:
     """End an operation on complex slots, so that no later ones rescale a block again and again."""
     return each_block(builder, algorithm(builder, *operands), "rescale", None)
-
-
-def hide_operands(builder: Builder, x: Wired) -> Wired:
-    """Rerandomize each block. All get one noise bound, as separate ones would reveal operands."""
-
-    def shared(x: Wired) -> Wired:
-        blocks = builder.emit("share_bound", x.blocks, None, len(x.blocks))
-        return Packed(tuple(blocks), x.layout, x.padding)
-
-    if builder.cube.is_complex:  # one's rounded error might not suit another's rounded magnitude
-        return each_block(builder, shared(x), "hide_operands", None)
-    return shared(each_block(builder, x, "hide_operands", None))
-
-
-def mask_unused_slots(builder: Builder, x: Wired) -> Wired:
-    """Leave nothing in the unused slots for the key's holder to read.
-
-    Known padding would reveal the scalars that made it, so it is subtracted. Unknown padding may
-    hold partial sums, or the rest of the array that x is a view of, so uniform values are added,
-    which takes no level. Complex slots have no such values, and are multiplied by 0 instead.
-    """
-    if x.padding == 0 or x.layout.is_full:
-        return x
-    period, blocks = x.layout.period, list(x.blocks)
-    for i, used in enumerate(x.layout.scatter(np.ones((), dtype=bool))):
-        if len(unused := np.flatnonzero(~used)):
-            vector = Vector.of(period, np.ones(len(unused), dtype=np.int64), unused)
-            blocks[i] = builder.emit("mask", [blocks[i]], (vector, x.padding))[0]
-    is_cleared = x.padding is not None or builder.cube.is_complex
-    return Packed(tuple(blocks), x.layout, 0 if is_cleared else None)

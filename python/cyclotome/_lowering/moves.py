@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import functools
 import itertools
 import math
@@ -13,9 +12,8 @@ import numpy as np
 from .._base.values import Shape
 from .._circuits.linear_maps import linear_map
 from .._circuits.stages import move
-from .._ir import costs
 from .._ir.builder import Algorithm, Builder, Unsuitable
-from .._ir.layout import Layout, dense_count, equal_labels, power_of_two, shortest_period
+from .._ir.layout import Layout, dense_count, power_of_two
 from .._ir.packed import Packed
 from .._ir.program import Wired
 
@@ -113,58 +111,6 @@ def take(builder: Builder, x: Wired, places: Layout) -> Wired:
     """Return a dense array of the elements at these places, which may repeat."""
     target = Layout.dense(places.shape, builder.n)
     return move(builder, x, target, target.places, places.places)
-
-
-def gather(builder: Builder, x: Wired) -> Wired:
-    """Move a sparse array into fewer blocks, if that is quicker than sending the others."""
-    dense = Layout.dense(x.shape, builder.n)
-    builder.set_limit(costs.SEND_COMPACT_BLOCK * (x.layout.count - dense.count), levels=1)
-
-    def in_one_stage(builder: Builder, x: Wired, target: Layout = dense) -> Wired:
-        return linear_map(builder, x, target, (target.places, x.places, 1))
-
-    def interleave(builder: Builder, x: Wired) -> Wired:
-        """Shift each block by its number, into the gaps of the first."""
-        places = x.layout.slots + x.layout.blocks
-        if places.max() >= builder.n or len(np.unique(places)) < places.size:
-            raise Unsuitable
-        period = shortest_period(int(places.max()) + 1, builder.n)
-        return in_one_stage(builder, x, Layout(places, builder.n, period))
-
-    def nest(builder: Builder, x: Wired) -> Wired:
-        if not (builder.setting.has_any_rotation and builder.cube.has_rows):
-            raise Unsuitable
-        nested = _nested(x.layout, builder.cube.row_length)
-        if 2 * nested.count > x.layout.count:
-            raise Unsuitable
-        return in_one_stage(builder, x, nested)
-
-    with contextlib.suppress(Unsuitable):
-        return builder.cheapest([interleave, in_one_stage], x)
-    with contextlib.suppress(Unsuitable):
-        return nest(builder, x)
-    return x
-
-
-def _nested(layout: Layout, length: int) -> Layout:
-    """Rotate each block by the least step that puts its elements into the gaps of those before.
-
-    If there is none, it starts another block.
-    """
-    n, grid = layout.n, (layout.n // length, length)
-    blocks, (rows, columns) = layout.blocks.ravel(), np.divmod(layout.slots.ravel(), length)
-    places, taken, target = np.empty_like(blocks), np.zeros(grid), 0
-    for own in equal_labels(blocks):
-        used = np.zeros(grid)
-        used[rows[own], columns[own]] = 1
-        # How many elements would meet, for each step.
-        meeting = np.fft.irfft((np.fft.rfft(taken) * np.fft.rfft(used).conj()).sum(axis=0), length)
-        step = int(np.argmax(meeting < 0.5))
-        if meeting[step] > 0.5:
-            taken, target = np.zeros(grid), target + 1
-        taken += np.roll(used, step, axis=1)
-        places[own] = target * n + rows[own] * length + (columns[own] + step) % length
-    return Layout(places.reshape(layout.shape), n, n)
 
 
 def on_few_blocks(builder: Builder, x: Wired, algorithm: Algorithm) -> Wired:

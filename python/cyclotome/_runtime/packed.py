@@ -30,9 +30,11 @@ from .._lowering import (
     approximations,
     convolutions,
     elementwise,
+    encrypted_matrices,
     matrices,
     moves,
     polynomials,
+    replies,
     sums,
 )
 from .array import Array, evaluator_of
@@ -228,7 +230,7 @@ class PackedArray(Array):
                 return run(name, convolutions.convolve, operands, dtype, kernel=argument)
             case Op.MATMUL:
                 distinct = operands[:1] if self.is_same_as(operands[1]) else operands
-                return run(name, matrices.row_products, distinct, dtype)
+                return run(name, encrypted_matrices.row_products, distinct, dtype)
             case Op.POLYNOMIAL | Op.LOOKUP:
                 return self._polynomial(argument, dtype, name)
             case Op.APPROXIMATION:
@@ -286,10 +288,10 @@ class PackedArray(Array):
         """Also mask the unused slots, and round the range outward."""
 
         def make() -> PackedArray:
-            x = run("reply", elementwise.mask_unused_slots, [self], self.dtype, cache=False)
+            x = run("reply", replies.mask_unused_slots, [self], self.dtype, cache=False)
             if self.has_plain_operand:
                 dtype = self.dtype.rounded(self.evaluator.widest)
-                x = run("reply", elementwise.hide_operands, [x], dtype).with_plain_operand(False)
+                x = run("reply", replies.hide_operands, [x], dtype).with_plain_operand(False)
             else:
                 x = x.each_block("reply", "hide_trivial")
             return replace(x, is_outgoing=True)
@@ -300,7 +302,7 @@ class PackedArray(Array):
         """Move elements that are strewn over many blocks into few, if that is worth the work."""
         if not (self.packed.layout.is_sparse and self.evaluator.gathers_replies):
             return self
-        return run("reply", moves.gather, [self], self.dtype)
+        return run("reply", replies.gather, [self], self.dtype)
 
     def compact(self) -> PackedArray:
         """First gather the elements, if the levels and keys allow."""
