@@ -13,10 +13,11 @@ from numpy.typing import NDArray
 from .._base.arguments import listed
 from .._base.errors import EncodingError, UnsupportedAttribute
 from .._base.facade import Facade, data_of
+from .._base.integers import FOR_REALS, read_operand
 from .._base.memory import usable_bytes
 from .._base.progress import Progress
 from .._base.trace import record, traced
-from .._base.values import FOR_REALS, is_operand, read_operand
+from .._base.values import is_operand
 from .._engine.base_ciphertext import AnyCtxt
 from .._engine.ciphertext import Ctxt, noisiest
 from .._engine.ckks.ciphertext import RealCtxt

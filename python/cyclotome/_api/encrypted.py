@@ -14,8 +14,8 @@ from numpy.typing import NDArray
 from .._base.arguments import integer_option
 from .._base.errors import ParameterError
 from .._base.facade import Facade, data_of, wrap, wrap_shared
+from .._base.integers import whole_number
 from .._base.trace import traced
-from .._base.values import whole_number
 from .._circuits.bootstrap.run import bootstrap_all
 from .._circuits.real_bootstrap.run import bootstrap_reals
 from .._compiler.tracing import TracedArray

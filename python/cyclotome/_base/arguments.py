@@ -9,7 +9,8 @@ from decimal import Decimal
 from itertools import islice
 
 from .errors import ParameterError
-from .values import iterate, whole_number
+from .integers import whole_number
+from .values import iterate
 
 
 def integer_option(name: str, value: object) -> int:

@@ -21,9 +21,10 @@ from .columns import (
 )
 from .dtypes import Bool, DType, Integer, Modular, Real
 from .errors import EncodingError, ParameterError
+from .integers import FOR_REALS, read_exact
 from .ranges import Range
 from .reals import float_types, read_reals
-from .values import FOR_REALS, NO_LIMIT, Exact, Shape, read_exact
+from .values import NO_LIMIT, Exact, Shape
 
 _MAX_MODULUS = 2**60
 _MAX_BOUNDS = 2**20

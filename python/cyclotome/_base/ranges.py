@@ -11,7 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .errors import ParameterError
-from .values import show_value, whole_number
+from .integers import whole_number
+from .values import show_value
 
 Range = tuple[int, int]  # both ends included
 

@@ -14,7 +14,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .errors import EncodingError
-from .values import EXACT_FLOATS, Indices, Reader, Shape, locate, read_exact, refusal
+from .integers import read_exact
+from .values import EXACT_FLOATS, Position, Reader, Shape, locate, refusal
 
 Floats = NDArray[np.float64]
 
@@ -67,7 +68,7 @@ class _FloatReader(Reader):
         super().__init__(most, limit)
         self._kinds, self._is_message = kinds, is_message
 
-    def of_scalars(self, items: Sequence[Any], shape: Shape, position: Indices) -> NDArray[Any]:
+    def of_scalars(self, items: Sequence[Any], shape: Shape, position: Position) -> NDArray[Any]:
         converted: list[complex] = []
         try:
             converted.extend(map(self._convert, items))
@@ -76,12 +77,14 @@ class _FloatReader(Reader):
             raise refusal(items[index], locate(position, index, shape), str(reason)) from None
         return np.array(converted).reshape(shape)
 
-    def of_integers(self, items: Sequence[int], shape: Shape, position: Indices) -> NDArray[Any]:
+    def of_integers(self, items: Sequence[int], shape: Shape, position: Position) -> NDArray[Any]:
         with contextlib.suppress(OverflowError):
             return self.read(np.array(items, dtype=np.int64).reshape(shape), position)
         return self.of_scalars(items, shape, position)
 
-    def of_container(self, values: Any, converted: NDArray[Any], position: Indices) -> NDArray[Any]:
+    def of_container(
+        self, values: Any, converted: NDArray[Any], position: Position
+    ) -> NDArray[Any]:
         kind, shape = converted.dtype.kind, converted.shape
         if kind not in "biufcO":
             reason = f"is not a number: its dtype is {converted.dtype}."

@@ -1,4 +1,4 @@
-"""Reads numbers from scalars, lists, arrays and tables. An error names the offending value.
+"""Walks through scalars, lists, arrays and tables, for the readers in `integers` and `reals`.
 
 NumPy converts only one container at a time here. Given nested ones, it would look for a common
 dtype, and on the way round large integers, turn dates into numbers and drop masks.
@@ -7,15 +7,12 @@ dtype, and on the way round large integers, turn dates into numbers and drop mas
 from __future__ import annotations
 
 import array
-import contextlib
 import math
 import numbers
-import operator
 import reprlib
 import sys
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence, Set
-from decimal import Decimal
 from itertools import chain
 from typing import Any
 
@@ -27,34 +24,14 @@ from .errors import EncodingError
 Integers = NDArray[np.int64]
 Exact = NDArray[Any]  # int64, or Python integers
 Shape = tuple[int, ...]
-Indices = tuple[int, ...]
+Position = tuple[int, ...]  # of a value within what the user gave
 
 NO_LIMIT = sys.maxsize, "no array has so many"  # as `most` and `limit`, for a reader
-FOR_REALS = "For real numbers, use cy.Params.ckks, or give cy.compile a tolerance=."
 
 _MAX_DIMENSIONS = 32
-_MAX_DECIMAL_DIGITS = 10**4
 EXACT_FLOATS = np.float64(2**53)
 _BUFFERS = (bytearray, memoryview, array.array)
 _DTYPED = {float, *(np.dtype(code).type for code in "?bBhHiIlLqQefdg")}
-
-
-def whole_number(value: Any) -> int | None:
-    """Return the integer that one value equals, or ``None`` if there is none."""
-    if type(value) is int:
-        return value
-    if isinstance(value, np.ndarray) and value.ndim == 0:
-        value = value[()]
-    if isinstance(value, np.timedelta64 | np.ndarray) or _is_huge_decimal(value):
-        return None
-    if isinstance(value, np.bool_):
-        return int(value)
-    try:
-        if isinstance(value, numbers.Real | Decimal):
-            return int(value) if int(value) == value else None  # type: ignore[arg-type]
-        return operator.index(value)
-    except (TypeError, ValueError, OverflowError):  # no number, NaN and infinity
-        return None
 
 
 def is_operand(value: object) -> bool:
@@ -67,11 +44,6 @@ def is_operand(value: object) -> bool:
     if isinstance(value, numbers.Number | Sequence):
         return not isinstance(value, str | bytes)
     return any(hasattr(value, name) for name in ("__array__", "__index__", "tolist"))
-
-
-def read_exact(values: object, most: int, limit: str) -> Exact:
-    """Return at most ``most`` integers of any size. ``limit`` explains ``most``."""
-    return _IntegerReader(most, limit).read(values)
 
 
 def check_within(values: Exact, low: int, high: int, fault: str) -> None:
@@ -90,31 +62,13 @@ def check_each_within(values: Exact, low: Exact, high: Exact, advice: str = "") 
         raise refusal(values.item(index), locate((), index, values.shape), fault)
 
 
-def read_message(values: object, t: int, most: int, limit: str) -> Integers:
-    """Return values to encrypt, all in (-t, t)."""
-    exact = read_exact(values, most, limit)
-    fault = f"is outside (-t, t) for t={t}. Choose a larger t or, for modular=True, reduce it."
-    check_within(exact, 1 - t, t - 1, fault)
-    return exact.astype(np.int64, copy=False)
-
-
-def read_operand(values: object, t: int, most: int, limit: str) -> Integers:
-    """Return int64 values that are congruent modulo t to an operand's, which have any size."""
-    return congruent(read_exact(values, most, limit), t)
-
-
-def congruent(values: Exact, t: int) -> Integers:
-    """Return int64 values that are the same modulo t."""
-    return np.asarray(values % t, dtype=np.int64) if values.dtype == object else values
-
-
 class Reader(ABC):
     """Walks through what a user gave, and has a subclass convert each container or list."""
 
     def __init__(self, most: int, limit: str) -> None:
         self._most, self._limit = most, limit
 
-    def read(self, values: Any, position: Indices = ()) -> NDArray[Any]:
+    def read(self, values: Any, position: Position = ()) -> NDArray[Any]:
         """Return the values, which lie at ``position`` within what the user gave."""
         if _is_scalar(type(values)):
             return self.of_scalars([values], (), position)
@@ -136,22 +90,24 @@ class Reader(ABC):
         return self.of_container(values, converted, position)
 
     @abstractmethod
-    def of_scalars(self, items: Sequence[Any], shape: Shape, position: Indices) -> NDArray[Any]:
+    def of_scalars(self, items: Sequence[Any], shape: Shape, position: Position) -> NDArray[Any]:
         """Read single values of any types, which fill this shape."""
 
     @abstractmethod
-    def of_integers(self, items: Sequence[int], shape: Shape, position: Indices) -> NDArray[Any]:
+    def of_integers(self, items: Sequence[int], shape: Shape, position: Position) -> NDArray[Any]:
         """Do the same faster, for Python's integers."""
 
     @abstractmethod
-    def of_container(self, values: Any, converted: NDArray[Any], position: Indices) -> NDArray[Any]:
+    def of_container(
+        self, values: Any, converted: NDArray[Any], position: Position
+    ) -> NDArray[Any]:
         """Read one array, column or frame, given NumPy's conversion of it."""
 
     def _check_size(self, size: int) -> None:
         if size > self._most:
             raise EncodingError(f"{show_value(size)} values are too many: {self._limit}.")
 
-    def _of_nest(self, values: Sequence[Any], outline: Shape, position: Indices) -> NDArray[Any]:
+    def _of_nest(self, values: Sequence[Any], outline: Shape, position: Position) -> NDArray[Any]:
         """Flatten the levels that are regular lists, and read what they hold."""
         items, shape = values, outline[:1]
         while (kinds := set(map(type, items))) and all(map(_is_nest, kinds)):
@@ -182,46 +138,6 @@ class Reader(ABC):
         return np.stack(parts).reshape(shape + parts[0].shape)
 
 
-class _IntegerReader(Reader):
-    def of_scalars(self, items: Sequence[Any], shape: Shape, position: Indices) -> Exact:
-        integers: list[Any] = list(map(whole_number, items))
-        if None in integers:
-            index = integers.index(None)
-            raise _no_integer(items[index], locate(position, index, shape))
-        return self.of_integers(integers, shape, position)
-
-    def of_integers(self, items: Sequence[int], shape: Shape, position: Indices) -> Exact:
-        with contextlib.suppress(OverflowError):
-            return np.fromiter(items, dtype=np.int64, count=len(items)).reshape(shape)
-        return np.fromiter(map(int, items), dtype=object, count=len(items)).reshape(shape)
-
-    def of_container(self, values: Any, converted: NDArray[Any], position: Indices) -> Exact:
-        kind, shape = converted.dtype.kind, converted.shape
-        if kind in "biu":
-            fits = np.can_cast(converted.dtype, np.int64) or int(converted.max()) < 2**63
-            return converted.astype(np.int64 if fits else object, copy=False)
-        if kind not in "fO":
-            reason = f"is not an integer: its dtype is {converted.dtype}."
-            raise refusal(converted.flat[0], locate(position, 0, shape), reason)
-
-        if kind == "f":
-            with np.errstate(invalid="ignore"):  # a signalling NaN
-                whole = np.isfinite(converted) & (converted == np.rint(converted))
-            if whole.all() and (np.abs(converted) < EXACT_FLOATS).all():
-                return converted.astype(np.int64)
-            # A table's floats may be its integers rounded, or stand for its missing values.
-            if hasattr(values, "isna"):  # pandas, which converts to objects column by column
-                converted = np.asarray(values.astype(object))
-            elif hasattr(values, "columns") and whole.all():
-                index = int(np.argmax(np.abs(converted) >= EXACT_FLOATS))
-                reason = "may have been rounded to a float. Give all columns one integer type."
-                raise refusal(converted.flat[index], locate(position, index, shape), reason)
-            if not whole.all():
-                index = int(whole.argmin())
-                raise _no_integer(converted.flat[index], locate(position, index, shape))
-        return self.of_scalars(list(converted.flat), shape, position)
-
-
 def _is_scalar(kind: type) -> bool:
     if issubclass(kind, (int, float, str, bytes, np.generic)):
         return True
@@ -243,12 +159,7 @@ def _is_nest(kind: type) -> bool:
     return issubclass(kind, Sequence) and not issubclass(kind, (str, bytes, range, *_BUFFERS))
 
 
-def _is_huge_decimal(value: object) -> bool:
-    """Whether this is a Decimal such as 1e999999999, which would take hours to convert."""
-    return isinstance(value, Decimal) and value.adjusted() > _MAX_DECIMAL_DIGITS
-
-
-def _guess_shape(values: Any, position: Indices) -> Indices:
+def _guess_shape(values: Any, position: Position) -> Shape:
     """Return the shape that the first entries suggest, without reading the others."""
     shape: list[int] = []
     while _is_nest(type(values)):
@@ -270,7 +181,7 @@ def _check_dimensions(count: int) -> None:
         raise EncodingError(f"The values are nested more than {_MAX_DIMENSIONS} deep.")
 
 
-def _as_array(values: Any, position: Indices) -> NDArray[Any]:
+def _as_array(values: Any, position: Position) -> NDArray[Any]:
     typed = isinstance(values, _BUFFERS) or hasattr(values, "__array__")
     try:
         return np.asarray(values, dtype=None if typed else object)
@@ -278,28 +189,15 @@ def _as_array(values: Any, position: Indices) -> NDArray[Any]:
         raise refusal(values, position, f"is not an array of numbers: {error}") from None
 
 
-def locate(position: Indices, index: int, shape: Indices) -> Indices:
+def locate(position: Position, index: int, shape: Shape) -> Position:
     return position + tuple(map(int, np.unravel_index(index, shape)))
 
 
-def _no_integer(value: Any, position: Indices) -> EncodingError:
-    if _is_huge_decimal(value):
-        return refusal(value, position, "has too many digits. Reduce it modulo t.")
-    advice = "Give integers, in a list or array."
-    if isinstance(value, numbers.Real | Decimal) and not isinstance(value, np.timedelta64):
-        try:
-            int(value)  # type: ignore[arg-type]
-            advice = f"Round or scale it first. {FOR_REALS}"
-        except (ValueError, OverflowError):
-            advice = "Replace it, or leave it out."
-    return refusal(value, position, f"is not an integer. {advice}")
-
-
-def refusal(value: object, position: Indices, reason: str) -> EncodingError:
+def refusal(value: object, position: Position, reason: str) -> EncodingError:
     return EncodingError(f"The value {show_value(value)}{_at(position)} {reason}")
 
 
-def _at(position: Indices) -> str:
+def _at(position: Position) -> str:
     return f" at position {position[0] if len(position) == 1 else position}" if position else ""
 
 

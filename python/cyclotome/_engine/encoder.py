@@ -10,16 +10,9 @@ import numpy as np
 
 from .._base.caches import lru_cache
 from .._base.errors import EncodingError
+from .._base.integers import congruent, read_exact, read_message, read_operand
 from .._base.lazy import cached_property
-from .._base.values import (
-    Exact,
-    Integers,
-    check_within,
-    congruent,
-    read_exact,
-    read_message,
-    read_operand,
-)
+from .._base.values import Exact, Integers, check_within
 from . import native
 from .field import from_digits, to_digits
 from .hypercube import Hypercube

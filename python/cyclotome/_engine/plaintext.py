@@ -8,7 +8,8 @@ from typing import Any, Literal
 from numpy.typing import NDArray
 
 from .._base.errors import EncodingError
-from .._base.values import Exact, read_message, read_operand
+from .._base.integers import read_message, read_operand
+from .._base.values import Exact
 from . import native
 from .encoder import encoder_of
 from .parameters import BaseParameters, Parameters

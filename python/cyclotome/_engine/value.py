@@ -9,8 +9,8 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from .._base.facade import Facade, data_of
+from .._base.integers import whole_number
 from .._base.trace import is_tracing, record, traced
-from .._base.values import whole_number
 from .keys import BaseKeys
 
 if TYPE_CHECKING:

@@ -14,10 +14,11 @@ from numpy.typing import NDArray
 
 from .._base import exact, intervals, ranges
 from .._base.dtypes import DType, Field, Integer, Real, result_dtype
+from .._base.integers import FOR_REALS, read_exact
 from .._base.ranges import Range
 from .._base.reals import read_numbers, read_reals, reciprocal
 from .._base.trace import record
-from .._base.values import FOR_REALS, Exact, Integers, Shape, is_operand, read_exact
+from .._base.values import Exact, Integers, Shape, is_operand
 from .._circuits.products import product
 from .._engine.base_ciphertext import AnyCtxt
 from .._engine.ckks.privacy import has_integer_type

@@ -12,8 +12,9 @@ from .._base.columns import by_column_names
 from .._base.dtypes import Integer, Real
 from .._base.errors import EncodingError, RangeError
 from .._base.inputs import Input, bounds_of
+from .._base.integers import read_exact, read_message, whole_number
 from .._base.reals import read_reals
-from .._base.values import Exact, Shape, check_each_within, read_exact, read_message, whole_number
+from .._base.values import Exact, Shape, check_each_within
 from .._engine.plan import PlanData
 from .._ir.layout import Layout
 from .packed import PackedArray

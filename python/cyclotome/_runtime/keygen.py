@@ -11,9 +11,9 @@ from dataclasses import replace
 import numpy as np
 
 from .._base.errors import ParameterError
+from .._base.integers import whole_number
 from .._base.memory import usable_bytes
 from .._base.progress import Progress
-from .._base.values import whole_number
 from .._circuits.bootstrap_keys import bytes_needed, key_sets, needs_of
 from .._engine.automorphisms import Automorphisms
 from .._engine.keys import BaseKeys, BaseSecret, BootstrapKeys, under_plan

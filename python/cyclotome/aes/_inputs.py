@@ -7,7 +7,8 @@ import reprlib
 import numpy as np
 
 from .._base.errors import EncodingError
-from .._base.values import Integers, check_within, read_exact
+from .._base.integers import read_exact
+from .._base.values import Integers, check_within
 
 _BUFFERS = (bytes, bytearray, memoryview)
 

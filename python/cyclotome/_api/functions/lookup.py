@@ -10,7 +10,8 @@ from ..._base import ranges
 from ..._base.dtypes import Integer, plain_dtype
 from ..._base.errors import RangeError
 from ..._base.facade import wrap
-from ..._base.values import NO_LIMIT, Exact, read_exact
+from ..._base.integers import read_exact
+from ..._base.values import NO_LIMIT, Exact
 from ..._circuits.tables import MAX_POINTS
 from ..._compiler.representation.one_hot import can_retrieve
 from ..._compiler.representation.tables import FEW_POINTS

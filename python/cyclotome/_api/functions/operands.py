@@ -20,8 +20,9 @@ from ..._base.dtypes import (
 )
 from ..._base.errors import EncodingError
 from ..._base.facade import Facade
+from ..._base.integers import read_exact
 from ..._base.ranges import Range
-from ..._base.values import NO_LIMIT, Exact, is_keyed, read_exact
+from ..._base.values import NO_LIMIT, Exact, is_keyed
 from ..._compiler.tracing import TracedArray
 from ..._engine.base_ciphertext import BaseCtxt
 from ..._engine.value import Value, unwrap

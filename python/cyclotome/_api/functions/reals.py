@@ -10,10 +10,10 @@ import numpy as np
 from ..._base import exact, intervals
 from ..._base.dtypes import DType, Integer, Real, as_real
 from ..._base.errors import NoiseBudgetError, RangeError
+from ..._base.integers import whole_number
 from ..._base.intervals import show
 from ..._base.reals import Floats, read_reals
 from ..._base.trace import record
-from ..._base.values import whole_number
 from ..._circuits.approximations.functions import EXP, LOG, SIGMOID, Power, RealFunction
 from ..._circuits.approximations.methods import Application
 from ..._compiler.passes import ranges

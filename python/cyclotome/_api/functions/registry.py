@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any, NamedTuple, TypeVar
 
-from ..._base.values import FOR_REALS
+from ..._base.integers import FOR_REALS
 from ..._engine.value import unwrap
 from ..._runtime.array import Array, Selection
 from ..._runtime.evaluators.base import Evaluator

@@ -11,8 +11,9 @@ from ..._base.columns import by_column_names, column_names, show_names
 from ..._base.errors import EncodingError, ParameterError
 from ..._base.forms.arguments import Argument, in_order_of_parts
 from ..._base.inputs import Input, bounds_of
+from ..._base.integers import read_exact
 from ..._base.reals import Floats, read_reals
-from ..._base.values import NO_LIMIT, Exact, check_each_within, read_exact
+from ..._base.values import NO_LIMIT, Exact, check_each_within
 from ..request import Signature
 
 _FORMS = "Give an array for each input, in a tuple if there are several, or a list of such tuples."

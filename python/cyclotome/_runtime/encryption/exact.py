@@ -10,7 +10,8 @@ import numpy as np
 from ..._base import exact, ranges
 from ..._base.dtypes import DType, Field, Integer, Modular
 from ..._base.errors import RangeError
-from ..._base.values import Exact, Integers, check_within, read_exact
+from ..._base.integers import read_exact
+from ..._base.values import Exact, Integers, check_within
 from ..._engine.keys import BaseKeys, BaseSecret, Keys, Secret, encryptors, public_keys
 from ..._engine.threads import parallel_map_with_progress
 from ..._ir.layout import Layout

@@ -6,8 +6,8 @@ import operator
 
 import numpy as np
 
+from ...._base.integers import FOR_REALS
 from ...._base.trace import traced
-from ...._base.values import FOR_REALS
 from ...._compiler.passes.chains import tighten
 from ...._engine.value import Value, unwrap
 from ...._runtime.array import Array

@@ -12,9 +12,10 @@ import numpy as np
 from ...._base import intervals, ranges
 from ...._base.dtypes import DType, Integer, Real, real_result, result_dtype
 from ...._base.errors import EncodingError
+from ...._base.integers import read_exact
 from ...._base.reals import read_numbers, read_reals
 from ...._base.trace import traced
-from ...._base.values import Exact, read_exact
+from ...._base.values import Exact
 from ...._engine.ciphertext import Ctxt
 from ...._engine.keys import Keys
 from ...._ir.graph import Op

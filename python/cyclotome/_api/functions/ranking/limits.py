@@ -9,8 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...._base.errors import EncodingError
+from ...._base.integers import read_exact
 from ...._base.reals import Floats
-from ...._base.values import NO_LIMIT, read_exact
+from ...._base.values import NO_LIMIT
 from ...._engine.value import Value, unwrap
 from ...._runtime.array import Array
 from ..operands import read_array, read_plain

@@ -8,7 +8,8 @@ from typing import Any, SupportsIndex
 
 import numpy as np
 
-from ...._base.values import FOR_REALS, Integers
+from ...._base.integers import FOR_REALS
+from ...._base.values import Integers
 from ...._runtime.array import Array
 from ..operands import as_number, read_array
 from ..reductions import Axes, as_rows

@@ -9,7 +9,8 @@ import numpy as np
 from ...._base.dtypes import Bool, Integer, Real
 from ...._base.errors import RangeError
 from ...._base.facade import wrap
-from ...._base.values import FOR_REALS, Shape, read_exact
+from ...._base.integers import FOR_REALS, read_exact
+from ...._base.values import Shape
 from ...._engine.value import Value, unwrap
 from ...._runtime.array import Array
 from ..operands import as_number, read_array, stack_lists
