@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..._base.errors import FormatError
-from .operators.registry import DTYPES
+from .operators.tensors import DTYPES
 
 if TYPE_CHECKING:
     from onnx import ModelProto, TensorProto

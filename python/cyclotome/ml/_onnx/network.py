@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from ..._base.errors import Error
-from .operators.registry import Tensor, is_plain
+from .operators.tensors import Tensor, is_plain
 
 
 @dataclass(frozen=True)

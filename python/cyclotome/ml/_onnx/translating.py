@@ -11,7 +11,8 @@ import numpy as np
 from .files import Model
 from .network import Branches, Call, Graph, Network, Port
 from .operators import find_operator
-from .operators.registry import DTYPES, Operator, Tensor
+from .operators.registry import Operator
+from .operators.tensors import DTYPES, Tensor
 
 if TYPE_CHECKING:
     from onnx import AttributeProto, GraphProto, NodeProto, TensorProto, ValueInfoProto

@@ -8,8 +8,9 @@ from typing import Literal
 import numpy as np
 
 from ..._softmax import softmax
-from .registry import Tensor, axis_of, operator
+from .registry import operator
 from .shapes import flatten
+from .tensors import Tensor, axis_of
 
 
 def _special(name: str, x: Tensor) -> Tensor:

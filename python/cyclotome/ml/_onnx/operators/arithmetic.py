@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from .registry import Flag, Tensor, is_plain, is_real, operator
+from .registry import Flag, operator
+from .tensors import Tensor, is_plain, is_real
 
 _FLOAT32_MAX = float(np.finfo(np.float32).max)
 

@@ -9,7 +9,8 @@ from typing import Literal
 
 import numpy as np
 
-from .registry import Tensor, along, axis_of, operator
+from .registry import operator
+from .tensors import Tensor, along, axis_of
 
 _StashType = Literal[1, 11]
 

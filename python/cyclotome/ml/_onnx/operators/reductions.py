@@ -9,7 +9,8 @@ from typing import Literal
 import numpy as np
 
 from .arithmetic import cast
-from .registry import Flag, Integers, Tensor, integers, is_plain, is_real, operator, plain
+from .registry import Flag, operator
+from .tensors import Integers, Tensor, integers, is_plain, is_real, plain
 
 
 def _reduce(

@@ -7,7 +7,8 @@ from typing import Literal
 
 import numpy as np
 
-from .registry import Flag, Tensor, axis_of, check_size, integers, operator, plain
+from .registry import Flag, operator
+from .tensors import Tensor, axis_of, check_size, integers, plain
 
 _ROUNDINGS: dict[str, Callable[[Tensor], Tensor]] = {
     "round_prefer_floor": lambda x: np.ceil(x - 0.5),

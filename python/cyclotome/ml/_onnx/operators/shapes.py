@@ -8,17 +8,8 @@ from typing import Any, Literal
 import numpy as np
 
 from ...._api.functions.lookup import lookup
-from .registry import (
-    Flag,
-    Integers,
-    Tensor,
-    axis_of,
-    check_size,
-    integers,
-    is_plain,
-    operator,
-    plain,
-)
+from .registry import Flag, operator
+from .tensors import Integers, Tensor, axis_of, check_size, integers, is_plain, plain
 
 
 @operator("Constant")

@@ -10,8 +10,9 @@ from typing import Literal
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from .registry import Flag, Tensor, along, check_size, operator
+from .registry import Flag, operator
 from .shapes import pad, padded
+from .tensors import Tensor, along, check_size
 
 _AutoPad = Literal["NOTSET", "VALID", "SAME_UPPER", "SAME_LOWER"]
 _Lengths = Sequence[int] | None
