@@ -192,7 +192,7 @@ class EncryptedArray(ArrayMethods, of=(PackedArray, TracedArray), made_by="ctx.e
     @property
     def shape(self) -> Shape:
         """The length of each axis. Like the size, it is public."""
-        return self._data.shape[:-1] if self._has_weights else self._data.shape
+        return self._data.shape[:-1] if self._holds_indices else self._data.shape
 
     @property
     def ndim(self) -> int:
@@ -213,7 +213,7 @@ class EncryptedArray(ArrayMethods, of=(PackedArray, TracedArray), made_by="ctx.e
     def range(self) -> Range | Interval | None:
         """Public bounds ``(low, high)`` on every element, or ``None`` if none were declared."""
         x = self._read()
-        return (0, x.shape[-1] - 1) if self._has_weights else x.dtype.public_range
+        return (0, x.shape[-1] - 1) if self._holds_indices else x.dtype.public_range
 
     @property
     def T(self) -> EncryptedArray:
@@ -362,12 +362,12 @@ class EncryptedArray(ArrayMethods, of=(PackedArray, TracedArray), made_by="ctx.e
         return self._memory.read(self._data)
 
     @property
-    def _has_weights(self) -> bool:
-        """Whether its data have one more axis, which decryption takes away."""
+    def _holds_indices(self) -> bool:
+        """Whether each element is held as weights along one more axis, which decryption removes."""
         return isinstance(self._data.dtype, Indices)
 
     def _select(self, selection: Selection, is_reshape: bool = False) -> EncryptedArray:
-        if self._has_weights:
+        if self._holds_indices:
             lines, x = selection(np.arange(self.size).reshape(self.shape)), self._read()
             return EncryptedArray(x.select(lambda places: places.reshape(-1, x.shape[-1])[lines]))
         return EncryptedArray(*self._memory.select(self._data, selection, is_reshape))

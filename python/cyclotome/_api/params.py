@@ -297,7 +297,7 @@ class Params(
 
     @property
     def q(self) -> tuple[int, ...]:
-        """The ciphertext primes. They go from the back, but packed levels swap the first four."""
+        """The ciphertext primes. Drops start at the last, but packed levels swap the first four."""
         return self._data.q
 
     @property

@@ -20,7 +20,7 @@ Terms = Mapping[int, Any]  # the non-zero coefficients, by degrees from 1
 
 
 def _depth(factors: int) -> int:
-    """Return that of a balanced product."""
+    """Return the depth of a balanced product."""
     return (factors - 1).bit_length()
 
 

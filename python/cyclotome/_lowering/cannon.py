@@ -210,7 +210,7 @@ def cannons(a: Shape, b: Shape, cube: Hypercube) -> list[Cannon]:
 
 
 def cannons_for(a: Layout, b: Layout, cube: Hypercube) -> list[Cannon]:
-    """List those that are worth a try: the cheapest, and any with its right operand's pitch."""
+    """List the ways worth a try: the cheapest, and any whose pitch its right operand has."""
     ways = cannons(a.shape, b.shape, cube)
 
     def keeps_pitch(way: Cannon) -> bool:

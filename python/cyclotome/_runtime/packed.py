@@ -179,7 +179,7 @@ class PackedArray(Array):
         return with_shortcuts(operation, [self], places)
 
     def _view(self, places: Any) -> PackedArray:
-        _refuse_normalized([self])
+        _refuse_program_inputs([self])
         packed = self.packed.view(places)
         is_outgoing = self.is_outgoing and packed.layout.size == self.size
         return replace(self, packed=packed, is_outgoing=is_outgoing)
@@ -349,7 +349,7 @@ def run(
     With ``cache``, the program is kept for the next operands that have the same layouts.
     """
     evaluator = block_evaluator_of(operands)
-    _refuse_normalized(operands)
+    _refuse_program_inputs(operands)
     evaluator.check_range(dtype, name)
     packed = [x.packed for x in operands]
     program = (evaluator.lower_cached if cache else evaluator.lower)(algorithm, packed, **options)
@@ -360,7 +360,7 @@ def _result_of(
     operands: Sequence[PackedArray], packed: Packed[Block], dtype: DType, levels: int = 0
 ) -> PackedArray:
     """Make the array that comes so many levels after these."""
-    _refuse_normalized(operands)
+    _refuse_program_inputs(operands)
     depth = max(x.depth for x in operands) + levels
     has_plain_operand = any(x.has_plain_operand for x in operands)
     evaluator = block_evaluator_of(operands)
@@ -368,7 +368,7 @@ def _result_of(
     return PackedArray(evaluator, packed, dtype, depth, has_plain_operand, witnesses=witnesses)
 
 
-def _refuse_normalized(operands: Sequence[PackedArray]) -> None:
+def _refuse_program_inputs(operands: Sequence[PackedArray]) -> None:
     if any(x.normalized_as is not None or x.encoded_as is not None for x in operands):
         raise EncodingError(
             "This array was centred and scaled, or split into digits, for its program. So it can "

@@ -122,7 +122,7 @@ class RealFunction:
             yield from Saturating.on(self, points, accuracy)
 
     def _in_window(self, domain: Interval, t: Floats) -> Floats:
-        """The ends are exact, where rounding could take a root below 0."""
+        """Evaluate at a window's t. The ends are exact, lest a root's argument round below 0."""
         (low, high), (centre, radius) = domain, Window.around(domain)
         x = np.clip(centre + radius * t, low, high)
         return self(np.where(t == -1, low, np.where(t == 1, high, x)))

@@ -1,1 +1,1 @@
-"""Bootstrapping, for both schemes. docs/internals/bootstrapping.md has the method."""
+"""The bootstrap of BFV and BGV. docs/internals/bootstrapping.md has the method."""

@@ -7,7 +7,8 @@ import math
 from ..._engine import native
 
 FAILURE_BITS = 128
-# Stored parameters that do not name their own have these, a weight of 64 and a Gaussian's tails.
+# For stored parameters that state none. Their sparse secret has a weight of up to 64, and their
+# error is bounded by a Gaussian's tails.
 UNSTATED_FAILURE_BITS = 40
 
 _MIN_DEGREE_FOR_LOW_WEIGHT = 2**15  # see docs/reference/security.md

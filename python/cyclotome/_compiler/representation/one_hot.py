@@ -115,6 +115,7 @@ def _page_length(rows: int, columns: int, indices: int) -> int:
 
 
 def steps(writer: Writer, node: Node) -> Array:
+    """Write `Op.STEPS`, as one part of its operand's encoding."""
     encoding, number = node.argument
     parts = writer.encoded(node.operands[0], encoding)
     assert parts

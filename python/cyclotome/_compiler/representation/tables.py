@@ -1,4 +1,4 @@
-"""The methods for `Op.LOOKUP` under CKKS: one series, or a comparison at each break of a table."""
+"""A function of an integer, by a table. CKKS takes one series, or a comparison at each break."""
 
 from __future__ import annotations
 
