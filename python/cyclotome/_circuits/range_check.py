@@ -73,7 +73,7 @@ class Check:
 
     @property
     def depth(self) -> int:
-        return self._is_scaled + len(self._squarings) + 1
+        return int(self._is_scaled) + len(self._squarings) + 1
 
     @property
     def products(self) -> int:

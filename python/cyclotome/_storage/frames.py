@@ -13,6 +13,8 @@ import zlib
 from collections.abc import Callable
 from typing import Any, BinaryIO, NamedTuple
 
+import numpy as np
+
 from .._base.errors import FormatError
 
 MAGIC = b"\x89CYCLO\r\n"  # its first byte and its line end do not survive handling as text
@@ -41,7 +43,7 @@ class Writer:
         self.json(header)
 
     def json(self, value: object) -> None:
-        text = json.dumps(value, separators=(",", ":")).encode()
+        text = json.dumps(value, separators=(",", ":"), default=np.generic.item).encode()
         if len(text) > MAX_HEADER_BYTES:
             raise ValueError(
                 f"This object's description takes {len(text)} bytes, and at most "

@@ -116,6 +116,19 @@ def test_the_repr_says_what_is_not_proved_and_there_is_no_error_bound():
         assert each(ctx.encrypt(POINTS)).error_bound is None
 
 
+def test_a_program_with_checks_and_bootstraps_is_stored():
+    def iterated(x):
+        for _ in range(16):
+            x = x @ np.array([[2, -1], [0, 3]]) / 4 + np.tanh(x * x[::-1]) / 4
+        return x
+
+    samples = [(x,) for x in np.random.default_rng(0).uniform(-1, 1, (20, 2))]
+    program = compiled(iterated, reals(2, 4), samples=samples, tolerance=0.01)
+    stored = cy.loads(cy.dumps(program), allow_insecure=True)
+    assert stored.cost.bootstraps == program.cost.bootstraps > 0
+    assert runner(stored)(*samples[0]) == pytest.approx(iterated(*samples[0]), abs=0.01)
+
+
 def test_no_sample_is_stored():
     """Small changes that keep the ranges' rounded ends leave every byte as it is."""
 

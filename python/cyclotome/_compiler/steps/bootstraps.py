@@ -52,7 +52,7 @@ def stages_of_steps(program: Program) -> list[int]:
 
 def spare_levels(step: Step) -> int:
     """Return the levels that a step needs left after it, though its outputs do not spend them."""
-    return int(step.argument.depth) if step.name == "check" else 0
+    return step.argument.depth if step.name == "check" else 0
 
 
 def error_limits(program: Program) -> dict[Wire, float]:
