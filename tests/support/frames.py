@@ -94,6 +94,7 @@ def load_and_use(data, sk):
     if isinstance(obj, multiparty.Committee | multiparty.Party):
         attempt(lambda: take_part(obj))
     if isinstance(obj, cy.Context | cy.SecretKey):
+        sk = obj if is_secret_key else sk
         encrypt = obj.encrypt_coefficients if obj.params.t else obj.encrypt_slots
         obj = attempt(lambda: encrypt([1, 1]))
     if isinstance(obj, cy.Ciphertext):
