@@ -16,25 +16,31 @@ from .graph import PLAIN_MAPS, Node, Op, place_of
 _WITH_OTHER_AXES = (Op.ZEROS, *PLAIN_MAPS, Op.MATMUL, Op.PICK, Op.STEPS, Op.RETRIEVE)
 
 
-def inputs_behind_columns(node: Node, axis: int = -1) -> list[int]:
+def inputs_behind_columns(
+    node: Node, axis: int = -1, known: Mapping[Node, list[int]] | None = None
+) -> list[int]:
     """Return the inputs whose columns go into those of a node, each into the one in its place.
 
     That holds through arithmetic, and through picking, joining or adding up rows. The node has
-    its columns along ``axis``.
+    its columns along ``axis``. ``known`` has the answers for some earlier nodes' last axes.
     """
     if not node.shape:
         return []
     width, *later = node.shape[axis:]
-    found = list[int]()
+    found = set[int]()
     waiting, seen = [(node, math.prod(later))], set[tuple[Node, int]]()
     while waiting:
         if (step := waiting.pop()) in seen:
             continue
         seen.add(step)
         x, stride = step
-        if x.op is Op.INPUT and stride == 1 and x.shape[-1:] == (width,):
-            found.append(x.argument)
-        waiting += _operands_by_column(x, width, stride)
+        is_last_axis = stride == 1 and x.shape[-1:] == (width,)
+        if is_last_axis and x.op is Op.INPUT:
+            found.add(x.argument)
+        elif is_last_axis and known and x in known:
+            found.update(known[x])
+        else:
+            waiting += _operands_by_column(x, width, stride)
     return sorted(found)
 
 
@@ -60,8 +66,10 @@ def check_order_of_columns(nodes: Iterable[Node], columns: Mapping[int, tuple[st
     pairs = itertools.combinations(dict.fromkeys(columns.values()), 2)
     if not (reordered := [pair for pair in pairs if are_reordered(*pair)]):
         return
+    known: dict[Node, list[int]] = {}
     for node in nodes:
-        met = {columns.get(position) for position in inputs_behind_columns(node)}
+        known[node] = inputs_behind_columns(node, known=known)
+        met = {columns.get(position) for position in known[node]}
         for first, second in filter(met.issuperset, reordered):
             raise ParameterError(
                 f"The columns {show_names(first)} of one input meet {show_names(second)} of "
@@ -74,10 +82,10 @@ def check_labels(
     node: Node, columns: Mapping[int, tuple[str, ...]], axes: Iterable[Iterable[object]]
 ) -> None:
     """Refuse a plain Series or frame with these axes, if pandas would align it in another order."""
-    behind = (i for axis in range(len(node.shape)) for i in inputs_behind_columns(node, axis))
-    named = (columns[i] for i in behind if i in columns)
-    for names, labels in itertools.product(named, (list(map(str, axis)) for axis in axes)):
-        if are_reordered(names, labels):
+    pairs = itertools.product(columns.items(), (list(map(str, axis)) for axis in axes))
+    for (position, names), labels in pairs:
+        behind = (inputs_behind_columns(node, axis) for axis in range(len(node.shape)))
+        if are_reordered(names, labels) and any(position in inputs for inputs in behind):
             raise ParameterError(
                 f"The columns {show_names(names)} of an input meet the labels {show_names(labels)} "
                 "of a plain operand, by position. Put those in the input's order or, if that is "
